@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
-#include <vector>
+#include <utility>
 
 namespace sprat {
 namespace {
@@ -24,23 +23,38 @@ double row_loss(Loss loss, std::span<const float> outputs, double target, double
 }
 
 /// The chance that a positive row outscores a negative one, with ties as half.
-double area_under_curve(std::vector<std::pair<double, bool>>& scored) {
-  std::ranges::sort(scored);
-  double negatives = 0;
-  double positives = 0;
-  double wins = 0;
-  for (std::size_t at = 0; at < scored.size();) {
-    double tied_negatives = 0;
-    double tied_positives = 0;
-    const double score = scored[at].first;
-    do {
-      ++(scored[at].second ? tied_positives : tied_negatives);
-    } while (++at < scored.size() && scored[at].first == score);
-    wins += tied_positives * (negatives + tied_negatives / 2);
-    negatives += tied_negatives;
-    positives += tied_positives;
+class Ranking {
+ public:
+  /// Rows with equal scores, above all those before.
+  void add(double negatives, double positives) {
+    wins_ += positives * (negatives_ + negatives / 2);
+    negatives_ += negatives;
+    positives_ += positives;
   }
-  return positives > 0 && negatives > 0 ? wins / (positives * negatives) : undefined;
+  double area() const {
+    return positives_ > 0 && negatives_ > 0 ? wins_ / (positives_ * negatives_) : undefined;
+  }
+
+ private:
+  double negatives_ = 0;
+  double positives_ = 0;
+  double wins_ = 0;
+};
+
+/// Rises with `chance`. Bins are finest around even odds, yet tell 1e-100 from 1e-99.
+std::size_t bin_of(double chance, std::size_t bins) {
+  constexpr double lowest = -7.3;
+  constexpr double highest = 4.4;
+  const double place = std::asinh(std::log(chance / std::max(1 - chance, 1e-17)));
+  const auto count = static_cast<double>(bins);
+  return static_cast<std::size_t>(
+      std::clamp((place - lowest) / (highest - lowest) * count, 0.0, count - 1));
+}
+
+Scores exact_scores(std::span<const double> results, std::span<const double> actual) {
+  ScoreSum sum(results.size() / actual.size(), std::numeric_limits<std::size_t>::max());
+  sum.add(results, actual);
+  return sum.scores();
 }
 
 }  // namespace
@@ -77,50 +91,103 @@ double constant_loss(const Network& network, const Dataset& data, std::span<cons
   return std::max(loss, 0.0);
 }
 
-std::map<std::string, double> classification_scores(std::span<const double> probabilities,
-                                                    std::span<const double> labels) {
-  const std::size_t rows = labels.size();
-  const std::size_t classes = probabilities.size() / rows;
-  double loss = 0;
-  double correct = 0;
-  for (std::size_t row = 0; row < rows; ++row) {
-    const auto scores = probabilities.subspan(row * classes, classes);
-    const auto label = static_cast<std::ptrdiff_t>(labels[row]);
-    loss -= std::log(scores[label]);
-    correct += std::ranges::max_element(scores) - scores.begin() == label ? 1 : 0;
-  }
+ScoreSum::ScoreSum(std::size_t width, std::size_t exact_bytes)
+    : width_(width), curves_(width > 2 ? width : width - 1), exact_bytes_(exact_bytes) {}
 
-  LossSum auc;
-  std::vector<std::pair<double, bool>> scored(rows);
-  for (std::size_t label = classes == 2 ? 1 : 0; label < classes; ++label) {
-    for (std::size_t row = 0; row < rows; ++row) {
-      scored[row] = {probabilities[row * classes + label],
-                     labels[row] == static_cast<double>(label)};
+void ScoreSum::add(std::span<const double> results, std::span<const double> actual) {
+  // A vector that grows holds up to three times its contents, and sorting takes a pair a row.
+  const std::size_t row_bytes = 3 * (curves_ * sizeof(double) + sizeof(std::uint32_t)) + 16;
+  for (std::size_t row = 0; row < actual.size(); ++row) {
+    ++rows_;
+    if (width_ == 1) {
+      add_value(results[row], actual[row]);
+      continue;
     }
-    if (const double area = area_under_curve(scored); !std::isnan(area)) auc.add({area, 1});
+    const auto chances = results.subspan(row * width_, width_);
+    const auto label = static_cast<std::uint32_t>(actual[row]);
+    loss_ -= std::log(chances[label]);
+    correct_ += std::ranges::max_element(chances) - chances.begin() == label ? 1 : 0;
+    if (exact() && rows_ > exact_bytes_ / row_bytes) start_binning();
+    const auto ranked = chances.last(curves_);
+    if (exact()) {
+      chances_.insert(chances_.end(), ranked.begin(), ranked.end());
+      labels_.push_back(label);
+    } else {
+      add_to_bins(ranked, label);
+    }
   }
-  const auto count = static_cast<double>(rows);
-  return {{"log_loss", loss / count},
-          {"accuracy", correct / count},
+}
+
+void ScoreSum::add_value(double predicted, double actual) {
+  loss_ += (predicted - actual) * (predicted - actual);
+  absolute_ += std::abs(predicted - actual);
+  // Welford's method, which loses nothing to a large mean.
+  const double surprise = actual - mean_;
+  mean_ += surprise / static_cast<double>(rows_);
+  variation_ += surprise * (actual - mean_);
+}
+
+void ScoreSum::add_to_bins(std::span<const double> chances, std::size_t label) {
+  const std::size_t bins = bins_.size() / curves_;
+  for (std::size_t curve = 0; curve < curves_; ++curve)
+    ++bins_[curve * bins + bin_of(chances[curve], bins)][label == width_ - curves_ + curve ? 1 : 0];
+}
+
+void ScoreSum::start_binning() {
+  bins_.resize(curves_ *
+               std::clamp<std::size_t>(exact_bytes_ / 3 / curves_ / sizeof(Tally), 64, 1 << 16));
+  const std::vector<double> chances = std::exchange(chances_, {});
+  const std::vector<std::uint32_t> labels = std::exchange(labels_, {});
+  for (std::size_t row = 0; row < labels.size(); ++row)
+    add_to_bins(std::span(chances).subspan(row * curves_, curves_), labels[row]);
+}
+
+double ScoreSum::area_under_curve(std::size_t curve) const {
+  Ranking ranking;
+  if (!exact()) {
+    const std::size_t bins = bins_.size() / curves_;
+    for (const Tally& bin : std::span(bins_).subspan(curve * bins, bins))
+      ranking.add(bin[0], bin[1]);
+    return ranking.area();
+  }
+  std::vector<std::pair<double, bool>> scored(rows_);
+  for (std::size_t row = 0; row < rows_; ++row)
+    scored[row] = {chances_[row * curves_ + curve], labels_[row] == width_ - curves_ + curve};
+  std::ranges::sort(scored);
+  for (std::size_t at = 0; at < rows_;) {
+    Tally tied = {};
+    const double score = scored[at].first;
+    do {
+      ++tied[scored[at].second ? 1 : 0];
+    } while (++at < rows_ && scored[at].first == score);
+    ranking.add(tied[0], tied[1]);
+  }
+  return ranking.area();
+}
+
+Scores ScoreSum::scores() const {
+  const auto count = static_cast<double>(rows_);
+  if (width_ == 1) {
+    return {{"rmse", std::sqrt(loss_ / count)},
+            {"mae", absolute_ / count},
+            {"r2", variation_ > 0 ? 1 - loss_ / variation_ : undefined}};
+  }
+  LossSum auc;
+  for (std::size_t curve = 0; curve < curves_; ++curve) {
+    if (const double area = area_under_curve(curve); !std::isnan(area)) auc.add({area, 1});
+  }
+  return {{"log_loss", loss_ / count},
+          {"accuracy", correct_ / count},
           {"auc", auc.weight > 0 ? auc.mean() : undefined}};
 }
 
-std::map<std::string, double> regression_scores(std::span<const double> predicted,
-                                                std::span<const double> actual) {
-  const auto count = static_cast<double>(actual.size());
-  const double mean = std::accumulate(actual.begin(), actual.end(), 0.0) / count;
-  double squared = 0;
-  double absolute = 0;
-  double variation = 0;
-  for (std::size_t row = 0; row < actual.size(); ++row) {
-    squared += std::pow(predicted[row] - actual[row], 2);
-    absolute += std::abs(predicted[row] - actual[row]);
-    variation += std::pow(actual[row] - mean, 2);
-  }
-  const bool varies = std::ranges::min(actual) < std::ranges::max(actual);
-  return {{"rmse", std::sqrt(squared / count)},
-          {"mae", absolute / count},
-          {"r2", varies ? 1 - squared / variation : undefined}};
+Scores classification_scores(std::span<const double> probabilities,
+                             std::span<const double> labels) {
+  return exact_scores(probabilities, labels);
+}
+
+Scores regression_scores(std::span<const double> predicted, std::span<const double> actual) {
+  return exact_scores(predicted, actual);
 }
 
 }  // namespace sprat

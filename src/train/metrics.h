@@ -1,10 +1,13 @@
 // Losses and scores, in double precision.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "network/dataset.h"
 #include "network/network.h"
@@ -30,13 +33,53 @@ LossSum total_loss(const Network& network, std::span<const float> outputs, const
 /// The loss on `rows` of always predicting their class shares, or their mean.
 double constant_loss(const Network& network, const Dataset& data, std::span<const RowIndex> rows);
 
-/// `log_loss`, `accuracy` and `auc`, from row-major probabilities. With more than two classes
-/// the AUC is the mean over those present, each against the rest.
-std::map<std::string, double> classification_scores(std::span<const double> probabilities,
-                                                    std::span<const double> labels);
+using Scores = std::map<std::string, double>;
 
-/// `rmse`, `mae` and `r2`.
-std::map<std::string, double> regression_scores(std::span<const double> predicted,
-                                                std::span<const double> actual);
+/// The scores of predictions that come a block at a time. How they are cut makes no difference.
+class ScoreSum {
+ public:
+  /// `width` is the number of classes, or 1 for regression. The AUC needs every row: once they
+  /// would take more than `exact_bytes`, it is worked out from histograms of at most that size.
+  ScoreSum(std::size_t width, std::size_t exact_bytes);
+
+  /// `results` has `width` numbers for each of `actual`, which are values or indices of labels.
+  void add(std::span<const double> results, std::span<const double> actual);
+
+  std::size_t rows() const { return rows_; }
+  bool exact() const { return bins_.empty(); }
+
+  /// `log_loss`, `accuracy` and `auc`, or `rmse`, `mae` and `r2`. With more than two classes the
+  /// AUC is the mean over those present, each against the rest.
+  Scores scores() const;
+
+ private:
+  /// How many rows are not of a class, and how many are.
+  using Tally = std::array<double, 2>;
+
+  void add_value(double predicted, double actual);
+  void add_to_bins(std::span<const double> chances, std::size_t label);
+  void start_binning();
+  double area_under_curve(std::size_t curve) const;
+
+  std::size_t width_;
+  std::size_t curves_;  ///< The last so many classes each have an ROC curve.
+  std::size_t exact_bytes_;
+  std::size_t rows_ = 0;
+
+  double loss_ = 0;  ///< Logarithmic, or squared.
+  double correct_ = 0;
+  double absolute_ = 0;
+  double mean_ = 0;
+  double variation_ = 0;
+
+  std::vector<double> chances_;  ///< Row-major, one for each curve.
+  std::vector<std::uint32_t> labels_;
+  std::vector<Tally> bins_;  ///< A run for each curve.
+};
+
+/// The exact scores of row-major probabilities.
+Scores classification_scores(std::span<const double> probabilities, std::span<const double> labels);
+
+Scores regression_scores(std::span<const double> predicted, std::span<const double> actual);
 
 }  // namespace sprat
