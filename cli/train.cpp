@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "commands.h"
 #include "common.h"
+#include "learning_flags.h"
 #include "paths.h"
 #include "report/json.h"
 #include "report/summary.h"
@@ -11,49 +12,6 @@
 
 namespace sprat::cli {
 namespace {
-
-void add_task(const Flags& flags, TrainOptions& options) {
-  Flags group = flags.under("What to learn (a column is a name, or a position from 1)");
-  group.value("--target", "COLUMN", "The column to predict [the last]", options.target,
-              &Value::text);
-  group.choice("--task", " [from the target's values]", options.task);
-  group.columns("--ignore", "Columns to leave out", options.ignore);
-  group.columns("--keep", "Columns to use even if they look like identifiers or free text",
-                options.keep);
-  group.value("--positive", "LABEL", "Of two labels, the positive one [the later]",
-              options.positive, &Value::text);
-  group.value("--weight-column", "COLUMN", "Each row's weight in the loss", options.weight_column,
-              &Value::text);
-  group.option("--class-weights", "LIST", "balanced, or weights as in yes=3,no=1",
-               [&](const Value& given) {
-                 options.balance_classes = given.text == "balanced";
-                 if (!options.balance_classes) options.class_weights = given.weights();
-               });
-}
-
-void add_network(const Flags& flags, TrainOptions& options) {
-  Flags group =
-      flags.under("How to learn it (chosen from the table; defaults in brackets are --plain's)");
-  group.value("--members", "N", "Networks in the bag", options.members, &Value::whole);
-  group.flag("--plain", "One textbook network on unscaled numbers, as PyTorch trains it",
-             [&] { options.plain = true; });
-  group.value("--hidden", "W,W", "Hidden layers' widths, or none [64,64]", options.hidden,
-              &Value::widths);
-  group.choice("--activation", " [relu]", options.activation);
-  group.choice("--optimizer", " [adam]", options.optimizer);
-  group.value("--lr", "X", "Learning rate [0.001]", options.lr, &Value::number);
-  group.choice("--schedule", " [constant]", options.schedule);
-  group.value("--momentum", "X", "For sgd [0]", options.momentum, &Value::number);
-  group.value("--weight-decay", "X", "[0, or 0.01 for adamw]", options.weight_decay,
-              &Value::number);
-  group.value("--dropout", "X", "Share of hidden units dropped at each step [0]", options.dropout,
-              &Value::number);
-  group.value("--batch-size", "N", "Rows in a step [32]", options.batch_size, &Value::whole);
-  group.value("--epochs", "N", "Passes over the rows [100]", options.epochs, &Value::whole);
-  group.value("--init", "FILE", "With --plain, start from an nn.Sequential's safetensors file",
-              options.init, &Value::text);
-  group.flag("--no-shuffle", "Keep the file's order of rows", [&] { options.shuffle = false; });
-}
 
 /// Passes events on to the console, and listens for Ctrl-C.
 class TrainingWatch final : public Observer {
@@ -88,8 +46,8 @@ class Train final : public Command {
                 "Write \"epoch step loss\" for each step; - is standard output", log_steps_,
                 &Value::text);
     declare_reports(flags, reports_);
-    add_task(flags, common_.options);
-    add_network(flags, common_.options);
+    declare_task(flags, common_.options);
+    declare_network(flags, common_.options);
     common_.declare_reading(flags);
     common_.declare_running(flags);
   }

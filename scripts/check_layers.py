@@ -15,7 +15,7 @@ ROWS = [
     ["src/backend/reference", "src/backend/cpu", "src/backend/gpu"],
     ["src/store"],
     ["src/train"],
-    ["src/bench", "src/doctor"],
+    ["src/tune", "src/bench", "src/doctor"],
     ["src/report", "src/api"],
     ["cli"],
     ["python"],

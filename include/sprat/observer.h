@@ -21,6 +21,14 @@ struct Progress {
   std::optional<double> validation_loss;
 };
 
+/// How far `tune` has come.
+struct SearchProgress {
+  std::size_t trials = 0;  ///< That have been trained at least once.
+  double share = 0;        ///< Of the whole search, from 0 to 1.
+  double seconds_left = 0;
+  std::optional<double> best_loss;  ///< Of the leading trial, on the rows that choose.
+};
+
 /// Hears what an operation is doing; the library itself never prints. Calls come from the thread
 /// that started the operation.
 class SPRAT_API Observer {
@@ -35,6 +43,8 @@ class SPRAT_API Observer {
   virtual void on_progress(const Progress& /*progress*/, std::span<const double> /*losses*/) {}
   /// Polled as often. If true, the operation ends with an Error of kind `interrupted`.
   virtual bool should_stop() { return false; }
+  /// Several times a second during `tune`, in place of `on_progress`.
+  virtual void on_search(const SearchProgress& /*progress*/) {}
 };
 
 }  // namespace sprat

@@ -20,7 +20,7 @@ enum class Schedule { constant, cosine };
 struct Options {
   ReadOptions read;
   std::optional<std::size_t> threads;  ///< An upper limit. Default: the cores the process may use.
-  std::optional<std::size_t> memory;   ///< Bytes. Work that would need more is refused.
+  std::optional<std::size_t> memory;   ///< Bytes. A larger table is streamed.
   std::string device = "auto";
 };
 
@@ -53,6 +53,23 @@ struct TrainOptions : Options {
   bool shuffle = true;
   std::uint64_t seed = 0;
   std::optional<double> time_limit;  ///< Seconds.
+
+  /// How the default recipe embeds its inputs.
+  std::optional<std::size_t> knots;
+  std::optional<std::size_t> waves;
+  std::optional<double> smoothness;
+  std::optional<double> selection;
+
+  std::optional<std::size_t> cv;  ///< The number of folds.
+  std::optional<std::string> group_column;
+  std::optional<std::string> time_column;
+
+  std::optional<std::string> checkpoint;
+  std::optional<double> checkpoint_every;  ///< Seconds.
+  std::optional<std::string> resume;
+  /// If the observer asks for a stop once there is a model, return the best so far rather than an
+  /// Error. The report then says `interrupted`.
+  bool keep_best_on_stop = false;
 };
 
 }  // namespace sprat

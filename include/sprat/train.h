@@ -31,6 +31,7 @@ struct TrainReport {
   std::optional<Validation> validation;  ///< Not with `plain`, which holds no rows out.
   std::vector<Warning> warnings;
   std::optional<DeviceCounters> counters;  ///< Not on the CPU.
+  bool interrupted = false;                ///< See `keep_best_on_stop`.
 };
 
 struct TrainResult {

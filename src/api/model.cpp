@@ -27,10 +27,10 @@ ModelSummary Model::summary() const {
       .rows = data_->training_rows,
       .has_header = encoding.had_header,
       .delimiter = encoding.delimiter,
-      .widths = data_->network.widths,
-      .activation = data_->network.activation,
-      .members = data_->members.size(),
-      .parameters = static_cast<std::size_t>(data_->network.parameter_count())};
+      .widths = data_->bags[0].network.widths,
+      .activation = data_->bags[0].network.activation,
+      .members = data_->bags[0].members.size(),
+      .parameters = static_cast<std::size_t>(data_->bags[0].network.parameter_count())};
   for (const SourceColumn& column : encoding.columns)
     summary.columns.push_back({column.name, column.kind, column.used, column.reason});
   return summary;

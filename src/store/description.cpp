@@ -64,7 +64,7 @@ class Parser {
   explicit Parser(const std::string& name) : name_(name) {}
 
   ModelData model(const json& root, std::size_t& member_count) const {
-    ModelData model;
+    ModelData model = {.bags = {Bag()}};
     Encoding& encoding = model.encoding;
     encoding.had_header = root.at("had_header").get<bool>();
     encoding.delimiter = character(root, "delimiter");
@@ -81,14 +81,14 @@ class Parser {
     std::vector<std::size_t> hidden;
     for (const json& width : root.at("hidden"))
       hidden.push_back(whole(width, "hidden", 1, largest_size));
-    model.network =
+    model.bags[0].network =
         network_for(encoding, model.target, hidden, choice<Activation>(root, "activation"));
-    const std::size_t lookups = model.network.lookups.size();
+    const std::size_t lookups = model.bags[0].network.lookups.size();
     require(!encoding.inputs.empty() &&
                 (lookups == 0 || (lookups == encoding.inputs.size() && !hidden.empty())),
             "inputs");
 
-    model.sharpness = positive(root, "sharpness");
+    model.bags[0].sharpness = positive(root, "sharpness");
     model.training_rows = whole(root.at("training_rows"), "training_rows", 0, SIZE_MAX);
     member_count = whole(root.at("members"), "members", 1, largest_size);
     return model;
@@ -217,7 +217,7 @@ std::string describe_model(const ModelData& model) {
     inputs.back()["column"] = input.column;
     inputs.back()["learns_missing"] = input.learns_missing;
   }
-  const std::vector<std::size_t>& widths = model.network.widths;
+  const std::vector<std::size_t>& widths = model.bags[0].network.widths;
   const json root = {{"had_header", model.encoding.had_header},
                      {"delimiter", std::string(1, model.encoding.delimiter)},
                      {"missing", model.encoding.missing ? json(*model.encoding.missing) : json()},
@@ -225,9 +225,9 @@ std::string describe_model(const ModelData& model) {
                      {"inputs", std::move(inputs)},
                      {"target", describe(model.target)},
                      {"hidden", std::vector(widths.begin() + 1, widths.end() - 1)},
-                     {"activation", name_of(model.network.activation)},
-                     {"members", model.members.size()},
-                     {"sharpness", model.sharpness},
+                     {"activation", name_of(model.bags[0].network.activation)},
+                     {"members", model.bags[0].members.size()},
+                     {"sharpness", model.bags[0].sharpness},
                      {"training_rows", model.training_rows}};
   return root.dump();
 }

@@ -10,15 +10,21 @@
 
 namespace sprat {
 
-/// All that a trained model is.
-struct ModelData {
-  Encoding encoding;
-  Target target;
+/// Networks of one shape.
+struct Bag {
   Network network;
   std::vector<Parameters> members;
   /// Logits are multiplied by this, the inverse of a temperature. The members' probabilities, or
   /// their values, are then averaged.
   double sharpness = 1;
+  double weight = 1;  ///< Its share of the prediction. A model's add up to 1.
+};
+
+/// All that a trained model is.
+struct ModelData {
+  Encoding encoding;
+  Target target;
+  std::vector<Bag> bags;  ///< At least one, heaviest first.
   std::size_t training_rows = 0;
 };
 

@@ -42,9 +42,9 @@ std::string serialize_model(const ModelData& model) {
   TensorFile file = {{{"format", "sprat"},
                       {"format_version", std::to_string(model_format_version)},
                       {"model", describe_model(model)}}};
-  for (std::size_t member = 0; member < model.members.size(); ++member) {
-    for (std::size_t layer = 0; layer < model.network.layers(); ++layer) {
-      put_layer(file, layer_prefix(member, layer), model.members[member][layer]);
+  for (std::size_t member = 0; member < model.bags[0].members.size(); ++member) {
+    for (std::size_t layer = 0; layer < model.bags[0].network.layers(); ++layer) {
+      put_layer(file, layer_prefix(member, layer), model.bags[0].members[member][layer]);
     }
   }
   file.metadata["crc32"] = model_checksum(file);
@@ -70,9 +70,9 @@ ModelData parse_model(std::string_view bytes, const std::string& name) {
 
   std::size_t members = 0;
   ModelData model = parse_description(metadata(file, "model"), name, members);
-  const Network& network = model.network;
+  const Network& network = model.bags[0].network;
   for (std::size_t member = 0; member < members; ++member) {
-    Parameters& parameters = model.members.emplace_back();
+    Parameters& parameters = model.bags[0].members.emplace_back();
     for (std::size_t layer = 0; layer < network.layers(); ++layer) {
       parameters.push_back(take_layer(file, layer_prefix(member, layer), network.weight_rows(layer),
                                       network.widths[layer + 1], name));

@@ -20,8 +20,8 @@ class FirstLayer {
       : graph_(graph),
         model_(model),
         encodings_(graph, model.encoding, places),
-        width_(model.network.widths[1]),
-        all_(width_ * model.members.size()) {}
+        width_(model.bags[0].network.widths[1]),
+        all_(width_ * model.bags[0].members.size()) {}
 
   /// Rows × (members × units), without the bias.
   Value product() {
@@ -63,7 +63,7 @@ class FirstLayer {
   std::vector<float> take_rows(std::size_t first, std::size_t count) const {
     std::vector<float> rows;
     for (std::size_t row = first; row < first + count; ++row) {
-      for (const Parameters& member : model_.members) {
+      for (const Parameters& member : model_.bags[0].members) {
         const float* own = member[0].weight.data() + row * width_;
         rows.insert(rows.end(), own, own + width_);
       }
@@ -110,11 +110,11 @@ Value activate(Graph& graph, Activation activation, const Value& z) {
 
 /// Members × rows × outputs, as doubles.
 Value member_outputs(Graph& graph, const ModelData& model, const GraphInputs& places) {
-  const Network& network = model.network;
-  const std::size_t members = model.members.size();
+  const Network& network = model.bags[0].network;
+  const std::size_t members = model.bags[0].members.size();
   const auto stacked = [&](std::size_t layer, std::vector<float> Layer::*part, std::size_t rows) {
     std::vector<float> values;
-    for (const Parameters& member : model.members)
+    for (const Parameters& member : model.bags[0].members)
       values.insert(values.end(), (member[layer].*part).begin(), (member[layer].*part).end());
     return graph.constant(values, {members, rows, network.widths[layer + 1]});
   };
@@ -149,8 +149,8 @@ void add_value(Graph& graph, const Target& target, const Value& outputs) {
 void add_classes(Graph& graph, const ModelData& model, const Value& outputs) {
   const Target& target = model.target;
   // One logit is set against a 0: a runtime's sigmoid is rough where it nears 0.
-  std::vector<double> factors(target.labels.size(), model.sharpness);
-  if (model.network.loss == Loss::binary) factors[1 - target.positive] = 0;
+  std::vector<double> factors(target.labels.size(), model.bags[0].sharpness);
+  if (model.bags[0].network.loss == Loss::binary) factors[1 - target.positive] = 0;
   const Value logits = graph.apply("Mul", {outputs, graph.constant(factors)});
   const Value shares = mean_along(graph, graph.apply("Softmax", {logits}, {{"axis", 2}}), {0});
   const Value best = graph.apply("ArgMax", {shares}, {{"axis", 1}, {"keepdims", 0}});

@@ -14,9 +14,10 @@ constexpr double memory = 0.7;
 
 }  // namespace
 
-BestWeights::BestWeights(const Trainer& trainer, const Job& job, const Dataset& data,
-                         Context& context)
+BestWeights::BestWeights(const Trainer& trainer, const Job& job, std::vector<std::size_t> rivals,
+                         const Dataset& data, Context& context)
     : job_(job),
+      rivals_(rivals.empty() ? std::vector{job.members.size()} : std::move(rivals)),
       data_(data),
       pool_(context.pool()),
       averages_(trainer.averages(context.backend(), job, data)),
@@ -42,17 +43,23 @@ double BestWeights::check() {
         total_loss(job_.network, outputs[member], data_, job_.members[member].held_out).mean();
   });
 
-  const double mean =
-      std::accumulate(losses.begin(), losses.end(), 0.0) / static_cast<double>(members);
-  for (std::size_t member = 0; member < members; ++member) {
-    // One fold is a noisy judge, so the others have half the say.
-    const double score = (losses[member] + mean) / 2;
-    if (!(score <= scores_[member])) continue;
-    scores_[member] = score;
-    averages_->take_snapshot(member);
-    outputs_[member] = std::move(outputs[member]);
+  const auto mean = [&](std::size_t first, std::size_t count) {
+    const auto part = std::span(losses).subspan(first, count);
+    return std::accumulate(part.begin(), part.end(), 0.0) / static_cast<double>(count);
+  };
+  std::size_t member = 0;
+  for (const std::size_t count : rivals_) {
+    const double together = mean(member, count);
+    for (const std::size_t end = member + count; member < end; ++member) {
+      // One fold is a noisy judge, so the others have half the say.
+      const double score = (losses[member] + together) / 2;
+      if (!(score <= scores_[member])) continue;
+      scores_[member] = score;
+      averages_->take_snapshot(member);
+      outputs_[member] = std::move(outputs[member]);
+    }
   }
-  return mean;
+  return mean(0, members);
 }
 
 }  // namespace sprat

@@ -13,7 +13,9 @@ namespace sprat {
 /// epoch while the rate is still high and the weights jitter; the average takes the jitter out.
 class BestWeights {
  public:
-  BestWeights(const Trainer& trainer, const Job& job, const Dataset& data, Context& context);
+  /// `rivals` is as in a Plan.
+  BestWeights(const Trainer& trainer, const Job& job, std::vector<std::size_t> rivals,
+              const Dataset& data, Context& context);
 
   /// Returns the members' mean loss on their held-out rows.
   double check();
@@ -25,6 +27,7 @@ class BestWeights {
 
  private:
   const Job& job_;
+  std::vector<std::size_t> rivals_;
   const Dataset& data_;
   ThreadPool& pool_;
   std::unique_ptr<Averages> averages_;

@@ -76,7 +76,13 @@ void Context::warn(const std::vector<Warning>& warnings) {
 }
 
 void Context::poll() {
-  if (observer_.should_stop()) throw Error("interrupted.", "", Error::Kind::interrupted);
+  if (!winding_down_ && observer_.should_stop())
+    throw Error("interrupted.", "", Error::Kind::interrupted);
+}
+
+bool Context::wind_down() {
+  winding_down_ = winding_down_ || observer_.should_stop();
+  return winding_down_;
 }
 
 }  // namespace sprat

@@ -44,6 +44,10 @@ class Context {
 
   /// Throws if the observer asks for a stop.
   void poll();
+  /// Polls in the same way, but returns the answer. Once it has been yes, `poll` no longer throws,
+  /// so that what there is can be finished and handed over.
+  bool wind_down();
+  bool winding_down() const { return winding_down_; }
 
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
@@ -54,6 +58,7 @@ class Context {
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Backend> named_;  ///< Opened at once, so that a missing device costs no reading.
   bool automatic_;
+  bool winding_down_ = false;
   std::string device_reason_;
   std::vector<Warning> warnings_;
 };

@@ -137,9 +137,9 @@ Fitted fit(const Data& source, const TrainOptions& options, Context& context) {
                             : Validation{"rmse", std::sqrt(losses.model), std::sqrt(linear),
                                          std::sqrt(losses.constant)};
   }
-  return {{std::move(prepared.encoding), std::move(prepared.target), plan.job.network,
-           std::move(trained.members), sharpness, data.rows()},
-          std::move(report)};
+  ModelData model = {std::move(prepared.encoding), std::move(prepared.target), {}, data.rows()};
+  model.bags.push_back({plan.job.network, std::move(trained.members), sharpness});
+  return {std::move(model), std::move(report)};
 }
 
 }  // namespace sprat

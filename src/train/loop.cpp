@@ -52,7 +52,7 @@ class Loop {
         members_(plan.job.members.size()),
         steps_per_epoch_(plan.steps_per_epoch()),
         pace_(plan.steps) {
-    if (plan.check_every > 0) best_.emplace(*trainer_, plan.job, data, context);
+    if (plan.check_every > 0) best_.emplace(*trainer_, plan.job, plan.rivals, data, context);
   }
 
   Trained run() {
@@ -113,7 +113,7 @@ class Loop {
 
     for (std::size_t step = 0; step < count; ++step) {
       losses_[step] *= settings_.loss_unit;
-      if (!std::isfinite(losses_[step])) diverge_at(step);
+      if (!std::isfinite(losses_[step]) && plan_.rivals.empty()) diverge_at(step);
     }
     if (done_ == 0) first_loss_ = losses_[0];
     done_ += count;
@@ -171,9 +171,10 @@ class Loop {
       for (std::size_t member = 0; member < members_; ++member)
         trained.members.push_back(trainer_->parameters(member));
     }
-    for (const Parameters& member : trained.members) {
-      if (member.empty() || !all_finite(member))
-        fail_diverged(plan_, "the weights are no longer finite");
+    for (Parameters& member : trained.members) {
+      if (!member.empty() && all_finite(member)) continue;
+      if (plan_.rivals.empty()) fail_diverged(plan_, "the weights are no longer finite");
+      member.clear();
     }
     if (done_ < plan_.steps && !settings_.silent) {
       context_.note("time", fmt::format("--time-limit allowed {} of {}", grouped(done_),

@@ -19,6 +19,9 @@ struct Plan {
   /// How often to validate, in steps. If 0, the last weights are kept rather than the best.
   std::size_t check_every = 0;
   double rate = 0;  ///< As --lr would give it, for messages.
+  /// If not empty, the members are runs of these lengths, and no run affects another. A member that
+  /// diverges is then no error: its parameters come back empty.
+  std::vector<std::size_t> rivals;
 
   std::size_t steps_per_epoch() const;
 };

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "features/match.h"
 #include "train/device_choice.h"
+#include "train/meaning.h"
 #include "train/metrics.h"
 
 namespace sprat {
@@ -18,43 +19,29 @@ namespace {
 
 constexpr std::size_t task_rows = 2048;
 
-/// Adds `share` of what one member's outputs mean: a value, or each label's probability.
-void add_meaning(const ModelData& model, std::span<const float> outputs, double share,
-                 double* sums) {
-  const Target& target = model.target;
-  if (model.network.loss == Loss::squared) {
-    *sums += share * (target.centre + target.spread * outputs[0]);
-  } else if (model.network.loss == Loss::binary) {
-    const double odds = std::exp(std::clamp(model.sharpness * outputs[0], -700.0, 700.0));
-    sums[target.positive] += share * odds / (1 + odds);
-    sums[1 - target.positive] += share / (1 + odds);
-  } else {
-    const double largest = std::ranges::max(outputs);
-    const auto odds = [&](float output) {
-      return std::exp(std::max(model.sharpness * (output - largest), -700.0));
-    };
-    double total = 0;
-    for (const float output : outputs) total += odds(output);
-    for (const float output : outputs) *sums++ += share * odds(output) / total;
-  }
-}
-
 /// For each of `rows`, its value or its probabilities, none of which is 0. Rows are encoded a block
 /// at a time.
 std::vector<double> run_model(const ModelData& model, const MatchedTable& matched,
                               std::span<const std::uint32_t> rows, Context& context) {
-  const Network& network = model.network;
-  const std::size_t members = model.members.size();
+  const Network& network = model.bags[0].network;
+  std::size_t members = 0;
+  double bytes = 0;
+  for (const Bag& bag : model.bags) {
+    members += bag.members.size();
+    bytes += context.backend().bytes_needed(bag.network, bag.members.size()) / 4;
+  }
   const std::size_t width = model.target.width();
   context.require_memory(
-      context.backend().bytes_needed(network, members) / 4 +
-          12.0 * static_cast<double>(rows.size() * width),
+      bytes + 12.0 * static_cast<double>(rows.size() * width),
       fmt::format("{}: predicting {}", matched.table.name, count_of(rows.size(), "row")),
       matched.table.in_memory ? "Give fewer rows at a time." : "Split the file.");
   const Encoder encoder(model.encoding, matched.table, matched.places);
   context.warn(encoder.surprises());
   choose_device(network, members, rows.size(), context);
-  const auto predictor = context.backend().predictor(network, model.members);
+  std::vector<std::unique_ptr<Predictor>> predictors;
+  predictors.reserve(model.bags.size());
+  for (const Bag& bag : model.bags)
+    predictors.push_back(context.backend().predictor(bag.network, bag.members));
 
   const std::size_t block =
       std::clamp<std::size_t>(2'000'000 / (network.inputs() + members * width), 48, 30720);
@@ -66,21 +53,26 @@ std::vector<double> run_model(const ModelData& model, const MatchedTable& matche
     context.poll();
     const std::size_t count = std::min(block, rows.size() - first);
     encoder.encode(rows.subspan(first, count), data.row(0), data.stride(), context.pool());
-    const std::vector<Outputs> outputs =
-        predictor->predict(data, std::vector<Rows>(members, Rows(indices).first(count)));
-    context.pool().for_each(divide_up(count, task_rows), [&](std::size_t task) {
-      for (std::size_t i = task * task_rows; i < std::min(count, (task + 1) * task_rows); ++i) {
-        for (const Outputs& member : outputs) {
-          const auto own = std::span(member).subspan(i * network.outputs(), network.outputs());
-          if (!std::ranges::all_of(own, [](float output) { return std::isfinite(output); })) {
-            fail(fmt::format("{}: the network overflows on this row.",
-                             matched.table.place(rows[first + i])),
-                 "Its numbers are far larger than those in training.");
+    for (std::size_t index = 0; index < model.bags.size(); ++index) {
+      const Bag& bag = model.bags[index];
+      const double share = bag.weight / static_cast<double>(bag.members.size());
+      const std::vector<Outputs> outputs = predictors[index]->predict(
+          data, std::vector<Rows>(bag.members.size(), Rows(indices).first(count)));
+      context.pool().for_each(divide_up(count, task_rows), [&](std::size_t task) {
+        for (std::size_t i = task * task_rows; i < std::min(count, (task + 1) * task_rows); ++i) {
+          for (const Outputs& member : outputs) {
+            const auto own = std::span(member).subspan(i * network.outputs(), network.outputs());
+            if (!std::ranges::all_of(own, [](float output) { return std::isfinite(output); })) {
+              fail(fmt::format("{}: the network overflows on this row.",
+                               matched.table.place(rows[first + i])),
+                   "Its numbers are far larger than those in training.");
+            }
+            add_meaning(model.target, network.loss, bag.sharpness, own, share,
+                        &result[(first + i) * width]);
           }
-          add_meaning(model, own, 1 / static_cast<double>(members), &result[(first + i) * width]);
         }
-      }
-    });
+      });
+    }
   }
   if (const std::vector<double>& bounds = model.target.bounds; !bounds.empty()) {
     for (double& value : result) value = std::clamp(value, bounds[0], bounds[1]);

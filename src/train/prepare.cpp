@@ -224,7 +224,8 @@ Prepared prepare(const Data& source, const TrainOptions& options, Context& conte
   if (options.plain) {
     fit_plain_inputs(encoding, table, rows, warnings);
   } else {
-    fit_embedded_inputs(encoding, table, rows, curve_bins(rows.size()), context.pool());
+    fit_embedded_inputs(encoding, table, rows, options.knots.value_or(curve_bins(rows.size())),
+                        context.pool());
     note_pooled_levels(encoding, context);
   }
   context.warn(warnings);

@@ -18,6 +18,7 @@ namespace {
 constexpr std::size_t default_members = 8;
 /// Adam's step for a layer with one input. A layer's own is this over the root of its inputs.
 constexpr double unit_rate = 0.07;
+constexpr double default_smoothness = 0.9;
 constexpr UpdateRule default_rule = {Optimizer::adamw, 0, 0.9, 0.95};
 
 std::size_t root_of(std::size_t rows, double factor, double least, double most) {
@@ -66,6 +67,12 @@ double default_decay(std::size_t rows, std::size_t steps) {
   return shrinkage / (mean_rate * std::max(static_cast<double>(steps), 300.0));
 }
 
+/// --lr and --weight-decay are those of the last layer. This turns them into those of a layer with
+/// one input.
+double last_root(const Recipe& recipe) {
+  return std::sqrt(static_cast<double>(recipe.hidden.back()));
+}
+
 /// `rate` and `decay` are those of a layer with one input. Decay is scaled up as the rate is
 /// scaled down, so that all layers shrink alike.
 void set_rates(const Network& network, double rate, double decay, Member& member) {
@@ -79,6 +86,64 @@ void set_rates(const Network& network, double rate, double decay, Member& member
 
 std::size_t curve_bins(std::size_t rows) { return root_of(rows, 0.5, 8, 64); }
 
+Recipe default_recipe(const Prepared& prepared, const TrainOptions& options,
+                      std::size_t member_rows) {
+  const Dataset& data = prepared.data;
+  Recipe recipe = {
+      .hidden = options.hidden.value_or(default_hidden(prepared)),
+      .activation = options.activation.value_or(Activation::silu),
+      .optimizer = options.optimizer.value_or(default_rule.optimizer),
+      .schedule = options.schedule.value_or(Schedule::cosine),
+      .momentum = options.momentum.value_or(0),
+      .dropout = options.dropout.value_or(prepared.target.task == Task::regression ? 0.05 : 0.15),
+      .batch_size = std::min(options.batch_size.value_or(even_batch(member_rows)), member_rows),
+      .epochs = options.epochs.value_or(default_epochs(data.rows())),
+      .waves = options.waves.value_or(default_waves(data)),
+      .smoothness = options.smoothness.value_or(default_smoothness),
+      .selection = options.selection.value_or(selection_strength(data)),
+      .shuffle = options.shuffle};
+  const double root = last_root(recipe);
+  const std::size_t steps = recipe.epochs * divide_up(member_rows, recipe.batch_size);
+  recipe.lr = options.lr.value_or(unit_rate / root);
+  recipe.weight_decay = options.weight_decay.value_or(
+      recipe.optimizer == Optimizer::adamw ? default_decay(data.rows(), steps) * root : 0);
+  return recipe;
+}
+
+Plan empty_plan(const Prepared& prepared, const Recipe& recipe) {
+  Plan plan = {.schedule = recipe.schedule, .warm_up = 0.05, .rate = recipe.lr};
+  Job& job = plan.job;
+  job.network = network_for(prepared.encoding, prepared.target, recipe.hidden, recipe.activation);
+  job.bases = bases_for(prepared.encoding, recipe.waves, recipe.smoothness);
+  job.rule = default_rule;
+  job.rule.optimizer = recipe.optimizer;
+  job.rule.momentum = recipe.momentum;
+  job.batch_size = recipe.batch_size;
+  job.shuffle = recipe.shuffle;
+  return plan;
+}
+
+void add_members(Plan& plan, std::vector<Member> members, const Prepared& prepared,
+                 const Recipe& recipe) {
+  Job& job = plan.job;
+  const double rate = recipe.lr * last_root(recipe);
+  const double decay = recipe.weight_decay / last_root(recipe);
+  const std::vector<float> prior = prior_outputs(job.network, prepared.data);
+  for (Member& member : members) {
+    member.start = starting_parameters(job, prior, ~member.seed);
+    set_rates(job.network, rate, decay, member);
+    member.scale_rate = {2 * rate, recipe.selection * decay};
+    member.dropout = recipe.dropout;
+    job.members.push_back(std::move(member));
+  }
+}
+
+void set_steps(Plan& plan, std::size_t steps) {
+  plan.steps = steps;
+  plan.check_every =
+      divide_up(steps, std::clamp<std::size_t>(steps / plan.steps_per_epoch(), 8, 25));
+}
+
 Plan default_plan(const Prepared& prepared, const TrainOptions& options, Context& context) {
   const Dataset& data = prepared.data;
   if (data.rows() < 5) {
@@ -86,43 +151,18 @@ Plan default_plan(const Prepared& prepared, const TrainOptions& options, Context
                      count_of(data.rows(), "row is", "rows are")),
          "Give at least 5, or use --plain, which trains on all rows.");
   }
-  const std::vector<std::size_t> hidden = options.hidden.value_or(default_hidden(prepared));
-  const std::size_t members = options.members.value_or(default_members);
-
-  Plan plan = {.schedule = options.schedule.value_or(Schedule::cosine), .warm_up = 0.05};
-  Job& job = plan.job;
-  job.network = network_for(prepared.encoding, prepared.target, hidden,
-                            options.activation.value_or(Activation::silu));
-  require_room(job.network, members, data.rows(), context);
-  job.bases = bases_for(prepared.encoding, default_waves(data));
-  job.rule = default_rule;
-  job.rule.optimizer = options.optimizer.value_or(default_rule.optimizer);
-  job.rule.momentum = options.momentum.value_or(0);
-  job.shuffle = options.shuffle;
-  job.members = fold_members(data, prepared.target.task, members, options.seed);
-
-  const std::size_t most_rows = std::ranges::max_element(job.members, {}, [](const Member& member) {
+  const std::size_t count = options.members.value_or(default_members);
+  require_room(network_for(prepared.encoding, prepared.target,
+                           options.hidden.value_or(default_hidden(prepared)), Activation::identity),
+               count, data.rows(), context);
+  std::vector<Member> members = fold_members(data, prepared.target.task, count, options.seed);
+  const std::size_t most_rows = std::ranges::max_element(members, {}, [](const Member& member) {
                                   return member.rows.size();
                                 })->rows.size();
-  job.batch_size = std::min(options.batch_size.value_or(even_batch(most_rows)), most_rows);
-  const std::size_t epochs = options.epochs.value_or(default_epochs(data.rows()));
-  plan.steps = epochs * plan.steps_per_epoch();
-  plan.check_every = divide_up(plan.steps, std::clamp<std::size_t>(epochs, 8, 25));
-
-  // --lr and --weight-decay are those of the last layer; the others keep their proportions.
-  const double root = std::sqrt(static_cast<double>(hidden.back()));
-  plan.rate = options.lr.value_or(unit_rate / root);
-  const double own_decay =
-      job.rule.optimizer == Optimizer::adamw ? default_decay(data.rows(), plan.steps) : 0;
-  const double decay = options.weight_decay ? *options.weight_decay / root : own_decay;
-  const std::vector<float> prior = prior_outputs(job.network, data);
-  for (Member& member : job.members) {
-    member.start = starting_parameters(job, prior, ~member.seed);
-    set_rates(job.network, plan.rate * root, decay, member);
-    member.scale_rate = {2 * plan.rate * root, selection_strength(data) * decay};
-    member.dropout =
-        options.dropout.value_or(prepared.target.task == Task::regression ? 0.05 : 0.15);
-  }
+  const Recipe recipe = default_recipe(prepared, options, most_rows);
+  Plan plan = empty_plan(prepared, recipe);
+  add_members(plan, std::move(members), prepared, recipe);
+  set_steps(plan, recipe.epochs * plan.steps_per_epoch());
   return plan;
 }
 
@@ -134,7 +174,7 @@ Plan linear_plan(const Prepared& prepared, const Plan& plan) {
   // Lookups feed a hidden layer. With no activation, and a unit for each output, it stays linear.
   const std::size_t width = std::clamp<std::size_t>(plan.job.network.outputs(), 8, 128);
   job.network = network_for(prepared.encoding, prepared.target, {width}, Activation::identity);
-  job.bases = bases_for(prepared.encoding, 0);
+  job.bases = bases_for(prepared.encoding, 0, 0);
   job.rule = default_rule;
   job.batch_size = root_of(rows, 2, 32, 512);
   const std::vector<float> prior = prior_outputs(job.network, prepared.data);

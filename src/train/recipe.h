@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "sprat/recipe.h"
 #include "train/loop.h"
 #include "train/prepare.h"
 
@@ -10,6 +11,18 @@ namespace sprat {
 
 /// Knots for each number's embedding.
 std::size_t curve_bins(std::size_t rows);
+
+/// What `options` give, and for the rest what suits the table. A member trains on `member_rows`.
+Recipe default_recipe(const Prepared& prepared, const TrainOptions& options,
+                      std::size_t member_rows);
+
+/// A plan is built in three steps. Members may be added by several recipes, if those differ only
+/// in `lr`, `weight_decay`, `dropout` and `selection`.
+Plan empty_plan(const Prepared& prepared, const Recipe& recipe);
+/// `members` have their seeds and rows.
+void add_members(Plan& plan, std::vector<Member> members, const Prepared& prepared,
+                 const Recipe& recipe);
+void set_steps(Plan& plan, std::size_t steps);
 
 /// A bag of networks, each holding out one fold.
 Plan default_plan(const Prepared& prepared, const TrainOptions& options, Context& context);

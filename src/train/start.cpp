@@ -18,7 +18,8 @@ double place_of(const std::vector<double>& knots, std::size_t knot) {
   return (by_rank + (knots[knot] - knots[1]) / (knots[last] - knots[1])) / 2;
 }
 
-Basis curve_basis(const std::vector<double>& knots, bool learns_missing, std::size_t waves) {
+Basis curve_basis(const std::vector<double>& knots, bool learns_missing, std::size_t waves,
+                  double smoothness) {
   const std::size_t values = knots.size() - 2;
   waves = values > 2 ? std::min(waves, values - 1) : 0;
   const std::size_t extra = learns_missing ? 1 : 0;
@@ -31,7 +32,7 @@ Basis curve_basis(const std::vector<double>& knots, bool learns_missing, std::si
     for (std::size_t wave = 1; wave <= waves; ++wave) {
       const auto frequency = static_cast<double>(wave);
       row[wave] =
-          static_cast<float>(0.5 / std::pow(frequency, 0.9) *
+          static_cast<float>(0.5 / std::pow(frequency, smoothness) *
                              std::cos(std::numbers::pi * frequency * place_of(knots, knot)));
     }
   }
@@ -41,12 +42,13 @@ Basis curve_basis(const std::vector<double>& knots, bool learns_missing, std::si
 
 }  // namespace
 
-std::vector<Basis> bases_for(const Encoding& encoding, std::size_t waves) {
+std::vector<Basis> bases_for(const Encoding& encoding, std::size_t waves, double smoothness) {
   std::vector<Basis> bases;
   for (const Input& input : encoding.inputs) {
     const auto* form = std::get_if<CurveInput>(&input.form);
-    bases.push_back(form != nullptr ? curve_basis(form->curve.knots, input.learns_missing, waves)
-                                    : Basis{input.positions()});
+    bases.push_back(form != nullptr
+                        ? curve_basis(form->curve.knots, input.learns_missing, waves, smoothness)
+                        : Basis{input.positions()});
   }
   return bases;
 }

@@ -11,8 +11,9 @@
 namespace sprat {
 
 /// A category's rows are free. A curve's are its scaled value times one vector, plus up to `waves`
-/// cosines times a vector each; with no waves it is a plain linear input.
-std::vector<Basis> bases_for(const Encoding& encoding, std::size_t waves);
+/// cosines times a vector each; with no waves it is a plain linear input. Wave k has the
+/// strength 1/k^smoothness.
+std::vector<Basis> bases_for(const Encoding& encoding, std::size_t waves, double smoothness);
 
 /// The outputs of a network that knows nothing but the share of each class.
 std::vector<float> prior_outputs(const Network& network, const Dataset& data);

@@ -40,6 +40,11 @@ void validate_options(const TrainOptions& options) {
   check_count(options.batch_size, "--batch-size", std::size_t{1} << 40);
   check_count(options.epochs, "--epochs", 1'000'000'000);
   check_count(options.members, "--members", 65536);
+  check_count(options.knots, "--knots", 1024);
+  if (options.waves > 1024U)
+    fail_usage(fmt::format("--waves must be at most 1,024, not {}.", grouped(*options.waves)));
+  check_amount(options.smoothness, "--smoothness", true);
+  check_amount(options.selection, "--selection", true);
   check_amount(options.lr, "--lr", false);
   check_amount(options.weight_decay, "--weight-decay", true);
   check_amount(options.time_limit, "--time-limit", false);
@@ -52,6 +57,11 @@ void validate_options(const TrainOptions& options) {
     fail_usage("--momentum is for SGD.", "Add --optimizer sgd.");
   if (!options.plain && options.hidden && options.hidden->empty()) {
     fail_usage("the default recipe needs a hidden layer.", "For a linear model, add --plain.");
+  }
+  if (options.plain &&
+      (options.knots || options.waves || options.smoothness || options.selection)) {
+    fail_usage("--knots, --waves, --smoothness and --selection shape the default recipe's inputs.",
+               "Leave them out, or leave out --plain.");
   }
   if (options.init && !options.plain)
     fail_usage("--init gives the weights of a textbook network.", "Add --plain.");

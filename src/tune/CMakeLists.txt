@@ -1,0 +1,3 @@
+sprat_layer(tune
+  SOURCES heat.cpp
+  USES sprat_train)

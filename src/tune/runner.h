@@ -1,0 +1,44 @@
+// Where a search's heats are run.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "base/function_ref.h"
+#include "tune/heat.h"
+
+namespace sprat {
+
+struct Capacity {
+  std::size_t workers = 1;  ///< Cores or devices, each of which can run a heat.
+  bool gpu = false;         ///< Then heats should be few and wide.
+  std::string device;       ///< For the report.
+};
+
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  /// Called once, first. `course` and `context` outlive the other calls. `typical` is a heat like
+  /// those to come, to choose a device by.
+  virtual Capacity begin(const Course& course, const Heat& typical, std::optional<double> deadline,
+                         Context& context) = 0;
+
+  /// Starts the heats in order, and passes each one's index and result to `finished` as it comes.
+  /// Returns by `deadline`, which is on the context's clock: a heat that is under way is shortened,
+  /// and one that has not begun is left out.
+  ///
+  /// Calls `waiting` several times a second, and abandons the heats if it throws. Both functions
+  /// are called on the caller's thread.
+  virtual void run(std::span<const Heat> heats, std::optional<double> deadline,
+                   FunctionRef<void(std::size_t, HeatResult)> finished,
+                   FunctionRef<void()> waiting) = 0;
+};
+
+/// On this machine's cores or GPU.
+std::unique_ptr<Runner> local_runner();
+
+}  // namespace sprat
