@@ -1,4 +1,4 @@
-sprat_layer(backend SOURCES backend.cpp USES sprat_network)
+sprat_layer(backend SOURCES backend.cpp state.cpp USES sprat_network)
 sprat_layer(reference SOURCES reference/reference.cpp USES sprat_backend)
 add_subdirectory(gpu)
 sprat_layer(cpu SOURCES cpu/cpu.cpp cpu/engines.cpp USES sprat_backend PRIVATE hwy::hwy)

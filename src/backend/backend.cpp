@@ -38,6 +38,11 @@ class HostAverages final : public Averages {
   void take_snapshot(std::size_t member) override { snapshots_[member] = averages_[member]; }
   Parameters snapshot(std::size_t member) const override { return snapshots_[member]; }
 
+  Parameters average(std::size_t member) const override { return averages_[member]; }
+  void restore(std::span<const Parameters> averages) override {
+    averages_.assign(averages.begin(), averages.end());
+  }
+
  private:
   const Trainer& trainer_;
   Backend& backend_;

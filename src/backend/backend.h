@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,6 +11,7 @@
 
 #include "backend/job.h"
 #include "backend/multiplier.h"
+#include "backend/state.h"
 #include "sprat/devices.h"
 
 namespace sprat {
@@ -34,6 +36,11 @@ class Averages {
   virtual void take_snapshot(std::size_t member) = 0;
   /// One must have been taken.
   virtual Parameters snapshot(std::size_t member) const = 0;
+
+  /// There must have been a blend.
+  virtual Parameters average(std::size_t member) const = 0;
+  /// Sets every member's average, as if there had been blends.
+  virtual void restore(std::span<const Parameters> averages) = 0;
 };
 
 class Backend;
@@ -63,6 +70,13 @@ class Trainer {
 
   /// As they predict: bases and scales are multiplied out.
   virtual Parameters parameters(std::size_t member) const = 0;
+
+  /// With the number of steps taken, this is all that the rest of the run depends on.
+  virtual MemberState state(std::size_t member) const = 0;
+  /// Goes on from where a trainer of the same job stood after `steps`. If that one had the same
+  /// device and `setup`, every later bit is as it would have given it.
+  virtual void restore(std::uint64_t steps, std::span<const MemberState> members) = 0;
+  virtual TrainerSetup setup() const = 0;
 
   /// For the back end, job and data that made this trainer, which must outlive the result.
   virtual std::unique_ptr<Averages> averages(Backend& backend, const Job& job,
@@ -96,6 +110,9 @@ class Backend {
   /// A promise that `data` stays as it is until a call with other data, or with null.
   /// A device may then keep a copy.
   virtual void keep(const Dataset* /*data*/) {}
+
+  /// Makes later trainers choose as an earlier one did, where this machine and their job allow.
+  virtual void follow(const TrainerSetup& /*setup*/) {}
 
   /// The back end, `job` and `data` must outlive the trainer.
   virtual std::unique_ptr<Trainer> trainer(const Job& job, const Dataset& data) = 0;

@@ -110,6 +110,15 @@ class BatchCursor {
     order_ = order(++epoch_);
   }
 
+  /// Goes to where `step` advances from the start would lead.
+  void seek(std::uint64_t step) {
+    const std::size_t steps_per_epoch = divide_up(member_->rows.size(), batch_size_);
+    step_ = step;
+    epoch_ = step / steps_per_epoch;
+    position_ = static_cast<std::size_t>(step % steps_per_epoch) * batch_size_;
+    order_ = order(epoch_);
+  }
+
  private:
   Permutation order(std::uint64_t epoch) const {
     return {member_->rows.size(), derive_seed(member_->seed, epoch)};

@@ -69,7 +69,7 @@ class CpuTrainer final : public Trainer {
  public:
   CpuTrainer(ThreadPool& pool, const InstructionSet& set, Engine engine, const Job& job,
              const Dataset& data)
-      : pool_(pool) {
+      : pool_(pool), set_name_(set.name) {
     for (const Member& member : job.members)
       learners_.push_back(set.make_learner(job, member, data, engine));
     const std::size_t members = learners_.size();
@@ -109,8 +109,22 @@ class CpuTrainer final : public Trainer {
   }
   std::size_t threads() const override { return std::max(soloists_, teams_ * team_size_); }
 
+  MemberState state(std::size_t member) const override { return learners_[member]->state(); }
+
+  void restore(std::uint64_t steps, std::span<const MemberState> members) override {
+    const FlushDenormals flush;  // Tables are built again, and must round as they did in a step.
+    for (std::size_t member = 0; member < members.size(); ++member)
+      learners_[member]->restore(steps, members[member]);
+  }
+
+  TrainerSetup setup() const override {
+    return {{"instruction_set", std::string(set_name_)},
+            {"engine", learners_[0]->engine() == Engine::narrow ? "narrow" : "tiled"}};
+  }
+
  private:
   ThreadPool& pool_;
+  std::string_view set_name_;
   std::vector<std::unique_ptr<Learner>> learners_;
   std::size_t soloists_ = 0;
   std::size_t teams_ = 0;
@@ -187,8 +201,17 @@ class CpuBackend final : public Backend {
                             workspaces * (weights + slab_rows * row));
   }
 
+  void follow(const TrainerSetup& setup) override {
+    for (const InstructionSet& set : instruction_sets()) {
+      if (set.name != entry_of(setup, "instruction_set")) continue;
+      set_ = set;
+      engine_ = entry_of(setup, "engine") == "narrow" ? Engine::narrow : Engine::tiled;
+    }
+  }
+
   std::unique_ptr<Trainer> trainer(const Job& job, const Dataset& data) override {
-    return std::make_unique<CpuTrainer>(pool_, set_, engine_, job, data);
+    const Engine engine = job.network.lookups.empty() ? engine_ : Engine::tiled;
+    return std::make_unique<CpuTrainer>(pool_, set_, engine, job, data);
   }
 
   std::unique_ptr<Predictor> predictor(const Network& network,

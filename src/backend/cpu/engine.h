@@ -3,15 +3,23 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "backend/job.h"
+#include "backend/state.h"
 #include "base/thread_pool.h"
 
 namespace sprat::cpu {
+
+enum class Engine {
+  automatic,
+  narrow,  ///< The batch lies across the lanes. Not for lookups.
+  tiled,   ///< A layer's units lie across the lanes.
+};
 
 /// The threads that share one member's steps, as one of them sees it.
 struct Team {
@@ -38,6 +46,10 @@ class Learner {
   virtual void run(std::span<const float> schedule, double* losses, Workspace& workspace,
                    const Team& team) = 0;
   virtual Parameters parameters() const = 0;
+
+  virtual Engine engine() const = 0;
+  virtual MemberState state() const = 0;
+  virtual void restore(std::uint64_t steps, const MemberState& state) = 0;
 };
 
 /// One member's weights, packed for prediction.
@@ -59,12 +71,6 @@ class SquareProduct {
   virtual void load(const float* a, const float* b, std::size_t part, std::size_t parts) = 0;
   virtual void multiply(std::size_t part, std::size_t parts) = 0;
   virtual void fetch(float* c, std::size_t part, std::size_t parts) const = 0;
-};
-
-enum class Engine {
-  automatic,
-  narrow,  ///< The batch lies across the lanes. Not for lookups.
-  tiled,   ///< A layer's units lie across the lanes.
 };
 
 struct InstructionSet {

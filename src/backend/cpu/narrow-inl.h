@@ -210,6 +210,23 @@ class NarrowLearner final : public Learner {
     return result;
   }
 
+  Engine engine() const override { return Engine::narrow; }
+
+  MemberState state() const override {
+    const auto unpadded = [count = variable_count(job_)](const Buffer<float>& buffer) {
+      return std::vector<float>(buffer.data(), buffer.data() + count);
+    };
+    return {unpadded(variables_.values), unpadded(variables_.means), unpadded(variables_.squares)};
+  }
+
+  void restore(std::uint64_t steps, const MemberState& state) override {
+    std::copy(state.values.begin(), state.values.end(), variables_.values.data());
+    std::copy(state.means.begin(), state.means.end(), variables_.means.data());
+    std::copy(state.squares.begin(), state.squares.end(), variables_.squares.data());
+    cursor_.seek(steps);
+    clock_.seek(job_.rule, steps);
+  }
+
  private:
   /// A layer's sizes, its offset among the variables, and those of its chunks.
   struct Stage {

@@ -6,6 +6,7 @@
 #define SPRAT_CPU_OPTIMIZER_INL_H
 #endif
 
+#include <algorithm>
 #include <cmath>
 
 #include "backend/cpu/vector-inl.h"
@@ -111,6 +112,15 @@ class UpdateClock {
     first_power_ *= rule.beta1;
     second_power_ *= rule.beta2;
     return {rule, factor, first_power_, second_power_};
+  }
+
+  /// Rounds as `steps` calls of `next` would, until the powers are too small to change `1 - power`.
+  void seek(const UpdateRule& rule, std::uint64_t steps) {
+    first_power_ = second_power_ = 1;
+    for (; steps > 0 && std::max(first_power_, second_power_) > 0x1p-60; --steps) {
+      first_power_ *= rule.beta1;
+      second_power_ *= rule.beta2;
+    }
   }
 
  private:

@@ -83,6 +83,15 @@ class TiledLearner final : public Learner {
     return result;
   }
 
+  Engine engine() const override { return Engine::tiled; }
+  MemberState state() const override { return weights_.state(); }
+
+  void restore(std::uint64_t steps, const MemberState& state) override {
+    weights_.restore(state);
+    cursor_.seek(steps);
+    clock_.seek(job_.rule, steps);
+  }
+
  private:
   /// Threads share rows in whole cache lines of the head's outputs.
   static constexpr std::size_t row_unit = 16;

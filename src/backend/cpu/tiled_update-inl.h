@@ -92,6 +92,16 @@ class TiledWeights {
     return {Buffer<float>(largest), Buffer<float>(table), RowGroups(slab, rows)};
   }
 
+  MemberState state() const {
+    return {unpacked(variables_.values), unpacked(variables_.means), unpacked(variables_.squares)};
+  }
+
+  void restore(const MemberState& state) {
+    set_values(state.values);
+    pack_into(variables_.means, state.means);
+    pack_into(variables_.squares, state.squares);
+  }
+
   void learn(const Piece& piece, const PieceContext& context) {
     switch (piece.kind) {
       case Piece::Kind::weights: return learn_weights(piece, context);
@@ -111,26 +121,65 @@ class TiledWeights {
     Matrix transposed_basis;
   };
 
-  void load_start() {
-    float* values = variables_.values.data();
-    for (std::size_t layer = layout_.is_lookup(0) ? 1 : 0; layer <= layout_.head; ++layer) {
-      const Layer& start = member_.start[layer];
-      layout_.pack_layer(layer, start, values);
-      if (layer == 0 || layer == layout_.head) continue;
-      pack(start.weight.data(), 1, start.bias.size(), derived_.data(), transposes_[layer]);
+  /// A matrix of variables, and where it lies in the vectors of a `MemberState`.
+  struct Stretch {
+    Matrix matrix;
+    std::size_t first;
+    std::size_t down;
+    std::size_t across;
+  };
+
+  std::vector<Stretch> stretches() const {
+    std::vector<Stretch> list;
+    std::size_t next = 0;
+    const auto add = [&](const Matrix& matrix, bool transposed) {
+      list.push_back({matrix, next, transposed ? 1 : matrix.columns, transposed ? matrix.rows : 1});
+      next += matrix.rows * matrix.columns;
+    };
+    for (const Table& table : tables_) add(table.coefficients, false);
+    for (std::size_t layer = 0; layer <= layout_.head; ++layer) {
+      if (!layout_.is_lookup(layer)) add(layout_.weights[layer], layer == layout_.head);
+      add(layout_.biases[layer], false);
     }
-    pack(member_.start[0].bias.data(), 0, 1, values, layout_.biases[0]);
-    const float* coefficients = member_.start[0].weight.data();
+    for (const Table& table : tables_) add(table.scale, false);
+    return list;
+  }
+
+  std::vector<float> unpacked(const Buffer<float>& buffer) const {
+    std::vector<float> flat(variable_count(job_));
+    for (const Stretch& part : stretches())
+      unpack(buffer.data(), part.matrix, flat.data() + part.first, part.down, part.across);
+    return flat;
+  }
+
+  void pack_into(Buffer<float>& buffer, const std::vector<float>& flat) const {
+    for (const Stretch& part : stretches())
+      pack(flat.data() + part.first, part.down, part.across, buffer.data(), part.matrix);
+  }
+
+  /// Also makes all that is derived from them.
+  void set_values(const std::vector<float>& flat) {
+    pack_into(variables_.values, flat);
+    for (std::size_t layer = 1; layer < layout_.head; ++layer) {
+      const Matrix& weight = layout_.weights[layer];
+      for (std::size_t column = 0; column < weight.columns; column += panel_width) {
+        transpose_panel(values(), weight, {0, weight.rows}, column, derived_.data(),
+                        transposes_[layer]);
+      }
+    }
+    for (std::size_t lookup = 0; lookup < tables_.size(); ++lookup) build_table(lookup);
+  }
+
+  void load_start() {
     for (std::size_t lookup = 0; lookup < tables_.size(); ++lookup) {
       const Table& table = tables_[lookup];
       const Basis& basis = job_.bases[lookup];
-      pack(coefficients, table.coefficients.columns, 1, values, table.coefficients);
-      coefficients += basis.terms * table.coefficients.columns;
       pack(basis.values.data(), basis.terms, 1, derived_.data(), table.basis);
       pack(basis.values.data(), 1, basis.terms, derived_.data(), table.transposed_basis);
-      values[table.scale.offset] = 1;
-      build_table(lookup);
     }
+    std::vector<float> start = flatten(member_.start);
+    start.resize(start.size() + tables_.size(), 1.0F);
+    set_values(start);
   }
 
   /// Neighbouring pieces read the same activations.

@@ -40,14 +40,26 @@ class GpuAverages final : public Averages {
     launch(gpu::take_snapshot, {member, member + 1});
   }
 
-  Parameters snapshot(std::size_t member) const override {
-    std::vector<float> stretch(size_);
+  Parameters snapshot(std::size_t member) const override { return fetch(snapshots_, member); }
+  Parameters average(std::size_t member) const override { return fetch(*averages_, member); }
+
+  void restore(std::span<const Parameters> averages) override {
+    std::vector<float> all(averages_->size(), 1.0F);  // The ones that remain are the scales.
+    for (std::size_t member = 0; member < averages.size(); ++member)
+      std::ranges::copy(flatten(averages[member]), &all[member * size_]);
     session_.finish();
-    session_.read(snapshots_, member * size_, stretch);
-    return layout_.unpack(stretch);
+    session_.write<float>(*averages_, all);
+    blended_ = true;
   }
 
  private:
+  Parameters fetch(const Array& array, std::size_t member) const {
+    std::vector<float> stretch(size_);
+    session_.finish();
+    session_.read(array, member * size_, stretch);
+    return layout_.unpack(stretch);
+  }
+
   void launch(AverageAction action, Range members) {
     const Launch launch = {kernel_,
                            members.size() * divide_up(size_, source_.threads),

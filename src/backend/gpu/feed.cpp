@@ -41,6 +41,10 @@ void Feed::prepare_blocks() {
   for (const Member& member : job_.members) cursors_.emplace_back(job_, member);
 }
 
+void Feed::seek(std::uint64_t step) {
+  for (BatchCursor& cursor : cursors_) cursor.seek(step);
+}
+
 void Feed::supply(std::size_t steps, Buffers& buffers) {
   if (table_) {
     buffers.table = table_->get();

@@ -1,5 +1,7 @@
 #include "backend/gpu/gpu.h"
 
+#include <charconv>
+
 #include "backend/gpu/engines.h"
 
 namespace sprat {
@@ -20,6 +22,16 @@ class GpuBackend final : public Backend {
   }
 
   void keep(const Dataset* data) override { session_.keep(data); }
+
+  void follow(const TrainerSetup& setup) override {
+    // Another card would round differently anyway, and may not suit the same choices.
+    if (entry_of(setup, "gpu") != session_.device().name) return;
+    const std::string slab = entry_of(setup, "slab");
+    std::size_t rows = 0;
+    std::from_chars(slab.data(), slab.data() + slab.size(), rows);
+    if (rows > 0)
+      session_.follow(entry_of(setup, "path") == "group" ? Path::group : Path::tiled, rows);
+  }
 
   std::unique_ptr<Trainer> trainer(const Job& job, const Dataset& data) override {
     return make_trainer(session_, job, data);

@@ -38,7 +38,8 @@ std::size_t slab_rows(const Network& network, const JobRecord& job, const Sessio
   const double by_room = room / (row_words(network) * job.members);
   const double rows =
       std::clamp(std::min(by_time, by_room), 32.0, job.predicting != 0 ? 16384.0 : 2048.0);
-  const std::size_t most = session.overrides().slab.value_or(static_cast<std::size_t>(rows));
+  std::size_t most = session.overrides().slab.value_or(static_cast<std::size_t>(rows));
+  if (job.predicting == 0) most = session.training_slab().value_or(most);
   return divide_up(job.batch, divide_up(job.batch, most));
 }
 
@@ -207,14 +208,7 @@ void Layout::pack(const Parameters& parameters, std::span<float> stretch) const 
 }
 
 Parameters Layout::unpack(std::span<const float> stretch) const {
-  Parameters parameters;
-  const float* next = stretch.data();
-  for (std::size_t index = 0; index < network_.layers(); ++index) {
-    const std::size_t outputs = network_.widths[index + 1];
-    const float* bias = next + network_.weight_rows(index) * outputs;
-    parameters.push_back({{next, bias}, {bias, bias + outputs}});
-    next = bias + outputs;
-  }
+  Parameters parameters = unflatten(stretch.data(), network_, network_.weight_rows(0));
   const std::size_t width = network_.widths[1];
   for (std::size_t index = 0; index < lookups_.size(); ++index) {
     const LookupRecord& lookup = lookups_[index];
@@ -224,6 +218,17 @@ Parameters Layout::unpack(std::span<const float> stretch) const {
     }
   }
   return parameters;
+}
+
+std::vector<float> Layout::variables_of(std::span<const float> stretch) const {
+  std::vector<float> variables(stretch.begin() + layers_[0].weights_at, stretch.end());
+  std::ranges::rotate(variables, variables.end() - (job_.weight_size - job_.coefficients_at));
+  return variables;
+}
+
+void Layout::place_variables(std::span<const float> variables, std::span<float> stretch) const {
+  std::ranges::rotate_copy(variables, variables.begin() + (job_.weight_size - job_.coefficients_at),
+                           stretch.begin() + layers_[0].weights_at);
 }
 
 }  // namespace sprat::gpu

@@ -45,6 +45,10 @@ class Layout {
   std::size_t predicting_size() const { return job_.coefficients_at; }
   Parameters unpack(std::span<const float> stretch) const;
 
+  /// Between a member's stretch and the order of a `MemberState`, which leaves out the tables.
+  std::vector<float> variables_of(std::span<const float> stretch) const;
+  void place_variables(std::span<const float> variables, std::span<float> stretch) const;
+
  private:
   void arrange(std::span<const Basis> bases, const Session& session);
   void arrange_lookups(std::span<const Basis> bases);

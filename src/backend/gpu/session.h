@@ -62,6 +62,13 @@ class Session {
   /// For work that is not counted.
   Queue& queue() { return *queue_; }
 
+  /// Fixes the two choices that decide how a trainer's sums are grouped.
+  void follow(Path path, std::size_t slab) {
+    overrides_.path = path;
+    training_slab_ = slab;
+  }
+  std::optional<std::size_t> training_slab() const { return training_slab_; }
+
   /// The most that one more array could hold.
   std::size_t free_words() const;
   /// Fails unless arrays of `words` in all would fit. `what` is a sentence's subject.
@@ -99,6 +106,7 @@ class Session {
   Device device_;
   Limits limits_;
   Overrides overrides_;
+  std::optional<std::size_t> training_slab_;
   ThreadPool& pool_;
   std::unique_ptr<Queue> queue_;
   std::size_t budget_;  ///< In words.

@@ -30,6 +30,7 @@ class GroupStepper final : public Stepper {
     seconds_ = alone * static_cast<double>(divide_up(members_, 2 * session.limits().units));
   }
 
+  Path path() const override { return Path::group; }
   bool needs_work() const override { return false; }
   double seconds() const override { return seconds_; }
   std::size_t burst(double seconds) const override { return steps_in_burst(seconds); }
@@ -54,6 +55,7 @@ class TiledStepper final : public Stepper {
         tiled_(tiled_step(session, layout, optimizer)),
         graph_steps_(most_steps(seconds())) {}
 
+  Path path() const override { return Path::tiled; }
   bool needs_work() const override { return true; }
   double seconds() const override { return 4 * tiled_.step.seconds; }
   std::size_t burst(double seconds) const override {

@@ -11,6 +11,7 @@ class Stepper {
  public:
   virtual ~Stepper() = default;
 
+  virtual Path path() const = 0;
   /// Whether kernels need the `work` and `gradients` buffers.
   virtual bool needs_work() const = 0;
   /// A cautious estimate for one step.
@@ -18,7 +19,7 @@ class Stepper {
   /// The steps to queue at a time, if one takes `seconds`.
   virtual std::size_t burst(double seconds) const = 0;
 
-  /// Once, after the starting weights are on the device.
+  /// Whenever the host has put weights on the device.
   virtual void start(const Buffers& /*buffers*/) {}
   virtual void queue(const Buffers& buffers, Range turns) = 0;
 };

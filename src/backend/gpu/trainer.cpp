@@ -76,6 +76,43 @@ class GpuTrainer final : public Trainer {
     return layout_.unpack(stretch);
   }
 
+  MemberState state(std::size_t member) const override {
+    std::vector<float> stretch(layout_.job().weight_size);
+    const auto variables = [&](const Array& array) {
+      session_.read(array, member * stretch.size(), stretch);
+      return layout_.variables_of(stretch);
+    };
+    session_.finish();
+    return {variables(weights_), variables(means_), variables(squares_)};
+  }
+
+  void restore(std::uint64_t steps, std::span<const MemberState> members) override {
+    const std::size_t size = layout_.job().weight_size;
+    std::vector<float> all(weights_.size());
+    const auto upload = [&](const Array& array, std::vector<float> MemberState::*part) {
+      for (std::size_t member = 0; member < members_; ++member)
+        layout_.place_variables(members[member].*part, std::span(all).subspan(member * size, size));
+      session_.write<float>(array, all);
+    };
+    session_.finish();
+    upload(weights_, &MemberState::values);
+    upload(means_, &MemberState::means);
+    upload(squares_, &MemberState::squares);
+    stepper_->start(buffers_);
+    session_.finish();
+    steps_ = steps;
+    feed_->seek(steps);
+  }
+
+  /// Tiles and the cut into launches are measured too, but they change no bit.
+  TrainerSetup setup() const override {
+    const Device& device = session_.device();
+    return {{"gpu", device.name},
+            {"driver", device.driver},
+            {"path", stepper_->path() == Path::group ? "group" : "tiled"},
+            {"slab", std::to_string(layout_.job().slab)}};
+  }
+
   std::unique_ptr<Averages> averages(Backend& /*backend*/, const Job& job,
                                      const Dataset& data) const override {
     return make_averages(session_, layout_, buffers_, job, data);

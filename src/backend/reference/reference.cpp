@@ -96,7 +96,40 @@ class Learner {
     return result;
   }
 
+  MemberState state() const {
+    Vector all;
+    for_each_number(*this, [&](double number) { all.push_back(number); });
+    const std::size_t count = all.size() / 3;
+    const auto rounded = [&](std::size_t part) {
+      return std::vector<float>(all.data() + part * count, all.data() + (part + 1) * count);
+    };
+    return {rounded(0), rounded(1), rounded(2), all};
+  }
+
+  void restore(std::uint64_t steps, const MemberState& state) {
+    Vector all = state.unrounded;
+    if (all.empty()) {
+      for (const std::vector<float>* part : {&state.values, &state.means, &state.squares})
+        all.insert(all.end(), part->begin(), part->end());
+    }
+    auto next = all.begin();
+    for_each_number(*this, [&](double& number) { number = *next++; });
+    cursor_.seek(steps);
+  }
+
  private:
+  /// In the order of `MemberState::unrounded`.
+  template <typename Self, typename Visit>
+  static void for_each_number(Self& self, const Visit& visit) {
+    for (const auto part : {&Variable::value, &Variable::mean, &Variable::square}) {
+      for (std::size_t layer = 0; layer < self.weights_.size(); ++layer) {
+        std::ranges::for_each(self.weights_[layer].*part, visit);
+        std::ranges::for_each(self.biases_[layer].*part, visit);
+      }
+      std::ranges::for_each(self.scales_.*part, visit);
+    }
+  }
+
   /// Calls `visit(lookup, table entry, coefficient, basis value)` for each product in the tables.
   template <typename Visit>
   void for_each_product(const Visit& visit) const {
@@ -204,6 +237,13 @@ class ReferenceTrainer final : public Trainer {
     return learners_[member].parameters();
   }
   std::size_t threads() const override { return 1; }
+
+  MemberState state(std::size_t member) const override { return learners_[member].state(); }
+  void restore(std::uint64_t steps, std::span<const MemberState> members) override {
+    for (std::size_t member = 0; member < members.size(); ++member)
+      learners_[member].restore(steps, members[member]);
+  }
+  TrainerSetup setup() const override { return {}; }
 
  private:
   std::vector<Learner> learners_;

@@ -1,0 +1,43 @@
+// A job in progress, free of any engine's packing: what one trainer leaves, any other can take up.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "backend/job.h"
+
+namespace sprat {
+
+/// A member's trainable numbers and the optimiser's memory of them. Each vector has the layers of
+/// `Member::start`, flattened, and then the lookups' scales.
+struct MemberState {
+  std::vector<float> values;
+  std::vector<float> means;
+  std::vector<float> squares;
+  /// From a back end that works in double precision: the three above in turn, before rounding.
+  std::vector<double> unrounded;
+
+  bool operator==(const MemberState&) const = default;
+};
+
+/// The choices of a trainer that decide how its sums are rounded: {"instruction_set", "AVX2"}.
+using TrainerSetup = std::map<std::string, std::string>;
+
+/// Empty if `setup` has no such entry.
+std::string entry_of(const TrainerSetup& setup, const std::string& key);
+
+/// The length of a `MemberState`'s `values`.
+std::size_t variable_count(const Job& job);
+
+/// Each layer's weight and then its bias.
+std::vector<float> flatten(const Parameters& parameters);
+
+/// The reverse, which reads no more than it needs. The first weight has `first_rows` rows.
+Parameters unflatten(const float* values, const Network& network, std::size_t first_rows);
+
+/// The rows of the first weight of `Member::start`.
+std::size_t first_trained_rows(const Job& job);
+
+}  // namespace sprat
