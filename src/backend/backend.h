@@ -68,6 +68,10 @@ class Trainer {
   /// Long enough for a call to cost nothing, and short enough for a prompt Ctrl-C.
   virtual Pacing pacing(const Job& job) const;
 
+  /// The dataset's rows have been replaced since the last call. It has the same size, but its
+  /// buffer may have moved.
+  virtual void rows_changed() {}
+
   /// As they predict: bases and scales are multiplied out.
   virtual Parameters parameters(std::size_t member) const = 0;
 

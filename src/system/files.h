@@ -5,6 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "base/function_ref.h"
+#include "sprat/error.h"
+
 namespace sprat {
 
 /// How messages name `path` when it is read.
@@ -15,6 +18,9 @@ class InputFile {
  public:
   /// Fails once a pipe has given more than `stream_limit` bytes.
   InputFile(const std::string& path, std::size_t stream_limit);
+  /// What cannot be mapped (a pipe, a small file) is handed to `take` piece by piece instead, and
+  /// `bytes()` is then empty.
+  InputFile(const std::string& path, FunctionRef<void(std::string_view)> take);
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
@@ -25,13 +31,25 @@ class InputFile {
   void release(std::string_view part) const;
 
  private:
+  void open(const std::string& path, FunctionRef<void(std::string_view)> take);
+
   std::string_view bytes_;
   std::string copy_;
   bool mapped_ = false;
 };
 
+/// Whether `path` is standard output, a pipe or a device, which cannot be replaced or read back.
+bool is_stream(const std::string& path);
+
+/// A write failed because its reader has gone.
+class ClosedPipe : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A file that appears whole or not at all: it is written beside its target, flushed, then
-/// renamed. Standard output, pipes and devices are written directly.
+/// renamed. If the process is killed, what it wrote vanishes at once, or else when a later one
+/// writes to that folder. A stream is written directly.
 class OutputFile {
  public:
   explicit OutputFile(const std::string& path);
@@ -41,10 +59,11 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
+  /// Hands what has been written to the system, and so to a stream's reader.
+  void flush();
   void commit();
 
  private:
-  void flush();
   [[noreturn]] void fail_writing(int error) const;
 
   std::string name_;

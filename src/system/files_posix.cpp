@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <filesystem>
 #include <system_error>
@@ -15,6 +14,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "system/files.h"
+#include "system/temporary_posix.h"
 
 namespace sprat {
 namespace {
@@ -41,31 +41,16 @@ class Descriptor {
   int value_;
 };
 
-std::string read_to_end(int descriptor, const std::string& name, std::size_t limit) {
-  std::string bytes;
+void read_to_end(int descriptor, const std::string& name,
+                 FunctionRef<void(std::string_view)> take) {
   std::array<char, block_size> block;
   while (true) {
     const ssize_t count = ::read(descriptor, block.data(), block.size());
     if (count < 0 && errno != EINTR)
       fail(fmt::format("{}: cannot read: {}.", name, describe(errno)));
-    if (count > 0) bytes.append(block.data(), static_cast<std::size_t>(count));
-    if (count == 0) return bytes;
-    if (bytes.size() > limit) {
-      fail(fmt::format("{}: more than {} arrived, the limit for a stream on this machine.", name,
-                       byte_size(static_cast<double>(limit))),
-           "Save it as a file first: a file is read without being held in memory.");
-    }
+    if (count == 0) return;
+    if (count > 0) take({block.data(), static_cast<std::size_t>(count)});
   }
-}
-
-/// A name for a descriptor is a stream even if a file is behind it: `>>` must go on appending.
-bool is_stream(const std::string& path) {
-  struct stat status {};
-  const bool descriptor = path == "/dev/stdout" || path == "/dev/stderr" ||
-                          path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
-  return path == "-" || descriptor ||
-         (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode) &&
-          !S_ISDIR(status.st_mode));
 }
 
 /// Where a write to `path` lands, so that a symbolic link stays a link.
@@ -77,6 +62,45 @@ fs::path follow_links(fs::path path) {
   return path;
 }
 
+std::string folder_of(const fs::path& path) {
+  return path.has_parent_path() ? path.parent_path().string() : ".";
+}
+
+/// In a folder such as /tmp, a file that anyone may write to is still only its owner's to replace.
+bool may_replace(const struct stat& file, const std::string& folder) {
+  struct stat status {};
+  const uid_t user = ::geteuid();
+  return user == 0 || user == file.st_uid || ::stat(folder.c_str(), &status) != 0 ||
+         (status.st_mode & S_ISVTX) == 0 || user == status.st_uid;
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return true;
+}
+
+std::string output_name(const std::string& path) {
+  return path == "-" ? "standard output" : printable(path);
+}
+
+/// `kept` says that there is an earlier file of that name.
+[[noreturn]] void fail_to_write(const std::string& name, int error, bool kept) {
+  const std::string message = fmt::format("{}: cannot write: {}.", name, describe(error));
+  if (error == EPIPE) throw ClosedPipe(message, "The program that was reading it has stopped.");
+  std::string hint;
+  if (error == ENOENT) hint = "Create its folder first.";
+  if (error == ENOSPC || error == EDQUOT) hint = "Free some space, or choose another path.";
+  if (error == EACCES || error == EPERM || error == EROFS)
+    hint = "Choose another path, or make both the file and its folder writable.";
+  if (kept && error != EISDIR)
+    hint += std::string(hint.empty() ? "" : " ") + "The file that was there is unchanged.";
+  fail(message, hint);
+}
+
 }  // namespace
 
 std::string input_name(const std::string& path) {
@@ -84,6 +108,21 @@ std::string input_name(const std::string& path) {
 }
 
 InputFile::InputFile(const std::string& path, std::size_t stream_limit) {
+  open(path, [&](std::string_view piece) {
+    bytes_ = copy_ += piece;
+    if (copy_.size() <= stream_limit) return;
+    fail(fmt::format("{}: more than {} arrived, the limit for a stream on this machine.",
+                     input_name(path), byte_size(static_cast<double>(stream_limit))),
+         "Save it as a file first: a file is read without being held in memory.");
+  });
+}
+
+InputFile::InputFile(const std::string& path, FunctionRef<void(std::string_view)> take) {
+  open(path, take);
+}
+
+void InputFile::open(const std::string& path, FunctionRef<void(std::string_view)> take) {
+  bytes_ = copy_;
   const std::string name = input_name(path);
   const Descriptor file(path == "-" ? STDIN_FILENO : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status {};
@@ -104,8 +143,7 @@ InputFile::InputFile(const std::string& path, std::size_t stream_limit) {
       return;
     }
   }
-  copy_ = read_to_end(file.get(), name, stream_limit);
-  bytes_ = copy_;
+  read_to_end(file.get(), name, take);
 }
 
 InputFile::~InputFile() {
@@ -121,68 +159,85 @@ void InputFile::release(std::string_view part) const {
   if (begin < end) ::madvise(const_cast<char*>(bytes_.data()) + begin, end - begin, MADV_DONTNEED);
 }
 
-OutputFile::OutputFile(const std::string& path)
-    : name_(path == "-" ? "standard output" : printable(path)) {
+bool is_stream(const std::string& path) {
+  struct stat status {};
+  // A name for a descriptor is a stream even if a file is behind it: `>>` must go on appending.
+  const bool descriptor = path == "/dev/stdout" || path == "/dev/stderr" ||
+                          path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
+  return path == "-" || descriptor ||
+         (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode) &&
+          !S_ISDIR(status.st_mode));
+}
+
+OutputFile::OutputFile(const std::string& path) : name_(output_name(path)) {
   if (is_stream(path)) {
-    descriptor_ =
-        path == "-" ? ::dup(STDOUT_FILENO) : ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    descriptor_ = past_standard_streams(
+        path == "-" ? ::dup(STDOUT_FILENO) : ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (descriptor_ < 0) fail_writing(errno);
     return;
   }
   if (path.empty()) fail_usage("an output path is empty.");
-  const fs::path target = follow_links(path);
-  target_ = target.string();
+  target_ = follow_links(path).string();
+  const std::string folder = folder_of(target_);
   struct stat existing {};
   const bool exists = ::stat(target_.c_str(), &existing) == 0;
   if (!exists && errno != ENOENT) fail_writing(errno);
   if (exists && S_ISDIR(existing.st_mode)) fail_writing(EISDIR);
   if (exists && ::access(target_.c_str(), W_OK) != 0) fail_writing(errno);
+  if (exists && !may_replace(existing, folder)) fail_writing(EPERM);
 
-  static std::atomic<unsigned> serial = 0;
-  do {
-    temporary_ = target.parent_path() / fmt::format(".sprat-{}-{}.tmp", ::getpid(), serial++);
-    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  } while (descriptor_ < 0 && errno == EEXIST);
+  descriptor_ = open_temporary(folder, temporary_);
   if (descriptor_ < 0) fail_writing(errno);
   if (exists) ::fchmod(descriptor_, existing.st_mode & 0777);
 }
 
 OutputFile::~OutputFile() {
-  if (descriptor_ >= 0) ::close(descriptor_);
   if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  if (descriptor_ >= 0) ::close(descriptor_);
 }
 
 void OutputFile::write(std::string_view bytes) {
-  pending_ += bytes;
-  if (pending_.size() >= block_size) flush();
+  if (pending_.size() + bytes.size() < block_size) {
+    pending_ += bytes;
+    return;
+  }
+  flush();
+  if (!write_all(descriptor_, bytes)) fail_writing(errno);
+}
+
+void OutputFile::flush() {
+  if (!write_all(descriptor_, pending_)) fail_writing(errno);
+  pending_.clear();
 }
 
 void OutputFile::commit() {
   flush();
-  if (!temporary_.empty() && ::fsync(descriptor_) != 0) fail_writing(errno);
-  if (::close(std::exchange(descriptor_, -1)) != 0) fail_writing(errno);
-  if (!temporary_.empty() && ::rename(temporary_.c_str(), target_.c_str()) != 0)
-    fail_writing(errno);
-  temporary_.clear();
-}
-
-void OutputFile::flush() {
-  for (std::string_view rest = pending_; !rest.empty();) {
-    const ssize_t count = ::write(descriptor_, rest.data(), rest.size());
-    if (count < 0 && errno != EINTR) fail_writing(errno);
-    if (count > 0) rest.remove_prefix(static_cast<std::size_t>(count));
+  if (!target_.empty()) {
+    const std::string folder = folder_of(target_);
+    if (::fsync(descriptor_) != 0 || !name_temporary(descriptor_, folder, temporary_) ||
+        ::rename(temporary_.c_str(), target_.c_str()) != 0)
+      fail_writing(errno);
+    temporary_.clear();
+    // So that the new name outlasts a power cut. Not every file system can do it.
+    const Descriptor entries(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (entries.get() >= 0) ::fsync(entries.get());
   }
-  pending_.clear();
+  if (::close(std::exchange(descriptor_, -1)) != 0 && target_.empty()) fail_writing(errno);
 }
 
 void OutputFile::fail_writing(int error) const {
-  fail(fmt::format("{}: cannot write: {}.", name_, describe(error)),
-       error == ENOENT ? "Create its folder first." : "");
+  fail_to_write(name_, error, !target_.empty() && ::access(target_.c_str(), F_OK) == 0);
 }
 
 void check_writable(const std::string& path) {
+  if (!is_stream(path)) {
+    OutputFile probe(path);
+    probe.write("?");  // An empty file fits even on a full disk.
+    return probe.flush();
+  }
   // Opening a named pipe would wait for its reader, and closing it would end the reader's input.
-  if (!is_stream(path)) const OutputFile probe(path);
+  if (path == "-" ? ::fcntl(STDOUT_FILENO, F_GETFL) < 0 : ::access(path.c_str(), W_OK) != 0)
+    fail_to_write(output_name(path), errno, false);
 }
 
 bool same_file(const std::string& output, const std::string& other) {

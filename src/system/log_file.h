@@ -13,6 +13,8 @@ class LogFile {
   /// Creates `stem` followed by the first number from 0 that is free, in `folder`, which is made
   /// if need be. No file is ever replaced.
   LogFile(const std::string& folder, const std::string& stem);
+  /// Adds to the end of a file that exists.
+  explicit LogFile(const std::string& path);
   LogFile(const LogFile&) = delete;
   LogFile& operator=(const LogFile&) = delete;
   ~LogFile();

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "system/log_file.h"
+#include "system/temporary_posix.h"
 
 namespace sprat {
 namespace {
@@ -31,9 +32,16 @@ LogFile::LogFile(const std::string& folder, const std::string& stem) {
   if (error) fail_writing(folder, error.value());
   for (unsigned serial = 0; handle_ < 0; ++serial) {
     path_ = fs::path(folder) / (stem + std::to_string(serial));
-    handle_ = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    handle_ =
+        past_standard_streams(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (handle_ < 0 && errno != EEXIST) fail_writing(folder, errno);
   }
+}
+
+LogFile::LogFile(const std::string& path)
+    : path_(path),
+      handle_(past_standard_streams(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC))) {
+  if (handle_ < 0) fail_writing(path, errno);
 }
 
 LogFile::~LogFile() { ::close(static_cast<int>(handle_)); }

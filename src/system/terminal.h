@@ -13,8 +13,8 @@ struct Terminal {
 
 Terminal error_terminal();
 
-/// While one exists, the first Ctrl-C only sets a flag, so that work can stop in good order.
-/// At any other time Ctrl-C exits at once with status 130.
+/// While one exists, Ctrl-C or SIGTERM only sets a flag, so that work can stop in good order. At
+/// any other time, or if Ctrl-C is pressed again, the process exits at once with status 130.
 class DeferredInterrupt {
  public:
   DeferredInterrupt();

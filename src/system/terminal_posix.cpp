@@ -1,9 +1,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
+#include <cstdint>
 #include <cstdlib>
+#include <ctime>
 #include <string_view>
 
 #include "system/terminal.h"
@@ -13,12 +16,31 @@ namespace {
 
 std::atomic<int> deferrals = 0;
 std::atomic<bool> requested = false;
-struct sigaction inherited_interrupt {};
-struct sigaction inherited_file_size {};
+std::atomic<std::int64_t> requested_at = 0;  ///< In milliseconds.
 
-extern "C" void on_interrupt(int /*signal*/) {
-  if (deferrals == 0 || requested.exchange(true)) ::_exit(130);
+/// Wrappers such as `timeout` and `uv run` can deliver one signal twice in this many milliseconds.
+constexpr std::int64_t echo_time = 250;
+
+extern "C" void on_interrupt(int signal) {
+  timespec time{};
+  ::clock_gettime(CLOCK_MONOTONIC, &time);
+  const std::int64_t now = std::int64_t{time.tv_sec} * 1000 + time.tv_nsec / 1'000'000 + 1;
+  std::int64_t first = 0;
+  const bool again = !requested_at.compare_exchange_strong(first, now) && now - first > echo_time;
+  if (deferrals == 0 || (again && signal == SIGINT)) ::_exit(130);
+  requested = true;
 }
+
+struct Disposition {
+  int signal;
+  bool interrupts;
+  struct sigaction inherited;
+};
+
+/// With the last two ignored, a write to a closed pipe or past the file size limit fails with a
+/// message, like one to a full disk.
+std::array<Disposition, 4> dispositions = {
+    {{SIGINT, true, {}}, {SIGTERM, true, {}}, {SIGPIPE, false, {}}, {SIGXFSZ, false, {}}}};
 
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
@@ -42,18 +64,17 @@ DeferredInterrupt::DeferredInterrupt() { ++deferrals; }
 DeferredInterrupt::~DeferredInterrupt() { --deferrals; }
 
 void install_signal_handlers() {
-  struct sigaction action {};
-  action.sa_handler = on_interrupt;
-  action.sa_flags = SA_RESTART;
-  ::sigaction(SIGINT, &action, &inherited_interrupt);
-  // A write past the file size limit then fails with a message, like one to a full disk.
-  action.sa_handler = SIG_IGN;
-  ::sigaction(SIGXFSZ, &action, &inherited_file_size);
+  for (Disposition& disposition : dispositions) {
+    struct sigaction action {};
+    action.sa_handler = disposition.interrupts ? on_interrupt : SIG_IGN;
+    action.sa_flags = SA_RESTART;
+    ::sigaction(disposition.signal, &action, &disposition.inherited);
+  }
 }
 
 void restore_signal_handlers() {
-  ::sigaction(SIGINT, &inherited_interrupt, nullptr);
-  ::sigaction(SIGXFSZ, &inherited_file_size, nullptr);
+  for (const Disposition& disposition : dispositions)
+    ::sigaction(disposition.signal, &disposition.inherited, nullptr);
 }
 
 bool interrupt_requested() { return requested; }

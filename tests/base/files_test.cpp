@@ -28,6 +28,30 @@ TEST(InputFile, NamesWhatCannotBeRead) {
   EXPECT_THAT(error_from([&] { InputFile("/dev/zero", 1 << 20); }), HasSubstr("more than 1.0 MiB"));
 }
 
+TEST(InputFile, HandsOverWhatItDoesNotMap) {
+  const Scratch scratch;
+  for (const std::size_t size : {10, 300000}) {
+    std::string taken;
+    const InputFile file(scratch.write("t.csv", std::string(size, 'x')),
+                         [&](std::string_view piece) { taken += piece; });
+    EXPECT_EQ(taken.size(), size == 10 ? size : 0);
+    EXPECT_EQ(file.bytes().size(), size - taken.size());
+  }
+}
+
+TEST(OutputFile, KeepsSmallAndLargeWritesInOrder) {
+  const Scratch scratch;
+  OutputFile file(scratch.path("file"));
+  std::string expected;
+  for (const std::size_t size : {3, 70000, 5, 65000, 600, 1}) {
+    const std::string piece(size, static_cast<char>('a' + size % 26));
+    file.write(piece);
+    expected += piece;
+  }
+  file.commit();
+  EXPECT_EQ(read_file(scratch.path("file")), expected);
+}
+
 TEST(OutputFile, LeavesTheTargetAloneUntilCommit) {
   const Scratch scratch;
   const std::string path = scratch.write("model", "old");

@@ -41,6 +41,10 @@ void Feed::prepare_blocks() {
   for (const Member& member : job_.members) cursors_.emplace_back(job_, member);
 }
 
+void Feed::reload() {
+  if (table_) session_.write_table(*table_, {data_.row(0), data_.rows() * data_.stride()});
+}
+
 void Feed::seek(std::uint64_t step) {
   for (BatchCursor& cursor : cursors_) cursor.seek(step);
 }

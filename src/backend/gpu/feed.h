@@ -25,6 +25,8 @@ class Feed {
 
   /// Points `buffers` at the rows for the next `steps`.
   void supply(std::size_t steps, Buffers& buffers);
+  /// Brings the device's copy of the table up to date. Nothing may be queued.
+  void reload();
   /// Makes `step` the next.
   void seek(std::uint64_t step);
 

@@ -70,6 +70,8 @@ class GpuTrainer final : public Trainer {
     });
   }
 
+  void rows_changed() override { feed_->reload(); }
+
   Parameters parameters(std::size_t member) const override {
     std::vector<float> stretch(layout_.predicting_size());
     session_.read(weights_, member * layout_.job().weight_size, stretch);
