@@ -38,7 +38,7 @@ void Common::declare_running(const Flags& flags) {
               options.memory, &Value::bytes);
   group.value("--device", "NAME", "auto, cpu, gpu, cuda[:N] or opencl[:N] [auto]", options.device,
               &Value::text);
-  group.value("--seed", "N", "For training's random choices [0]", options.seed, &Value::whole);
+  group.value("--seed", "N", "For random choices [0]", options.seed, &Value::whole);
   group.value("--time-limit", "TIME", "Shorten the work to fit, as in 30s or 5m",
               options.time_limit, &Value::seconds);
 }

@@ -37,6 +37,14 @@ struct ModelSummary {
     bool used = false;
     std::string reason;  ///< Why it is not an input.
   };
+  /// Members of one shape. `train` makes one bag, and `tune` several.
+  struct Bag {
+    std::vector<std::size_t> widths;
+    Activation activation = Activation::relu;
+    std::size_t members = 0;
+    std::size_t parameters = 0;  ///< Of each member.
+    double weight = 1;           ///< Its share of the prediction.
+  };
 
   Task task = Task::classification;
   std::string target;
@@ -50,8 +58,12 @@ struct ModelSummary {
   Activation activation = Activation::relu;
   std::size_t members = 0;
   std::size_t parameters = 0;  ///< Of each member.
+  /// Heaviest first. `widths`, `activation` and `parameters` are the first's; `members` counts all.
+  std::vector<Bag> bags;
 };
 
+struct AssessOptions;
+struct Assessment;
 struct ModelData;
 
 /// A trained model. It never changes, so copies are cheap and threads may share it.
@@ -73,6 +85,9 @@ class SPRAT_API Model {
                       Observer* observer = nullptr) const;
   Evaluation evaluate(const std::string& path, const Options& options = {},
                       Observer* observer = nullptr) const;
+  /// `evaluate`, with the errors broken down and each column's importance. See sprat/assessment.h.
+  Assessment assess(const std::string& path, const AssessOptions& options,
+                    Observer* observer = nullptr) const;
 
  private:
   std::shared_ptr<const ModelData> data_;

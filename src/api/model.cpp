@@ -29,8 +29,12 @@ ModelSummary Model::summary() const {
       .delimiter = encoding.delimiter,
       .widths = data_->bags[0].network.widths,
       .activation = data_->bags[0].network.activation,
-      .members = data_->bags[0].members.size(),
       .parameters = static_cast<std::size_t>(data_->bags[0].network.parameter_count())};
+  for (const Bag& bag : data_->bags) {
+    summary.bags.push_back({bag.network.widths, bag.network.activation, bag.members.size(),
+                            static_cast<std::size_t>(bag.network.parameter_count()), bag.weight});
+    summary.members += bag.members.size();
+  }
   for (const SourceColumn& column : encoding.columns)
     summary.columns.push_back({column.name, column.kind, column.used, column.reason});
   return summary;
