@@ -2,6 +2,6 @@ sprat_layer(train
   SOURCES bag.cpp best_weights.cpp context.cpp device_choice.cpp devices.cpp fit.cpp loop.cpp
           meaning.cpp metrics.cpp plain.cpp predict.cpp prepare.cpp recipe.cpp start.cpp validate_options.cpp
           weights.cpp
-          row_keys.cpp
+          row_keys.cpp splits.cpp
   USES sprat_backend sprat_store
   PRIVATE sprat_cpu sprat_gpu)
