@@ -19,13 +19,18 @@ void declare_task(const Flags& flags, TrainOptions& options) {
                  options.balance_classes = given.text == "balanced";
                  if (!options.balance_classes) options.class_weights = given.weights();
                });
+  group.value("--group-column", "COLUMN", "Validate on whole groups, such as patients",
+              options.group_column, &Value::text);
+  group.value("--time-column", "COLUMN", "Validate on later rows than those that train",
+              options.time_column, &Value::text);
 }
 
 void declare_network(const Flags& flags, TrainOptions& options) {
   Flags group =
       flags.under("How to learn it (chosen from the table; defaults in brackets are --plain's)");
-  group.value("--members", "N", "Networks in the bag", options.members, &Value::whole);
-  group.flag("--plain", "One textbook network on unscaled numbers, as PyTorch trains it",
+  group.value("--members", "N", "Networks whose predictions are averaged [1]", options.members,
+              &Value::whole);
+  group.flag("--plain", "The textbook network on unscaled numbers, as PyTorch trains it",
              [&] { options.plain = true; });
   group.value("--hidden", "W,W", "Hidden layers' widths, or none [64,64]", options.hidden,
               &Value::widths);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sprat/assessment.h"
 #include "sprat/devices.h"
 #include "sprat/model.h"
 
@@ -32,6 +33,7 @@ struct TrainReport {
   std::vector<Warning> warnings;
   std::optional<DeviceCounters> counters;  ///< Not on the CPU.
   bool interrupted = false;                ///< See `keep_best_on_stop`.
+  std::optional<CrossValidation> cv;
 };
 
 struct TrainResult {

@@ -1,20 +1,48 @@
 #include "report/json.h"
 
-#include <nlohmann/json.hpp>
-
+#include "report/json_object.h"
 #include "sprat/names.h"
 
 namespace sprat {
 namespace {
 
-using Json = nlohmann::ordered_json;
+Json estimates(const Estimates& scores) {
+  Json object = Json::object();
+  for (const auto& [name, score] : scores)
+    object[name] = {{"mean", score.mean}, {"spread", score.spread}};
+  return object;
+}
 
-std::string finish(Json& object, const std::vector<Warning>& warnings) {
-  Json& list = object["warnings"] = Json::array();
-  for (const Warning& warning : warnings)
-    list.push_back({{"code", warning.code}, {"message", warning.message}});
-  // A path need not be valid UTF-8.
-  return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+Json cv_object(const CrossValidation& cv) {
+  const auto name_or_null = [](const std::string& name) {
+    return name.empty() ? Json() : Json(name);
+  };
+  Json folds = Json::array();
+  for (const CrossValidation::Fold& fold : cv.folds) {
+    Json entry = {{"train_rows", fold.train_rows}, {"scored_rows", fold.scored_rows}};
+    for (const auto& [name, score] : fold.scores) entry[name] = score;
+    folds.push_back(std::move(entry));
+  }
+  return {{"group_column", name_or_null(cv.group_column)},
+          {"time_column", name_or_null(cv.time_column)},
+          {"scores", estimates(cv.scores)},
+          {"folds", std::move(folds)},
+          {"seconds", cv.seconds}};
+}
+
+Json importance_object(const Importance& importance) {
+  Json columns = Json::array();
+  for (const Importance::Column& column : importance.columns) {
+    const Estimate& main = column.scores.at(importance.metric);
+    columns.push_back({{"name", column.name},
+                       {"mean", main.mean},
+                       {"spread", main.spread},
+                       {"scores", estimates(column.scores)}});
+  }
+  return {{"metric", importance.metric},
+          {"rows", importance.rows},
+          {"repeats", importance.repeats},
+          {"columns", std::move(columns)}};
 }
 
 template <typename Column>
@@ -42,6 +70,14 @@ Json device_list(const std::vector<Device>& devices) {
 
 }  // namespace
 
+std::string finish(Json& object, const std::vector<Warning>& warnings) {
+  Json& list = object["warnings"] = Json::array();
+  for (const Warning& warning : warnings)
+    list.push_back({{"code", warning.code}, {"message", warning.message}});
+  // A path need not be valid UTF-8.
+  return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
 std::string as_json(const TrainReport& report, const std::string& model_path) {
   Json object = {{"model", model_path},
                  {"rows", report.rows},
@@ -53,7 +89,9 @@ std::string as_json(const TrainReport& report, const std::string& model_path) {
                  {"device", report.device},
                  {"threads", report.threads},
                  {"counters", nullptr},
-                 {"validation", nullptr}};
+                 {"validation", nullptr},
+                 {"cv", report.cv ? cv_object(*report.cv) : Json()},
+                 {"interrupted", report.interrupted}};
   if (const auto& counters = report.counters) {
     object["counters"] = {{"launches", counters->launches},
                           {"table_uploads", counters->table_uploads},
@@ -105,9 +143,10 @@ std::string as_json(const BenchResult& result) {
   return finish(object, result.warnings);
 }
 
-std::string as_json(const Evaluation& evaluation) {
+std::string as_json(const Evaluation& evaluation, const std::optional<Importance>& importance) {
   Json object = {{"rows", evaluation.rows}};
   for (const auto& [name, score] : evaluation.scores) object[name] = score;
+  if (importance) object["importance"] = importance_object(*importance);
   return finish(object, evaluation.warnings);
 }
 

@@ -12,7 +12,7 @@ namespace sprat {
 std::string as_json(const TrainReport& report, const std::string& model_path);
 std::string as_json(const std::vector<Device>& devices);
 std::string as_json(const BenchResult& result);
-std::string as_json(const Evaluation& evaluation);
+std::string as_json(const Evaluation& evaluation, const std::optional<Importance>& importance = {});
 std::string as_json(const Inspection& inspection);
 std::string as_json(const ModelSummary& summary);
 

@@ -27,6 +27,12 @@ std::string cell(std::string_view tag, std::string_view text, bool numeric) {
   return fmt::format("<{0}{1}>{2}</{0}>", tag, numeric ? " class=\"numeric\"" : "", escaped(text));
 }
 
+/// Kept to one line. All of it shows under the pointer.
+std::string name_cell(std::string_view number, std::string_view name) {
+  return fmt::format(R"(<th class="name" title="{0}"><div>{1}<bdi>{0}</bdi></div></th>)",
+                     escaped(name), number.empty() ? "" : fmt::format("<span>{}</span>", number));
+}
+
 }  // namespace
 
 Page::Page(std::string_view title, std::string_view subtitle, std::string_view language)
@@ -118,6 +124,64 @@ void Page::share_bar(std::string_view title, const std::vector<Share>& shares) {
   body_ += "<figure>\n";
   element("figcaption", title);
   body_ += fmt::format("<div class=\"bar\">{}</div>\n{}</figure>\n", bar, legend(entries));
+}
+
+void Page::bars(std::string_view title, const std::vector<Bar>& bars) {
+  const auto reach = [](const Bar& bar) { return std::isfinite(bar.spread) ? bar.spread : 0; };
+  double low = 0;
+  double high = 0;
+  for (const Bar& bar : bars) {
+    if (!std::isfinite(bar.value)) continue;
+    low = std::min(low, bar.value - reach(bar));
+    high = std::max(high, bar.value + reach(bar));
+  }
+  const double scale = high > low ? 100 / (high - low) : 0;
+  const auto stretch = [&](std::string_view kind, double from, double to) {
+    return fmt::format(R"(<i class="{}" style="left:{:.2f}%;width:{:.2f}%"></i>)", kind,
+                       (std::min(from, to) - low) * scale, std::abs(to - from) * scale);
+  };
+  body_ += "<figure>\n";
+  element("figcaption", title);
+  body_ += "<table class=\"bars\">\n";
+  for (const Bar& bar : bars) {
+    std::string marks = stretch("zero", 0, 0);
+    if (std::isfinite(bar.value)) {
+      marks += stretch("value", 0, bar.value);
+      if (reach(bar) > 0)
+        marks += stretch("whisker", bar.value - reach(bar), bar.value + reach(bar));
+    }
+    body_ += fmt::format("<tr>{}<td class=\"track\"><div>{}</div></td>{}</tr>\n",
+                         name_cell({}, bar.name), marks, cell("td", bar.detail, true));
+  }
+  body_ += "</table>\n</figure>\n";
+}
+
+void Page::matrix(const Matrix& matrix) {
+  const std::vector<std::string>& names = matrix.names;
+  // Long names would not fit above the columns, which then go by the numbers of the rows.
+  const bool numbered = std::ranges::any_of(
+      names, [&](const std::string& name) { return name.size() * names.size() > 72; });
+  body_ += "<figure>\n";
+  element("figcaption", matrix.title);
+  body_ += fmt::format(
+      "<div class=\"scroll\"><table class=\"matrix\">\n<tr><th></th><th colspan=\"{}\">{}</th></tr>"
+      "\n<tr><th class=\"name\">{}</th>",
+      names.size(), escaped(matrix.columns_are), escaped(matrix.rows_are));
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    body_ += fmt::format("<th title=\"{}\">{}</th>", escaped(names[column]),
+                         numbered ? std::to_string(column + 1) : escaped(names[column]));
+  }
+  for (std::size_t row = 0; row < names.size(); ++row) {
+    body_ += "</tr>\n<tr>" + name_cell(numbered ? std::to_string(row + 1) : "", names[row]);
+    for (std::size_t column = 0; column < names.size(); ++column) {
+      const Cell& entry = matrix.cells.at(row * names.size() + column);
+      body_ += fmt::format(R"(<td class="{}" style="--heat:{:.0f}%" title="{}">{}</td>)",
+                           colour_class(row == column ? 0 : 1),
+                           entry.heat > 0 ? 6 + 54 * std::min(entry.heat, 1.0) : 0,
+                           escaped(entry.tip), escaped(entry.text));
+    }
+  }
+  body_ += "</tr>\n</table></div>\n</figure>\n";
 }
 
 std::string Page::html() const {

@@ -31,6 +31,28 @@ class Page {
     std::string detail;
   };
 
+  struct Bar {
+    std::string name;
+    double value = 0;
+    double spread = 0;  ///< Drawn as a whisker to either side.
+    std::string detail;
+  };
+
+  struct Cell {
+    std::string text;
+    double heat = 0;  ///< From 0 to 1.
+    std::string tip;  ///< Shown under the pointer.
+  };
+
+  /// Square, with the same names along both sides. The diagonal has a colour of its own.
+  struct Matrix {
+    std::string title;
+    std::string rows_are;
+    std::string columns_are;
+    std::vector<std::string> names;
+    std::vector<Cell> cells;  ///< Row-major.
+  };
+
   explicit Page(std::string_view title, std::string_view subtitle = {},
                 std::string_view language = "en");
 
@@ -49,6 +71,10 @@ class Page {
   void plot(const Plot& plot);
   /// One bar, divided in proportion: where the time went.
   void share_bar(std::string_view title, const std::vector<Share>& shares);
+  /// Level bars on one scale, from a common zero. A value that is not finite has no bar.
+  void bars(std::string_view title, const std::vector<Bar>& bars);
+  /// A heat map. Some twenty names fit the page.
+  void matrix(const Matrix& matrix);
 
   std::string html() const;
 

@@ -51,10 +51,29 @@ figcaption { font-weight: 600; }
 .legend i { display: inline-block; width: 20px; margin-right: 6px; vertical-align: middle;
   border-top: 3px solid var(--colour); }
 .legend .dashed { border-top-style: dotted; }
+.legend .dots { width: 7px; border-top-width: 7px; border-radius: 50%; }
 .legend .swatch { width: 11px; border-top-width: 11px; border-radius: 2px; }
 .legend span { color: var(--soft); }
 .bar { display: flex; height: 28px; margin: 8px 0; border-radius: 6px; overflow: hidden; }
 .bar div { background: var(--colour); print-color-adjust: exact; }
+th.name { min-width: 0; }
+th.name div { max-width: min(15em, 34vw); overflow: hidden; text-overflow: ellipsis;
+  white-space: pre; color: var(--ink); font-weight: 400; }
+th.name span { display: inline-block; min-width: 1.8em; color: var(--soft); font-weight: 600; }
+.bars th, .bars td { padding-block: 2px; border: 0; vertical-align: middle; }
+.track { width: 100%; min-width: 3em; }
+.track div { position: relative; height: 16px; }
+.track i { position: absolute; top: 0; height: 100%; print-color-adjust: exact; }
+.track .zero { top: -5px; height: 26px; border-left: 1px solid var(--soft); }
+.track .value { background: var(--c0); opacity: .75; }
+.track .whisker { top: 7px; height: 2px; background: var(--ink); }
+.matrix { width: auto; font-size: 13px; }
+.matrix th, .matrix td { min-width: 2.3em; padding: 5px 4px; border: 0; text-align: center;
+  white-space: pre; }
+.matrix .name { padding: 5px 12px 5px 0; text-align: left; }
+.matrix td { width: 6.5em; border: 1px solid var(--rule); font-variant-numeric: tabular-nums;
+  background: color-mix(in srgb, var(--colour) var(--heat), transparent);
+  print-color-adjust: exact; }
 svg { display: block; width: 100%; min-width: 620px; }
 svg text { font-size: 12px; fill: var(--soft); }
 svg .middle { text-anchor: middle; }
@@ -67,6 +86,7 @@ svg .marker { stroke: var(--soft); stroke-dasharray: 3 3; }
   stroke-linejoin: round; }
 .series circle { fill: var(--colour); stroke: transparent; stroke-width: 10; }
 .dashed path { stroke-dasharray: 4 5; }
+.dots path { stroke-width: 4; stroke-opacity: .4; }
 .faint { opacity: .3; }
 .faint path { stroke-width: 1; }
 .c0 { --colour: var(--c0); } .c1 { --colour: var(--c1); } .c2 { --colour: var(--c2); }

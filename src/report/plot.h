@@ -13,9 +13,10 @@ struct Point {
   double y = 0;
 };
 
-/// Points in order of x. One that is not finite, or not positive on a log axis, leaves a gap.
+/// Points in order of x, unless they are drawn as dots. One that is not finite, or not positive on
+/// a log axis, leaves a gap.
 struct Series {
-  enum class Stroke { solid, dashed, faint };
+  enum class Stroke { solid, dashed, faint, dots };
 
   std::string name;  ///< If empty, it is left out of the legend.
   std::vector<Point> points;

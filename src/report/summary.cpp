@@ -19,22 +19,6 @@ std::size_t display_width(const std::string& text) {
   return room - (fmt::formatted_size("{:<{}}", text, room) - text.size());
 }
 
-std::string aligned(const Rows& rows) {
-  std::vector<std::size_t> widths;
-  for (const auto& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()), 1);
-    for (std::size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], display_width(row[i]));
-  }
-  std::string text;
-  for (const auto& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) text += fmt::format("{:<{}}  ", row[i], widths[i]);
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  }
-  return text;
-}
-
 std::string delimiter_name(char delimiter) {
   switch (delimiter) {
     case ',': return "comma";
@@ -54,10 +38,41 @@ std::string remarks(const Inspection::Column& column) {
 
 }  // namespace
 
+std::string aligned(const Rows& rows) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()), 1);
+    for (std::size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], display_width(row[i]));
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) text += fmt::format("{:<{}}  ", row[i], widths[i]);
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
 std::string rounded(double value) {
   if (std::isnan(value)) return "undefined";
   return std::abs(value) >= 1e4 && std::abs(value) < 1e15 ? fmt::format("{:.0f}", value)
                                                           : fmt::format("{:.4g}", value);
+}
+
+std::string with_spread(const Estimate& estimate) {
+  if (!std::isfinite(estimate.spread)) return rounded(estimate.mean);
+  const double spread = estimate.spread;
+  return fmt::format("{} \xc2\xb1 {}", rounded(estimate.mean),
+                     spread >= 10 && spread < 1e15 ? fmt::format("{:.0f}", spread)
+                                                   : fmt::format("{:.2g}", spread));
+}
+
+std::string describe_folds(const CrossValidation& cv) {
+  std::string text = count_of(cv.folds.size(), "fold");
+  if (!cv.group_column.empty()) text += " of whole groups in " + quote(cv.group_column);
+  if (!cv.time_column.empty()) text += ", forward in " + quote(cv.time_column);
+  return text;
 }
 
 std::string as_text(const TrainReport& report, const std::string& model_path) {
@@ -69,6 +84,13 @@ std::string as_text(const TrainReport& report, const std::string& model_path) {
                         scores->metric, rounded(scores->model), rounded(scores->linear),
                         rounded(scores->constant));
   }
+  if (report.cv) {
+    Rows rows;
+    for (const auto& [name, score] : report.cv->scores)
+      rows.push_back({"      ", name, with_spread(score)});
+    text += fmt::format("cv      mean and standard deviation over {}\n{}",
+                        describe_folds(*report.cv), aligned(rows));
+  }
   return model_path.empty() ? text : text + fmt::format("saved   {}\n", printable(model_path));
 }
 
@@ -76,6 +98,17 @@ std::string as_text(const Evaluation& evaluation) {
   Rows rows = {{"rows", grouped(evaluation.rows)}};
   for (const auto& [name, score] : evaluation.scores) rows.push_back({name, rounded(score)});
   return aligned(rows);
+}
+
+std::string as_text(const Importance& importance) {
+  Rows rows = {{"column", "mean", "spread"}};
+  for (const Importance::Column& column : importance.columns) {
+    const Estimate& rise = column.scores.at(importance.metric);
+    rows.push_back({printable(column.name), rounded(rise.mean), rounded(rise.spread)});
+  }
+  return fmt::format("rise in {} when a column is shuffled ({}, {})\n{}", importance.metric,
+                     count_of(importance.rows, "row"), count_of(importance.repeats, "repeat"),
+                     aligned(rows));
 }
 
 std::string as_text(const Inspection& inspection) {

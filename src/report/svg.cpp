@@ -97,12 +97,13 @@ class Drawing {
     }
     std::string path;
     bool joined = false;
-    for (const Point& pixel : thinned(pixels)) {
+    const bool apart = series.stroke == Series::Stroke::dots;
+    for (const Point& pixel : apart ? pixels : thinned(pixels)) {
       // A stretch begins with a stroke of no length, so that a lone point shows as a dot.
       if (!std::isnan(pixel.y))
         path += fmt::format("{}{:.1f} {:.1f}{}", joined ? "L" : "M", pixel.x, pixel.y,
                             joined ? "" : "h0");
-      joined = !std::isnan(pixel.y);
+      joined = !apart && !std::isnan(pixel.y);
     }
     svg_ +=
         fmt::format("\n<g class=\"{}\"><path d=\"{}\"/>", series_classes(series, position), path);
@@ -162,7 +163,7 @@ std::string as_svg(const Plot& plot) { return Drawing(plot).draw(); }
 std::string colour_class(std::size_t colour) { return fmt::format("c{}", colour % palette_size); }
 
 std::string series_classes(const Series& series, std::size_t position) {
-  constexpr std::array strokes = {"solid", "dashed", "faint"};
+  constexpr std::array strokes = {"solid", "dashed", "faint", "dots"};
   return fmt::format("series {} {}", strokes.at(static_cast<std::size_t>(series.stroke)),
                      colour_class(series.colour.value_or(position)));
 }

@@ -32,21 +32,26 @@ Plan plain_plan(const Prepared& prepared, const TrainOptions& options, Context& 
          "The first number counts the inputs, and the last the outputs: one for two classes or "
          "regression.");
   }
-  require_room(job.network, 1, prepared.data.rows(), context);
+  const std::size_t members = options.members.value_or(1);
+  require_room(job.network, members, prepared.data.rows(), context);
   job.rule = {options.optimizer.value_or(Optimizer::adam), options.momentum.value_or(0)};
   job.batch_size = std::min(options.batch_size.value_or(32), prepared.data.rows());
   job.shuffle = options.shuffle;
 
-  Member& member = job.members.emplace_back();
-  member.seed = derive_seed(options.seed, 0);
-  member.rows.resize(prepared.data.rows());
-  std::iota(member.rows.begin(), member.rows.end(), 0);
-  member.start = start ? std::move(start->parameters)
-                       : textbook_parameters(job.network, derive_seed(options.seed, 1));
+  Member pattern = {.dropout = options.dropout.value_or(0)};
+  pattern.rows.resize(prepared.data.rows());
+  std::iota(pattern.rows.begin(), pattern.rows.end(), 0);
   const Rate rate = {
       plan.rate, options.weight_decay.value_or(job.rule.optimizer == Optimizer::adamw ? 0.01 : 0)};
-  member.rates.assign(job.network.layers(), {rate, rate});
-  member.dropout = options.dropout.value_or(0);
+  pattern.rates.assign(job.network.layers(), {rate, rate});
+  job.members.assign(members, pattern);
+  for (std::size_t index = 0; index < members; ++index) {
+    Member& member = job.members[index];
+    member.seed = derive_seed(options.seed, 2 * index);
+    member.start = start
+                       ? start->parameters
+                       : textbook_parameters(job.network, derive_seed(options.seed, 2 * index + 1));
+  }
 
   plan.steps = options.epochs.value_or(100) * plan.steps_per_epoch();
   return plan;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <map>
 #include <numeric>
@@ -145,9 +146,25 @@ std::vector<Split> latest_splits(const Population& rows, double start, std::size
   return splits;
 }
 
-std::vector<Split> group_splits(const Population& rows, std::size_t folds, Random& random) {
-  const std::vector<std::uint16_t> fold_of = deal_groups(rows, folds, random);
+std::vector<Split> inner_splits(const Population& rows, std::size_t parts, Random& random) {
+  const std::size_t count = rows.data.rows();
+  const std::size_t groups = count_groups(rows.keys);
+  if (groups == 1) {
+    fail(fmt::format("{}: the rows to train on have one group in column {}, so none can be held "
+                     "out to validate on.",
+                     rows.name, quote(rows.keys.group_column)),
+         "Give more groups, or use --plain, which holds nothing out.");
+  }
+  const std::size_t folds = std::min(parts, groups > 0 ? groups : count);
+  // Rows that all have one time have no past and no future.
+  if (const std::vector<Cut> cuts = possible_cuts(rows.keys.times); !cuts.empty())
+    return latest_splits(rows, cuts[nearest_cut(cuts, count - count / parts)].time, folds, random);
+
+  const std::vector<std::uint16_t> fold_of = groups > 0
+                                                 ? deal_groups(rows, folds, random)
+                                                 : deal_folds(rows.data, rows.task, folds, random);
   std::vector<Split> splits;
+  splits.reserve(folds);
   for (std::size_t fold = 0; fold < folds; ++fold) splits.push_back(split_at_fold(fold_of, fold));
   // An epoch is counted by the first member's rows, so it should not be the one without a giant.
   std::ranges::stable_sort(splits, {}, [](const Split& split) { return split.scored.size(); });
@@ -216,43 +233,38 @@ Split Folds::operator[](std::size_t fold) const {
                          : split_in_time(keys_, starts_[fold], starts_[fold + 1], fold_of_, fold);
 }
 
-std::vector<Member> keyed_members(const Population& rows, std::size_t members, std::uint64_t seed) {
-  const std::size_t count = rows.data.rows();
-  const std::vector<Cut> cuts = possible_cuts(rows.keys.times);
-  const std::size_t groups = count_groups(rows.keys);
-  // Rows that all have one time have no past and no future.
-  if (groups == 0 && cuts.empty()) return fold_members(rows.data, rows.task, members, seed);
-  if (groups == 1) {
-    fail(fmt::format("{}: column {} has only one group, so none can be held out to validate on.",
-                     rows.name, quote(rows.keys.group_column)),
-         "Give more groups, or use --plain, which holds nothing out.");
-  }
-  const std::size_t parts = fold_count(count, members);
-  const std::size_t folds = std::min(parts, groups);
-  const std::size_t validating = cuts.empty() ? members : (members + 1) / 2;
-
+std::vector<Split> split_rows(const Population& rows, std::span<const RowIndex> among,
+                              std::size_t parts, std::uint64_t seed) {
+  Dataset targets(among.size(), 0);
+  for (std::size_t at = 0; at < among.size(); ++at)
+    targets.target(at) = rows.data.target(among[at]);
   Random random(seed);
-  std::vector<Member> result(members);
-  std::vector<Split> splits;
-  std::size_t next = 0;
-  for (std::size_t index = 0; index < members; ++index) {
-    Member& member = result[index];
-    member.seed = derive_seed(seed, index);
-    if (index >= validating) {
-      member.rows.resize(count);
-      std::iota(member.rows.begin(), member.rows.end(), 0);
-      continue;
-    }
-    if (next == splits.size()) {
-      splits = cuts.empty()
-                   ? group_splits(rows, folds, random)
-                   : latest_splits(rows, cuts[nearest_cut(cuts, count - count / parts)].time, folds,
-                                   random);
-      next = 0;
-    }
-    member.rows = std::move(splits[next].train);
-    member.held_out = std::move(splits[next++].scored);
+  std::vector<Split> splits =
+      inner_splits({rows.name, targets, rows.task, rows.keys.of(among)}, parts, random);
+  for (Split& split : splits) {
+    for (RowIndex& row : split.train) row = among[row];
+    for (RowIndex& row : split.scored) row = among[row];
   }
+  return splits;
+}
+
+std::vector<Member> keyed_members(const Population& rows, std::size_t members, std::uint64_t seed) {
+  const std::vector<double>& times = rows.keys.times;
+  const bool timed = std::ranges::adjacent_find(times, std::not_equal_to()) != times.end();
+  Random random(seed);
+  std::vector<Member> result;
+  const std::size_t validating = timed ? (members + 1) / 2 : members;
+  while (result.size() < validating) {
+    for (Split& split : inner_splits(rows, fold_count(rows.data.rows(), members), random)) {
+      if (result.size() < validating)
+        result.push_back({.rows = std::move(split.train), .held_out = std::move(split.scored)});
+    }
+  }
+  std::vector<RowIndex> all(rows.data.rows());
+  std::iota(all.begin(), all.end(), 0);
+  result.resize(members, {.rows = all});
+  for (std::size_t index = 0; index < members; ++index)
+    result[index].seed = derive_seed(seed, index);
   return result;
 }
 

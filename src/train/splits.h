@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,11 @@ class Folds {
   std::vector<std::uint16_t> fold_of_;  ///< Empty if time alone decides.
   std::vector<double> starts_;          ///< The first time that each fold scores, then infinity.
 };
+
+/// Ways to hold out about one row in `parts` of `among`, which rise; there are 1 to `parts` of
+/// them. With times, each holds out the latest rows. Without, they hold out each row once.
+std::vector<Split> split_rows(const Population& rows, std::span<const RowIndex> among,
+                              std::size_t parts, std::uint64_t seed);
 
 /// A bag's members with their seeds and rows, where there are keys to respect.
 ///
