@@ -37,11 +37,7 @@ class Job:
 
     @property
     def flags(self) -> list[str]:
-        # Only the default recipe trains a bag. It also embeds its inputs and validates, and its
-        # time includes that; PyTorch is spared both.
-        return (
-            ["--plain"] if self.members == 1 else ["--members", str(self.members), "--dropout", "0"]
-        )
+        return ["--plain", "--members", str(self.members)]
 
 
 JOBS = [Job("256 tiny members", SHAPES["tiny"], 256, 100), Job("medium", SHAPES["medium"], 1, 5)]

@@ -55,11 +55,13 @@ def scikit_learn(shape: Shape, x: Any, y: Any) -> Fit:
     return lambda: network.fit(x, y)
 
 
-def jax_scan(shape: Shape, x: Any, y: Any) -> Fit:
+def jax_scan(shape: Shape, x: Any, y: Any, models: int = 0) -> Fit:
+    """With `models`, that many at once under `vmap`. They share one order of the rows."""
     activation = jax.nn.sigmoid if shape.activation == "sigmoid" else jax.nn.relu
     random = np.random.default_rng(0)
+    lead = (models,) if models else ()
     start = [
-        (jnp.asarray(random.normal(0, a**-0.5, (a, b)), "float32"), jnp.zeros(b))
+        (jnp.asarray(random.normal(0, a**-0.5, (*lead, a, b)), "float32"), jnp.zeros((*lead, b)))
         for a, b in pairwise(shape.widths)
     ]
     x, y = jnp.asarray(x), jnp.asarray(y)
@@ -89,7 +91,7 @@ def jax_scan(shape: Shape, x: Any, y: Any) -> Fit:
         zeros = jax.tree.map(jnp.zeros_like, layers)
         return jax.lax.scan(step, (layers, zeros, zeros, 1.0), order)[0][0]
 
-    compiled = jax.jit(train)
+    compiled = jax.jit(jax.vmap(train, (0, None)) if models else train)
     order = np.concatenate([random.permutation(shape.rows) for _ in range(shape.epochs)])
     return lambda: jax.block_until_ready(compiled(start, order.reshape(-1, shape.batch)))
 

@@ -25,8 +25,10 @@ CORES = sorted(os.sched_getaffinity(0))
 os.sched_setaffinity(0, CORES[:1])
 os.environ["OMP_NUM_THREADS"] = "1"
 
-from peers import PEERS  # noqa: E402
+from peers import PEERS, jax_scan  # noqa: E402
 from shapes import SHAPES, Shape, make_table, write_table  # noqa: E402
+
+MEMBERS = 256
 
 
 def run(command: Sequence[object], cores: Sequence[int]) -> str:
@@ -50,6 +52,14 @@ def train_command(build: Path, shape: Shape, table: Path, folder: Path) -> list[
     return [build / "sprat", "train", table, *flags, "-o", folder / "model.sprat"]
 
 
+def train_seconds(command: list[object], shape: Shape, threads: int, members: int = 1) -> float:
+    flags = ["--members", members, "--device", "cpu", "--threads", threads]
+    report = json.loads(run([*command, *flags], CORES[:threads]))
+    if (report["steps"], report["members"]) != (shape.steps, members):
+        sys.exit(f"sprat took {report['steps']} steps with {report['members']} members")
+    return float(report["train_seconds"])
+
+
 def measure_peak(build: Path) -> tuple[float, str]:
     """One core's multiply-add operations per second, and the instruction set."""
     flags = "filter=peak", "min_time=0.05", "repetitions=20", "format=json"
@@ -65,16 +75,9 @@ def compare_steps(build: Path, name: str, rounds: int, peak: float, folder: Path
     for fit in fits.values():
         fit()  # Compiles, and warms up.
 
-    def sprat_seconds(threads: int) -> float:
-        report = json.loads(
-            run([*command, "--device", "cpu", "--threads", threads], CORES[:threads])
-        )
-        if report["steps"] != shape.steps:
-            sys.exit(f"sprat took {report['steps']} steps, not {shape.steps}")
-        return float(report["train_seconds"])
-
     times = [
-        [*map(seconds_of, fits.values()), sprat_seconds(1), sprat_seconds(2)] for _ in range(rounds)
+        [*map(seconds_of, fits.values()), *(train_seconds(command, shape, n) for n in (1, 2))]
+        for _ in range(rounds)
     ]
     *peers, one, two = (min(column) / shape.steps for column in zip(*times, strict=True))
     cells = [
@@ -85,6 +88,27 @@ def compare_steps(build: Path, name: str, rounds: int, peak: float, folder: Path
         f"{one / two:.2f}×",
     ]
     return "| " + " | ".join(cells) + " |"
+
+
+def compare_members(build: Path, rounds: int, folder: Path) -> None:
+    shape = SHAPES["tiny"]
+    command = train_command(build, shape, write_table(shape, folder / "table.csv"), folder)
+    fit = jax_scan(shape, *make_table(shape), MEMBERS)
+    fit()
+    # sprat's runs are short, so a noisy spell can cover one whole. It gets more of them.
+    theirs, ones, twos = [], [], []
+    for _ in range(rounds):
+        theirs.append(seconds_of(fit))
+        for _ in range(3):
+            ones.append(train_seconds(command, shape, 1, MEMBERS))
+            twos.append(train_seconds(command, shape, 2, MEMBERS))
+    print("| µs per step of one model | JAX's `vmap` | sprat | Lead | Two threads |")
+    print("|---|--:|--:|--:|--:|")
+    for title, pick in [("best", min), ("median", statistics.median)]:
+        jax, one, two = (pick(times) / shape.steps / MEMBERS for times in (theirs, ones, twos))
+        figures = f"{jax * 1e6:.2f} | {one * 1e6:.3f} | {jax / one:.2f}× | {one / two:.2f}×"
+        print(f"| {MEMBERS} tiny members, {title} | {figures} |")
+    print(flush=True)
 
 
 def compare_tutorial(build: Path, data: Path | None, folder: Path) -> None:
@@ -108,16 +132,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a CMake build folder with the benchmarks")
     parser.add_argument("--data", type=Path, help="a folder with diabetes.csv; else a stand-in")
-    parser.add_argument("--only", nargs="+", choices=["tutorial", *SHAPES])
+    parser.add_argument("--only", nargs="+", choices=["tutorial", "members", *SHAPES])
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
-    chosen = arguments.only or ["tutorial", *SHAPES]
+    chosen = arguments.only or ["tutorial", "members", *SHAPES]
     warnings.simplefilter("ignore")
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if "tutorial" in chosen:
             compare_tutorial(arguments.build, arguments.data, folder)
+        if "members" in chosen:
+            compare_members(arguments.build, arguments.rounds, folder)
+        if not set(chosen) & set(SHAPES):
+            return
         peak, instructions = measure_peak(arguments.build)
         print(f"Multiply-add peak of one core ({instructions}): {peak / 1e9:.1f} GFLOPS\n")
         columns = ["µs per step", *PEERS, "sprat", "Lead", "Of peak", "Two threads"]

@@ -190,4 +190,25 @@ Scores regression_scores(std::span<const double> predicted, std::span<const doub
   return exact_scores(predicted, actual);
 }
 
+const char* main_score(Task task) { return task == Task::regression ? "rmse" : "log_loss"; }
+
+Estimates estimate_scores(std::span<const Scores> measurements) {
+  Estimates estimates;
+  for (const auto& entry : measurements.front()) {
+    double count = 0;
+    double mean = 0;
+    double variation = 0;
+    for (const Scores& scores : measurements) {
+      const double value = scores.at(entry.first);
+      if (std::isnan(value)) continue;
+      const double surprise = value - mean;
+      mean += surprise / ++count;
+      variation += surprise * (value - mean);
+    }
+    estimates[entry.first] = {count > 0 ? mean : undefined,
+                              count > 1 ? std::sqrt(variation / (count - 1)) : undefined};
+  }
+  return estimates;
+}
+
 }  // namespace sprat

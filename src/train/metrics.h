@@ -11,6 +11,7 @@
 
 #include "network/dataset.h"
 #include "network/network.h"
+#include "sprat/assessment.h"
 
 namespace sprat {
 
@@ -81,5 +82,11 @@ class ScoreSum {
 Scores classification_scores(std::span<const double> probabilities, std::span<const double> labels);
 
 Scores regression_scores(std::span<const double> predicted, std::span<const double> actual);
+
+/// The score that a task's training lowers: "log_loss" or "rmse".
+const char* main_score(Task task);
+
+/// Each score's mean and spread over the measurements that define it.
+Estimates estimate_scores(std::span<const Scores> measurements);
 
 }  // namespace sprat

@@ -13,7 +13,7 @@ TAGS = (
 )
 ATTRIBUTES = (
     "lang charset http-equiv name content class style title viewbox role aria-label d x y cx cy r "
-    "transform"
+    "transform colspan"
 )
 
 

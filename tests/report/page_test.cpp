@@ -49,12 +49,14 @@ TEST(Page, EveryPartEscapesItsText) {
   page.table({{text}}, {{text, text}});
   page.plot({text, {text}, {text}, {{text, {{1, 2}}}}, {{1, text}}, {{2, text}}});
   page.share_bar(text, {{text, 1, text}});
+  page.bars(text, {{text, 1, 1, text}});
+  page.matrix({text, text, text, {text}, {{text, 1, text}}});
   const std::string html = page.html();
   EXPECT_THAT(html, Not(HasSubstr("<x")));
   EXPECT_THAT(html, Not(HasSubstr("\xff")));
   std::size_t shown = 0;
   for (std::size_t at = 0; (at = html.find(escaped(text), at + 1)) != std::string::npos;) ++shown;
-  EXPECT_EQ(shown, 28);
+  EXPECT_EQ(shown, 41);
 }
 
 TEST(Page, SharesAreInProportion) {
@@ -63,6 +65,25 @@ TEST(Page, SharesAreInProportion) {
   EXPECT_THAT(page.html(),
               testing::AllOf(HasSubstr(R"(width:75.00%" title="a")"),
                              HasSubstr(R"(width:25.00%" title="b")"), Not(HasSubstr("unknown"))));
+}
+
+TEST(Page, BarsShareAScaleAndAZero) {
+  Page page("");
+  page.bars("", {{"a", 2, 1}, {"b", -1, nan}, {"c", nan, 1}});
+  EXPECT_THAT(page.html(),
+              testing::AllOf(HasSubstr(R"("value" style="left:25.00%;width:50.00%")"),
+                             HasSubstr(R"("whisker" style="left:50.00%;width:50.00%")"),
+                             HasSubstr(R"("value" style="left:0.00%;width:25.00%")"),
+                             Not(HasSubstr("nan"))));
+}
+
+TEST(Svg, DotsAreNeitherJoinedNorThinned) {
+  Series cloud = {.stroke = Series::Stroke::dots};
+  for (int i = 0; i < 100; ++i) cloud.points.push_back({0, std::sin(i)});
+  const std::string svg = as_svg({.series = {cloud}});
+  const std::string path = svg.substr(svg.find("series dots"));
+  EXPECT_EQ(std::ranges::count(path, 'M'), 100);
+  EXPECT_THAT(path, Not(HasSubstr("L")));
 }
 
 TEST(Ruler, TicksAreRoundInTheirOwnUnit) {

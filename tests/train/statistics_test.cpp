@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "base/random.h"
 #include "features/curve.h"
@@ -88,6 +89,49 @@ TEST(Scores, Regression) {
   EXPECT_THAT(regression_scores(std::vector<double>{1, 2, 6}, std::vector<double>{1, 3, 8}),
               ElementsAre(Pair("mae", 1), Pair("r2", DoubleEq(1 - 5.0 / 26)),
                           Pair("rmse", DoubleEq(std::sqrt(5.0 / 3)))));
+}
+
+TEST(Scores, ALargeMeanCostsNoPrecision) {
+  EXPECT_NEAR(regression_scores(std::vector{1e12 + 1, 1e12 + 2, 1e12 + 6},
+                                std::vector{1e12 + 1, 1e12 + 3, 1e12 + 8})
+                  .at("r2"),
+              1 - 5.0 / 26, 1e-9);
+}
+
+TEST(Scores, PastTheirMemoryOnlyTheAucChangesAndHardlyAtAll) {
+  for (const std::size_t classes : {2, 5}) {
+    Random random(classes);
+    std::vector<double> chances;
+    std::vector<double> labels;
+    for (std::size_t row = 0; row < 30000; ++row) {
+      labels.push_back(static_cast<double>(row * classes / 30000));  // Sorted, as files often are.
+      std::vector<double> odds(classes);
+      for (double& each : odds) each = std::exp(3 * random.normal());
+      odds[static_cast<std::size_t>(labels.back())] *= 20;
+      const double total = std::accumulate(odds.begin(), odds.end(), 0.0);
+      for (const double each : odds) chances.push_back(each / total);
+    }
+    ScoreSum sum(classes, 1 << 20);
+    for (std::size_t first = 0; first < labels.size(); first += 1000) {
+      sum.add(std::span(chances).subspan(first * classes, 1000 * classes),
+              std::span(labels).subspan(first, 1000));
+    }
+    const Scores exact = classification_scores(chances, labels);
+    EXPECT_FALSE(sum.exact());
+    EXPECT_THAT(sum.scores(), ElementsAre(Pair("accuracy", exact.at("accuracy")),
+                                          Pair("auc", testing::DoubleNear(exact.at("auc"), 1e-5)),
+                                          Pair("log_loss", exact.at("log_loss"))));
+  }
+}
+
+TEST(Scores, AnEstimateLeavesOutWhatIsUndefined) {
+  const double nan = std::nan("");
+  const Estimates estimates = estimate_scores(
+      std::vector<Scores>{{{"a", 1}, {"b", nan}}, {{"a", nan}, {"b", 4}}, {{"a", 5}, {"b", nan}}});
+  EXPECT_EQ(estimates.at("a").mean, 3);
+  EXPECT_DOUBLE_EQ(estimates.at("a").spread, std::sqrt(8));
+  EXPECT_EQ(estimates.at("b").mean, 4);
+  EXPECT_TRUE(std::isnan(estimates.at("b").spread));
 }
 
 }  // namespace
