@@ -34,11 +34,13 @@ void use(const ModelData& model) {
   ThreadPool pool(1);
   const Table table = table_for(model.encoding);
   const std::vector<RowIndex> rows = {0, 1};
-  Dataset data(rows.size(), model.bags[0].network.inputs());
+  Dataset data(rows.size(), model.encoding.inputs.size());
   Encoder(model.encoding, table).encode(rows, data.row(0), data.stride(), pool);
-  make_cpu_backend(pool)
-      ->predictor(model.bags[0].network, model.bags[0].members)
-      ->predict(data, std::vector<Rows>(model.bags[0].members.size(), rows));
+  for (const Bag& bag : model.bags) {
+    make_cpu_backend(pool)
+        ->predictor(bag.network, bag.members)
+        ->predict(data, std::vector<Rows>(bag.members.size(), rows));
+  }
 
   const std::string saved = serialize_model(model);
   if (serialize_model(parse_model(saved, "saved")) != saved) std::abort();

@@ -66,6 +66,17 @@ def _linear(weight: Tensor, bias: Tensor) -> nn.Linear:
     return layer
 
 
+def _member(
+    tensors: dict[str, Tensor], prefix: str, bag: dict[str, Any], looks_up: bool
+) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for layer in range(0, 2 * len(bag["hidden"]) + 1, 2):
+        make = Lookup if layer == 0 and looks_up else _linear
+        layers.append(make(tensors[f"{prefix}.{layer}.weight"], tensors[f"{prefix}.{layer}.bias"]))
+        layers.append(_ACTIVATIONS[bag["activation"]]())
+    return nn.Sequential(*layers[:-1])
+
+
 class TorchModel(nn.Module):
     """`module(numbers, categories)` gives each row's probabilities, or its value.
 
@@ -77,8 +88,10 @@ class TorchModel(nn.Module):
         categories: The names and the levels of the columns of `categories`, which are indices into
             those levels. -1 is missing, and any index beyond the levels is an unseen category.
         labels: The classes, in the order of the probabilities.
-        members: An `nn.Sequential` for each member. They take what `encoding` gives.
+        members: An `nn.Sequential` for each member, bag after bag. They take what `encoding` gives.
     """
+
+    _shares: list[float] | None = None  # Each member's, unless there is one bag.
 
     def __init__(self, model: Model) -> None:
         super().__init__()
@@ -92,17 +105,20 @@ class TorchModel(nn.Module):
         self.labels: list[Any] = model.labels.tolist()
         self.encoding = Encoding(description, self.numbers, list(self.categories))
         self.members = nn.ModuleList()
-        for member in range(description["members"]):
-            layers: list[nn.Module] = []
-            for layer in range(0, 2 * len(description["hidden"]) + 1, 2):
-                make = Lookup if layer == 0 and self.encoding.looks_up else _linear
-                prefix = f"member{member}.{layer}"
-                layers.append(make(tensors[f"{prefix}.weight"], tensors[f"{prefix}.bias"]))
-                layers.append(_ACTIVATIONS[description["activation"]]())
-            self.members.append(nn.Sequential(*layers[:-1]))
+        self._sharpness = description.get("sharpness", [])
+        if "bags" in description:
+            self._shares = []
+        for index, bag in enumerate(description.get("bags", [description])):
+            prefix = "" if self._shares is None else f"bag{index}."
+            self.members.extend(
+                _member(tensors, f"{prefix}member{member}", bag, self.encoding.looks_up)
+                for member in range(bag["members"])
+            )
+            if self._shares is not None:
+                self._shares += [bag["weight"] / bag["members"]] * bag["members"]
+                self._sharpness += [bag["sharpness"]] * bag["members"]
         self._model = model
         self._target = description["target"]
-        self._sharpness = description["sharpness"]
         self.eval()
 
     def inputs(self, data: Any, **options: Unpack[Options]) -> tuple[Tensor | None, ...]:
@@ -122,10 +138,15 @@ class TorchModel(nn.Module):
         outputs = torch.stack([member(encoded) for member in self.members]).double()
         target = self._target
         if not self.labels:
-            values: Tensor = target["centre"] + target["spread"] * outputs.mean(dim=(0, 2))
+            values: Tensor = target["centre"] + target["spread"] * self._mean(outputs)[:, 0]
             return values.clamp(*target["bounds"]) if target["bounds"] else values
-        logits: Tensor = self._sharpness * outputs
+        logits = outputs.new_tensor(self._sharpness).reshape(-1, 1, 1) * outputs
         if len(self.labels) == 2:
             pair = [torch.zeros_like(logits), logits]
             logits = torch.cat(pair if target["positive"] == 1 else pair[::-1], dim=2)
-        return logits.softmax(dim=2).mean(dim=0).to(dtype)
+        return self._mean(logits.softmax(dim=2)).to(dtype)
+
+    def _mean(self, results: Tensor) -> Tensor:
+        if self._shares is None:
+            return results.mean(dim=0)
+        return (results.new_tensor(self._shares).reshape(-1, 1, 1) * results).sum(dim=0)

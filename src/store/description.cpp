@@ -58,13 +58,38 @@ json describe(const Target& target) {
           {"bounds", target.bounds}};
 }
 
+json describe(const Encoding& encoding, const Target& target) {
+  json columns = json::array();
+  for (const SourceColumn& column : encoding.columns) columns.push_back(describe(column));
+  json inputs = json::array();
+  for (const Input& input : encoding.inputs) {
+    inputs.push_back(std::visit([](const auto& form) { return describe(form); }, input.form));
+    inputs.back()["column"] = input.column;
+    inputs.back()["learns_missing"] = input.learns_missing;
+  }
+  return {{"had_header", encoding.had_header},
+          {"delimiter", std::string(1, encoding.delimiter)},
+          {"missing", encoding.missing ? json(*encoding.missing) : json()},
+          {"columns", std::move(columns)},
+          {"inputs", std::move(inputs)},
+          {"target", describe(target)}};
+}
+
+json describe(const Bag& bag) {
+  const std::vector<std::size_t>& widths = bag.network.widths;
+  return {{"hidden", std::vector(widths.begin() + 1, widths.end() - 1)},
+          {"activation", name_of(bag.network.activation)},
+          {"members", bag.members.size()},
+          {"sharpness", bag.sharpness}};
+}
+
 /// Reads a description, naming the first thing in it that is wrong.
 class Parser {
  public:
   explicit Parser(const std::string& name) : name_(name) {}
 
-  ModelData model(const json& root, std::size_t& member_count) const {
-    ModelData model = {.bags = {Bag()}};
+  ModelData columns(const json& root) const {
+    ModelData model;
     Encoding& encoding = model.encoding;
     encoding.had_header = root.at("had_header").get<bool>();
     encoding.delimiter = character(root, "delimiter");
@@ -77,20 +102,33 @@ class Parser {
     }
     check_names(encoding);
     model.target = target(root.at("target"), encoding);
-
-    std::vector<std::size_t> hidden;
-    for (const json& width : root.at("hidden"))
-      hidden.push_back(whole(width, "hidden", 1, largest_size));
-    model.bags[0].network =
-        network_for(encoding, model.target, hidden, choice<Activation>(root, "activation"));
-    const std::size_t lookups = model.bags[0].network.lookups.size();
-    require(!encoding.inputs.empty() &&
-                (lookups == 0 || (lookups == encoding.inputs.size() && !hidden.empty())),
+    const auto lookups = static_cast<std::size_t>(std::ranges::count_if(
+        encoding.inputs, [](const Input& each) { return each.positions() > 0; }));
+    require(!encoding.inputs.empty() && (lookups == 0 || lookups == encoding.inputs.size()),
             "inputs");
+    return model;
+  }
 
-    model.bags[0].sharpness = positive(root, "sharpness");
+  ModelData model(const json& root, int version, std::vector<std::size_t>& member_counts) const {
+    ModelData model = columns(root);
     model.training_rows = whole(root.at("training_rows"), "training_rows", 0, SIZE_MAX);
-    member_count = whole(root.at("members"), "members", 1, largest_size);
+    const auto add_bag = [&](const json& entry, double weight) {
+      model.bags.push_back({network(entry, model), {}, positive(entry, "sharpness"), weight});
+      member_counts.push_back(whole(entry.at("members"), "members", 1, largest_size));
+    };
+    if (version == 1) {
+      add_bag(root, 1);
+      return model;
+    }
+    require(root.at("bags").is_array(), "bags");
+    double total = 0;
+    for (const json& entry : root.at("bags")) {
+      const auto weight = entry.at("weight").get<double>();
+      require(weight >= 0, "weight");
+      add_bag(entry, weight);
+      total += weight;
+    }
+    require(std::abs(total - 1) < 1e-6, "weight");
     return model;
   }
 
@@ -133,6 +171,16 @@ class Parser {
     const auto value = from_name<Enum>(object.at(key).get<std::string>());
     require(value.has_value(), key);
     return value.value_or(Enum{});
+  }
+
+  Network network(const json& entry, const ModelData& model) const {
+    std::vector<std::size_t> hidden;
+    for (const json& width : entry.at("hidden"))
+      hidden.push_back(whole(width, "hidden", 1, largest_size));
+    Network network =
+        network_for(model.encoding, model.target, hidden, choice<Activation>(entry, "activation"));
+    require(network.lookups.empty() || !hidden.empty(), "hidden");
+    return network;
   }
 
   SourceColumn column(const json& entry) const {
@@ -206,30 +254,34 @@ class Parser {
   const std::string& name_;
 };
 
+ModelData parse(const std::string& text, const std::string& name, const auto& read) {
+  try {
+    return read(json::parse(text));
+  } catch (const json::exception& error) {
+    fail(fmt::format("{}: the model's description is damaged: {}.", name, printable(error.what())));
+  }
+}
+
 }  // namespace
 
+int format_version_of(const ModelData& model) { return model.bags.size() == 1 ? 1 : 2; }
+
 std::string describe_model(const ModelData& model) {
-  json columns = json::array();
-  for (const SourceColumn& column : model.encoding.columns) columns.push_back(describe(column));
-  json inputs = json::array();
-  for (const Input& input : model.encoding.inputs) {
-    inputs.push_back(std::visit([](const auto& form) { return describe(form); }, input.form));
-    inputs.back()["column"] = input.column;
-    inputs.back()["learns_missing"] = input.learns_missing;
+  json root = describe(model.encoding, model.target);
+  root["training_rows"] = model.training_rows;
+  if (format_version_of(model) == 1) {
+    root.update(describe(model.bags.front()));
+    return root.dump();
   }
-  const std::vector<std::size_t>& widths = model.bags[0].network.widths;
-  const json root = {{"had_header", model.encoding.had_header},
-                     {"delimiter", std::string(1, model.encoding.delimiter)},
-                     {"missing", model.encoding.missing ? json(*model.encoding.missing) : json()},
-                     {"columns", std::move(columns)},
-                     {"inputs", std::move(inputs)},
-                     {"target", describe(model.target)},
-                     {"hidden", std::vector(widths.begin() + 1, widths.end() - 1)},
-                     {"activation", name_of(model.bags[0].network.activation)},
-                     {"members", model.bags[0].members.size()},
-                     {"sharpness", model.bags[0].sharpness},
-                     {"training_rows", model.training_rows}};
+  for (const Bag& bag : model.bags) {
+    root["bags"].push_back(describe(bag));
+    root["bags"].back()["weight"] = bag.weight;
+  }
   return root.dump();
+}
+
+std::string describe_columns(const Encoding& encoding, const Target& target) {
+  return describe(encoding, target).dump();
 }
 
 std::string json_list(const std::vector<std::string>& items) { return json(items).dump(); }
@@ -245,13 +297,14 @@ std::string describe_export(const ModelData& model, const std::string& path) {
   return root.dump(2, ' ', false, json::error_handler_t::replace);
 }
 
-ModelData parse_description(const std::string& text, const std::string& name,
-                            std::size_t& member_count) {
-  try {
-    return Parser(name).model(json::parse(text), member_count);
-  } catch (const json::exception& error) {
-    fail(fmt::format("{}: the model's description is damaged: {}.", name, printable(error.what())));
-  }
+ModelData parse_description(const std::string& text, int version, const std::string& name,
+                            std::vector<std::size_t>& member_counts) {
+  return parse(text, name,
+               [&](const json& root) { return Parser(name).model(root, version, member_counts); });
+}
+
+ModelData parse_columns(const std::string& text, const std::string& name) {
+  return parse(text, name, [&](const json& root) { return Parser(name).columns(root); });
 }
 
 }  // namespace sprat

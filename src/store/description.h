@@ -9,11 +9,19 @@
 
 namespace sprat {
 
+/// The earliest that can hold the model, so that earlier releases open all that they can.
+int format_version_of(const ModelData& model);
+
 std::string describe_model(const ModelData& model);
 
-/// Checks all that prediction relies on. `members` is left for the caller to fill.
-ModelData parse_description(const std::string& text, const std::string& name,
-                            std::size_t& member_count);
+/// Checks all that prediction relies on. The members are left for the caller to fill in, as many
+/// for each bag as `member_counts` says.
+ModelData parse_description(const std::string& text, int version, const std::string& name,
+                            std::vector<std::size_t>& member_counts);
+
+/// The part of a description that needs no network, and its reverse: a model with no bags.
+std::string describe_columns(const Encoding& encoding, const Target& target);
+ModelData parse_columns(const std::string& text, const std::string& name);
 
 /// A JSON array.
 std::string json_list(const std::vector<std::string>& items);

@@ -15,13 +15,24 @@ namespace sprat {
 namespace {
 
 /// Layers are numbered as in an `nn.Sequential` with an activation between them.
-std::string layer_prefix(std::size_t member, std::size_t layer) {
-  return fmt::format("member{}.{}", member, 2 * layer);
+std::string layer_prefix(int version, std::size_t bag, std::size_t member, std::size_t layer) {
+  const std::string own = fmt::format("member{}.{}", member, 2 * layer);
+  return version == 1 ? own : fmt::format("bag{}.{}", bag, own);
 }
 
 std::string metadata(const TensorFile& file, const std::string& key) {
   const auto found = file.metadata.find(key);
   return found == file.metadata.end() ? "" : found->second;
+}
+
+int version_of(const TensorFile& file, const std::string& name) {
+  const std::string given = metadata(file, "format_version");
+  for (int version = 1; version <= model_format_version; ++version) {
+    if (given == std::to_string(version)) return version;
+  }
+  fail(fmt::format("{}: the model has format version {}, and this sprat reads up to {}.", name,
+                   quote(given), model_format_version),
+       "Upgrade sprat.");
 }
 
 }  // namespace
@@ -39,12 +50,15 @@ std::string model_checksum(const TensorFile& file) {
 }
 
 std::string serialize_model(const ModelData& model) {
+  const int version = format_version_of(model);
   TensorFile file = {{{"format", "sprat"},
-                      {"format_version", std::to_string(model_format_version)},
+                      {"format_version", std::to_string(version)},
                       {"model", describe_model(model)}}};
-  for (std::size_t member = 0; member < model.bags[0].members.size(); ++member) {
-    for (std::size_t layer = 0; layer < model.bags[0].network.layers(); ++layer) {
-      put_layer(file, layer_prefix(member, layer), model.bags[0].members[member][layer]);
+  for (std::size_t bag = 0; bag < model.bags.size(); ++bag) {
+    const std::vector<Parameters>& members = model.bags[bag].members;
+    for (std::size_t member = 0; member < members.size(); ++member) {
+      for (std::size_t layer = 0; layer < members[member].size(); ++layer)
+        put_layer(file, layer_prefix(version, bag, member, layer), members[member][layer]);
     }
   }
   file.metadata["crc32"] = model_checksum(file);
@@ -57,25 +71,23 @@ ModelData parse_model(std::string_view bytes, const std::string& name) {
     fail(fmt::format("{}: this is a safetensors file, but not a sprat model.", name),
          "To start from PyTorch's weights, use `sprat train --plain --init`.");
   }
-  if (const std::string version = metadata(file, "format_version");
-      version != std::to_string(model_format_version)) {
-    fail(fmt::format("{}: the model has format version {}, and this sprat reads up to {}.", name,
-                     quote(version), model_format_version),
-         "Upgrade sprat.");
-  }
+  const int version = version_of(file, name);
   if (metadata(file, "crc32") != model_checksum(file)) {
     fail(fmt::format("{}: the contents do not match their checksum. The file is damaged.", name),
          "Copy or save the file again.");
   }
 
-  std::size_t members = 0;
-  ModelData model = parse_description(metadata(file, "model"), name, members);
-  const Network& network = model.bags[0].network;
-  for (std::size_t member = 0; member < members; ++member) {
-    Parameters& parameters = model.bags[0].members.emplace_back();
-    for (std::size_t layer = 0; layer < network.layers(); ++layer) {
-      parameters.push_back(take_layer(file, layer_prefix(member, layer), network.weight_rows(layer),
-                                      network.widths[layer + 1], name));
+  std::vector<std::size_t> members;
+  ModelData model = parse_description(metadata(file, "model"), version, name, members);
+  for (std::size_t bag = 0; bag < model.bags.size(); ++bag) {
+    const Network& network = model.bags[bag].network;
+    for (std::size_t member = 0; member < members[bag]; ++member) {
+      Parameters& parameters = model.bags[bag].members.emplace_back();
+      for (std::size_t layer = 0; layer < network.layers(); ++layer) {
+        parameters.push_back(take_layer(file, layer_prefix(version, bag, member, layer),
+                                        network.weight_rows(layer), network.widths[layer + 1],
+                                        name));
+      }
     }
   }
   if (!file.tensors.empty()) {

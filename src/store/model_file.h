@@ -9,7 +9,8 @@
 
 namespace sprat {
 
-inline constexpr int model_format_version = 1;
+/// The latest. Every one from 1 up is read.
+inline constexpr int model_format_version = 2;
 
 std::string serialize_model(const ModelData& model);
 

@@ -13,17 +13,17 @@ namespace sprat {
 namespace onnx {
 namespace {
 
+std::size_t first_units(const Bag& bag) { return bag.members.size() * bag.network.widths[1]; }
+
 /// All members' first layers side by side, a block of rows for each kind of input.
 class FirstLayer {
  public:
   FirstLayer(Graph& graph, const ModelData& model, const GraphInputs& places)
-      : graph_(graph),
-        model_(model),
-        encodings_(graph, model.encoding, places),
-        width_(model.bags[0].network.widths[1]),
-        all_(width_ * model.bags[0].members.size()) {}
+      : graph_(graph), model_(model), encodings_(graph, model.encoding, places) {
+    for (const Bag& bag : model.bags) all_ += first_units(bag);
+  }
 
-  /// Rows × (members × units), without the bias.
+  /// Rows × (bags × members × units), without the bias.
   Value product() {
     std::vector<const Input*> raw;
     std::vector<const Input*> curves;
@@ -63,9 +63,12 @@ class FirstLayer {
   std::vector<float> take_rows(std::size_t first, std::size_t count) const {
     std::vector<float> rows;
     for (std::size_t row = first; row < first + count; ++row) {
-      for (const Parameters& member : model_.bags[0].members) {
-        const float* own = member[0].weight.data() + row * width_;
-        rows.insert(rows.end(), own, own + width_);
+      for (const Bag& bag : model_.bags) {
+        const std::size_t width = bag.network.widths[1];
+        for (const Parameters& member : bag.members) {
+          const float* own = member[0].weight.data() + row * width;
+          rows.insert(rows.end(), own, own + width);
+        }
       }
     }
     return rows;
@@ -85,8 +88,7 @@ class FirstLayer {
   Graph& graph_;
   const ModelData& model_;
   Encodings encodings_;
-  std::size_t width_;
-  std::size_t all_;
+  std::size_t all_ = 0;
   Value sum_;
 };
 
@@ -108,19 +110,18 @@ Value activate(Graph& graph, Activation activation, const Value& z) {
   return z;
 }
 
-/// Members × rows × outputs, as doubles.
-Value member_outputs(Graph& graph, const ModelData& model, const GraphInputs& places) {
-  const Network& network = model.bags[0].network;
-  const std::size_t members = model.bags[0].members.size();
+/// Members × rows × outputs, as doubles. `z` is the bag's part of the first layer's product.
+Value member_outputs(Graph& graph, const Bag& bag, Value z) {
+  const Network& network = bag.network;
+  const std::size_t members = bag.members.size();
   const auto stacked = [&](std::size_t layer, std::vector<float> Layer::*part, std::size_t rows) {
     std::vector<float> values;
-    for (const Parameters& member : model.bags[0].members)
+    for (const Parameters& member : bag.members)
       values.insert(values.end(), (member[layer].*part).begin(), (member[layer].*part).end());
     return graph.constant(values, {members, rows, network.widths[layer + 1]});
   };
   const Integers by_member = {0, static_cast<std::int64_t>(members),
                               static_cast<std::int64_t>(network.widths[1])};
-  Value z = FirstLayer(graph, model, places).product();
   z = graph.apply("Reshape", {z, graph.constant(by_member)});
   z = graph.apply("Transpose", {z}, {{"perm", Integers{1, 0, 2}}});
   for (std::size_t layer = 0; layer < network.layers(); ++layer) {
@@ -137,8 +138,37 @@ Value mean_along(Graph& graph, const Value& values, const Integers& axes) {
   return graph.apply("ReduceMean", {values}, {{"axes", axes}, {"keepdims", 0}});
 }
 
-void add_value(Graph& graph, const Target& target, const Value& outputs) {
-  Value value = graph.apply("Mul", {mean_along(graph, outputs, {0, 2}), graph.real(target.spread)});
+/// The mean over a bag's members: of each row's output, or of its probabilities.
+Value bag_mean(Graph& graph, const Target& target, const Bag& bag, const Value& outputs) {
+  if (target.task == Task::regression) return mean_along(graph, outputs, {0, 2});
+  // One logit is set against a 0: a runtime's sigmoid is rough where it nears 0.
+  std::vector<double> factors(target.labels.size(), bag.sharpness);
+  if (bag.network.loss == Loss::binary) factors[1 - target.positive] = 0;
+  const Value logits = graph.apply("Mul", {outputs, graph.constant(factors)});
+  return mean_along(graph, graph.apply("Softmax", {logits}, {{"axis", 2}}), {0});
+}
+
+Value model_mean(Graph& graph, const ModelData& model, const GraphInputs& places) {
+  const Value product = FirstLayer(graph, model, places).product();
+  const auto mean_of = [&](const Bag& bag, const Value& part) {
+    return bag_mean(graph, model.target, bag, member_outputs(graph, bag, part));
+  };
+  if (model.bags.size() == 1) return mean_of(model.bags.front(), product);
+  Value sum;
+  std::int64_t end = 0;
+  for (const Bag& bag : model.bags) {
+    const Value from = graph.constant(Integers{end});
+    end += static_cast<std::int64_t>(first_units(bag));
+    const Value part = graph.apply(
+        "Slice", {product, from, graph.constant(Integers{end}), graph.constant(Integers{1})});
+    const Value term = graph.apply("Mul", {mean_of(bag, part), graph.real(bag.weight)});
+    sum = sum.empty() ? term : graph.apply("Add", {sum, term});
+  }
+  return sum;
+}
+
+void add_value(Graph& graph, const Target& target, const Value& mean) {
+  Value value = graph.apply("Mul", {mean, graph.real(target.spread)});
   value = graph.apply("Add", {value, graph.real(target.centre)});
   if (!target.bounds.empty())
     value =
@@ -146,13 +176,7 @@ void add_value(Graph& graph, const Target& target, const Value& outputs) {
   graph.output("prediction", value, float64, {}, "The predicted value.");
 }
 
-void add_classes(Graph& graph, const ModelData& model, const Value& outputs) {
-  const Target& target = model.target;
-  // One logit is set against a 0: a runtime's sigmoid is rough where it nears 0.
-  std::vector<double> factors(target.labels.size(), model.bags[0].sharpness);
-  if (model.bags[0].network.loss == Loss::binary) factors[1 - target.positive] = 0;
-  const Value logits = graph.apply("Mul", {outputs, graph.constant(factors)});
-  const Value shares = mean_along(graph, graph.apply("Softmax", {logits}, {{"axis", 2}}), {0});
+void add_classes(Graph& graph, const Target& target, const Value& shares) {
   const Value best = graph.apply("ArgMax", {shares}, {{"axis", 1}, {"keepdims", 0}});
   graph.output("prediction", graph.apply("Gather", {graph.constant(target.labels), best}), text, {},
                "The most likely label.");
@@ -166,11 +190,11 @@ void add_classes(Graph& graph, const ModelData& model, const Value& outputs) {
 std::string serialize_onnx(const ModelData& model) {
   const GraphInputs places = graph_inputs(model.encoding, model.target);
   onnx::Graph graph;
-  const onnx::Value outputs = onnx::member_outputs(graph, model, places);
+  const onnx::Value mean = onnx::model_mean(graph, model, places);
   if (model.target.task == Task::regression) {
-    onnx::add_value(graph, model.target, outputs);
+    onnx::add_value(graph, model.target, mean);
   } else {
-    onnx::add_classes(graph, model, outputs);
+    onnx::add_classes(graph, model.target, mean);
   }
   const auto names = [&](const std::vector<std::size_t>& columns) {
     return json_list(model.encoding.names_of(columns));

@@ -1,6 +1,7 @@
 #include "store/model_file.h"
 
 #include <cstring>
+#include <set>
 
 #include "support/compare.h"
 #include "train/fixture.h"
@@ -14,6 +15,24 @@ class ModelFile : public Training {
     be_brief();
     train_on(mixed_table(40)).model.save(scratch.path("m.sprat"));
     return read_file(scratch.path("m.sprat"));
+  }
+
+  /// Two bags that differ in every way, with weights of 3 to 1.
+  ModelData two_bags() {
+    ModelData model = parse_model(saved(), "");
+    options.hidden = {3, 5};
+    options.activation = Activation::tanh;
+    options.members = 2;
+    train_on(mixed_table(40)).model.save(scratch.path("other.sprat"));
+    model.bags.push_back(load_model(scratch.path("other.sprat")).bags.front());
+    model.bags[0].weight = 0.75;
+    model.bags[1].weight = 0.25;
+    model.bags[1].sharpness = 3;
+    return model;
+  }
+
+  static std::string version_of(const std::string& bytes) {
+    return parse_safetensors(bytes, "", "").metadata.at("format_version");
   }
 
   static std::string refusal_of(const std::string& bytes) {
@@ -43,6 +62,45 @@ TEST_F(ModelFile, ALoadedModelPredictsAndSavesTheSame) {
     loaded.save(scratch.path("second"));
     EXPECT_TRUE(read_file(scratch.path("first")) == read_file(scratch.path("second")));
   }
+}
+
+TEST_F(ModelFile, OnlySeveralBagsNeedTheSecondVersion) {
+  EXPECT_EQ(version_of(saved()), "1");
+  EXPECT_EQ(version_of(serialize_model(two_bags())), "2");
+}
+
+TEST_F(ModelFile, LoadedBagsPredictTheirWeightedMean) {
+  const ModelData model = two_bags();
+  const auto probabilities = [&](const ModelData& data) {
+    save_model(data, scratch.path("bags.sprat"));
+    return predict(Model::load(scratch.path("bags.sprat")), mixed_table(20, 1)).probabilities;
+  };
+  std::vector<double> expected(40);
+  for (const Bag& bag : model.bags) {
+    const std::vector<float> alone = probabilities({model.encoding, model.target, {bag}});
+    for (std::size_t i = 0; i < expected.size(); ++i) expected[i] += bag.weight * alone.at(i);
+  }
+  const std::vector<float> together = probabilities(model);
+  EXPECT_TRUE(all_close(std::vector<double>(together.begin(), together.end()), expected, 1e-6));
+}
+
+TEST_F(ModelFile, BagsAreNotTrustedEither) {
+  const std::string bytes = serialize_model(two_bags());
+  const auto refusal_with = [&](const std::string& from, const std::string& to) {
+    return refusal_of(edited(bytes, from, to));
+  };
+  EXPECT_THAT(refusal_with(R"("weight":0.25)", R"("weight":0.5)"), HasSubstr("\"weight\""));
+  EXPECT_THAT(refusal_of(edited(edited(bytes, R"("weight":0.75)", R"("weight":1.25)"),
+                                R"("weight":0.25)", R"("weight":-0.25)")),
+              HasSubstr("\"weight\""));
+  EXPECT_THAT(refusal_with(R"("bags":[)", R"("bags":[],"spare":[)"), HasSubstr("\"weight\""));
+  EXPECT_THAT(refusal_with("[3,5]", "[]"), HasSubstr("\"hidden\""));
+  EXPECT_THAT(refusal_with("[3,5]", "[3,6]"), HasSubstr("but the network needs"));
+  EXPECT_THAT(refusal_with(R"("members":2)", R"("members":1)"),
+              HasSubstr("\"bag1.member1.0.bias\" is no part"));
+  TensorFile file = parse_safetensors(bytes, "", "");
+  file.metadata["format_version"] = "1";  // The checksum does not cover it.
+  EXPECT_THAT(refusal_of(serialize_safetensors(file)), HasSubstr("description is damaged"));
 }
 
 // tests/python runs the graphs.
@@ -94,9 +152,9 @@ TEST_F(ModelFile, ADescriptionIsNotTrustedForHavingAChecksum) {
 
 TEST_F(ModelFile, OtherFilesAreNamedForWhatTheyAre) {
   TensorFile file = parse_safetensors(saved(), "", "");
-  file.metadata["format_version"] = "2";
+  file.metadata["format_version"] = "3";
   EXPECT_THAT(refusal_of(serialize_safetensors(file)),
-              AllOf(HasSubstr("format version \"2\""), HasSubstr("Upgrade")));
+              AllOf(HasSubstr("format version \"3\""), HasSubstr("Upgrade")));
   file.metadata.clear();
   EXPECT_THAT(refusal_of(serialize_safetensors(file)),
               HasSubstr("a safetensors file, but not a sprat model"));
@@ -107,7 +165,11 @@ TEST_F(ModelFile, OtherFilesAreNamedForWhatTheyAre) {
 /// saved.
 TEST_F(ModelFile, ArchivedModelsStillPredictTheSame) {
   const std::string folder = SPRAT_TEST_DATA "/models/";
+  std::set<std::string> versions;
   for (const std::string name : {"v1-binary", "v1-classes", "v1-regression", "v1-plain"}) {
+    const std::string bytes = read_file(folder + name + ".sprat");
+    versions.insert(version_of(bytes));
+    EXPECT_TRUE(serialize_model(parse_model(bytes, name)) == bytes) << name;
     const Predictions predictions =
         Model::load(folder + name + ".sprat").predict(folder + "rows.csv");
     std::vector<double> actual = predictions.values;
