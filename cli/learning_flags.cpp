@@ -32,19 +32,28 @@ void declare_network(const Flags& flags, TrainOptions& options) {
               &Value::whole);
   group.flag("--plain", "The textbook network on unscaled numbers, as PyTorch trains it",
              [&] { options.plain = true; });
-  group.value("--hidden", "W,W", "Hidden layers' widths, or none [64,64]", options.hidden,
+  group.value("--init", "FILE", "With --plain, start from an nn.Sequential's safetensors file",
+              options.init, &Value::text);
+  declare_recipe(group, options, true);
+}
+
+void declare_recipe(Flags group, TrainOptions& options, bool with_defaults) {
+  const auto help = [&](const std::string& text, const char* usual) {
+    return with_defaults ? fmt::format("{} [{}]", text, usual) : text;
+  };
+  group.value("--hidden", "W,W", help("Hidden layers' widths, or none", "64,64"), options.hidden,
               &Value::widths);
-  group.choice("--activation", " [relu]", options.activation);
-  group.choice("--optimizer", " [adam]", options.optimizer);
-  group.value("--lr", "X", "Learning rate [0.001]", options.lr, &Value::number);
-  group.choice("--schedule", " [constant]", options.schedule);
-  group.value("--momentum", "X", "For sgd [0]", options.momentum, &Value::number);
-  group.value("--weight-decay", "X", "[0, or 0.01 for adamw]", options.weight_decay,
-              &Value::number);
-  group.value("--dropout", "X", "Share of hidden units dropped at each step [0]", options.dropout,
-              &Value::number);
-  group.value("--batch-size", "N", "Rows in a step [32]", options.batch_size, &Value::whole);
-  group.value("--epochs", "N", "Passes over the rows [100]", options.epochs, &Value::whole);
+  group.choice("--activation", help("", "relu"), options.activation);
+  group.choice("--optimizer", help("", "adam"), options.optimizer);
+  group.value("--lr", "X", help("Learning rate", "0.001"), options.lr, &Value::number);
+  group.choice("--schedule", help("", "constant"), options.schedule);
+  group.value("--momentum", "X", help("For sgd", "0"), options.momentum, &Value::number);
+  group.value("--weight-decay", "X", help("Pull of the weights towards 0", "0, or 0.01 for adamw"),
+              options.weight_decay, &Value::number);
+  group.value("--dropout", "X", help("Share of hidden units dropped at each step", "0"),
+              options.dropout, &Value::number);
+  group.value("--batch-size", "N", help("Rows in a step", "32"), options.batch_size, &Value::whole);
+  group.value("--epochs", "N", help("Passes over the rows", "100"), options.epochs, &Value::whole);
   group.value("--knots", "N", "Pieces of each number's curve", options.knots, &Value::whole);
   group.value("--waves", "N", "Cosines in each number's curve; 0 makes it a line", options.waves,
               &Value::whole);
@@ -52,8 +61,6 @@ void declare_network(const Flags& flags, TrainOptions& options) {
               &Value::number);
   group.value("--selection", "X", "How hard whole inputs are pushed to fade out", options.selection,
               &Value::number);
-  group.value("--init", "FILE", "With --plain, start from an nn.Sequential's safetensors file",
-              options.init, &Value::text);
   group.flag("--no-shuffle", "Keep the file's order of rows", [&] { options.shuffle = false; });
 }
 

@@ -10,5 +10,7 @@ namespace sprat::cli {
 void declare_task(const Flags& flags, TrainOptions& options);
 /// --hidden, --lr and the like.
 void declare_network(const Flags& flags, TrainOptions& options);
+/// Those of them that `tune` may also search. `with_defaults` adds --plain's to the help.
+void declare_recipe(Flags group, TrainOptions& options, bool with_defaults);
 
 }  // namespace sprat::cli

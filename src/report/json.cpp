@@ -184,6 +184,13 @@ std::string as_json(const ModelSummary& summary) {
                  {"activation", name_of(summary.activation)},
                  {"members", summary.members},
                  {"parameters", summary.parameters}};
+  for (const ModelSummary::Bag& bag : summary.bags) {
+    object["bags"].push_back({{"widths", bag.widths},
+                              {"activation", name_of(bag.activation)},
+                              {"members", bag.members},
+                              {"parameters", bag.parameters},
+                              {"weight", bag.weight}});
+  }
   for (const ModelSummary::Column& column : summary.columns)
     object["columns"].push_back(column_basics(column));
   return finish(object, {});

@@ -137,9 +137,14 @@ std::string as_text(const ModelSummary& summary) {
   Rows facts = {{"task", fmt::format("{} of {}", name_of(summary.task), quote(summary.target))}};
   if (!summary.labels.empty()) facts.push_back({"labels", quote_list(summary.labels, 30)});
   if (summary.labels.size() == 2) facts.push_back({"positive", quote(summary.positive)});
-  facts.push_back({"network", fmt::format("{} {}, {}", fmt::join(summary.widths, "-"),
-                                          name_of(summary.activation),
-                                          count_of(summary.parameters, "weight"))});
+  for (const ModelSummary::Bag& bag : summary.bags) {
+    std::string text = fmt::format("{} {}, {}", fmt::join(bag.widths, "-"), name_of(bag.activation),
+                                   count_of(bag.parameters, "weight"));
+    if (summary.bags.size() > 1)
+      text += fmt::format("; {}, {:.0f}% of the prediction", count_of(bag.members, "member"),
+                          100 * bag.weight);
+    facts.push_back({"network", text});
+  }
   facts.push_back({"members", grouped(summary.members)});
   facts.push_back({"rows", grouped(summary.rows)});
 
