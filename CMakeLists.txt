@@ -8,6 +8,7 @@ option(SPRAT_BUILD_PYTHON "Build the Python package's extensions" OFF)
 option(SPRAT_BUILD_FUZZERS "Build the libFuzzer targets (needs Clang)" OFF)
 option(SPRAT_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
 set(SPRAT_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
+set(SPRAT_SOURCES "" CACHE PATH "A folder with a subfolder of sources for some dependencies")
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)

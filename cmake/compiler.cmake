@@ -21,15 +21,41 @@ if(SPRAT_BUILD_FUZZERS)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+if(WIN32)
+  add_compile_definitions(_WIN32_WINNT=0x0A00 _CRT_SECURE_NO_WARNINGS)
+endif()
+if(MSVC)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:/utf-8;/bigobj>")
+elseif(MINGW)
+  # The programs need no DLL but the system's.
+  add_link_options(-static)
+  # On Windows GCC aligns the stack to 16 bytes, and yet spills wider vectors with aligned moves.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj,-muse-unaligned-vector-move>)
+  endif()
+endif()
+
+# For the tests' own code, which is not worth the compiler's time.
+function(sprat_unoptimised)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<IF:$<BOOL:${MSVC}>,/Od,-O0>)
+  endforeach()
+endfunction()
+
 # Linked by every target of ours, and by no dependency.
 add_library(sprat_settings INTERFACE)
 target_include_directories(sprat_settings INTERFACE
                            ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 # Products are fused only where the code says so, or results would depend on inlining.
-target_compile_options(sprat_settings INTERFACE
-                       -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
-                       -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
-                       $<$<BOOL:${SPRAT_WARNINGS_AS_ERRORS}>:-Werror>)
+if(MSVC)
+  target_compile_options(sprat_settings INTERFACE /W3 /permissive- /Zc:preprocessor /fp:precise
+                         $<$<BOOL:${SPRAT_WARNINGS_AS_ERRORS}>:/WX>)
+else()
+  target_compile_options(sprat_settings INTERFACE
+                         -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                         -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
+                         $<$<BOOL:${SPRAT_WARNINGS_AS_ERRORS}>:-Werror>)
+endif()
 # GCC 12 sees overlapping copies in correct std::string concatenations.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   target_compile_options(sprat_settings INTERFACE -Wno-restrict)

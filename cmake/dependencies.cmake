@@ -1,7 +1,16 @@
 # Each dependency is a system package if there is one, and otherwise a pinned download.
-# Offline, -DFETCHCONTENT_SOURCE_DIR_<NAME>=FOLDER takes the place of both.
+# Offline, -DFETCHCONTENT_SOURCE_DIR_<NAME>=FOLDER takes the place of both, as does the subfolder
+# <name> of SPRAT_SOURCES.
 
 include(FetchContent)
+
+if(SPRAT_SOURCES)
+  file(GLOB given_sources RELATIVE ${SPRAT_SOURCES} ${SPRAT_SOURCES}/*)
+  foreach(name IN LISTS given_sources)
+    string(TOUPPER ${name} upper_name)
+    set(FETCHCONTENT_SOURCE_DIR_${upper_name} ${SPRAT_SOURCES}/${name} CACHE PATH "" FORCE)
+  endforeach()
+endif()
 
 # find_package(PACKAGE ...), unless a folder of sources was given for NAME.
 macro(sprat_find name)
@@ -37,8 +46,15 @@ function(sprat_mark_as_system target)
 endfunction()
 
 find_package(Threads REQUIRED)
+if(WIN32)
+  set(ZLIB_USE_STATIC_LIBS ON)
+  # src/system provides it, over the system's code pages.
+  add_library(Iconv::Iconv INTERFACE IMPORTED)
+  target_include_directories(Iconv::Iconv INTERFACE ${PROJECT_SOURCE_DIR}/src/system/windows)
+else()
+  find_package(Iconv REQUIRED)
+endif()
 find_package(ZLIB REQUIRED)
-find_package(Iconv REQUIRED)
 find_package(PkgConfig QUIET)
 
 sprat_find(FMT fmt 9)
@@ -103,7 +119,14 @@ if(system_zstd_FOUND AND NOT FETCHCONTENT_SOURCE_DIR_ZSTD)
   target_link_libraries(sprat_zstd INTERFACE PkgConfig::system_zstd)
 else()
   sprat_fetch(zstd https://github.com/facebook/zstd v1.5.4 FOLDER build/cmake
-              SET ZSTD_BUILD_PROGRAMS=OFF ZSTD_BUILD_SHARED=OFF ZSTD_LEGACY_SUPPORT=OFF)
+              SET ZSTD_BUILD_PROGRAMS=OFF ZSTD_BUILD_SHARED=OFF ZSTD_LEGACY_SUPPORT=OFF
+                  ZSTD_MULTITHREAD_SUPPORT=OFF)
+  # Only the tests compress, and that is most of the library.
+  if(NOT SPRAT_BUILD_TESTS)
+    get_target_property(zstd_files libzstd_static SOURCES)
+    list(FILTER zstd_files EXCLUDE REGEX "/(compress|dictBuilder)/[^/]*$")
+    set_target_properties(libzstd_static PROPERTIES SOURCES "${zstd_files}")
+  endif()
   target_link_libraries(sprat_zstd INTERFACE libzstd_static)
   target_include_directories(sprat_zstd SYSTEM INTERFACE ${zstd_SOURCE_DIR}/lib)
 endif()
@@ -122,12 +145,14 @@ if(SPRAT_BUILD_TESTS)
   sprat_find(GOOGLETEST GTest)
   if(NOT TARGET GTest::gmock)
     sprat_fetch(googletest https://github.com/google/googletest release-1.12.1)
+    sprat_unoptimised(gtest gtest_main gmock)
   endif()
   sprat_find(RAPIDCHECK rapidcheck)
   if(NOT rapidcheck_FOUND)
     sprat_fetch(rapidcheck https://github.com/emil-e/rapidcheck
                 a5724ea5b0b00147109b0605c377f1e54c353ba2)
     sprat_mark_as_system(rapidcheck)
+    sprat_unoptimised(rapidcheck)
   endif()
 endif()
 

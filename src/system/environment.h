@@ -1,0 +1,19 @@
+// What the process was started with, as UTF-8.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace sprat {
+
+/// From `main`'s parameters, which on Windows have lost what the system's code page lacks.
+std::vector<std::string> program_arguments(int argc, const char* const* argv);
+
+std::optional<std::string> variable(const std::string& name);
+void set_variable(const std::string& name, const std::string& value);
+
+/// As in "zh-CN", on a system that has such a setting beside the locale's variables. Else empty.
+std::string display_language();
+
+}  // namespace sprat
