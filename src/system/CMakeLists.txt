@@ -1,7 +1,20 @@
-sprat_layer(system
-  SOURCES cache.cpp cgroup.cpp files_posix.cpp kernel_text.cpp library_posix.cpp processor_linux.cpp limits_linux.cpp
-          log_file_posix.cpp machine_linux.cpp nvml.cpp process_tree.cpp processes_linux.cpp
-          cpu_clock_posix.cpp temporary_posix.cpp terminal_posix.cpp
-          child_linux.cpp coprocess_posix.cpp private_folder_posix.cpp
-  USES sprat_base
-  PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
+set(portable cache.cpp environment.cpp files.cpp kernel_text.cpp library.cpp nvml.cpp
+             process_tree.cpp)
+# Each of these has a file for each system: NAME_posix.cpp or NAME_linux.cpp, and NAME_windows.cpp.
+set(posix coprocess cpu_clock environment files library log_file paths private_folder sleep streams
+          terminal)
+set(linux child limits machine processes processor)
+
+if(WIN32)
+  set(own ${posix} ${linux})
+  list(TRANSFORM own APPEND _windows.cpp)
+  list(APPEND own windows/census.cpp windows/iconv.cpp windows/launch.cpp windows/win32.cpp)
+  set(system_libraries advapi32 ntdll psapi shell32)
+else()
+  list(TRANSFORM posix APPEND _posix.cpp)
+  list(TRANSFORM linux APPEND _linux.cpp)
+  set(own ${posix} ${linux} cgroup.cpp temporary_posix.cpp)
+  set(system_libraries ${CMAKE_DL_LIBS})
+endif()
+
+sprat_layer(system SOURCES ${portable} ${own} USES sprat_base PRIVATE ZLIB::ZLIB ${system_libraries})

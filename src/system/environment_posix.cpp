@@ -4,6 +4,8 @@
 
 namespace sprat {
 
+const char path_list_separator = ':';
+
 std::vector<std::string> program_arguments(int argc, const char* const* argv) {
   return {argv, argv + argc};
 }

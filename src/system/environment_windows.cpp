@@ -6,6 +6,8 @@
 
 namespace sprat {
 
+const char path_list_separator = ';';
+
 std::vector<std::string> program_arguments(int /*argc*/, const char* const* /*argv*/) {
   return win32::split_command(::GetCommandLineW());
 }

@@ -39,7 +39,10 @@ class Library {
 /// One more place to look, such as the folder of a Python wheel.
 void add_library_folder(const std::string& folder);
 
-/// Those that were added, then those of NVIDIA's wheels beside this program, then the toolkit's.
+/// Those of NVIDIA's wheels beside this program, then the toolkit's.
+std::vector<std::string> usual_library_folders();
+
+/// Those that were added, then the usual ones.
 std::vector<std::string> library_folders();
 
 }  // namespace sprat

@@ -1,10 +1,8 @@
 #include <dlfcn.h>
 
-#include <cstdlib>
 #include <filesystem>
-#include <mutex>
-#include <sstream>
 
+#include "system/environment.h"
 #include "system/library.h"
 
 namespace sprat {
@@ -12,40 +10,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::mutex added_lock;
-std::vector<std::string> added_folders;
-
-std::vector<std::string> folders_in(const char* variable) {
-  const char* value = std::getenv(variable);
-  std::istringstream list(value != nullptr ? value : "");
-  std::vector<std::string> folders;
-  for (std::string folder; std::getline(list, folder, ':');) {
-    if (!folder.empty()) folders.push_back(folder);
-  }
-  return folders;
-}
-
 std::vector<fs::path> entries_of(const fs::path& folder) {
   std::error_code ignored;
   return {fs::directory_iterator(folder, ignored), fs::directory_iterator()};
 }
 
 }  // namespace
-
-Library::Library(const std::vector<std::string>& names) {
-  const auto look_in = [&](const std::vector<std::string>& folders, const std::string& name) {
-    std::error_code ignored;
-    for (const fs::path folder : folders) {
-      if (handle_ == nullptr && fs::exists(folder / name, ignored)) open(folder / name);
-    }
-  };
-  const std::vector<std::string> preferred = folders_in("SPRAT_LIBRARY_PATH");
-  for (const std::string& name : names) look_in(preferred, name);
-  for (const std::string& name : names) {
-    if (handle_ == nullptr) open(name);
-    if (handle_ == nullptr) look_in(library_folders(), name);
-  }
-}
 
 void Library::open(const std::string& path) {
   handle_ = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
@@ -62,14 +32,8 @@ void* Library::address(const char* name) const {
   return handle_ != nullptr ? ::dlsym(handle_, name) : nullptr;
 }
 
-void add_library_folder(const std::string& folder) {
-  const std::lock_guard lock(added_lock);
-  added_folders.push_back(folder);
-}
-
-std::vector<std::string> library_folders() {
-  const std::lock_guard lock(added_lock);
-  std::vector<std::string> folders = added_folders;
+std::vector<std::string> usual_library_folders() {
+  std::vector<std::string> folders;
   std::error_code ignored;
   const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
   for (const fs::path& python : entries_of(prefix / "lib")) {

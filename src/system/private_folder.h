@@ -18,7 +18,4 @@ class PrivateFolder {
   std::filesystem::path path_;
 };
 
-/// What stands between the folders of PATH and its like.
-extern const char path_list_separator;
-
 }  // namespace sprat

@@ -6,11 +6,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "system/environment.h"
 #include "system/private_folder.h"
 
 namespace sprat {
-
-const char path_list_separator = ':';
 
 PrivateFolder::PrivateFolder() {
   std::error_code error;

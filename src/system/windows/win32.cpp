@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <memory>
 
 #include "base/text.h"
 
@@ -109,6 +110,15 @@ DWORD write_console(HANDLE console, std::string_view text) {
 bool is_console(HANDLE handle) {
   DWORD mode = 0;
   return ::GetConsoleMode(handle, &mode) != 0;
+}
+
+void release_pages(std::string_view part) {
+  void* address = const_cast<char*>(part.data());
+  std::size_t size = part.size();
+  // That is what unlocking does to pages that are not locked.
+  if (std::align(page_size, page_size, address, size) != nullptr) {
+    ::VirtualUnlock(address, size / page_size * page_size);
+  }
 }
 
 DWORD milliseconds(double seconds) {

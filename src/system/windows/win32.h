@@ -14,6 +14,8 @@
 
 namespace sprat::win32 {
 
+inline constexpr std::size_t page_size = 4096;
+
 /// Owns a handle. Windows has two values for none, and both become null.
 class Handle {
  public:
@@ -78,6 +80,9 @@ DWORD write_console(HANDLE console, std::string_view text);
 
 bool is_console(HANDLE handle);
 
+/// Takes the whole pages within part of a mapped file out of the working set.
+void release_pages(std::string_view part);
+
 /// Rounded up, for a wait. Infinity is INFINITE.
 DWORD milliseconds(double seconds);
 
@@ -86,5 +91,13 @@ inline double seconds_of(std::int64_t ticks) { return static_cast<double>(ticks)
 
 /// Of all its threads, in the kernel and outside it.
 double cpu_seconds(HANDLE process);
+
+/// What `QueryInformationJobObject` gives, or zeros. A null job is this process's own.
+template <typename Information>
+Information ask_job(HANDLE job, JOBOBJECTINFOCLASS kind) {
+  Information answer{};
+  ::QueryInformationJobObject(job, kind, &answer, sizeof answer, nullptr);
+  return answer;
+}
 
 }  // namespace sprat::win32
