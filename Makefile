@@ -12,6 +12,8 @@ TOOLS := .venv/bin
 PEERS ?= build/peers/bin/python
 PEERS_READY = $(if $(filter build/peers/%,$(PEERS)),build/peers/installed)
 CPP_FILES = $(shell find include src cli $(wildcard python) tests benchmarks fuzz examples -name '*.h' -o -name '*.cpp')
+# These compile only for Windows, so `make tidy-windows` checks them.
+WINDOWS_FILES = $(wildcard src/system/*_windows.cpp src/system/windows/*.cpp tests/*/*_windows_test.cpp)
 # The first argument names a preset, and the second adds flags.
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2) \
             -DSPRAT_DATA="$(if $(DATA_FOLDER),$(abspath $(DATA_FOLDER)))" >/dev/null
@@ -68,7 +70,7 @@ ANALYZER_NODES ?= 50000
 tidy: .venv/installed
 	@scripts/install-packages build test check
 	@$(call configure,tidy,-DSPRAT_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(TOOLS)/python")
-	printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -t -P $(JOBS) -n 1 \
+	printf '%s\n' $(filter-out $(WINDOWS_FILES),$(filter %.cpp,$(CPP_FILES))) | xargs -t -P $(JOBS) -n 1 \
 	  $$(command -v clang-tidy-22 || echo clang-tidy) -p build/tidy --quiet \
 	  --extra-arg=-I"$(CURDIR)/include" \
 	  $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES))
@@ -109,7 +111,7 @@ bench-reader: dev $(PEERS_READY)
 bench-loader: wheel-env
 	$(WHEEL_ENV)/bin/python benchmarks/loader.py
 
-include python/python.mk tests/doctor/doctor.mk
+include $(wildcard */*.mk tests/*/*.mk)
 
 clean:
 	rm -rf build .venv

@@ -11,6 +11,7 @@
 #include "report/doctor/present.h"
 #include "system/files.h"
 #include "system/log_file.h"
+#include "system/streams.h"
 
 namespace sprat::cli {
 namespace {
@@ -110,7 +111,7 @@ class Doctor final : public Command {
   bool present(const doctor::Recording& recording, Console& console) const {
     const doctor::Diagnosis diagnosis = doctor::diagnose(recording);
     const doctor::Report report{recording, diagnosis, doctor::Words(language_)};
-    if (!quiet_) std::fputs(as_text(report, error_terminal()).c_str(), stderr);
+    if (!quiet_) write_text(stderr, as_text(report, error_terminal()));
     bool written = true;
     const auto attempt = [&](bool wanted, const auto& write) {
       try {

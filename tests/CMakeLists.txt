@@ -8,7 +8,7 @@ endif()
 add_library(sprat_test_support INTERFACE)
 target_include_directories(sprat_test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sprat_test_support INTERFACE
-                      sprat_settings sprat_gpu GTest::gtest_main GTest::gmock rapidcheck)
+                      sprat_system sprat_gpu GTest::gtest_main GTest::gmock rapidcheck)
 string(COMPARE EQUAL "${SPRAT_SANITIZE}" thread under_tsan)
 target_compile_definitions(sprat_test_support INTERFACE SPRAT_UNDER_TSAN=${under_tsan})
 

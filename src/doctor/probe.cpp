@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <tuple>
 
 #include "base/error.h"
-#include "system/kernel_text.h"
+#include "system/environment.h"
+#include "system/files.h"
 #include "system/limits.h"
+#include "system/paths.h"
 
 namespace sprat::doctor {
 
@@ -25,12 +26,13 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t most_processes = 32;
 constexpr std::size_t most_files = 16;
+constexpr std::size_t largest_message = std::size_t{1} << 24;
 
 void write_probe(const fs::path& folder) {
   using namespace embedded;
   const auto write = [](const fs::path& path, std::string_view text) {
     if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) {
-      fail(path.string() + ": cannot write.");
+      fail(path_text(path) + ": cannot write.");
     }
   };
   const fs::path package = folder / "_sprat_probe";
@@ -100,10 +102,10 @@ Probe::Probe() {
 
 std::vector<std::pair<std::string, std::string>> Probe::variables(const std::string& mode) const {
   if (!folder_) return {};
-  std::string path = folder_->path().string();
+  std::string path = path_text(folder_->path());
   // An empty entry would stand for the current folder.
-  if (const char* own = std::getenv("PYTHONPATH"); own != nullptr && *own != '\0') {
-    path += path_list_separator + std::string(own);
+  if (const std::string own = variable("PYTHONPATH").value_or(""); !own.empty()) {
+    path += path_list_separator + own;
   }
   return {{"PYTHONPATH", path},
           {"SPRAT_DOCTOR_MODE", mode},
@@ -123,7 +125,7 @@ void Probe::collect(double now, Timeline& timeline) {
 
   for (const fs::path& path : paths) {
     try {
-      Message message = read_message(read_small_file(path.string()));
+      Message message = read_message(InputFile(path_text(path), largest_message).bytes());
       if (message.script) take_script(message, today.count() - now, timeline);
       if (message.rerun) take_rerun(*message.rerun);
       if (message.worker) {

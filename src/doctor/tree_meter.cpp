@@ -1,18 +1,16 @@
 #include "doctor/tree_meter.h"
 
 #include <algorithm>
-#include <ctime>
-#include <filesystem>
 #include <set>
 
 #include "doctor/probe.h"
+#include "system/cpu_clock.h"
+#include "system/paths.h"
 
 namespace sprat::doctor {
 namespace {
 
 constexpr std::string_view worker_name = "pt_data_worker";
-
-double own_cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 bool is_spawned(ProcessId id) {
   const std::vector<std::string> command = process_command(id);
@@ -20,7 +18,7 @@ bool is_spawned(ProcessId id) {
 }
 
 bool is_openmp(const std::string& file) {
-  for (const std::string_view stem : {"libgomp", "libiomp5", "libomp"}) {
+  for (const std::string_view stem : {"libgomp", "libiomp5", "libiomp5md", "libomp", "libomp140"}) {
     if (!file.starts_with(stem) || file.size() == stem.size()) continue;
     if (file[stem.size()] == '.' || file[stem.size()] == '-') return true;
   }
@@ -38,11 +36,7 @@ double TreeMeter::Counter::growth(double total) {
 }
 
 TreeMeter::TreeMeter(Recording& recording, const Probe* probe, bool eager)
-    : recording_(recording),
-      probe_(probe),
-      eager_(eager),
-
-      cores_(allowed_cores(this_process())) {
+    : recording_(recording), probe_(probe), eager_(eager), cores_(allowed_cores(this_process())) {
   recording_.machine.cores = static_cast<double>(std::max<std::size_t>(cores_.size(), 1));
 }
 
@@ -256,11 +250,11 @@ void TreeMeter::look_at_libraries(ProcessId id) {
   Tree& tree = recording_.tree;
   std::vector<std::string> openmp;
   for (const std::string& path : process_libraries(id)) {
-    const std::string file = std::filesystem::path(path).filename().string();
+    const std::string file = path_text(as_path(path).filename());
     if (is_openmp(file) && std::count(openmp.begin(), openmp.end(), path) == 0) {
       openmp.push_back(path);
     }
-    tree.uses_cuda |= file.starts_with("libcuda.so");
+    tree.uses_cuda |= file.starts_with("libcuda.so") || file == "nvcuda.dll";
   }
   if (openmp.size() > tree.openmp.size()) tree.openmp = std::move(openmp);
   const std::string allowed = process_variable(id, "KMP_DUPLICATE_LIB_OK").value_or("");

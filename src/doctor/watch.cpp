@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <ctime>
 #include <limits>
 
 #include "base/error.h"
@@ -13,6 +12,7 @@
 #include "doctor/probe.h"
 #include "doctor/timeline.h"
 #include "doctor/tree_meter.h"
+#include "system/cpu_clock.h"
 #include "system/process_tree.h"
 
 namespace sprat::doctor {
@@ -37,7 +37,7 @@ class Watcher {
   const std::vector<ProcessStatus>& members() const { return members_; }
 
   void sample() {
-    const std::clock_t began = std::clock();
+    const double began = own_cpu_seconds();
     const double time = now();
     members_ = tree_.members();
     Sample sample = meter_.measure(time, members_);
@@ -50,7 +50,7 @@ class Watcher {
     timeline_.add(sample);
     if (probe_ != nullptr) probe_->collect(now(), timeline_);
 
-    const double cost = static_cast<double>(std::clock() - began) / CLOCKS_PER_SEC;
+    const double cost = own_cpu_seconds() - began;
     const double period = (cost - meter_.occasional_seconds()) / budget_;
     due_ = now() + std::clamp(period, shortest_period, longest_period);
     recording_.seconds = time;
@@ -119,7 +119,8 @@ Recording watch_command(const Child::Options& command, Mode mode, std::optional<
   Child::Options options = command;
   options.variables = probe.variables(mode_name);
   if (options.variables.empty() && mode == Mode::try_workers) {
-    fail("the probe could not be written to a temporary folder.", "Set TMPDIR to one with room.");
+    fail("the probe could not be written to a temporary folder.",
+         "Set TMPDIR, or TMP on Windows, to one with room.");
   }
   ProcessTree tree(this_process());
   tree.disown();  // A shell may have left us children, as in `2> >(tee log)`.

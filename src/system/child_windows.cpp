@@ -59,7 +59,8 @@ Child::Exit exit_of(HANDLE process) {
   if (error == ERROR_FILE_NOT_FOUND) fail(fmt::format("{}: no such command.", printable(program)));
   if (error == ERROR_BAD_EXE_FORMAT) {
     fail(fmt::format("{}: cannot run: it is not a program.", printable(program)),
-         "Name the interpreter too, as in `sprat doctor -- python train.py` or `-- cmd /c run.bat`.");
+         "Name the interpreter too, as in `sprat doctor -- python train.py` or `-- cmd /c "
+         "run.bat`.");
   }
   fail(fmt::format("{}: cannot run: {}.", printable(program), win32::describe(error)));
 }

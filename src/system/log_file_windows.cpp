@@ -49,7 +49,8 @@ LogFile::LogFile(const std::string& folder, const std::string& stem) {
   for (unsigned serial = 0; handle_ < 0; ++serial) {
     path_ = fmt::format("{}\\{}{}", folder, stem, serial);
     handle_ = open_to_append(path_, CREATE_NEW);
-    if (handle_ < 0 && ::GetLastError() != ERROR_FILE_EXISTS) fail_writing(folder, ::GetLastError());
+    if (handle_ < 0 && ::GetLastError() != ERROR_FILE_EXISTS)
+      fail_writing(folder, ::GetLastError());
   }
 }
 
@@ -79,10 +80,9 @@ void check_log_folder(const std::string& folder) {
     fail_writing(folder, ERROR_INVALID_NAME);
   }
   const DWORD right = nearest.size() + 1 >= path.size() ? FILE_ADD_FILE : FILE_ADD_SUBDIRECTORY;
-  const win32::Handle probe(::CreateFileW((nearest + L'\\').c_str(), right,
-                                          FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
-                                          nullptr, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS,
-                                          nullptr));
+  const win32::Handle probe(::CreateFileW(
+      (nearest + L'\\').c_str(), right, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
+      nullptr, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr));
   if (!probe && ::GetLastError() == ERROR_ACCESS_DENIED) fail_writing(folder, ERROR_ACCESS_DENIED);
 }
 

@@ -33,7 +33,8 @@ Handle open_process(ProcessId id, DWORD access = PROCESS_QUERY_LIMITED_INFORMATI
 std::optional<ProcessMemory> count_pages(HANDLE process, std::size_t expected) {
   // The count comes first, and then a word for each page.
   std::vector<ULONG_PTR> words(expected + expected / 8 + 1024);
-  if (!::QueryWorkingSet(process, words.data(), static_cast<DWORD>(words.size() * sizeof words[0])) ||
+  if (!::QueryWorkingSet(process, words.data(),
+                         static_cast<DWORD>(words.size() * sizeof words[0])) ||
       words[0] == 0 || words[0] >= words.size()) {
     return {};
   }
@@ -42,7 +43,8 @@ std::optional<ProcessMemory> count_pages(HANDLE process, std::size_t expected) {
   for (const ULONG_PTR word : std::span(words).subspan(1, words[0])) {
     const PSAPI_WORKING_SET_BLOCK page{word};
     // The count of sharers stops at 7.
-    memory.proportional += page.Shared ? size / std::max(static_cast<int>(page.ShareCount), 1) : size;
+    memory.proportional +=
+        page.Shared ? size / std::max(static_cast<int>(page.ShareCount), 1) : size;
     if (!page.Shared) memory.unshared += size;
   }
   return memory;

@@ -1,26 +1,26 @@
 #pragma once
 
-#include <cstdlib>
 #include <map>
 
 #include "support/scratch.h"
 #include "system/cache.h"
+#include "system/environment.h"
 
 namespace sprat::test {
 
 /// While one exists, sprat's cache is a folder of its own.
 class EmptyCache {
  public:
-  EmptyCache() { setenv("SPRAT_CACHE_DIR", scratch_.path().c_str(), 1); }
+  EmptyCache() { set_variable("SPRAT_CACHE_DIR", scratch_.path()); }
   EmptyCache(const EmptyCache&) = delete;
   EmptyCache& operator=(const EmptyCache&) = delete;
-  ~EmptyCache() { setenv("SPRAT_CACHE_DIR", before_.c_str(), 1); }
+  ~EmptyCache() { set_variable("SPRAT_CACHE_DIR", before_); }
 
   /// Each with the time that it was written.
   auto files() const {
     std::map<std::string, std::filesystem::file_time_type> times;
-    for (const auto& entry : std::filesystem::directory_iterator(scratch_.path()))
-      times[entry.path().string()] = entry.last_write_time();
+    for (const auto& entry : std::filesystem::directory_iterator(as_path(scratch_.path())))
+      times[path_text(entry.path())] = entry.last_write_time();
     return times;
   }
 

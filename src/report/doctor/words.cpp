@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <cstdlib>
 
 #include "base/text.h"
+#include "system/environment.h"
 
 namespace sprat::doctor {
 namespace {
@@ -78,12 +78,12 @@ std::string shell_word(const std::string& word, bool first) {
 }  // namespace
 
 Language language_of_locale() {
+  std::string locale;
   for (const char* name : {"LC_ALL", "LC_MESSAGES", "LANG"}) {
-    const char* value = std::getenv(name);
-    if (value == nullptr || *value == '\0') continue;
-    return std::string_view(value).starts_with("zh") ? Language::chinese : Language::english;
+    if (locale.empty()) locale = variable(name).value_or("");
   }
-  return Language::english;
+  if (locale.empty()) locale = display_language();
+  return locale.starts_with("zh") ? Language::chinese : Language::english;
 }
 
 std::string shell_command(std::span<const std::string> words) {

@@ -102,7 +102,8 @@ Census list_processes(std::vector<std::uint64_t>& buffer) {
     if (record.next_offset == 0) break;
     at += record.next_offset;
   }
-  // A process keeps its parent's id after that has ended, and a later process may have been given it.
+  // A process keeps its parent's id after that has ended, and a later process may have been given
+  // it.
   for (auto& [id, process] : all) {
     const auto parent = all.find(process.status.parent);
     if (parent != all.end() && parent->second.status.birth > process.status.birth) {

@@ -39,14 +39,31 @@ std::optional<UINT> number_after(std::string_view name, std::string_view prefix)
 }
 
 std::optional<UINT> code_page(const std::string& name) {
-  constexpr std::pair<std::string_view, UINT> known[] = {
-      {"utf8", CP_UTF8},    {"utf16", utf16le},   {"utf16le", utf16le}, {"utf16be", utf16be},
-      {"utf32", utf32le},   {"utf32le", utf32le}, {"utf32be", utf32be}, {"gb18030", gb18030},
-      {"gbk", gbk},         {"gb2312", gbk},      {"big5", 950},        {"shiftjis", 932},
-      {"sjis", 932},        {"eucjp", 20932},     {"euckr", 949},       {"uhc", 949},
-      {"koi8r", 20866},     {"koi8u", 21866},     {"tis620", 874},      {"iso885911", 874},
-      {"macintosh", 10000}, {"maccyrillic", 10007}, {"maccentraleurope", 10029},
-      {"ascii", 20127},     {"usascii", 20127}};
+  constexpr std::pair<std::string_view, UINT> known[] = {{"utf8", CP_UTF8},
+                                                         {"utf16", utf16le},
+                                                         {"utf16le", utf16le},
+                                                         {"utf16be", utf16be},
+                                                         {"utf32", utf32le},
+                                                         {"utf32le", utf32le},
+                                                         {"utf32be", utf32be},
+                                                         {"gb18030", gb18030},
+                                                         {"gbk", gbk},
+                                                         {"gb2312", gbk},
+                                                         {"big5", 950},
+                                                         {"shiftjis", 932},
+                                                         {"sjis", 932},
+                                                         {"eucjp", 20932},
+                                                         {"euckr", 949},
+                                                         {"uhc", 949},
+                                                         {"koi8r", 20866},
+                                                         {"koi8u", 21866},
+                                                         {"tis620", 874},
+                                                         {"iso885911", 874},
+                                                         {"macintosh", 10000},
+                                                         {"maccyrillic", 10007},
+                                                         {"maccentraleurope", 10029},
+                                                         {"ascii", 20127},
+                                                         {"usascii", 20127}};
   for (const auto& [spelling, page] : known) {
     if (name == spelling) return page;
   }
@@ -168,7 +185,8 @@ class Decoder {
       big_endian_ = first == (unit_ == 2 ? 0xfffe : 0xfffe0000);
       if (big_endian_ || first == 0xfeff) return {0, unit_};
     }
-    if (!is_surrogate(first)) return first > 0x10ffff ? Character{EILSEQ} : Character{0, unit_, first};
+    if (!is_surrogate(first))
+      return first > 0x10ffff ? Character{EILSEQ} : Character{0, unit_, first};
     if (unit_ == 4 || !IS_HIGH_SURROGATE(first)) return {EILSEQ};
     if (bytes.size() < 4) return {EINVAL};
     const char32_t second = unit_at(bytes, 2);
