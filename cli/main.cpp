@@ -8,7 +8,8 @@ int main(int argc, char** argv) {
   sprat::install_signal_handlers();
   sprat::Console console;
   try {
-    return sprat::cli::run_command_line(argc, argv, console);
+    const int status = sprat::cli::run_command_line(argc, argv, console);
+    return sprat::interrupt_requested() ? 130 : status;
   } catch (const Error& error) {
     console.show_error(error);
     return error.kind() == Error::Kind::usage         ? 2

@@ -13,6 +13,19 @@
 namespace sprat::cli {
 namespace {
 
+void declare_checkpoints(const Flags& flags, TrainOptions& options) {
+  Flags group = flags.under("Surviving a kill");
+  group.value("--checkpoint", "FILE", "Keep saving the run's state here", options.checkpoint,
+              &Value::text);
+  group.value("--checkpoint-every", "TIME",
+              "As in 30s, or 0 for every step [1s, or longer if that costs over 2%]",
+              options.checkpoint_every, [](const Value& given) {
+                return given.text == "0" || given.text == "0s" ? 0 : given.seconds();
+              });
+  group.value("--resume", "FILE", "Go on from a checkpoint, given the same data and flags",
+              options.resume, &Value::text);
+}
+
 /// Passes events on to the console, and listens for Ctrl-C.
 class TrainingWatch final : public Observer {
  public:
@@ -50,22 +63,34 @@ class Train final : public Command {
     declare_network(flags, common_.options);
     common_.declare_reading(flags);
     common_.declare_running(flags);
+    declare_checkpoints(flags, common_.options);
   }
 
   int run(Console& console) override {
     common_.apply(console);
     const std::string model_path = output_.value_or("model.sprat");
-    check_paths(
-        common_.json, {{"the data", data_}, {"--init", common_.options.init}},
-        {{"the model", model_path}, {"--log-steps", log_steps_}, {"--report", reports_.page}});
+    TrainOptions& options = common_.options;
+    options.keep_best_on_stop = true;
+    const bool one_checkpoint =
+        options.checkpoint && options.resume && same_file(*options.checkpoint, *options.resume);
+    check_paths(common_.json,
+                {{"the data", data_},
+                 {"--init", options.init},
+                 {"--resume", one_checkpoint ? std::nullopt : options.resume}},
+                {{"the model", model_path},
+                 {"--log-steps", log_steps_},
+                 {"--report", reports_.page},
+                 {"--checkpoint", options.checkpoint}});
+    check_tensorboard_folder(reports_, "--checkpoint", options.checkpoint);
     check_tensorboard_folder(reports_, "the model", model_path);
     check_tensorboard_folder(reports_, "--log-steps", log_steps_);
 
     TrainingWatch watch(console, log_steps_ != "-");
     TrainFiles files(log_steps_, reports_, program_name(), input_name(data_), watch);
+    if (options.checkpoint || options.resume) files.keep_log_in_step();
     const TrainResult result = [&] {
       try {
-        TrainResult trained = sprat::train(data_, common_.options, &files);
+        TrainResult trained = sprat::train(data_, options, &files);
         trained.model.save(model_path);
         return trained;
       } catch (const Error& cause) {

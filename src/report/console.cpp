@@ -48,12 +48,16 @@ void Console::show_error(const Error& error) {
 }
 
 void Console::on_progress(const Progress& progress, std::span<const double> /*losses*/) {
-  if (quiet_ || !terminal_.interactive) return;
   if (progress.step == progress.steps) return clear_bar();
+  draw_bar([&](std::size_t width) { return progress_line(progress, width); });
+}
+
+void Console::draw_bar(FunctionRef<std::string(std::size_t)> line) {
+  if (quiet_ || !terminal_.interactive) return;
   const auto now = std::chrono::steady_clock::now();
   if (bar_shown_ && now - last_drawn_ < std::chrono::milliseconds(90)) return;
   last_drawn_ = now;
-  std::fputs(("\r" + progress_line(progress, terminal_.width) + "\x1b[K").c_str(), stream_);
+  std::fputs(("\r" + line(terminal_.width) + "\x1b[K").c_str(), stream_);
   bar_shown_ = true;
 }
 

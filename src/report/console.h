@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <string>
 
+#include "base/function_ref.h"
 #include "sprat/observer.h"
 #include "system/terminal.h"
 
@@ -26,6 +27,8 @@ class Console final : public Observer {
   void on_progress(const Progress& progress, std::span<const double> losses) override;
 
   void show_error(const Error& error);
+  /// Redraws the bar with what `line` makes of the terminal's width, if it is time to.
+  void draw_bar(FunctionRef<std::string(std::size_t)> line);
   void clear_bar();
 
  private:

@@ -1,18 +1,21 @@
 #include "report/train_files.h"
 
-#include <fmt/core.h>
-
 #include "report/train_recorder.h"
 
 namespace sprat {
 
 TrainFiles::TrainFiles(std::optional<std::string> log_steps, const ReportPaths& reports,
                        const std::string& program, const std::string& data, Observer& next)
-    : next_(next), log_path_(std::move(log_steps)) {
+    : next_(next) {
+  if (log_steps) log_.emplace(std::move(*log_steps));
   if (reports.any()) recorder_ = std::make_unique<TrainRecorder>(reports, program, data, next);
 }
 
 TrainFiles::~TrainFiles() = default;
+
+void TrainFiles::keep_log_in_step() {
+  if (log_) log_->grow_in_place();
+}
 
 void TrainFiles::on_note(const std::string& topic, const std::string& text) {
   next_.on_note(topic, text);
@@ -27,30 +30,28 @@ void TrainFiles::on_warning(const Warning& warning) {
 void TrainFiles::on_progress(const Progress& progress, std::span<const double> losses) {
   next_.on_progress(progress, losses);
   if (recorder_) recorder_->on_progress(progress, losses);
-  if (log_path_) log_steps(progress, losses);
+  try {
+    if (log_) log_->add(progress, losses, *this);
+  } catch (const ClosedPipe& error) {
+    // Ctrl-C ends the pipe's reader too, and must still leave a model.
+    log_.reset();
+    if (!should_stop()) throw;
+    drop_log(error);
+  } catch (const Error& error) {
+    drop_log(error);
+  }
 }
 
-void TrainFiles::log_steps(const Progress& progress, std::span<const double> losses) {
-  try {
-    if (!log_) log_.emplace(*log_path_);
-    std::size_t step = progress.step - losses.size();
-    for (const double loss : losses) {
-      log_->write(fmt::format("{} {} {}\n", step / progress.steps_per_epoch,
-                              step % progress.steps_per_epoch, loss));
-      ++step;
-    }
-  } catch (const Error& error) {
-    failures_.push_back(error);
-    log_.reset();
-    log_path_.reset();
-    on_warning(write_warning(error));
-  }
+void TrainFiles::drop_log(const Error& cause) {
+  failures_.push_back(cause);
+  log_.reset();
+  on_warning(write_warning(cause));
 }
 
 template <typename... Outcome>
 std::vector<Error> TrainFiles::finish_with(const Outcome&... outcome) {
   try {
-    if (log_) log_->commit();
+    if (log_) log_->finish();
   } catch (const Error& error) {
     failures_.push_back(error);
   }

@@ -77,6 +77,10 @@ void TrainRecorder::on_progress(const Progress& progress, std::span<const double
     return static_cast<double>(step) / static_cast<double>(progress.steps_per_epoch);
   };
   std::size_t step = progress.step - losses.size();
+  if (losses.empty()) {
+    resumed_seconds_ = last_seconds_;
+    training_.add({epoch_at(step - 1), progress.loss});
+  }
   for (const double loss : losses) training_.add({epoch_at(step++), loss});
   if (progress.validation_loss) validation_.add({epoch_at(step), *progress.validation_loss});
   recorder_.log([&](EventWriter& events) { log_losses(events, progress, losses); });
@@ -143,7 +147,8 @@ void TrainRecorder::finish(const TrainResult& result, const std::string& model_p
     recorder_.show_warnings(page);
     show_losses(page, model.task == Task::classification ? "cross-entropy" : "mean squared error");
 
-    const double training = result.report.train_seconds;
+    const double training =
+        resumed_seconds_ ? last_seconds_ - *resumed_seconds_ : result.report.train_seconds;
     const double before = std::max(0.0, last_seconds_ - training);
     const double after = recorder_.seconds() - last_seconds_;
     recorder_.show_usage(page, {{before, "training starts"}});

@@ -1,6 +1,7 @@
 // --tensorboard and --report for `sprat train`.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -32,8 +33,9 @@ class TrainRecorder final : public Observer {
   Recorder recorder_;
   std::string title_;
   Progress last_;
-  double last_seconds_ = 0;  ///< When `last_` came.
-  Trace training_;           ///< Against epochs, as is the next.
+  double last_seconds_ = 0;                ///< When `last_` came.
+  std::optional<double> resumed_seconds_;  ///< When a resumed run took up its steps.
+  Trace training_;                         ///< Against epochs, as is the next.
   Trace validation_;
 
   // Steps whose mean loss TensorBoard has not been given yet, and when it was last given one.

@@ -1,5 +1,6 @@
 sprat_layer(store
-  SOURCES description.cpp model_file.cpp onnx.cpp onnx_encoding.cpp onnx_graph.cpp
+  SOURCES checkpoint.cpp checkpoint_header.cpp
+          description.cpp model_file.cpp onnx.cpp onnx_encoding.cpp onnx_graph.cpp
           safetensors.cpp state_dict.cpp
-  USES sprat_features sprat_network
+  USES sprat_backend sprat_features sprat_network
   PRIVATE nlohmann_json::nlohmann_json sprat_protozero ZLIB::ZLIB)

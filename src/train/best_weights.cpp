@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "train/metrics.h"
 
@@ -44,15 +43,22 @@ double BestWeights::check() {
   });
 
   const auto mean = [&](std::size_t first, std::size_t count) {
-    const auto part = std::span(losses).subspan(first, count);
-    return std::accumulate(part.begin(), part.end(), 0.0) / static_cast<double>(count);
+    double sum = 0;
+    double judges = 0;
+    for (std::size_t member = first; member < first + count; ++member) {
+      if (job_.members[member].held_out.empty()) continue;
+      sum += losses[member];
+      ++judges;
+    }
+    return sum / judges;
   };
   std::size_t member = 0;
   for (const std::size_t count : rivals_) {
     const double together = mean(member, count);
     for (const std::size_t end = member + count; member < end; ++member) {
       // One fold is a noisy judge, so the others have half the say.
-      const double score = (losses[member] + together) / 2;
+      const double score =
+          job_.members[member].held_out.empty() ? together : (losses[member] + together) / 2;
       if (!(score <= scores_[member])) continue;
       scores_[member] = score;
       averages_->take_snapshot(member);
@@ -60,6 +66,27 @@ double BestWeights::check() {
     }
   }
   return mean(0, members);
+}
+
+ValidationState BestWeights::state() const {
+  if (total_weight_ == 0) return {};
+  ValidationState state = {total_weight_, scores_, {}, parameters()};
+  for (std::size_t member = 0; member < scores_.size(); ++member) {
+    state.averages.push_back(averages_->average(member));
+    if (state.best[member].empty()) state.best[member] = state.averages[member];
+  }
+  return state;
+}
+
+void BestWeights::restore(const ValidationState& state) {
+  if (state.scores.empty()) return;
+  total_weight_ = state.total_weight;
+  scores_ = state.scores;
+  // The outputs grow with the table, so they are not saved but predicted again, as they first were.
+  averages_->restore(state.best);
+  outputs_ = averages_->predict_held_out();
+  for (std::size_t member = 0; member < scores_.size(); ++member) averages_->take_snapshot(member);
+  averages_->restore(state.averages);
 }
 
 }  // namespace sprat

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "backend/backend.h"
+#include "store/checkpoint.h"
 #include "train/context.h"
 
 namespace sprat {
@@ -17,13 +18,16 @@ class BestWeights {
   BestWeights(const Trainer& trainer, const Job& job, std::vector<std::size_t> rivals,
               const Dataset& data, Context& context);
 
-  /// Returns the members' mean loss on their held-out rows.
+  /// Returns the members' mean loss on their held-out rows. One that has none follows the others.
   double check();
 
   /// Empty for a member that never had a loss.
   std::vector<Parameters> parameters() const;
   /// Of those parameters, on each member's held-out rows.
   std::vector<Outputs> take_outputs() { return std::move(outputs_); }
+
+  ValidationState state() const;
+  void restore(const ValidationState& state);
 
  private:
   const Job& job_;

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "sprat/names.h"
 #include "train/bag.h"
+#include "train/checkpoints.h"
 #include "train/device_choice.h"
 #include "train/plain.h"
 #include "train/recipe.h"
@@ -45,8 +46,9 @@ Comparison compare_on_training_rows(const Plan& plan, const Trained& trained, co
   for (std::size_t i = 0; i < rows.size(); ++i)
     rows[i] = static_cast<RowIndex>(i * data.rows() / rows.size());
   const Network& network = plan.job.network;
-  const Outputs outputs =
-      context.backend().predictor(network, trained.members)->predict(data, {rows})[0];
+  const Outputs outputs = context.backend()
+                              .predictor(network, std::span(trained.members).first(1))
+                              ->predict(data, {rows})[0];
   return {total_loss(network, outputs, data, rows).mean(), constant_loss(network, data, rows)};
 }
 
@@ -71,6 +73,7 @@ double linear_loss(const Prepared& prepared, const Plan& plan, const TrainOption
 }
 
 const char* advice(const Plan& plan, const Trained& trained, const TrainOptions& options) {
+  if (trained.interrupted) return "Let it train for longer.";
   if (trained.steps < plan.steps) return "Allow a longer --time-limit.";
   if (!options.plain)
     return "The columns may say little about the target: check --target, and look for wild values "
@@ -98,27 +101,45 @@ void judge(const Comparison& losses, const Plan& plan, const Trained& trained,
                    losses.constant, advice(plan, trained, options))});
 }
 
+void warn_interrupted(const Plan& plan, const Trained& trained, const std::string& how_to_finish,
+                      Context& context) {
+  context.warn({"interrupted",
+                fmt::format("interrupted after {} of {}. The model has the {} weights so far.{}{}",
+                            grouped(trained.steps), count_of(plan.steps, "step"),
+                            plan.check_every > 0 ? "best" : "latest",
+                            how_to_finish.empty() ? "" : " ", how_to_finish)});
+}
+
 }  // namespace
 
 Fitted fit(const Data& source, const TrainOptions& options, Context& context) {
   validate_options(options);
+  Checkpoints checkpoints(options, context);
   Prepared prepared = prepare(source, options, context);
   const Dataset& data = prepared.data;
-  const Plan plan = options.plain ? plain_plan(prepared, options, context)
-                                  : default_plan(prepared, options, context);
+  Plan plan = options.plain ? plain_plan(prepared, options, context)
+                            : default_plan(prepared, options, context);
+  checkpoints.match(prepared, plan);
   note_plan(plan, context);
 
   const double loss_unit = prepared.target.spread * prepared.target.spread;
-  const double linear =
-      options.plain ? 0 : linear_loss(prepared, plan, options, context) * loss_unit;
+  const double linear = checkpoints.linear_loss([&] {
+    return options.plain ? 0 : linear_loss(prepared, plan, options, context) * loss_unit;
+  });
   choose_device(plan, data, context, options.time_limit);
-  Trained trained = run_plan(plan, data, {options.time_limit, loss_unit}, context);
+  Trained trained = run_plan(plan, data,
+                             {.deadline = checkpoints.deadline(),
+                              .loss_unit = loss_unit,
+                              .keep_best_on_stop = options.keep_best_on_stop,
+                              .checkpoints = &checkpoints},
+                             context);
 
   const double sharpness = options.plain ? 1 : calibrate(plan.job, data, trained.held_out);
   Comparison losses = options.plain ? compare_on_training_rows(plan, trained, data, context)
                                     : compare_out_of_fold(plan, trained, data, sharpness);
   losses = {losses.model * loss_unit, losses.constant * loss_unit};
   judge(losses, plan, trained, options, context);
+  if (trained.interrupted) warn_interrupted(plan, trained, checkpoints.advice(), context);
 
   TrainReport report = {data.rows(),
                         prepared.target.task,
@@ -131,6 +152,7 @@ Fitted fit(const Data& source, const TrainOptions& options, Context& context) {
                         std::nullopt,
                         context.warnings(),
                         context.backend().counters()};
+  report.interrupted = trained.interrupted;
   if (!options.plain) {
     report.validation = prepared.target.task == Task::classification
                             ? Validation{"log_loss", losses.model, linear, losses.constant}

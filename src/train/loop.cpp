@@ -13,34 +13,20 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "train/best_weights.h"
+#include "train/checkpoints.h"
 
 namespace sprat {
 namespace {
 
-/// How far along the run is, from 0 to 1. If its length changes, the rest is stretched to fit.
-class Pace {
- public:
-  explicit Pace(std::size_t steps) : steps_(steps) {}
+double share_at(const Pace& pace, std::size_t step) {
+  return pace.anchor_share + (1 - pace.anchor_share) * static_cast<double>(step - pace.anchor) /
+                                 static_cast<double>(pace.steps - pace.anchor);
+}
 
-  std::size_t steps() const { return steps_; }
-
-  double at(std::size_t step) const {
-    return anchor_share_ + (1 - anchor_share_) * static_cast<double>(step - anchor_) /
-                               static_cast<double>(steps_ - anchor_);
-  }
-
-  void resize(std::size_t done, std::size_t steps) {
-    if (steps == steps_) return;
-    anchor_share_ = at(done);
-    anchor_ = done;
-    steps_ = steps;
-  }
-
- private:
-  std::size_t steps_;
-  std::size_t anchor_ = 0;
-  double anchor_share_ = 0;
-};
+/// Changes a run's length. The rest of its schedule is stretched to fit.
+void resize(Pace& pace, std::size_t done, std::size_t steps) {
+  if (steps != pace.steps) pace = {steps, done, share_at(pace, done)};
+}
 
 class Loop {
  public:
@@ -48,38 +34,97 @@ class Loop {
       : plan_(plan),
         settings_(settings),
         context_(context),
+        checkpoints_(settings.checkpoints),
         trainer_(context.backend().trainer(plan.job, data)),
         members_(plan.job.members.size()),
         steps_per_epoch_(plan.steps_per_epoch()),
-        pace_(plan.steps) {
+        pace_{plan.steps} {
     if (plan.check_every > 0) best_.emplace(*trainer_, plan.job, plan.rivals, data, context);
   }
 
   Trained run() {
     if (!settings_.silent) note_device();
+    Pacing pacing = trainer_->pacing(plan_.job);
+    if (checkpoints_ != nullptr) {
+      if (const std::optional<RunState> state = checkpoints_->begin(*trainer_)) restore(*state);
+      pacing.call_seconds = std::min(pacing.call_seconds, checkpoints_->patience());
+    }
     start_ = context_.seconds();
-    const Pacing pacing = trainer_->pacing(plan_.job);
+    save();
     double seconds_per_step = pacing.step_seconds;
-    std::size_t checked = 0;
-    while (done_ < pace_.steps()) {
-      context_.poll();
+    if (done_ > 0) report(seconds_per_step, std::nullopt);
+    while (done_ < pace_.steps && !must_stop()) {
       const double wanted = std::min(pacing.call_seconds, seconds_left() / 8) / seconds_per_step;
       const auto most = static_cast<double>(pacing.most_steps);
       const auto count = static_cast<std::size_t>(std::max(1.0, std::min(wanted, most)));
-      take_steps(std::min({count, pace_.steps() - done_, checked + check_interval() - done_}));
-      seconds_per_step = (context_.seconds() - start_) / static_cast<double>(done_) + 1e-9;
+      take_steps(std::min({count, pace_.steps - done_, checked_ + check_interval() - done_}));
+      seconds_per_step = measured_step() + 1e-9;
       fit_deadline(seconds_per_step);
       std::optional<double> validation_loss;
-      if (best_ && (done_ >= checked + check_interval() || done_ == pace_.steps())) {
-        validation_loss = settings_.loss_unit * best_->check();
-        checked = done_;
-      }
+      if (done_ >= checked_ + check_interval() || done_ == pace_.steps) validation_loss = check();
       if (!settings_.silent) report(seconds_per_step, validation_loss);
+      if (checkpoints_ != nullptr && checkpoints_->due()) save();
     }
+    save();
+    // Only after the save, since an unbroken run has no check here.
+    if (done_ > checked_) check();
     return finish();
   }
 
  private:
+  void restore(const RunState& state) {
+    trainer_->restore(state.done, state.members);
+    if (best_) best_->restore(state.validation);
+    done_ = resumed_at_ = state.done;
+    checked_ = state.checked;
+    pace_ = state.pace;
+    if (!settings_.deadline && !state.finished()) resize(pace_, done_, plan_.steps);
+    earlier_seconds_ = state.seconds;
+    first_loss_ = state.first_loss;
+    last_epoch_.assign(state.last_epoch.begin(), state.last_epoch.end());
+  }
+
+  void save() {
+    if (checkpoints_ == nullptr) return;
+    const double seconds = training_seconds();
+    checkpoints_->save(done_, done_ == pace_.steps, [&] {
+      RunState state = {done_,   checked_,    pace_,
+                        seconds, first_loss_, {last_epoch_.begin(), last_epoch_.end()}};
+      for (std::size_t member = 0; member < members_; ++member)
+        state.members.push_back(trainer_->state(member));
+      if (best_) state.validation = best_->state();
+      return state;
+    });
+    saving_seconds_ += training_seconds() - seconds;
+  }
+
+  /// If there is to be no result, throws rather than say yes.
+  bool must_stop() {
+    try {
+      if (settings_.keep_best_on_stop && done_ > 0) return context_.wind_down();
+      context_.poll();
+      return false;
+    } catch (...) {
+      save();
+      throw;
+    }
+  }
+
+  /// Of all sittings, and without the time for checkpoints.
+  double training_seconds() const {
+    return std::max(0.0, earlier_seconds_ + context_.seconds() - start_ - saving_seconds_);
+  }
+
+  double measured_step() const {
+    return (context_.seconds() - start_) / static_cast<double>(done_ - resumed_at_);
+  }
+
+  std::optional<double> check() {
+    if (!best_) return std::nullopt;
+    checked_ = done_;
+    return settings_.loss_unit * best_->check();
+  }
+
   void note_device() {
     const std::size_t threads = trainer_->threads();
     const bool too_small = threads < context_.pool().size() && context_.backend().device() == "cpu";
@@ -93,15 +138,16 @@ class Loop {
   /// A run that the clock has shortened validates proportionally more often.
   std::size_t check_interval() const {
     if (plan_.check_every == 0) return plan_.steps;
-    const double kept = static_cast<double>(pace_.steps()) / static_cast<double>(plan_.steps);
+    const double kept = static_cast<double>(pace_.steps) / static_cast<double>(plan_.steps);
     return std::max(static_cast<std::size_t>(static_cast<double>(plan_.check_every) * kept),
                     std::min(plan_.check_every, steps_per_epoch_ / 2 + 1));
   }
 
   float rate_factor(std::size_t step) const {
     if (plan_.schedule == Schedule::constant) return 1;
-    const double share = pace_.at(step);
-    const double rise = plan_.warm_up > 0 ? std::min(1.0, pace_.at(step + 1) / plan_.warm_up) : 1;
+    const double share = share_at(pace_, step);
+    const double rise =
+        plan_.warm_up > 0 ? std::min(1.0, share_at(pace_, step + 1) / plan_.warm_up) : 1;
     return static_cast<float>(rise * (1 + std::cos(std::numbers::pi * share)) / 2);
   }
 
@@ -130,38 +176,40 @@ class Loop {
     const char* loss = std::isnan(losses_[step]) ? "not a number" : "infinite";
     losses_.resize(step);
     done_ += step;
-    if (step > 0 && !settings_.silent)
-      report((context_.seconds() - start_) / static_cast<double>(done_), std::nullopt);
+    if (step > 0 && !settings_.silent) report(measured_step(), std::nullopt);
     fail_diverged(plan_, fmt::format("the loss is {} at epoch {}, step {}", loss,
                                      done_ / steps_per_epoch_, done_ % steps_per_epoch_));
   }
 
   /// Shortens the run so that its schedule still ends, rather than being cut off.
   void fit_deadline(double seconds_per_step) {
-    if (!settings_.deadline || done_ == pace_.steps()) return;
+    if (!settings_.deadline || done_ == pace_.steps) return;
     // The first steps are slow, and would shorten a run that has time enough.
     if (context_.seconds() - start_ < seconds_left() / 20) return;
     const double affordable = std::max(0.0, seconds_left() / seconds_per_step);
-    pace_.resize(done_, done_ + static_cast<std::size_t>(std::min(
-                                    affordable, static_cast<double>(plan_.steps - done_))));
+    resize(pace_, done_,
+           done_ + static_cast<std::size_t>(
+                       std::min(affordable, static_cast<double>(plan_.steps - done_))));
   }
 
   void report(double seconds_per_step, std::optional<double> validation_loss) {
     const auto rows_per_step = static_cast<double>(plan_.job.members[0].rows.size() * members_) /
                                static_cast<double>(steps_per_epoch_);
+    const double loss = losses_.empty() ? last_epoch_.back()
+                                        : std::accumulate(losses_.begin(), losses_.end(), 0.0) /
+                                              static_cast<double>(losses_.size());
     context_.observer().on_progress(
-        {done_, pace_.steps(), steps_per_epoch_,
-         std::accumulate(losses_.begin(), losses_.end(), 0.0) / static_cast<double>(losses_.size()),
-         rows_per_step / seconds_per_step,
-         static_cast<double>(pace_.steps() - done_) * seconds_per_step, validation_loss},
+        {done_, pace_.steps, steps_per_epoch_, loss, rows_per_step / seconds_per_step,
+         static_cast<double>(pace_.steps - done_) * seconds_per_step, validation_loss},
         losses_);
   }
 
   Trained finish() {
     Trained trained = {.steps = done_,
                        .first_loss = first_loss_,
-                       .seconds = context_.seconds() - start_,
-                       .threads = trainer_->threads()};
+                       .seconds = training_seconds(),
+                       .threads = trainer_->threads(),
+                       .interrupted = done_ < pace_.steps};
     trained.final_loss = std::accumulate(last_epoch_.begin(), last_epoch_.end(), 0.0) /
                          static_cast<double>(last_epoch_.size());
     if (best_) {
@@ -176,7 +224,7 @@ class Loop {
       if (plan_.rivals.empty()) fail_diverged(plan_, "the weights are no longer finite");
       member.clear();
     }
-    if (done_ < plan_.steps && !settings_.silent) {
+    if (done_ < plan_.steps && !trained.interrupted && !settings_.silent) {
       context_.note("time", fmt::format("--time-limit allowed {} of {}", grouped(done_),
                                         count_of(plan_.steps, "step")));
     }
@@ -186,13 +234,18 @@ class Loop {
   const Plan& plan_;
   const LoopSettings& settings_;
   Context& context_;
+  Checkpoints* checkpoints_;
   double start_ = 0;
+  double earlier_seconds_ = 0;
+  double saving_seconds_ = 0;
   std::unique_ptr<Trainer> trainer_;
   std::size_t members_;
   std::size_t steps_per_epoch_;
   Pace pace_;
   std::optional<BestWeights> best_;
   std::size_t done_ = 0;
+  std::size_t checked_ = 0;
+  std::size_t resumed_at_ = 0;
   std::vector<float> schedule_;
   std::vector<double> losses_;
   double first_loss_ = 0;

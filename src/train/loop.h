@@ -10,6 +10,8 @@
 
 namespace sprat {
 
+class Checkpoints;
+
 /// A job, and how long to run it.
 struct Plan {
   Job job;
@@ -30,6 +32,9 @@ struct LoopSettings {
   std::optional<double> deadline;  ///< On the context's clock.
   double loss_unit = 1;            ///< Turns a loss into the units that the user knows.
   bool silent = false;             ///< Shows the observer no notes and no progress.
+  /// If the observer asks for a stop after the first step, there is a result and no Error.
+  bool keep_best_on_stop = false;
+  Checkpoints* checkpoints = nullptr;
 };
 
 struct Trained {
@@ -40,6 +45,7 @@ struct Trained {
   double final_loss = 0;
   double seconds = 0;
   std::size_t threads = 0;
+  bool interrupted = false;
 };
 
 Trained run_plan(const Plan& plan, const Dataset& data, const LoopSettings& settings,

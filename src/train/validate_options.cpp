@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "system/files.h"
 
 namespace sprat {
 namespace {
@@ -27,6 +28,16 @@ void check_amount(const std::optional<double>& value, std::string_view flag, boo
     fail_usage(fmt::format("{} must be {} and at most 1e30, not {}.", flag,
                            may_be_zero ? "at least 0" : "above 0", *value));
   }
+}
+
+void check_checkpoints(const TrainOptions& options) {
+  check_amount(options.checkpoint_every, "--checkpoint-every", true);
+  if (options.checkpoint_every && !options.checkpoint)
+    fail_usage("--checkpoint-every needs a file to write to.", "Add --checkpoint FILE.");
+  if (options.checkpoint && is_stream(*options.checkpoint))
+    fail_usage("--checkpoint must name a file, since each save replaces the last.");
+  if (options.resume && (options.resume->empty() || is_stream(*options.resume)))
+    fail_usage("--resume must name a file.");
 }
 
 }  // namespace
@@ -65,10 +76,14 @@ void validate_options(const TrainOptions& options) {
   }
   if (options.init && !options.plain)
     fail_usage("--init gives the weights of a textbook network.", "Add --plain.");
-  if (options.plain && options.members.value_or(1) != 1) {
-    fail_usage("--plain trains one model, so --members does not apply.",
-               "Leave out one of the two.");
+  if (options.cv && (*options.cv < 2 || *options.cv > 1000))
+    fail_usage(fmt::format("--cv must be from 2 to 1,000, not {}.", grouped(*options.cv)));
+  if (options.plain && !options.cv && (options.group_column || options.time_column)) {
+    fail_usage(fmt::format("--plain holds no rows out, so {} does not apply.",
+                           options.group_column ? "--group-column" : "--time-column"),
+               "Add --cv K.");
   }
+  check_checkpoints(options);
   if (options.balance_classes && !options.class_weights.empty()) {
     fail_usage("--class-weights is either \"balanced\" or a list, not both.");
   }

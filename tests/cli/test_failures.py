@@ -29,7 +29,11 @@ ENDLESS = ("--plain", "--epochs", "10000000")
         ("--activation swish", "one of sigmoid, tanh, relu"),
         ("--momentum 0.9", "Add --optimizer sgd"),
         ("--init start", "Add --plain"),
-        ("--plain --members 3", "--plain trains one model"),
+        ("--checkpoint-every 5s", "Add --checkpoint FILE"),
+        ("--checkpoint -", "--checkpoint must name a file"),
+        ("--resume -", "--resume must name a file"),
+        ("--checkpoint model.sprat", "--checkpoint would overwrite the model"),
+        ("--resume model.sprat", "the model would overwrite --resume"),
         ("--class-weights 3", "a list such as yes=3,no=1"),
         ("--threads 0", "--threads must be from 1"),
         ("--memory lots", "a size such as 512M"),
@@ -139,11 +143,10 @@ def run_until_the_bar_shows(sprat, numbers, **environment):
     return shown.decode()
 
 
-def test_ctrl_c_exits_with_130_and_keeps_the_old_model(sprat, numbers):
-    (sprat.folder / "model.sprat").write_text("old")
+def test_ctrl_c_on_a_terminal_exits_with_130_and_saves_a_model(sprat, numbers):
     shown = run_until_the_bar_shows(sprat, numbers)
     assert re.search(r"epoch +\d+/\d+  loss \S+  \S+ rows/s  .+ left", shown)
-    assert [path.read_text() for path in sprat.folder.iterdir()] == ["old"]
+    assert sprat.json("evaluate", "model.sprat", numbers)["rows"] == 70
 
 
 def test_colour_needs_a_terminal_and_no_no_color(sprat, numbers):

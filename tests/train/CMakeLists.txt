@@ -1,5 +1,6 @@
 sprat_test(train
-  SOURCES columns_test.cpp learning_test.cpp model_file_test.cpp predict_test.cpp run_test.cpp
+  SOURCES checkpoint_file_test.cpp checkpoint_test.cpp
+          columns_test.cpp learning_test.cpp model_file_test.cpp predict_test.cpp run_test.cpp
           statistics_test.cpp trajectory_test.cpp
           splits_test.cpp
   USES sprat_api sprat_cpu sprat_reference nlohmann_json::nlohmann_json)

@@ -1,0 +1,264 @@
+// The digests and the flags' spellings are part of the checkpoint format, and must not change.
+#include "train/fingerprint.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <iterator>
+#include <set>
+
+#include "base/random.h"
+#include "base/text.h"
+#include "sprat/names.h"
+#include "store/checkpoint_header.h"
+
+namespace sprat {
+namespace {
+
+using Flags = std::map<std::string, std::string>;
+using Clauses = std::vector<std::string>;
+
+/// Catches accidents, not forgeries.
+class Digest {
+ public:
+  std::uint64_t value() const { return value_; }
+
+  void add(std::uint64_t word) { value_ = scramble(value_ + golden_gamma + word); }
+  void add(std::uint32_t word) { add(std::uint64_t{word}); }
+  void add(char byte) { add(std::uint64_t{static_cast<unsigned char>(byte)}); }
+  void add(float number) { add(std::bit_cast<std::uint32_t>(number)); }
+  void add(double number) { add(std::bit_cast<std::uint64_t>(number)); }
+
+  template <typename List, typename = typename List::value_type>
+  void add(const List& items) {
+    add(std::uint64_t{items.size()});
+    for (const auto& item : items) add(item);
+  }
+
+ private:
+  std::uint64_t value_ = 0;
+};
+
+/// Encoded values alone would not notice a column that was scaled, or a category that was renamed.
+void add_encoding(Digest& digest, const Input& input) {
+  if (const auto* raw = std::get_if<RawInput>(&input.form)) digest.add(raw->fill);
+  if (const auto* form = std::get_if<CurveInput>(&input.form)) {
+    digest.add(form->curve.centre);
+    digest.add(form->curve.spread);
+    digest.add(form->curve.knots);
+  }
+}
+
+TablePrint print_of(const Prepared& prepared) {
+  const Dataset& data = prepared.data;
+  std::vector<Digest> fields(data.stride());
+  for (std::size_t row = 0; row < data.rows(); ++row) {
+    for (std::size_t field = 0; field < fields.size(); ++field)
+      fields[field].add(data.row(row)[field]);
+  }
+
+  const Encoding& encoding = prepared.encoding;
+  std::vector<Digest> columns(encoding.columns.size());
+  for (std::size_t index = 0; index < encoding.inputs.size(); ++index) {
+    const Input& input = encoding.inputs[index];
+    columns[input.column].add(fields[index].value());
+    add_encoding(columns[input.column], input);
+  }
+  TablePrint print = {.rows = data.rows(), .weights = fields.back().value()};
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    const SourceColumn& column = encoding.columns[index];
+    columns[index].add(column.levels);
+    if (column.used) print.inputs.push_back({printable(column.name), columns[index].value()});
+  }
+
+  const Target& target = prepared.target;
+  Digest& values = fields[data.inputs()];
+  values.add(target.labels);
+  values.add(target.centre);
+  values.add(target.spread);
+  print.target = {printable(encoding.columns[target.column].name), values.value()};
+  return print;
+}
+
+template <typename Value>
+std::string spelling(const Value& value) {
+  if constexpr (std::is_enum_v<Value>) {
+    return std::string(name_of(value));
+  } else if constexpr (std::is_same_v<Value, std::vector<std::size_t>>) {
+    return value.empty() ? "none" : fmt::format("{}", fmt::join(value, ","));
+  } else {
+    return printable(fmt::format("{}", value));
+  }
+}
+
+Flags flags_of(const TrainOptions& options, const Plan& plan) {
+  Flags flags;
+  const auto add = [&](const char* flag, const auto& value) {
+    if (value) flags[flag] = spelling(*value);
+  };
+  const auto add_columns = [&](const char* flag, const std::vector<std::string>& names) {
+    const std::set<std::string> sorted(names.begin(), names.end());
+    if (!sorted.empty()) flags[flag] = printable(fmt::format("{}", fmt::join(sorted, ",")));
+  };
+  add("--target", options.target);
+  add("--task", options.task);
+  add_columns("--ignore", options.ignore);
+  add_columns("--keep", options.keep);
+  add("--positive", options.positive);
+  add("--weight-column", options.weight_column);
+  add("--group-column", options.group_column);
+  add("--time-column", options.time_column);
+  add("--hidden", options.hidden);
+  add("--activation", options.activation);
+  add("--optimizer", options.optimizer);
+  add("--lr", options.lr);
+  add("--momentum", options.momentum);
+  add("--weight-decay", options.weight_decay);
+  add("--dropout", options.dropout);
+  add("--schedule", options.schedule);
+  add("--batch-size", options.batch_size);
+  add("--epochs", options.epochs);
+  add("--members", options.members);
+  add("--knots", options.knots);
+  add("--waves", options.waves);
+  add("--smoothness", options.smoothness);
+  add("--selection", options.selection);
+  flags["--seed"] = spelling(options.seed);
+  if (options.plain) flags["--plain"] = "given";
+  if (!options.shuffle) flags["--no-shuffle"] = "given";
+  if (options.balance_classes) flags["--class-weights"] = "balanced";
+  for (const auto& [label, weight] : options.class_weights) {
+    std::string& list = flags["--class-weights"];
+    list += fmt::format("{}{}={}", list.empty() ? "" : ",", printable(label), weight);
+  }
+  if (options.init) {
+    Digest start;
+    start.add(flatten(plan.job.members[0].start));
+    flags["--init"] = fmt::format("a file with the digest {:016x}", start.value());
+  }
+  return flags;
+}
+
+SavedPlan saved_form(const Plan& plan) {
+  const Job& job = plan.job;
+  SavedPlan saved = {.job = {job.network, job.bases, job.rule, job.batch_size, job.shuffle},
+                     .steps = plan.steps,
+                     .schedule = plan.schedule,
+                     .warm_up = plan.warm_up,
+                     .check_every = plan.check_every,
+                     .rate = plan.rate};
+  Digest split;
+  for (const Member& member : job.members) {
+    split.add(member.rows);
+    split.add(member.held_out);
+    saved.job.members.push_back({.seed = member.seed,
+                                 .rates = member.rates,
+                                 .scale_rate = member.scale_rate,
+                                 .dropout = member.dropout});
+  }
+  saved.split = split.value();
+  return saved;
+}
+
+Clauses compare(const Flags& saved, const Flags& now) {
+  Flags all = saved;
+  all.insert(now.begin(), now.end());
+  Clauses clauses;
+  for (const auto& entry : all) {
+    const auto value = [&](const Flags& flags) {
+      return flags.contains(entry.first) ? printable(flags.at(entry.first)) : "not given";
+    };
+    if (value(saved) == value(now)) continue;
+    clauses.push_back(
+        fmt::format("{} was {} and is now {}", printable(entry.first), value(saved), value(now)));
+  }
+  return clauses;
+}
+
+/// The names of the columns in `first` that have no equal in `second`, as `key` sees them.
+template <typename Key>
+std::vector<std::string> unmatched(const TablePrint& first, const TablePrint& second, Key key) {
+  std::set<decltype(key(first.target))> known;
+  for (const TablePrint::Column& column : second.inputs) known.insert(key(column));
+  std::vector<std::string> names;
+  for (const TablePrint::Column& column : first.inputs) {
+    if (!known.contains(key(column))) names.push_back(column.name);
+  }
+  return names;
+}
+
+/// Only the plainest difference is given, as it would bring all later ones with it.
+Clauses compare(const TablePrint& saved, const TablePrint& now) {
+  if (saved == now) return {};
+  const auto by_name = [](const TablePrint::Column& column) { return column.name; };
+  const auto by_values = [](const TablePrint::Column& column) {
+    return std::pair(column.name, column.digest);
+  };
+  if (saved.target.name != now.target.name) {
+    return {fmt::format("the target was {} and is now {}", quote(saved.target.name),
+                        quote(now.target.name))};
+  }
+  Clauses clauses;
+  if (const auto lost = unmatched(saved, now, by_name); !lost.empty())
+    clauses.push_back("the data's inputs no longer include " + quote_list(lost));
+  if (const auto gained = unmatched(now, saved, by_name); !gained.empty())
+    clauses.push_back("the data's inputs now include " + quote_list(gained));
+  if (saved.rows != now.rows) {
+    clauses.push_back(fmt::format("the data had {} and now has {}", count_of(saved.rows, "row"),
+                                  grouped(now.rows)));
+  }
+  if (!clauses.empty()) return clauses;
+
+  if (saved.stream_memory != now.stream_memory) {
+    const auto plan = [](const TablePrint& table) {
+      const auto bytes = static_cast<double>(table.stream_memory);
+      return bytes == 0 ? "held whole" : "streamed within " + byte_size(bytes);
+    };
+    return {
+        fmt::format("--memory differs: the table was {} and is now {}", plan(saved), plan(now))};
+  }
+  std::vector<std::string> changed = unmatched(saved, now, by_values);
+  if (saved.target != now.target) changed.push_back(saved.target.name);
+  if (!changed.empty()) return {"the data has other values in " + quote_list(changed)};
+  if (saved.weights != now.weights) return {"the data's rows have other weights"};
+  return {saved.inputs != now.inputs ? "the data's columns are in another order"
+                                     : "the data has other values"};
+}
+
+/// Whether `saved` could be trained on the rows that `now` was made for.
+bool fits(const SavedPlan& saved, const SavedPlan& now) {
+  const Network& ours = now.job.network;
+  const Network& theirs = saved.job.network;
+  const auto shape = [](const Lookup& lookup) {
+    return std::pair(lookup.rows, lookup.interpolated);
+  };
+  return saved.split == now.split && saved.job.members.size() == now.job.members.size() &&
+         (saved.check_every > 0) == (now.check_every > 0) && theirs.inputs() == ours.inputs() &&
+         theirs.outputs() == ours.outputs() && theirs.loss == ours.loss &&
+         std::ranges::equal(theirs.lookups, ours.lookups, {}, shape, shape);
+}
+
+}  // namespace
+
+Checkpoint fingerprint(const TrainOptions& options, const Prepared& prepared, const Plan& plan) {
+  return {.flags = flags_of(options, plan), .table = print_of(prepared), .plan = saved_form(plan)};
+}
+
+Clauses differences(const Checkpoint& saved, const Checkpoint& now) {
+  // Flags that are spelled differently but come to the same are no obstacle.
+  const bool same = same_plan(saved.plan, now.plan);
+  if (same && saved.table == now.table &&
+      entry_of(saved.flags, "--init") == entry_of(now.flags, "--init"))
+    return {};
+
+  Clauses clauses = compare(saved.flags, now.flags);
+  std::ranges::move(compare(saved.table, now.table), std::back_inserter(clauses));
+  // A plan that differs for no such reason is another release's recipe, which is taken over. The
+  // windows of a stream are cut for the plan at hand, though.
+  if (clauses.empty() && (!fits(saved.plan, now.plan) || now.table.stream_memory > 0))
+    clauses.emplace_back("the rows are divided among the members in another way");
+  return clauses;
+}
+
+}  // namespace sprat

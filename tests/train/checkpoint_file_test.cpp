@@ -1,0 +1,102 @@
+// The saved format: files from earlier releases, and damaged ones.
+#include <nlohmann/json.hpp>
+
+#include "backend/cpu/cpu.h"
+#include "store/checkpoint.h"
+#include "support/compare.h"
+#include "train/fit.h"
+#include "train/fixture.h"
+
+namespace sprat::test {
+namespace {
+
+std::string archived(const std::string& name) { return SPRAT_TEST_DATA "/checkpoints/" + name; }
+
+std::string complaint_about(const std::string& bytes) {
+  return error_from([&] { parse_checkpoint(bytes, "run"); });
+}
+
+/// tests/data/checkpoints/README.md has the commands that made the files.
+void expect_to_resume(const std::string& name, TrainOptions options) {
+  const auto expected =
+      nlohmann::json::parse(read_file(archived(name + ".json"))).get<std::vector<double>>();
+  Checkpoint checkpoint = load_checkpoint(archived(name + ".checkpoint"));
+  ASSERT_GT(checkpoint.state.done, 0);
+  ASSERT_FALSE(checkpoint.state.finished());
+  checkpoint.setup.clear();  // So that each instruction set gets its turn.
+  const Scratch scratch;
+  options.resume = scratch.path("run");
+  save_checkpoint(checkpoint, scratch.path("run"));
+  for (const cpu::InstructionSet& set : cpu::instruction_sets()) {
+    Context context(options, nullptr);
+    context.use(make_cpu_backend(context.pool(), set, cpu::Engine::automatic));
+    const Model model(
+        std::make_shared<const ModelData>(fit(archived("table.csv"), options, context).model));
+    const Predictions got = model.predict(archived("table.csv"));
+    EXPECT_TRUE(all_close(got.values.empty() ? got.probabilities : got.values, expected, 1e-4))
+        << set.name;
+  }
+}
+
+TEST(ArchivedCheckpoint, OfTheRecipeResumes) {
+  TrainOptions options;
+  options.hidden = {4};
+  options.members = 2;
+  options.epochs = 30;
+  expect_to_resume("v1-recipe", options);
+}
+
+TEST(ArchivedCheckpoint, OfAPlainRunResumes) {
+  TrainOptions options;
+  options.plain = true;
+  options.hidden = {4};
+  options.activation = Activation::tanh;
+  options.target = "x";
+  options.ignore = {"day"};
+  options.epochs = 30;
+  expect_to_resume("v1-plain", options);
+}
+
+TEST(CheckpointFile, AnyChangedByteOrCutIsFound) {
+  const std::string bytes = read_file(archived("v1-plain.checkpoint"));
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    std::string changed = bytes;
+    changed[at] = static_cast<char>(changed[at] ^ (1 << at % 8));
+    ASSERT_THAT(complaint_about(changed), HasSubstr("damaged")) << at;
+    ASSERT_THAT(complaint_about(bytes.substr(0, at)), HasSubstr("damaged: it has")) << at;
+  }
+  EXPECT_THAT(complaint_about(bytes + "\n"), HasSubstr("should have"));
+}
+
+TEST(CheckpointFile, OtherFilesAndLaterVersionsAreNamed) {
+  EXPECT_THAT(complaint_about("a,b\n1,2\n"), HasSubstr("not a sprat checkpoint"));
+  EXPECT_THAT(complaint_about(std::string("\2\0\0\0\0\0\0\0{}", 10)), HasSubstr("is a model"));
+  std::string later = read_file(archived("v1-plain.checkpoint"));
+  later[16] = 99;
+  reseal_checkpoint(later);
+  EXPECT_THAT(complaint_about(later), AllOf(HasSubstr("version 99"), HasSubstr("Upgrade")));
+}
+
+TEST(CheckpointFile, ContentsThatDisagreeAreRefusedEvenWithARightChecksum) {
+  const auto expect = [](const char* fault, FunctionRef<void(Checkpoint&)> change) {
+    Checkpoint checkpoint = load_checkpoint(archived("v1-recipe.checkpoint"));
+    change(checkpoint);
+    std::string bytes;
+    serialize_checkpoint(checkpoint, [&](std::string_view piece) { bytes += piece; });
+    EXPECT_THAT(complaint_about(bytes), HasSubstr(fault));
+  };
+  expect("a member's state", [](Checkpoint& file) { file.state.members[1].means.pop_back(); });
+  expect("a member's state", [](Checkpoint& file) { file.plan.job.network.widths[1] = 1 << 30; });
+  expect("a basis", [](Checkpoint& file) { ++file.plan.job.bases[0].terms; });
+  expect("a bias", [](Checkpoint& file) { file.state.validation.best[0][0].bias.clear(); });
+  expect("list of scores", [](Checkpoint& file) { file.state.checked = 0; });
+  expect("list of losses", [](Checkpoint& file) { file.state.last_epoch.clear(); });
+  expect("\"done\"", [](Checkpoint& file) { file.state.done = file.plan.steps + 1; });
+  expect("\"batch_size\"", [](Checkpoint& file) { file.plan.job.batch_size = 0; });
+  expect("\"rates\"", [](Checkpoint& file) { file.plan.job.members[0].rates.pop_back(); });
+  expect("\"members\"", [](Checkpoint& file) { file.plan.job.members.clear(); });
+  expect("\"lookups\"", [](Checkpoint& file) { file.plan.job.bases.pop_back(); });
+}
+
+}  // namespace
+}  // namespace sprat::test
