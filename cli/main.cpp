@@ -1,14 +1,20 @@
+#include <algorithm>
 #include <exception>
 #include <new>
 
 #include "commands.h"
+#include "system/environment.h"
 
 int main(int argc, char** argv) {
   using sprat::Error;
   sprat::install_signal_handlers();
   sprat::Console console;
   try {
-    const int status = sprat::cli::run_command_line(argc, argv, console);
+    const std::vector<std::string> arguments = sprat::program_arguments(argc, argv);
+    std::vector<const char*> words(arguments.size());
+    std::ranges::transform(arguments, words.begin(), [](auto& word) { return word.c_str(); });
+    const int status =
+        sprat::cli::run_command_line(static_cast<int>(words.size()), words.data(), console);
     return sprat::interrupt_requested() ? 130 : status;
   } catch (const Error& error) {
     console.show_error(error);

@@ -9,6 +9,7 @@
 #include "report_flags.h"
 #include "sprat/sprat.h"
 #include "system/files.h"
+#include "system/streams.h"
 
 namespace sprat::cli {
 namespace {
@@ -110,7 +111,7 @@ class Train final : public Command {
     } else if (model_path != "-" && log_steps_ != "-" && reports_.page != "-") {
       print(as_text(result.report, model_path));
     } else if (!common_.quiet) {
-      std::fputs(as_text(result.report, model_path).c_str(), stderr);
+      write_text(stderr, as_text(result.report, model_path));
     }
     return 0;
   }

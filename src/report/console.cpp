@@ -6,6 +6,7 @@
 
 #include "base/arithmetic.h"
 #include "base/text.h"
+#include "system/streams.h"
 
 namespace sprat {
 namespace {
@@ -57,12 +58,12 @@ void Console::draw_bar(FunctionRef<std::string(std::size_t)> line) {
   const auto now = std::chrono::steady_clock::now();
   if (bar_shown_ && now - last_drawn_ < std::chrono::milliseconds(90)) return;
   last_drawn_ = now;
-  std::fputs(("\r" + line(terminal_.width) + "\x1b[K").c_str(), stream_);
+  write_text(stream_, "\r" + line(terminal_.width) + "\x1b[K");
   bar_shown_ = true;
 }
 
 void Console::clear_bar() {
-  if (bar_shown_) std::fputs("\r\x1b[K", stream_);
+  if (bar_shown_) write_text(stream_, "\r\x1b[K");
   bar_shown_ = false;
 }
 
@@ -72,7 +73,7 @@ std::string Console::styled(const std::string& text, const char* style) const {
 
 void Console::print(const std::string& text) {
   clear_bar();
-  std::fputs(text.c_str(), stream_);
+  write_text(stream_, text);
 }
 
 }  // namespace sprat

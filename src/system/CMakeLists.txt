@@ -1,4 +1,5 @@
-set(portable cache.cpp environment.cpp kernel_text.cpp library.cpp nvml.cpp process_tree.cpp)
+set(portable cache.cpp environment.cpp files.cpp kernel_text.cpp library.cpp nvml.cpp
+             process_tree.cpp)
 # Each of these has a file for each system: NAME_posix.cpp or NAME_linux.cpp, and NAME_windows.cpp.
 set(posix coprocess cpu_clock environment files library log_file paths private_folder sleep streams
           terminal)
@@ -7,7 +8,7 @@ set(linux child limits machine processes processor)
 if(WIN32)
   set(own ${posix} ${linux})
   list(TRANSFORM own APPEND _windows.cpp)
-  list(APPEND own files.cpp windows/census.cpp windows/iconv.cpp windows/launch.cpp windows/win32.cpp)
+  list(APPEND own windows/census.cpp windows/iconv.cpp windows/launch.cpp windows/win32.cpp)
   set(system_libraries advapi32 ntdll psapi shell32)
 else()
   list(TRANSFORM posix APPEND _posix.cpp)

@@ -103,24 +103,6 @@ std::string output_name(const std::string& path) {
 
 }  // namespace
 
-std::string input_name(const std::string& path) {
-  return path == "-" ? "standard input" : printable(path);
-}
-
-InputFile::InputFile(const std::string& path, std::size_t stream_limit) {
-  open(path, [&](std::string_view piece) {
-    bytes_ = copy_ += piece;
-    if (copy_.size() <= stream_limit) return;
-    fail(fmt::format("{}: more than {} arrived, the limit for a stream on this machine.",
-                     input_name(path), byte_size(static_cast<double>(stream_limit))),
-         "Save it as a file first: a file is read without being held in memory.");
-  });
-}
-
-InputFile::InputFile(const std::string& path, FunctionRef<void(std::string_view)> take) {
-  open(path, take);
-}
-
 void InputFile::open(const std::string& path, FunctionRef<void(std::string_view)> take) {
   bytes_ = copy_;
   const std::string name = input_name(path);

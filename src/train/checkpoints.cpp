@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "store/checkpoint_header.h"
 #include "system/files.h"
+#include "system/paths.h"
 #include "train/devices.h"
 #include "train/fingerprint.h"
 #include "train/recipe.h"
@@ -57,7 +58,7 @@ Checkpoints::Checkpoints(const TrainOptions& options, Context& context)
   const std::string& path = *options.resume;
   continues_file_ = options.checkpoint && same_file(*options.checkpoint, path);
   std::error_code error;
-  if (std::filesystem::exists(path, error) || error) {
+  if (std::filesystem::exists(as_path(path), error) || error) {
     resumed_ = load_checkpoint(path);
   } else if (continues_file_) {
     context.note("resume", printable(path) + " does not exist yet, so this is the start");

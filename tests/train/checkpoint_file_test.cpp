@@ -33,8 +33,9 @@ void expect_to_resume(const std::string& name, TrainOptions options) {
     const Model model(
         std::make_shared<const ModelData>(fit(archived("table.csv"), options, context).model));
     const Predictions got = model.predict(archived("table.csv"));
-    EXPECT_TRUE(all_close(got.values.empty() ? got.probabilities : got.values, expected, 1e-4))
-        << set.name;
+    std::vector<double> numbers = got.values;
+    numbers.insert(numbers.end(), got.probabilities.begin(), got.probabilities.end());
+    EXPECT_TRUE(all_close(numbers, expected, 1e-4)) << set.name;
   }
 }
 

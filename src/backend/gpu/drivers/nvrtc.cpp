@@ -30,7 +30,8 @@ std::vector<Nvrtc> load_all() {
     }
     // It opens this by its bare name, and so would not find it in its own folder.
     const Library builtins(
-        {fmt::format("{}/libnvrtc-builtins.so.{}.{}", library.folder(), major, minor)});
+        {fmt::format("{}/libnvrtc-builtins.so.{}.{}", library.folder(), major, minor),
+         fmt::format("{}/nvrtc-builtins64_{}{}.dll", library.folder(), major, minor)});
     std::vector<int> capabilities(count);
     if (api.nvrtcGetSupportedArchs(capabilities.data()) != 0) continue;
     found.push_back({1000 * major + 10 * minor, std::move(capabilities), api});

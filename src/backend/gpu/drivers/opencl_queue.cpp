@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <chrono>
 #include <optional>
-#include <thread>
 
 #include "backend/gpu/drivers/opencl_api.h"
 #include "base/error.h"
 #include "system/cache.h"
 #include "system/library.h"
+#include "system/sleep.h"
 
 namespace sprat::gpu {
 namespace {
@@ -57,7 +57,7 @@ class OpenclMark final : public Mark {
       if (status == CL_COMPLETE) return;
       if (status < 0) check_opencl(device_, "a queued command", status);
       const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
-      std::this_thread::sleep_for(std::clamp<std::chrono::nanoseconds>(waited / 8, 30us, 1ms));
+      sleep_briefly(std::clamp<std::chrono::nanoseconds>(waited / 8, 30us, 1ms));
     }
   }
 
