@@ -9,6 +9,7 @@
 #include "report/bench_text.h"
 #include "report/json.h"
 #include "report_flags.h"
+#include "system/streams.h"
 
 namespace sprat::cli {
 namespace {
@@ -57,7 +58,7 @@ class BenchWatch final : public BenchObserver {
   /// If standard output is taken, the table is only progress.
   void show(const std::string& text) const {
     if (as_result_) return print(text);
-    if (!quiet_) std::fputs(text.c_str(), stderr);
+    if (!quiet_) write_text(stderr, text);
   }
 
   Console& console_;
