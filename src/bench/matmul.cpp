@@ -51,9 +51,9 @@ struct Factors {
   std::vector<double> expected;
 };
 
-class MatmulTrial final : public Trial {
+class MatmulAttempt final : public Attempt {
  public:
-  MatmulTrial(const Factors& factors, std::unique_ptr<Multiplier> multiplier, bool own)
+  MatmulAttempt(const Factors& factors, std::unique_ptr<Multiplier> multiplier, bool own)
       : factors_(factors), multiplier_(std::move(multiplier)), own_(own) {}
 
   std::string library() const override { return own_ ? "" : multiplier_->name(); }
@@ -85,10 +85,11 @@ class MatmulProblem final : public Problem {
  public:
   MatmulProblem(std::size_t side, std::uint64_t seed) : factors_(side, seed) {}
 
-  std::vector<std::unique_ptr<Trial>> trials(Backend& backend) const override {
-    std::vector<std::unique_ptr<Trial>> list;
+  std::vector<std::unique_ptr<Attempt>> attempts(Backend& backend) const override {
+    std::vector<std::unique_ptr<Attempt>> list;
     for (auto& multiplier : backend.multipliers(factors_.x.size()))
-      list.push_back(std::make_unique<MatmulTrial>(factors_, std::move(multiplier), list.empty()));
+      list.push_back(
+          std::make_unique<MatmulAttempt>(factors_, std::move(multiplier), list.empty()));
     return list;
   }
 

@@ -69,7 +69,7 @@ class Sweep {
     bool running = true;
     // Of its last size.
     double operations = 0;
-    double round_trip = 0;  ///< Of all its trials together.
+    double round_trip = 0;  ///< Of all its attempts together.
     double cost = 0;        ///< Seconds in all, compiling included.
     /// The lesser of its last two costs, because most compiling is done only once.
     double usual_cost = 0;
@@ -123,7 +123,7 @@ class Sweep {
         preparation = context_.seconds() - start;
         preparation_ = 0;
       }
-      run_trials(runner, *problem, size);
+      run_attempts(runner, *problem, size);
     }
     preparation_ = preparation;
   }
@@ -135,14 +135,15 @@ class Sweep {
   }
 
   /// One device's failure leaves the others running.
-  void run_trials(Runner& runner, const Problem& problem, std::size_t size) {
+  void run_attempts(Runner& runner, const Problem& problem, std::size_t size) {
     const double start = context_.seconds();
     runner.operations = workload_->operations(size);
     runner.round_trip = 0;
     try {
-      for (auto& trial : problem.trials(*runner.contender->backend)) {
-        if (trial->library().empty() || wants_yardsticks(runner)) run_trial(runner, *trial, size);
-        trial.reset();
+      for (auto& attempt : problem.attempts(*runner.contender->backend)) {
+        if (attempt->library().empty() || wants_yardsticks(runner))
+          run_attempt(runner, *attempt, size);
+        attempt.reset();
       }
     } catch (const Error& error) {
       if (error.kind() == Error::Kind::interrupted) throw;
@@ -154,16 +155,16 @@ class Sweep {
     runner.usual_cost = std::min(cost, std::exchange(runner.cost, cost));
   }
 
-  void run_trial(Runner& runner, Trial& trial, std::size_t size) {
-    Timing timing = {runner.contender->device.id, trial.library(), size};
+  void run_attempt(Runner& runner, Attempt& attempt, std::size_t size) {
+    Timing timing = {runner.contender->device.id, attempt.library(), size};
     timing.started = context_.seconds();
-    const Reading in_place = time([&](std::size_t units) { trial.repeat(units); });
+    const Reading in_place = time([&](std::size_t units) { attempt.repeat(units); });
     const Reading round_trip = time([&](std::size_t times) {
-      for (; times > 0; --times) trial.round_trip();
+      for (; times > 0; --times) attempt.round_trip();
     });
     runner.round_trip += round_trip.seconds;
 
-    timing.error = trial.error();
+    timing.error = attempt.error();
     if (timing.error > workload_->tolerance()) {
       return note_failure(
           "wrong_result",

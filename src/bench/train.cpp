@@ -112,9 +112,9 @@ class Check {
   std::vector<double> expected_;
 };
 
-class TrainTrial final : public Trial {
+class TrainAttempt final : public Attempt {
  public:
-  TrainTrial(const Task& task, const Check& check, Backend& backend)
+  TrainAttempt(const Task& task, const Check& check, Backend& backend)
       : task_(task), check_(check), backend_(backend), members_(task.job.members.size()) {}
 
   void repeat(std::size_t units) override {
@@ -158,9 +158,9 @@ class TrainProblem final : public Problem {
  public:
   TrainProblem(Task task, Check check) : task_(std::move(task)), check_(std::move(check)) {}
 
-  std::vector<std::unique_ptr<Trial>> trials(Backend& backend) const override {
-    std::vector<std::unique_ptr<Trial>> list;
-    list.push_back(std::make_unique<TrainTrial>(task_, check_, backend));
+  std::vector<std::unique_ptr<Attempt>> attempts(Backend& backend) const override {
+    std::vector<std::unique_ptr<Attempt>> list;
+    list.push_back(std::make_unique<TrainAttempt>(task_, check_, backend));
     return list;
   }
 

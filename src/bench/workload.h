@@ -12,9 +12,9 @@
 namespace sprat {
 
 /// Each call returns only once the device is done. A *unit* is one product, or one step.
-class Trial {
+class Attempt {
  public:
-  virtual ~Trial() = default;
+  virtual ~Attempt() = default;
 
   /// Empty for sprat's own kernels.
   virtual std::string library() const { return {}; }
@@ -26,12 +26,12 @@ class Trial {
   virtual double error() = 0;
 };
 
-/// Data and right answers, shared by all devices. It must outlive its trials.
+/// Data and right answers, shared by all devices. It must outlive its attempts.
 class Problem {
  public:
   virtual ~Problem() = default;
 
-  virtual std::vector<std::unique_ptr<Trial>> trials(Backend& backend) const = 0;
+  virtual std::vector<std::unique_ptr<Attempt>> attempts(Backend& backend) const = 0;
 };
 
 class Workload {
@@ -41,12 +41,12 @@ class Workload {
   virtual std::string method() const = 0;
   virtual std::vector<std::size_t> sizes(bool quick) const = 0;
   virtual std::size_t units_per_round_trip() const = 0;
-  /// The largest `Trial::error` that rounding explains.
+  /// The largest `Attempt::error` that rounding explains.
   virtual double tolerance() const = 0;
 
   /// Of one unit.
   virtual double operations(std::size_t size) const = 0;
-  // Upper estimates of what a problem holds, and of what its trials on one device add.
+  // Upper estimates of what a problem holds, and of what its attempts on one device add.
   virtual double problem_bytes(std::size_t size) const = 0;
   virtual double trial_bytes(std::size_t size) const = 0;
 
