@@ -1,3 +1,4 @@
 sprat_layer(tune
-  SOURCES heat.cpp
+  SOURCES blend.cpp dispatch.cpp ensemble.cpp halving.cpp heat.cpp local_runner.cpp
+          marks.cpp roster.cpp search.cpp space.cpp track.cpp
   USES sprat_train)

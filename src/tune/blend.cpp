@@ -1,0 +1,73 @@
+#include "tune/blend.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "base/random.h"
+
+namespace sprat {
+namespace {
+
+constexpr std::size_t resamples = 10;
+constexpr std::size_t picks = 8;
+constexpr std::size_t most_rows = 6000;
+
+/// Adds one to `votes` for each pick.
+void pick_greedily(std::span<const Marks> candidates, const Examiner& examiner,
+                   std::span<const std::size_t> places, std::vector<double>& votes) {
+  std::vector<double> sums(places.size());
+  for (std::size_t count = 1; count <= picks; ++count) {
+    std::size_t best = 0;
+    double least = std::numeric_limits<double>::infinity();
+    for (std::size_t index = 0; index < candidates.size(); ++index) {
+      double loss = 0;
+      for (std::size_t i = 0; i < places.size(); ++i) {
+        const double mark = (sums[i] + candidates[index][places[i]]) / static_cast<double>(count);
+        loss += examiner.weight(places[i]) * examiner.row_loss(places[i], mark);
+      }
+      if (loss < least) {
+        least = loss;
+        best = index;
+      }
+    }
+    ++votes[best];
+    for (std::size_t i = 0; i < places.size(); ++i) sums[i] += candidates[best][places[i]];
+  }
+}
+
+}  // namespace
+
+std::vector<double> blend_weights(std::span<const Marks> candidates, const Examiner& examiner,
+                                  std::size_t most, std::uint64_t seed) {
+  if (candidates.size() == 1) return {1};
+  Random random(seed);
+  std::vector<double> votes(candidates.size());
+  std::vector<std::size_t> places(std::min(examiner.size(), most_rows));
+  for (std::size_t round = 0; round < resamples; ++round) {
+    for (std::size_t& place : places) place = random.below(examiner.size());
+    pick_greedily(candidates, examiner, places, votes);
+  }
+
+  std::vector<std::size_t> order(votes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t index) { return votes[index]; });
+  // A bag with a vote or two would cost its room and time, and change nothing.
+  for (std::size_t rank = 1; rank < order.size(); ++rank) {
+    if (rank >= most || votes[order[rank]] < 3) votes[order[rank]] = 0;
+  }
+  const double total = std::accumulate(votes.begin(), votes.end(), 0.0);
+  for (double& vote : votes) vote /= total;
+  return votes;
+}
+
+Marks mix(std::span<const Marks> parts, std::span<const double> weights) {
+  Marks mixed(parts.front().size());
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    for (std::size_t place = 0; place < mixed.size(); ++place)
+      mixed[place] += weights[part] * parts[part][place];
+  }
+  return mixed;
+}
+
+}  // namespace sprat

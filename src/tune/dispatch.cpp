@@ -1,0 +1,104 @@
+#include "tune/dispatch.h"
+
+#include <algorithm>
+
+#include "store/model_data.h"
+
+namespace sprat {
+namespace {
+
+/// More than this would only cost memory on a CPU.
+constexpr std::size_t most_members_on_cpu = 20;
+constexpr std::size_t most_members_on_gpu = 256;
+/// Heats for each worker, so that none waits long for the last.
+constexpr double heats_per_worker = 4;
+
+bool can_share_a_job(const Errand& first, const Errand& second) {
+  const Recipe& own = first.entry.recipe;
+  Recipe other = second.entry.recipe;
+  other.lr = own.lr;
+  other.weight_decay = own.weight_decay;
+  other.dropout = own.dropout;
+  other.selection = own.selection;
+  return first.steps == second.steps && own == other;
+}
+
+}  // namespace
+
+double step_work(const Prepared& prepared, const Recipe& recipe) {
+  const Network network =
+      network_for(prepared.encoding, prepared.target, recipe.hidden, recipe.activation);
+  // The factors are fitted to the CPU's engine. A looked-up row is slower than a product.
+  double row = 3 * network.products_per_row();
+  for (const std::size_t width : recipe.hidden) row += 40 * static_cast<double>(width);
+  double tables = 0;
+  for (const Lookup& lookup : network.lookups) {
+    const std::size_t terms = lookup.interpolated ? std::min(recipe.waves, lookup.rows) : 0;
+    tables += static_cast<double>(2 * lookup.rows * terms + 16 * recipe.batch_size);
+  }
+  return static_cast<double>(recipe.batch_size) * row +
+         tables * static_cast<double>(recipe.hidden.front()) + 20 * network.parameter_count();
+}
+
+std::vector<Dispatcher::Pack> Dispatcher::pack(std::span<const Errand> errands) const {
+  double longest = 0;
+  for (const Errand& errand : errands) longest += errand.seconds;
+  if (capacity_.workers > 1) longest /= heats_per_worker * static_cast<double>(capacity_.workers);
+  const std::size_t most_members = capacity_.gpu ? most_members_on_gpu : most_members_on_cpu;
+
+  std::vector<Pack> packs;
+  for (std::size_t index = 0; index < errands.size(); ++index) {
+    const Errand& errand = errands[index];
+    const std::size_t members = errand.entry.lanes.size();
+    auto open = std::ranges::find_if(packs, [&](const Pack& pack) {
+      return pack.members + members <= most_members &&
+             (capacity_.workers == 1 || pack.seconds + errand.seconds <= longest) &&
+             can_share_a_job(errands[pack.errands.front()], errand);
+    });
+    Pack& pack = open != packs.end() ? *open : packs.emplace_back();
+    pack.errands.push_back(index);
+    pack.members += members;
+    pack.seconds += errand.seconds;
+  }
+  std::ranges::stable_sort(packs, std::greater(), &Pack::seconds);
+  return packs;
+}
+
+double Dispatcher::duration(std::span<const Errand> errands) const {
+  std::vector<double> seconds;
+  seconds.reserve(errands.size());
+  for (const Errand& errand : errands) seconds.push_back(errand.seconds);
+  std::ranges::sort(seconds, std::greater());
+  std::vector<double> busy(capacity_.workers);
+  for (const double next : seconds) *std::ranges::min_element(busy) += next;
+  return std::ranges::max(busy);
+}
+
+void Dispatcher::run(std::span<const Errand> errands, std::optional<double> deadline,
+                     FunctionRef<void(std::size_t, Delivery)> finished) {
+  if (errands.empty()) return;
+  const std::vector<Pack> packs = pack(errands);
+  std::vector<Heat> heats;
+  for (const Pack& pack : packs) {
+    Heat& heat = heats.emplace_back();
+    heat.steps = errands[pack.errands.front()].steps;
+    for (const std::size_t index : pack.errands) heat.entries.push_back(errands[index].entry);
+  }
+  const auto unpack = [&](std::size_t heat, HeatResult result) {
+    for (std::size_t entry = 0; entry < result.entries.size(); ++entry) {
+      Finish& finish = result.entries[entry];
+      const auto members = static_cast<double>(heats[heat].entries[entry].lanes.size());
+      Delivery delivery = {
+          .share = static_cast<double>(result.steps) / static_cast<double>(heats[heat].steps),
+          .seconds = result.seconds * members / static_cast<double>(packs[heat].members)};
+      for (std::size_t i = 0; i < finish.members.size(); ++i) {
+        delivery.runs.push_back({std::move(finish.members[i]), std::move(finish.held_out[i]),
+                                 std::move(finish.set_aside[i])});
+      }
+      finished(packs[heat].errands[entry], std::move(delivery));
+    }
+  };
+  runner_.run(heats, deadline, unpack, waiting_);
+}
+
+}  // namespace sprat

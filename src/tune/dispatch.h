@@ -1,0 +1,62 @@
+// Packs work into heats, foresees how long they take, and hands them to a runner.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "tune/marks.h"
+#include "tune/runner.h"
+
+namespace sprat {
+
+struct Errand {
+  std::size_t owner = 0;  ///< The caller's own.
+  Entry entry;
+  std::size_t steps = 0;
+  double seconds = 0;  ///< Foreseen, on one worker.
+};
+
+struct Delivery {
+  std::vector<Run> runs;  ///< For each lane. None if it diverged.
+  double share = 1;       ///< Of its steps, that there was time for.
+  double seconds = 0;
+};
+
+/// The multiplications in one step of one member, with an allowance for the rest.
+double step_work(const Prepared& prepared, const Recipe& recipe);
+
+class Dispatcher {
+ public:
+  /// `waiting` is as for a Runner.
+  Dispatcher(Runner& runner, Capacity capacity, std::function<void()> waiting)
+      : runner_(runner), capacity_(std::move(capacity)), waiting_(std::move(waiting)) {}
+
+  const Capacity& capacity() const { return capacity_; }
+
+  /// From start to end, on all workers.
+  double duration(std::span<const Errand> errands) const;
+
+  /// Passes on each errand's index and delivery as it comes. `deadline` is as for a Runner.
+  void run(std::span<const Errand> errands, std::optional<double> deadline,
+           FunctionRef<void(std::size_t, Delivery)> finished);
+
+ private:
+  /// The errands of one heat.
+  struct Pack {
+    std::vector<std::size_t> errands;
+    std::size_t members = 0;
+    double seconds = 0;
+  };
+
+  /// Longest first, so that the workers finish together.
+  std::vector<Pack> pack(std::span<const Errand> errands) const;
+
+  Runner& runner_;
+  Capacity capacity_;
+  std::function<void()> waiting_;
+};
+
+}  // namespace sprat

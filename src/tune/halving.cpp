@@ -1,0 +1,259 @@
+#include "tune/halving.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <limits>
+#include <numeric>
+
+#include "base/arithmetic.h"
+#include "base/text.h"
+#include "store/model_data.h"
+
+namespace sprat {
+namespace {
+
+constexpr double endless = std::numeric_limits<double>::infinity();
+
+// Shares of the time. What the later rounds and the refit do not need goes to the first round.
+constexpr double probe_share = 0.02;
+constexpr double later_share = 0.25;
+constexpr double refit_share = 0.35;
+constexpr double first_share = 1 - later_share - refit_share;
+constexpr double waves_in_first_round = 3;
+
+// These count the first trial's members.
+constexpr double least_budget_to_search = 12;
+constexpr double budget_for_three_rounds = 1500;
+constexpr double typical_cost = 2.5;
+constexpr double most_cost = 16;
+
+class Halving {
+ public:
+  Halving(Roster& roster, const Space& space, const Track& track, const Allowance& allowance,
+          Random& random, Dispatcher& dispatcher, Context& context)
+      : roster_(roster),
+        space_(space),
+        track_(track),
+        allowance_(allowance),
+        random_(random),
+        dispatcher_(dispatcher),
+        context_(context),
+        workers_(static_cast<double>(dispatcher.capacity().workers)) {}
+
+  void run() {
+    if (allowance_.deadline) probe();
+    total_ = seconds_left();
+    budget_ = total_ * workers_ / roster_.member_seconds(0);
+    if (budget_ < std::max(least_budget_to_search, 3 * workers_)) return train_first_alone();
+    plan_rounds();
+    run_first_round();
+    for (std::size_t next = 1; next < rounds_.size(); ++next) promote(next);
+  }
+
+ private:
+  double seconds_left() const {
+    return std::max(allowance_.deadline.value_or(endless) - context_.seconds(), 0.0);
+  }
+
+  /// The deadline that lies `seconds` ahead, if there is any.
+  std::optional<double> within(double seconds) const {
+    if (!allowance_.deadline) return std::nullopt;
+    return context_.seconds() + std::min(seconds, seconds_left());
+  }
+
+  /// One member for each worker, however short the time.
+  Round one_each(std::size_t number, double length) const {
+    return {number, length, std::min(dispatcher_.capacity().workers, track_.trial_lanes), 1, 0};
+  }
+
+  void advance_first(const Round& round, std::optional<double> deadline) {
+    roster_.advance(std::array<std::size_t, 1>{0}, round, deadline, dispatcher_);
+  }
+
+  /// Times the machine, and gives a first model. It has no deadline, so that there always is one.
+  void probe() {
+    const double length = probe_share * seconds_left() / roster_.member_seconds(0);
+    advance_first(one_each(0, std::clamp(length, 1e-9, 1.0)), std::nullopt);
+  }
+
+  void train_first_alone() {
+    context_.note("search",
+                  "the time limit leaves no room for one, so all of it goes to the "
+                  "usual settings");
+    // The probe's model is better than one that has had less time.
+    if (seconds_left() * workers_ > 1.5 * roster_[0].trial.seconds)
+      advance_first(one_each(1, 1), allowance_.deadline);
+  }
+
+  void plan_rounds() {
+    const std::size_t together = track_.judging_lanes;
+    const double trials = first_share * budget_ / typical_cost;
+    const auto folds = std::clamp(trials / 48, 1.0, static_cast<double>(together));
+    rounds_ = {{1, std::clamp(trials / 20, 0.1, 1.0), static_cast<std::size_t>(folds), together}};
+    const auto add = [&](double length, std::size_t count) {
+      rounds_.push_back({rounds_.size() + 1, length, count, together});
+    };
+    if (rounds_[0].length < 0.25) add(std::sqrt(rounds_[0].length), 1);
+    if (rounds_[0].length < 0.7) return add(1, 1);
+    rounds_[0].length = 1;
+    for (int more = budget_ < budget_for_three_rounds ? 1 : 2; more > 0; --more) {
+      const std::size_t done = rounds_.back().folds;
+      if (done < track_.trial_lanes) add(1, std::min({3 * done, done + 10, track_.trial_lanes}));
+    }
+  }
+
+  static std::size_t promoted(std::size_t entrants) {
+    return std::min(entrants, std::clamp<std::size_t>(divide_up(entrants, 3), 6, most_promoted));
+  }
+
+  /// The seconds that `members` of the leading trials would take, but at most `share` of all.
+  double reserve(double members, double share) const {
+    std::vector<std::size_t> leaders = roster_.survivors();
+    leaders.resize(std::min<std::size_t>(leaders.size(), 8));
+    double seconds = leaders.size() < 2 ? typical_cost * roster_.member_seconds(0) : 0;
+    for (const std::size_t index : leaders)
+      seconds += roster_.member_seconds(index) / static_cast<double>(leaders.size());
+    return std::min(1.1 * members * seconds / workers_, share * total_);
+  }
+
+  double refit_reserve() const {
+    // The refit has more rows, and rounds each bag's members up.
+    return reserve(1.25 * static_cast<double>(allowance_.members + 4 * (track_.judging_lanes - 1)),
+                   refit_share);
+  }
+
+  double later_reserve() const {
+    double members = 0;
+    std::size_t entrants = std::max<std::size_t>(roster_.size(), 24);
+    for (std::size_t next = 1; next < rounds_.size(); ++next) {
+      const Round& round = rounds_[next];
+      const std::size_t done = rounds_[next - 1].length == 1 ? rounds_[next - 1].folds : 0;
+      entrants = promoted(entrants);
+      members += static_cast<double>(entrants * (round.folds - done)) * round.length;
+    }
+    return reserve(members, later_share);
+  }
+
+  /// At random in the first wave, and later mostly between two of the leaders.
+  SearchPoint draw(const std::vector<std::size_t>& leaders) {
+    if (leaders.size() < 2 || random_.below(5) == 0) return random_point(random_);
+    const SearchPoint& first = roster_[leaders[random_.below(leaders.size())]].point;
+    return cross(first, roster_[leaders[random_.below(leaders.size())]].point, random_);
+  }
+
+  bool is_affordable(const Recipe& recipe) const {
+    const Prepared& prepared = track_.course.prepared;
+    const double most = std::clamp(0.08 * budget_ / workers_, 1.5, most_cost);
+    return roster_.work(recipe) <= most * roster_.work(roster_[0].trial.recipe) &&
+           network_for(prepared.encoding, prepared.target, recipe.hidden, recipe.activation)
+                   .parameter_count() <= allowance_.most_parameters;
+  }
+
+  /// Trials of one shape, which can be trained together.
+  void enter_family(const std::vector<std::size_t>& leaders, std::size_t count) {
+    SearchPoint point = draw(leaders);
+    for (int tries = 1; !is_affordable(space_.recipe(point)); ++tries) {
+      point = draw(leaders);
+      if (tries == 100) point.shape = {};
+      if (tries == 100) break;
+    }
+    for (; count > 0; --count) {
+      roster_.enter(point, space_.recipe(point));
+      point.rates = draw(leaders).rates;
+    }
+  }
+
+  /// New trials up to `end`, that take about `seconds` and no more than `room`.
+  std::vector<std::size_t> draw_wave(std::size_t end, double seconds, double room) {
+    std::vector<std::size_t> leaders = roster_.survivors();
+    leaders.resize(std::min(leaders.size(), std::max<std::size_t>(roster_.size() / 5, 3)));
+    const std::size_t family = dispatcher_.capacity().gpu ? 16 : 2;
+    std::vector<std::size_t> wave;
+    std::vector<Errand> errands;
+    const auto add = [&](std::size_t index) {
+      wave.push_back(index);
+      std::ranges::move(roster_.errands(index, rounds_[0]), std::back_inserter(errands));
+    };
+    if (roster_.size() == 1 && roster_[0].trial.round == 0) add(0);
+    for (int misses = 0;
+         roster_.size() < end && misses < 3 && dispatcher_.duration(errands) < seconds;) {
+      const std::array sizes = {roster_.size(), wave.size(), errands.size()};
+      enter_family(leaders, std::min(family, end - roster_.size()));
+      for (std::size_t index = sizes[0]; index < roster_.size(); ++index) add(index);
+      if (dispatcher_.duration(errands) <= room) continue;
+      ++misses;
+      roster_.withdraw(sizes[0]);
+      wave.resize(sizes[1]);
+      errands.resize(sizes[2]);
+    }
+    return wave;
+  }
+
+  void run_first_round() {
+    const std::size_t trials = allowance_.trials.value_or(most_trials);
+    for (bool first = true; first || roster_.size() < trials; first = false) {
+      const double room =
+          allowance_.deadline ? seconds_left() - later_reserve() - refit_reserve() : endless;
+      if (!first && allowance_.deadline && room < 0.01 * total_) return;
+      const std::size_t size = allowance_.trials ? std::max<std::size_t>(divide_up(trials, 3), 8)
+                                                 : std::max<std::size_t>(roster_.size(), 256);
+      const std::vector<std::size_t> wave =
+          draw_wave(std::min(trials, roster_.size() + size),
+                    total_ * first_share / waves_in_first_round, room);
+      if (wave.empty()) return;
+      roster_.advance(wave, rounds_[0], within(std::max(room, 0.0) + 0.05 * total_), dispatcher_);
+    }
+  }
+
+  void promote(std::size_t next) {
+    const Round& round = rounds_[next];
+    std::vector<std::size_t> ranked = roster_.survivors();
+    ranked.resize(std::min(ranked.size(), promoted(next == 1 ? roster_.size() : ranked.size())));
+    if (ranked.empty()) return;
+    // The usual settings go on with the leader, so that a search cannot do much worse than they do.
+    if (ranked.front() != 0 && !roster_[0].runs.empty()) {
+      std::erase(ranked, 0);
+      ranked.insert(ranked.begin() + 1, 0);
+    }
+    const double room = allowance_.deadline ? (seconds_left() - refit_reserve()) /
+                                                  static_cast<double>(rounds_.size() - next)
+                                            : endless;
+    std::vector<std::size_t> entrants;
+    std::vector<Errand> errands;
+    for (const std::size_t index : ranked) {
+      const std::size_t before = errands.size();
+      std::ranges::move(roster_.errands(index, round), std::back_inserter(errands));
+      if (entrants.size() < 2 || dispatcher_.duration(errands) <= room) {
+        entrants.push_back(index);
+      } else {
+        errands.resize(before);
+      }
+    }
+    roster_.keep_only(entrants);
+    roster_.advance(entrants, round, allowance_.deadline, dispatcher_);
+  }
+
+  Roster& roster_;
+  const Space& space_;
+  const Track& track_;
+  const Allowance& allowance_;
+  Random& random_;
+  Dispatcher& dispatcher_;
+  Context& context_;
+  double workers_;
+  double total_ = 0;   ///< The seconds that were left after the probe.
+  double budget_ = 0;  ///< The first trial's members that they would give.
+  std::vector<Round> rounds_;
+};
+
+}  // namespace
+
+void halve(Roster& roster, const Space& space, const Track& track, const Allowance& allowance,
+           Random& random, Dispatcher& dispatcher, Context& context) {
+  Halving(roster, space, track, allowance, random, dispatcher, context).run();
+}
+
+}  // namespace sprat

@@ -1,0 +1,137 @@
+// Heats on this machine: side by side on the cores, or one after another on a GPU.
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#include "base/arithmetic.h"
+#include "train/device_choice.h"
+#include "tune/runner.h"
+
+namespace sprat {
+namespace {
+
+using Finished = FunctionRef<void(std::size_t, HeatResult)>;
+
+/// Nothing if the deadline has passed.
+std::optional<HeatResult> run_in_time(const Course& course, const Heat& heat,
+                                      std::optional<double> deadline, const Context& clock,
+                                      Context& context) {
+  if (!deadline) return run_heat(course, heat, std::nullopt, context);
+  const double left = *deadline - clock.seconds();
+  if (left <= 0) return std::nullopt;
+  return run_heat(course, heat, left, context);
+}
+
+/// Threads that each take heat after heat, and leave the results for the thread that made them.
+class Crew final : public Observer {
+ public:
+  Crew(const Course& course, std::span<const Heat> heats, std::optional<double> deadline,
+       const Context& clock)
+      : course_(course), heats_(heats), deadline_(deadline), clock_(clock) {}
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+
+  ~Crew() override {
+    abandoned_ = true;
+    for (std::thread& thread : threads_) thread.join();
+  }
+
+  void run(std::size_t cores, Finished finished, FunctionRef<void()> waiting) {
+    const std::size_t size = std::min(cores, heats_.size());
+    for (std::size_t index = 0; index < size; ++index)
+      threads_.emplace_back([this, own = share(cores, index, size).size()] { work(own); });
+
+    for (bool over = false; !over;) {
+      std::unique_lock lock(mutex_);
+      changed_.wait_for(lock, std::chrono::milliseconds(50),
+                        [&] { return !results_.empty() || error_ || retired_ == size; });
+      if (error_) std::rethrow_exception(error_);
+      over = retired_ == size;
+      auto results = std::exchange(results_, {});
+      lock.unlock();
+      for (auto& [index, result] : results) finished(index, std::move(result));
+      waiting();
+    }
+  }
+
+  bool should_stop() override { return abandoned_; }
+
+ private:
+  void work(std::size_t threads) {
+    std::exception_ptr error;
+    try {
+      Context context({.threads = threads, .device = "cpu"}, this);
+      for (std::size_t index = next_++; index < heats_.size(); index = next_++) {
+        auto result = run_in_time(course_, heats_[index], deadline_, clock_, context);
+        if (!result) break;
+        const std::scoped_lock lock(mutex_);
+        results_.emplace_back(index, std::move(*result));
+        changed_.notify_one();
+      }
+    } catch (...) {
+      error = std::current_exception();
+    }
+    const std::scoped_lock lock(mutex_);
+    if (!error_) error_ = error;
+    ++retired_;
+    changed_.notify_one();
+  }
+
+  const Course& course_;
+  std::span<const Heat> heats_;
+  std::optional<double> deadline_;
+  const Context& clock_;
+  std::atomic<std::size_t> next_ = 0;
+  std::atomic<bool> abandoned_ = false;
+  std::vector<std::thread> threads_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::pair<std::size_t, HeatResult>> results_;
+  std::size_t retired_ = 0;
+  std::exception_ptr error_;
+};
+
+class LocalRunner final : public Runner {
+ public:
+  Capacity begin(const Course& course, const Heat& typical, std::optional<double> deadline,
+                 Context& context) override {
+    course_ = &course;
+    context_ = &context;
+    choose_device(heat_plan(course, typical), course.prepared.data, context, deadline);
+    const std::string device = context.backend().device();
+    on_gpu_ = device != "cpu";
+    const std::size_t workers = on_gpu_ ? 1 : context.pool().size();
+    context.note_device(workers, "");
+    return {workers, on_gpu_, device};
+  }
+
+  void run(std::span<const Heat> heats, std::optional<double> deadline, Finished finished,
+           FunctionRef<void()> waiting) override {
+    if (!on_gpu_)
+      return Crew(*course_, heats, deadline, *context_)
+          .run(context_->pool().size(), finished, waiting);
+    for (std::size_t index = 0; index < heats.size(); ++index) {
+      auto result = run_in_time(*course_, heats[index], deadline, *context_, *context_);
+      if (!result) return;
+      finished(index, std::move(*result));
+      waiting();
+    }
+  }
+
+ private:
+  const Course* course_ = nullptr;
+  Context* context_ = nullptr;
+  bool on_gpu_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> local_runner() { return std::make_unique<LocalRunner>(); }
+
+}  // namespace sprat

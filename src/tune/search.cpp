@@ -1,0 +1,193 @@
+#include "tune/search.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "train/recipe.h"
+#include "train/validate_options.h"
+#include "tune/ensemble.h"
+#include "tune/halving.h"
+
+namespace sprat {
+namespace {
+
+constexpr double usual_time_limit = 60;
+constexpr std::size_t usual_members = 64;
+/// Unless --members says otherwise, a model has fewer members rather than more weights than this.
+constexpr double usual_weights = 8e6;
+
+void check_options(const TuneOptions& options) {
+  const auto refuse = [](bool given, std::string_view flag, const std::string& hint) {
+    if (given) fail_usage(fmt::format("{} is for `sprat train`, not for a search.", flag), hint);
+  };
+  refuse(options.plain, "--plain", "A search varies the default recipe.");
+  refuse(options.init.has_value(), "--init", "A search varies the default recipe.");
+  refuse(options.cv.has_value(), "--cv", "A search sets rows aside for its score.");
+  refuse(options.checkpoint || options.checkpoint_every, "--checkpoint",
+         "Ctrl-C keeps the best so far.");
+  refuse(options.resume.has_value(), "--resume", "A search cannot be resumed.");
+  validate_options(options);
+  if (options.trials && (*options.trials < 1 || *options.trials > most_trials)) {
+    fail_usage(fmt::format("--trials must be from 1 to {}, not {}.", grouped(most_trials),
+                           grouped(*options.trials)));
+  }
+}
+
+/// A little is kept back for choosing the ensemble and saving it.
+std::optional<double> deadline_for(const TuneOptions& options) {
+  if (options.trials && !options.time_limit) return std::nullopt;
+  const double limit = options.time_limit.value_or(usual_time_limit);
+  return limit - std::min(0.03 * limit, 1.0);
+}
+
+Network network_of(const Prepared& prepared, const Recipe& recipe) {
+  return network_for(prepared.encoding, prepared.target, recipe.hidden, recipe.activation);
+}
+
+class Search {
+ public:
+  Search(const Prepared& prepared, const TuneOptions& options, Context& context)
+      : prepared_(prepared),
+        options_(options),
+        context_(context),
+        random_(options.seed),
+        track_(lay_track(prepared, random_.next())),
+        space_(prepared, options, track_.member_rows),
+        roster_(track_, random_.next(), most_promoted),
+        deadline_(deadline_for(options)),
+        start_(context.seconds()) {
+    roster_.enter({}, space_.recipe({}));
+  }
+
+  /// Fills in all of the report that the search decides.
+  std::vector<Bag> run(Runner& runner, TuneReport& report) {
+    const Network usual = network_of(prepared_, roster_[0].trial.recipe);
+    require_room(usual, context_.pool().size(), prepared_.data.rows(), context_);
+    context_.note("rows",
+                  fmt::format("{} train and choose; {} are set aside for the score",
+                              grouped(prepared_.data.rows() - set_aside()), grouped(set_aside())));
+    Dispatcher dispatcher(runner, runner.begin(track_.course, typical_heat(), deadline_, context_),
+                          [this] { wait(); });
+    report.device = dispatcher.capacity().device;
+    report.threads = dispatcher.capacity().workers;
+
+    const Allowance allowance = {deadline_, options_.trials, members(),
+                                 std::max(usual.parameter_count(), usual_weights / 8)};
+    report.interrupted = !to_its_end(
+        [&] { halve(roster_, space_, track_, allowance, random_, dispatcher, context_); });
+    if (roster_.survivors().empty()) fail_all_diverged();
+
+    Ensemble ensemble(roster_, track_, members(), random_.next());
+    ensemble.score(report);
+    report.interrupted = report.interrupted || !to_its_end([&] {
+                           while (ensemble.refit(seconds_left(), deadline_, dispatcher)) wait();
+                         });
+    for (const std::size_t index : roster_.ranking()) {
+      Trial& trial = report.trials.emplace_back(roster_[index].trial);
+      trial.round = std::max<std::size_t>(trial.round, 1);
+    }
+    return ensemble.take_bags();
+  }
+
+ private:
+  std::size_t set_aside() const { return track_.course.set_aside.size(); }
+
+  double seconds_left() const {
+    return deadline_.value_or(std::numeric_limits<double>::infinity()) - context_.seconds();
+  }
+
+  /// Judged by the size of the leading trials.
+  std::size_t members() const {
+    std::vector<std::size_t> leaders = roster_.survivors();
+    leaders.resize(std::clamp<std::size_t>(leaders.size(), 1, 8));
+    double weights = 0;
+    for (const std::size_t index : leaders)
+      weights += network_of(prepared_, roster_[index].trial.recipe).parameter_count();
+    const double fitting = usual_weights * static_cast<double>(leaders.size()) / weights;
+    return options_.members.value_or(
+        std::clamp<std::size_t>(static_cast<std::size_t>(fitting), 8, usual_members));
+  }
+
+  Heat typical_heat() const {
+    std::vector<std::size_t> lanes(track_.trial_lanes);
+    std::iota(lanes.begin(), lanes.end(), 0);
+    const Errand errand = roster_.errand(0, std::move(lanes), 1);
+    return {{errand.entry}, errand.steps * options_.trials.value_or(30)};
+  }
+
+  void wait() {
+    context_.poll();
+    const std::vector<std::size_t> ranking = roster_.ranking();
+    const double spent = context_.seconds() - start_;
+    double share = deadline_ ? spent / std::max(*deadline_ - start_, 1e-9) : 0;
+    if (options_.trials) {
+      // By count, the first round is about half of the work.
+      share = std::max(
+          share, 0.5 * static_cast<double>(ranking.size()) / static_cast<double>(*options_.trials));
+    }
+    share = std::min(share, 1.0);
+    context_.observer().on_search(
+        {ranking.size(), share, share > 0 ? spent * (1 - share) / share : 0,
+         ranking.empty() ? std::nullopt : roster_[ranking[0]].trial.loss});
+  }
+
+  /// False if the observer stopped `work`, and the best so far is to be kept.
+  bool to_its_end(FunctionRef<void()> work) const {
+    try {
+      work();
+      return true;
+    } catch (const Error& error) {
+      if (error.kind() == Error::Kind::interrupted && options_.keep_best_on_stop &&
+          !roster_.survivors().empty())
+        return false;
+      throw;
+    }
+  }
+
+  [[noreturn]] void fail_all_diverged() const {
+    fail(fmt::format("{}: training diverged in every trial.", prepared_.name),
+         options_.lr ? "Leave out --lr, or give a lower one." : "Give a low rate with --lr.");
+  }
+
+  const Prepared& prepared_;
+  const TuneOptions& options_;
+  Context& context_;
+  Random random_;
+  Track track_;
+  Space space_;
+  Roster roster_;
+  std::optional<double> deadline_;
+  double start_;
+};
+
+}  // namespace
+
+Tuned search(const Data& source, const TuneOptions& options, Runner& runner, Context& context) {
+  check_options(options);
+  TuneOptions reading = options;
+  if (!reading.knots) reading.knots = 128;
+  Prepared prepared = prepare(source, reading, context);
+  const Task task = prepared.target.task;
+  TuneReport report = {prepared.data.rows(), task,
+                       task == Task::classification ? "log_loss" : "rmse"};
+  std::vector<Bag> bags = Search(prepared, options, context).run(runner, report);
+  for (const Bag& bag : bags) report.members += bag.members.size();
+  if (!report.interrupted && report.validation_loss > 0.99 * report.constant_loss) {
+    context.warn({"no_better_than_baseline",
+                  fmt::format("the model has learned next to nothing: its loss is {:.4g}, and a "
+                              "constant's is {:.4g}. The columns may say little about the target: "
+                              "check --target, or allow a longer --time-limit.",
+                              report.validation_loss, report.constant_loss)});
+  }
+  report.seconds = context.seconds();
+  report.warnings = context.warnings();
+  return {{std::move(prepared.encoding), std::move(prepared.target), std::move(bags), report.rows},
+          std::move(report)};
+}
+
+}  // namespace sprat

@@ -1,0 +1,3 @@
+sprat_test(tune
+  SOURCES parts_test.cpp search_test.cpp
+  USES sprat_tune sprat_api)

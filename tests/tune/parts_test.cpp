@@ -1,0 +1,101 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "fixture.h"
+#include "tune/blend.h"
+#include "tune/space.h"
+#include "tune/track.h"
+
+namespace sprat::test {
+namespace {
+
+using Parts = Tuning;
+
+bool overlap(const std::vector<RowIndex>& first, const std::vector<RowIndex>& second) {
+  return std::ranges::find_first_of(first, second) != first.end();
+}
+
+TEST_F(Parts, TheRowsSetAsideAreInNoTrialsLane) {
+  const Prepared prepared = prepared_from(mixed_table(120));
+  const Track track = lay_track(prepared, 1);
+  const Course& course = track.course;
+  EXPECT_EQ(course.set_aside.size(), 20);
+  ASSERT_GT(course.lanes.size(), track.trial_lanes);
+  for (std::size_t index = 0; index < course.lanes.size(); ++index) {
+    const Lane& lane = course.lanes[index];
+    const bool refit = index >= track.trial_lanes;
+    EXPECT_FALSE(overlap(lane.rows, lane.held_out));
+    EXPECT_EQ(lane.rows.size() + lane.held_out.size(), refit ? 120 : 100);
+    EXPECT_EQ(overlap(lane.rows, course.set_aside) || overlap(lane.held_out, course.set_aside),
+              refit);
+  }
+}
+
+TEST_F(Parts, TheSpaceVariesWhatIsNotGivenAndNothingElse) {
+  options = {};
+  options.dropout = 0.123;
+  options.activation = Activation::tanh;
+  const Prepared prepared = prepared_from(mixed_table(400));
+  const Space space(prepared, options, 300);
+  Random random(0);
+  std::set<std::vector<std::size_t>> sizes;
+  std::set<std::size_t> waves;
+  std::set<double> rates;
+  for (int draw = 0; draw < 100; ++draw) {
+    const SearchPoint point = random_point(random);
+    const Recipe recipe = space.recipe(cross(point, point, random));
+    EXPECT_EQ(recipe.dropout, 0.123);
+    EXPECT_EQ(recipe.activation, Activation::tanh);
+    EXPECT_THAT(recipe.batch_size, testing::AllOf(testing::Ge(1), testing::Le(300)));
+    EXPECT_EQ(std::stod(fmt::format("{:.2g}", recipe.lr)), recipe.lr);
+    sizes.insert(recipe.hidden);
+    waves.insert(recipe.waves);
+    rates.insert(recipe.lr);
+  }
+  EXPECT_GT(sizes.size(), 8);
+  EXPECT_GT(waves.size(), 8);
+  EXPECT_GT(rates.size(), 20);
+}
+
+TEST_F(Parts, ADivergingTrialHarmsNoOtherInItsHeat) {
+  options.optimizer = Optimizer::sgd;
+  const Prepared prepared = prepared_from(generate("x,y", 100, [](Random& random) {
+    const double x = random.normal();
+    return fmt::format("{},{}", x, 3 * x);
+  }));
+  const Track track = lay_track(prepared, 1);
+  const Entry sound = {Space(prepared, options, track.member_rows).recipe({}), 7, {0, 1}};
+  Entry wild = sound;
+  wild.recipe.lr = 1e20;
+  Context context(options, nullptr);
+  const HeatResult alone = run_heat(track.course, {{sound}, 40}, std::nullopt, context);
+  const HeatResult beside = run_heat(track.course, {{wild, sound}, 40}, std::nullopt, context);
+  EXPECT_TRUE(beside.entries[0].members.empty());
+  ASSERT_EQ(alone.entries[0].members.size(), 2);
+  EXPECT_EQ(beside.entries[1].members, alone.entries[0].members);
+  EXPECT_EQ(beside.entries[1].held_out, alone.entries[0].held_out);
+  EXPECT_EQ(beside.entries[1].set_aside, alone.entries[0].set_aside);
+}
+
+TEST_F(Parts, ABlendPairsOppositeErrorsAndDropsTheUseless) {
+  const Prepared prepared = prepared_from(generate("x,y", 600, [](Random& random) {
+    return fmt::format("{},{}", random.normal(), random.normal());
+  }));
+  const Track track = lay_track(prepared, 1);
+  const Examiner examiner = Examiner::of_set_aside(track.course);
+  std::vector<Marks> candidates(3);
+  for (const RowIndex row : track.course.set_aside) {
+    const double truth =
+        prepared.target.centre + prepared.target.spread * prepared.data.target(row);
+    candidates[0].push_back(truth + 0.1);
+    candidates[1].push_back(-truth);
+    candidates[2].push_back(truth - 0.1);
+  }
+  EXPECT_THAT(blend_weights(candidates, examiner, 8, 0), testing::ElementsAre(0.5, 0, 0.5));
+  EXPECT_THAT(blend_weights(candidates, examiner, 1, 0), testing::ElementsAre(1, 0, 0));
+  EXPECT_NEAR(examiner.score(candidates[0]), 0.1, 1e-3);
+}
+
+}  // namespace
+}  // namespace sprat::test
