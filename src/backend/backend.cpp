@@ -71,20 +71,23 @@ void Trainer::run_for_mean(std::span<const float> schedule, std::size_t members,
   if (members == 1) return run(schedule, losses);
   std::vector<double> all(members * schedule.size());
   run(schedule, all);
-  for (std::size_t step = 0; step < schedule.size(); ++step) {
-    double sum = 0;
-    for (std::size_t member = 0; member < members; ++member)
-      sum += all[member * schedule.size() + step];
-    losses[step] = sum / static_cast<double>(members);
+  std::ranges::fill(losses, 0);
+  for (std::size_t member = 0; member < members; ++member) {
+    for (std::size_t step = 0; step < schedule.size(); ++step)
+      losses[step] += all[member * schedule.size() + step];
   }
+  for (double& loss : losses) loss /= static_cast<double>(members);
 }
 
 Pacing Trainer::pacing(const Job& job) const {
-  constexpr std::size_t most_losses = 16384;
+  // Threads meet after each call, so hundreds of tiny members still need hundreds of steps in one.
+  constexpr std::size_t most_losses = 131072;
+  constexpr std::size_t most_steps = 16384;
   const std::size_t members = job.members.size();
   const double products =
       job.network.products_per_row() * static_cast<double>(job.batch_size * members);
-  return {0.05, 1e-6 + products * 1e-9, std::max<std::size_t>(most_losses / members, 1)};
+  return {0.05, 1e-6 + products * 1e-9,
+          std::clamp<std::size_t>(most_losses / members, 1, most_steps)};
 }
 
 }  // namespace sprat

@@ -34,7 +34,8 @@ class Permutation {
     for (std::uint32_t& key : keys_) key = static_cast<std::uint32_t>(random.next());
   }
 
-  /// Writes `labels[image]` for the image of each of `positions`.
+  /// Writes `labels[image]` for the image of each of `positions`, `run_length` side by side.
+  template <std::uint32_t run_length = 32>
   [[gnu::always_inline]] void fill(Range positions, const RowIndex* labels,
                                    RowIndex* images) const {
     const Permutation self = *this;  // A copy cannot alias `images`, so the loops are vectorised.
@@ -54,8 +55,6 @@ class Permutation {
   }
 
  private:
-  static constexpr std::uint32_t run_length = 32;
-
   /// Round by round rather than cell by cell: a cell's rounds form one long chain.
   template <std::size_t count>
   [[gnu::always_inline]] void scatter(std::array<std::uint32_t, count>& cells) const {
@@ -91,12 +90,15 @@ class BatchCursor {
   std::uint64_t step() const { return step_; }
   /// Rows in this batch.
   std::size_t size() const { return std::min(batch_size_, member_->rows.size() - position_); }
+  /// Rows in this batch and the later ones of its epoch.
+  std::size_t left_in_epoch() const { return member_->rows.size() - position_; }
 
-  /// Writes the dataset's rows for `part` of this batch.
+  /// Writes the dataset's rows for `part` of this batch, which may run on to the epoch's end.
+  template <std::uint32_t run_length = 32>
   [[gnu::always_inline]] void fill(Range part, RowIndex* rows) const {
     const RowIndex* all = member_->rows.data();
     if (shuffle_) {
-      order_.fill({position_ + part.begin, position_ + part.end}, all, rows);
+      order_.fill<run_length>({position_ + part.begin, position_ + part.end}, all, rows);
     } else {
       std::copy_n(all + position_ + part.begin, part.size(), rows);
     }

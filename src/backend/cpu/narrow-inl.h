@@ -8,19 +8,16 @@
 #endif
 
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <vector>
 
 #include "backend/cpu/engine.h"
+#include "backend/cpu/gather-inl.h"
 #include "backend/cpu/loss-inl.h"
 #include "backend/cpu/optimizer-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sprat::cpu::HWY_NAMESPACE {
-
-inline constexpr std::size_t chunk_vectors = lanes == 16 ? 2 : 4;
-inline constexpr std::size_t chunk_rows = chunk_vectors * lanes;
 
 /// `out[o] = bias[o] + Σ weight[i × down + o × across] × in[i]`, times `out[o]` itself if there is
 /// no bias. Each `in[i]` and `out[o]` is a chunk.
@@ -117,31 +114,6 @@ HWY_INLINE void correlate_layer(const float* in, std::size_t inputs, const float
   }
 }
 
-/// Copies whole rows of the dataset so that each of its columns becomes a chunk.
-HWY_INLINE void gather_chunk(const Dataset& data, const RowIndex* rows, float* chunks) {
-  const std::size_t stride = data.stride();
-  const float* base = data.row(0);
-  for (std::size_t first = 0; first < chunk_rows; first += lanes) {
-    const float* sources[lanes];
-    SPRAT_UNROLL
-    for (std::size_t r = 0; r < lanes; ++r) sources[r] = base + rows[first + r] * stride;
-    std::size_t column = 0;
-    // The last few columns are cheaper to copy one by one.
-    for (; column + lanes / 4 < stride; column += lanes) {
-      Vector columns[lanes];
-      load_transposed(sources, column, columns);
-      SPRAT_UNROLL
-      for (std::size_t c = 0; c < lanes; ++c)
-        store(columns[c], chunks + (column + c) * chunk_rows + first);
-    }
-    for (; column < stride; ++column) {
-      SPRAT_UNROLL
-      for (std::size_t r = 0; r < lanes; ++r)
-        chunks[column * chunk_rows + first + r] = sources[r][column];
-    }
-  }
-}
-
 class NarrowLearner final : public Learner {
  public:
   NarrowLearner(const Job& job, const Member& member, const Dataset& data)
@@ -149,7 +121,7 @@ class NarrowLearner final : public Learner {
     const Network& network = job.network;
     std::size_t count = 0;
     std::size_t input = 0;
-    chunks_ = round_up(data.stride(), lanes);
+    chunks_ = round_up(data.stride(), strip_width);
     for (std::size_t layer = 0; layer < network.layers(); ++layer) {
       const std::size_t outputs = network.widths[layer + 1];
       layers_.push_back(
@@ -181,15 +153,18 @@ class NarrowLearner final : public Learner {
   void run(std::span<const float> schedule, double* losses, Workspace& workspace,
            const Team& /*team*/) override {
     auto& space = static_cast<Space&>(workspace);
+    RowQueue queue(schedule.size() * std::min(job_.batch_size, member_.rows.size()));
     for (const float factor : schedule) {
       const std::size_t size = cursor_.size();
       double loss = 0;
       // Sums run over a slab at most, so that a huge batch loses no precision.
       for (std::size_t first = 0; first < size; first += slab_rows) {
         const std::size_t end = std::min(first + slab_rows, size);
-        Vector slab_loss = learn_from<false>({first, std::min(first + chunk_rows, end)}, space);
+        Vector slab_loss =
+            learn_from<false>({first, std::min(first + chunk_rows, end)}, queue, space);
         for (std::size_t at = first + chunk_rows; at < end; at += chunk_rows) {
-          slab_loss = slab_loss + learn_from<true>({at, std::min(at + chunk_rows, end)}, space);
+          slab_loss =
+              slab_loss + learn_from<true>({at, std::min(at + chunk_rows, end)}, queue, space);
         }
         loss += sum_of_lanes(slab_loss);
         sum_partials(space, first > 0);
@@ -254,15 +229,12 @@ class NarrowLearner final : public Learner {
 
   /// Forward and backward over `part` of the batch. Returns its share of the loss, across lanes.
   template <bool accumulate>
-  HWY_INLINE Vector learn_from(Range part, Space& space) {
+  HWY_INLINE Vector learn_from(Range part, RowQueue& queue, Space& space) {
     float* values = space.values.data();
     float* deltas = space.deltas.data();
     const float* weights = variables_.values.data();
 
-    std::array<RowIndex, chunk_rows> rows;
-    cursor_.fill(part, rows.data());
-    for (std::size_t spare = part.size(); spare < chunk_rows; ++spare) rows[spare] = rows[0];
-    gather_chunk(data_, rows.data(), values);
+    gather_chunk(data_, queue.take(cursor_, part).data(), values);
 
     const std::size_t last = layers_.size() - 1;
     for (std::size_t index = 0; index <= last; ++index) {

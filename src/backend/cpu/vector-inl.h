@@ -87,23 +87,29 @@ HWY_INLINE Vector sum_each(Vector (&v)[lanes]) {
   return v[0];
 }
 
+/// Takes the vectors as one row-major matrix of `count` columns, and gives each vector a column.
+template <std::size_t count>
+HWY_INLINE void unweave(Vector (&v)[count]) {
+  // Each round rotates the bits of an element's index by one, until row and column have swapped.
+  SPRAT_UNROLL
+  for (std::size_t round = 1; round < count; round *= 2) {
+    Vector next[count];
+    SPRAT_UNROLL
+    for (std::size_t i = 0; 2 * i < count; ++i) {
+      next[i] = evens(v[2 * i], v[(2 * i + 1) % count]);
+      next[i + count / 2] = odds(v[2 * i], v[(2 * i + 1) % count]);
+    }
+    SPRAT_UNROLL
+    for (std::size_t i = 0; i < count; ++i) v[i] = next[i];
+  }
+}
+
 /// Lane r of `columns[c]` becomes `rows[r][column + c]`.
 HWY_INLINE void load_transposed(const float* const (&rows)[lanes], std::size_t column,
                                 Vector (&columns)[lanes]) {
   SPRAT_UNROLL
   for (std::size_t i = 0; i < lanes; ++i) columns[i] = load(rows[i] + column);
-  // Each round rotates the bits of an element's index by one; half a turn swaps row and column.
-  SPRAT_UNROLL
-  for (std::size_t round = 1; round < lanes; round *= 2) {
-    Vector next[lanes];
-    SPRAT_UNROLL
-    for (std::size_t i = 0; 2 * i < lanes; ++i) {
-      next[i] = evens(columns[2 * i], columns[(2 * i + 1) % lanes]);
-      next[i + lanes / 2] = odds(columns[2 * i], columns[(2 * i + 1) % lanes]);
-    }
-    SPRAT_UNROLL
-    for (std::size_t i = 0; i < lanes; ++i) columns[i] = next[i];
-  }
+  unweave(columns);
 }
 #endif
 
