@@ -121,7 +121,7 @@ HWY_INLINE Activated activate(Vector z) {
 template <Activation kind, std::size_t vectors = 4>
 HWY_INLINE void activate_run(float* values, float* slopes, std::size_t count) {
   for (; count >= vectors * lanes; count -= vectors * lanes) {
-    Activated results[vectors];
+    Activated results[vectors] = {};  // An implicit constructor would lack the target's attributes.
     SPRAT_UNROLL
     for (std::size_t v = 0; v < vectors; ++v) results[v] = activate<kind>(load(values + v * lanes));
     SPRAT_UNROLL

@@ -87,6 +87,11 @@ std::vector<InstructionSet> instruction_sets() {
 #define SPRAT_ENTRIES(CHOOSE) \
   CHOOSE(make_learner), CHOOSE(make_evaluator), CHOOSE(make_square), CHOOSE(saturate)
 #if HWY_ARCH_X86
+#ifdef _MSC_VER
+  const bool sse4 = (hwy::SupportedTargets() & HWY_SSE4) != 0;
+  const bool avx2 = (hwy::SupportedTargets() & HWY_AVX2) != 0;
+  const bool avx512 = (hwy::SupportedTargets() & HWY_AVX3) != 0;
+#else
   // Highway's own query would load its shared library, whose start-up calibrates a timer for
   // longer than a small job takes. These are the features that it compiles each target for.
   const bool sse4 = __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("pclmul") &&
@@ -96,6 +101,7 @@ std::vector<InstructionSet> instruction_sets() {
   const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") &&
                       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
                       __builtin_cpu_supports("avx512bw");
+#endif
   offer(avx512, {"AVX-512", SPRAT_ENTRIES(HWY_CHOOSE_AVX3)});
   offer(avx2, {"AVX2", SPRAT_ENTRIES(HWY_CHOOSE_AVX2)});
   offer(sse4, {"SSE4", SPRAT_ENTRIES(HWY_CHOOSE_SSE4)});

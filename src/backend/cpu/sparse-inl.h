@@ -41,7 +41,7 @@ struct Pattern {
     std::size_t set = 0;
     for (std::size_t column = columns.begin; column < columns.end; column += mask_bits) {
       for (std::size_t row = rows.begin; row < rows.end; ++row)
-        set += static_cast<std::size_t>(__builtin_popcountll(*at(row, column)));
+        set += hwy::PopCount(*at(row, column));
     }
     return 3 * set <= 2 * rows.size() * columns.size();
   }

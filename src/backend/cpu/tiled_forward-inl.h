@@ -121,9 +121,8 @@ HWY_INLINE void prefetch_rows(const Dataset& data, const RowIndex* indices, std:
   const std::size_t last = std::min<std::size_t>(data.stride(), 96) - 1;
   for (std::size_t i = 0; i < count; ++i) {
     const float* row = data.row(indices[i]);
-    for (std::size_t column = 0; column < last; column += 16)
-      __builtin_prefetch(row + column, 0, 2);
-    __builtin_prefetch(row + last, 0, 2);
+    for (std::size_t column = 0; column < last; column += 16) prefetch(row + column);
+    prefetch(row + last);
   }
 }
 

@@ -6,12 +6,15 @@
 #define SPRAT_CPU_VECTOR_INL_H
 #endif
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include <cstddef>
 #include <cstdint>
 
-#ifndef SPRAT_UNROLL
+#if HWY_COMPILER_MSVC
+#define SPRAT_UNROLL
+#elif !defined(SPRAT_UNROLL)
 #define SPRAT_UNROLL _Pragma("GCC unroll 32")
 #endif
 
@@ -32,6 +35,15 @@ HWY_INLINE Vector splat(float value) { return hn::Set(Floats(), value); }
 HWY_INLINE Vector load(const float* from) { return hn::LoadU(Floats(), from); }
 HWY_INLINE void store(Vector value, float* to) { hn::StoreU(value, Floats(), to); }
 HWY_INLINE float sum_of_lanes(Vector value) { return hn::GetLane(hn::SumOfLanes(Floats(), value)); }
+
+/// Into the second cache, where the compiler has a word for that.
+HWY_INLINE void prefetch(const float* address) {
+#if HWY_COMPILER_MSVC
+  hwy::Prefetch(address);
+#else
+  __builtin_prefetch(address, 0, 2);
+#endif
+}
 
 // The even, or the odd, lanes of `low` followed by those of `high`.
 #if HWY_TARGET == HWY_SCALAR
