@@ -40,13 +40,14 @@ void take_over(const SavedPlan& saved, const std::vector<MemberState>& states, P
   plan.rate = saved.rate;
 }
 
-/// "cpu (tiled, AVX2)"
+/// "sprat 0.1.0 on cpu (tiled, AVX2)"
 std::string machine_of(const Checkpoint& checkpoint) {
   std::vector<std::string> choices;
   choices.reserve(checkpoint.setup.size());
   for (const auto& [key, value] : checkpoint.setup)
     choices.push_back(key == "slab" ? "slabs of " + value : value);
-  return printable(fmt::format("{} ({})", checkpoint.device, fmt::join(choices, ", ")));
+  return printable(fmt::format("sprat {} on {} ({})", checkpoint.release, checkpoint.device,
+                               fmt::join(choices, ", ")));
 }
 
 }  // namespace
@@ -144,12 +145,14 @@ std::optional<RunState> Checkpoints::begin(const Trainer& trainer) {
   const RunState& state = resumed_->state;
   context_.note("resume", fmt::format("{}: {} of {} done", printable(*options_.resume),
                                       grouped(state.done), count_of(state.pace.steps, "step")));
-  if (resumed_->setup != own_.setup && !state.finished()) {
-    context_.warn({"inexact_resume",
-                   fmt::format("the checkpoint was made on {}, and the run goes on with {}. These "
-                               "round differently, so the model will be as good as an unbroken "
-                               "run's but not the same.",
-                               machine_of(*resumed_), machine_of(own_))});
+  const bool alike = resumed_->setup == own_.setup && resumed_->release == own_.release;
+  if (!alike && !state.finished()) {
+    context_.warn(
+        {"inexact_resume",
+         fmt::format(
+             "the checkpoint was made by {}, and the run goes on with {}. These may round "
+             "differently, so the model may not be the very one that an unbroken run gives.",
+             machine_of(*resumed_), machine_of(own_))});
   }
   return std::move(resumed_->state);
 }

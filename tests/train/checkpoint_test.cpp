@@ -177,8 +177,9 @@ TEST_F(Resuming, GoesOnWithAWarningOnAnotherKindOfMachine) {
     checkpoint.setup = {{"gpu", "GTX 1050 Ti"}};
   });
   const Fitted resumed = resume();
-  EXPECT_THAT(warned(resumed.report.warnings, "inexact_resume"),
-              HasSubstr("made on cuda:99 (GTX 1050 Ti), and the run goes on with cpu"));
+  EXPECT_THAT(
+      warned(resumed.report.warnings, "inexact_resume"),
+      AllOf(HasSubstr("on cuda:99 (GTX 1050 Ti), and the run goes on"), HasSubstr("on cpu")));
   EXPECT_EQ(serialize_model(resumed.model), serialize_model(unbroken.model));
 }
 
