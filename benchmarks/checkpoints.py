@@ -54,7 +54,7 @@ def measure(sprat: Path, folder: Path, flags: str, epochs: int) -> str:
     size = (folder / "run").stat().st_size
     name = f"`{flags}`" if flags else "The default recipe"
     share = (outside - without) / seconds
-    return f"| {name} | {size / 1e6:.2g} MB | {save * 1e3:.2g} ms | {seconds:.1f} s | {share:.1%} |"
+    return f"| {name} | {size / 1e6:.2g} MB | {save * 1e3:.3g} ms | {seconds:.1f} s | {share:.1%} |"
 
 
 def main() -> None:
