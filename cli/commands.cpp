@@ -9,6 +9,7 @@ int run_command_line(int argc, const char* const* argv, Console& console) {
     commands.emplace_back(std::move(command))->declare(line.add_command(name, help));
   };
   add("train", "Fit a model to a table", train_command());
+  add("tune", "Search for better settings, and combine the best models", tune_command());
   add("predict", "Write a prediction for each row, as CSV", predict_command());
   add("evaluate", "Score a model on labelled rows", evaluate_command());
   add("inspect", "Show how a table is read, or what a model holds", inspect_command());

@@ -16,7 +16,7 @@ namespace {
 class Export final : public Command {
  public:
   void declare(Flags flags) override {
-    flags.argument("MODEL", "A file from `sprat train`", model_);
+    flags.argument("MODEL", "A file from `sprat train` or `sprat tune`", model_);
     flags.value("--onnx", "FILE", "Where to write the ONNX graph; - is standard output", onnx_,
                 &Value::text);
     flags.flag("--json", "Print the result as one JSON object", [&] { json_ = true; });

@@ -7,6 +7,7 @@
 #include "sprat/model.h"
 #include "sprat/names.h"
 #include "sprat/train.h"
+#include "sprat/tune.h"
 
 namespace sprat {
 

@@ -15,6 +15,8 @@ struct TuneOptions : TrainOptions {
   /// How many to try. Without `time_limit`, the result then depends on no clock. With neither, the
   /// limit is 60 seconds.
   std::optional<std::size_t> trials;
+  /// Of a Ray cluster to train on. That takes a Python with sprat and ray: see docs/ray.md.
+  std::optional<std::string> ray_address;
 };
 
 struct Trial {

@@ -6,6 +6,7 @@
 
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -20,6 +21,8 @@ void bind_frame(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_table(nb::module_& module);
 void bind_train(nb::module_& module);
+void bind_tune(nb::module_& module);
+void bind_worker(nb::module_& module);
 
 /// _core.Model.
 struct Shared {
@@ -28,6 +31,14 @@ struct Shared {
 
 /// A path is bytes, since it need not be UTF-8.
 inline std::string as_path(const nb::bytes& path) { return {path.c_str(), path.size()}; }
+
+/// Nothing, unless `value` is a path.
+inline std::optional<std::string> path_in(nb::handle value) {
+  if (!nb::isinstance<nb::bytes>(value)) return std::nullopt;
+  return as_path(nb::borrow<nb::bytes>(value));
+}
+
+using Weights = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 /// From a path, a tuple of a name and a file's contents, or a Frame, which the caller keeps alive.
 Data as_data(nb::handle source);

@@ -46,4 +46,6 @@ NB_MODULE(_core, module) {
   bind_model(module);
   bind_table(module);
   bind_train(module);
+  bind_tune(module);
+  bind_worker(module);
 }

@@ -26,6 +26,10 @@ class Keywords {
     if (given_.contains(name)) take(name, field.emplace());
   }
 
+  void path(const char* name, std::optional<std::string>& field) const {
+    if (given_.contains(name)) field = path_in(given_[name]);
+  }
+
   template <typename Field, typename Parse>
   void parse(const char* name, Field& field, Parse how) const {
     if (!given_.contains(name)) return;
@@ -90,10 +94,24 @@ TrainOptions as_options(const nb::dict& keywords) {
   given.take("batch_size", options.batch_size);
   given.take("epochs", options.epochs);
   given.take("members", options.members);
-  if (keywords.contains("init")) options.init = as_path(nb::cast<nb::bytes>(keywords["init"]));
+  given.path("init", options.init);
   given.take("shuffle", options.shuffle);
   given.take("seed", options.seed);
   given.parse("time_limit", options.time_limit, &cli::Value::seconds);
+  given.take("knots", options.knots);
+  given.take("waves", options.waves);
+  given.take("smoothness", options.smoothness);
+  given.take("selection", options.selection);
+
+  given.take("cv", options.cv);
+  given.take("group_column", options.group_column);
+  given.take("time_column", options.time_column);
+
+  given.path("checkpoint", options.checkpoint);
+  given.parse("checkpoint_every", options.checkpoint_every, [](const cli::Value& value) {
+    return value.text == "0.0" || value.text == "0" || value.text == "0s" ? 0 : value.seconds();
+  });
+  given.path("resume", options.resume);
   return options;
 }
 

@@ -7,34 +7,37 @@
 #include "report/json.h"
 #include "report/train_files.h"
 #include "sprat/sprat.h"
+#include "system/files.h"
 #include "train/fit.h"
 #include "watcher.h"
 
 namespace sprat::python {
 namespace {
 
-using Weights = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-
-std::optional<std::string> path_in(nb::handle value) {
-  if (!nb::isinstance<nb::bytes>(value)) return std::nullopt;
-  return as_path(nb::borrow<nb::bytes>(value));
-}
-
 nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const nb::dict& keywords,
                 nb::handle watch) {
   Data data = as_data(source);
   if (weights) data.set_weights({weights->data(), weights->size()});
-  const TrainOptions options = as_options(keywords);
+  TrainOptions options = as_options(keywords);
+  options.keep_best_on_stop = true;
   const auto output = [&](const char* name) { return path_in(keywords.attr("get")(name)); };
   const std::optional<std::string> path = path_in(source);
   const std::optional<std::string> log = output("log_steps");
   const ReportPaths reports = {output("tensorboard"), output("report")};
-  cli::check_paths(false, {{"the data", path}, {"--init", options.init}},
-                   {{"--log-steps", log}, {"--report", reports.page}});
+  const bool one_checkpoint =
+      options.checkpoint && options.resume && same_file(*options.checkpoint, *options.resume);
+  cli::check_paths(
+      false,
+      {{"the data", path},
+       {"--init", options.init},
+       {"--resume", one_checkpoint ? std::nullopt : options.resume}},
+      {{"--log-steps", log}, {"--report", reports.page}, {"--checkpoint", options.checkpoint}});
+  check_tensorboard_folder(reports, "--checkpoint", options.checkpoint);
   check_tensorboard_folder(reports, "--log-steps", log);
 
-  Watcher watcher(watch);
+  Watcher watcher(watch, Watcher::OnInterrupt::wind_down);
   TrainFiles files(log, reports, std::string("sprat ") + version(), data.name(), watcher);
+  if (options.checkpoint || options.resume) files.keep_log_in_step();
   Shared model;
   const std::string report = without_gil([&] {
     Fitted fitted;

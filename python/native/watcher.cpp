@@ -1,6 +1,7 @@
 #include "watcher.h"
 
 #include "report/console.h"
+#include "report/tune_text.h"
 
 namespace sprat::python {
 
@@ -11,8 +12,10 @@ nb::str as_text(std::string_view text) {
   return nb::steal<nb::str>(decoded);
 }
 
-Watcher::Watcher(nb::handle watch)
-    : watch_(watch), width_(nb::cast<std::size_t>(watch.attr("width"))) {}
+Watcher::Watcher(nb::handle watch, OnInterrupt on_interrupt)
+    : watch_(watch),
+      on_interrupt_(on_interrupt),
+      width_(nb::cast<std::size_t>(watch.attr("width"))) {}
 
 bool Watcher::is_due(Clock::time_point& last) {
   const Clock::time_point now = Clock::now();
@@ -21,27 +24,46 @@ bool Watcher::is_due(Clock::time_point& last) {
   return true;
 }
 
+void Watcher::in_python(FunctionRef<void()> work) {
+  with_gil(thread_, [&] {
+    try {
+      work();
+    } catch (const nb::python_error& error) {
+      if (on_interrupt_ == OnInterrupt::raise || interrupted_ ||
+          !error.matches(PyExc_KeyboardInterrupt))
+        throw;
+      interrupted_ = true;
+      watch_.attr("interrupt") = error.value();
+    }
+  });
+}
+
 void Watcher::on_note(const std::string& topic, const std::string& text) {
-  with_gil(thread_, [&] { watch_.attr("note")(as_text(topic), as_text(text)); });
+  in_python([&] { watch_.attr("note")(as_text(topic), as_text(text)); });
 }
 
 void Watcher::on_warning(const Warning& warning) {
-  with_gil(thread_,
-           [&] { watch_.attr("warning")(as_text(warning.code), as_text(warning.message)); });
+  in_python([&] { watch_.attr("warning")(as_text(warning.code), as_text(warning.message)); });
 }
 
 void Watcher::on_progress(const Progress& progress, std::span<const double> /*losses*/) {
-  if (width_ == 0 || !is_due(last_drawn_)) return;
+  if (width_ == 0 || interrupted_ || !is_due(last_drawn_)) return;
   const std::string line = progress_line(progress, width_);
-  with_gil(thread_, [&] { watch_.attr("progress")(as_text(line)); });
+  in_python([&] { watch_.attr("progress")(as_text(line)); });
+}
+
+void Watcher::on_search(const SearchProgress& progress) {
+  if (width_ == 0 || interrupted_ || !is_due(last_drawn_)) return;
+  const std::string line = progress_line(progress, width_);
+  in_python([&] { watch_.attr("progress")(as_text(line)); });
 }
 
 bool Watcher::should_stop() {
-  if (!is_due(last_polled_)) return false;
-  with_gil(thread_, [&] {
+  if (interrupted_ || !is_due(last_polled_)) return interrupted_;
+  in_python([&] {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   });
-  return false;
+  return interrupted_;
 }
 
 }  // namespace sprat::python

@@ -11,8 +11,9 @@ from sprat import _core
 from sprat._devices import devices
 from sprat._errors import Error, SpratWarning
 from sprat._estimators import Classifier, Regressor
-from sprat._model import Model, load, train
+from sprat._model import Model, load
 from sprat._table import Column, Table, read_csv
+from sprat._training import train, tune
 
 __all__ = [
     "Classifier",
@@ -26,6 +27,7 @@ __all__ = [
     "load",
     "read_csv",
     "train",
+    "tune",
 ]
 __version__ = _core.version()
 

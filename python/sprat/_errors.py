@@ -56,7 +56,7 @@ def in_python(message: str) -> str:
             return match[0]
         if flag in _SWITCHES:
             return match[0].replace(f"--{flag}", _SWITCHES[flag])
-        keyword = flag.replace("-", "_")
+        keyword = "ray_address" if flag == "ray" else flag.replace("-", "_")
         if value is None:
             return f"`{keyword}`"
         return f"{keyword}={value!r}" if value[0].isalpha() else f"{keyword}={value}"

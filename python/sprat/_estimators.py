@@ -13,10 +13,11 @@ from sprat._devices import show_engine_the_wheels
 from sprat._errors import Error
 from sprat._estimator_base import Conventions
 from sprat._frames import as_frame
-from sprat._model import Model, as_weights, fit
+from sprat._model import Model
 from sprat._options import as_list, encodable, for_engine, spelled, suggestion
 from sprat._table import Table
 from sprat._targets import as_labels, as_quantities, find_classes
+from sprat._training import as_weights, fit
 from sprat._watch import Watch
 
 if TYPE_CHECKING:
@@ -101,6 +102,7 @@ class _Estimator(Conventions):
     random_state: Any
     n_jobs: int | None
     verbose: bool | None
+    knots = waves = smoothness = selection = None  # An earlier release's pickle has none.
 
     def _options(self, names: Iterable[str]) -> dict[str, Any]:
         keywords = {name: getattr(self, name) for name in names}
@@ -218,6 +220,10 @@ class Classifier(_Estimator):
         batch_size: int | None = None,
         epochs: int | None = None,
         members: int | None = None,
+        knots: int | None = None,
+        waves: int | None = None,
+        smoothness: float | None = None,
+        selection: float | None = None,
         init: Path | None = None,
         shuffle: bool = True,
         time_limit: float | str | None = None,
@@ -308,6 +314,10 @@ class Regressor(_Estimator):
         batch_size: int | None = None,
         epochs: int | None = None,
         members: int | None = None,
+        knots: int | None = None,
+        waves: int | None = None,
+        smoothness: float | None = None,
+        selection: float | None = None,
         init: Path | None = None,
         shuffle: bool = True,
         time_limit: float | str | None = None,

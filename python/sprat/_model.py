@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from sprat import _core
-from sprat._columns import as_array
 from sprat._devices import show_engine_the_wheels
-from sprat._errors import Error, SpratWarning, in_python, warn
+from sprat._errors import Error
 from sprat._frames import as_source
 from sprat._options import Options, encode_path, existing_path, for_engine
 from sprat._watch import Watch
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from typing_extensions import Unpack
 
-    from sprat._options import Path, TrainOptions
+    from sprat._options import Path
     from sprat._to_torch import TorchModel
 
 
@@ -54,14 +53,14 @@ def _typed_labels(labels: list[str]) -> NDArray[Any]:
 
 
 class Model:
-    """A trained model, from `train` or `load`. It never changes, so threads may share it.
+    """A trained model, from `train`, `tune` or `load`. It never changes, so threads may share it.
 
     Its methods take a path or a table in memory. Columns are matched by name, in any order, or by
     position if they have no names. The target may be absent, except for `evaluate`.
 
     Attributes:
-        report: How training went, with the keys of `sprat train --json`, and `notes`: the
-            decisions that were made. None for a model that was loaded from a file.
+        report: How training went, with the keys of `sprat train --json` or `sprat tune --json`,
+            and `notes`: the decisions that were made. None for a model that was loaded from a file.
     """
 
     def __init__(self, engine: _core.Model, report: dict[str, Any] | None = None) -> None:
@@ -83,6 +82,8 @@ class Model:
         about = self._summary
         members = f"{about['members']} × " if about["members"] > 1 else ""
         network = f"{members}{'-'.join(map(str, about['widths']))} {about['activation']}"
+        if len(about["bags"]) > 1:
+            network = f"{about['members']} networks in {len(about['bags'])} bags"
         return f"<sprat.Model: {self.task} of {self.target!r}, {network}, {about['rows']:,} rows>"
 
     @property
@@ -188,69 +189,3 @@ def _arguments(
 def load(path: Path) -> Model:
     """Opens a model file. That runs no code from it."""
     return Model(_core.Model.load(existing_path(path)))
-
-
-def train(
-    data: Any,
-    target: str | int | None = None,
-    *,
-    sample_weight: Any = None,
-    verbose: bool | None = None,
-    **options: Unpack[TrainOptions],
-) -> Model:
-    """Fits a model to a table, as `sprat train` does.
-
-    Args:
-        data: A path, or a table in memory: NumPy, pandas, Polars, Arrow, a tensor or a dict of
-            columns. It may have text, dates and missing values.
-        target: The column to predict: a name, or a position counted from 1. By default the last.
-        sample_weight: A weight for each row.
-        verbose: True also prints each decision that is made, and False shows nothing. By default a
-            progress bar appears in a terminal or a notebook.
-        **options: The command's flags, with underscores: `hidden=(64, 64)`, `time_limit=30`.
-    """
-    if not isinstance(target, str | int | np.integer | None):
-        raise TypeError(
-            f"`target` names a column, so it cannot be a {type(target).__name__}. "
-            "For X and y, use sprat.Classifier or sprat.Regressor."
-        )
-    checked = for_engine("train", {**options, "target": target})
-    return fit(as_source(data), sample_weight, checked, verbose)
-
-
-def as_weights(sample_weight: Any) -> NDArray[np.float64] | None:
-    if sample_weight is None:
-        return None
-    weights = np.array(as_array(sample_weight, "sample_weight"), dtype=np.float64, order="C")
-    if weights.ndim != 1 or len(weights) == 0:
-        raise Error(f"sample_weight needs one number for each row, not the shape {weights.shape}.")
-    return weights
-
-
-def fit(
-    source: _core.Source, sample_weight: Any, options: dict[str, Any], verbose: bool | None
-) -> Model:
-    show_engine_the_wheels()
-    with Watch(verbose) as watch:
-        engine, text = _core.train(source, as_weights(sample_weight), options, watch)
-    report = _from_json(text)
-    report["notes"] = watch.notes
-    del report["model"]
-    for warning in report["warnings"]:
-        warning["message"] = in_python(warning["message"])
-    model = Model(engine, report)
-
-    # The command says this in its notes, which are not shown here unless they are asked for.
-    left_out = [
-        f"{column['name']!r} ({in_python(column['reason'])})"
-        for column in model._summary["columns"]
-        if column["reason"].startswith(("identifier", "free text", "--plain"))
-    ]
-    if left_out and not verbose:
-        more = f" and {len(left_out) - 5} more" if len(left_out) > 5 else ""
-        message = (
-            f"left out {', '.join(left_out[:5])}{more}. Name such a column in `keep` to use it, "
-            "or in `ignore` to be rid of this warning."
-        )
-        warn(SpratWarning(message, "columns_left_out"))
-    return model

@@ -45,14 +45,17 @@ class Options(ReadOptions, total=False):
     device: str | None
 
 
-class TrainOptions(Options, total=False):
+class LearningOptions(Options, total=False):
+    """Those of both `train` and `tune`."""
+
     task: Literal["classification", "regression"] | None
     ignore: Columns | None
     keep: Columns | None
     positive: Any
     weight_column: str | int | None
     class_weights: ClassWeights | None
-    plain: bool
+    group_column: str | int | None
+    time_column: str | int | None
     hidden: int | Iterable[int] | None
     activation: Activation | None
     optimizer: Optimizer | None
@@ -64,13 +67,30 @@ class TrainOptions(Options, total=False):
     batch_size: int | None
     epochs: int | None
     members: int | None
-    init: Path | None
+    knots: int | None
+    waves: int | None
+    smoothness: float | None
+    selection: float | None
     shuffle: bool
     seed: int | None
     time_limit: float | str | None
+    report: Path | None
+
+
+class TrainOptions(LearningOptions, total=False):
+    plain: bool
+    init: Path | None
+    cv: int | None
+    checkpoint: Path | None
+    checkpoint_every: float | str | None
+    resume: Path | None
     log_steps: Path | None
     tensorboard: Path | None
-    report: Path | None
+
+
+class TuneOptions(LearningOptions, total=False):
+    trials: int | None
+    ray_address: str | None
 
 
 class _MismatchError(Exception):
@@ -172,17 +192,17 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     name: convert
     for convert, names in [
         (_switch, "header plain shuffle"),
-        (_whole, "skip_lines threads batch_size epochs members seed"),
-        (_real, "lr momentum weight_decay dropout"),
+        (_whole, "skip_lines threads batch_size epochs members seed knots waves cv trials"),
+        (_real, "lr momentum weight_decay dropout smoothness selection"),
         (_text, "delimiter decimal encoding comment date_order device"),
-        (_text, "task activation optimizer schedule"),
-        (_amount, "memory time_limit"),
-        (spelled, "target positive weight_column"),
+        (_text, "task activation optimizer schedule ray_address"),
+        (_amount, "memory time_limit checkpoint_every"),
+        (spelled, "target positive weight_column group_column time_column"),
         (_each(spelled), "missing numeric categorical dates ignore keep"),
         (_widths, "hidden"),
         (_class_weights, "class_weights"),
         (existing_path, "init"),
-        (encode_path, "log_steps tensorboard report"),
+        (encode_path, "log_steps tensorboard report checkpoint resume"),
     ]
     for name in names.split()
 }

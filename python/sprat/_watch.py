@@ -37,13 +37,14 @@ def _is_one_of_many() -> bool:
 
 
 class Watch:
-    """The engine calls `note`, `warning` and `progress`, and reads `width`."""
+    """The engine calls `note`, `warning` and `progress`, reads `width`, and sets `interrupt`."""
 
     def __init__(self, verbose: bool | None = False, unheard: Collection[str] = ()) -> None:
         wanted = not _is_one_of_many() if verbose is None else verbose
         interactive_width = _line_width() if wanted else 0
         self.width = interactive_width or (80 if verbose else 0)
         self.notes: list[str] = []
+        self.interrupt: KeyboardInterrupt | None = None  # What training is winding down for.
         self._verbose = verbose
         self._unheard = unheard
         self._redraws = interactive_width > 0

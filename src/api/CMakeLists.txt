@@ -1,12 +1,12 @@
-set(sources devices.cpp inspect.cpp model.cpp train.cpp)
+set(sources devices.cpp inspect.cpp model.cpp train.cpp tune.cpp)
 
 # The command links everything statically, so that it starts at once and runs from anywhere.
-sprat_layer(api SOURCES ${sources} USES sprat_train)
+sprat_layer(api SOURCES ${sources} USES sprat_remote)
 
 # The installed library. Its dependencies are private, so its users need none of their headers.
 add_library(sprat_shared SHARED ${sources})
 add_library(sprat::sprat ALIAS sprat_shared)
-target_link_libraries(sprat_shared PRIVATE sprat_train)
+target_link_libraries(sprat_shared PRIVATE sprat_remote)
 target_compile_features(sprat_shared PUBLIC cxx_std_20)
 target_include_directories(sprat_shared PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(sprat_shared PROPERTIES

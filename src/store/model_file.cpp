@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
-#include <filesystem>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "store/description.h"
 #include "system/files.h"
 #include "system/limits.h"
+#include "system/paths.h"
 
 namespace sprat {
 namespace {
@@ -109,8 +108,7 @@ ModelData load_model(const std::string& path) {
 
 bool is_model_file(const std::string& path) {
   // A look at a pipe would take its bytes away.
-  std::error_code error;
-  return path != "-" && std::filesystem::is_regular_file(path, error) &&
+  return path != "-" && is_regular_file(path) &&
          starts_as_safetensors(InputFile(path, available_memory() / 4).bytes());
 }
 

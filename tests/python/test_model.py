@@ -14,7 +14,7 @@ import pytest
 import sprat as package
 from sprat._devices import Device
 from sprat._errors import in_python
-from sprat._options import _CONVERTERS, TrainOptions
+from sprat._options import _CONVERTERS, TrainOptions, TuneOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*learned next to nothing", "ignore:left out")
 
@@ -50,13 +50,21 @@ def test_keywords_train_what_the_flags_do(flags, keywords, sprat, numbers):
 
 
 def test_each_flag_has_a_keyword(sprat):
-    flags = set(re.findall(r"^  (?:-\w,)?--(?:no-)?([a-z-]+)", sprat("train", "-h").stdout, re.M))
-    keywords = {flag.replace("-", "_") for flag in flags - {"help", "output", "json", "quiet"}}
-    assert keywords == set(_CONVERTERS) == {"target", *TrainOptions.__annotations__}
+    def keywords_of(command):
+        flags = re.findall(r"^  (?:-\w,)?--(?:no-)?([a-z-]+)", sprat(command, "-h").stdout, re.M)
+        own = set(flags) - {"help", "output", "json", "quiet"}
+        return {"ray_address" if flag == "ray" else flag.replace("-", "_") for flag in own}
+
+    keywords = keywords_of("train")
+    assert keywords == {"target", *TrainOptions.__annotations__}
+    assert keywords_of("tune") == {"target", *TuneOptions.__annotations__}
+    assert keywords | keywords_of("tune") <= set(_CONVERTERS)
     given_otherwise = {"target", "task", "weight_column", "seed", "threads"}
     for_files = {"header", "delimiter", "encoding", "skip_lines", "comment"}
+    for_whole_runs = {"cv", "group_column", "time_column"}
+    for_whole_runs |= {"checkpoint", "checkpoint_every", "resume"}
     parameters = inspect.signature(package.Classifier).parameters
-    assert keywords - set(parameters) == given_otherwise | for_files
+    assert keywords - set(parameters) == given_otherwise | for_files | for_whole_runs
 
 
 def test_predictions_and_scores_are_the_command_s(sprat, hires, brief):

@@ -1,0 +1,308 @@
+"""The driver of a Ray cluster, in a process of its own.
+
+The engine decides what runs where (src/tune/remote.cpp), and this passes its bytes on. A message is
+the line `sprat VERB SUBJECT SIZE`, then a body of that size.
+
+    From the engine       Body
+    piece                 The next part of the table.
+    table                 None: the table is complete.
+    heat ERRAND           `WORKER THREADS SECONDS`, a line feed, and the heat.
+    abandon ERRAND        None: that errand and all earlier ones are of no more use.
+
+    To the engine
+    reached               None: something answers at the address.
+    hired WORKER          Its cores and its node's name.
+    counted               None: each node that has a free core now has a worker.
+    ready WORKER          Its device. It has the table.
+    result ERRAND         The heat's result.
+    lost WORKER           A message, a line feed and a hint.
+    failed                The same, for the whole cluster.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import json
+import os
+import queue
+import socket
+import sys
+import threading
+import time
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from sprat import _core
+from sprat._errors import Error
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+_ANSWER_SECONDS = 5.0
+_JOIN_SECONDS = 30.0
+_HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + bytes([0, 0, 0, 4, 0, 0, 0, 0, 0])
+
+
+def driver_for(address: str) -> tuple[str, list[bytes]]:
+    """The address to use, and the command that starts a driver with this process's modules."""
+    environment = None
+    ray = sys.modules.get("ray")
+    if ray is not None and ray.is_initialized() and not ray.util.client.ray.is_connected():
+        context = ray.get_runtime_context()
+        if address in ("auto", context.gcs_address):
+            address, environment = context.gcs_address, dict(context.runtime_env)
+    path = [os.path.abspath(entry) for entry in sys.path]  # noqa: PTH100
+    code = (
+        f"import sys; sys.path[:] = {path!a}; from sprat._ray import main; "
+        f"main({json.dumps(environment)!a})"
+    )
+    return address, [os.fsencode(sys.executable), b"-c", code.encode()]
+
+
+def _knock(address: str) -> None:
+    """Fails unless a gRPC server is there. Ray itself would go on trying for many minutes."""
+    place = address.removeprefix("ray://")
+    if address == "auto" or "://" in place:
+        return
+    host, _, port = place.rpartition(":")
+    if not host or not port.isdecimal() or not 0 < int(port) < 65536:
+        raise Error(
+            "this is not an address.",
+            "Give HOST:PORT as `ray start` prints it, ray://HOST:PORT, or auto.",
+        )
+    try:
+        line = socket.create_connection((host.strip("[]"), int(port)), _ANSWER_SECONDS)
+    except (OSError, UnicodeError) as error:
+        raise Error(
+            f"nothing answers there ({getattr(error, 'strerror', None) or error}).",
+            "Start a cluster with `ray start --head`, which prints its address.",
+        ) from None
+    with line, contextlib.suppress(OSError):
+        if os.environ.get("RAY_USE_TLS", "0").lower() in ("1", "true"):
+            return
+        line.settimeout(2 * _ANSWER_SECONDS)
+        line.sendall(_HTTP2_GREETING)
+        if line.makefile("rb").read(4)[3:] == b"\x04":  # Its first frame is SETTINGS.
+            return
+    raise Error(
+        "what answers there is not a Ray cluster.",
+        "Give the port that `ray start` prints, by default 6379, and not the dashboard's.",
+    )
+
+
+def _worker_class() -> type:
+    """A local class is sent whole, so that a node without sprat can still say so."""
+
+    class Worker:
+        def greet(self, version: str, device: str) -> tuple[str, str]:
+            """What it trains on, or else what is wrong."""
+            try:
+                import sprat
+            except ImportError as error:
+                return "", f"it cannot import sprat ({error}).\nInstall sprat {version} there."
+            if sprat.__version__ != version:
+                return "", f"it has sprat {sprat.__version__}.\nInstall sprat {version} there."
+            sprat._devices.show_engine_the_wheels()
+            try:
+                self.engine = sprat._core.Worker(device)
+            except sprat.Error as error:
+                return "", f"{error.message}\n{error.hint}"
+            return self.engine.device, ""
+
+        def load(self, table: Any) -> None:
+            self.engine.load(table)
+
+        def run(self, errand: int, heat: bytes, threads: int, seconds: float) -> bytes:
+            return self.engine.run(errand, heat, threads, seconds)
+
+        def abandon(self, errand: int) -> None:
+            self.engine.abandon(errand)
+
+    return Worker
+
+
+def _explain(error: BaseException) -> str:
+    """A message, a line feed and a hint."""
+    cause = getattr(error, "cause", None) or error  # What a task raised, without its traceback.
+    if isinstance(cause, Error):
+        return f"{cause.message}\n{cause.hint}"
+    lines = str(cause).strip().splitlines() or [""]
+    return f"{type(cause).__name__}: {' '.join(lines)[:300].rstrip('. ')}.\n"
+
+
+class _Driver:
+    def __init__(self, output: BinaryIO, version: str, device: str, threads: int) -> None:
+        self._output = output
+        self._version = version
+        self._device = device
+        self._threads = threads or sys.maxsize
+        self._outbox: queue.SimpleQueue[tuple[str, int, bytes]] = queue.SimpleQueue()
+        self._workers: dict[int, Any] = {}
+        self._table: Any = None  # Its bytes, then its place in Ray's object store.
+        self._table_complete = threading.Event()
+        self._table_stored = threading.Event()
+
+    def say(self, verb: str, subject: int = 0, body: str | bytes = b"") -> None:
+        encoded = body.encode(errors="backslashreplace") if isinstance(body, str) else body
+        self._outbox.put((verb, subject, encoded))
+
+    def start(self, work: Callable[..., None], *arguments: Any) -> None:
+        def run() -> None:
+            try:
+                work(*arguments)
+            except Exception as error:
+                self.say("failed", 0, _explain(error))
+
+        threading.Thread(target=run, daemon=True).start()
+
+    def speak(self) -> None:
+        """One thread writes, so that none of Ray's ever waits for the engine."""
+        while True:
+            verb, subject, body = self._outbox.get()
+            self._output.write(f"sprat {verb} {subject} {len(body)}\n".encode())
+            self._output.write(body)
+            self._output.flush()
+
+    def listen(self, source: BinaryIO) -> None:
+        table = bytearray()
+        for line in source:
+            _, verb, subject, size = line.decode().split()
+            body = source.read(int(size))
+            if verb == "piece":
+                table += body
+            elif verb == "table":
+                self._table, table = table, bytearray()
+                self._table_complete.set()
+            elif verb == "heat":
+                self._send_heat(int(subject), body)
+            elif verb == "abandon":
+                for worker in list(self._workers.values()):
+                    worker.abandon.remote(int(subject))
+
+    def join(self, address: str, environment: dict[str, Any] | None) -> None:
+        _knock(address)
+        self.say("reached")
+        # Otherwise Ray opens a socket to a public name server, to see which address it has. A
+        # driver takes its node's address either way.
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        import numpy as np
+        import ray
+
+        complaint = (
+            f"Ray has not joined the cluster in {_JOIN_SECONDS:.0f} s.\n"
+            "Run this on one of the cluster's machines, or give ray://HOST:10001."
+        )
+        alarm = threading.Timer(_JOIN_SECONDS, self.say, ("failed", 0, complaint))
+        alarm.start()
+        try:
+            ray.init(address, runtime_env=environment, log_to_driver=False, logging_level="error")
+        finally:
+            alarm.cancel()
+        self.start(self._hire, address.startswith("ray://"))
+        self._table_complete.wait()
+        # A node reads an array straight from its object store, and fetches it only once.
+        self._table = ray.put(np.frombuffer(self._table, np.uint8))
+        self._table_stored.set()
+
+    def _openings(self, through_client: bool) -> Iterator[tuple[dict[str, Any], int, int]]:
+        """A node, cores and GPUs for each worker that the cluster has room for."""
+        import ray
+
+        free = None
+        if not through_client:
+            with contextlib.suppress(AttributeError):
+                free = ray._private.state.available_resources_per_node()
+        for node in ray.nodes():
+            resources = node["Resources"] if free is None else free.get(node["NodeID"], {})
+            cores = min(int(resources.get("CPU", 0)), self._threads) if node["Alive"] else 0
+            if self._device == "cpu":
+                yield from [(node, cores, 0)] * min(cores, 1)
+            elif "GPU" in node["Resources"]:
+                yield from [(node, 1, 1)] * min(cores, int(resources.get("GPU", 0)))
+            else:  # Ray does not count every device that OpenCL offers.
+                yield from [(node, 1, 0)] * min(cores, 1)
+
+    def _hire(self, through_client: bool) -> None:
+        """Goes on for as long as the search, since nodes may join or become free."""
+        import ray
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        actor = ray.remote(_worker_class())
+        seen: set[str] = set()
+        while True:
+            openings = self._openings(through_client)
+            fresh = [opening for opening in openings if opening[0]["NodeID"] not in seen]
+            for node, cores, gpus in fresh:
+                seen.add(node["NodeID"])
+                number = len(self._workers) + 1
+                self._workers[number] = actor.options(
+                    num_cpus=cores,
+                    num_gpus=gpus,
+                    max_concurrency=cores + 1,  # One more, to hear `abandon`.
+                    scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False),
+                ).remote()
+                name = f"{node['NodeManagerAddress']} ({node['NodeID'][:8]})"
+                self.say("hired", number, f"{cores} {name}")
+                self.start(self._prepare, number)
+            if fresh:
+                self.say("counted")
+            time.sleep(1)
+
+    def _prepare(self, number: int) -> None:
+        import ray
+
+        worker = self._workers[number]
+        try:
+            device, fault = ray.get(worker.greet.remote(self._version, self._device))
+            if not fault:
+                self._table_stored.wait()
+                ray.get(worker.load.remote(self._table))
+        except ray.exceptions.RayError as error:
+            fault = _explain(error)
+        if fault:
+            self._dismiss(number, fault)
+        else:
+            self.say("ready", number, device)
+
+    def _dismiss(self, number: int, fault: str) -> None:
+        import ray
+
+        self.say("lost", number, fault)
+        ray.kill(self._workers[number])
+
+    def _send_heat(self, errand: int, body: bytes) -> None:
+        import ray
+
+        line, _, heat = body.partition(b"\n")
+        number, threads, seconds = line.split()
+
+        def report(future: Any) -> None:
+            try:
+                self.say("result", errand, future.result())
+            except ray.exceptions.RayActorError:
+                self.start(self._dismiss, int(number), "the node or its worker has died.\n")
+            except Exception as error:
+                self.start(self._dismiss, int(number), _explain(error))
+
+        result = self._workers[int(number)].run.remote(errand, heat, int(threads), float(seconds))
+        result.future().add_done_callback(report)
+
+
+def main(environment: str = "null") -> None:
+    """`environment` is Ray's `runtime_env`, as JSON. The engine gives the rest as arguments."""
+    version, address, device, threads = sys.argv[1:5]
+    if version != _core.version():
+        sys.exit(f"it has sprat {_core.version()}.")
+    if importlib.util.find_spec("ray") is None:
+        sys.exit("it has no ray.")
+    if address == "auto":
+        address = os.environ.get("RAY_ADDRESS") or address
+
+    # Whatever else is printed must not get among the messages.
+    output = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    driver = _Driver(output, version, device, int(threads))
+    driver.start(driver.speak)
+    driver.start(driver.join, address, json.loads(environment))
+    driver.listen(sys.stdin.buffer)
+    os._exit(0)  # Ray ends the workers of a driver that has gone, and this needs no cluster.

@@ -1,0 +1,160 @@
+#include "tune/remote_bytes.h"
+
+#include <gmock/gmock.h>
+#include <zlib.h>
+
+#include <cstring>
+#include <numeric>
+
+#include "support/scratch.h"
+#include "support/tables.h"
+#include "train/recipe.h"
+#include "tune/remote_parcel.h"
+
+namespace sprat::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+std::vector<RowIndex> rows_from(RowIndex first, std::size_t count) {
+  std::vector<RowIndex> rows(count);
+  std::iota(rows.begin(), rows.end(), first);
+  return rows;
+}
+
+class RemoteBytes : public testing::Test {
+ protected:
+  RemoteBytes() {
+    options.hidden = {3};
+    options.knots = 4;
+    prepared = prepare(scratch.write("t.csv", mixed_table(60)), options, context);
+    const Recipe recipe = default_recipe(prepared, options, 30);
+    heat = {{{recipe, 1, {0, 1}}, {recipe, 2, {1}}}, 5};
+    heat.entries[1].recipe.dropout = 0.25;
+  }
+
+  std::string packed_course() const {
+    std::string bytes;
+    pack_course(course, [&](std::string_view piece) { bytes += piece; });
+    return bytes;
+  }
+  std::string course_refusal() const {
+    return error_from([&] { unpack_course(packed_course()); });
+  }
+
+  HeatResult run(const Course& on, const Heat& what) {
+    HeatResult result = run_heat(on, what, std::nullopt, context);
+    result.seconds = 0;
+    return result;
+  }
+
+  /// Calls `check` with the bytes and the reader of each of the three kinds.
+  template <typename Check>
+  void for_each_kind(const Check& check) {
+    check(packed_course(), [](std::string_view bytes) { unpack_course(bytes); });
+    check(pack_heat(heat), [&](std::string_view bytes) { unpack_heat(bytes, course); });
+    check(pack_result(run(course, heat)),
+          [&](std::string_view bytes) { unpack_result(bytes, course, heat); });
+  }
+
+  Scratch scratch;
+  TrainOptions options;
+  Context context{options, nullptr};
+  Prepared prepared;
+  Course course = {prepared,
+                   {{rows_from(0, 30), rows_from(30, 20)}, {rows_from(20, 30), rows_from(0, 15)}},
+                   rows_from(50, 10)};
+  Heat heat;
+};
+
+std::string with_checksum(std::string bytes) {
+  const std::size_t size = bytes.size() - 4;
+  const auto sum =
+      static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), size));
+  std::memcpy(&bytes[size], &sum, 4);
+  return bytes;
+}
+
+TEST_F(RemoteBytes, AHeatGivesTheSameResultAfterTheJourney) {
+  const auto there = unpack_course(packed_course());
+  const Heat arrived = unpack_heat(pack_heat(heat), there->course);
+  const HeatResult back = unpack_result(pack_result(run(there->course, arrived)), course, heat);
+  const HeatResult here = run(course, heat);
+  ASSERT_EQ(back.entries.size(), 2U);
+  EXPECT_EQ(back.steps, 5U);
+  for (std::size_t entry = 0; entry < 2; ++entry) {
+    EXPECT_EQ(arrived.entries[entry].recipe, heat.entries[entry].recipe);
+    EXPECT_EQ(back.entries[entry].members.size(), 2 - entry);
+    EXPECT_EQ(back.entries[entry].members, here.entries[entry].members);
+    EXPECT_EQ(back.entries[entry].held_out, here.entries[entry].held_out);
+    EXPECT_EQ(back.entries[entry].set_aside, here.entries[entry].set_aside);
+  }
+}
+
+TEST_F(RemoteBytes, ALargeTableGoesInPieces) {
+  prepared.data = Dataset(150'000, prepared.data.inputs());
+  prepared.data.weight(149'999) = 7;
+  std::size_t largest = 0;
+  pack_course(course, [&](std::string_view piece) { largest = std::max(largest, piece.size()); });
+  EXPECT_EQ(largest, 1U << 20);
+  EXPECT_EQ(unpack_course(packed_course())->prepared.data.weight(149'999), 7);
+}
+
+TEST_F(RemoteBytes, AnotherVersionIsRefusedByName) {
+  for_each_kind([](std::string bytes, const auto& unpack) {
+    bytes.replace(bytes.find(parcel_version()), parcel_version().size(), "0.0.7");
+    EXPECT_THAT(error_from([&] { unpack(with_checksum(bytes)); }),
+                AllOf(HasSubstr("from sprat \"0.0.7\""), HasSubstr("same version")));
+  });
+}
+
+TEST_F(RemoteBytes, CutsAndFlippedBitsAreRefused) {
+  for_each_kind([](const std::string& bytes, const auto& unpack) {
+    for (std::size_t at = 0; at < bytes.size(); at += at < 40 ? 1 : 17) {
+      std::string damaged = bytes;
+      damaged[at] = static_cast<char>(damaged[at] ^ (1 << at % 8));
+      EXPECT_THROW(unpack(damaged), Error) << at;
+      EXPECT_THROW(unpack(bytes.substr(0, at)), Error) << at;
+      // A good checksum does not make a length true.
+      if (at < 4) continue;
+      EXPECT_THROW(unpack(with_checksum(bytes.substr(0, at))), Error) << at;
+    }
+  });
+  EXPECT_THAT(error_from([&] { unpack_course(pack_heat(heat)); }), HasSubstr("label"));
+}
+
+TEST_F(RemoteBytes, ACourseHasNoIndexOutOfRange) {
+  course.lanes[1].held_out[0] = 60;
+  EXPECT_THAT(course_refusal(), HasSubstr("wrong rows"));
+  course.lanes[1].held_out[0] = 59;
+  prepared.data.target(3) = 2;
+  EXPECT_THAT(course_refusal(), HasSubstr("value in a row"));
+  prepared.data.target(3) = 1;
+  prepared.data.row(59)[0] = static_cast<float>(prepared.encoding.inputs[0].positions());
+  EXPECT_THAT(course_refusal(), HasSubstr("value in a row"));
+}
+
+TEST_F(RemoteBytes, AHeatFitsItsCourse) {
+  const auto refusal = [&] { return error_from([&] { unpack_heat(pack_heat(heat), course); }); };
+  heat.entries[1].lanes = {2};
+  EXPECT_THAT(refusal(), HasSubstr("lanes"));
+  heat.entries[1].recipe.hidden = {4};
+  EXPECT_THAT(refusal(), HasSubstr("recipe"));
+  heat.entries.clear();
+  EXPECT_THAT(refusal(), HasSubstr("size"));
+}
+
+TEST_F(RemoteBytes, AResultFitsItsHeat) {
+  HeatResult result = run(course, heat);
+  const auto unpack = [&] { return unpack_result(pack_result(result), course, heat); };
+  result.entries[1] = {};  // It diverged.
+  EXPECT_TRUE(unpack().entries[1].members.empty());
+  result.entries[0].held_out[1].pop_back();
+  EXPECT_THAT(error_from(unpack), HasSubstr("shape"));
+  result.entries[0].members.pop_back();
+  EXPECT_THAT(error_from(unpack), HasSubstr("number of members"));
+}
+
+}  // namespace
+}  // namespace sprat::test
