@@ -167,9 +167,9 @@ def test_tensorboard_is_live_and_ctrl_c_leaves_the_curve(sprat, numbers):
         finally:
             process.kill()
     page = read_page(sprat.folder / "page.html")
-    assert "No model was saved" in page.texts("strong")
+    assert "Warning: interrupted" in page.texts("strong")
     assert page.figure("Loss").lines()[0]
     run = Run(sprat.folder / "runs/a")
     assert run.scalars("loss/training")
-    assert "error: interrupted." in run.notes().text
-    assert not (sprat.folder / "model.sprat").exists()
+    assert "warning: interrupted after" in run.notes().text
+    assert (sprat.folder / "model.sprat").exists()
