@@ -60,10 +60,10 @@ std::string rounded(double value) {
                                                           : fmt::format("{:.4g}", value);
 }
 
-std::string with_spread(const Estimate& estimate) {
+std::string with_spread(const Estimate& estimate, std::string_view sign) {
   if (!std::isfinite(estimate.spread)) return rounded(estimate.mean);
   const double spread = estimate.spread;
-  return fmt::format("{} \xc2\xb1 {}", rounded(estimate.mean),
+  return fmt::format("{} {} {}", rounded(estimate.mean), sign,
                      spread >= 10 && spread < 1e15 ? fmt::format("{:.0f}", spread)
                                                    : fmt::format("{:.2g}", spread));
 }
@@ -87,7 +87,7 @@ std::string as_text(const TrainReport& report, const std::string& model_path) {
   if (report.cv) {
     Rows rows;
     for (const auto& [name, score] : report.cv->scores)
-      rows.push_back({"      ", name, with_spread(score)});
+      rows.push_back({"      ", name, with_spread(score, "+/-")});
     text += fmt::format("cv      mean and standard deviation over {}\n{}",
                         describe_folds(*report.cv), aligned(rows));
   }

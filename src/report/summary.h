@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sprat/inspect.h"
@@ -11,8 +12,8 @@ namespace sprat {
 
 /// To four digits, or whole if it has more.
 std::string rounded(double value);
-/// The mean, a plus-minus sign, and the spread if there is one.
-std::string with_spread(const Estimate& estimate);
+/// The mean, then `sign` and the spread if there is one. Terminals get ASCII.
+std::string with_spread(const Estimate& estimate, std::string_view sign = "\xc2\xb1");
 /// `5 folds of whole groups in "patient"`
 std::string describe_folds(const CrossValidation& cv);
 
