@@ -78,9 +78,11 @@ class CpuTrainer final : public Trainer {
       team_size_ = std::min(pool.size() / left_over, learners_[0]->useful_threads());
     teams_ = team_size_ > 1 ? left_over : 0;
     soloists_ = std::min(pool.size(), members - teams_);
-    for (std::size_t index = 0; index < std::max(soloists_, teams_); ++index) {
-      workspaces_.push_back(learners_[0]->make_workspace(team_size_));
-    }
+    // Each thread allocates its own, which keeps them on pages of their own.
+    workspaces_.resize(std::max(soloists_, teams_));
+    pool.run(workspaces_.size(), [&](std::size_t worker) {
+      workspaces_[worker] = learners_[0]->make_workspace(team_size_);
+    });
     for (std::size_t team = 0; team < teams_; ++team) barriers_.emplace_back(team_size_);
   }
 
@@ -91,11 +93,16 @@ class CpuTrainer final : public Trainer {
       learners_[member]->run(schedule, losses.data() + member * schedule.size(),
                              *workspaces_[workspace], team);
     };
-    std::atomic<std::size_t> next = 0;
+    // Tiny members that are neighbours share pages, and one core's prefetcher would keep taking the
+    // other's weights. So each thread works through a run of its own before it helps with the next.
+    std::vector<std::atomic<std::size_t>> taken(soloists_);
     pool_.run(soloists_, [&](std::size_t worker) {
       Barrier alone(1);
-      for (std::size_t member = next++; member < solo_members; member = next++) {
-        train(member, worker, {0, 1, alone});
+      for (std::size_t turn = 0; turn < soloists_; ++turn) {
+        const std::size_t part = (worker + turn) % soloists_;
+        const Range run = share(solo_members, part, soloists_);
+        for (std::size_t at = taken[part]++; at < run.size(); at = taken[part]++)
+          train(run.begin + at, worker, {0, 1, alone});
       }
     });
     pool_.run(teams_ * team_size_, [&](std::size_t worker) {
