@@ -34,7 +34,7 @@ void Common::declare_running(const Flags& flags) {
   group.flag("-q,--quiet", "Show no notes and no progress bar", [&] { quiet = true; });
   group.value("--threads", "N", "Use at most this many [the cores available]", options.threads,
               &Value::whole);
-  group.value("--memory", "SIZE", "Refuse work that needs more, as in 512M [what is free]",
+  group.value("--memory", "SIZE", "As in 512M; a larger table is streamed [half of what is free]",
               options.memory, &Value::bytes);
   group.value("--device", "NAME", "auto, cpu, gpu, cuda[:N] or opencl[:N] [auto]", options.device,
               &Value::text);

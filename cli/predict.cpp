@@ -25,22 +25,38 @@ class Predict final : public Command {
     common_.apply(console);
     check_paths(common_.json, {{"the model", model_}, {"the data", data_}},
                 {{"the predictions", output_}});
-    Predictions predictions = Model::load(model_).predict(data_, common_.options, &console);
-    if (output_ || !common_.json) {
-      if (const auto warning = formula_warning(predictions); warning && !raw_labels_) {
-        console.on_warning(predictions.warnings.emplace_back(*warning));
-      }
-      std::optional<DeferredInterrupt> writing;
-      if (output_.value_or("-") != "-") writing.emplace();
-      OutputFile file(output_.value_or("-"));
-      write_predictions(predictions, !raw_labels_, file);
-      file.commit();
-    }
+    const Model model = Model::load(model_);
+    const Predictions predictions = common_.json && !output_
+                                        ? model.predict(data_, common_.options, &console)
+                                        : write(model, console);
     if (common_.json) print(as_json(predictions, output_));
     return 0;
   }
 
  private:
+  /// Writes the rows as they come, and returns what `predict_in_blocks` does.
+  Predictions write(const Model& model, Console& console) const {
+    std::optional<DeferredInterrupt> writing;
+    std::optional<OutputFile> file;
+    std::optional<Warning> escaped;
+    // Not before the table has been read, so that a bad one gives no output at all.
+    const auto start = [&](const Predictions& first) {
+      if (!raw_labels_) escaped = formula_warning(first);
+      if (escaped) console.on_warning(*escaped);
+      if (output_.value_or("-") != "-") writing.emplace();
+      write_prediction_header(first.labels, file.emplace(output_.value_or("-")));
+    };
+    const auto take = [&](const Predictions& block) {
+      if (!file) start(block);
+      write_predictions(block, !raw_labels_, *file);
+    };
+    Predictions predictions = model.predict_in_blocks(data_, take, common_.options, &console);
+    if (!file) start(predictions);
+    file->commit();
+    if (escaped) predictions.warnings.push_back(*escaped);
+    return predictions;
+  }
+
   Common common_;
   std::string model_;
   std::string data_;

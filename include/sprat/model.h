@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -83,6 +84,11 @@ class SPRAT_API Model {
   /// Columns are matched by name, in any order. The target may be absent.
   Predictions predict(const std::string& path, const Options& options = {},
                       Observer* observer = nullptr) const;
+  /// The same in constant memory: `take` is handed the rows in order, a block at a time. The result
+  /// has their count, the labels and the warnings.
+  Predictions predict_in_blocks(const std::string& path,
+                                const std::function<void(const Predictions&)>& take,
+                                const Options& options = {}, Observer* observer = nullptr) const;
   Evaluation evaluate(const std::string& path, const Options& options = {},
                       Observer* observer = nullptr) const;
   /// `evaluate`, with the errors broken down and each column's importance. See sprat/assessment.h.

@@ -1,5 +1,7 @@
 #include "sprat/inspect.h"
 
+#include <algorithm>
+
 #include "table/profile.h"
 #include "table/reader.h"
 #include "train/context.h"
@@ -22,12 +24,22 @@ Inspection::Column describe(const Column& column, std::size_t rows) {
   return result;
 }
 
+/// Counting a column's values takes memory for as long as it lasts.
+std::size_t columns_at_once(const Table& table, Context& context) {
+  double each = 1;
+  for (const Column& column : table.columns)
+    each = std::max(each, static_cast<double>(profile_bytes(column, table.rows)));
+  const double room =
+      context.budget().room(each * static_cast<double>(table.columns.size()), part::sample);
+  return std::max<std::size_t>(static_cast<std::size_t>(room / each), 1);
+}
+
 }  // namespace
 
 Inspection inspect(const std::string& path, std::size_t preview_rows, const Options& options,
                    Observer* observer) {
   Context context(options, observer);
-  TableReader reader(path, options.read, context.pool());
+  TableReader reader(path, options.read, context.pool(), nullptr, context.budget());
   const Table table = reader.read();
   context.warn(table.warnings);
   context.poll();
@@ -36,9 +48,14 @@ Inspection inspect(const std::string& path, std::size_t preview_rows, const Opti
   Inspection result = {table.rows,      layout.has_header,  layout.delimiter,
                        layout.encoding, layout.compression, layout.skipped_lines};
   result.columns.resize(table.columns.size());
-  context.pool().for_each(table.columns.size(), [&](std::size_t index) {
-    result.columns[index] = describe(table.columns[index], table.rows);
-  });
+  const std::size_t at_once = columns_at_once(table, context);
+  for (std::size_t first = 0; first < table.columns.size(); first += at_once) {
+    context.poll();
+    context.pool().for_each(
+        std::min(at_once, table.columns.size() - first), [&](std::size_t index) {
+          result.columns[first + index] = describe(table.columns[first + index], table.rows);
+        });
+  }
   result.preview = reader.preview(preview_rows);
   result.warnings = context.warnings();
   return result;

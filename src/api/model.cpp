@@ -46,6 +46,13 @@ Predictions Model::predict(const std::string& path, const Options& options,
   return sprat::predict(*data_, path, options, context);
 }
 
+Predictions Model::predict_in_blocks(const std::string& path,
+                                     const std::function<void(const Predictions&)>& take,
+                                     const Options& options, Observer* observer) const {
+  Context context(options, observer);
+  return sprat::predict_in_blocks(*data_, path, options, context, take);
+}
+
 Evaluation Model::evaluate(const std::string& path, const Options& options,
                            Observer* observer) const {
   Context context(options, observer);

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "features/spelling.h"
 #include "sprat/names.h"
+#include "table/cells.h"
 #include "table/date.h"
 
 namespace sprat {
@@ -78,7 +79,11 @@ Encoder::Encoder(const Encoding& encoding, const Table& table, ColumnPlaces plac
 void Encoder::encode(std::span<const std::uint32_t> rows, float* out, std::size_t stride,
                      ThreadPool& pool) const {
   // A block is filled column by column, so it should stay in the cache meanwhile.
-  const std::size_t block = std::max<std::size_t>(32768 / stride, 16);
+  // From disk, each column of a block is one read.
+  const bool stored = std::ranges::any_of(
+      table_.columns, [](const Column& column) { return column.stored.has_value(); });
+  const std::size_t block =
+      std::max<std::size_t>((stored ? 4 : 1) * 32768 / stride, stored ? 256 : 16);
   pool.for_each(divide_up(rows.size(), block), [&](std::size_t index) {
     const std::size_t first = index * block;
     const auto part = rows.subspan(first, std::min(block, rows.size() - first));
@@ -92,6 +97,7 @@ void Encoder::encode_input(const Input& input, std::span<const std::uint32_t> ro
                            std::size_t stride) const {
   const Column& column = table_.columns[*places_[input.column]];
   const std::vector<std::size_t>& levels = levels_[input.column];
+  Cells cells(column, std::min<std::size_t>(rows.back() - rows.front() + 1, 65536));
   const auto fill = [&](const auto& value_of) {
     for (std::size_t i = 0; i < rows.size(); ++i)
       out[i * stride] = static_cast<float>(value_of(rows[i]));
@@ -99,7 +105,7 @@ void Encoder::encode_input(const Input& input, std::span<const std::uint32_t> ro
 
   if (const auto* raw = std::get_if<RawInput>(&input.form)) {
     fill([&](std::size_t row) {
-      const double value = std::isnan(column.number(row)) ? raw->fill : column.number(row);
+      const double value = std::isnan(cells.number(row)) ? raw->fill : cells.number(row);
       if (std::abs(value) > std::numeric_limits<float>::max()) {
         fail(fmt::format("{}: {} in column {} is too large for float32.", table_.place(row), value,
                          quote(column.name)),
@@ -109,20 +115,19 @@ void Encoder::encode_input(const Input& input, std::span<const std::uint32_t> ro
     });
   } else if (const auto* indicator = std::get_if<IndicatorInput>(&input.form)) {
     fill([&](std::size_t row) {
-      return column.codes[row] != missing_code && levels[column.codes[row]] == indicator->level;
+      return cells.code(row) != missing_code && levels[cells.code(row)] == indicator->level;
     });
   } else if (const auto* category = std::get_if<CategoryInput>(&input.form)) {
     const std::size_t for_missing = input.positions() - 1;
     fill([&](std::size_t row) {
-      return column.codes[row] == missing_code
-                 ? for_missing
-                 : std::min(levels[column.codes[row]], category->common);
+      return cells.code(row) == missing_code ? for_missing
+                                             : std::min(levels[cells.code(row)], category->common);
     });
   } else {
     const auto& form = std::get<CurveInput>(input.form);
     const double for_missing = input.missing_position();
     fill([&](std::size_t row) {
-      const double value = column.number(row);
+      const double value = cells.number(row);
       return std::isnan(value) ? for_missing : form.curve.position(part_of(value, form.part));
     });
   }
@@ -135,6 +140,7 @@ std::vector<Warning> Encoder::surprises() const {
     if (!source.used) continue;
     const Column& column = table_.columns[*places_[index]];
     const bool category = source.kind == ColumnKind::category;
+    Cells cells(column);
 
     if (const auto change = change_of_format(source, column);
         change && column.missing < table_.rows) {
@@ -144,7 +150,7 @@ std::vector<Warning> Encoder::surprises() const {
 
     if (column.missing > 0 && source.missing == 0) {
       std::size_t row = 0;
-      while (category ? column.codes[row] != missing_code : !std::isnan(column.number(row))) ++row;
+      while (!cells.is_missing(row)) ++row;
       warnings.push_back(
           {"unexpected_missing_values",
            fmt::format(
@@ -157,7 +163,7 @@ std::vector<Warning> Encoder::surprises() const {
     std::size_t count = 0;
     std::size_t first = 0;
     for (std::size_t row = 0; row < table_.rows; ++row) {
-      if (column.codes[row] != missing_code && levels_[index][column.codes[row]] == unseen &&
+      if (cells.code(row) != missing_code && levels_[index][cells.code(row)] == unseen &&
           count++ == 0)
         first = row;
     }
@@ -165,7 +171,7 @@ std::vector<Warning> Encoder::surprises() const {
         {"unseen_categories",
          fmt::format("{}: column {} has {}, which training never saw ({} like it). It knows {}.",
                      table_.place(first), quote(source.name),
-                     quote(column.levels[column.codes[first]]), count_of(count, "row"),
+                     quote(column.levels[cells.code(first)]), count_of(count, "row"),
                      quote_list(source.levels, 4))});
   }
   return warnings;

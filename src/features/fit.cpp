@@ -6,13 +6,13 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "table/cells.h"
 
 namespace sprat {
 namespace {
-
-using Rows = std::span<const std::uint32_t>;
 
 /// Quantiles from this many values are as good as exact ones.
 constexpr std::size_t quantile_sample = 100000;
@@ -20,21 +20,23 @@ constexpr std::size_t quantile_sample = 100000;
 constexpr std::size_t least_missing_to_learn = 10;
 
 /// How often each level occurs. Counts `source.missing`.
-std::vector<std::size_t> count_levels(const Column& column, Rows rows, SourceColumn& source) {
+std::vector<std::size_t> count_levels(const Column& column, const RowSet& rows,
+                                      SourceColumn& source) {
   std::vector<std::size_t> counts(column.levels.size());
+  Cells cells(column);
   for (const std::uint32_t row : rows) {
-    if (column.codes[row] == missing_code) {
+    if (cells.code(row) == missing_code) {
       ++source.missing;
     } else {
-      ++counts[column.codes[row]];
+      ++counts[cells.code(row)];
     }
   }
   return counts;
 }
 
-CategoryInput fit_category(const Column& column, Rows rows, SourceColumn& source) {
+CategoryInput fit_category(const Column& column, const RowSet& rows, SourceColumn& source) {
   const std::vector<std::size_t> counts = count_levels(column, rows, source);
-  std::vector<std::size_t> order(counts.size());
+  std::vector<std::size_t> order(column.listed_levels().size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order,
                            [&](std::size_t a, std::size_t b) { return counts[a] > counts[b]; });
@@ -49,12 +51,13 @@ CategoryInput fit_category(const Column& column, Rows rows, SourceColumn& source
 }
 
 /// A random sample of the values that are present. Counts `source.missing`.
-std::vector<double> sample_values(const Column& column, Rows rows, SourceColumn& source) {
+std::vector<double> sample_values(const Column& column, const RowSet& rows, SourceColumn& source) {
   Random random(0);
   std::vector<double> sample;
   std::size_t present = 0;
+  Cells cells(column);
   for (const std::uint32_t row : rows) {
-    const double value = column.number(row);
+    const double value = cells.number(row);
     if (std::isnan(value)) {
       ++source.missing;
     } else if (++present <= quantile_sample) {
@@ -67,7 +70,7 @@ std::vector<double> sample_values(const Column& column, Rows rows, SourceColumn&
   return sample;
 }
 
-std::vector<CurveInput> fit_curves(const Column& column, Rows rows, std::size_t bins,
+std::vector<CurveInput> fit_curves(const Column& column, const RowSet& rows, std::size_t bins,
                                    SourceColumn& source) {
   const std::vector<double> sample = sample_values(column, rows, source);
   std::vector<CurveInput> inputs = {{DatePart::whole, fit_curve(sample, bins)}};
@@ -89,14 +92,15 @@ std::vector<CurveInput> fit_curves(const Column& column, Rows rows, std::size_t 
   return inputs;
 }
 
-RawInput fit_raw(const Table& table, const Column& column, Rows rows, SourceColumn& source,
+RawInput fit_raw(const Table& table, const Column& column, const RowSet& rows, SourceColumn& source,
                  std::vector<Warning>& warnings) {
   double sum = 0;
   std::size_t missing = 0;
   std::size_t first_missing = 0;
   std::size_t rounded = 0;
+  Cells cells(column);
   for (const std::uint32_t row : rows) {
-    const double value = column.number(row);
+    const double value = cells.number(row);
     if (!std::isnan(value)) {
       sum += value;
       rounded +=
@@ -127,7 +131,7 @@ RawInput fit_raw(const Table& table, const Column& column, Rows rows, SourceColu
 
 }  // namespace
 
-void fit_plain_inputs(Encoding& encoding, const Table& table, Rows rows,
+void fit_plain_inputs(Encoding& encoding, const Table& table, const RowSet& rows,
                       std::vector<Warning>& warnings) {
   for (std::size_t index = 0; index < encoding.columns.size(); ++index) {
     SourceColumn& source = encoding.columns[index];
@@ -137,6 +141,12 @@ void fit_plain_inputs(Encoding& encoding, const Table& table, Rows rows,
       encoding.inputs.push_back({index, fit_raw(table, column, rows, source, warnings)});
       continue;
     }
+    if (column.unlisted) {
+      fail(fmt::format("{}: column {} has {}, too many for --plain to give each an input.",
+                       table.name, quote(column.name),
+                       count_of(column.level_count(), "category", "categories")),
+           "Leave it out with --ignore, leave out --plain, or allow more --memory.");
+    }
     fit_category(column, rows, source);
     std::ranges::sort(source.levels);
     for (std::size_t level = 0; level < source.levels.size(); ++level) {
@@ -145,8 +155,8 @@ void fit_plain_inputs(Encoding& encoding, const Table& table, Rows rows,
   }
 }
 
-void fit_embedded_inputs(Encoding& encoding, const Table& table, Rows rows, std::size_t bins,
-                         ThreadPool& pool) {
+void fit_embedded_inputs(Encoding& encoding, const Table& table, const RowSet& rows,
+                         std::size_t bins, ThreadPool& pool) {
   std::vector<std::vector<Input>> inputs(encoding.columns.size());
   pool.for_each(inputs.size(), [&](std::size_t index) {
     SourceColumn& source = encoding.columns[index];

@@ -19,6 +19,26 @@ namespace {
 
 constexpr std::size_t sample_size = 2000;
 
+/// All the rows, or a random part of them that is plenty to draw the sample from.
+TargetValues thin_out(Task task, const Labelled& labelled) {
+  constexpr double plenty = 50000;
+  std::map<double, double> counts;
+  if (task == Task::classification)
+    labelled.for_each([&](std::size_t, double label) { ++counts[label]; });
+  const double usual = plenty / static_cast<double>(labelled.rows.size());
+  const double per_class =
+      std::min<double>(sample_size / 4, plenty / static_cast<double>(counts.size() + 1));
+  Random random(0);
+  TargetValues kept;
+  labelled.for_each([&](std::uint32_t row, double value) {
+    const double draw = random.uniform();
+    if (draw >= usual && (task == Task::regression || draw * counts[value] >= per_class)) return;
+    kept.rows.push_back(row);
+    kept.values.push_back(value);
+  });
+  return kept;
+}
+
 /// Indices into the labelled rows, shuffled. A rare class is given a fair part of the sample.
 std::vector<std::size_t> sample_rows(Task task, const std::vector<double>& values) {
   std::vector<std::size_t> order(values.size());
@@ -52,16 +72,16 @@ double disagreement(Task task, const std::vector<double>& values) {
   return sum;
 }
 
-double sort_key(const Column& column, std::size_t row) {
-  if (column.is_coded()) return column.codes[row];
-  return std::isnan(column.number(row)) ? std::numeric_limits<double>::infinity()
-                                        : column.number(row);
+double sort_key(const Column& column, Cells& cells, std::size_t row) {
+  if (column.is_coded()) return cells.code(row);
+  return cells.is_missing(row) ? std::numeric_limits<double>::infinity() : cells.number(row);
 }
 
 }  // namespace
 
 std::vector<Warning> find_leaks(const Encoding& encoding, const Table& table, Task task,
-                                const TargetValues& target) {
+                                const Labelled& labelled) {
+  const TargetValues target = thin_out(task, labelled);
   const std::vector<std::size_t> sample = sample_rows(task, target.values);
   std::vector<double> values(sample.size());
   for (std::size_t i = 0; i < sample.size(); ++i) values[i] = target.values[sample[i]];
@@ -72,13 +92,18 @@ std::vector<Warning> find_leaks(const Encoding& encoding, const Table& table, Ta
   const double room = disagreement(task, values) - best;
   if (sample.size() < 20 || room < 10) return {};  // Chance could do it.
 
+  std::vector<std::size_t> by_row(sample.size());
+  std::iota(by_row.begin(), by_row.end(), 0);
+  std::ranges::sort(by_row, {}, [&](std::size_t i) { return sample[i]; });
+
   std::vector<Warning> warnings;
   std::vector<std::pair<double, std::size_t>> order(sample.size());
   for (std::size_t index = 0; index < encoding.columns.size(); ++index) {
     if (!encoding.columns[index].used) continue;
     const Column& column = table.columns[index];
-    for (std::size_t i = 0; i < sample.size(); ++i)
-      order[i] = {sort_key(column, target.rows[sample[i]]), i};
+    Cells cells(column, 1024);
+    for (const std::size_t i : by_row)
+      order[i] = {sort_key(column, cells, target.rows[sample[i]]), i};
     std::ranges::sort(order);
     for (std::size_t i = 0; i < sample.size(); ++i) arranged[i] = values[order[i].second];
     if (disagreement(task, arranged) - best > (task == Task::regression ? 0.002 : 0.02) * room)

@@ -9,6 +9,6 @@ namespace sprat {
 
 /// A warning for each used column that on its own all but determines the target.
 std::vector<Warning> find_leaks(const Encoding& encoding, const Table& table, Task task,
-                                const TargetValues& target);
+                                const Labelled& labelled);
 
 }  // namespace sprat

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "features/spelling.h"
 
 namespace sprat {
 namespace {
@@ -50,6 +52,17 @@ ColumnPlaces by_position(const Encoding& encoding, const Target& target, const R
     if (found == expected || index != target.column) places[index] = place++;
   }
   return places;
+}
+
+/// Whether a spelling may stand for one of `levels`, which outlive the result. Few tables have so
+/// many levels that it is asked, so it prepares nothing until then.
+auto among(const std::vector<std::string>& levels) {
+  return [&levels, keys = std::unordered_set<std::string>()](const std::string& level) mutable {
+    if (keys.empty()) {
+      for (const std::string& known : levels) keys.insert({known, spelling_key(known)});
+    }
+    return keys.contains(level) || keys.contains(spelling_key(level));
+  };
 }
 
 }  // namespace
@@ -113,14 +126,18 @@ std::vector<ColumnRequest> column_requests(const Encoding& encoding, const Targe
   for (std::size_t index = 0; index < places.size(); ++index) {
     const SourceColumn& column = encoding.columns[index];
     if (column.used)
-      requests[*places[index]] = {
-          .kind = column.kind, .format = format_of(column), .wide = column.wide};
+      requests[*places[index]] = {.kind = column.kind,
+                                  .format = format_of(column),
+                                  .wide = column.wide,
+                                  .needed = among(column.levels)};
   }
   if (needs_target) {
     const ColumnKind kind =
         target.task == Task::regression ? ColumnKind::number : ColumnKind::category;
-    requests[*places[target.column]] = {
-        .kind = kind, .format = format_of(encoding.columns[target.column]), .wide = true};
+    requests[*places[target.column]] = {.kind = kind,
+                                        .format = format_of(encoding.columns[target.column]),
+                                        .wide = true,
+                                        .needed = among(target.labels)};
   }
   return requests;
 }

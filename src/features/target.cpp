@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "features/spelling.h"
+#include "table/cell.h"
 #include "table/number.h"
 
 namespace sprat {
@@ -42,16 +42,14 @@ char decimal_of(const std::vector<std::string>& levels) {
 }
 
 /// The rows with a target, and a warning about the others.
-std::vector<std::uint32_t> labelled_rows(const Table& table, const Column& column,
-                                         std::vector<Warning>& warnings) {
-  std::vector<std::uint32_t> rows;
+RowSet labelled_rows(const Table& table, const Column& column, std::vector<Warning>& warnings) {
+  RowSet rows(table.rows);
   std::optional<std::size_t> first_without;
+  Cells cells(column);
   for (std::size_t row = 0; row < table.rows; ++row) {
-    if (column.is_coded() ? column.codes[row] != missing_code : !std::isnan(column.number(row))) {
-      rows.push_back(static_cast<std::uint32_t>(row));
-    } else if (!first_without) {
-      first_without = row;
-    }
+    if (!cells.is_missing(row)) continue;
+    rows.remove(row);
+    if (!first_without) first_without = row;
   }
   if (rows.empty())
     fail(fmt::format("{}: the target, column {}, has no values.", table.name, quote(column.name)),
@@ -67,13 +65,14 @@ std::vector<std::uint32_t> labelled_rows(const Table& table, const Column& colum
 }
 
 /// The task, and the reason for it.
-std::pair<Task, std::string> infer_task(const Column& column,
-                                        const std::vector<std::uint32_t>& rows) {
+std::pair<Task, std::string> infer_task(const Column& column, const RowSet& rows) {
   if (column.kind != ColumnKind::number)
     return {Task::classification, "not all its values are numbers"};
   std::set<double> distinct;
-  for (std::size_t i = 0; i < rows.size() && distinct.size() <= most_inferred_classes; ++i) {
-    distinct.insert(column.number(rows[i]));
+  Cells cells(column);
+  for (const std::uint32_t row : rows) {
+    distinct.insert(cells.number(row));
+    if (distinct.size() > most_inferred_classes) break;
   }
   if (distinct.size() <= 2) return {Task::classification, "it has two values"};
   if (distinct.size() > most_inferred_classes) {
@@ -94,17 +93,33 @@ std::pair<Task, std::string> infer_task(const Column& column,
        "Name the column to predict with --target.");
 }
 
-void fit_labels(const Table& table, const Column& column, char decimal, FittedTarget& fitted,
+void require_few_labels(const Table& table, const Column& column, std::size_t labels,
+                        std::size_t rows) {
+  if (labels <= most_classes && (labels <= 20 || 2 * labels <= rows)) return;
+  fail(fmt::format("{}: the target, column {}, has {} in {}: too many to be classes.", table.name,
+                   quote(column.name), count_of(labels, "different value"), count_of(rows, "row")),
+       "Name the column to predict with --target, or use --task regression for a quantity.");
+}
+
+void fit_labels(const Table& table, char decimal, FittedTarget& fitted,
                 std::vector<Warning>& warnings) {
-  const std::vector<std::uint32_t>& rows = fitted.values.rows;
+  const Column& column = *fitted.labelled.column;
+  const RowSet& rows = fitted.labelled.rows;
+  if (column.unlisted) {
+    require_few_labels(table, column, column.level_count(), rows.size());
+    fail(fmt::format("{}: there is no room for the {} of the target, column {}.", table.name,
+                     count_of(column.level_count(), "label"), quote(column.name)),
+         "Allow more --memory.");
+  }
   std::vector<std::string>& labels = fitted.target.labels;
   std::map<std::string, std::string> spelling_of_key;
   std::vector<const std::string*> spelling_of_code(column.levels.size());
   bool merged = false;
+  Cells cells(column);
   for (const std::uint32_t row : rows) {
-    const std::string*& spelling = spelling_of_code[column.codes[row]];
+    const std::string*& spelling = spelling_of_code[cells.code(row)];
     if (spelling != nullptr) continue;
-    const std::string& level = column.levels[column.codes[row]];
+    const std::string& level = column.levels[cells.code(row)];
     const auto [entry, is_new] =
         spelling_of_key.emplace(column.verbatim ? level : spelling_key(level, decimal), level);
     spelling = &entry->second;
@@ -118,35 +133,29 @@ void fit_labels(const Table& table, const Column& column, char decimal, FittedTa
   }
 
   if (labels.size() == 1) fail_constant(table, column, quote(labels[0]));
-  if (labels.size() > most_classes || (labels.size() > 20 && 2 * labels.size() > rows.size())) {
-    fail(fmt::format("{}: the target, column {}, has {} in {}: too many to be classes.", table.name,
-                     quote(column.name), count_of(labels.size(), "different value"),
-                     count_of(rows.size(), "row")),
-         "Name the column to predict with --target, or use --task regression for a quantity.");
-  }
+  require_few_labels(table, column, labels.size(), rows.size());
 
   sort_labels(labels, decimal);
   std::map<std::string_view, double> index_of;
   for (const std::string& label : labels)
     index_of.emplace(label, static_cast<double>(index_of.size()));
-  for (const std::uint32_t row : rows)
-    fitted.values.values.push_back(index_of[*spelling_of_code[column.codes[row]]]);
+  for (const std::string* spelling : spelling_of_code)
+    fitted.labelled.label_of_code.push_back(spelling != nullptr ? index_of[*spelling] : no_value);
 }
 
 void fit_scale(const Table& table, const Column& column, bool plain, FittedTarget& fitted) {
-  std::vector<double>& values = fitted.values.values;
   const double limit = plain ? 1e18 : 1e150;  // Squares must fit a float, or a double.
-  for (const std::uint32_t row : fitted.values.rows) {
-    values.push_back(column.number(row));
-    if (std::abs(values.back()) > limit) {
-      fail(
-          fmt::format("{}: the target {} is too large to square.", table.place(row), values.back()),
-          "Rescale the column, or name it with --missing if it marks a missing value.");
+  std::optional<double> first;
+  bool varies = false;
+  fitted.labelled.for_each([&](std::size_t row, double value) {
+    if (std::abs(value) > limit) {
+      fail(fmt::format("{}: the target {} is too large to square.", table.place(row), value),
+           "Rescale the column, or name it with --missing if it marks a missing value.");
     }
-  }
-  if (std::ranges::min(values) == std::ranges::max(values)) {
-    fail_constant(table, column, fmt::format("{}", values[0]));
-  }
+    if (!first) first = value;
+    varies = varies || value != *first;
+  });
+  if (!varies) fail_constant(table, column, fmt::format("{}", *first));
   if (!plain) scale_target(fitted);
 }
 
@@ -172,13 +181,30 @@ std::optional<std::size_t> Target::find_label(const std::string& spelling, char 
   return found == labels.end() ? std::nullopt : std::optional<std::size_t>(found - labels.begin());
 }
 
+TargetValues Labelled::values_of(std::span<const std::uint32_t> some) const {
+  TargetValues result = {{some.begin(), some.end()}};
+  result.values.reserve(some.size());
+  Cells cells(*column);
+  for (const std::uint32_t row : some) result.values.push_back(value(cells, row));
+  return result;
+}
+
 void scale_target(FittedTarget& fitted) {
-  const std::vector<double>& values = fitted.values.values;
-  const auto count = static_cast<double>(values.size());
-  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  const Labelled& labelled = fitted.labelled;
+  const auto count = static_cast<double>(labelled.rows.size());
+  double sum = 0;
+  double least = HUGE_VAL;
+  double greatest = -HUGE_VAL;
+  labelled.for_each([&](std::size_t, double value) {
+    sum += value;
+    least = std::min(least, value);
+    greatest = std::max(greatest, value);
+  });
+  const double mean = sum / count;
   double variance = 0;
-  for (const double value : values) variance += (value - mean) * (value - mean) / count;
-  fitted.target.bounds = {std::ranges::min(values), std::ranges::max(values)};
+  labelled.for_each(
+      [&](std::size_t, double value) { variance += (value - mean) * (value - mean) / count; });
+  fitted.target.bounds = {least, greatest};
   fitted.target.centre = mean;
   fitted.target.spread = std::max(std::sqrt(variance), 1e-150);
 }
@@ -193,9 +219,11 @@ bool has_worded_class(Reader& reader, const Table& table, std::size_t column) {
     return false;
   const Column words = reader.read_as_category(column);
   std::vector<std::size_t> counts(words.levels.size());
+  Cells as_numbers(numbers);
+  Cells as_words(words);
   for (std::size_t row = 0; row < table.rows; ++row) {
-    if (std::isnan(numbers.number(row)) && words.codes[row] != missing_code &&
-        ++counts[words.codes[row]] == 5)
+    if (as_numbers.is_missing(row) && !as_words.is_missing(row) &&
+        ++counts[as_words.code(row)] == 5)
       return true;
   }
   return false;
@@ -210,13 +238,13 @@ FittedTarget fit_target(Reader& reader, const Table& table, std::size_t column,
          "labels.");
   }
   FittedTarget fitted = {.target = {.column = column},
-                         .values = {labelled_rows(table, cells, warnings)}};
+                         .labelled = {labelled_rows(table, cells, warnings), &cells}};
   Target& target = fitted.target;
   std::string reason;
   if (options.task) {
     target.task = *options.task;
   } else {
-    std::tie(target.task, reason) = infer_task(cells, fitted.values.rows);
+    std::tie(target.task, reason) = infer_task(cells, fitted.labelled.rows);
   }
 
   if (target.task == Task::regression) {
@@ -224,10 +252,11 @@ FittedTarget fit_target(Reader& reader, const Table& table, std::size_t column,
     fitted.explanation = fmt::format("regression on {}", quote(cells.name));
   } else {
     if (cells.kind == ColumnKind::number) {
-      fit_labels(table, reader.read_as_category(column), cells.format.decimal, fitted, warnings);
+      fitted.labelled.own = std::make_shared<const Column>(reader.read_as_category(column));
+      fitted.labelled.column = fitted.labelled.own.get();
+      fit_labels(table, cells.format.decimal, fitted, warnings);
     } else {
-      fit_labels(table, cells, options.read.decimal.value_or(decimal_of(cells.levels)), fitted,
-                 warnings);
+      fit_labels(table, options.read.decimal.value_or(decimal_of(cells.levels)), fitted, warnings);
     }
     fitted.explanation = fmt::format("classification of {} into {}", quote(cells.name),
                                      quote_list(target.labels, 5));
@@ -237,26 +266,22 @@ FittedTarget fit_target(Reader& reader, const Table& table, std::size_t column,
   return fitted;
 }
 
-TargetValues read_target(const Target& target, const Table& table, std::size_t column,
-                         std::vector<Warning>& warnings) {
+Labelled read_target(const Target& target, const Table& table, std::size_t column,
+                     std::vector<Warning>& warnings) {
   const Column& cells = table.columns[column];
-  TargetValues result = {labelled_rows(table, cells, warnings)};
-  if (target.task == Task::regression) {
-    for (const std::uint32_t row : result.rows) result.values.push_back(cells.number(row));
-    return result;
-  }
-  std::vector<std::optional<std::size_t>> label_of_code(cells.levels.size());
-  for (const std::uint32_t row : result.rows) {
-    const std::string& spelling = cells.levels[cells.codes[row]];
-    std::optional<std::size_t>& label = label_of_code[cells.codes[row]];
-    if (!label) label = target.find_label(spelling, cells.format.decimal);
+  Labelled result = {labelled_rows(table, cells, warnings), &cells};
+  if (target.task == Task::regression) return result;
+  // Levels are in order of first appearance, so the first unknown one is the first in the file.
+  for (const std::string& spelling : cells.levels) {
+    const std::optional<std::size_t> label = target.find_label(spelling, cells.format.decimal);
     if (!label) {
+      const std::size_t row = first_row_of(cells, result.label_of_code.size());
       fail(fmt::format("{}: the model never saw the label {}.", table.place(row), quote(spelling)),
            fmt::format("It knows {}; this {} has {}. Spell them the same way in both.",
                        quote_list(target.labels), table.in_memory ? "table" : "file",
-                       quote_list(cells.levels)));
+                       quote_list(cells.listed_levels())));
     }
-    result.values.push_back(static_cast<double>(*label));
+    result.label_of_code.push_back(static_cast<double>(*label));
   }
   return result;
 }

@@ -3,11 +3,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "features/row_set.h"
 #include "sprat/options.h"
+#include "table/cells.h"
 #include "table/reader.h"
 
 namespace sprat {
@@ -38,9 +42,30 @@ struct TargetValues {
   std::vector<double> values;
 };
 
+/// The same for a table of any size: the values stay in their column, which must outlive this.
+struct Labelled {
+  RowSet rows;
+  const Column* column = nullptr;
+  std::shared_ptr<const Column> own;  ///< `column`, if it is not one of the table's.
+  std::vector<double> label_of_code;
+
+  /// `cells` are those of `column`.
+  double value(Cells& cells, std::size_t row) const {
+    return column->is_coded() ? label_of_code[cells.code(row)] : cells.number(row);
+  }
+  /// Calls `visit(row, value)` for each.
+  template <typename Visit>
+  void for_each(const Visit& visit) const {
+    Cells cells(*column);
+    for (const std::uint32_t row : rows) visit(row, value(cells, row));
+  }
+  /// Of some of the rows, which rise.
+  TargetValues values_of(std::span<const std::uint32_t> some) const;
+};
+
 struct FittedTarget {
   Target target;
-  TargetValues values;
+  Labelled labelled;
   std::string explanation;  ///< Of the task, in one line.
 };
 
@@ -55,7 +80,7 @@ FittedTarget fit_target(Reader& reader, const Table& table, std::size_t column,
                         const TrainOptions& options, std::vector<Warning>& warnings);
 
 /// For scoring. A label that the model does not know is an error.
-TargetValues read_target(const Target& target, const Table& table, std::size_t column,
-                         std::vector<Warning>& warnings);
+Labelled read_target(const Target& target, const Table& table, std::size_t column,
+                     std::vector<Warning>& warnings);
 
 }  // namespace sprat

@@ -48,15 +48,19 @@ std::optional<Warning> formula_warning(const Predictions& predictions) {
                   quote(*found))};
 }
 
-void write_predictions(const Predictions& predictions, bool escape_formulas, OutputFile& file) {
+void write_prediction_header(const std::vector<std::string>& labels, OutputFile& file) {
   std::string line = "prediction";
-  std::vector<std::string> cells;
-  for (const std::string& label : predictions.labels) {
-    line += "," + cell("probability_" + label);
-    cells.push_back(cell(escape_formulas && looks_like_formula(label) ? "'" + label : label));
-  }
+  for (const std::string& label : labels) line += "," + cell("probability_" + label);
   file.write(line + '\n');
+}
 
+void write_predictions(const Predictions& predictions, bool escape_formulas, OutputFile& file) {
+  std::vector<std::string> cells;
+  cells.reserve(predictions.labels.size());
+  for (const std::string& label : predictions.labels)
+    cells.push_back(cell(escape_formulas && looks_like_formula(label) ? "'" + label : label));
+
+  std::string line;
   const float* probability = predictions.probabilities.data();
   for (std::size_t row = 0; row < predictions.rows; ++row) {
     line.clear();

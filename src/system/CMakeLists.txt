@@ -1,8 +1,8 @@
 set(portable cache.cpp environment.cpp files.cpp kernel_text.cpp library.cpp nvml.cpp
-             process_tree.cpp)
+             process_tree.cpp scratch_file.cpp)
 # Each of these has a file for each system: NAME_posix.cpp or NAME_linux.cpp, and NAME_windows.cpp.
-set(posix coprocess cpu_clock environment files library log_file paths private_folder sleep streams
-          terminal)
+set(posix coprocess cpu_clock environment files library log_file paths private_folder scratch_file
+          sleep streams terminal)
 set(linux child limits machine processes processor)
 
 if(WIN32)

@@ -4,12 +4,13 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <vector>
 
 #include "sprat/error.h"
+#include "system/environment.h"
 #include "system/files.h"
+#include "system/paths.h"
 
 namespace sprat {
 namespace {
@@ -25,8 +26,8 @@ std::string checksum(std::string_view bytes) {
                      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
-fs::path path_of(std::string_view key) {
-  return fs::path(cache_folder()) / (checksum(key) + std::string(extension));
+std::string path_of(std::string_view key) {
+  return path_text(as_path(cache_folder()) / (checksum(key) + std::string(extension)));
 }
 
 /// An entry is the checksum of its value, its whole key, and its value. So neither a damaged file
@@ -45,12 +46,12 @@ void make_room(const fs::path& folder) {
 }  // namespace
 
 std::string cache_folder() {
-  if (const char* folder = std::getenv("SPRAT_CACHE_DIR")) return folder;
-  for (const auto& [variable, rest] :
+  if (const auto folder = variable("SPRAT_CACHE_DIR")) return *folder;
+  for (const auto& [name, rest] :
        {std::pair("XDG_CACHE_HOME", "/sprat"), std::pair("LOCALAPPDATA", "/sprat/cache"),
         std::pair("HOME", "/.cache/sprat")}) {
-    const char* folder = std::getenv(variable);
-    if (folder != nullptr && *folder != 0) return std::string(folder) + rest;
+    if (const std::string folder = variable(name).value_or(""); !folder.empty())
+      return folder + rest;
   }
   return {};
 }
@@ -58,7 +59,7 @@ std::string cache_folder() {
 std::optional<std::string> read_cached(std::string_view key) {
   if (cache_folder().empty()) return std::nullopt;
   try {
-    const InputFile file(path_of(key).string(), largest_entry);
+    const InputFile file(path_of(key), largest_entry);
     const std::string_view sum = file.bytes().substr(0, 8);
     const std::string_view rest = file.bytes().substr(sum.size());
     const std::string head = head_of(key);
@@ -73,12 +74,12 @@ void write_cached(std::string_view key, std::string_view value) {
   const std::string folder = cache_folder();
   if (folder.empty()) return;
   try {
-    fs::create_directories(folder);
-    OutputFile file(path_of(key).string());
+    fs::create_directories(as_path(folder));
+    OutputFile file(path_of(key));
     file.write(checksum(value) + head_of(key));
     file.write(value);
     file.commit();
-    make_room(folder);
+    make_room(as_path(folder));
   } catch (const std::runtime_error&) {
     return;  // A read-only or full folder.
   }

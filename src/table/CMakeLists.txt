@@ -1,7 +1,7 @@
 sprat_layer(table
-  SOURCES arrow.cpp cell.cpp column_warnings.cpp columns.cpp compression.cpp convert.cpp data.cpp
-          date.cpp delimiter.cpp dictionary.cpp encoding.cpp frame_numbers.cpp frame_reader.cpp
-          frame_words.cpp header.cpp header_judge.cpp inference.cpp
+  SOURCES arrow.cpp bytes.cpp cell.cpp cells.cpp column_warnings.cpp columns.cpp compression.cpp
+          convert.cpp data.cpp date.cpp delimiter.cpp dictionary.cpp encoding.cpp frame_numbers.cpp
+          frame_reader.cpp frame_words.cpp header.cpp header_judge.cpp inference.cpp level_book.cpp
           levels.cpp limits.cpp names.cpp number.cpp profile.cpp reader.cpp row_cursor.cpp
           row_index.cpp sample.cpp source.cpp structure.cpp survey.cpp table.cpp tokenizer.cpp
   USES sprat_system

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "table/ascii.h"
+#include "table/cells.h"
 #include "table/date.h"
 #include "table/levels.h"
 #include "table/number.h"
@@ -30,19 +31,20 @@ Form other_form(DateOrder order) {
 }
 
 Example example_of(const Column& column, std::size_t level) {
-  const auto* found = std::ranges::find(column.codes, static_cast<std::int32_t>(level));
-  return {static_cast<std::size_t>(found - column.codes.begin()), column.levels[level]};
+  return {first_row_of(column, level), column.levels[level]};
 }
 
 /// 24-03-05 is a valid date from either end. Read from the wrong one, a few years' dates become a
 /// few days of the month over decades, and no year ends past 31.
-bool year_may_come_first(const Column& column, const Example& example) {
+bool year_may_come_first(const Column& column, std::size_t rows, const Example& example) {
   const std::string_view date =
       std::string_view(example.text).substr(0, example.text.find_first_of(" T"));
   if (date.size() != 8 || is_digit(date[2]) || is_digit(date[5])) return false;
   std::bitset<32> days;
   std::bitset<32> years;
-  for (const double value : column.wide) {
+  Cells cells(column);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const double value = cells.number(row);
     if (std::isnan(value)) continue;
     const CivilTime time = civil_time(value);
     if (time.year <= 2000 || time.year > 2031) return false;
@@ -136,7 +138,7 @@ void ColumnWarnings::review_numbers(const Column& column, const Tally& tally,
 void ColumnWarnings::review_dates(const Column& column, const Tally& tally,
                                   const ColumnPlan& plan) {
   if (!plan.order_given && tally.count(date_forms) > 0 &&
-      year_may_come_first(column, tally.first(date_forms))) {
+      year_may_come_first(column, table_.rows, tally.first(date_forms))) {
     return add("ambiguous_date", column, tally.first(date_forms),
                "is ambiguous: it was read with the year last, but the column then has more years "
                "than days of "
@@ -153,7 +155,7 @@ void ColumnWarnings::review_dates(const Column& column, const Tally& tally,
 void ColumnWarnings::review_mixture(const Column& column, const Tally& tally) {
   const bool numeric = tally.count(number_forms) >= tally.count(date_forms);
   if (2 * tally.count(numeric ? number_forms : date_forms) < table_.rows - column.missing &&
-      !(numeric && are_numbers_and_placeholders(column.levels, column.format.decimal))) {
+      !(numeric && are_numbers_and_placeholders(column.listed_levels(), column.format.decimal))) {
     return;
   }
   const auto explain = [&](Forms forms, std::string_view problem) {
@@ -182,14 +184,9 @@ void ColumnWarnings::review_mixture(const Column& column, const Tally& tally) {
 
 /// Two stray quotes are valid CSV, and make one cell of all the rows between them.
 void ColumnWarnings::review_quotes(const Column& column) {
-  const auto separators = static_cast<std::ptrdiff_t>(table_.columns.size()) - 1;
-  for (std::size_t level = 0; separators > 0 && level < column.levels.size(); ++level) {
-    const std::string& text = column.levels[level];
-    const auto lines = std::ranges::count(text, '\n');
-    const auto fits = [&](char delimiter) {
-      return std::abs(std::ranges::count(text, delimiter) - lines * separators) <= 1;
-    };
-    if (lines < 3 || !std::ranges::any_of(std::string_view(",;\t|"), fits)) continue;
+  for (std::size_t level = 0; level < column.levels.size(); ++level) {
+    const std::size_t lines = count_rows_within(column.levels[level], table_.columns.size());
+    if (lines == 0) continue;
     return add(
         "rows_in_cell", column, example_of(column, level),
         fmt::format(
@@ -199,13 +196,13 @@ void ColumnWarnings::review_quotes(const Column& column) {
 }
 
 void ColumnWarnings::review_levels(const Column& column) {
-  if (const auto twins = find_twin_levels(column.levels)) {
+  if (const auto twins = find_twin_levels(column.listed_levels(), column.level_count())) {
     add("similar_categories", column, example_of(column, twins->second),
         fmt::format("was kept apart from {}, which differs only in letter case, a final full stop "
                     "or how its characters are encoded. If they mean the same, spell them alike.",
                     quote(column.levels[twins->first])));
   }
-  if (const auto unit = common_unit(column.levels); unit && !column.declared) {
+  if (const auto unit = common_unit(column.listed_levels()); unit && !column.declared) {
     add("units_in_cells", column, example_of(column, 0),
         fmt::format("was read as a category, since the cells end in {}. If they are measurements, "
                     "move the unit to the header.",

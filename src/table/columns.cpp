@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "table/cells.h"
 #include "table/column_warnings.h"
 #include "table/convert.h"
 #include "table/inference.h"
@@ -18,18 +19,21 @@ bool may_be(const ColumnRequest& request, ColumnKind kind) {
 }
 
 /// Gives each column that may turn out numeric its float32 storage.
-std::vector<SurveyTask> prepare_survey(std::span<const ColumnRequest> requests, Table& table) {
-  const auto stored = [](const ColumnRequest& request) {
-    return may_be(request, ColumnKind::number);
-  };
-  const auto count = static_cast<double>(std::count_if(requests.begin(), requests.end(), stored));
-  require_memory(table.name, count * static_cast<double>(table.rows * sizeof(float)));
+std::vector<SurveyTask> prepare_survey(const RowIndex& index,
+                                       std::span<const ColumnRequest> requests, Table& table) {
   std::vector<SurveyTask> tasks(requests.size());
-  for (std::size_t index = 0; index < tasks.size(); ++index) {
-    tasks[index].tally = stored(requests[index]) || may_be(requests[index], ColumnKind::date);
-    if (!stored(requests[index])) continue;
-    table.columns[index].narrow = allocate_column<float>(table.rows);
-    tasks[index].values = table.columns[index].narrow.data();
+  std::vector<Column*> numeric;
+  for (std::size_t at = 0; at < tasks.size(); ++at) {
+    if (may_be(requests[at], ColumnKind::number))
+      tasks[at].column = numeric.emplace_back(&table.columns[at]);
+    tasks[at].tally = tasks[at].column != nullptr || may_be(requests[at], ColumnKind::date);
+  }
+  const auto bytes = static_cast<double>(numeric.size() * table.rows * sizeof(float));
+  if (numeric.empty() || fits_in_memory(index, bytes)) {
+    require_memory(table.name, bytes);
+    for (Column* column : numeric) column->narrow = allocate_column<float>(table.rows);
+  } else {
+    store_on_disk(numeric, table.rows, StoredCells::Type::floats);
   }
   return tasks;
 }
@@ -45,13 +49,20 @@ bool survey_suffices(const Tally& tally, const ColumnPlan& plan, char decimal, s
 }  // namespace
 
 void narrow_if_harmless(Column& column) {
+  if (!column.is_wide()) return;
   double least = HUGE_VAL;
   double greatest = -HUGE_VAL;
-  for (const double value : column.wide) {
-    least = std::min(least, value);
-    greatest = std::max(greatest, value);
+  const std::size_t rows = column.stored ? column.stored->rows : column.wide.size();
+  Cells cells(column);
+  for (std::size_t row = 0; row < rows; ++row) {
+    least = std::min(least, cells.number(row));
+    greatest = std::max(greatest, cells.number(row));
   }
-  if (column.wide.empty() || needs_double(least, greatest)) return;
+  if (needs_double(least, greatest)) return;
+  if (column.stored) {
+    column.stored->type = StoredCells::Type::doubles_as_floats;
+    return;
+  }
   column.narrow = allocate_column<float>(column.wide.size());
   std::transform(column.wide.begin(), column.wide.end(), column.narrow.begin(),
                  [](double value) { return static_cast<float>(value); });
@@ -61,7 +72,7 @@ void narrow_if_harmless(Column& column) {
 Oddities read_columns(const RowIndex& index, std::span<const ColumnRequest> requests,
                       const ReadOptions& options, char decimal, Table& table) {
   const MissingValues missing(options);
-  const Survey found = survey(index, prepare_survey(requests, table), decimal, missing);
+  const Survey found = survey(index, prepare_survey(index, requests, table), decimal, missing);
   const std::vector<ColumnPlan> plans =
       plan_columns(found.tallies, requests, table.rows, options, index.body().delimiter);
 
@@ -74,25 +85,26 @@ Oddities read_columns(const RowIndex& index, std::span<const ColumnRequest> requ
     column.format = plans[at].format;
     column.missing = found.tallies[at].count(Form::missing);
     if (requests[at].wide || !survey_suffices(found.tallies[at], plans[at], decimal, table.rows)) {
-      conversions.push_back({at, &column, plans[at].booleans, &strays[at]});
+      conversions.push_back({at, &column, plans[at].booleans, &strays[at], requests[at].needed});
     }
   }
-  convert(index, conversions, missing);
+  convert(index, conversions, missing, bytes_held(table));
 
   // Some kinds can be told only from a column's distinct values.
   std::vector<Conversion> again;
   for (const Conversion& conversion : conversions) {
     const std::size_t at = conversion.position;
     Column& column = *conversion.column;
-    if (requests[at].kind || column.kind != ColumnKind::category) continue;
-    if (is_numbers_with_placeholders(column, found.tallies[at], plans[at], table.rows)) {
+    if (column.kind != ColumnKind::category) continue;
+    const bool open = !requests[at].kind;
+    if (open && is_numbers_with_placeholders(column, found.tallies[at], plans[at], table.rows)) {
       column.kind = ColumnKind::number;
-      again.push_back(conversion);
-    } else if (is_free_text(column, table.rows)) {
+    } else if (open && is_free_text(column, table.rows)) {
       column.kind = ColumnKind::text;
     }
+    if (!column.is_coded() || conversion.needed) again.push_back(conversion);
   }
-  convert(index, again, missing);
+  convert(index, again, missing, bytes_held(table));
 
   ColumnWarnings warnings(table);
   for (std::size_t at = 0; at < plans.size(); ++at) {

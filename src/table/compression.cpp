@@ -10,6 +10,7 @@
 #include <memory>
 #include <new>
 #include <span>
+#include <vector>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -23,37 +24,36 @@ using namespace std::string_view_literals;
 /// Text that grows a block at a time, within the limits.
 class Output {
  public:
-  Output(const std::string& name, std::size_t packed_size)
-      : name_(name), limit_(std::max(free_expansion_size, packed_size * max_expansion)) {}
+  Output(const std::string& name, const Bytes& packed, const Budget& budget)
+      : name_(name),
+        packed_(packed),
+        limit_(std::max(free_expansion_size, packed.view().size() * max_expansion)),
+        spool_(name, budget) {}
 
-  std::span<char> room() {
-    constexpr std::size_t block = std::size_t{1} << 16;
-    if (used_ > limit_) {
+  std::span<char> room() { return block_; }
+
+  /// `count` bytes of the room are filled, from the first `consumed` of the packed ones.
+  void advance(std::size_t count, std::size_t consumed) {
+    spool_.append({block_.data(), count});
+    if (spool_.size() > limit_) {
       fail(fmt::format("{}: it unpacks to more than {}, the limit for a file of its size.", name_,
                        byte_size(static_cast<double>(limit_))),
            "If it really is a table, unpack it first.");
     }
-    if (used_ + block > text_.capacity()) {
-      const std::size_t capacity = 2 * (used_ + block);
-      require_memory(name_, static_cast<double>(capacity));
-      text_.reserve(capacity);
-    }
-    text_.resize(used_ + block);
-    return {text_.data() + used_, block};
+    if (consumed - released_ < 16 * block_.size()) return;
+    packed_.passed(packed_.view().substr(released_, consumed - released_));
+    released_ = consumed;
   }
 
-  void advance(std::size_t count) { used_ += count; }
-
-  std::string take() {
-    text_.resize(used_);
-    return std::move(text_);
-  }
+  Bytes take() { return std::move(spool_).finish(); }
 
  private:
   const std::string& name_;
+  const Bytes& packed_;
   std::size_t limit_;
-  std::string text_;
-  std::size_t used_ = 0;
+  Spool spool_;
+  std::vector<char> block_ = std::vector<char>(std::size_t{1} << 16);
+  std::size_t released_ = 0;
 };
 
 [[noreturn]] void fail_unpacking(const std::string& name, std::string_view format,
@@ -63,6 +63,7 @@ class Output {
 }
 
 void unpack_gzip(const std::string& name, std::string_view bytes, Output& output) {
+  const std::size_t size = bytes.size();
   z_stream stream{};
   constexpr int gzip_wrapper = 16;
   if (inflateInit2(&stream, MAX_WBITS + gzip_wrapper) != Z_OK) throw std::bad_alloc();
@@ -76,7 +77,7 @@ void unpack_gzip(const std::string& name, std::string_view bytes, Output& output
     stream.avail_out = static_cast<uInt>(room.size());
     const int status = inflate(&stream, Z_NO_FLUSH);
     bytes.remove_prefix(offered - stream.avail_in);
-    output.advance(room.size() - stream.avail_out);
+    output.advance(room.size() - stream.avail_out, size - bytes.size());
     if (status == Z_STREAM_END) {
       // Tapes and some archivers pad the last member with zeros.
       if (bytes.find_first_not_of('\0') == std::string_view::npos) return;
@@ -102,7 +103,7 @@ void unpack_zstd(const std::string& name, std::string_view bytes, Output& output
     if (ZSTD_isError(pending) != 0) {
       fail_unpacking(name, "zstd", fmt::format("unreadable ({})", ZSTD_getErrorName(pending)));
     }
-    output.advance(out.pos);
+    output.advance(out.pos, in.pos);
     if (in.pos < in.size) continue;
     if (pending == 0) return;
     if (out.pos < out.size) fail_unpacking(name, "zstd", "cut short");
@@ -158,8 +159,9 @@ std::string_view detect_compression(std::string_view bytes) {
   return "none";
 }
 
-std::string decompress(const std::string& name, std::string_view bytes) {
-  Output output(name, bytes.size());
+Bytes decompress(const std::string& name, const Bytes& packed, const Budget& budget) {
+  const std::string_view bytes = packed.view();
+  Output output(name, packed, budget);
   if (detect_compression(bytes) == "gzip") {
     unpack_gzip(name, bytes, output);
   } else {

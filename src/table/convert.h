@@ -9,6 +9,7 @@
 #include "base/buffer.h"
 #include "system/limits.h"
 #include "table/cell.h"
+#include "table/level_book.h"
 #include "table/row_index.h"
 #include "table/survey.h"
 #include "table/table.h"
@@ -26,14 +27,21 @@ struct Conversion {
   Column* column = nullptr;  ///< Its kind and format are set.
   bool booleans = false;
   Strays* strays = nullptr;  ///< Needed for numbers and dates.
+  /// The levels to list even if the budget cannot hold all. Without it, a column that loses some
+  /// of its commonest levels is left with the filter that would keep them in a second conversion.
+  LevelFilter needed;
 };
 
 /// A trimmed cell as a number or a date, as the kind and format of `column` say.
 std::optional<double> parse_value(std::string_view text, const Column& column, bool booleans);
 
-/// Fills `wide`, or `codes` and `levels`, and `missing`, which includes the strays.
-void convert(const RowIndex& index, std::span<const Conversion> conversions,
-             const MissingValues& missing);
+/// Whether the budget holds columns of so many `bytes`.
+bool fits_in_memory(const RowIndex& index, double bytes);
+
+/// Fills `wide`, or `codes` and `levels`, and `missing`, which includes the strays. The cells are
+/// `stored` instead if the budget cannot hold them beside the `held` bytes of other columns.
+void convert(const RowIndex& index, std::span<Conversion> conversions, const MissingValues& missing,
+             double held);
 
 template <typename T>
 Buffer<T> allocate_column(std::size_t rows) {

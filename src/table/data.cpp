@@ -10,10 +10,12 @@ std::string Data::name() const {
 }
 
 std::unique_ptr<Reader> Data::open(const ReadOptions& options, ThreadPool& pool,
-                                   const LayoutHints* hints) const {
+                                   const LayoutHints* hints, const Budget& budget) const {
   if (frame_ != nullptr) return std::make_unique<FrameReader>(*frame_, options, pool, hints);
-  if (bytes_) return std::make_unique<TableReader>(path_, *bytes_, options, pool, hints);
-  return std::make_unique<TableReader>(path_, options, pool, hints);
+  if (bytes_)
+    return std::make_unique<TableReader>(path_, *bytes_, options, pool, hints, default_chunk_size,
+                                         budget);
+  return std::make_unique<TableReader>(path_, options, pool, hints, budget);
 }
 
 }  // namespace sprat

@@ -29,9 +29,9 @@ class Data {
   /// For messages.
   std::string name() const;
 
-  /// With `hints`, the table is one to predict.
+  /// With `hints`, the table is one to predict. A frame is in memory already, and ignores `budget`.
   std::unique_ptr<Reader> open(const ReadOptions& options, ThreadPool& pool,
-                               const LayoutHints* hints = nullptr) const;
+                               const LayoutHints* hints = nullptr, const Budget& budget = {}) const;
 
   /// A weight for each row that is not one of the columns. Usually there are none.
   std::span<const double> weights() const { return weights_; }

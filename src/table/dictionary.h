@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,7 +14,9 @@ namespace sprat {
 class Dictionary {
  public:
   std::int32_t code(std::string_view level);
+  std::optional<std::int32_t> find(std::string_view level) const;
 
+  const std::vector<std::string>& levels() const { return levels_; }
   std::vector<std::string> take_levels() && { return std::move(levels_); }
 
  private:
@@ -22,6 +25,8 @@ class Dictionary {
     std::int32_t code = -1;
   };
 
+  /// Of the slot that holds `level`, or else of the empty one that would.
+  std::size_t place_of(std::string_view level, std::uint32_t hash) const;
   void grow();
 
   std::vector<std::string> levels_;

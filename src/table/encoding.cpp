@@ -16,7 +16,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "table/ascii.h"
-#include "table/limits.h"
 #include "table/tokenizer.h"
 
 namespace sprat {
@@ -47,13 +46,14 @@ struct Runs {
   /// Like accents in Western text: one byte alone, or two within a word, as in "Größe".
   std::size_t western = 0;
   std::string sample;  ///< The runs with the letters around them.
+  std::size_t sampled_to = 0;
 };
 
-Runs survey_runs(std::string_view bytes) {
+/// Adds those from `start` on. No run crosses a line end, so the text can come in pieces.
+void add_runs(std::string_view bytes, std::size_t start, Runs& runs) {
   constexpr std::size_t sample_size = std::size_t{1} << 16;
-  Runs runs;
-  std::size_t copied = 0;
-  for (std::size_t at = skip_ascii(bytes, 0); at < bytes.size();) {
+  std::size_t& copied = runs.sampled_to;
+  for (std::size_t at = skip_ascii(bytes, start); at < bytes.size();) {
     std::size_t end = at;
     while (end < bytes.size() && is_high(bytes[end])) ++end;
     const std::string_view run = bytes.substr(at, end - at);
@@ -70,6 +70,15 @@ Runs survey_runs(std::string_view bytes) {
     }
     at = skip_ascii(bytes, end);
   }
+}
+
+Runs survey_runs(const Bytes& bytes) {
+  Runs runs;
+  const char* start = bytes.view().data();
+  bytes.for_each_piece(bytes.view(), [&](std::string_view piece) {
+    add_runs({start, piece.data() + piece.size()}, piece.data() - start, runs);
+    return true;
+  });
   return runs;
 }
 
@@ -111,6 +120,13 @@ Converter open_converter(const std::string& encoding) {
   if (encoding.empty() || encoding.find('/') != std::string::npos) return {nullptr, iconv_close};
   iconv_t handle = iconv_open("UTF-8", encoding.c_str());
   return {reinterpret_cast<std::intptr_t>(handle) == -1 ? nullptr : handle, iconv_close};
+}
+
+[[noreturn]] void fail_decoding(const std::string& name, std::size_t lines_before, char byte,
+                                std::string_view encoding) {
+  fail(fmt::format("{} line {}: byte 0x{:02x} is not valid {}.", name, 1 + lines_before,
+                   static_cast<unsigned char>(byte), printable(encoding)),
+       "Mend that line if the file is damaged or mixes encodings, or else give --encoding.");
 }
 
 }  // namespace
@@ -162,10 +178,14 @@ std::size_t find_invalid_utf8(std::string_view bytes) {
   return std::string_view::npos;
 }
 
-EncodingGuess guess_encoding(std::string_view bytes) {
+EncodingGuess guess_encoding(const Bytes& bytes) {
   const Runs runs = survey_runs(bytes);
   const bool western = 2 * runs.western > runs.count;
-  const bool chinese = !western && fits_gb18030(bytes);
+  bool chinese = !western;
+  if (chinese) {
+    bytes.for_each_piece(bytes.view(),
+                         [&](std::string_view piece) { return chinese = fits_gb18030(piece); });
+  }
   // About one Chinese character in five is valid UTF-8 by chance, so a few such runs prove nothing.
   if (chinese ? runs.utf8 > 4 * (runs.count - runs.utf8) && runs.bytes > 2 * runs.count
               : 2 * runs.utf8 >= runs.count) {
@@ -193,17 +213,18 @@ std::string canonical_encoding(std::string_view encoding) {
   return name;
 }
 
-std::string to_utf8(const std::string& name, std::string_view bytes, const std::string& encoding) {
+Bytes to_utf8(const std::string& name, const Bytes& bytes, const std::string& encoding,
+              const Budget& budget) {
   const Converter converter = open_converter(encoding);
   if (!converter) {
     fail_usage(fmt::format("--encoding: {} is not an encoding this system knows.", quote(encoding)),
                "Common ones are utf-8, utf-16, gb18030 and windows-1252; `iconv -l` lists all.");
   }
-  require_memory(name, 2 * static_cast<double>(bytes.size()));
-  std::string text;
-  text.reserve(bytes.size() + bytes.size() / 2);
-  char* in = const_cast<char*>(bytes.data());  // iconv only reads it.
-  std::size_t in_left = bytes.size();
+  Spool text(name, budget);
+  const std::string_view all = bytes.view();
+  char* in = const_cast<char*>(all.data());  // iconv only reads it.
+  std::size_t in_left = all.size();
+  const char* released = in;
   std::array<char, 1 << 14> block{};
   for (bool flushed = false; !flushed;) {
     char* out = block.data();
@@ -212,17 +233,29 @@ std::string to_utf8(const std::string& name, std::string_view bytes, const std::
     const std::size_t result =
         iconv(converter.get(), flushed ? nullptr : &in, &in_left, &out, &out_left);
     const bool invalid = result == static_cast<std::size_t>(-1) && errno != E2BIG;
-    text.append(block.data(), out);
-    if (invalid) fail_decoding(name, text, in_left > 0 ? *in : bytes.back(), encoding);
+    text.append({block.data(), out});
+    if (invalid) {
+      const Bytes before = std::move(text).finish();
+      fail_decoding(name, before.count_lines(before.view()), in_left > 0 ? *in : all.back(),
+                    encoding);
+    }
+    if (in - released < 1 << 20) continue;
+    bytes.passed({released, in});
+    released = in;
   }
-  return text;
+  return std::move(text).finish();
 }
 
-void fail_decoding(const std::string& name, std::string_view before, char byte,
-                   std::string_view encoding) {
-  fail(fmt::format("{} line {}: byte 0x{:02x} is not valid {}.", name, 1 + count_line_ends(before),
-                   static_cast<unsigned char>(byte), printable(encoding)),
-       "Mend that line if the file is damaged or mixes encodings, or else give --encoding.");
+void fail_as_utf8(const std::string& name, const Bytes& bytes) {
+  std::size_t lines = 0;
+  char byte = 0;
+  bytes.for_each_piece(bytes.view(), [&](std::string_view piece) {
+    const std::size_t at = find_invalid_utf8(piece);
+    lines += count_line_ends(piece.substr(0, at));
+    if (at != std::string_view::npos) byte = piece[at];
+    return at == std::string_view::npos;
+  });
+  fail_decoding(name, lines, byte, "utf-8");
 }
 
 }  // namespace sprat

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "table/bytes.h"
+
 namespace sprat {
 
 /// The encoding that a byte-order mark or the zero bytes of UTF-16 give away.
@@ -23,16 +25,16 @@ struct EncodingGuess {
 };
 
 /// For bytes that are not valid UTF-8.
-EncodingGuess guess_encoding(std::string_view bytes);
+EncodingGuess guess_encoding(const Bytes& bytes);
 
 /// A user's name for an encoding in lower case, with common aliases resolved.
 std::string canonical_encoding(std::string_view encoding);
 
 /// Fails with the line of the first byte that `encoding` does not allow.
-std::string to_utf8(const std::string& name, std::string_view bytes, const std::string& encoding);
+Bytes to_utf8(const std::string& name, const Bytes& bytes, const std::string& encoding,
+              const Budget& budget);
 
-/// `before` is the text up to the offending `byte`.
-[[noreturn]] void fail_decoding(const std::string& name, std::string_view before, char byte,
-                                std::string_view encoding);
+/// For bytes that are not valid UTF-8: says on which line.
+[[noreturn]] void fail_as_utf8(const std::string& name, const Bytes& bytes);
 
 }  // namespace sprat

@@ -159,14 +159,14 @@ bool needs_double(double least, double greatest) {
 bool is_numbers_with_placeholders(const Column& column, const Tally& tally, const ColumnPlan& plan,
                                   std::size_t rows) {
   return !holds_codes(tally) && 2 * count_numbers(tally, plan) >= rows - column.missing &&
-         are_numbers_and_placeholders(column.levels, plan.format.decimal);
+         are_numbers_and_placeholders(column.listed_levels(), plan.format.decimal);
 }
 
 bool is_free_text(const Column& column, std::size_t rows) {
-  const std::size_t levels = column.levels.size();
+  const std::size_t levels = column.level_count();
   if (levels < 10 || 2 * levels <= rows - column.missing) return false;
-  std::size_t spaces = 0;
-  std::size_t bytes = 0;
+  std::size_t spaces = column.unlisted ? column.unlisted->spaces : 0;
+  std::size_t bytes = column.unlisted ? column.unlisted->bytes : 0;
   for (const std::string& level : column.levels) {
     spaces += std::count(level.begin(), level.end(), ' ');
     bytes += level.size();

@@ -1,6 +1,7 @@
 #include "table/levels.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <unordered_map>
 
 #include "table/ascii.h"
@@ -45,12 +46,16 @@ std::string without_accents(std::string_view level) {
   return result;
 }
 
+std::string_view unit_of(std::string_view level) {
+  return level.substr(std::min(level.find_first_not_of("0123456789+-.,"), level.size()));
+}
+
 }  // namespace
 
 std::optional<std::pair<std::size_t, std::size_t>> find_twin_levels(
-    std::span<const std::string> levels) {
+    std::span<const std::string> levels, std::size_t all) {
   constexpr std::size_t most_levels = 2000;
-  if (levels.size() > most_levels) return std::nullopt;
+  if (all > most_levels) return std::nullopt;
   const bool separate_accents = std::any_of(levels.begin(), levels.end(), has_separate_accent);
   std::unordered_map<std::string, std::size_t> seen;
   for (std::size_t level = 0; level < levels.size(); ++level) {
@@ -65,7 +70,6 @@ std::optional<std::pair<std::size_t, std::size_t>> find_twin_levels(
 }
 
 bool are_numbers_and_placeholders(std::span<const std::string> levels, char decimal) {
-  constexpr std::size_t most_placeholders = 3;
   constexpr std::size_t fewest_numbers = 13;
   std::size_t words = 0;
   for (const std::string& level : levels) {
@@ -78,14 +82,25 @@ std::optional<std::string_view> common_unit(std::span<const std::string> levels)
   constexpr std::size_t fewest_levels = 10;
   if (levels.size() < fewest_levels) return std::nullopt;
   const std::string_view first = levels.front();
-  const std::string_view unit =
-      first.substr(std::min(first.find_first_not_of("0123456789+-.,"), first.size()));
-  const auto is_measurement = [&](std::string_view level) {
-    return take_suffix(level, unit) && (parse_number(level, '.') || parse_number(level, ','));
-  };
-  if (unit.empty() || !std::all_of(levels.begin(), levels.end(), is_measurement))
+  if (!std::ranges::all_of(levels, [&](const auto& level) { return has_unit_of(level, first); }))
     return std::nullopt;
-  return trim_cell(unit);
+  return trim_cell(unit_of(first));
+}
+
+bool has_unit_of(std::string_view level, std::string_view first) {
+  const std::string_view unit = unit_of(first);
+  return !unit.empty() && take_suffix(level, unit) &&
+         (parse_number(level, '.') || parse_number(level, ','));
+}
+
+std::size_t count_rows_within(std::string_view level, std::size_t width) {
+  const std::ptrdiff_t lines = std::ranges::count(level, '\n');
+  const auto fits = [&](char delimiter) {
+    const auto separators = static_cast<std::ptrdiff_t>(width) - 1;
+    return std::abs(std::ranges::count(level, delimiter) - lines * separators) <= 1;
+  };
+  return width > 1 && lines >= 3 && std::ranges::any_of(std::string_view(",;\t|"), fits) ? lines
+                                                                                         : 0;
 }
 
 }  // namespace sprat

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "table/ascii.h"
+#include "table/cells.h"
+#include "table/sorter.h"
 
 namespace sprat {
 namespace {
@@ -54,45 +56,42 @@ Naming naming_of(std::string_view name) {
   return number ? Naming::numbering : Naming::plain;
 }
 
-/// Sorted, without missing values.
-std::vector<double> sorted_values(const Column& column, std::size_t rows) {
-  std::vector<double> values;
-  values.reserve(rows - column.missing);
-  for (std::size_t row = 0; row < rows; ++row) {
-    if (!std::isnan(column.number(row))) values.push_back(column.number(row));
-  }
-  std::sort(values.begin(), values.end());
-  return values;
-}
-
-std::size_t count_distinct(std::vector<double> sorted) {
-  return std::unique(sorted.begin(), sorted.end()) - sorted.begin();
-}
-
+/// Whether `holds(row, value)` for each cell of a column of numbers.
 template <typename Predicate>
-bool all_rows(std::size_t rows, const Predicate& holds) {
+bool all_numbers(const Column& column, std::size_t rows, const Predicate& holds) {
+  Cells cells(column);
   for (std::size_t row = 0; row < rows; ++row) {
-    if (!holds(row)) return false;
+    if (!holds(row, cells.number(row))) return false;
   }
   return true;
 }
 
+bool is_whole(std::size_t /*row*/, double value) { return value == std::floor(value); }
+
+bool is_whole_or_missing(std::size_t row, double value) {
+  return std::isnan(value) || is_whole(row, value);
+}
+
+bool is_constant(const Column& column, std::size_t rows) {
+  if (column.is_coded()) return column.level_count() == 1;
+  const double first = Cells(column, 1).number(0);
+  return all_numbers(column, rows, [&](std::size_t, double value) { return value == first; });
+}
+
 std::optional<std::string> reason_to_ignore_number(const Column& column, std::size_t rows) {
-  const auto whole = [&](std::size_t row) {
-    return std::isnan(column.number(row)) || column.number(row) == std::floor(column.number(row));
-  };
-  const double first = column.number(0);
-  const bool counts = whole(0) && all_rows(rows, [&](std::size_t row) {
-                        return column.number(row) == first + static_cast<double>(row);
-                      });
+  const double first = Cells(column, 1).number(0);
+  const bool counts =
+      is_whole(0, first) && all_numbers(column, rows, [&](std::size_t row, double value) {
+        return value == first + static_cast<double>(row);
+      });
   const Naming naming = naming_of(column.name);
   const bool from_the_start = (first == 0 || first == 1) && rows >= telling_rows;
   if (counts && (naming != Naming::plain || from_the_start))
     return "identifier: it counts the rows";
 
   // A few repeated rows do not make an identifier informative.
-  if (naming == Naming::identifier && all_rows(rows, whole) &&
-      10 * count_distinct(sorted_values(column, rows)) > 9 * (rows - column.missing)) {
+  if (naming == Naming::identifier && all_numbers(column, rows, is_whole_or_missing) &&
+      10 * profile(column, rows).distinct > 9 * (rows - column.missing)) {
     return "identifier: named like one, and its whole numbers hardly ever repeat";
   }
   return std::nullopt;
@@ -100,7 +99,7 @@ std::optional<std::string> reason_to_ignore_number(const Column& column, std::si
 
 std::optional<std::string> reason_to_ignore_category(const Column& column, std::size_t rows) {
   const std::size_t present = rows - column.missing;
-  const std::size_t levels = column.levels.size();
+  const std::size_t levels = column.level_count();
   const bool named = naming_of(column.name) == Naming::identifier;
   if (levels == rows && (named || rows >= telling_rows / 2)) {
     return "identifier: a different value in every row";
@@ -116,20 +115,14 @@ std::optional<std::string> reason_to_ignore_category(const Column& column, std::
 std::optional<std::string> reason_to_ignore(const Column& column, std::size_t rows) {
   if (column.missing == rows) return "empty: it has no values";
   // One value among missing ones is not constant: its presence may tell something.
-  const auto like_first = [&](std::size_t row) { return column.number(row) == column.number(0); };
-  if (column.missing == 0 &&
-      (column.is_coded() ? column.levels.size() == 1 : all_rows(rows, like_first))) {
+  if (column.missing == 0 && is_constant(column, rows)) {
     return "constant: the same value in every row";
   }
   if (column.kind == ColumnKind::text) return "free text";
   if (column.declared || column.kind == ColumnKind::date) return std::nullopt;
-  if (column.unnamed_index) {
-    const auto whole = [&](std::size_t row) {
-      return column.number(row) == std::floor(column.number(row));
-    };
-    if (column.is_coded() ? column.levels.size() == rows : all_rows(rows, whole)) {
-      return "identifier: an unnamed index";
-    }
+  if (column.unnamed_index &&
+      (column.is_coded() ? column.level_count() == rows : all_numbers(column, rows, is_whole))) {
+    return "identifier: an unnamed index";
   }
   return column.is_coded() ? reason_to_ignore_category(column, rows)
                            : reason_to_ignore_number(column, rows);
@@ -139,21 +132,32 @@ bool holds_keys(const Column& column, std::size_t rows) {
   return column.kind == ColumnKind::number && !column.declared &&
          naming_of(column.name) == Naming::identifier &&
          !is_among(words_of("x " + column.name).back(), {"index", "row"}) &&
-         all_rows(rows, [&](std::size_t row) {
-           return !(column.number(row) > std::floor(column.number(row)));
-         });
+         all_numbers(column, rows, is_whole_or_missing);
+}
+
+std::size_t profile_bytes(const Column& column, std::size_t rows) {
+  constexpr std::size_t for_stored = std::size_t{4} << 20;
+  return std::min(rows * sizeof(double), column.stored ? for_stored : SIZE_MAX);
 }
 
 ColumnProfile profile(const Column& column, std::size_t rows) {
-  if (column.is_coded()) return {column.levels.size()};
-  std::vector<double> values = sorted_values(column, rows);
-  ColumnProfile result;
-  if (column.kind == ColumnKind::number && !values.empty()) {
-    long double sum = 0;
-    for (const double value : values) sum += value;
-    result.mean = static_cast<double>(sum / static_cast<long double>(values.size()));
+  if (column.is_coded()) return {column.level_count()};
+  Sorter<double> sorter(profile_bytes(column, rows));
+  Cells cells(column);
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (const double value = cells.number(row); !std::isnan(value)) sorter.add(value);
   }
-  result.distinct = count_distinct(std::move(values));
+  ColumnProfile result;
+  std::size_t present = 0;
+  long double sum = 0;
+  double previous = 0;
+  std::move(sorter).drain([&](double value) {
+    result.distinct += present++ == 0 || value != previous;
+    sum += value;
+    previous = value;
+  });
+  if (column.kind == ColumnKind::number && present > 0)
+    result.mean = static_cast<double>(sum / static_cast<long double>(present));
   return result;
 }
 

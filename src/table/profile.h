@@ -23,5 +23,7 @@ struct ColumnProfile {
 };
 
 ColumnProfile profile(const Column& column, std::size_t rows);
+/// The memory that takes.
+std::size_t profile_bytes(const Column& column, std::size_t rows);
 
 }  // namespace sprat

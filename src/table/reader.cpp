@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "table/cells.h"
 #include "table/columns.h"
 #include "table/convert.h"
 #include "table/names.h"
@@ -98,11 +99,11 @@ Table Reader::read(std::span<const ColumnRequest> requests) {
 struct TableReader::State {
   template <typename... Input>
   State(const ReadOptions& options, ThreadPool& threads, const LayoutHints* hints,
-        std::size_t bytes_per_chunk, Input&&... input)
+        std::size_t bytes_per_chunk, const Budget& budget, Input&&... input)
       : pool(threads),
         chunk_size(bytes_per_chunk),
-        source(std::forward<Input>(input)..., options.encoding, pool),
-        structure(find_structure(source.name(), source.text(), options, hints)),
+        source(std::forward<Input>(input)..., options.encoding, pool, budget),
+        structure(find_structure(source, options, hints)),
         layout{source.compression(), source.encoding(),       structure.body.delimiter,
                structure.has_header, structure.skipped_lines, structure.names} {}
 
@@ -117,17 +118,20 @@ struct TableReader::State {
   Structure structure;
   Layout layout;
   std::optional<RowIndex> built_index;
+  double held = 0;  ///< By the table that was read last.
 };
 
 TableReader::TableReader(const std::string& path, const ReadOptions& options, ThreadPool& pool,
-                         const LayoutHints* hints)
+                         const LayoutHints* hints, const Budget& budget)
     : Reader(options),
-      state_(std::make_unique<State>(options, pool, hints, default_chunk_size, path)) {}
+      state_(std::make_unique<State>(options, pool, hints, default_chunk_size, budget, path)) {}
 
 TableReader::TableReader(std::string name, std::string_view bytes, const ReadOptions& options,
-                         ThreadPool& pool, const LayoutHints* hints, std::size_t chunk_size)
+                         ThreadPool& pool, const LayoutHints* hints, std::size_t chunk_size,
+                         const Budget& budget)
     : Reader(options),
-      state_(std::make_unique<State>(options, pool, hints, chunk_size, std::move(name), bytes)) {}
+      state_(std::make_unique<State>(options, pool, hints, chunk_size, budget, std::move(name),
+                                     bytes)) {}
 
 TableReader::~TableReader() = default;
 
@@ -137,20 +141,24 @@ const Layout& TableReader::layout() const { return state_->layout; }
 
 void TableReader::fill(std::span<const ColumnRequest> requests, Table& table) {
   const Structure& structure = state_->structure;
-  table.warnings = state_->source.warnings();
-  table.warnings.insert(table.warnings.end(), structure.warnings.begin(), structure.warnings.end());
+  table.warnings = structure.warnings;
   table.columns[0].unnamed_index = structure.unnamed_index;
 
   const RowIndex& index = state_->index();
   table.rows = index.rows();
   table.lines = index.lines();
   warn_of(read_columns(index, requests, options(), structure.likely_decimal, table), table);
+  const std::vector<Warning> first = state_->source.warnings();
+  table.warnings.insert(table.warnings.begin(), first.begin(), first.end());
+  state_->held = bytes_held(table);
 }
 
 Column TableReader::read_as_category(std::size_t column) {
   Column result{.name = layout().names.at(column), .kind = ColumnKind::category, .declared = true};
-  const Conversion conversion{column, &result};
-  convert(state_->index(), {&conversion, 1}, MissingValues(options()));
+  Conversion conversion{column, &result};
+  do {
+    convert(state_->index(), {&conversion, 1}, MissingValues(options()), state_->held);
+  } while (conversion.needed);
   return result;
 }
 

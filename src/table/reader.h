@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -48,6 +49,8 @@ struct ColumnRequest {
   /// Used where the column's own cells leave the format open, without a warning.
   std::optional<CellFormat> format;
   bool wide = false;  ///< Keep numbers in double precision, whatever their size.
+  /// The levels that must be listed if the budget cannot hold all. Default: the commonest.
+  std::function<bool(const std::string&)> needed;
 };
 
 /// Small enough to stay in cache and to balance threads. A file below it starts no thread.
@@ -86,17 +89,18 @@ class Reader {
   ReadOptions options_;
 };
 
-/// Delimited text. Opening detects the layout.
+/// Delimited text. Opening detects the layout. What a budget cannot hold is kept on disk, so such a
+/// table's cells are read through `Cells`.
 class TableReader final : public Reader {
  public:
   /// With `hints`, the file is one to predict: a row of nothing but separators between other rows
   /// is then kept as a row of missing values, so that rows out line up with rows in.
   TableReader(const std::string& path, const ReadOptions& options, ThreadPool& pool,
-              const LayoutHints* hints = nullptr);
+              const LayoutHints* hints = nullptr, const Budget& budget = {});
   /// Reads from memory, which must outlive the reader. `chunk_size` is the bytes per task.
   TableReader(std::string name, std::string_view bytes, const ReadOptions& options,
               ThreadPool& pool, const LayoutHints* hints = nullptr,
-              std::size_t chunk_size = default_chunk_size);
+              std::size_t chunk_size = default_chunk_size, const Budget& budget = {});
   ~TableReader() override;
 
   const std::string& name() const override;

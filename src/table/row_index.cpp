@@ -75,7 +75,7 @@ std::vector<std::string_view> cut(const Source& source, std::string_view text, s
     std::string_view rest = text.substr(std::min(size, text.size()));
     take_line(rest);
     parts.push_back(text.substr(0, text.size() - rest.size()));
-    source.release(parts.back());  // Reading one byte may have mapped megabytes around it.
+    source.bytes().passed(parts.back());
     text = rest;
   }
   return parts;
@@ -85,28 +85,35 @@ std::vector<std::string_view> cut(const Source& source, std::string_view text, s
 
 RowIndex::RowIndex(const Source& source, const Body& body, std::size_t chunk_size, ThreadPool& pool)
     : source_(source), body_(body), pool_(pool) {
+  // A small budget gets small chunks, so that several threads still have one each.
+  constexpr std::size_t smallest = std::size_t{1} << 16;
+  if (chunk_size > smallest && body.text.size() > 4 * smallest) {
+    const double room = budget().room(static_cast<double>(chunk_size), part::chunks / 64);
+    chunk_size = std::max(static_cast<std::size_t>(room), smallest);
+  }
   // A chunk has a fixed cost for each column, so a wider table gets larger chunks.
   const std::vector<std::string_view> parts =
       cut(source, body.text, chunk_size * (1 + body.width / 500));
   std::vector<Count> counts(parts.size());
-  pool.for_each(parts.size(), [&](std::size_t index) {
-    counts[index] = count_rows(body, parts[index]);
-    source.release(parts[index]);
-  });
-
   const char* next = body.text.data();
   std::size_t line = body.first_line;
-  for (std::size_t index = 0; index < parts.size(); ++index) {
-    const char* end = parts[index].data() + parts[index].size();
-    if (next >= end) continue;
-    Count& count = counts[index];
-    if (next != parts[index].data()) count = count_rows(body, {next, end});
-    chunks_.push_back({chunks_.size(), count.text, line, rows_, count.rows});
-    for (const auto& [row, offset] : count.runs) lines_.add(rows_ + row, line + offset);
-    next += count.text.size();
-    line += count.lines;
-    rows_ += count.rows;
-  }
+  const auto add_chunks = [&](Range wave) {
+    for (std::size_t index = wave.begin; index < wave.end; ++index) {
+      Count count = std::move(counts[index]);
+      const char* end = parts[index].data() + parts[index].size();
+      if (next >= end) continue;
+      if (next != parts[index].data()) count = count_rows(body, {next, end});
+      chunks_.push_back({chunks_.size(), count.text, line, rows_, count.rows});
+      for (const auto& [row, offset] : count.runs) lines_.add(rows_ + row, line + offset);
+      next += count.text.size();
+      line += count.lines;
+      rows_ += count.rows;
+    }
+    lines_.keep_within(budget());
+  };
+  source.sweep(
+      parts, [&](std::size_t index) { counts[index] = count_rows(body, parts[index]); },
+      add_chunks);
 
   if (rows_ > max_rows) {
     fail(fmt::format("{}: more than the limit of {} rows.", body.name, grouped(max_rows)));
@@ -120,12 +127,19 @@ RowIndex::RowIndex(const Source& source, const Body& body, std::size_t chunk_siz
 }
 
 void RowIndex::for_each_chunk(FunctionRef<void(const Chunk&, RowCursor&)> work) const {
-  pool_.for_each(chunks_.size(), [&](std::size_t index) {
+  for_each_chunk(work, [](Range) {});
+}
+
+void RowIndex::for_each_chunk(FunctionRef<void(const Chunk&, RowCursor&)> work,
+                              FunctionRef<void(Range)> after) const {
+  std::vector<std::string_view> parts(chunks_.size());
+  std::ranges::transform(chunks_, parts.begin(), &Chunk::text);
+  const auto read = [&](std::size_t index) {
     const Chunk& chunk = chunks_[index];
     RowCursor cursor(body_, chunk.text, chunk.first_line);
     work(chunk, cursor);
-    source_.release(chunk.text);
-  });
+  };
+  source_.sweep(parts, read, after);
 }
 
 }  // namespace sprat

@@ -33,9 +33,13 @@ class RowIndex {
   const LineMap& lines() const { return lines_; }
   const std::vector<Chunk>& chunks() const { return chunks_; }
   ThreadPool& pool() const { return pool_; }
+  const Budget& budget() const { return source_.budget(); }
 
   /// Calls `work` for each chunk, in parallel. Of several errors, the first in the file is thrown.
   void for_each_chunk(FunctionRef<void(const Chunk&, RowCursor&)> work) const;
+  /// The same, and calls `after` whenever a run of chunks is done, with their indices.
+  void for_each_chunk(FunctionRef<void(const Chunk&, RowCursor&)> work,
+                      FunctionRef<void(Range)> after) const;
 
  private:
   const Source& source_;

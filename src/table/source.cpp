@@ -11,7 +11,7 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "system/limits.h"
+#include "system/paths.h"
 #include "table/ascii.h"
 #include "table/compression.h"
 #include "table/encoding.h"
@@ -21,62 +21,100 @@ namespace sprat {
 
 namespace {
 
-std::size_t stream_limit(const std::string& path) {
-  // Asking for the free memory takes as long as reading a small file.
-  std::error_code ignored;
-  if (path != "-" && std::filesystem::is_regular_file(path, ignored)) return SIZE_MAX;
-  // A growing buffer is briefly held twice, and the columns need room too.
-  return available_memory() / 3;
+/// A regular file's size, and when it was last written.
+std::optional<std::pair<std::uintmax_t, std::filesystem::file_time_type>> stamp_of(
+    const std::string& path) {
+  if (path.empty() || path == "-" || !is_regular_file(path)) return std::nullopt;
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(as_path(path), error);
+  if (error) return std::nullopt;
+  return std::pair(size, std::filesystem::last_write_time(as_path(path), error));
 }
 
 }  // namespace
 
 Source::Source(const std::string& path, const std::optional<std::string>& encoding,
-               ThreadPool& pool)
+               ThreadPool& pool, Budget budget)
     : name_(input_name(path)),
-      file_(std::make_unique<InputFile>(path, stream_limit(path))),
-      text_(file_->bytes()) {
-  decode(encoding, pool);
+      pool_(pool),
+      budget_(std::move(budget)),
+      path_(path),
+      stamp_(stamp_of(path)),
+      bytes_(path, budget_) {
+  decode(encoding);
 }
 
 Source::Source(std::string name, std::string_view bytes, const std::optional<std::string>& encoding,
-               ThreadPool& pool)
-    : name_(std::move(name)), text_(bytes) {
-  decode(encoding, pool);
+               ThreadPool& pool, Budget budget)
+    : name_(std::move(name)), pool_(pool), budget_(std::move(budget)), bytes_(bytes) {
+  decode(encoding);
 }
 
-void Source::release(std::string_view part) const {
-  if (file_) file_->release(part);
+std::vector<Warning> Source::warnings() const {
+  std::vector<Warning> warnings = warnings_;
+  if (const auto now = stamp_of(path_); stamp_ && now && now != stamp_) {
+    warnings.push_back(
+        {"source_changed",
+         fmt::format("{}: it changed while it was being read, so the rows may be partly old and "
+                     "partly new. Run again once it is complete.",
+                     name_)});
+  }
+  return warnings;
 }
 
-void Source::replace_text(std::string text) {
-  converted_ = std::move(text);
-  text_ = converted_;
-  file_.reset();
+void Source::sweep(std::span<const std::string_view> parts, FunctionRef<void(std::size_t)> work,
+                   FunctionRef<void(Range)> after) const {
+  if (parts.empty()) return;
+  // A part's text, and the cells and levels that it may yield.
+  const double each = 8 * static_cast<double>(parts[0].size()) + 1;
+  const auto wanted = static_cast<double>(std::min(parts.size(), 32 * pool_.size()));
+  const std::size_t size =
+      parts.size() == 1
+          ? 1
+          : std::max<std::size_t>(
+                static_cast<std::size_t>(budget_.room(wanted * each, part::chunks) / each), 1);
+  for (std::size_t first = 0; first < parts.size(); first += size) {
+    budget_.poll();
+    const Range wave = {first, std::min(first + size, parts.size())};
+    pool_.for_each(wave.size(), [&](std::size_t index) {
+      work(first + index);
+      bytes_.release(parts[first + index]);
+    });
+    after(wave);
+    bytes_.passed({parts[first].data(), parts[wave.end - 1].data() + parts[wave.end - 1].size()});
+  }
 }
 
-bool Source::is_utf8(ThreadPool& pool) const {
+bool Source::is_utf8() const {
   constexpr std::size_t block = std::size_t{1} << 20;
+  const std::string_view text = bytes_.view();
   const auto boundary = [&](std::size_t index) {
-    std::size_t at = std::min(index * block, text_.size());
-    const std::size_t limit = index == 0 ? 0 : std::min(at + 3, text_.size());
-    while (at < limit && (text_[at] & 0xc0) == 0x80) ++at;  // Past continuation bytes.
+    std::size_t at = std::min(index * block, text.size());
+    const std::size_t limit = index == 0 ? 0 : std::min(at + 3, text.size());
+    while (at < limit && (text[at] & 0xc0) == 0x80) ++at;  // Past continuation bytes.
     return at;
   };
+  std::vector<std::string_view> parts(divide_up(text.size(), block));
+  for (std::size_t index = 0; index < parts.size(); ++index)
+    parts[index] = text.substr(index * block, block);
   std::atomic<bool> valid = true;
-  pool.for_each(divide_up(text_.size(), block), [&](std::size_t index) {
-    if (!valid) return;
-    const std::size_t begin = boundary(index);
-    const std::string_view part = text_.substr(begin, boundary(index + 1) - begin);
-    if (find_invalid_utf8(part) != std::string_view::npos) valid = false;
-    release(part);
-  });
+  sweep(
+      parts,
+      [&](std::size_t index) {
+        if (!valid) return;
+        const std::size_t begin = boundary(index);
+        if (find_invalid_utf8(text.substr(begin, boundary(index + 1) - begin)) !=
+            std::string_view::npos)
+          valid = false;
+      },
+      [](Range) {});
   return valid;
 }
 
-void Source::decode(const std::optional<std::string>& requested, ThreadPool& pool) {
-  compression_ = detect_compression(text_);
-  if (compression_ != "none") replace_text(decompress(name_, text_));
+void Source::decode(const std::optional<std::string>& requested) {
+  compression_ = detect_compression(bytes_.view());
+  if (compression_ != "none") bytes_ = decompress(name_, bytes_, budget_);
+  text_ = bytes_.view();
   refuse_other_formats(name_, text_);
 
   const std::optional<std::string> evident = evident_encoding(text_);
@@ -87,13 +125,10 @@ void Source::decode(const std::optional<std::string>& requested, ThreadPool& poo
   encoding_ = requested ? canonical_encoding(*requested) : evident.value_or("utf-8");
   if (encoding_ == "utf-16") encoding_ = evident == "utf-16be" ? "utf-16be" : "utf-16le";
 
-  if (encoding_ == "utf-8" && !is_utf8(pool)) {
+  if (encoding_ == "utf-8" && !is_utf8()) {
     const EncodingGuess guess =
-        requested || evident ? EncodingGuess{"utf-8"} : guess_encoding(text_);
-    if (guess.name == "utf-8") {
-      const std::size_t at = find_invalid_utf8(text_);
-      fail_decoding(name_, text_.substr(0, at), text_[at], "utf-8");
-    }
+        requested || evident ? EncodingGuess{"utf-8"} : guess_encoding(bytes_);
+    if (guess.name == "utf-8") fail_as_utf8(name_, bytes_);
     encoding_ = guess.name;
     if (!guess.sure) {
       warnings_.push_back(
@@ -102,8 +137,9 @@ void Source::decode(const std::optional<std::string>& requested, ThreadPool& poo
                                            name_, encoding_)});
     }
   }
-  if (encoding_ != "utf-8") replace_text(to_utf8(name_, text_, encoding_));
+  if (encoding_ != "utf-8") bytes_ = to_utf8(name_, bytes_, encoding_, budget_);
 
+  text_ = bytes_.view();
   while (take_prefix(text_, utf8_mark)) continue;
   take_suffix(text_, "\x1a");  // The end-of-file mark that `copy` appends on Windows.
   if (text_.empty()) fail(fmt::format("{}: the file is empty.", name_));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -94,10 +95,12 @@ bool ends_with_totals(const Body& body, const Sample& sample, const MissingValue
 }
 
 /// How many of the last columns are empty in every row, up to `most`.
-std::size_t count_empty_columns(const Body& body, std::size_t most) {
+std::size_t count_empty_columns(const Bytes& bytes, const Body& body, std::size_t most) {
   RowCursor cursor(body, body.text, body.first_line);
   std::vector<Field> fields;
-  while (most > 0 && cursor.next_row()) {
+  for (const char* released = body.text.data(); most > 0 && cursor.next_row();) {
+    if (const char* at = cursor.tokenizer().position(); at - released > 1 << 20)
+      bytes.passed({std::exchange(released, at), at});
     cursor.tokenizer().record(fields);
     for (std::size_t column = body.width - most; column < std::min(body.width, fields.size());
          ++column) {
@@ -119,12 +122,13 @@ char likely_decimal(const Sample& sample) {
 
 class StructureFinder {
  public:
-  StructureFinder(const std::string& name, std::string_view text, const ReadOptions& options,
-                  const LayoutHints* hints)
-      : options_(options),
+  StructureFinder(const Source& source, const ReadOptions& options, const LayoutHints* hints)
+      : bytes_(source.bytes()),
+        options_(options),
         hints_(hints),
         missing_(options),
-        preamble_(skip_preamble(name, text, options)) {
+        preamble_(skip_preamble(source.name(), source.text(), options)) {
+    const std::string& name = source.name();
     const std::optional<char> delimiter =
         options.delimiter ? options.delimiter : preamble_.delimiter;
     const std::size_t line = preamble_.lines + 1;
@@ -255,7 +259,7 @@ class StructureFinder {
     warn_of_empty_rows(whole.substr(body.text.size()), "end");
     if (trim(last_line(body.text)) == "```") drop_last_line();
     if (hints_ == nullptr && ends_with_totals(body, sample_, missing_)) {
-      warn("totals_skipped", body.first_line + count_line_ends(body.text),
+      warn("totals_skipped", body.first_line + bytes_.count_lines(body.text),
            fmt::format("{} was skipped as a row of totals.", quote(last_line(body.text))));
       drop_last_line();
     }
@@ -269,7 +273,7 @@ class StructureFinder {
     for (std::size_t column = 0; column < result_.names.size(); ++column) {
       if (!result_.names[column].empty()) kept = column + 1;
     }
-    if (kept < body.width) body.width -= count_empty_columns(body, body.width - kept);
+    if (kept < body.width) body.width -= count_empty_columns(bytes_, body, body.width - kept);
     if (body.header.size() > body.width) body.header.resize(body.width);
     if (body.width > max_columns) {
       fail_tokenizing(body.name, result_.skipped_lines + 1, Tokenizer::Fault::many_fields);
@@ -288,6 +292,7 @@ class StructureFinder {
     }
   }
 
+  const Bytes& bytes_;
   const ReadOptions& options_;
   const LayoutHints* hints_;
   MissingValues missing_;
@@ -298,9 +303,9 @@ class StructureFinder {
 
 }  // namespace
 
-Structure find_structure(const std::string& name, std::string_view text, const ReadOptions& options,
+Structure find_structure(const Source& source, const ReadOptions& options,
                          const LayoutHints* hints) {
-  return StructureFinder(name, text, options, hints).find();
+  return StructureFinder(source, options, hints).find();
 }
 
 }  // namespace sprat

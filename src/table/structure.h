@@ -10,6 +10,7 @@
 #include "sprat/read_options.h"
 #include "table/reader.h"
 #include "table/row_cursor.h"
+#include "table/source.h"
 
 namespace sprat {
 
@@ -25,7 +26,7 @@ struct Structure {
   std::vector<Warning> warnings;
 };
 
-Structure find_structure(const std::string& name, std::string_view text, const ReadOptions& options,
+Structure find_structure(const Source& source, const ReadOptions& options,
                          const LayoutHints* hints);
 
 }  // namespace sprat

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <limits>
 #include <mutex>
+#include <utility>
 
+#include "system/scratch_file.h"
 #include "table/quick_number.h"
 
 namespace sprat {
@@ -32,6 +34,7 @@ class ChunkSurvey {
         missing_(missing),
         tallies_(tasks.size()),
         tile_(tasks.size()),
+        values_(tasks.size()),
         decimal_(decimal),
         delimiter_(delimiter),
         // Otherwise a scan could run through a delimiter, or take -999 for a value.
@@ -39,6 +42,7 @@ class ChunkSurvey {
                delimiter != '+' && !is_letter(delimiter) && !is_digit(delimiter)) {}
 
   void run(const Chunk& chunk, RowCursor& cursor) {
+    aim(chunk);
     const std::size_t end = chunk.first_row + chunk.rows;
     for (std::size_t first = chunk.first_row; first < end; first += tile_.height()) {
       const std::size_t count = std::min(tile_.height(), end - first);
@@ -53,14 +57,49 @@ class ChunkSurvey {
             },
             taken);
       }
-      flush(first, count);
+      flush(first - chunk.first_row, count);
     }
+    write_out(chunk);
     cursor.next_row();  // For the oddities among the lines after the last row.
   }
 
   const std::vector<Tally>& tallies() const { return tallies_; }
 
  private:
+  /// Decides where each column's part of the chunk goes.
+  void aim(const Chunk& chunk) {
+    const auto on_disk = [](const SurveyTask& task) {
+      return task.column != nullptr && task.column->stored;
+    };
+    for_disk_ = Buffer<float>::uninitialized(chunk.rows * std::ranges::count_if(tasks_, on_disk));
+    float* next = for_disk_.data();
+    for (std::size_t column = 0; column < tasks_.size(); ++column) {
+      if (on_disk(tasks_[column])) {
+        values_[column] = std::exchange(next, next + chunk.rows);
+      } else if (tasks_[column].column != nullptr) {
+        values_[column] = tasks_[column].column->narrow.data() + chunk.first_row;
+      }
+    }
+  }
+
+  void write_out(const Chunk& chunk) const {
+    for (std::size_t column = 0; column < tasks_.size() && !for_disk_.empty(); ++column) {
+      const Tally& tally = tallies_[column];
+      // With words, dates or huge numbers, the column will be read again.
+      if (values_[column] == nullptr || tally.count(Forms{Form::word} | date_forms) > 0 ||
+          !fits_floats(tally))
+        continue;
+      const StoredCells& stored = *tasks_[column].column->stored;
+      stored.file->write(stored.offset + chunk.first_row * sizeof(float),
+                         std::span(values_[column], chunk.rows));
+    }
+  }
+
+  static bool fits_floats(const Tally& tally) {
+    constexpr double largest = std::numeric_limits<float>::max();
+    return tally.least >= -largest && tally.greatest <= largest;
+  }
+
   /// Takes the plain numbers that a row starts with, short of its last cell, and returns how many.
   /// It does what `take_cell` would, but with all its state in registers.
   template <char decimal>
@@ -117,10 +156,10 @@ class ChunkSurvey {
     if (tally.counts[index]++ == 0) tally.firsts[index] = example;
   }
 
+  /// `first_row` is counted from the start of the chunk.
   void flush(std::size_t first_row, std::size_t count) {
-    constexpr double largest = std::numeric_limits<float>::max();
     for (std::size_t column = 0; column < tasks_.size(); ++column) {
-      float* out = tasks_[column].values;
+      float* out = values_[column];
       if (out == nullptr) continue;
       const double* values = tile_.column(column);
       double least = tallies_[column].least;
@@ -131,7 +170,7 @@ class ChunkSurvey {
       }
       tallies_[column].least = least;
       tallies_[column].greatest = greatest;
-      if (least < -largest || greatest > largest) continue;  // It will be read again, as double.
+      if (!fits_floats(tallies_[column])) continue;  // It will be read again, as double.
       std::transform(values, values + count, out + first_row,
                      [](double value) { return static_cast<float>(value); });
     }
@@ -141,6 +180,8 @@ class ChunkSurvey {
   const MissingValues& missing_;
   std::vector<Tally> tallies_;
   Tile tile_;
+  std::vector<float*> values_;
+  Buffer<float> for_disk_;
   char decimal_;
   char delimiter_;
   bool quick_;

@@ -43,7 +43,8 @@ struct Tally {
 
 struct SurveyTask {
   bool tally = false;
-  float* values = nullptr;  ///< Where to store the column, if anywhere. Needs `tally`.
+  /// Where to store the column as floats, if anywhere: its `narrow` or its `stored`. Needs `tally`.
+  Column* column = nullptr;
 };
 
 struct Survey {

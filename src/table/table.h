@@ -1,14 +1,18 @@
-// A table in memory, as typed columns.
+// A table as typed columns.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/buffer.h"
 #include "sprat/error.h"
 #include "sprat/read_options.h"
+#include "table/budget.h"
 
 namespace sprat {
 
@@ -22,6 +26,31 @@ struct CellFormat {
 };
 
 inline constexpr std::int32_t missing_code = -1;
+/// Stands for the last of a column's `levels` while their number is not yet known.
+inline constexpr std::int32_t unlisted_code = -2;
+
+/// A model tells apart at most this many of a category's levels. Every row of a lookup is updated
+/// at every step, so past this many they would set the pace.
+inline constexpr std::size_t most_common_levels = 16384;
+
+class ScratchFile;
+
+/// Where a column's cells are when they do not fit in memory. `Cells` reads them.
+struct StoredCells {
+  enum class Type { codes, floats, doubles, doubles_as_floats };
+
+  std::shared_ptr<ScratchFile> file;
+  std::uint64_t offset = 0;
+  std::size_t rows = 0;
+  Type type = Type::floats;
+};
+
+/// Totals over the distinct levels whose spellings there was no room for.
+struct UnlistedLevels {
+  std::size_t count = 0;
+  std::size_t bytes = 0;
+  std::size_t spaces = 0;
+};
 
 struct Column {
   std::string name;  ///< Unique in its table. Without a header, the position from "1".
@@ -43,7 +72,22 @@ struct Column {
   Buffer<std::int32_t> codes;
   std::vector<std::string> levels;  ///< Trimmed, in order of first appearance.
 
+  // Only a table that is read within a budget has these.
+  /// If set, the last of `levels` is empty and stands for all that are not listed before it.
+  std::optional<UnlistedLevels> unlisted;
+  std::optional<StoredCells> stored;  ///< If set, the three buffers are empty.
+
+  std::span<const std::string> listed_levels() const {
+    return std::span(levels).first(levels.size() - (unlisted ? 1 : 0));
+  }
+  std::size_t level_count() const {
+    return listed_levels().size() + (unlisted ? unlisted->count : 0);
+  }
+  bool is_wide() const {
+    return stored ? stored->type == StoredCells::Type::doubles : !wide.empty();
+  }
   bool is_coded() const { return kind == ColumnKind::category || kind == ColumnKind::text; }
+  /// Unless it is `stored`.
   double number(std::size_t row) const { return wide.empty() ? narrow[row] : wide[row]; }
 };
 
@@ -55,12 +99,18 @@ class LineMap {
   /// Counted from 1.
   std::size_t line(std::size_t row) const;
 
+  /// Moves what has been added to disk if it takes more than `budget` can spare. A file with a
+  /// blank line after each row needs an entry for each.
+  void keep_within(const Budget& budget);
+
  private:
   struct Run {
     std::size_t row;
     std::size_t line;
   };
   std::vector<Run> runs_;
+  std::shared_ptr<ScratchFile> earlier_;  ///< The runs before those.
+  std::size_t earlier_count_ = 0;
 };
 
 struct Table {

@@ -61,6 +61,8 @@ Checkpoints::Checkpoints(const TrainOptions& options, Context& context)
   std::error_code error;
   if (std::filesystem::exists(as_path(path), error) || error) {
     resumed_ = load_checkpoint(path);
+    // What is free varies from run to run, and the order of a stream's rows depends on it.
+    if (resumed_->memory_budget > 0) context.pin_memory(resumed_->memory_budget);
   } else if (continues_file_) {
     context.note("resume", printable(path) + " does not exist yet, so this is the start");
   } else {
@@ -94,6 +96,7 @@ void Checkpoints::match(const Prepared& prepared, Plan& plan) {
     if (continues_file_) on_disk_ = resumed_->state.done;
   }
   own_.release = SPRAT_VERSION;
+  own_.memory_budget = context_.memory_budget();
   if (options_.checkpoint && !continues_file_) spare_if_ahead(*options_.checkpoint);
 }
 

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <bit>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "system/limits.h"
@@ -9,6 +12,8 @@
 
 namespace sprat {
 namespace {
+
+constexpr std::size_t least_default_budget = std::size_t{16} << 20;
 
 std::size_t thread_count(const Options& options) {
   if (!options.threads) return usable_cores();
@@ -54,16 +59,41 @@ double Context::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
+std::size_t Context::memory_budget() {
+  if (!memory_budget_) {
+    // To three bits, so that runs on one machine mostly get the same, and with it the same model.
+    const std::size_t half = std::max(available_memory() / 2, least_default_budget);
+    memory_budget_ = half - half % (std::bit_floor(half) / 4);
+  }
+  return *memory_budget_;
+}
+
+void Context::pin_memory(std::size_t bytes) { memory_budget_ = memory_limit_.value_or(bytes); }
+
+Budget Context::budget(std::size_t ceiling) {
+  if (memory_limit_) ceiling = SIZE_MAX;
+  return {std::min(memory_budget_.value_or(least_default_budget), ceiling),
+          [this, ceiling] { return std::min(memory_budget(), ceiling); }, [this] { poll(); }};
+}
+
+double Context::memory_left() const {
+  const auto free = static_cast<double>(available_memory());
+  if (!memory_limit_) return free;
+  return std::clamp(static_cast<double>(*memory_limit_) - memory_held_, 0.0, free);
+}
+
 void Context::require_memory(double bytes, std::string_view what, const std::string& hint) const {
-  const auto refuse = [&](std::size_t limit, std::string_view verb) {
-    if (bytes <= static_cast<double>(limit)) return;
-    fail(fmt::format("{} would need {} of memory, but {} {}.", what, byte_size(bytes), verb,
+  const auto refuse = [&](std::size_t limit, double held, std::string_view verb) {
+    if (bytes + held <= static_cast<double>(limit)) return;
+    const bool alone = bytes > static_cast<double>(limit);
+    fail(fmt::format("{} would need {} of memory{}, but {} {}.", what, byte_size(bytes),
+                     alone ? "" : fmt::format(" beside {} for the rows", byte_size(held)), verb,
                      byte_size(static_cast<double>(limit))),
          hint);
   };
-  if (memory_limit_) refuse(*memory_limit_, "--memory allows");
+  if (memory_limit_) refuse(*memory_limit_, memory_held_, "--memory allows");
   // Asking the system costs as much as a small job does.
-  if (bytes > 16e6) refuse(available_memory(), "the machine can spare");
+  if (bytes > 16e6) refuse(available_memory(), 0, "the machine can spare");
 }
 
 void Context::warn(const Warning& warning) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include "base/thread_pool.h"
 #include "sprat/observer.h"
 #include "sprat/options.h"
+#include "table/budget.h"
 
 namespace sprat {
 
@@ -33,6 +35,17 @@ class Context {
   /// Since the operation began.
   double seconds() const;
 
+  /// What the options allow, or else half of what was free when this was first asked.
+  std::size_t memory_budget();
+  /// In place of that half, so as to lay out the rows as an earlier run did.
+  void pin_memory(std::size_t bytes);
+  /// The same for the reader, which can then be stopped too. It must not outlive this. Unless the
+  /// options set a limit, it is at most `ceiling`.
+  Budget budget(std::size_t ceiling = SIZE_MAX);
+  /// Says that rows take up `bytes` of the options' limit from now on.
+  void hold_memory(double bytes) { memory_held_ = bytes; }
+  /// The most that `require_memory` would allow.
+  double memory_left() const;
   /// Fails if `bytes` more would not fit. `what` is a sentence's subject.
   void require_memory(double bytes, std::string_view what, const std::string& hint) const;
 
@@ -52,6 +65,8 @@ class Context {
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::optional<std::size_t> memory_limit_;
+  std::optional<std::size_t> memory_budget_ = memory_limit_;
+  double memory_held_ = 0;
   Observer silent_;
   Observer& observer_;
   ThreadPool pool_;

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "train/devices.h"
+#include "train/streaming.h"
 
 namespace sprat {
 namespace {
@@ -83,7 +84,7 @@ void choose_device(const Plan& plan, const Dataset& data, Context& context,
       return "the job is about over by the time a GPU has started";
     return race(context, "a step", [&](Backend& backend) {
       backend.keep(&data);
-      const auto trainer = backend.trainer(job, data);
+      const auto trainer = make_trainer(plan, data, backend);
       return time_units(context, [&](std::size_t steps) {
         std::vector<double> losses(steps);
         // At a rate of nothing, no member can diverge.

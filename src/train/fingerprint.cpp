@@ -65,7 +65,11 @@ TablePrint print_of(const Prepared& prepared) {
     columns[input.column].add(fields[index].value());
     add_encoding(columns[input.column], input);
   }
-  TablePrint print = {.rows = data.rows(), .weights = fields.back().value()};
+  TablePrint print = {.rows = prepared.total_rows(), .weights = fields.back().value()};
+  if (prepared.stream) {
+    print.stream = prepared.digest;
+    print.stream_memory = prepared.stream->memory();
+  }
   for (std::size_t index = 0; index < columns.size(); ++index) {
     const SourceColumn& column = encoding.columns[index];
     columns[index].add(column.levels);

@@ -141,7 +141,7 @@ Fitted fit(const Data& source, const TrainOptions& options, Context& context) {
   judge(losses, plan, trained, options, context);
   if (trained.interrupted) warn_interrupted(plan, trained, checkpoints.advice(), context);
 
-  TrainReport report = {data.rows(),
+  TrainReport report = {prepared.total_rows(),
                         prepared.target.task,
                         trained.steps,
                         trained.members.size(),
@@ -159,7 +159,8 @@ Fitted fit(const Data& source, const TrainOptions& options, Context& context) {
                             : Validation{"rmse", std::sqrt(losses.model), std::sqrt(linear),
                                          std::sqrt(losses.constant)};
   }
-  ModelData model = {std::move(prepared.encoding), std::move(prepared.target), {}, data.rows()};
+  ModelData model = {
+      std::move(prepared.encoding), std::move(prepared.target), {}, prepared.total_rows()};
   model.bags.push_back({plan.job.network, std::move(trained.members), sharpness});
   return {std::move(model), std::move(report)};
 }

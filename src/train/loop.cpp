@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "train/best_weights.h"
 #include "train/checkpoints.h"
+#include "train/streaming.h"
 
 namespace sprat {
 namespace {
@@ -35,7 +36,7 @@ class Loop {
         settings_(settings),
         context_(context),
         checkpoints_(settings.checkpoints),
-        trainer_(context.backend().trainer(plan.job, data)),
+        trainer_(make_trainer(plan, data, context.backend())),
         members_(plan.job.members.size()),
         steps_per_epoch_(plan.steps_per_epoch()),
         pace_{plan.steps} {
@@ -193,8 +194,9 @@ class Loop {
   }
 
   void report(double seconds_per_step, std::optional<double> validation_loss) {
-    const auto rows_per_step = static_cast<double>(plan_.job.members[0].rows.size() * members_) /
-                               static_cast<double>(steps_per_epoch_);
+    const std::size_t rows = plan_.stream ? plan_.stream->rows() : plan_.job.members[0].rows.size();
+    const auto rows_per_step =
+        static_cast<double>(rows * members_) / static_cast<double>(steps_per_epoch_);
     const double loss = losses_.empty() ? last_epoch_.back()
                                         : std::accumulate(losses_.begin(), losses_.end(), 0.0) /
                                               static_cast<double>(losses_.size());
@@ -255,6 +257,7 @@ class Loop {
 }  // namespace
 
 std::size_t Plan::steps_per_epoch() const {
+  if (stream) return stream->steps_per_epoch(job);
   return divide_up(job.members[0].rows.size(), job.batch_size);
 }
 

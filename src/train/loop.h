@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -11,6 +12,7 @@
 namespace sprat {
 
 class Checkpoints;
+class RowStream;
 
 /// A job, and how long to run it.
 struct Plan {
@@ -24,6 +26,8 @@ struct Plan {
   /// If not empty, the members are runs of these lengths, and no run affects another. A member that
   /// diverges is then no error: its parameters come back empty.
   std::vector<std::size_t> rivals;
+  /// If set, the members train on this and not on the dataset. See train/streaming.h.
+  std::shared_ptr<const RowStream> stream;
 
   std::size_t steps_per_epoch() const;
 };

@@ -11,6 +11,7 @@
 #include "store/state_dict.h"
 #include "system/files.h"
 #include "train/recipe.h"
+#include "train/streaming.h"
 
 namespace sprat {
 
@@ -35,7 +36,7 @@ Plan plain_plan(const Prepared& prepared, const TrainOptions& options, Context& 
   const std::size_t members = options.members.value_or(1);
   require_room(job.network, members, prepared.data.rows(), context);
   job.rule = {options.optimizer.value_or(Optimizer::adam), options.momentum.value_or(0)};
-  job.batch_size = std::min(options.batch_size.value_or(32), prepared.data.rows());
+  job.batch_size = std::min(options.batch_size.value_or(32), prepared.total_rows());
   job.shuffle = options.shuffle;
 
   Member pattern = {.dropout = options.dropout.value_or(0)};
@@ -53,6 +54,7 @@ Plan plain_plan(const Prepared& prepared, const TrainOptions& options, Context& 
                        : textbook_parameters(job.network, derive_seed(options.seed, 2 * index + 1));
   }
 
+  stream_rows(plan, prepared);
   plan.steps = options.epochs.value_or(100) * plan.steps_per_epoch();
   return plan;
 }

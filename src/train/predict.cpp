@@ -3,91 +3,68 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
-#include "base/arithmetic.h"
-#include "base/error.h"
 #include "base/text.h"
 #include "features/match.h"
 #include "train/device_choice.h"
-#include "train/meaning.h"
 #include "train/metrics.h"
 
 namespace sprat {
 namespace {
 
-constexpr std::size_t task_rows = 2048;
+/// Each cell is used once, so holding more would buy no speed. Only --memory raises this.
+constexpr std::size_t reading_ceiling = std::size_t{256} << 20;
 
-/// For each of `rows`, its value or its probabilities, none of which is 0. Rows are encoded a block
-/// at a time.
-std::vector<double> run_model(const ModelData& model, const MatchedTable& matched,
-                              std::span<const std::uint32_t> rows, Context& context) {
-  const Network& network = model.bags[0].network;
+using TakeBlock = FunctionRef<void(std::span<const std::uint32_t>, std::span<const double>)>;
+
+/// Hands `take` each block of `rows` with its results. It will keep `kept_bytes` of each result.
+void run_model(const ModelData& model, const MatchedTable& matched, const RowSet& rows,
+               double kept_bytes, Context& context, TakeBlock take) {
+  const Table& table = matched.table;
   std::size_t members = 0;
   double bytes = 0;
   for (const Bag& bag : model.bags) {
     members += bag.members.size();
     bytes += context.backend().bytes_needed(bag.network, bag.members.size()) / 4;
   }
-  const std::size_t width = model.target.width();
+  context.hold_memory(table.in_memory ? 0 : bytes_held(table));
   context.require_memory(
-      bytes + 12.0 * static_cast<double>(rows.size() * width),
-      fmt::format("{}: predicting {}", matched.table.name, count_of(rows.size(), "row")),
-      matched.table.in_memory ? "Give fewer rows at a time." : "Split the file.");
-  const Encoder encoder(model.encoding, matched.table, matched.places);
+      bytes + kept_bytes * static_cast<double>(rows.size() * model.target.width()),
+      fmt::format("{}: predicting {}", table.name, count_of(rows.size(), "row")),
+      kept_bytes == 0   ? "Allow more --memory."
+      : table.in_memory ? "Give fewer rows at a time."
+                        : "`sprat predict -o FILE` writes them as they come, and holds none.");
+  const Encoder encoder(model.encoding, table, matched.places);
   context.warn(encoder.surprises());
-  choose_device(network, members, rows.size(), context);
-  std::vector<std::unique_ptr<Predictor>> predictors;
-  predictors.reserve(model.bags.size());
-  for (const Bag& bag : model.bags)
-    predictors.push_back(context.backend().predictor(bag.network, bag.members));
-
-  const std::size_t block =
-      std::clamp<std::size_t>(2'000'000 / (network.inputs() + members * width), 48, 30720);
-  Dataset data(std::min(block, rows.size()), network.inputs());
-  std::vector<RowIndex> indices(data.rows());
-  std::iota(indices.begin(), indices.end(), 0);
-  std::vector<double> result(rows.size() * width);
-  for (std::size_t first = 0; first < rows.size(); first += block) {
-    context.poll();
-    const std::size_t count = std::min(block, rows.size() - first);
-    encoder.encode(rows.subspan(first, count), data.row(0), data.stride(), context.pool());
-    for (std::size_t index = 0; index < model.bags.size(); ++index) {
-      const Bag& bag = model.bags[index];
-      const double share = bag.weight / static_cast<double>(bag.members.size());
-      const std::vector<Outputs> outputs = predictors[index]->predict(
-          data, std::vector<Rows>(bag.members.size(), Rows(indices).first(count)));
-      context.pool().for_each(divide_up(count, task_rows), [&](std::size_t task) {
-        for (std::size_t i = task * task_rows; i < std::min(count, (task + 1) * task_rows); ++i) {
-          for (const Outputs& member : outputs) {
-            const auto own = std::span(member).subspan(i * network.outputs(), network.outputs());
-            if (!std::ranges::all_of(own, [](float output) { return std::isfinite(output); })) {
-              fail(fmt::format("{}: the network overflows on this row.",
-                               matched.table.place(rows[first + i])),
-                   "Its numbers are far larger than those in training.");
-            }
-            add_meaning(model.target, network.loss, bag.sharpness, own, share,
-                        &result[(first + i) * width]);
-          }
-        }
-      });
-    }
-  }
-  if (const std::vector<double>& bounds = model.target.bounds; !bounds.empty()) {
-    for (double& value : result) value = std::clamp(value, bounds[0], bounds[1]);
-  }
-  return result;
+  choose_device(model.bags[0].network, members, rows.size(), context);
+  ModelRunner runner(model, context);
+  rows.for_each_block(runner.block_rows(), [&](std::span<const std::uint32_t> some) {
+    take(some, runner.run(table, encoder, some));
+  });
 }
 
-}  // namespace
+void append(std::span<const double> results, Predictions& predictions) {
+  const std::size_t classes = predictions.labels.size();
+  predictions.rows += results.size() / std::max<std::size_t>(classes, 1);
+  if (classes == 0) {
+    predictions.values.insert(predictions.values.end(), results.begin(), results.end());
+    return;
+  }
+  for (const double chance : results)
+    predictions.probabilities.push_back(static_cast<float>(chance));
+  for (; !results.empty(); results = results.subspan(classes)) {
+    const auto scores = results.first(classes);
+    predictions.classes.push_back(
+        static_cast<std::size_t>(std::ranges::max_element(scores) - scores.begin()));
+  }
+}
 
-MatchedTable read_for(const ModelData& model, const Data& source, const Options& options,
-                      bool needs_target, Context& context) {
+MatchedTable read_matched(const ModelData& model, const Data& source, const Options& options,
+                          bool needs_target, const Budget& budget, Context& context) {
   const LayoutHints hints = layout_hints(model.encoding, model.target);
   ReadOptions read = options.read;
   if (!read.missing) read.missing = model.encoding.missing;
-  const std::unique_ptr<Reader> opened = source.open(read, context.pool(), &hints);
+  const std::unique_ptr<Reader> opened = source.open(read, context.pool(), &hints, budget);
   Reader& reader = *opened;
   std::vector<Warning> warnings;
   ColumnPlaces places = match_columns(model.encoding, model.target, needs_target, reader, warnings);
@@ -98,46 +75,79 @@ MatchedTable read_for(const ModelData& model, const Data& source, const Options&
   return {std::move(table), std::move(places)};
 }
 
+}  // namespace
+
+MatchedTable read_for(const ModelData& model, const Data& source, const Options& options,
+                      bool needs_target, Context& context) {
+  return read_matched(model, source, options, needs_target, {}, context);
+}
+
+MatchedTable read_within_memory(const ModelData& model, const Data& source, const Options& options,
+                                bool needs_target, Context& context) {
+  return read_matched(model, source, options, needs_target, context.budget(reading_ceiling),
+                      context);
+}
+
 std::vector<double> predict_values(const ModelData& model, const Data& source,
                                    const Options& options, Context& context) {
-  const MatchedTable matched = read_for(model, source, options, false, context);
-  std::vector<std::uint32_t> rows(matched.table.rows);
-  std::iota(rows.begin(), rows.end(), 0);
-  return run_model(model, matched, rows, context);
+  const MatchedTable matched = read_within_memory(model, source, options, false, context);
+  std::vector<double> all;
+  run_model(model, matched, RowSet(matched.table.rows), sizeof(double), context,
+            [&](std::span<const std::uint32_t>, std::span<const double> results) {
+              all.reserve(matched.table.rows * model.target.width());
+              all.insert(all.end(), results.begin(), results.end());
+            });
+  return all;
 }
 
 Predictions predict(const ModelData& model, const Data& source, const Options& options,
                     Context& context) {
-  std::vector<double> results = predict_values(model, source, options, context);
-  Predictions predictions = {.rows = results.size() / model.target.width(),
-                             .labels = model.target.labels,
-                             .warnings = context.warnings()};
-  if (model.target.task == Task::regression) {
-    predictions.values = std::move(results);
-    return predictions;
-  }
-  const std::size_t classes = predictions.labels.size();
-  predictions.probabilities.assign(results.begin(), results.end());
-  for (std::size_t row = 0; row < predictions.rows; ++row) {
-    const auto scores = std::span(results).subspan(row * classes, classes);
-    predictions.classes.push_back(
-        static_cast<std::size_t>(std::ranges::max_element(scores) - scores.begin()));
-  }
+  const MatchedTable matched = read_within_memory(model, source, options, false, context);
+  Predictions predictions = {.labels = model.target.labels};
+  run_model(model, matched, RowSet(matched.table.rows), 12, context,
+            [&](std::span<const std::uint32_t>, std::span<const double> results) {
+              append(results, predictions);
+            });
+  predictions.warnings = context.warnings();
   return predictions;
+}
+
+Predictions predict_in_blocks(const ModelData& model, const Data& source, const Options& options,
+                              Context& context,
+                              const std::function<void(const Predictions&)>& take) {
+  const MatchedTable matched = read_within_memory(model, source, options, false, context);
+  run_model(model, matched, RowSet(matched.table.rows), 0, context,
+            [&](std::span<const std::uint32_t>, std::span<const double> results) {
+              Predictions block = {.labels = model.target.labels};
+              append(results, block);
+              take(block);
+            });
+  return {
+      .rows = matched.table.rows, .labels = model.target.labels, .warnings = context.warnings()};
+}
+
+Evaluation evaluate(const ModelData& model, const MatchedTable& matched, Context& context,
+                    const OnScored& on_scored) {
+  std::vector<Warning> warnings;
+  const Labelled labelled =
+      read_target(model.target, matched.table, *matched.places[model.target.column], warnings);
+  context.warn(warnings);
+  const std::size_t width = model.target.width();
+  const double for_exact_auc = 64 * static_cast<double>((labelled.rows.size() + 1) * width);
+  ScoreSum sum(width, static_cast<std::size_t>(context.budget().room(for_exact_auc, part::sample)));
+  run_model(model, matched, labelled.rows, 0, context,
+            [&](std::span<const std::uint32_t> rows, std::span<const double> results) {
+              const TargetValues actual = labelled.values_of(rows);
+              sum.add(results, actual.values);
+              if (on_scored) on_scored(matched, actual, results);
+            });
+  if (!sum.exact()) context.note("memory", "the AUC is from a histogram: the rows do not all fit");
+  return {sum.rows(), sum.scores(), context.warnings()};
 }
 
 Evaluation evaluate(const ModelData& model, const Data& source, const Options& options,
                     Context& context) {
-  const MatchedTable matched = read_for(model, source, options, true, context);
-  std::vector<Warning> warnings;
-  const TargetValues actual =
-      read_target(model.target, matched.table, *matched.places[model.target.column], warnings);
-  context.warn(warnings);
-  const std::vector<double> results = run_model(model, matched, actual.rows, context);
-  return {actual.rows.size(),
-          model.target.task == Task::regression ? regression_scores(results, actual.values)
-                                                : classification_scores(results, actual.values),
-          context.warnings()};
+  return evaluate(model, read_within_memory(model, source, options, true, context), context);
 }
 
 }  // namespace sprat

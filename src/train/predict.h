@@ -1,6 +1,8 @@
 // A trained model on a table.
 #pragma once
 
+#include <functional>
+#include <span>
 #include <vector>
 
 #include "features/encode.h"
@@ -8,6 +10,7 @@
 #include "store/model_data.h"
 #include "table/data.h"
 #include "train/context.h"
+#include "train/model_runner.h"
 
 namespace sprat {
 
@@ -16,9 +19,12 @@ struct MatchedTable {
   ColumnPlaces places;
 };
 
-/// Finds the model's columns, and reads them as training did.
+/// Finds the model's columns, and reads them as training did, into memory.
 MatchedTable read_for(const ModelData& model, const Data& source, const Options& options,
                       bool needs_target, Context& context);
+/// The same, but a large table's cells stay on disk.
+MatchedTable read_within_memory(const ModelData& model, const Data& source, const Options& options,
+                                bool needs_target, Context& context);
 
 /// For each row, its value or the probability of each label, which is never 0.
 std::vector<double> predict_values(const ModelData& model, const Data& source,
@@ -26,7 +32,18 @@ std::vector<double> predict_values(const ModelData& model, const Data& source,
 
 Predictions predict(const ModelData& model, const Data& source, const Options& options,
                     Context& context);
+/// As `Model::predict_in_blocks`.
+Predictions predict_in_blocks(const ModelData& model, const Data& source, const Options& options,
+                              Context& context,
+                              const std::function<void(const Predictions&)>& take);
 
+/// Called with each block of labelled rows, in order. The table is the whole, and may be on disk.
+using OnScored = std::function<void(const MatchedTable&, const TargetValues& actual,
+                                    std::span<const double> results)>;
+
+/// `matched` has the target.
+Evaluation evaluate(const ModelData& model, const MatchedTable& matched, Context& context,
+                    const OnScored& on_scored = {});
 Evaluation evaluate(const ModelData& model, const Data& source, const Options& options,
                     Context& context);
 

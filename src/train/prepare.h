@@ -1,26 +1,62 @@
 // From a table to what a back end trains on.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
 #include <string>
-#include <vector>
 
 #include "features/encoding.h"
 #include "features/target.h"
 #include "network/dataset.h"
 #include "table/data.h"
 #include "train/context.h"
+#include "train/row_keys.h"
+#include "train/row_stream.h"
 
 namespace sprat {
 
+/// What a `Prepared` was made from. The source must outlive it.
+struct Origin {
+  Table table;            ///< Its cells may be on disk.
+  TargetValues labelled;  ///< One for each row of the dataset.
+  FittedTarget fitted;
+  std::optional<std::size_t> weight_column;
+  std::span<const double> given_weights;
+};
+
 struct Prepared {
   std::string name;  ///< Of the table, for messages.
+  /// Both come from all the rows, whether they fit in memory or not.
   Encoding encoding;
   Target target;
   /// The rows that have a target. Weights average 1. Of two classes, the positive one is 1.
+  /// With a stream, these are a uniform sample of them, in random order.
   Dataset data;
+  RowKeys keys;
+  std::unique_ptr<const Origin> origin;  ///< Only for cross-validation.
+
+  /// Null if all rows fit in memory. Else it has all but the first `reserved` rows of `data`.
+  std::shared_ptr<const RowStream> stream;
+  std::size_t reserved = 0;
+  std::uint64_t digest = 0;  ///< Of all the rows of a streamed table, if there are checkpoints.
+
+  std::size_t total_rows() const { return stream ? stream->rows() + reserved : data.rows(); }
+  /// How many of the first rows of `data` can be kept from training.
+  std::size_t reserved_rows() const { return stream ? reserved : data.rows(); }
 };
 
-/// Reads the table, chooses target and inputs, says what it chose, and encodes the rows.
-Prepared prepare(const Data& source, const TrainOptions& options, Context& context);
+/// Reads the table, chooses target and inputs, says what it chose, and encodes the rows. It leaves
+/// room in memory for the row lists of as many members as the options name. `detail` multiplies
+/// the default number of knots.
+Prepared prepare(const Data& source, const TrainOptions& options, Context& context,
+                 std::size_t detail = 1);
+
+/// The encodings, the target's scale and the weights, fitted on `rows` of `whole.data` alone, which
+/// rise. The labels and the choice of columns stay. It says nothing, and needs `whole.origin`.
+Prepared prepare_fold(const Prepared& whole, std::span<const RowIndex> rows,
+                      const TrainOptions& options, Context& context);
 
 }  // namespace sprat

@@ -10,7 +10,9 @@
 #include "base/text.h"
 #include "store/model_data.h"
 #include "train/bag.h"
+#include "train/splits.h"
 #include "train/start.h"
+#include "train/streaming.h"
 
 namespace sprat {
 namespace {
@@ -28,21 +30,21 @@ std::size_t root_of(std::size_t rows, double factor, double least, double most) 
 
 std::vector<std::size_t> default_hidden(const Prepared& prepared) {
   const std::size_t classes = prepared.target.labels.size();
-  const std::size_t rows = prepared.data.rows();
+  const std::size_t rows = prepared.total_rows();
   const bool large = rows >= 30000 || (rows >= 3000 && prepared.data.inputs() > 64) || classes > 16;
   const std::size_t width = classes > 128 ? 256 : large ? 128 : 64;
   return {width, width};
 }
 
 /// With few rows for each input, detail could only be noise.
-std::size_t default_waves(const Dataset& data) {
-  return std::min(root_of(data.rows(), 0.2, 12, 32), data.rows() / data.inputs() / 2);
+std::size_t default_waves(std::size_t rows, std::size_t inputs) {
+  return std::min(root_of(rows, 0.2, 12, 32), rows / inputs / 2);
 }
 
 /// Decay on both an input's scale and its weights acts as a lasso on that input. This is the
 /// scales' decay as a multiple of the weights': none, unless the table is wide for its rows.
-double selection_strength(const Dataset& data) {
-  const double shape = static_cast<double>(data.inputs()) / static_cast<double>(data.rows());
+double selection_strength(std::size_t rows, std::size_t inputs) {
+  const double shape = static_cast<double>(inputs) / static_cast<double>(rows);
   return std::clamp(8 * (shape - 0.05), 0.0, 4.0);
 }
 
@@ -82,13 +84,24 @@ void set_rates(const Network& network, double rate, double decay, Member& member
   }
 }
 
+std::vector<RowIndex> rows_other_than(const std::vector<RowIndex>& some, const Dataset& data) {
+  std::vector<bool> taken(data.rows());
+  for (const RowIndex row : some) taken[row] = true;
+  std::vector<RowIndex> others;
+  for (RowIndex row = 0; row < taken.size(); ++row) {
+    if (!taken[row]) others.push_back(row);
+  }
+  return others;
+}
+
 }  // namespace
 
 std::size_t curve_bins(std::size_t rows) { return root_of(rows, 0.5, 8, 64); }
 
 Recipe default_recipe(const Prepared& prepared, const TrainOptions& options,
                       std::size_t member_rows) {
-  const Dataset& data = prepared.data;
+  const std::size_t rows = prepared.total_rows();
+  const std::size_t inputs = prepared.data.inputs();
   Recipe recipe = {
       .hidden = options.hidden.value_or(default_hidden(prepared)),
       .activation = options.activation.value_or(Activation::silu),
@@ -97,16 +110,16 @@ Recipe default_recipe(const Prepared& prepared, const TrainOptions& options,
       .momentum = options.momentum.value_or(0),
       .dropout = options.dropout.value_or(prepared.target.task == Task::regression ? 0.05 : 0.15),
       .batch_size = std::min(options.batch_size.value_or(even_batch(member_rows)), member_rows),
-      .epochs = options.epochs.value_or(default_epochs(data.rows())),
-      .waves = options.waves.value_or(default_waves(data)),
+      .epochs = options.epochs.value_or(default_epochs(rows)),
+      .waves = options.waves.value_or(default_waves(rows, inputs)),
       .smoothness = options.smoothness.value_or(default_smoothness),
-      .selection = options.selection.value_or(selection_strength(data)),
+      .selection = options.selection.value_or(selection_strength(rows, inputs)),
       .shuffle = options.shuffle};
   const double root = last_root(recipe);
   const std::size_t steps = recipe.epochs * divide_up(member_rows, recipe.batch_size);
   recipe.lr = options.lr.value_or(unit_rate / root);
   recipe.weight_decay = options.weight_decay.value_or(
-      recipe.optimizer == Optimizer::adamw ? default_decay(data.rows(), steps) * root : 0);
+      recipe.optimizer == Optimizer::adamw ? default_decay(rows, steps) * root : 0);
   return recipe;
 }
 
@@ -155,13 +168,19 @@ Plan default_plan(const Prepared& prepared, const TrainOptions& options, Context
   require_room(network_for(prepared.encoding, prepared.target,
                            options.hidden.value_or(default_hidden(prepared)), Activation::identity),
                count, data.rows(), context);
-  std::vector<Member> members = fold_members(data, prepared.target.task, count, options.seed);
+  std::vector<Member> members =
+      prepared.keys.empty()
+          ? fold_members(data, prepared.target.task, count, options.seed)
+          : keyed_members({prepared.name, data, prepared.target.task, prepared.keys}, count,
+                          options.seed);
   const std::size_t most_rows = std::ranges::max_element(members, {}, [](const Member& member) {
                                   return member.rows.size();
                                 })->rows.size();
-  const Recipe recipe = default_recipe(prepared, options, most_rows);
+  const Recipe recipe =
+      default_recipe(prepared, options, prepared.stream ? prepared.stream->rows() : most_rows);
   Plan plan = empty_plan(prepared, recipe);
   add_members(plan, std::move(members), prepared, recipe);
+  stream_rows(plan, prepared);
   set_steps(plan, recipe.epochs * plan.steps_per_epoch());
   return plan;
 }
@@ -183,7 +202,7 @@ Plan linear_plan(const Prepared& prepared, const Plan& plan) {
        std::span(plan.job.members).first(std::min(members, fold_count(rows, members)))) {
     const Rate rate = {linear.rate, 0.01};
     job.members.push_back({twin.seed,
-                           twin.rows,
+                           plan.stream ? rows_other_than(twin.held_out, prepared.data) : twin.rows,
                            twin.held_out,
                            starting_parameters(job, prior, ~twin.seed),
                            std::vector<LayerRates>(2, {rate, rate}),

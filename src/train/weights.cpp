@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -28,7 +26,8 @@ std::vector<double> class_weights(const FittedTarget& fitted, const TrainOptions
   }
   if (options.balance_classes) {
     std::vector<double> counts(weights.size());
-    for (const double label : fitted.values.values) ++counts[static_cast<std::size_t>(label)];
+    fitted.labelled.for_each(
+        [&](std::size_t, double label) { ++counts[static_cast<std::size_t>(label)]; });
     for (std::size_t label = 0; label < weights.size(); ++label) weights[label] = 1 / counts[label];
   }
   return weights;
@@ -39,6 +38,7 @@ std::vector<double> class_weights(const FittedTarget& fitted, const TrainOptions
 RowWeights::RowWeights(const Table& table, std::optional<std::size_t> column,
                        std::span<const double> given)
     : table_(table), column_(column ? &table.columns[*column] : nullptr), given_(given) {
+  if (column) cells_.emplace(*column_);
   if (given.empty() || given.size() == table.rows) return;
   fail(fmt::format("{}: it has {}, but was given {}.", table.name, count_of(table.rows, "row"),
                    count_of(given.size(), "weight")));
@@ -57,47 +57,38 @@ void RowWeights::fail_all_zero() const {
 }
 
 double RowWeights::operator()(std::size_t row) const {
-  return (column_ != nullptr ? checked(column_->number(row), row, column_) : 1) *
+  return (column_ != nullptr ? checked(cells_->number(row), row, column_) : 1) *
          (given_.empty() ? 1 : checked(given_[row], row, nullptr));
 }
 
 std::size_t RowWeights::drop_weightless(FittedTarget& fitted) const {
   if (column_ == nullptr && given_.empty()) return 0;
-  const TargetValues& all = fitted.values;
-  TargetValues kept;
-  for (std::size_t i = 0; i < all.rows.size(); ++i) {
-    if ((*this)(all.rows[i]) == 0) continue;
-    kept.rows.push_back(all.rows[i]);
-    kept.values.push_back(all.values[i]);
-  }
-  if (kept.rows.empty()) fail_all_zero();
-  if (!fitted.target.labels.empty() &&
-      std::ranges::min(kept.values) == std::ranges::max(kept.values)) {
+  Labelled& labelled = fitted.labelled;
+  const std::size_t before = labelled.rows.size();
+  std::optional<double> first;
+  bool varies = false;
+  labelled.for_each([&](std::size_t row, double value) {
+    if ((*this)(row) == 0) return labelled.rows.remove(row);
+    if (!first) first = value;
+    varies = varies || value != *first;
+  });
+  if (!first) fail_all_zero();
+  if (!fitted.target.labels.empty() && !varies) {
     fail(fmt::format("{}: only one class, {}, has any weight, so there is nothing to learn.",
-                     table_.name,
-                     quote(fitted.target.labels[static_cast<std::size_t>(kept.values[0])])));
+                     table_.name, quote(fitted.target.labels[static_cast<std::size_t>(*first)])));
   }
-  const std::size_t dropped = all.rows.size() - kept.rows.size();
-  fitted.values = std::move(kept);
   if (fitted.target.task == Task::regression) scale_target(fitted);
-  return dropped;
+  return before - labelled.rows.size();
 }
 
-std::vector<double> RowWeights::in_loss(const FittedTarget& fitted,
-                                        const TrainOptions& options) const {
-  const std::vector<double> by_class = class_weights(fitted, options);
-  const std::vector<std::uint32_t>& rows = fitted.values.rows;
-  std::vector<double> weights(rows.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    weights[i] = (*this)(rows[i]);
-    if (!by_class.empty())
-      weights[i] *= by_class[static_cast<std::size_t>(fitted.values.values[i])];
-  }
-  const double mean =
-      std::accumulate(weights.begin(), weights.end(), 0.0) / static_cast<double>(rows.size());
-  if (mean == 0) fail_all_zero();
-  for (double& weight : weights) weight /= mean;
-  return weights;
+LossScale RowWeights::loss_scale(const FittedTarget& fitted, const TrainOptions& options) const {
+  LossScale scale = {class_weights(fitted, options)};
+  double sum = 0;
+  fitted.labelled.for_each(
+      [&](std::size_t row, double value) { sum += scale.apply((*this)(row), value); });
+  scale.mean = sum / static_cast<double>(fitted.labelled.rows.size());
+  if (scale.mean == 0) fail_all_zero();
+  return scale;
 }
 
 }  // namespace sprat

@@ -10,21 +10,31 @@
 
 namespace sprat {
 
+/// Turns a row's own weight into its weight in the loss.
+struct LossScale {
+  std::vector<double> by_class;  ///< May be empty.
+  double mean = 1;
+
+  double apply(double weight, double target) const {
+    return (by_class.empty() ? weight : weight * by_class[static_cast<std::size_t>(target)]) / mean;
+  }
+};
+
 /// The weights of the rows themselves: those in a column, times those that were given apart.
 class RowWeights {
  public:
   /// `given` is empty, or has one for each row of the table.
   RowWeights(const Table& table, std::optional<std::size_t> column, std::span<const double> given);
 
-  /// Fails if it is missing or out of range.
+  /// Fails if it is missing or out of range. For one thread, and fastest for rising rows.
   double operator()(std::size_t row) const;
 
   /// Takes out the rows that weigh nothing, so that they shape no scale and no encoding either.
   /// Returns how many there were.
   std::size_t drop_weightless(FittedTarget& fitted) const;
 
-  /// For each row that has a target: its own weight times its class's, scaled to average 1.
-  std::vector<double> in_loss(const FittedTarget& fitted, const TrainOptions& options) const;
+  /// A row's own weight times its class's, scaled to average 1 over the rows that have a target.
+  LossScale loss_scale(const FittedTarget& fitted, const TrainOptions& options) const;
 
  private:
   double checked(double weight, std::size_t row, const Column* column) const;
@@ -32,6 +42,7 @@ class RowWeights {
 
   const Table& table_;
   const Column* column_;
+  mutable std::optional<Cells> cells_;
   std::span<const double> given_;
 };
 

@@ -1,24 +1,9 @@
-#include "support/property.h"
-
 #include "describe.h"
-#include "reading.h"
+#include "picking.h"
 #include "table/tokenizer.h"
 
 namespace sprat::test {
 namespace {
-
-/// In [low, high), whatever size RapidCheck has reached.
-std::size_t pick(std::size_t low, std::size_t high) {
-  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(low, high));
-}
-
-const std::string& pick(const Strings& choices) { return choices[pick(0, choices.size())]; }
-
-std::string joined(const Strings& pieces, std::size_t most) {
-  std::string text;
-  for (std::size_t count = pick(0, most + 1); count > 0; --count) text += pick(pieces);
-  return text;
-}
 
 std::string encoded(const std::string& cell, char delimiter) {
   if (cell.find_first_of(std::string("\"\r\n") + delimiter) == std::string::npos && pick(0, 4) > 0)

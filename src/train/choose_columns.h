@@ -1,0 +1,37 @@
+// What each of a table's columns is for.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "features/encoding.h"
+#include "table/reader.h"
+#include "train/context.h"
+
+namespace sprat {
+
+enum class Role { candidate, kept, ignored, target, weight, group };
+
+struct Roles {
+  std::vector<Role> of_column;
+  std::size_t target = 0;
+  std::optional<std::size_t> weight;
+  std::optional<std::size_t> group;
+  std::optional<std::size_t> time;
+};
+
+/// From the options and the names alone.
+Roles assign_roles(const Reader& reader, const TrainOptions& options);
+
+/// Reads the columns that have a use, each as its role needs it.
+Table read_table(Reader& reader, const Roles& roles, const TrainOptions& options);
+
+/// Whole numbers under a name such as `store_id` become categories.
+void read_keys_as_categories(Reader& reader, Table& table, const Roles& roles, Context& context);
+
+/// An encoding that says which columns are used, and why the others are not, but has no inputs yet.
+Encoding choose_columns(const Reader& reader, const Table& table, const Roles& roles, bool plain,
+                        Context& context);
+
+}  // namespace sprat

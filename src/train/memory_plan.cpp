@@ -1,0 +1,79 @@
+#include "train/memory_plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace sprat {
+namespace {
+
+constexpr std::size_t fewest_sample_rows = 64;
+/// More would make validation slower and no surer.
+constexpr std::size_t most_sample_rows = std::size_t{1} << 20;
+
+/// What training keeps for each row in memory, besides the row: its place in each member's list
+/// and in a linear model's, its fold, and the latest and the best outputs for it.
+double bookkeeping_bytes(const Target& target, const TrainOptions& options) {
+  if (options.plain) return sizeof(RowIndex);
+  const auto members = static_cast<double>(std::max<std::size_t>(options.members.value_or(8), 8));
+  return 16 + members * (10 + 1.5 * static_cast<double>(target.width()));
+}
+
+/// An eighth, as each member of a bag holds out, until that is 20,000 rows; from 640,000 rows on,
+/// a thirty-second.
+std::size_t rows_to_reserve(std::size_t rows) {
+  return std::max(rows / 32, std::min<std::size_t>(rows / 8, 20000));
+}
+
+const char* flag_that_needs_all_rows(const TrainOptions& options) {
+  if (options.cv) return "--cv";
+  if (options.group_column) return "--group-column";
+  return options.time_column ? "--time-column" : nullptr;
+}
+
+}  // namespace
+
+std::optional<SpillPlan> plan_memory(const Table& table, const TrainingRows& rows,
+                                     const Target& target, const TrainOptions& options,
+                                     Context& context) {
+  const std::size_t total = rows.rows().size();
+  const auto count = static_cast<double>(total);
+  const auto row_bytes = static_cast<double>(rows.row_bytes());
+  const double beside = bookkeeping_bytes(target, options);
+  const char* flag = flag_that_needs_all_rows(options);
+
+  // The table goes before training starts. Cross-validation keeps it, and a fold's rows too.
+  const double held = options.cv ? count * (2 * row_bytes + 16) + bytes_held(table)
+                                 : count * (row_bytes + (flag != nullptr ? 16 : 0));
+  const double needed = held + std::max(options.cv ? 0 : bytes_held(table), count * beside);
+  const Budget budget = context.budget();
+  if (budget.holds(needed, part::rows)) {
+    context.hold_memory(held);
+    return std::nullopt;
+  }
+
+  const auto memory = static_cast<double>(context.memory_budget());
+  const auto sample =
+      std::min({static_cast<std::size_t>(part::sample * memory / (row_bytes + beside)), total,
+                most_sample_rows});
+  if (flag != nullptr || sample < fewest_sample_rows) {
+    const double least = (row_bytes + beside) * fewest_sample_rows / part::sample;
+    fail(fmt::format("{}: {} of {} would need {} of memory{}, but {} {}.", table.name,
+                     count_of(total, "row"), count_of(rows.inputs(), "input"),
+                     byte_size(flag != nullptr || total < fewest_sample_rows
+                                   ? needed / part::rows
+                                   : std::min(least, needed / part::rows)),
+                     flag != nullptr ? fmt::format(", since {} holds them all at once", flag) : "",
+                     options.memory ? "--memory allows" : "the default --memory is",
+                     byte_size(memory)),
+         "Allow more --memory, or leave out columns with --ignore.");
+  }
+  context.hold_memory(static_cast<double>(sample) * row_bytes + part::windows * memory);
+  return SpillPlan{sample, options.plain ? 0 : std::min(sample, rows_to_reserve(total)),
+                   options.shuffle, options.seed, options.checkpoint || options.resume};
+}
+
+}  // namespace sprat

@@ -1,0 +1,43 @@
+// A trained model on rows of a table.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "features/encode.h"
+#include "store/model_data.h"
+#include "train/context.h"
+
+namespace sprat {
+
+/// It runs on the context's back end as it is, and says nothing. Both arguments must outlive it.
+class ModelRunner {
+ public:
+  ModelRunner(const ModelData& model, Context& context);
+
+  /// How many rows it encodes at a time.
+  std::size_t block_rows() const { return block_rows_; }
+
+  /// For each of `rows`, its value or the probability of each label, which is never 0. If the
+  /// table is on disk, the rows rise.
+  std::vector<double> run(const Table& table, const ColumnPlaces& places,
+                          std::span<const std::uint32_t> rows);
+  /// The same with an encoder of the model's encoding and `table`, for many calls.
+  std::vector<double> run(const Table& table, const Encoder& encoder,
+                          std::span<const std::uint32_t> rows);
+
+ private:
+  void add_bag(std::size_t index, const Table& table, std::span<const std::uint32_t> rows,
+               double* results);
+
+  const ModelData& model_;
+  Context& context_;
+  std::size_t block_rows_;
+  std::vector<std::unique_ptr<Predictor>> predictors_;
+  Dataset block_;
+  std::vector<RowIndex> indices_;
+};
+
+}  // namespace sprat
