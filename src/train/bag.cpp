@@ -2,31 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/random.h"
+#include "train/splits.h"
 
 namespace sprat {
 namespace {
-
-/// Each row's fold. Rows are sorted by target, and each run of `folds` is dealt out at random.
-std::vector<std::uint8_t> deal_folds(const Dataset& data, Task task, std::size_t folds,
-                                     Random& random) {
-  std::vector<std::pair<float, RowIndex>> order(data.rows());
-  for (RowIndex row = 0; row < order.size(); ++row) order[row] = {data.target(row), row};
-  random.shuffle(std::span(order));
-  std::ranges::stable_sort(order, {}, &std::pair<float, RowIndex>::first);
-
-  std::vector<std::uint8_t> hands(folds);
-  std::iota(hands.begin(), hands.end(), 0);
-  std::vector<std::uint8_t> fold_of(order.size());
-  for (std::size_t at = 0; at < order.size(); ++at) {
-    // Classes are dealt in strict rotation, so that even a class of two is split.
-    if (task == Task::regression && at % folds == 0) random.shuffle(std::span(hands));
-    fold_of[order[at].second] = hands[at % folds];
-  }
-  return fold_of;
-}
 
 /// The first and second derivative of the total held-out loss by the sharpness.
 std::pair<double, double> derivatives(const Job& job, const Dataset& data,
@@ -69,7 +50,7 @@ std::vector<Member> fold_members(const Dataset& data, Task task, std::size_t mem
   const std::size_t folds = fold_count(data.rows(), members);
   Random random(seed);
   std::vector<Member> result(members);
-  std::vector<std::uint8_t> fold_of;
+  std::vector<std::uint16_t> fold_of;
   for (std::size_t index = 0; index < members; ++index) {
     if (index % folds == 0) fold_of = deal_folds(data, task, folds, random);
     Member& member = result[index];

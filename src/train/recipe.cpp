@@ -123,10 +123,14 @@ Recipe default_recipe(const Prepared& prepared, const TrainOptions& options,
   return recipe;
 }
 
+Network network_of(const Prepared& prepared, const Recipe& recipe) {
+  return network_for(prepared.encoding, prepared.target, recipe.hidden, recipe.activation);
+}
+
 Plan empty_plan(const Prepared& prepared, const Recipe& recipe) {
   Plan plan = {.schedule = recipe.schedule, .warm_up = 0.05, .rate = recipe.lr};
   Job& job = plan.job;
-  job.network = network_for(prepared.encoding, prepared.target, recipe.hidden, recipe.activation);
+  job.network = network_of(prepared, recipe);
   job.bases = bases_for(prepared.encoding, recipe.waves, recipe.smoothness);
   job.rule = default_rule;
   job.rule.optimizer = recipe.optimizer;

@@ -16,6 +16,8 @@ std::size_t curve_bins(std::size_t rows);
 Recipe default_recipe(const Prepared& prepared, const TrainOptions& options,
                       std::size_t member_rows);
 
+Network network_of(const Prepared& prepared, const Recipe& recipe);
+
 /// A plan is built in three steps. Members may be added by several recipes, if those differ only
 /// in `lr`, `weight_decay`, `dropout` and `selection`.
 Plan empty_plan(const Prepared& prepared, const Recipe& recipe);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "store/model_data.h"
+#include "train/recipe.h"
 
 namespace sprat {
 namespace {
@@ -26,8 +26,7 @@ bool can_share_a_job(const Errand& first, const Errand& second) {
 }  // namespace
 
 double step_work(const Prepared& prepared, const Recipe& recipe) {
-  const Network network =
-      network_for(prepared.encoding, prepared.target, recipe.hidden, recipe.activation);
+  const Network network = network_of(prepared, recipe);
   // The factors are fitted to the CPU's engine. A looked-up row is slower than a product.
   double row = 3 * network.products_per_row();
   for (const std::size_t width : recipe.hidden) row += 40 * static_cast<double>(width);
@@ -52,12 +51,14 @@ std::vector<Dispatcher::Pack> Dispatcher::pack(std::span<const Errand> errands) 
     const std::size_t members = errand.entry.lanes.size();
     auto open = std::ranges::find_if(packs, [&](const Pack& pack) {
       return pack.members + members <= most_members &&
+             pack.weights + errand.weights <= most_weights_ &&
              (capacity_.workers == 1 || pack.seconds + errand.seconds <= longest) &&
              can_share_a_job(errands[pack.errands.front()], errand);
     });
     Pack& pack = open != packs.end() ? *open : packs.emplace_back();
     pack.errands.push_back(index);
     pack.members += members;
+    pack.weights += errand.weights;
     pack.seconds += errand.seconds;
   }
   std::ranges::stable_sort(packs, std::greater(), &Pack::seconds);
@@ -86,16 +87,11 @@ void Dispatcher::run(std::span<const Errand> errands, std::optional<double> dead
   }
   const auto unpack = [&](std::size_t heat, HeatResult result) {
     for (std::size_t entry = 0; entry < result.entries.size(); ++entry) {
-      Finish& finish = result.entries[entry];
       const auto members = static_cast<double>(heats[heat].entries[entry].lanes.size());
-      Delivery delivery = {
-          .share = static_cast<double>(result.steps) / static_cast<double>(heats[heat].steps),
-          .seconds = result.seconds * members / static_cast<double>(packs[heat].members)};
-      for (std::size_t i = 0; i < finish.members.size(); ++i) {
-        delivery.runs.push_back({std::move(finish.members[i]), std::move(finish.held_out[i]),
-                                 std::move(finish.set_aside[i])});
-      }
-      finished(packs[heat].errands[entry], std::move(delivery));
+      finished(packs[heat].errands[entry],
+               {runs_of(std::move(result.entries[entry])),
+                static_cast<double>(result.steps) / static_cast<double>(heats[heat].steps),
+                result.seconds * members / static_cast<double>(packs[heat].members)});
     }
   };
   runner_.run(heats, deadline, unpack, waiting_);

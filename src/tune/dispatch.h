@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tune/marks.h"
+#include "tune/room.h"
 #include "tune/runner.h"
 
 namespace sprat {
@@ -17,6 +18,7 @@ struct Errand {
   Entry entry;
   std::size_t steps = 0;
   double seconds = 0;  ///< Foreseen, on one worker.
+  double weights = 0;  ///< Of all its members.
 };
 
 struct Delivery {
@@ -31,8 +33,11 @@ double step_work(const Prepared& prepared, const Recipe& recipe);
 class Dispatcher {
  public:
   /// `waiting` is as for a Runner.
-  Dispatcher(Runner& runner, Capacity capacity, std::function<void()> waiting)
-      : runner_(runner), capacity_(std::move(capacity)), waiting_(std::move(waiting)) {}
+  Dispatcher(Runner& runner, Capacity capacity, const Room& room, std::function<void()> waiting)
+      : runner_(runner),
+        capacity_(std::move(capacity)),
+        most_weights_(room.heat),
+        waiting_(std::move(waiting)) {}
 
   const Capacity& capacity() const { return capacity_; }
 
@@ -49,6 +54,7 @@ class Dispatcher {
     std::vector<std::size_t> errands;
     std::size_t members = 0;
     double seconds = 0;
+    double weights = 0;
   };
 
   /// Longest first, so that the workers finish together.
@@ -56,6 +62,7 @@ class Dispatcher {
 
   Runner& runner_;
   Capacity capacity_;
+  double most_weights_;
   std::function<void()> waiting_;
 };
 

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <limits>
 
-#include "train/metrics.h"
+#include "base/arithmetic.h"
+
+#include "train/recipe.h"
 #include "tune/blend.h"
 
 namespace sprat {
@@ -12,6 +14,8 @@ namespace {
 
 constexpr std::size_t most_bags = 8;
 constexpr std::size_t most_candidates = 24;
+constexpr std::size_t most_judges = 4;
+constexpr double enough_members = 10;
 /// A refitted member that the clock cuts to less than this share of its steps is thrown away.
 constexpr double least_share = 0.7;
 
@@ -40,18 +44,24 @@ Ensemble::Ensemble(Roster& roster, const Track& track, std::size_t members, std:
 
   const std::vector<double> weights =
       blend_weights(marks, examiner, std::min(members, most_bags), seed);
-  std::vector<std::size_t> chosen;
+
   for (std::size_t i = 0; i < candidates.size(); ++i) {
     if (weights[i] == 0) continue;
     roster[candidates[i]].trial.weight = weights[i];
     parts_.push_back({candidates[i], weights[i]});
-    chosen.push_back(candidates[i]);
   }
-  roster.keep_only(chosen);
+  roster.keep_only(chosen());
   std::ranges::stable_sort(parts_, std::greater(), &Part::weight);
   allot_places(members);
   if (parts_.size() > 1 && track.course.prepared.target.task == Task::classification)
     factor_ = best_factor(examiner);
+}
+
+std::vector<std::size_t> Ensemble::chosen() const {
+  std::vector<std::size_t> indices;
+  indices.reserve(parts_.size());
+  for (const Part& part : parts_) indices.push_back(part.index);
+  return indices;
 }
 
 void Ensemble::allot_places(std::size_t members) {
@@ -89,87 +99,99 @@ double Ensemble::best_factor(const Examiner& examiner) const {
 }
 
 void Ensemble::score(TuneReport& report) const {
-  const Prepared& prepared = track_.course.prepared;
   const Examiner examiner = Examiner::of_set_aside(track_.course);
-  const Marks mixed = marks(examiner, factor_);
-  report.validation_rows = examiner.size();
-  report.validation_loss = examiner.score(mixed);
-  report.validation_error = examiner.standard_error(mixed);
-  const double constant =
-      constant_loss(network_for(prepared.encoding, prepared.target, {}, Activation::identity),
-                    prepared.data, track_.course.set_aside);
-  report.constant_loss = prepared.target.task == Task::regression
-                             ? prepared.target.spread * std::sqrt(constant)
-                             : constant;
+  examiner.write_scores(marks(examiner, factor_), report);
+}
+
+/// Members that validate, to tell as many others, which have all rows, where to stop.
+Errand Ensemble::refit_errand(const Part& part, std::size_t judges) const {
+  const std::vector<Lane>& all = track_.course.lanes;
+  const std::size_t whole = all.size() - 1;
+  std::vector<std::size_t> lanes(2 * judges, whole);
+  for (std::size_t i = 0; i < judges; ++i)
+    lanes[i] = track_.trial_lanes + (next_lane_ + i) % (whole - track_.trial_lanes);
+  Errand errand = roster_.errand(part.index, std::move(lanes), 1);
+  const double growth =
+      static_cast<double>(all[whole].rows.size()) / static_cast<double>(track_.member_rows);
+  errand.steps = static_cast<std::size_t>(static_cast<double>(errand.steps) * growth);
+  errand.seconds *= growth;
+  errand.entry.seed = derive_seed(errand.entry.seed, part.errands);
+  return errand;
+}
+
+std::vector<Errand> Ensemble::plan_refit(double seconds, const Dispatcher& dispatcher) {
+  std::size_t judges = std::min(divide_up(track_.judging_lanes, 3), most_judges);
+  const auto one_each = [&] {
+    std::vector<Errand> errands;
+    errands.reserve(parts_.size());
+    for (const Part& part : parts_) errands.push_back(refit_errand(part, judges));
+    return errands;
+  };
+  while (judges > 1 && dispatcher.duration(one_each()) > seconds) --judges;
+
+  // Every part gets one errand first, and then the one that has the fewest members for its weight.
+  std::vector<std::size_t> members;
+  members.reserve(parts_.size());
+  for (const Part& part : parts_) members.push_back(part.refitted.size());
+  std::vector<Errand> errands;
+  for (;;) {
+    std::optional<std::size_t> next;
+    const auto claim = [&](std::size_t i) {
+      return parts_[i].weight / (static_cast<double>(members[i]) + 1e-3);
+    };
+    for (std::size_t i = 0; i < parts_.size(); ++i) {
+      if (members[i] < parts_[i].places && (!next || claim(i) > claim(*next))) next = i;
+    }
+    if (!next) return errands;
+    Part& part = parts_[*next];
+    errands.push_back(refit_errand(part, judges));
+    if (dispatcher.duration(errands) > seconds) {
+      errands.pop_back();
+      members[*next] = part.places;
+      continue;
+    }
+    ++part.errands;
+    next_lane_ += judges;
+    members[*next] += 2 * judges;
+  }
 }
 
 bool Ensemble::refit(double seconds, std::optional<double> deadline, Dispatcher& dispatcher) {
-  const std::size_t lanes = track_.course.lanes.size() - track_.trial_lanes;
-  const std::size_t together = std::min(track_.judging_lanes, lanes);
-  const double growth = static_cast<double>(track_.course.lanes.back().rows.size()) /
-                        static_cast<double>(track_.member_rows);
-
-  // Each next errand goes to the part that has the fewest members for its weight.
-  std::vector<Errand> errands;
-  std::vector<Part*> owners;
-  std::vector<std::pair<Part*, std::size_t>> wanting;
-  for (Part& part : parts_) wanting.emplace_back(&part, part.refitted.size());
-  while (std::erase_if(wanting, [](const auto& one) { return one.second >= one.first->places; }),
-         !wanting.empty()) {
-    auto& [part, members] = *std::ranges::max_element(wanting, {}, [](const auto& one) {
-      return one.first->weight / (static_cast<double>(one.second) + 0.5);
-    });
-    std::vector<std::size_t> own(together);
-    for (std::size_t i = 0; i < together; ++i)
-      own[i] = track_.trial_lanes + (next_lane_ + i) % lanes;
-    errands.push_back(roster_.errand(part->index, std::move(own), 1));
-    Errand& errand = errands.back();
-    errand.steps = static_cast<std::size_t>(static_cast<double>(errand.steps) * growth);
-    errand.seconds *= growth;
-    errand.entry.seed = derive_seed(errand.entry.seed, part->errands);
-    if (dispatcher.duration(errands) > seconds) {
-      errands.pop_back();
-      members = part->places;
-      continue;
+  const std::vector<Errand> errands = plan_refit(seconds, dispatcher);
+  bool any = false;
+  dispatcher.run(errands, deadline, [&](std::size_t index, Delivery delivery) {
+    const Errand& errand = errands[index];
+    roster_.record_time(errand, delivery);
+    if (delivery.share < least_share) return;
+    Part& part = *std::ranges::find(parts_, errand.owner, &Part::index);
+    for (std::size_t i = 0; i < delivery.runs.size(); ++i) {
+      const bool validates = i < delivery.runs.size() / 2;
+      part.refitted.emplace(std::tuple(validates, errand.entry.seed, i),
+                            std::move(delivery.runs[i].parameters));
+      any = true;
     }
-    owners.push_back(part);
-    ++part->errands;
-    next_lane_ += std::min(together, part->places - members);
-    members += together;
-  }
-
-  // The members keep the order of the errands, whenever each comes in.
-  std::vector<std::vector<Run>> runs(errands.size());
-  const auto collect = [&] {
-    for (std::size_t index = 0; index < runs.size(); ++index) {
-      for (Run& run : runs[index]) owners[index]->refitted.push_back(std::move(run.parameters));
-    }
-  };
-  try {
-    dispatcher.run(errands, deadline, [&](std::size_t index, Delivery delivery) {
-      roster_.record_time(errands[index], delivery);
-      if (delivery.share >= least_share) runs[index] = std::move(delivery.runs);
-    });
-  } catch (const Error&) {
-    collect();
-    throw;
-  }
-  collect();
-  return std::ranges::any_of(runs, [](const std::vector<Run>& own) { return !own.empty(); });
+    while (part.refitted.size() > part.places) part.refitted.erase(std::prev(part.refitted.end()));
+  });
+  return any;
 }
 
 std::vector<Bag> Ensemble::take_bags() {
-  const Prepared& prepared = track_.course.prepared;
   std::vector<Bag> bags;
   for (Part& part : parts_) {
     Entrant& entrant = roster_[part.index];
-    const Recipe& recipe = entrant.trial.recipe;
-    std::vector<Parameters> members = std::move(part.refitted);
-    for (Run& run : entrant.runs) members.push_back(std::move(run.parameters));
-    members.resize(std::min(members.size(), part.places));
-    bags.push_back(
-        {network_for(prepared.encoding, prepared.target, recipe.hidden, recipe.activation),
-         std::move(members), entrant.sharpness * factor_, part.weight});
+    Bag& bag = bags.emplace_back();
+    bag = {network_of(track_.course.prepared, entrant.trial.recipe),
+           {},
+           entrant.sharpness * factor_,
+           part.weight};
+    for (auto& [order, member] : part.refitted) bag.members.push_back(std::move(member));
+    // Members from the search have seen fewer rows, so they only fill out a thin bag.
+    const auto enough = static_cast<std::size_t>(std::ceil(part.weight * enough_members));
+    const std::size_t wanted = bag.members.empty() ? part.places : std::min(part.places, enough);
+    for (Run& run : entrant.runs) {
+      if (bag.members.size() < wanted) bag.members.push_back(std::move(run.parameters));
+    }
+    entrant.runs.clear();
   }
   return bags;
 }

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "store/model_data.h"
@@ -24,6 +26,9 @@ class Ensemble {
   /// the place of members from the search. Returns whether there were any.
   bool refit(double seconds, std::optional<double> deadline, Dispatcher& dispatcher);
 
+  /// The chosen trials' places in the roster, heaviest first, as their bags will be.
+  std::vector<std::size_t> chosen() const;
+
   /// Takes the members out of the roster.
   std::vector<Bag> take_bags();
 
@@ -33,13 +38,16 @@ class Ensemble {
     double weight = 0;
     std::size_t places = 0;  ///< For members.
     std::size_t errands = 0;
-    std::vector<Parameters> refitted;
+    /// In an order that does not depend on when each came in, with those that had all rows first.
+    std::map<std::tuple<bool, std::uint64_t, std::size_t>, Parameters> refitted;
   };
 
   /// Of the parts together, with their own sharpness times `factor`.
   Marks marks(const Examiner& examiner, double factor) const;
   double best_factor(const Examiner& examiner) const;
   void allot_places(std::size_t members);
+  Errand refit_errand(const Part& part, std::size_t judges) const;
+  std::vector<Errand> plan_refit(double seconds, const Dispatcher& dispatcher);
 
   Roster& roster_;
   const Track& track_;

@@ -1,16 +1,12 @@
 #include "tune/halving.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <iterator>
 #include <limits>
-#include <numeric>
 
 #include "base/arithmetic.h"
-#include "base/text.h"
-#include "store/model_data.h"
 
 namespace sprat {
 namespace {
@@ -64,34 +60,38 @@ class Halving {
     return context_.seconds() + std::min(seconds, seconds_left());
   }
 
-  /// One member for each worker, however short the time.
-  Round one_each(std::size_t number, double length) const {
-    return {number, length, std::min(dispatcher_.capacity().workers, track_.trial_lanes), 1, 0};
-  }
-
   void advance_first(const Round& round, std::optional<double> deadline) {
     roster_.advance(std::array<std::size_t, 1>{0}, round, deadline, dispatcher_);
+  }
+
+  std::size_t one_lane_each() const {
+    return std::min(dispatcher_.capacity().workers, track_.trial_lanes);
   }
 
   /// Times the machine, and gives a first model. It has no deadline, so that there always is one.
   void probe() {
     const double length = probe_share * seconds_left() / roster_.member_seconds(0);
-    advance_first(one_each(0, std::clamp(length, 1e-9, 1.0)), std::nullopt);
+    advance_first({0, std::clamp(length, 1e-9, 1.0), one_lane_each(), 1, 0}, std::nullopt);
   }
 
   void train_first_alone() {
     context_.note("search",
-                  "the time limit leaves no room for one, so all of it goes to the "
-                  "usual settings");
-    // The probe's model is better than one that has had less time.
-    if (seconds_left() * workers_ > 1.5 * roster_[0].trial.seconds)
-      advance_first(one_each(1, 1), allowance_.deadline);
+                  "the time limit leaves no room for one, so the usual settings get it all");
+    // However far the clock shortens this, it need only beat the probe.
+    Round round = {1, 1, one_lane_each(), 1, roster_[0].trial.length};
+    for (; round.folds <= track_.trial_lanes; round.folds += one_lane_each()) {
+      advance_first(round, allowance_.deadline);
+      if (seconds_left() < roster_.member_seconds(0)) return;
+      round.least_share = Round().least_share;
+    }
   }
 
   void plan_rounds() {
     const std::size_t together = track_.judging_lanes;
     const double trials = first_share * budget_ / typical_cost;
-    const auto folds = std::clamp(trials / 48, 1.0, static_cast<double>(together));
+    // One fold of a small table is so poor a judge that more folds beat more trials.
+    const auto folds =
+        std::clamp(trials / (together > 3 ? 16 : 48), 1.0, static_cast<double>(together));
     rounds_ = {{1, std::clamp(trials / 20, 0.1, 1.0), static_cast<std::size_t>(folds), together}};
     const auto add = [&](double length, std::size_t count) {
       rounds_.push_back({rounds_.size() + 1, length, count, together});
@@ -106,7 +106,7 @@ class Halving {
   }
 
   static std::size_t promoted(std::size_t entrants) {
-    return std::min(entrants, std::clamp<std::size_t>(divide_up(entrants, 3), 6, most_promoted));
+    return std::min(entrants, std::max<std::size_t>(divide_up(entrants, 3), 6));
   }
 
   /// The seconds that `members` of the leading trials would take, but at most `share` of all.
@@ -121,8 +121,7 @@ class Halving {
 
   double refit_reserve() const {
     // The refit has more rows, and rounds each bag's members up.
-    return reserve(1.25 * static_cast<double>(allowance_.members + 4 * (track_.judging_lanes - 1)),
-                   refit_share);
+    return reserve(1.6 * static_cast<double>(allowance_.members), refit_share);
   }
 
   double later_reserve() const {
@@ -131,7 +130,7 @@ class Halving {
     for (std::size_t next = 1; next < rounds_.size(); ++next) {
       const Round& round = rounds_[next];
       const std::size_t done = rounds_[next - 1].length == 1 ? rounds_[next - 1].folds : 0;
-      entrants = promoted(entrants);
+      entrants = std::min(promoted(entrants), most_promoted);
       members += static_cast<double>(entrants * (round.folds - done)) * round.length;
     }
     return reserve(members, later_share);
@@ -145,11 +144,10 @@ class Halving {
   }
 
   bool is_affordable(const Recipe& recipe) const {
-    const Prepared& prepared = track_.course.prepared;
     const double most = std::clamp(0.08 * budget_ / workers_, 1.5, most_cost);
     return roster_.work(recipe) <= most * roster_.work(roster_[0].trial.recipe) &&
-           network_for(prepared.encoding, prepared.target, recipe.hidden, recipe.activation)
-                   .parameter_count() <= allowance_.most_parameters;
+           roster_.weights(recipe) <=
+               std::max(allowance_.most_weights, roster_.weights(roster_[0].trial.recipe));
   }
 
   /// Trials of one shape, which can be trained together.
@@ -157,8 +155,7 @@ class Halving {
     SearchPoint point = draw(leaders);
     for (int tries = 1; !is_affordable(space_.recipe(point)); ++tries) {
       point = draw(leaders);
-      if (tries == 100) point.shape = {};
-      if (tries == 100) break;
+      if (tries >= 100) point.shape = {};
     }
     for (; count > 0; --count) {
       roster_.enter(point, space_.recipe(point));
@@ -212,6 +209,7 @@ class Halving {
     const Round& round = rounds_[next];
     std::vector<std::size_t> ranked = roster_.survivors();
     ranked.resize(std::min(ranked.size(), promoted(next == 1 ? roster_.size() : ranked.size())));
+    ranked = roster_.first_that_fit(std::move(ranked), round.folds);
     if (ranked.empty()) return;
     // The usual settings go on with the leader, so that a search cannot do much worse than they do.
     if (ranked.front() != 0 && !roster_[0].runs.empty()) {

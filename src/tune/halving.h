@@ -12,13 +12,11 @@ namespace sprat {
 struct Allowance {
   std::optional<double> deadline;  ///< On the context's clock.
   std::optional<std::size_t> trials;
-  std::size_t members = 0;     ///< That the refit would like time for.
-  double most_parameters = 0;  ///< Of one member.
+  std::size_t members = 0;  ///< That the refit would like time for.
+  double most_weights = 0;  ///< Of one member.
 };
 
 inline constexpr std::size_t most_trials = 100000;
-/// The most trials that go on from the first round.
-inline constexpr std::size_t most_promoted = 48;
 
 /// Runs all rounds, and leaves time for the refit. The roster has its first trial, and no other.
 void halve(Roster& roster, const Space& space, const Track& track, const Allowance& allowance,

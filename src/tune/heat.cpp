@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "train/recipe.h"
+#include "train/streaming.h"
 
 namespace sprat {
 
@@ -12,7 +13,7 @@ HeatResult run_heat(const Course& course, const Heat& heat, std::optional<double
   const double start = context.seconds();
   const Dataset& data = course.prepared.data;
   const Plan plan = heat_plan(course, heat);
-  LoopSettings settings = {.silent = true};
+  LoopSettings settings = {.silent = true, .keep_best_on_stop = true};
   if (seconds) settings.deadline = start + *seconds;
   Trained trained = run_plan(plan, data, settings, context);
 
@@ -42,12 +43,13 @@ Plan heat_plan(const Course& course, const Heat& heat) {
     std::vector<Member> members;
     members.reserve(entry.lanes.size());
     for (const std::size_t lane : entry.lanes) {
-      members.push_back(
-          {derive_seed(entry.seed, lane), course.lanes[lane].rows, course.lanes[lane].held_out});
+      members.push_back({derive_seed(derive_seed(entry.seed, lane), members.size()),
+                         course.lanes[lane].rows, course.lanes[lane].held_out});
     }
     add_members(plan, std::move(members), course.prepared, entry.recipe);
     plan.rivals.push_back(entry.lanes.size());
   }
+  stream_rows(plan, course.prepared);
   set_steps(plan, heat.steps);
   return plan;
 }

@@ -27,7 +27,8 @@ struct Course {
   std::vector<RowIndex> set_aside;  ///< The rows that give the reported score.
 };
 
-/// One trial's part in a heat: a member for each of its lanes.
+/// One trial's part in a heat: a member for each of its lanes. One that holds nothing out stops
+/// where the others do.
 struct Entry {
   Recipe recipe;
   std::uint64_t seed = 0;
@@ -57,6 +58,7 @@ struct HeatResult {
 Plan heat_plan(const Course& course, const Heat& heat);
 
 /// Uses the context's present back end. With `seconds`, the schedule is shortened to end in time.
+/// If the context's observer asks for a stop, the result is what there is by then.
 HeatResult run_heat(const Course& course, const Heat& heat, std::optional<double> seconds,
                     Context& context);
 

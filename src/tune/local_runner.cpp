@@ -46,17 +46,24 @@ class Crew final : public Observer {
     for (std::size_t index = 0; index < size; ++index)
       threads_.emplace_back([this, own = share(cores, index, size).size()] { work(own); });
 
+    std::exception_ptr stop;
     for (bool over = false; !over;) {
       std::unique_lock lock(mutex_);
       changed_.wait_for(lock, std::chrono::milliseconds(50),
-                        [&] { return !results_.empty() || error_ || retired_ == size; });
-      if (error_) std::rethrow_exception(error_);
+                        [&] { return !results_.empty() || (error_ && !stop) || retired_ == size; });
+      if (error_ && !stop) std::rethrow_exception(error_);
       over = retired_ == size;
       auto results = std::exchange(results_, {});
       lock.unlock();
       for (auto& [index, result] : results) finished(index, std::move(result));
-      waiting();
+      try {
+        if (!stop) waiting();
+      } catch (const Error&) {
+        stop = std::current_exception();
+        abandoned_ = true;
+      }
     }
+    if (stop) std::rethrow_exception(stop);
   }
 
   bool should_stop() override { return abandoned_; }
@@ -66,7 +73,7 @@ class Crew final : public Observer {
     std::exception_ptr error;
     try {
       Context context({.threads = threads, .device = "cpu"}, this);
-      for (std::size_t index = next_++; index < heats_.size(); index = next_++) {
+      for (std::size_t index = next_++; index < heats_.size() && !abandoned_; index = next_++) {
         auto result = run_in_time(course_, heats_[index], deadline_, clock_, context);
         if (!result) break;
         const std::scoped_lock lock(mutex_);

@@ -106,6 +106,25 @@ double Examiner::standard_error(const Marks& marks) const {
   return regression_ ? score(marks) * error / (2 * mean) : error;
 }
 
+void Examiner::write_scores(const Marks& marks, TuneReport& report) const {
+  const Prepared& prepared = course_.prepared;
+  report.validation_rows = size();
+  report.validation_loss = score(marks);
+  report.validation_error = standard_error(marks);
+  const double constant = constant_loss(linear_network(prepared), prepared.data, rows_);
+  report.constant_loss = regression_ ? prepared.target.spread * std::sqrt(constant) : constant;
+}
+
+std::vector<Run> runs_of(Finish finish) {
+  std::vector<Run> runs;
+  runs.reserve(finish.members.size());
+  for (std::size_t i = 0; i < finish.members.size(); ++i) {
+    runs.push_back({std::move(finish.members[i]), std::move(finish.held_out[i]),
+                    std::move(finish.set_aside[i])});
+  }
+  return runs;
+}
+
 double sharpness_of(const Course& course, std::span<const Run> runs) {
   Job job = {linear_network(course.prepared)};
   std::vector<Outputs> outputs;

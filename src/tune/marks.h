@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "sprat/tune.h"
 #include "tune/heat.h"
 
 namespace sprat {
@@ -19,6 +20,9 @@ struct Run {
   Outputs held_out;
   Outputs set_aside;
 };
+
+/// Takes a Finish apart by lane.
+std::vector<Run> runs_of(Finish finish);
 
 /// Scores on one set of rows.
 class Examiner {
@@ -39,9 +43,11 @@ class Examiner {
   double mean_loss(const Marks& marks) const;
   /// Log loss or RMSE.
   double score(const Marks& marks) const;
-  double standard_error(const Marks& marks) const;
+  /// As the report's validation figures.
+  void write_scores(const Marks& marks, TuneReport& report) const;
 
  private:
+  double standard_error(const Marks& marks) const;
   Examiner(const Course& course, std::vector<RowIndex> rows, std::size_t lanes);
 
   const Course& course_;

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <map>
 #include <numeric>
 #include <tuple>
 
 #include "base/arithmetic.h"
+#include "train/recipe.h"
 
 namespace sprat {
 
@@ -23,6 +25,10 @@ double Roster::work(const Recipe& recipe) const {
   return step_work(track_.course.prepared, recipe) * static_cast<double>(steps(recipe));
 }
 
+double Roster::weights(const Recipe& recipe) const {
+  return network_of(track_.course.prepared, recipe).parameter_count();
+}
+
 double Roster::member_seconds(std::size_t index) const {
   const Entrant& entrant = entrants_[index];
   const Recipe& recipe = entrant.trial.recipe;
@@ -36,7 +42,9 @@ Errand Roster::errand(std::size_t index, std::vector<std::size_t> lanes, double 
   Recipe& recipe = errand.entry.recipe;
   const auto all = static_cast<double>(steps(recipe));
   errand.steps = static_cast<std::size_t>(std::ceil(length * all));
-  errand.seconds = member_seconds(index) * length * static_cast<double>(errand.entry.lanes.size());
+  const auto members = static_cast<double>(errand.entry.lanes.size());
+  errand.seconds = members * member_seconds(index) * length;
+  errand.weights = members * weights(recipe);
   // A short run is decayed nearly as much in all, so that it ranks as the long one would.
   if (recipe.optimizer == Optimizer::adamw) recipe.weight_decay /= std::max(length, 0.25);
   return errand;
@@ -96,7 +104,7 @@ void Roster::advance(std::span<const std::size_t> entrants, const Round& round,
     double share = 1;
   };
   const Examiner examiner = Examiner::of_held_out(track_.course, round.folds);
-  std::vector<Arrivals> arrivals(size());
+  std::map<std::size_t, Arrivals> arrivals;
   const auto settle = [&](std::size_t index) {
     Entrant& entrant = entrants_[index];
     Arrivals& own = arrivals[index];
@@ -126,8 +134,7 @@ void Roster::advance(std::span<const std::size_t> entrants, const Round& round,
     --own.missing;
     settle(errand.owner);
     if (round.number > 1) return;
-    std::vector<std::size_t> best = survivors();
-    best.resize(std::min(best.size(), kept_));
+    std::vector<std::size_t> best = first_that_fit(survivors(), round.folds);
     best.push_back(0);
     keep_only(best);
   });
@@ -149,6 +156,16 @@ std::vector<std::size_t> Roster::survivors() const {
   std::vector<std::size_t> order = ranking();
   std::erase_if(order, [&](std::size_t index) { return entrants_[index].runs.empty(); });
   return order;
+}
+
+std::vector<std::size_t> Roster::first_that_fit(std::vector<std::size_t> indices,
+                                                std::size_t folds) const {
+  double total = 0;
+  for (std::size_t count = 0; count < indices.size(); ++count) {
+    total += static_cast<double>(folds) * weights(entrants_[indices[count]].trial.recipe);
+    if (count == most_promoted || (count > 0 && total > most_weights_)) indices.resize(count);
+  }
+  return indices;
 }
 
 void Roster::keep_only(std::span<const std::size_t> indices) {

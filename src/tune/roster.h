@@ -15,6 +15,9 @@
 
 namespace sprat {
 
+/// The most trials that go on to a later round.
+inline constexpr std::size_t most_promoted = 48;
+
 /// How much training a round gives each of its trials.
 struct Round {
   std::size_t number = 0;  ///< From 1. Round 0 only times the machine.
@@ -37,9 +40,9 @@ struct Entrant {
 
 class Roster {
  public:
-  /// Only the first trial and the best `kept` keep their runs. `track` must outlive this.
-  Roster(const Track& track, std::uint64_t seed, std::size_t kept)
-      : track_(track), seed_(seed), kept_(kept) {}
+  /// `track` must outlive this.
+  Roster(const Track& track, std::uint64_t seed, const Room& room)
+      : track_(track), seed_(seed), most_weights_(room.kept) {}
 
   std::size_t size() const { return entrants_.size(); }
   const Entrant& operator[](std::size_t index) const { return entrants_[index]; }
@@ -53,6 +56,8 @@ class Roster {
   std::size_t steps(const Recipe& recipe) const;
   /// The same, in the units of `step_work`.
   double work(const Recipe& recipe) const;
+  /// Of one member.
+  double weights(const Recipe& recipe) const;
   /// Foreseen for one member over all its epochs.
   double member_seconds(std::size_t index) const;
 
@@ -69,6 +74,9 @@ class Roster {
   std::vector<std::size_t> ranking() const;
   /// Those of the ranking that still have their runs.
   std::vector<std::size_t> survivors() const;
+  /// As many of `indices` as may go on to a round of `folds`, and at least one.
+  std::vector<std::size_t> first_that_fit(std::vector<std::size_t> indices,
+                                          std::size_t folds) const;
   /// Frees the runs of all others.
   void keep_only(std::span<const std::size_t> indices);
 
@@ -78,7 +86,7 @@ class Roster {
 
   const Track& track_;
   std::uint64_t seed_;
-  std::size_t kept_;
+  double most_weights_;
   std::deque<Entrant> entrants_;
   // Of all heats so far. They start as a guess at a core, which the first heat outweighs.
   double work_done_ = 1e4;

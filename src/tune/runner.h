@@ -31,8 +31,9 @@ class Runner {
   /// Returns by `deadline`, which is on the context's clock: a heat that is under way is shortened,
   /// and one that has not begun is left out.
   ///
-  /// Calls `waiting` several times a second, and abandons the heats if it throws. Both functions
-  /// are called on the caller's thread.
+  /// Calls `waiting` several times a second, or on a GPU between heats. If it throws, the heats are
+  /// abandoned, though those under way may be handed in first. Both functions are called on the
+  /// caller's thread.
   virtual void run(std::span<const Heat> heats, std::optional<double> deadline,
                    FunctionRef<void(std::size_t, HeatResult)> finished,
                    FunctionRef<void()> waiting) = 0;

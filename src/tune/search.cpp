@@ -12,14 +12,19 @@
 #include "train/validate_options.h"
 #include "tune/ensemble.h"
 #include "tune/halving.h"
+#include "tune/streamed_refit.h"
 
 namespace sprat {
 namespace {
 
 constexpr double usual_time_limit = 60;
 constexpr std::size_t usual_members = 64;
-/// Unless --members says otherwise, a model has fewer members rather than more weights than this.
-constexpr double usual_weights = 8e6;
+/// Numbers get this many times `train`'s knots, and a trial's waves decide how many it uses.
+constexpr double knot_factor = 2;
+/// Lanes and kept outputs take as much memory for each row as this many members do.
+constexpr std::size_t members_for_memory = 24;
+/// Of the time, if the table is streamed. The rest is for training on all of it.
+constexpr double sample_share = 0.4;
 
 void check_options(const TuneOptions& options) {
   const auto refuse = [](bool given, std::string_view flag, const std::string& hint) {
@@ -45,20 +50,21 @@ std::optional<double> deadline_for(const TuneOptions& options) {
   return limit - std::min(0.03 * limit, 1.0);
 }
 
-Network network_of(const Prepared& prepared, const Recipe& recipe) {
-  return network_for(prepared.encoding, prepared.target, recipe.hidden, recipe.activation);
-}
+[[noreturn]] void fail_interrupted() { throw Error("interrupted.", "", Error::Kind::interrupted); }
 
 class Search {
  public:
-  Search(const Prepared& prepared, const TuneOptions& options, Context& context)
+  /// The search proper takes the rows in memory for the whole table, so any stream is put by.
+  Search(Prepared& prepared, const TuneOptions& options, Context& context)
       : prepared_(prepared),
+        stream_(std::move(prepared.stream)),
         options_(options),
         context_(context),
         random_(options.seed),
         track_(lay_track(prepared, random_.next())),
+        room_(context.memory_left(), context.pool().size(), track_.judging_lanes),
         space_(prepared, options, track_.member_rows),
-        roster_(track_, random_.next(), most_promoted),
+        roster_(track_, random_.next(), room_),
         deadline_(deadline_for(options)),
         start_(context.seconds()) {
     roster_.enter({}, space_.recipe({}));
@@ -66,36 +72,62 @@ class Search {
 
   /// Fills in all of the report that the search decides.
   std::vector<Bag> run(Runner& runner, TuneReport& report) {
-    const Network usual = network_of(prepared_, roster_[0].trial.recipe);
-    require_room(usual, context_.pool().size(), prepared_.data.rows(), context_);
+    require_room(network_of(prepared_, roster_[0].trial.recipe), context_.pool().size(),
+                 prepared_.data.rows(), context_);
+    const std::size_t set_aside = track_.course.set_aside.size();
     context_.note("rows",
                   fmt::format("{} train and choose; {} are set aside for the score",
-                              grouped(prepared_.data.rows() - set_aside()), grouped(set_aside())));
+                              grouped(prepared_.data.rows() - set_aside), grouped(set_aside)));
     Dispatcher dispatcher(runner, runner.begin(track_.course, typical_heat(), deadline_, context_),
-                          [this] { wait(); });
+                          room_, [this] { wait(); });
     report.device = dispatcher.capacity().device;
     report.threads = dispatcher.capacity().workers;
 
-    const Allowance allowance = {deadline_, options_.trials, members(),
-                                 std::max(usual.parameter_count(), usual_weights / 8)};
-    report.interrupted = !to_its_end(
-        [&] { halve(roster_, space_, track_, allowance, random_, dispatcher, context_); });
+    until_stopped(
+        [&] { halve(roster_, space_, track_, allowance(), random_, dispatcher, context_); });
     if (roster_.survivors().empty()) fail_all_diverged();
-
     Ensemble ensemble(roster_, track_, members(), random_.next());
     ensemble.score(report);
-    report.interrupted = report.interrupted || !to_its_end([&] {
-                           while (ensemble.refit(seconds_left(), deadline_, dispatcher)) wait();
-                         });
+    std::vector<Bag> bags = refit(ensemble, dispatcher, report);
+
+    report.interrupted = stopped_;
     for (const std::size_t index : roster_.ranking()) {
       Trial& trial = report.trials.emplace_back(roster_[index].trial);
       trial.round = std::max<std::size_t>(trial.round, 1);
     }
-    return ensemble.take_bags();
+    return bags;
   }
 
  private:
-  std::size_t set_aside() const { return track_.course.set_aside.size(); }
+  Allowance allowance() const {
+    Allowance allowance = {deadline_, options_.trials, stream_ ? 0 : members(), room_.member};
+    if (stream_ && deadline_)
+      allowance.deadline = context_.seconds() + sample_share * seconds_left();
+    return allowance;
+  }
+
+  std::vector<Bag> refit(Ensemble& ensemble, Dispatcher& dispatcher, TuneReport& report) {
+    if (stream_) {
+      const std::vector<std::size_t> chosen = ensemble.chosen();
+      const std::size_t each =
+          std::min(members() / chosen.size(), std::max<std::size_t>(context_.pool().size(), 2));
+      std::vector<Bag> bags;
+      prepared_.stream = stream_;
+      until_stopped([&] {
+        bags =
+            refit_on_stream({track_, options_, chosen, each, deadline_}, roster_, report, context_);
+      });
+      prepared_.stream.reset();
+      if (!bags.empty()) return bags;
+      report.rows = prepared_.data.rows();
+      context_.note("memory", fmt::format("there was no time to go beyond the sample of {}",
+                                          count_of(report.rows, "row")));
+    }
+    until_stopped([&] {
+      while (ensemble.refit(seconds_left(), deadline_, dispatcher)) wait();
+    });
+    return ensemble.take_bags();
+  }
 
   double seconds_left() const {
     return deadline_.value_or(std::numeric_limits<double>::infinity()) - context_.seconds();
@@ -106,11 +138,10 @@ class Search {
     std::vector<std::size_t> leaders = roster_.survivors();
     leaders.resize(std::clamp<std::size_t>(leaders.size(), 1, 8));
     double weights = 0;
-    for (const std::size_t index : leaders)
-      weights += network_of(prepared_, roster_[index].trial.recipe).parameter_count();
-    const double fitting = usual_weights * static_cast<double>(leaders.size()) / weights;
+    for (const std::size_t index : leaders) weights += roster_.weights(roster_[index].trial.recipe);
+    const double fitting = room_.model * static_cast<double>(leaders.size()) / weights;
     return options_.members.value_or(
-        std::clamp<std::size_t>(static_cast<std::size_t>(fitting), 8, usual_members));
+        std::clamp<std::size_t>(static_cast<std::size_t>(fitting), 2, usual_members));
   }
 
   Heat typical_heat() const {
@@ -121,7 +152,7 @@ class Search {
   }
 
   void wait() {
-    context_.poll();
+    if (context_.wind_down()) fail_interrupted();
     const std::vector<std::size_t> ranking = roster_.ranking();
     const double spent = context_.seconds() - start_;
     double share = deadline_ ? spent / std::max(*deadline_ - start_, 1e-9) : 0;
@@ -136,17 +167,17 @@ class Search {
          ranking.empty() ? std::nullopt : roster_[ranking[0]].trial.loss});
   }
 
-  /// False if the observer stopped `work`, and the best so far is to be kept.
-  bool to_its_end(FunctionRef<void()> work) const {
+  /// If the observer asks for a stop and the best so far is to be kept, `work` ends quietly.
+  void until_stopped(FunctionRef<void()> work) {
     try {
-      work();
-      return true;
+      if (!stopped_) work();
     } catch (const Error& error) {
-      if (error.kind() == Error::Kind::interrupted && options_.keep_best_on_stop &&
-          !roster_.survivors().empty())
-        return false;
-      throw;
+      if (error.kind() != Error::Kind::interrupted) throw;
+      stopped_ = true;
     }
+    stopped_ = stopped_ || context_.winding_down();
+    if (stopped_ && (!options_.keep_best_on_stop || roster_.survivors().empty()))
+      fail_interrupted();
   }
 
   [[noreturn]] void fail_all_diverged() const {
@@ -154,15 +185,18 @@ class Search {
          options_.lr ? "Leave out --lr, or give a lower one." : "Give a low rate with --lr.");
   }
 
-  const Prepared& prepared_;
+  Prepared& prepared_;
+  std::shared_ptr<const RowStream> stream_;
   const TuneOptions& options_;
   Context& context_;
   Random random_;
   Track track_;
+  Room room_;
   Space space_;
   Roster roster_;
   std::optional<double> deadline_;
   double start_;
+  bool stopped_ = false;
 };
 
 }  // namespace
@@ -170,10 +204,10 @@ class Search {
 Tuned search(const Data& source, const TuneOptions& options, Runner& runner, Context& context) {
   check_options(options);
   TuneOptions reading = options;
-  if (!reading.knots) reading.knots = 128;
-  Prepared prepared = prepare(source, reading, context);
+  reading.members = members_for_memory;
+  Prepared prepared = prepare(source, reading, context, knot_factor);
   const Task task = prepared.target.task;
-  TuneReport report = {prepared.data.rows(), task,
+  TuneReport report = {prepared.total_rows(), task,
                        task == Task::classification ? "log_loss" : "rmse"};
   std::vector<Bag> bags = Search(prepared, options, context).run(runner, report);
   for (const Bag& bag : bags) report.members += bag.members.size();

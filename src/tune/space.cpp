@@ -106,8 +106,9 @@ Recipe Space::recipe(const SearchPoint& point) const {
   unless_given(
       options.dropout,
       std::round(100 * between(dropout, 0, centre_.dropout, centre_.dropout + 0.25)) / 100);
-  unless_given(options.selection,
-               tidy(between(selection * std::abs(selection), 0, centre_.selection, 8)));
+  unless_given(
+      options.selection,
+      std::round(10 * between(selection * std::abs(selection), 0, centre_.selection, 8)) / 10);
 
   // The usual rate and decay depend on the shape, so they are worked out for it first.
   Recipe recipe = default_recipe(prepared_, options, member_rows_);

@@ -44,8 +44,7 @@ Track lay_track(const Prepared& prepared, std::uint64_t seed) {
          fmt::format("Give at least {}, or use `sprat train`.", least_rows));
   }
   std::iota(rows.begin(), rows.end(), 0);
-  const RowKeys keys;
-  const Population all = {prepared.name, prepared.data, prepared.target.task, keys};
+  const Population all = {prepared.name, prepared.data, prepared.target.task, prepared.keys};
   Random random(seed);
   const std::size_t parts = std::clamp<std::size_t>(rows.size() / rows_to_set_aside, 6, 50);
   Split first = std::move(split_rows(all, rows, parts, random.next()).front());
@@ -57,6 +56,7 @@ Track lay_track(const Prepared& prepared, std::uint64_t seed) {
   track.judging_lanes =
       std::min(divide_up(rows_to_judge_by, track.course.lanes.front().held_out.size()), folds);
   add_lanes(track.course, all, rows, std::min(track.trial_lanes, folds), random);
+  track.course.lanes.push_back({std::move(rows), {}});
   return track;
 }
 

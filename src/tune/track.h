@@ -11,7 +11,7 @@ namespace sprat {
 struct Track {
   Course course;
   /// The first so many lanes are for trials, and leave out the rows that are set aside. The rest
-  /// are for the refit, and have them all.
+  /// are for the refit, and have them all. The last of those holds nothing out.
   std::size_t trial_lanes = 0;
   /// So many lanes hold out rows enough to judge a trial by, or are all the folds of one cut.
   std::size_t judging_lanes = 0;

@@ -4,6 +4,7 @@
 
 #include "fixture.h"
 #include "store/model_file.h"
+#include "tune/track.h"
 
 namespace sprat::test {
 namespace {
@@ -171,6 +172,48 @@ TEST_F(Tuning, ATimeLimitThatHasPassedStillGivesAModel) {
   EXPECT_EQ(tuned.report.trials.size(), 1);
   EXPECT_EQ(model_of(tuned).predict(scratch.path("train.csv")).rows, 60);
   EXPECT_THAT(recorder.notes, HasSubstr("leaves no room"));
+}
+
+TEST_F(Tuning, ATableLargerThanMemoryIsSearchedOnASampleAndRefittedOnAllOfIt) {
+  options.memory = 8 << 20;
+  options.threads = 1;
+  options.trials = 3;
+  options.hidden = {16, 16};
+  const Tuned tuned = tune_on(mixed_table(30000));
+  EXPECT_EQ(tuned.report.rows, 30000);
+  EXPECT_LT(tuned.report.validation_rows, 1000);
+  const double fresh =
+      model_of(tuned).evaluate(scratch.write("new.csv", mixed_table(1000, 1))).scores["log_loss"];
+  EXPECT_LT(fresh, 0.35);
+  EXPECT_NEAR(tuned.report.validation_loss, fresh, 4 * tuned.report.validation_error);
+}
+
+TEST_F(Tuning, WithGroupsTheScoreGetsNothingForKnowingAGroup) {
+  // A patient's rows share a label that is pure chance, and a number that gives the patient away.
+  const std::string table = generate("patient,mark,y", 600, [](Random& random) {
+    const std::uint64_t patient = random.below(60);
+    return fmt::format("p{0},m{0},{1}", patient, scramble(patient) % 2);
+  });
+  options.epochs = 10;
+  options.trials = 2;
+  EXPECT_LT(tune_on(table).report.validation_loss, 0.2);
+  options.group_column = "patient";
+  EXPECT_GT(tune_on(table).report.validation_loss, 0.55);
+}
+
+TEST_F(Tuning, WithTimesTheLatestRowsAreSetAside) {
+  std::size_t day = 0;
+  options.time_column = "day";
+  const Prepared prepared = prepared_from(generate("day,x,y", 120, [&](Random& random) {
+    return fmt::format("{},{},{}", 500 - day++, random.normal(), random.normal());
+  }));
+  const Track track = lay_track(prepared, 0);
+  const std::vector<RowIndex>& set_aside = track.course.set_aside;
+  EXPECT_EQ(set_aside.back() + 1, set_aside.size());
+  for (const Lane& lane : std::span(track.course.lanes).first(track.trial_lanes)) {
+    EXPECT_GT(lane.held_out.front(), set_aside.back());
+    EXPECT_GT(lane.rows.front(), lane.held_out.back());
+  }
 }
 
 TEST_F(Tuning, RefusesWhatItCannotDo) {

@@ -1,0 +1,30 @@
+// How a search shares out its memory.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+namespace sprat {
+
+/// In weights, summed over the networks concerned.
+struct Room {
+  /// `together` members may have to share a heat.
+  Room(double bytes, std::size_t workers, std::size_t together)
+      : heat(0.4 * bytes / bytes_in_training / static_cast<double>(workers)),
+        member(std::min(heat / static_cast<double>(together), 1e6)),
+        kept(std::min(0.25 * bytes / sizeof(float), 1e8)),
+        model(std::min(0.25 * bytes / bytes_in_model, 8e6)) {}
+
+  double heat;
+  double member;
+  double kept;   ///< Of trials that are still in the running.
+  double model;  ///< Unless --members says otherwise.
+
+ private:
+  /// Coefficients, tables, moments, transposes, averages and snapshots.
+  static constexpr double bytes_in_training = 12 * sizeof(float);
+  /// Saving makes two copies.
+  static constexpr double bytes_in_model = 3 * sizeof(float);
+};
+
+}  // namespace sprat

@@ -1,0 +1,28 @@
+// The refit for a table that does not fit in memory, whose search saw only a sample.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "store/model_data.h"
+#include "tune/roster.h"
+
+namespace sprat {
+
+struct StreamedRefit {
+  const Track& track;  ///< Its table has its stream back.
+  const TrainOptions& options;
+  std::span<const std::size_t> chosen;  ///< In the roster, heaviest first.
+  std::size_t members = 0;              ///< Of each.
+  std::optional<double> deadline;
+};
+
+/// Trains as many of the chosen trials on the stream as there is time for, one after another, and
+/// gives the roster and the report their recipes, weights and scores. Returns no bags and changes
+/// nothing if none could be trained for longer than it was in the search.
+std::vector<Bag> refit_on_stream(const StreamedRefit& refit, Roster& roster, TuneReport& report,
+                                 Context& context);
+
+}  // namespace sprat
