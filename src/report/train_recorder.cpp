@@ -83,7 +83,10 @@ void TrainRecorder::on_progress(const Progress& progress, std::span<const double
   }
   for (const double loss : losses) training_.add({epoch_at(step++), loss});
   if (progress.validation_loss) validation_.add({epoch_at(step), *progress.validation_loss});
-  recorder_.log([&](EventWriter& events) { log_losses(events, progress, losses); });
+  recorder_.log([&](EventWriter& events) {
+    log_losses(events, progress, losses);
+    events.flush();  // Or a checkpoint could be ahead of the curve, and a kill would leave a gap.
+  });
   last_ = progress;
 }
 

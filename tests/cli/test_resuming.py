@@ -106,6 +106,21 @@ def test_ctrl_c_that_also_ends_the_logs_reader_still_saves_a_model(sprat, number
     assert sprat.json("evaluate", "model.sprat", numbers)["rows"] == 70
 
 
+@posix
+def test_a_second_ctrl_c_ends_a_run_that_is_stuck(sprat, numbers):
+    with start(
+        sprat, "train", numbers, "--plain", "--epochs", 10**8, "--log-steps", "-"
+    ) as process:
+        process.stdout.readline()
+        for _ in range(100):  # The pipe fills up, since no more is read.
+            time.sleep(0.4)
+            process.send_signal(signal.SIGINT)
+            if process.poll() is not None:
+                break
+        process.kill()
+    assert process.returncode == 130
+
+
 def test_a_refusal_changes_no_file(sprat, numbers):
     train = ["train", numbers, "--plain", "--epochs", 3, *SAVING]
     sprat(*train)

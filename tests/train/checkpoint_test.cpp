@@ -228,7 +228,7 @@ TEST_F(Resuming, OtherSettingsAreRefusedByName) {
   expect("--positive", [&] { options.positive = "no"; });
   expect("--class-weights was not given and is now no=2", [&] { options.class_weights["no"] = 2; });
   expect("no longer include \"z\"", [&] { options.ignore = {"z"}; });
-  expect("the target was \"y\" and is now \"colour\"", [&] { options.target = "colour"; });
+  expect(R"(the target was "y" and is now "colour")", [&] { options.target = "colour"; });
 }
 
 TEST_F(Resuming, AnotherSpellingOfTheSameSettingsIsNot) {
