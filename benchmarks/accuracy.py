@@ -1,11 +1,12 @@
 """Test error and fit time of sprat beside CatBoost, both with their defaults.
 
-    python benchmarks/accuracy.py build/dev INDEX.tsv [FILE ...]
+    python benchmarks/accuracy.py build/dev INDEX.tsv [FILE ...] [--tune SECONDS]
 
 The index has the columns file, header, target, task and ignore. Every fifth row of a table is for
 testing. Error is log loss or RMSE, computed here from the predictions. CatBoost is spared the
 `ignore` columns, and its time is that of `fit` alone. sprat gets the file as it is, with --target
 and --task, and its time is the whole process's; both figures are means over three seeds.
+With --tune, sprat runs one search of that length instead.
 """
 
 import argparse
@@ -75,16 +76,19 @@ def split(path: Path, entry: Entry, train: Path, test: Path) -> None:
         part.write_bytes(b"\n".join([*header, *rows, b""]))
 
 
-def sprat(program: Path, path: Path, entry: Entry, folder: Path) -> tuple[float, float]:
+def sprat(
+    program: Path, path: Path, entry: Entry, folder: Path, tune: float | None
+) -> tuple[float, float]:
     train, test, model = folder / "train.csv", folder / "test.csv", folder / "model.sprat"
     split(path, entry, train, test)
     y = load(path, entry)[1]
     errors, times = [], []
-    for seed in SEEDS:
+    command = ["tune", "--time-limit", f"{tune}s"] if tune else ["train"]
+    for seed in SEEDS[:1] if tune else SEEDS:
         flags = ["--target", entry["target"], "--task", entry["task"], "--seed", str(seed)]
         start = time.perf_counter()
         subprocess.run(
-            [program, "train", train, "-o", model, *flags], check=True, capture_output=True
+            [program, *command, train, "-o", model, *flags], check=True, capture_output=True
         )
         times.append(time.perf_counter() - start)
         output = subprocess.run([program, "predict", model, test], check=True, capture_output=True)
@@ -100,6 +104,7 @@ def main() -> None:
     parser.add_argument("build", type=Path, help="a CMake build folder")
     parser.add_argument("index", type=Path)
     parser.add_argument("files", nargs="*", help="only these")
+    parser.add_argument("--tune", type=float, metavar="SECONDS", help="search for this long")
     arguments = parser.parse_args()
     with arguments.index.open() as index:
         entries = list(csv.DictReader(index, delimiter="\t"))
@@ -113,7 +118,9 @@ def main() -> None:
         path = arguments.index.parent / entry["file"]
         their_error, their_time = catboost(path, entry)
         with tempfile.TemporaryDirectory() as folder:
-            error, seconds = sprat(arguments.build / "sprat", path, entry, Path(folder))
+            error, seconds = sprat(
+                arguments.build / "sprat", path, entry, Path(folder), arguments.tune
+            )
         error_ratios.append(error / their_error)
         time_ratios.append(seconds / their_time)
         their_times.append(their_time)

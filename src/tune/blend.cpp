@@ -9,18 +9,22 @@
 namespace sprat {
 namespace {
 
-constexpr std::size_t resamples = 10;
+constexpr std::size_t resamples = 16;
 constexpr std::size_t picks = 8;
 constexpr std::size_t most_rows = 6000;
 
-/// Adds one to `votes` for each pick.
-void pick_greedily(std::span<const Marks> candidates, const Examiner& examiner,
-                   std::span<const std::size_t> places, std::vector<double>& votes) {
+/// With this many candidates or more, each resample sees only half, so that near equals share.
+constexpr std::size_t least_to_halve = 8;
+
+/// Adds one to `votes` for each pick from `among`.
+void pick_greedily(std::span<const Marks> candidates, std::span<const std::size_t> among,
+                   const Examiner& examiner, std::span<const std::size_t> places,
+                   std::vector<double>& votes) {
   std::vector<double> sums(places.size());
   for (std::size_t count = 1; count <= picks; ++count) {
-    std::size_t best = 0;
+    std::size_t best = among.front();
     double least = std::numeric_limits<double>::infinity();
-    for (std::size_t index = 0; index < candidates.size(); ++index) {
+    for (const std::size_t index : among) {
       double loss = 0;
       for (std::size_t i = 0; i < places.size(); ++i) {
         const double mark = (sums[i] + candidates[index][places[i]]) / static_cast<double>(count);
@@ -44,17 +48,20 @@ std::vector<double> blend_weights(std::span<const Marks> candidates, const Exami
   Random random(seed);
   std::vector<double> votes(candidates.size());
   std::vector<std::size_t> places(std::min(examiner.size(), most_rows));
-  for (std::size_t round = 0; round < resamples; ++round) {
-    for (std::size_t& place : places) place = random.below(examiner.size());
-    pick_greedily(candidates, examiner, places, votes);
-  }
-
   std::vector<std::size_t> order(votes.size());
   std::iota(order.begin(), order.end(), 0);
+  const std::size_t seen = order.size() < least_to_halve ? order.size() : order.size() / 2;
+  for (std::size_t round = 0; round < resamples; ++round) {
+    for (std::size_t& place : places) place = random.below(examiner.size());
+    if (seen < order.size()) random.shuffle(std::span(order));
+    pick_greedily(candidates, std::span(order).first(seen), examiner, places, votes);
+  }
+
+  std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t index) { return votes[index]; });
-  // A bag with a vote or two would cost its room and time, and change nothing.
+  // A bag with so few votes would cost its room and time, and change nothing.
   for (std::size_t rank = 1; rank < order.size(); ++rank) {
-    if (rank >= most || votes[order[rank]] < 3) votes[order[rank]] = 0;
+    if (rank >= most || votes[order[rank]] < 4) votes[order[rank]] = 0;
   }
   const double total = std::accumulate(votes.begin(), votes.end(), 0.0);
   for (double& vote : votes) vote /= total;

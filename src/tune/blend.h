@@ -13,7 +13,8 @@ namespace sprat {
 /// A weight for each candidate. They add up to 1, and at most `most` are above 0.
 ///
 /// Candidates are picked greedily, with replacement, each time the one that improves the mean most
-/// (Caruana et al., 2004). That is repeated on resampled rows, so that no accident decides.
+/// (Caruana et al., 2004). That is repeated on resampled rows and candidates, so that no accident
+/// decides.
 std::vector<double> blend_weights(std::span<const Marks> candidates, const Examiner& examiner,
                                   std::size_t most, std::uint64_t seed);
 
