@@ -25,6 +25,7 @@ class Console final : public Observer {
   void on_note(const std::string& topic, const std::string& text) override;
   void on_warning(const Warning& warning) override;
   void on_progress(const Progress& progress, std::span<const double> losses) override;
+  bool should_stop() override { return interrupt_requested(); }
 
   void show_error(const Error& error);
   /// Redraws the bar with what `line` makes of the terminal's width, if it is time to.

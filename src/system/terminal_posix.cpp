@@ -31,6 +31,24 @@ extern "C" void on_interrupt(int signal) {
   requested = true;
 }
 
+/// A page of a mapped file that is no longer there.
+extern "C" void on_bus_error(int signal, siginfo_t* details, void* /*context*/) {
+  if (details->si_code != BUS_ADRERR) {
+    ::signal(signal, SIG_DFL);
+    ::raise(signal);
+    return;
+  }
+  constexpr std::string_view message =
+      "error: a file was cut short, or its disk failed, while it was being read.\n"
+      "  Run the command again once nothing is writing to its inputs.\n";
+  static std::atomic<bool> said = false;
+  while (said.exchange(true)) ::pause();  // Several threads may be reading.
+  [[maybe_unused]] const ssize_t count = ::write(STDERR_FILENO, message.data(), message.size());
+  ::_exit(1);
+}
+
+struct sigaction inherited_bus_error {};
+
 struct Disposition {
   int signal;
   bool interrupts;
@@ -70,11 +88,16 @@ void install_signal_handlers() {
     action.sa_flags = SA_RESTART;
     ::sigaction(disposition.signal, &action, &disposition.inherited);
   }
+  struct sigaction action {};
+  action.sa_sigaction = on_bus_error;
+  action.sa_flags = SA_SIGINFO;
+  ::sigaction(SIGBUS, &action, &inherited_bus_error);
 }
 
 void restore_signal_handlers() {
   for (const Disposition& disposition : dispositions)
     ::sigaction(disposition.signal, &disposition.inherited, nullptr);
+  ::sigaction(SIGBUS, &inherited_bus_error, nullptr);
 }
 
 bool interrupt_requested() { return requested; }

@@ -3,9 +3,11 @@
 // FAULT_AT=N counts the calls that change a file, from 1. With FAULT=kill the process dies at the
 // Nth, half-way through if it is a write. With FAULT=full that one and all after it find no space.
 // FAULT_NAMED=1 plays a file system, such as NFS, that has no files without names.
+// FAULT_SHRINK=PATH empties that file as soon as one has been mapped.
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -70,6 +72,14 @@ int linkat(int folder, const char* from, int other, const char* to, int flags) n
 
 int rename(const char* from, const char* to) noexcept {
   return is_due() ? strike() : real<int(const char*, const char*)>("rename")(from, to);
+}
+
+void* mmap(void* address, size_t size, int access, int flags, int file, off_t offset) noexcept {
+  void* mapped = real<void*(void*, size_t, int, int, int, off_t)>("mmap")(address, size, access,
+                                                                          flags, file, offset);
+  const char* victim = std::getenv("FAULT_SHRINK");
+  if (victim != nullptr && file >= 0 && ::truncate(victim, 0) != 0) std::abort();
+  return mapped;
 }
 
 int open(const char* path, int flags, ...) {

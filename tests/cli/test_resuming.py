@@ -14,9 +14,19 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals"
 SAVING = ["--checkpoint", "run", "--resume", "run", "--log-steps", "log"]
 RUNS = {
     "recipe": "--members 3 --hidden 24,16 --epochs 6",
-    "plain": "--plain --ignore 1 --optimizer adamw --dropout 0.2 --schedule cosine --epochs 12",
+    "plain": "--plain --ignore 1 --optimizer adamw --dropout 0.2 --schedule cosine --epochs 4",
+    "streamed": "--memory 8M --members 2 --hidden 8 --epochs 2 --batch-size 1000",
     "opencl": "--device opencl --members 2 --hidden 8 --epochs 3",
 }
+
+
+@pytest.fixture(scope="module")
+def long_table(tmp_path_factory):
+    chance = random.Random(0)
+    path = tmp_path_factory.mktemp("tables") / "long.csv"
+    rows = ([chance.randrange(1000) for _ in range(8)] for _ in range(120000))
+    path.write_text("".join(f"{','.join(map(str, row))},{int(row[0] > row[1])}\n" for row in rows))
+    return path
 
 
 def start(sprat, *arguments):
@@ -40,21 +50,25 @@ def timeless(report):
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(sprat, hires, name):
+def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(sprat, hires, long_table, name):
     if name == "opencl" and not any(
         device["usable"] and "opencl" in device["id"] for device in sprat.json("devices")["devices"]
     ):
         pytest.skip("needs an OpenCL device")
-    train = ["train", hires, *RUNS[name].split()]
+    train = ["train", long_table if name == "streamed" else hires, *RUNS[name].split()]
     model, log = sprat.folder / "model.sprat", sprat.folder / "log"
-    report = sprat.json(*train, "--log-steps", log)
+    unbroken = sprat(*train, "--log-steps", log, "--json")
+    assert ("\nmemory " in unbroken.stderr) == (name == "streamed")
+    report = json.loads(unbroken.stdout)
     expected = model.read_bytes(), log.read_bytes()
     log.unlink()
     model.write_bytes(b"old")
 
     # The log tells how far the run is. A save at every step puts most kills inside one.
     chance = random.Random(name)
-    points = sorted(chance.sample(range(len(expected[1])), 6 if name == "opencl" else 25))
+    points = sorted(
+        chance.sample(range(len(expected[1])), 25 if name in {"recipe", "plain"} else 6)
+    )
     kills = 0
     for point in [0, *points]:
         flags = [*SAVING, "--checkpoint-every", 0, "--threads", chance.randint(1, 3)]

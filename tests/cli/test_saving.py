@@ -22,6 +22,7 @@ WRITERS = {
     "log": [*TRAIN, "-o", "/dev/null", "--log-steps", "out/file"],
     "report": [*TRAIN, "-o", "/dev/null", "--report", "out/file"],
     "checkpoint": [*TRAIN, "-o", "/dev/null", "--checkpoint", "out/file"],
+    "tuned": ["tune", "t.csv", "--trials", "2", "--epochs", "1", "--hidden", "4", "-o", "out/file"],
     "predictions": ["predict", "model.sprat", "t.csv", "-o", "out/file"],
     "onnx": ["export", "model.sprat", "--onnx", "out/file"],
     "recording": ["doctor", "--replay", RECORDING, "--save", "out/file"],
@@ -104,6 +105,15 @@ def test_a_full_disk_is_found_before_training(target, faulty):
     assert result.returncode == 1
     assert "Free some space" in result.stderr
     assert "The file that was there is unchanged" in result.stderr
+
+
+def test_an_input_that_is_cut_short_while_it_is_read(sprat, target, faulty):
+    table = sprat.folder / "t.csv"
+    table.write_bytes(table.read_bytes() * 100)  # Large enough to be mapped.
+    result = faulty(WRITERS["model"], FAULT_SHRINK="t.csv")
+    assert result.returncode == 1
+    assert "error: a file was cut short" in result.stderr
+    assert target.read_bytes() == b"old"
 
 
 @pytest.mark.parametrize("writer", WRITERS)

@@ -57,6 +57,7 @@ class Resuming : public Training {
 
   Fitted run(const TrainOptions& chosen, Observer* observer = nullptr) const {
     Context context(chosen, observer);
+    if (memory > 0) context.pin_memory(memory);
     if (backend) context.use(backend(context.pool()));
     return fit(scratch.write("train.csv", table), chosen, context);
   }
@@ -120,6 +121,7 @@ class Resuming : public Training {
   std::string table = mixed_table(70);
   std::string path = scratch.path("run.checkpoint");
   MakeBackend backend;
+  std::size_t memory = 0;  ///< Stands in for half of what is free.
 };
 
 TEST_F(Resuming, TheRecipeIsExactFromEveryStep) { expect_exact_from_every(1); }
@@ -147,6 +149,40 @@ TEST_F(Resuming, TheReferenceIsExact) {
   backend = [](ThreadPool&) { return make_reference_backend(); };
   options.knots = 3;
   expect_exact_from_every(7);
+}
+
+TEST_F(Resuming, AStreamIsExactWithinAndBetweenItsWindows) {
+  table = mixed_table(3000);
+  memory = 60000;
+  options.batch_size = 100;
+  options.epochs = 2;
+  expect_exact_from_every(3);
+  EXPECT_THAT(recorder.notes, HasSubstr("\nmemory "));
+  be_plain();
+  options.lr = 1e-6;
+  expect_exact_from_every(7);
+  EXPECT_THAT(recorder.notes, HasSubstr("\nmemory "));
+}
+
+TEST_F(Resuming, AStreamKeepsItsMemoryPlanAndKnowsAllItsRows) {
+  table = mixed_table(3000) + "0.25,5000,blue,yes\n";
+  options.batch_size = 100;
+  options.epochs = 1;
+  std::vector<std::string> devices = {"cpu"};
+  for (const gpu::Offer& offer : usable_offers()) devices.push_back(offer.device.id);
+  for (const std::string& device : devices) {
+    options.device = device;
+    memory = 60000;
+    const std::string expected = essence(run(options));
+    std::filesystem::remove(path);
+    stop_at(11);
+    memory = 0;
+    EXPECT_EQ(essence(resume()), expected) << device;
+  }
+  EXPECT_THAT(refusal_after([&] { options.memory = 1 << 30; }),
+              HasSubstr("--memory differs: the table was streamed within"));
+  EXPECT_THAT(refusal_after([&] { table.replace(table.rfind("0.25,"), 4, "0.26"); }),
+              HasSubstr("the data has other values"));
 }
 
 TEST_F(Resuming, EveryGpuIsExactAndIsTakenUpAgain) {
