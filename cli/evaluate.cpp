@@ -1,9 +1,13 @@
+#include "base/error.h"
 #include "commands.h"
 #include "common.h"
 #include "paths.h"
 #include "report/json.h"
 #include "report/summary.h"
+#include "report/validation_page.h"
+#include "report_flags.h"
 #include "sprat/sprat.h"
+#include "system/files.h"
 
 namespace sprat::cli {
 namespace {
@@ -13,22 +17,69 @@ class Evaluate final : public Command {
   void declare(Flags flags) override {
     flags.argument("MODEL", "A file from `sprat train`", model_);
     flags.argument("DATA", "A table; - is standard input", data_);
+    Flags group = flags.under("Beyond the scores");
+    group.value("--report", "FILE.html", "Write one offline page with plots of the errors", page_,
+                &Value::text);
+    group.flag("--importance", "Measure what is lost when each column is shuffled",
+               [&] { importance_ = true; });
+    group.value("--repeats", "N", "Shuffles of each column [5]", repeats_, &Value::whole);
+    group.value("--sample", "N", "Shuffle among at most this many rows [10000]", sample_,
+                &Value::whole);
     common_.declare_reading(flags);
     common_.declare_running(flags);
   }
 
   int run(Console& console) override {
     common_.apply(console);
-    check_paths(common_.json, {{"the model", model_}, {"the data", data_}}, {});
-    const Evaluation evaluation = Model::load(model_).evaluate(data_, common_.options, &console);
-    print(common_.json ? as_json(evaluation) : as_text(evaluation));
+    if (!importance_ && (repeats_ || sample_)) {
+      fail_usage(fmt::format("{} is for --importance.", repeats_ ? "--repeats" : "--sample"),
+                 "Add --importance.");
+    }
+    check_paths(common_.json, {{"the model", model_}, {"the data", data_}}, {{"--report", page_}});
+    const Model model = Model::load(model_);
+    const Assessment result = importance_ || page_
+                                  ? model.assess(data_, assess_options(), &console)
+                                  : Assessment{model.evaluate(data_, common_.options, &console)};
+    try {
+      if (page_)
+        write_assessment(*page_, result, model.summary(), program_name(), input_name(data_));
+    } catch (const Error&) {
+      // The scores may have taken long, and standard output is for a run that succeeds.
+      std::fputs(text_of(result).c_str(), stderr);
+      throw;
+    }
+    if (common_.json) {
+      print(as_json(result.evaluation, result.importance));
+    } else if (page_ != "-") {
+      print(text_of(result));
+    } else if (!common_.quiet) {
+      std::fputs(text_of(result).c_str(), stderr);
+    }
     return 0;
   }
 
  private:
+  AssessOptions assess_options() const {
+    AssessOptions options = {common_.options};
+    options.importance = importance_;
+    options.repeats = repeats_.value_or(options.repeats);
+    options.sample = sample_.value_or(options.sample);
+    options.seed = common_.options.seed;
+    return options;
+  }
+
+  static std::string text_of(const Assessment& result) {
+    return as_text(result.evaluation) +
+           (result.importance ? "\n" + as_text(*result.importance) : "");
+  }
+
   Common common_;
   std::string model_;
   std::string data_;
+  std::optional<std::string> page_;
+  bool importance_ = false;
+  std::optional<std::size_t> repeats_;
+  std::optional<std::size_t> sample_;
 };
 
 }  // namespace

@@ -1,6 +1,11 @@
 #include "learning_flags.h"
 
 namespace sprat::cli {
+namespace {
+
+constexpr const char* validation_heading = "How to judge it";
+
+}  // namespace
 
 void declare_task(const Flags& flags, TrainOptions& options) {
   Flags group = flags.under("What to learn (a column is a name, or a position from 1)");
@@ -19,13 +24,17 @@ void declare_task(const Flags& flags, TrainOptions& options) {
                  options.balance_classes = given.text == "balanced";
                  if (!options.balance_classes) options.class_weights = given.weights();
                });
-  group.value("--group-column", "COLUMN", "Validate on whole groups, such as patients",
-              options.group_column, &Value::text);
-  group.value("--time-column", "COLUMN", "Validate on later rows than those that train",
-              options.time_column, &Value::text);
+  Flags splits = flags.under(validation_heading);
+  splits.value("--group-column", "COLUMN", "Validate on whole groups, such as patients",
+               options.group_column, &Value::text);
+  splits.value("--time-column", "COLUMN", "Validate on later rows than those that train",
+               options.time_column, &Value::text);
 }
 
 void declare_network(const Flags& flags, TrainOptions& options) {
+  flags.under(validation_heading)
+      .value("--cv", "K", "Also score K folds, each with a model of its own", options.cv,
+             &Value::whole);
   Flags group =
       flags.under("How to learn it (chosen from the table; defaults in brackets are --plain's)");
   group.value("--members", "N", "Networks whose predictions are averaged [1]", options.members,

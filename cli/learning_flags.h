@@ -8,7 +8,7 @@ namespace sprat::cli {
 
 /// --target, --ignore, the weights and the like.
 void declare_task(const Flags& flags, TrainOptions& options);
-/// --hidden, --lr and the like.
+/// --cv, --plain, --hidden, --lr and the like.
 void declare_network(const Flags& flags, TrainOptions& options);
 /// Those of them that `tune` may also search. `with_defaults` adds --plain's to the help.
 void declare_recipe(Flags group, TrainOptions& options, bool with_defaults);

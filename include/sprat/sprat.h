@@ -1,6 +1,7 @@
 // The whole library. docs/library.md shows its use.
 #pragma once
 
+#include "sprat/assessment.h"
 #include "sprat/devices.h"
 #include "sprat/error.h"
 #include "sprat/inspect.h"

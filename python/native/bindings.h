@@ -17,6 +17,7 @@ namespace sprat::python {
 
 namespace nb = nanobind;
 
+void bind_assess(nb::module_& module);
 void bind_frame(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_table(nb::module_& module);

@@ -46,6 +46,7 @@ NB_MODULE(_core, module) {
   bind_model(module);
   bind_table(module);
   bind_train(module);
+  bind_assess(module);
   bind_tune(module);
   bind_worker(module);
 }

@@ -56,7 +56,7 @@ nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const 
     for (const Error& failure : files.finish({Model(model.data), fitted.report}, ""))
       watcher.on_warning(
           fitted.report.warnings.emplace_back(Warning{"not_written", failure.what()}));
-    return as_json(fitted.report, "");
+    return as_json(fitted.report, "", true);
   });
   return nb::make_tuple(model, report);
 }

@@ -74,6 +74,9 @@ class Worker:
     def run(self, errand: int, heat: bytes, threads: int, seconds: float, /) -> bytes: ...
     def abandon(self, errand: int, /) -> None: ...
 
+def assess(
+    model: Model, source: Source, options: dict[str, Any], watch: Watch, /
+) -> tuple[int, dict[str, float], str]: ...
 def tune(
     source: Source,
     weights: NDArray[np.float64] | None,

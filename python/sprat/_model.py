@@ -10,7 +10,7 @@ from sprat import _core
 from sprat._devices import show_engine_the_wheels
 from sprat._errors import Error
 from sprat._frames import as_source
-from sprat._options import Options, encode_path, existing_path, for_engine
+from sprat._options import EvaluateOptions, Options, encode_path, existing_path, for_engine
 from sprat._watch import Watch
 
 if TYPE_CHECKING:
@@ -124,13 +124,26 @@ class Model:
             raise Error("this is a regression model, so it has no probabilities.", "Use predict().")
         return self._engine.predict(*_arguments("predict_proba", data, options))
 
-    def evaluate(self, data: Any, **options: Unpack[Options]) -> dict[str, float]:
+    def evaluate(self, data: Any, **options: Unpack[EvaluateOptions]) -> dict[str, Any]:
         """`rows`, then `log_loss`, `accuracy` and `auc`, or `rmse`, `mae` and `r2`.
 
         A score that the rows leave undefined, as a single class does the AUC, is NaN.
+
+        Args:
+            **options: `importance=True` adds `importance`: what is lost when each column is
+                shuffled, `repeats` times, among a `sample` of rows. `report` names a page to write,
+                with plots of the errors.
         """
-        rows, scores = self._engine.evaluate(*_arguments("evaluate", data, options))
-        return {"rows": rows, **scores}
+        source, checked, watch = _arguments("evaluate", data, options, EvaluateOptions)
+        importance = checked.get("importance", False)
+        if not importance and (needless := checked.keys() & {"repeats", "sample"}):
+            raise Error(f"`{min(needless)}` is for importance.", "Add importance=True.")
+        if not importance and "report" not in checked:
+            rows, scores = self._engine.evaluate(source, checked, watch)
+            return {"rows": rows, **scores}
+        rows, scores, text = _core.assess(self._engine, source, checked, watch)
+        extra = {"importance": _from_json(text)["importance"]} if importance else {}
+        return {"rows": rows, **scores, **extra}
 
     def save(self, path: Path) -> None:
         """Writes a file for `sprat.load` and the command. It appears whole or not at all."""
@@ -179,9 +192,9 @@ class Model:
 
 
 def _arguments(
-    function: str, data: Any, options: Mapping[str, Any]
+    function: str, data: Any, options: Mapping[str, Any], known: type = Options
 ) -> tuple[_core.Source, dict[str, Any], Watch]:
-    checked = for_engine(function, options, Options.__annotations__)
+    checked = for_engine(function, options, known.__annotations__)
     show_engine_the_wheels()
     return as_source(data), checked, Watch()
 

@@ -45,6 +45,14 @@ class Options(ReadOptions, total=False):
     device: str | None
 
 
+class EvaluateOptions(Options, total=False):
+    importance: bool
+    repeats: int | None
+    sample: int | None
+    seed: int | None
+    report: Path | None
+
+
 class LearningOptions(Options, total=False):
     """Those of both `train` and `tune`."""
 
@@ -191,7 +199,8 @@ def as_file(file: Any) -> bytes | tuple[str, bytes]:
 _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     name: convert
     for convert, names in [
-        (_switch, "header plain shuffle"),
+        (_switch, "header plain shuffle importance"),
+        (_whole, "repeats sample"),
         (_whole, "skip_lines threads batch_size epochs members seed knots waves cv trials"),
         (_real, "lr momentum weight_decay dropout smoothness selection"),
         (_text, "delimiter decimal encoding comment date_order device"),

@@ -1,4 +1,4 @@
-set(sources devices.cpp inspect.cpp model.cpp train.cpp tune.cpp)
+set(sources assess.cpp devices.cpp inspect.cpp model.cpp train.cpp tune.cpp)
 
 # The command links everything statically, so that it starts at once and runs from anywhere.
 sprat_layer(api SOURCES ${sources} USES sprat_remote)

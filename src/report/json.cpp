@@ -78,7 +78,7 @@ std::string finish(Json& object, const std::vector<Warning>& warnings) {
   return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-std::string as_json(const TrainReport& report, const std::string& model_path) {
+std::string as_json(const TrainReport& report, const std::string& model_path, bool row_by_row) {
   Json object = {{"model", model_path},
                  {"rows", report.rows},
                  {"task", name_of(report.task)},
@@ -92,6 +92,7 @@ std::string as_json(const TrainReport& report, const std::string& model_path) {
                  {"validation", nullptr},
                  {"cv", report.cv ? cv_object(*report.cv) : Json()},
                  {"interrupted", report.interrupted}};
+  if (report.cv && row_by_row) object["cv"]["fold_of_row"] = report.cv->fold_of_row;
   if (const auto& counters = report.counters) {
     object["counters"] = {{"launches", counters->launches},
                           {"table_uploads", counters->table_uploads},

@@ -9,7 +9,9 @@
 
 namespace sprat {
 
-std::string as_json(const TrainReport& report, const std::string& model_path);
+/// `row_by_row` adds each row's fold to `cv`.
+std::string as_json(const TrainReport& report, const std::string& model_path,
+                    bool row_by_row = false);
 std::string as_json(const std::vector<Device>& devices);
 std::string as_json(const BenchResult& result);
 std::string as_json(const Evaluation& evaluation, const std::optional<Importance>& importance = {});

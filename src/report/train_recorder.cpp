@@ -7,6 +7,7 @@
 #include "base/arithmetic.h"
 #include "base/text.h"
 #include "report/summary.h"
+#include "report/validation_page.h"
 #include "sprat/names.h"
 
 namespace sprat {
@@ -148,6 +149,7 @@ void TrainRecorder::finish(const TrainResult& result, const std::string& model_p
     Page page = recorder_.blank_page(title_);
     show_headlines(page, result.report);
     recorder_.show_warnings(page);
+    if (result.report.cv) show_cross_validation(page, *result.report.cv);
     show_losses(page, model.task == Task::classification ? "cross-entropy" : "mean squared error");
 
     const double training =
@@ -155,9 +157,12 @@ void TrainRecorder::finish(const TrainResult& result, const std::string& model_p
     const double before = std::max(0.0, last_seconds_ - training);
     const double after = recorder_.seconds() - last_seconds_;
     recorder_.show_usage(page, {{before, "training starts"}});
-    page.share_bar("Where the time went", {{"reading and preparing", before, duration(before)},
+    const double folds = result.report.cv ? result.report.cv->seconds : 0;
+    const double reading = std::max(0.0, before - folds);
+    page.share_bar("Where the time went", {{"reading and preparing", reading, duration(reading)},
                                            {"training", training, duration(training)},
-                                           {"scoring and saving", after, duration(after)}});
+                                           {"scoring and saving", after, duration(after)},
+                                           {"cross-validation", folds, duration(folds)}});
     recorder_.show_notes(page);
     show_table(page, model);
     return page;

@@ -7,6 +7,7 @@ sprat_layer(train
           choose_columns.cpp memory_plan.cpp model_runner.cpp row_stream.cpp spill.cpp streaming.cpp
           training_rows.cpp
           row_keys.cpp splits.cpp
+          assess.cpp cross_validation.cpp importance.cpp
   USES sprat_backend sprat_store
   PRIVATE sprat_cpu sprat_gpu)
 set_source_files_properties(checkpoints.cpp PROPERTIES

@@ -9,6 +9,7 @@
 #include "sprat/names.h"
 #include "train/bag.h"
 #include "train/checkpoints.h"
+#include "train/cross_validation.h"
 #include "train/device_choice.h"
 #include "train/plain.h"
 #include "train/recipe.h"
@@ -121,6 +122,8 @@ Fitted fit(const Data& source, const TrainOptions& options, Context& context) {
                             : default_plan(prepared, options, context);
   checkpoints.match(prepared, plan);
   note_plan(plan, context);
+  std::optional<CrossValidation> cv =
+      cross_validate(prepared, options, checkpoints.deadline(), context);
 
   const double loss_unit = prepared.target.spread * prepared.target.spread;
   const double linear = checkpoints.linear_loss([&] {
@@ -153,6 +156,7 @@ Fitted fit(const Data& source, const TrainOptions& options, Context& context) {
                         context.warnings(),
                         context.backend().counters()};
   report.interrupted = trained.interrupted;
+  report.cv = std::move(cv);
   if (!options.plain) {
     report.validation = prepared.target.task == Task::classification
                             ? Validation{"log_loss", losses.model, linear, losses.constant}

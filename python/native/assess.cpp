@@ -1,0 +1,50 @@
+// _core.assess.
+#include "train/assess.h"
+
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+
+#include "../../cli/paths.h"
+#include "bindings.h"
+#include "report/json.h"
+#include "report/validation_page.h"
+#include "sprat/sprat.h"
+#include "watcher.h"
+
+namespace sprat::python {
+namespace {
+
+/// The scores go beside the JSON, which has no NaN.
+nb::tuple assess(const Shared& model, nb::handle source, const nb::dict& keywords,
+                 nb::handle watch) {
+  const Data data = as_data(source);
+  AssessOptions options = {as_options(keywords)};
+  const auto take = [&]<typename Field>(const char* name, Field& field) {
+    if (keywords.contains(name)) field = nb::cast<Field>(keywords[name]);
+  };
+  take("importance", options.importance);
+  take("repeats", options.repeats);
+  take("sample", options.sample);
+  take("seed", options.seed);
+  const std::optional<std::string> page = path_in(keywords.attr("get")("report"));
+  cli::check_paths(false, {{"the data", path_in(source)}}, {{"--report", page}});
+
+  Watcher watcher(watch);
+  const Assessment result = without_gil([&] {
+    Context context(options, &watcher);
+    Assessment assessment = sprat::assess(*model.data, data, options, context);
+    if (page) {
+      write_assessment(*page, assessment, Model(model.data).summary(),
+                       std::string("sprat ") + version(), data.name());
+    }
+    return assessment;
+  });
+  return nb::make_tuple(result.evaluation.rows, result.evaluation.scores,
+                        as_json(result.evaluation, result.importance));
+}
+
+}  // namespace
+
+void bind_assess(nb::module_& module) { module.def("assess", assess); }
+
+}  // namespace sprat::python
