@@ -16,3 +16,8 @@ sprat_fuzzer(model SOURCES model_fuzzer.cpp USES sprat_store sprat_cpu
              ARGUMENTS -runs=2000 ${CMAKE_CURRENT_BINARY_DIR}/model_corpus
                        ${PROJECT_SOURCE_DIR}/tests/data/models)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/model_corpus)  # The first folder takes the finds.
+
+sprat_fuzzer(checkpoint SOURCES checkpoint_fuzzer.cpp USES sprat_store sprat_cpu
+             ARGUMENTS -runs=2000 ${CMAKE_CURRENT_BINARY_DIR}/checkpoint_corpus
+                       ${PROJECT_SOURCE_DIR}/tests/data/checkpoints)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/checkpoint_corpus)

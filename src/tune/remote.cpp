@@ -141,13 +141,16 @@ class RayRunner final : public Runner {
     context_->warn(std::exchange(held_warnings_, {}));
   }
 
+  /// How long after a deadline a result is still waited for. A shortened heat cannot end at the very
+  /// moment, and without a first result there would be no model at all.
+  double grace() const {
+    return delivered_ ? std::max(0.25, context_->seconds() / 20) : patience_seconds;
+  }
+
   void run_there(Round& round) {
-    // A shortened heat cannot end at the very moment, and a result that is a little late is better
-    // than none.
-    const double grace = std::clamp(seconds_left(round.deadline) / 50, 0.2, 2.0);
     const auto wanted = [&] {
       const double left = seconds_left(round.deadline);
-      return errands_.empty() ? !round.unsent.empty() && left > travel_seconds : left > -grace;
+      return errands_.empty() ? !round.unsent.empty() && left > travel_seconds : left > -grace();
     };
     while (!gone_ && wanted()) {
       send_heats(round);
@@ -228,6 +231,7 @@ class RayRunner final : public Runner {
       return dismiss({"lost", errand.worker, error.what()}, &round);
     }
     errands_.erase(found);
+    delivered_ = true;
     workers_.at(errand.worker).busy -= errand.threads;
     send_heats(round);  // First, so that no core waits for the search's own sums.
     round.finished(errand.heat, std::move(result));
@@ -295,6 +299,7 @@ class RayRunner final : public Runner {
   std::uint64_t last_errand_ = 0;
   bool counted_ = false;  ///< Every node that had a free core at the start has been named.
   bool gathered_ = false;
+  bool delivered_ = false;
   bool gone_ = false;
   bool mixed_ = false;
   std::string first_device_;

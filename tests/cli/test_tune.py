@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from reports import read_page
 
-BRIEF = ("--trials", 6, "--epochs", 3, "--members", 6)
+BRIEF = ("--trials", 6, "--epochs", 2, "--knots", 8, "--members", 6)
 
 
 def as_flags(options):
@@ -24,7 +24,7 @@ def test_the_report_describes_the_saved_model(sprat, hires):
     assert report["trials"] == 6
     assert sorted(trial["trial"] for trial in board) == [1, 2, 3, 4, 5, 6]
     assert report["best"] == board[0]["options"]
-    assert {trial["options"]["epochs"] for trial in board} == {3}
+    assert {trial["options"]["epochs"] for trial in board} == {2}
     assert report["validation_loss"] < report["constant_loss"]
     assert not report["interrupted"]
 

@@ -113,9 +113,21 @@ def test_a_model_of_an_array_takes_that_array(tmp_path):
 def test_archived_models_export(root, tmp_path):
     folder = root / "tests" / "data" / "models"
     paths = sorted(folder.glob("*.sprat"))
-    assert len(paths) >= 4
+    assert len(paths) >= 7
     for path in paths:
         assert_exports_agree(package.load(path), folder / "rows.csv", tmp_path)
+
+
+@pytest.mark.parametrize("task", ["regression", "binary", "classes"])
+def test_a_model_of_several_bags(task, people, strangers, tmp_path):
+    frame = people[0].assign(y=people[1][task])
+    searches = (
+        package.tune(frame, trials=6, epochs=8, members=8, knots=8, seed=n) for n in range(9)
+    )
+    model = next(each for each in searches if len(each.summary()["bags"]) > 1)
+    assert_exports_agree(model, strangers, tmp_path)
+    assert_exports_agree(model, strangers.head(0), tmp_path)
+    assert len(model.to_torch().members) == model.summary()["members"]
 
 
 def test_the_module_trains_on_without_changing_the_model(people, brief):

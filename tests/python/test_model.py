@@ -112,6 +112,17 @@ def test_a_model_is_pickled_and_shared_between_threads(people, brief):
         model.predict_proba(people[0])
 
 
+def test_a_finished_run_is_resumed_from_its_checkpoint(numbers, brief, tmp_path):
+    path = tmp_path / "run"
+    model = package.train(numbers, checkpoint=path, checkpoint_every=0, resume=path, **brief)
+    again = package.train(numbers, resume=path, **brief)
+    np.testing.assert_array_equal(again.predict_proba(numbers), model.predict_proba(numbers))
+    with pytest.raises(package.Error, match="seed"):
+        package.train(numbers, resume=path, seed=1, **brief)
+    with pytest.raises(package.Error, match="would overwrite"):
+        package.train(numbers, resume=path, report=path, **brief)
+
+
 def test_training_writes_its_files(numbers, tmp_path):
     files = {name: tmp_path / name for name in ("log_steps", "tensorboard", "report")}
     package.train(numbers, plain=True, epochs=2, **files)

@@ -17,8 +17,8 @@ def without_times(leaderboard):
 
 
 def test_keywords_tune_what_the_flags_do(sprat, hires):
-    report = sprat.json("tune", hires, "--trials", 5, "--epochs", 2, "--members", 6, "--seed", 3)
-    model = package.tune(hires, trials=5, epochs=2, members=6, seed=3, threads=1)
+    report = sprat.json("tune", hires, "--trials", 5, "--epochs", 1, "--knots", 8, "--members", 6)
+    model = package.tune(hires, trials=5, epochs=1, knots=8, members=6, threads=1)
     model.save(sprat.folder / "python.sprat")
     saved = (sprat.folder / name for name in ("python.sprat", "model.sprat"))
     assert next(saved).read_bytes() == next(saved).read_bytes()
@@ -31,7 +31,7 @@ def test_keywords_tune_what_the_flags_do(sprat, hires):
 def test_a_frame_is_tuned_and_its_best_options_are_accepted(people, strangers, tmp_path):
     X, y = people[0], people[1]["regression"]
     page = tmp_path / "r.html"
-    model = package.tune(X.assign(y=y), "y", trials=4, epochs=20, members=4, report=page)
+    model = package.tune(X.assign(y=y), "y", trials=4, epochs=20, knots=8, members=4, report=page)
     assert model.report["validation_loss"] < model.report["constant_loss"]
     assert "Leaderboard" in page.read_text()
     copy = pickle.loads(pickle.dumps(model))

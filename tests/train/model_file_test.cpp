@@ -166,7 +166,8 @@ TEST_F(ModelFile, OtherFilesAreNamedForWhatTheyAre) {
 TEST_F(ModelFile, ArchivedModelsStillPredictTheSame) {
   const std::string folder = SPRAT_TEST_DATA "/models/";
   std::set<std::string> versions;
-  for (const std::string name : {"v1-binary", "v1-classes", "v1-regression", "v1-plain"}) {
+  for (const std::string name : {"v1-binary", "v1-classes", "v1-regression", "v1-plain",
+                                 "v2-binary", "v2-classes", "v2-regression"}) {
     const std::string bytes = read_file(folder + name + ".sprat");
     versions.insert(version_of(bytes));
     EXPECT_TRUE(serialize_model(parse_model(bytes, name)) == bytes) << name;
@@ -178,6 +179,8 @@ TEST_F(ModelFile, ArchivedModelsStillPredictTheSame) {
     const std::vector<double> expected(std::istream_iterator<double>(file), {});
     EXPECT_TRUE(all_close(actual, expected, 1e-5)) << name;
   }
+  for (int version = 1; version <= model_format_version; ++version)
+    EXPECT_TRUE(versions.contains(std::to_string(version))) << "no file of version " << version;
 }
 
 TEST(Safetensors, ReadsEveryFloatingType) {
