@@ -19,6 +19,7 @@ struct Recipe {
   double dropout = 0;
   std::size_t batch_size = 0;
   std::size_t epochs = 0;
+  std::size_t knots = 0;
   std::size_t waves = 0;
   double smoothness = 0;
   double selection = 0;

@@ -63,6 +63,7 @@ std::vector<Setting> settings_of(const Recipe& recipe) {
                                    {"dropout", recipe.dropout},
                                    {"batch_size", recipe.batch_size},
                                    {"epochs", recipe.epochs},
+                                   {"knots", recipe.knots},
                                    {"waves", recipe.waves},
                                    {"smoothness", recipe.smoothness},
                                    {"selection", recipe.selection}};

@@ -36,7 +36,7 @@ class Dispatcher {
   Dispatcher(Runner& runner, Capacity capacity, const Room& room, std::function<void()> waiting)
       : runner_(runner),
         capacity_(std::move(capacity)),
-        most_weights_(room.heat),
+        most_weights_(room.training / static_cast<double>(capacity_.workers)),
         waiting_(std::move(waiting)) {}
 
   const Capacity& capacity() const { return capacity_; }

@@ -19,6 +19,7 @@ constexpr double later_share = 0.25;
 constexpr double refit_share = 0.35;
 constexpr double first_share = 1 - later_share - refit_share;
 constexpr double waves_in_first_round = 3;
+constexpr std::size_t largest_wave = 256;
 
 // These count the first trial's members.
 constexpr double least_budget_to_search = 12;
@@ -195,8 +196,9 @@ class Halving {
       const double room =
           allowance_.deadline ? seconds_left() - later_reserve() - refit_reserve() : endless;
       if (!first && allowance_.deadline && room < 0.01 * total_) return;
-      const std::size_t size = allowance_.trials ? std::max<std::size_t>(divide_up(trials, 3), 8)
-                                                 : std::max<std::size_t>(roster_.size(), 256);
+      const std::size_t size = allowance_.trials
+                                   ? std::clamp<std::size_t>(divide_up(trials, 3), 8, largest_wave)
+                                   : std::max(largest_wave, 8 * dispatcher_.capacity().workers);
       const std::vector<std::size_t> wave =
           draw_wave(std::min(trials, roster_.size() + size),
                     total_ * first_share / waves_in_first_round, room);

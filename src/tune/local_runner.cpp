@@ -10,6 +10,8 @@
 
 #include "base/arithmetic.h"
 #include "train/device_choice.h"
+#include "train/recipe.h"
+#include "tune/room.h"
 #include "tune/runner.h"
 
 namespace sprat {
@@ -41,8 +43,8 @@ class Crew final : public Observer {
     for (std::thread& thread : threads_) thread.join();
   }
 
-  void run(std::size_t cores, Finished finished, FunctionRef<void()> waiting) {
-    const std::size_t size = std::min(cores, heats_.size());
+  /// Runs `size` heats at once, which share the cores.
+  void run(std::size_t size, std::size_t cores, Finished finished, FunctionRef<void()> waiting) {
     for (std::size_t index = 0; index < size; ++index)
       threads_.emplace_back([this, own = share(cores, index, size).size()] { work(own); });
 
@@ -110,6 +112,7 @@ class LocalRunner final : public Runner {
                  Context& context) override {
     course_ = &course;
     context_ = &context;
+    most_weights_ = Room(context.memory_left(), 1).training;
     choose_device(heat_plan(course, typical), course.prepared.data, context, deadline);
     const std::string device = context.backend().device();
     on_gpu_ = device != "cpu";
@@ -120,9 +123,10 @@ class LocalRunner final : public Runner {
 
   void run(std::span<const Heat> heats, std::optional<double> deadline, Finished finished,
            FunctionRef<void()> waiting) override {
-    if (!on_gpu_)
+    if (!on_gpu_) {
       return Crew(*course_, heats, deadline, *context_)
-          .run(context_->pool().size(), finished, waiting);
+          .run(heats_at_once(heats), context_->pool().size(), finished, waiting);
+    }
     for (std::size_t index = 0; index < heats.size(); ++index) {
       auto result = run_in_time(*course_, heats[index], deadline, *context_, *context_);
       if (!result) return;
@@ -132,6 +136,19 @@ class LocalRunner final : public Runner {
   }
 
  private:
+  std::size_t heats_at_once(std::span<const Heat> heats) const {
+    double largest = 1;
+    for (const Heat& heat : heats) {
+      std::size_t members = 0;
+      for (const Entry& entry : heat.entries) members += entry.lanes.size();
+      const Network network = network_of(course_->prepared, heat.entries.front().recipe);
+      largest = std::max(largest, static_cast<double>(members) * network.parameter_count());
+    }
+    const auto most = static_cast<double>(std::min(context_->pool().size(), heats.size()));
+    return static_cast<std::size_t>(std::min(std::max(most_weights_ / largest, 1.0), most));
+  }
+
+  double most_weights_ = 0;
   const Course* course_ = nullptr;
   Context* context_ = nullptr;
   bool on_gpu_ = false;

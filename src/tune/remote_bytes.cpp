@@ -17,9 +17,9 @@ concept MaybeConst = std::same_as<std::remove_const_t<Value>, Plain>;
 
 static void visit_fields(auto& archive, MaybeConst<Recipe> auto& recipe) {
   auto& [hidden, activation, optimizer, schedule, lr, momentum, weight_decay, dropout, batch_size,
-         epochs, waves, smoothness, selection, shuffle] = recipe;
+         epochs, knots, waves, smoothness, selection, shuffle] = recipe;
   archive(hidden, activation, optimizer, schedule, lr, momentum, weight_decay, dropout, batch_size,
-          epochs, waves, smoothness, selection, shuffle);
+          epochs, knots, waves, smoothness, selection, shuffle);
 }
 
 static void visit_fields(auto& archive, MaybeConst<Lane> auto& lane) {

@@ -9,13 +9,13 @@ namespace sprat {
 /// In weights, summed over the networks concerned.
 struct Room {
   /// `together` members may have to share a heat.
-  Room(double bytes, std::size_t workers, std::size_t together)
-      : heat(0.4 * bytes / bytes_in_training / static_cast<double>(workers)),
-        member(std::min(heat / static_cast<double>(together), 1e6)),
+  Room(double bytes, std::size_t together)
+      : training(0.4 * bytes / bytes_in_training),
+        member(std::min(training / static_cast<double>(together), 1e6)),
         kept(std::min(0.25 * bytes / sizeof(float), 1e8)),
         model(std::min(0.25 * bytes / bytes_in_model, 8e6)) {}
 
-  double heat;
+  double training;  ///< In all heats at once.
   double member;
   double kept;   ///< Of trials that are still in the running.
   double model;  ///< Unless --members says otherwise.

@@ -114,6 +114,7 @@ void Roster::advance(std::span<const std::size_t> entrants, const Round& round,
               own.runs.begin());
     entrant.runs = std::move(own.runs);
     entrant.trial.length = round.length * own.share;
+    if (entrant.trial.folds == 0) ++finished_;
     score(entrant, round, examiner);
   };
 
@@ -140,21 +141,16 @@ void Roster::advance(std::span<const std::size_t> entrants, const Round& round,
   });
 }
 
-std::vector<std::size_t> Roster::ranking() const {
+std::vector<std::size_t> Roster::ranked(bool with_runs_only) const {
   std::vector<std::size_t> order;
   for (std::size_t index = 0; index < size(); ++index) {
-    if (entrants_[index].trial.folds > 0) order.push_back(index);
+    const Entrant& entrant = entrants_[index];
+    if (with_runs_only ? !entrant.runs.empty() : entrant.trial.folds > 0) order.push_back(index);
   }
   std::ranges::stable_sort(order, {}, [&](std::size_t index) {
     const Trial& trial = entrants_[index].trial;
     return std::tuple(!trial.loss, -static_cast<int>(trial.round), trial.loss);
   });
-  return order;
-}
-
-std::vector<std::size_t> Roster::survivors() const {
-  std::vector<std::size_t> order = ranking();
-  std::erase_if(order, [&](std::size_t index) { return entrants_[index].runs.empty(); });
   return order;
 }
 
@@ -170,7 +166,8 @@ std::vector<std::size_t> Roster::first_that_fit(std::vector<std::size_t> indices
 
 void Roster::keep_only(std::span<const std::size_t> indices) {
   for (std::size_t index = 0; index < size(); ++index) {
-    if (std::ranges::find(indices, index) == indices.end()) entrants_[index].runs.clear();
+    std::vector<Run>& runs = entrants_[index].runs;
+    if (!runs.empty() && std::ranges::find(indices, index) == indices.end()) runs = {};
   }
 }
 

@@ -71,9 +71,11 @@ class Roster {
   void record_time(const Errand& errand, const Delivery& delivery);
 
   /// Those that have finished a round: later rounds first, then lower losses, then the diverged.
-  std::vector<std::size_t> ranking() const;
+  std::vector<std::size_t> ranking() const { return ranked(false); }
   /// Those of the ranking that still have their runs.
-  std::vector<std::size_t> survivors() const;
+  std::vector<std::size_t> survivors() const { return ranked(true); }
+  /// The length of the ranking.
+  std::size_t finished() const { return finished_; }
   /// As many of `indices` as may go on to a round of `folds`, and at least one.
   std::vector<std::size_t> first_that_fit(std::vector<std::size_t> indices,
                                           std::size_t folds) const;
@@ -81,6 +83,7 @@ class Roster {
   void keep_only(std::span<const std::size_t> indices);
 
  private:
+  std::vector<std::size_t> ranked(bool with_runs_only) const;
   std::size_t reusable_runs(std::size_t index, const Round& round) const;
   void score(Entrant& entrant, const Round& round, const Examiner& examiner) const;
 
@@ -88,6 +91,7 @@ class Roster {
   std::uint64_t seed_;
   double most_weights_;
   std::deque<Entrant> entrants_;
+  std::size_t finished_ = 0;
   // Of all heats so far. They start as a guess at a core, which the first heat outweighs.
   double work_done_ = 1e4;
   double seconds_spent_ = 1e-6;

@@ -20,7 +20,7 @@ namespace {
 constexpr double usual_time_limit = 60;
 constexpr std::size_t usual_members = 64;
 /// Numbers get this many times `train`'s knots, and a trial's waves decide how many it uses.
-constexpr double knot_factor = 2;
+constexpr std::size_t knot_factor = 2;
 /// Lanes and kept outputs take as much memory for each row as this many members do.
 constexpr std::size_t members_for_memory = 24;
 /// Of the time, if the table is streamed. The rest is for training on all of it.
@@ -62,7 +62,7 @@ class Search {
         context_(context),
         random_(options.seed),
         track_(lay_track(prepared, random_.next())),
-        room_(context.memory_left(), context.pool().size(), track_.judging_lanes),
+        room_(context.memory_left(), track_.judging_lanes),
         space_(prepared, options, track_.member_rows),
         roster_(track_, random_.next(), room_),
         deadline_(deadline_for(options)),
@@ -153,18 +153,19 @@ class Search {
 
   void wait() {
     if (context_.wind_down()) fail_interrupted();
-    const std::vector<std::size_t> ranking = roster_.ranking();
+    const std::vector<std::size_t> leaders = roster_.survivors();
+    const std::size_t done = roster_.finished();
     const double spent = context_.seconds() - start_;
     double share = deadline_ ? spent / std::max(*deadline_ - start_, 1e-9) : 0;
     if (options_.trials) {
       // By count, the first round is about half of the work.
-      share = std::max(
-          share, 0.5 * static_cast<double>(ranking.size()) / static_cast<double>(*options_.trials));
+      share =
+          std::max(share, 0.5 * static_cast<double>(done) / static_cast<double>(*options_.trials));
     }
     share = std::min(share, 1.0);
     context_.observer().on_search(
-        {ranking.size(), share, share > 0 ? spent * (1 - share) / share : 0,
-         ranking.empty() ? std::nullopt : roster_[ranking[0]].trial.loss});
+        {done, share, share > 0 ? spent * (1 - share) / share : 0,
+         leaders.empty() ? std::nullopt : roster_[leaders[0]].trial.loss});
   }
 
   /// If the observer asks for a stop and the best so far is to be kept, `work` ends quietly.
@@ -203,13 +204,15 @@ class Search {
 
 Tuned search(const Data& source, const TuneOptions& options, Runner& runner, Context& context) {
   check_options(options);
-  TuneOptions reading = options;
-  reading.members = members_for_memory;
-  Prepared prepared = prepare(source, reading, context, knot_factor);
+  TuneOptions own = options;
+  own.members = members_for_memory;
+  Prepared prepared = prepare(source, own, context, knot_factor);
+  own.members = options.members;
+  own.knots = options.knots.value_or(knot_factor * curve_bins(prepared.total_rows()));
   const Task task = prepared.target.task;
   TuneReport report = {prepared.total_rows(), task,
                        task == Task::classification ? "log_loss" : "rmse"};
-  std::vector<Bag> bags = Search(prepared, options, context).run(runner, report);
+  std::vector<Bag> bags = Search(prepared, own, context).run(runner, report);
   for (const Bag& bag : bags) report.members += bag.members.size();
   if (!report.interrupted && report.validation_loss > 0.99 * report.constant_loss) {
     context.warn({"no_better_than_baseline",
