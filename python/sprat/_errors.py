@@ -16,6 +16,7 @@ class Error(ValueError):
         super().__init__(message, hint)
         self.message = message
         self.hint = hint
+        self._with_flags = message, hint  # For a node of a cluster, which may serve the command.
 
     def __str__(self) -> str:
         return f"{self.message} {self.hint}".rstrip()
@@ -67,7 +68,9 @@ def in_python(message: str) -> str:
 
 
 def engine_error(message: str, hint: str) -> Error:
-    return Error(in_python(message), in_python(hint))
+    error = Error(in_python(message), in_python(hint))
+    error._with_flags = message, hint
+    return error
 
 
 def warn(warning: Warning) -> None:

@@ -106,7 +106,7 @@ def _worker_class() -> type:
             try:
                 self.engine = sprat._core.Worker(device)
             except sprat.Error as error:
-                return "", f"{error.message}\n{error.hint}"
+                return "", "\n".join(error._with_flags)
             return self.engine.device, ""
 
         def load(self, table: Any) -> None:
@@ -125,9 +125,9 @@ def _explain(error: BaseException) -> str:
     """A message, a line feed and a hint."""
     cause = getattr(error, "cause", None) or error  # What a task raised, without its traceback.
     if isinstance(cause, Error):
-        return f"{cause.message}\n{cause.hint}"
+        return "\n".join(cause._with_flags)
     lines = str(cause).strip().splitlines() or [""]
-    return f"{type(cause).__name__}: {' '.join(lines)[:300].rstrip('. ')}.\n"
+    return f"{type(cause).__name__}: {' '.join(lines)[:1000].rstrip('. ')}.\n"
 
 
 class _Driver:

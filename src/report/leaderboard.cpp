@@ -28,6 +28,10 @@ std::string title_of(std::string_view name) {
 std::string cell_of(const Recipe& recipe, std::string_view name) {
   for (const Setting& setting : settings_of(recipe)) {
     if (setting.name != name) continue;
+    const auto* widths = std::get_if<std::vector<std::size_t>>(&setting.value);
+    if (widths != nullptr && widths->size() > 1 &&
+        std::ranges::min(*widths) == std::ranges::max(*widths))
+      return fmt::format("{}x{}", widths->size(), widths->front());
     const auto* number = std::get_if<double>(&setting.value);
     return number != nullptr ? fmt::format("{:.3g}", *number) : setting.text();
   }

@@ -37,14 +37,17 @@ void show_headlines(Page& page, const TuneReport& report) {
 void show_model(Page& page, const TuneReport& report) {
   std::vector<Page::Share> shares;
   for (const Trial& trial : report.trials) {
-    if (trial.weight > 0) shares.push_back({fmt::format("trial {}", trial.number), trial.weight});
+    if (trial.weight > 0) shares.push_back({fmt::format("trial {}:", trial.number), trial.weight});
   }
   std::ranges::stable_sort(shares, std::greater(), &Page::Share::amount);
   page.heading("The model");
   page.share_bar("Each trial's share of the prediction", shares);
   page.paragraph("To train the best trial alone, give sprat train these flags.");
   std::string flags = flags_of(report.trials.front().recipe);
-  for (const char* flag : {" --lr", " --waves"}) flags.insert(flags.find(flag), " \\\n ");
+  for (std::size_t end = 72; end < flags.size(); end += 72) {
+    end = flags.rfind(" --", end);
+    flags.insert(end, " \\\n ");
+  }
   page.preformatted(flags);
 }
 
@@ -57,7 +60,7 @@ void show_leaderboard(Page& page, const TuneReport& report) {
   page.paragraph(
       "The better trials of each round go on to the next, which trains them more. So a loss "
       "compares only with those of its own round. These losses chose the trials, and flatter the "
-      "leaders a little.");
+      "leaders a little. Under hidden, 3x64 is three layers of 64.");
   page.table(columns, rows);
   if (rows.size() < report.trials.size())
     page.paragraph(

@@ -141,11 +141,9 @@ class RayRunner final : public Runner {
     context_->warn(std::exchange(held_warnings_, {}));
   }
 
-  /// How long after a deadline a result is still waited for. A shortened heat cannot end at the very
-  /// moment, and without a first result there would be no model at all.
-  double grace() const {
-    return delivered_ ? std::max(0.25, context_->seconds() / 20) : patience_seconds;
-  }
+  /// How long after a deadline a result is still waited for. A shortened heat cannot end at the
+  /// very moment, and all of its work would be lost.
+  double grace() const { return std::max(0.25, context_->seconds() / 20); }
 
   void run_there(Round& round) {
     const auto wanted = [&] {
@@ -231,7 +229,6 @@ class RayRunner final : public Runner {
       return dismiss({"lost", errand.worker, error.what()}, &round);
     }
     errands_.erase(found);
-    delivered_ = true;
     workers_.at(errand.worker).busy -= errand.threads;
     send_heats(round);  // First, so that no core waits for the search's own sums.
     round.finished(errand.heat, std::move(result));
@@ -299,7 +296,6 @@ class RayRunner final : public Runner {
   std::uint64_t last_errand_ = 0;
   bool counted_ = false;  ///< Every node that had a free core at the start has been named.
   bool gathered_ = false;
-  bool delivered_ = false;
   bool gone_ = false;
   bool mixed_ = false;
   std::string first_device_;

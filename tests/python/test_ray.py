@@ -116,6 +116,11 @@ def test_the_command_gives_the_same_too(pair, sprat, hires, without_ray):
     assert (sprat.folder / "model.sprat").read_bytes() == without_ray[0]
 
 
+def test_the_nodes_open_the_device(pair, sprat, numbers):
+    message = sprat.error("tune", numbers, "--ray", pair.address, "--device", "cuda:99")
+    assert re.search(r"no node can take part; node \S+ \(\w+\): --device cuda:99: ", message)
+
+
 def test_a_time_limit_shortens_the_heats(pair, hires):
     model = package.tune(
         hires, ray_address=pair.address, time_limit=6, trials=3, hidden=8, epochs=10**7
