@@ -159,8 +159,9 @@ void Page::bars(std::string_view title, const std::vector<Bar>& bars) {
 void Page::matrix(const Matrix& matrix) {
   const std::vector<std::string>& names = matrix.names;
   // Long names would not fit above the columns, which then go by the numbers of the rows.
-  const bool numbered = std::ranges::any_of(
-      names, [&](const std::string& name) { return name.size() * names.size() > 72; });
+  const bool numbered = std::ranges::any_of(names, [&](const std::string& name) {
+    return name.size() > std::max<std::size_t>(72 / names.size(), 3);
+  });
   body_ += "<figure>\n";
   element("figcaption", matrix.title);
   body_ += fmt::format(
@@ -177,8 +178,8 @@ void Page::matrix(const Matrix& matrix) {
       const Cell& entry = matrix.cells.at(row * names.size() + column);
       body_ += fmt::format(R"(<td class="{}" style="--heat:{:.0f}%" title="{}">{}</td>)",
                            colour_class(row == column ? 0 : 1),
-                           entry.heat > 0 ? 6 + 54 * std::min(entry.heat, 1.0) : 0,
-                           escaped(entry.tip), escaped(entry.text));
+                           entry.heat > 0 ? 60 * std::min(entry.heat, 1.0) : 0, escaped(entry.tip),
+                           escaped(entry.text));
     }
   }
   body_ += "</tr>\n</table></div>\n</figure>\n";

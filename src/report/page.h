@@ -73,7 +73,7 @@ class Page {
   void share_bar(std::string_view title, const std::vector<Share>& shares);
   /// Level bars on one scale, from a common zero. A value that is not finite has no bar.
   void bars(std::string_view title, const std::vector<Bar>& bars);
-  /// A heat map. Some twenty names fit the page.
+  /// A heat map. The page has room for 26 short names, and scrolls for more.
   void matrix(const Matrix& matrix);
 
   std::string html() const;

@@ -86,7 +86,7 @@ svg .marker { stroke: var(--soft); stroke-dasharray: 3 3; }
   stroke-linejoin: round; }
 .series circle { fill: var(--colour); stroke: transparent; stroke-width: 10; }
 .dashed path { stroke-dasharray: 4 5; }
-.dots path { stroke-width: 4; stroke-opacity: .4; }
+.dots path { stroke-width: 3.5; stroke-opacity: .55; }
 .faint { opacity: .3; }
 .faint path { stroke-width: 1; }
 .c0 { --colour: var(--c0); } .c1 { --colour: var(--c1); } .c2 { --colour: var(--c2); }

@@ -101,10 +101,10 @@ std::string as_text(const Evaluation& evaluation) {
 }
 
 std::string as_text(const Importance& importance) {
-  Rows rows = {{"column", "mean", "spread"}};
+  Rows rows = {{"mean", "spread", "column"}};
   for (const Importance::Column& column : importance.columns) {
     const Estimate& rise = column.scores.at(importance.metric);
-    rows.push_back({printable(column.name), rounded(rise.mean), rounded(rise.spread)});
+    rows.push_back({rounded(rise.mean), rounded(rise.spread), printable(column.name)});
   }
   return fmt::format("rise in {} when a column is shuffled ({}, {})\n{}", importance.metric,
                      count_of(importance.rows, "row"), count_of(importance.repeats, "repeat"),

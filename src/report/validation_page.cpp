@@ -15,7 +15,7 @@ namespace sprat {
 namespace {
 
 constexpr std::size_t most_bars = 100;
-constexpr std::size_t most_matrix_labels = 20;
+constexpr std::size_t most_matrix_labels = 26;
 constexpr std::size_t most_listed_labels = 100;
 constexpr std::size_t most_mistakes = 10;
 
@@ -91,12 +91,13 @@ void show_matrix(Page& page, const Assessment& assessment, const std::vector<std
   for (const auto& [actual, predicted, rows] : assessment.confusion) {
     if (place[actual] == side || place[predicted] == side) continue;
     matrix.cells[place[actual] * side + place[predicted]] = {
-        grouped(rows), ratio(rows, counts[actual].actual),
+        // The root lets a mistake of a few per cent show.
+        grouped(rows), std::sqrt(ratio(rows, counts[actual].actual)),
         fmt::format("{} of {} predicted as {}", percent(rows, counts[actual].actual),
                     quote(labels[actual]), quote(labels[predicted]))};
   }
   page.matrix(matrix);
-  std::string remark = "A cell's shade is its share of the actual label's rows.";
+  std::string remark = "A cell's shade grows with its share of the actual label's rows.";
   if (side < labels.size()) {
     remark += fmt::format(" Of {} labels, these {} are in the most mistakes.",
                           grouped(labels.size()), side);

@@ -75,7 +75,7 @@ def test_importance_reaches_the_terminal_the_json_and_the_page(sprat, hires, tmp
     assert means == sorted(means, reverse=True)
     lines = sprat(*command).stdout.splitlines()[-len(columns) :]
     assert [line.split() for line in lines] == [
-        [column["name"], f"{column['mean']:.4g}", f"{column['spread']:.4g}"] for column in columns
+        [f"{column['mean']:.4g}", f"{column['spread']:.4g}", column["name"]] for column in columns
     ]
     page = read_page(tmp_path / "r.html")
     assert page.texts("h2") == ["Importance", "Confusion", "Calibration"]
@@ -92,7 +92,7 @@ def test_labels_and_names_stay_text_however_many(sprat, tmp_path):
         sprat("evaluate", "model.sprat", table, "--importance", "--report", "-").stdout
     )
     assert "<b>x</b>" in page.texts("th")
-    assert len(list(page.figure("Rows by actual and predicted label").all("td"))) == 20 * 20
+    assert len(list(page.figure("Rows by actual and predicted label").all("td"))) == 26 * 26
     assert "The 100 labels in the most mistakes" in page.texts("h3")
 
 
