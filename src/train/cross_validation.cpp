@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <utility>
 
 #include "base/arithmetic.h"
 #include "base/text.h"
@@ -19,6 +20,8 @@ namespace sprat {
 namespace {
 
 constexpr std::size_t most_notes = 20;
+/// Of a time limit. The rest is for the model that is saved.
+constexpr double most_of_the_time = 2.0 / 3;
 /// Keeps the folds apart from those of the bag, which are drawn from the seed itself.
 constexpr std::uint64_t fold_stream = 0xf01d;
 
@@ -72,20 +75,18 @@ class CrossValidator {
         context_(context),
         folds_({whole.name, whole.data, whole.target.task, whole.keys}, *options.cv,
                derive_seed(options.seed, fold_stream)),
-        result_{whole.keys.group_column, whole.keys.time_column},
-        rows_left_(whole.data.rows()) {
+        result_{whole.keys.group_column, whole.keys.time_column} {
     result_.fold_of_row.assign(whole.origin->table.rows, -1);
     for (std::size_t index = 0; index < folds_.size(); ++index) {
       const Split split = folds_[index];
       result_.folds.push_back({split.train.size(), split.scored.size()});
-      rows_left_ += split.train.size();
+      fold_rows_ += split.train.size();
       for (const RowIndex row : split.scored)
         result_.fold_of_row[whole.origin->labelled.rows[row]] = static_cast<std::int16_t>(index);
     }
   }
 
   CrossValidation run() {
-    const double start = context_.seconds();
     std::vector<Entrant> waiting;
     for (std::size_t index = 0; index < folds_.size(); ++index) {
       Entrant entrant = enter(index);
@@ -98,7 +99,7 @@ class CrossValidator {
       if (full || !options_.plain || index + 1 == folds_.size()) train(std::exchange(waiting, {}));
     }
     summarise();
-    result_.seconds = context_.seconds() - start;
+    result_.seconds = context_.seconds() - start_;
     return std::move(result_);
   }
 
@@ -132,12 +133,20 @@ class CrossValidator {
     });
   }
 
-  /// The folds and the final model share the time by their rows.
+  /// When a training on `rows` must end. Folds share their time by their rows, once it is known
+  /// roughly how much of it encoding and scoring will take.
   std::optional<double> take_time(std::size_t rows) {
-    const double share = static_cast<double>(rows) / static_cast<double>(rows_left_);
-    rows_left_ -= rows;
     if (!deadline_) return std::nullopt;
-    return context_.seconds() + share * (*deadline_ - context_.seconds());
+    const auto all = static_cast<double>(fold_rows_);
+    const double left = all - static_cast<double>(rows_begun_);
+    const auto own = static_cast<double>(rows);
+    rows_begun_ += rows;
+    const double share =
+        std::min(all / (all + static_cast<double>(whole_.data.rows())), most_of_the_time);
+    const double end = start_ + share * (*deadline_ - start_);
+    const double now = context_.seconds();
+    const double chores_per_row = (now - start_ - training_) / static_cast<double>(rows_begun_);
+    return now + (end - now - chores_per_row * left) * own / left;
   }
 
   void train(std::vector<Entrant> entrants) {
@@ -152,6 +161,7 @@ class CrossValidator {
       choose_device(plan, data, context_, deadline_);
       return run_plan(plan, data, settings, context_);
     });
+    training_ += trained.seconds;
     context_.backend().keep(nullptr);
     const double sharpness = options_.plain ? 1 : calibrate(plan.job, data, trained.held_out);
     if (entrants.size() > 1 && folds_.size() <= most_notes) {
@@ -172,19 +182,19 @@ class CrossValidator {
   }
 
   Scores score(const ModelData& model, std::span<const RowIndex> rows) {
-    const auto& [table, labelled] = std::tie(whole_.origin->table, whole_.origin->labelled);
-    ColumnPlaces places;
-    for (std::size_t column = 0; column < table.columns.size(); ++column) places.push_back(column);
+    const Table& table = whole_.origin->table;
+    const TargetValues& labelled = whole_.origin->labelled;
+    const Encoder encoder(model.encoding, table);
     ModelRunner runner(model, context_);
     ScoreSum sum(model.target.width(), context_.memory_budget() / 8);
-    const std::size_t block = divide_up(1U << 18, model.target.width());
+    const std::size_t block = runner.block_rows();
     for (std::size_t first = 0; first < rows.size(); first += block) {
       TargetValues actual;
       for (const RowIndex row : rows.subspan(first, std::min(block, rows.size() - first))) {
         actual.rows.push_back(labelled.rows[row]);
         actual.values.push_back(labelled.values[row]);
       }
-      sum.add(runner.run(table, places, actual.rows), actual.values);
+      sum.add(runner.run(table, encoder, actual.rows), actual.values);
     }
     return sum.scores();
   }
@@ -223,9 +233,12 @@ class CrossValidator {
   const TrainOptions& options_;
   std::optional<double> deadline_;
   Context& context_;
+  double start_ = context_.seconds();
   Folds folds_;
   CrossValidation result_;
-  std::size_t rows_left_;  ///< In the trainings to come, the final one included.
+  std::size_t fold_rows_ = 0;   ///< That all folds together train on.
+  std::size_t rows_begun_ = 0;  ///< Of those.
+  double training_ = 0;         ///< Seconds in steps so far.
 };
 
 }  // namespace
