@@ -150,8 +150,10 @@ def test_a_refusal_changes_no_file(sprat, numbers):
 
 
 def test_a_finished_checkpoint_gives_the_model_and_reports_again(sprat, numbers):
-    train = ["train", numbers, "--members", 2, "--epochs", 3]
-    sprat(*train, "--checkpoint", "run")
+    train = ["train", numbers, "--members", 2, "--epochs", 3, "--cv", 2]
+    first = sprat.json(*train, "--checkpoint", "run")
+    assert first["cv"]
+    assert timeless(sprat.json(*train, "--resume", "run")) == timeless(first)
     (sprat.folder / "log").write_text("0 0 0.5\n")
     reports = ["--log-steps", "log", "--report", "page.html", "--tensorboard", "board"]
     messages = sprat(*train, "--resume", "run", "-o", "again", *reports).stderr

@@ -24,6 +24,7 @@ WRITERS = {
     "checkpoint": [*TRAIN, "-o", "/dev/null", "--checkpoint", "out/file"],
     "tuned": ["tune", "t.csv", "--trials", "2", "--epochs", "1", "--hidden", "4", "-o", "out/file"],
     "predictions": ["predict", "model.sprat", "t.csv", "-o", "out/file"],
+    "evaluation": ["evaluate", "model.sprat", "t.csv", "--report", "out/file"],
     "onnx": ["export", "model.sprat", "--onnx", "out/file"],
     "recording": ["doctor", "--replay", RECORDING, "--save", "out/file"],
     "diagnosis": ["doctor", "--replay", RECORDING, "--report", "out/file"],
@@ -61,7 +62,7 @@ def is_whole(sprat, writer, path, expected):
         return (sprat.folder / "resumed").read_bytes() == (
             sprat.folder / "model.sprat"
         ).read_bytes()
-    if writer in {"report", "diagnosis"}:  # They hold times.
+    if writer in {"report", "evaluation", "diagnosis"}:  # They hold times.
         return path.read_bytes().rstrip().endswith(b"</html>")
     return path.read_bytes() == expected
 

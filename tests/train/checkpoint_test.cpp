@@ -145,6 +145,17 @@ TEST_F(Resuming, EveryOptimiserIsExactWithPlain) {
   expect_exact_from_every(5);
 }
 
+TEST_F(Resuming, MembersThatHoldNoRowsOutAreExact) {
+  options.time_column = "z";
+  options.members = 5;
+  expect_exact_from_every(5);
+  options.time_column.reset();
+  be_plain();
+  options.members = 3;
+  options.lr = 1e-6;
+  expect_exact_from_every(5);
+}
+
 TEST_F(Resuming, TheReferenceIsExact) {
   backend = [](ThreadPool&) { return make_reference_backend(); };
   options.knots = 3;
