@@ -23,6 +23,18 @@ ENVIRONMENT = {
 }
 
 
+def _with_descendants(process):
+    """Ray's workers leave their node's process group."""
+    parents = {}
+    for path in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            parents[int(path.name)] = int((path / "stat").read_bytes().rsplit(b")")[-1].split()[1])
+    family = [process]
+    for member in family:
+        family.extend(child for child, parent in parents.items() if parent == member)
+    return family
+
+
 class Node:
     def __init__(self, options, variables):
         self._options = options
@@ -41,9 +53,13 @@ class Node:
         return "".join(path.read_text() for path in folder.glob(f"session_2*/logs/{pattern}"))
 
     def kill(self):
-        with self._process, contextlib.suppress(ProcessLookupError):
-            if self._process.returncode is None:
-                os.killpg(self._process.pid, signal.SIGKILL)
+        """All its processes at once, as when a machine fails."""
+        if self._process.returncode is not None:
+            return
+        with self._process:
+            for process in _with_descendants(self._process.pid):
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(process, signal.SIGKILL)
 
 
 class Cluster:

@@ -21,7 +21,7 @@ import sprat as package
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::sprat.SpratWarning"),
-    pytest.mark.skipif(os.name != "posix", reason="a node is a process group"),
+    pytest.mark.skipif(sys.platform != "linux", reason="a node's processes are found in /proc"),
 ]
 
 SEARCH = {"trials": 16, "epochs": 2, "hidden": 32, "knots": 8, "members": 8, "seed": 5}
@@ -72,6 +72,8 @@ def tune_and_meanwhile(act, *arguments, **keywords):
         def write(self, text):
             if "  best " in text and acts:
                 acts.pop()()
+            elif acts:
+                time.sleep(0.1)  # The bar is then due again, so it misses no state of the search.
 
     with contextlib.redirect_stderr(Screen()):
         return package.tune(*arguments, **keywords)
