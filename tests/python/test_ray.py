@@ -13,6 +13,7 @@ import sys
 import threading
 import time
 import warnings
+from pathlib import Path
 
 import pytest
 from ray_cluster import ENVIRONMENT, Cluster
@@ -220,6 +221,17 @@ def test_an_address_where_something_else_answers(sprat, numbers):
         threading.Thread(target=server.handle_request, daemon=True).start()
         message = sprat.error("tune", numbers, "--ray", f"127.0.0.1:{server.server_port}")
     assert "what answers there is not a Ray cluster" in message
+
+
+def test_the_wheel_s_command_finds_its_own_python(numbers, tmp_path, monkeypatch):
+    program = Path(sys.executable).with_name("sprat")
+    if not program.exists():
+        pytest.skip("needs the installed wheel")
+    monkeypatch.delenv("SPRAT_PYTHON")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    command = [program, "tune", numbers, "--ray", "head"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert "this is not an address" in result.stderr  # It is the driver that says so.
 
 
 @pytest.mark.parametrize(
