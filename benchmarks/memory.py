@@ -75,6 +75,7 @@ class Bench:
         self.limit = f"--memory {options.megabytes}M"
         self.most_resident = MOST_RESIDENT * options.megabytes
         self.rows = round(options.gigabytes * 1e9 / (COLUMNS * (CELL - 0.5) + 2))
+        self.summaries: list[str] = []
         self.missed: list[str] = []
 
     def table(self, rows: int, by_label: bool = True) -> str:
@@ -126,8 +127,10 @@ class Bench:
         whole, streamed, tenth = runs
         speed = steps_per_second(streamed) / steps_per_second(whole)
         growth = streamed.seconds / tenth.seconds
-        print(f"|   streamed: {speed:.0%} of the speed ({whole.seconds / streamed.seconds:.0%} with "
-              f"the reading), and {growth:.1f}× the time of a tenth |")  # fmt: skip
+        self.summaries.append(
+            f"{name}: streamed at {speed:.0%} of the speed ({whole.seconds / streamed.seconds:.0%} "
+            f"with the reading), in {growth:.1f}× the time of a tenth."
+        )
         self.expect(streamed.resident < self.most_resident, f"{name}: resident memory")
         self.expect(speed >= LEAST_SPEED, f"{name}: speed")
         self.expect(growth <= MOST_GROWTH, f"{name}: growth")
@@ -139,8 +142,11 @@ class Bench:
             for rows in (self.rows // 10, self.rows):
                 run = self.run(f"{command.format(self.table(rows))} {self.limit}")
                 name = command.split()[0]
-                print(f"| `{name}` | {run.report['rows']:,} | `{self.limit}` "
-                      f"| {run.resident:,.0f} MB | | {run.seconds:.1f} s | |", flush=True)  # fmt: skip
+                print(
+                    f"| `{name}` | {run.report['rows']:,} | `{self.limit}` "
+                    f"| {run.resident:,.0f} MB | | {run.seconds:.1f} s | |",
+                    flush=True,
+                )
                 self.expect(run.resident < self.most_resident, f"{name}: resident memory")
 
 
@@ -178,6 +184,7 @@ def main() -> int:
                 bench.apply()
             else:
                 bench.train(part)
+    print(*bench.summaries, sep="\n")
     print(f"Goals missed: {'; '.join(bench.missed)}." if bench.missed else "All goals met.")
     return 1 if bench.missed else 0
 

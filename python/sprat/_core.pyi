@@ -83,6 +83,17 @@ def tune(
     options: dict[str, Any],
     watch: Watch,
 ) -> tuple[Model, str]: ...
+
+@final
+class StoredCells:
+    def __getitem__(self, rows: slice, /) -> NDArray[Any]: ...
+
+@final
+class RowFile:
+    def __init__(self, size: int, /) -> None: ...
+    def write(self, first: int, rows: NDArray[np.uint8], /) -> None: ...
+    def gather(self, rows: NDArray[np.int64], out: NDArray[np.uint8], /) -> None: ...
+
 def train(
     source: Source,
     weights: NDArray[np.float64] | None,
@@ -93,6 +104,11 @@ def read_table(
     source: Source, options: dict[str, Any], watch: Watch, /
 ) -> tuple[
     str, int, bool, list[tuple[str, Kind, NDArray[Any], tuple[str, ...], int, str, bool]]
+]: ...
+def open_table(
+    source: Source, options: dict[str, Any], watch: Watch, /
+) -> tuple[
+    tuple[str, int, bool, list[tuple[str, Kind, Any, tuple[str, ...], int, str, bool]]], int
 ]: ...
 def find_column(names: Sequence[str], column: str, table: str, has_header: bool, /) -> int: ...
 def devices() -> str: ...

@@ -8,7 +8,7 @@ import numpy as np
 
 from sprat import _core
 from sprat._columns import add_codes
-from sprat._options import ReadOptions, as_file, encodable, for_engine
+from sprat._options import Options, ReadOptions, as_file, encodable, for_engine
 from sprat._watch import Watch
 
 if TYPE_CHECKING:
@@ -146,3 +146,15 @@ def read_csv(path: Path | IO[Any], **options: Unpack[ReadOptions]) -> Table:
     with Watch() as watch:
         name, rows, has_header, columns = _core.read_table(as_file(path), checked, watch)
     return Table(name, rows, has_header, (Column(*fields) for fields in columns))
+
+
+def open_csv(path: Path | IO[Any], options: Options) -> tuple[Table, int]:
+    """The same within a limit on memory, and that limit in bytes.
+
+    The `values` of a column that does not fit are on disk, and can only be sliced. If there is no
+    room for all of a column's levels, the last is empty and stands for the rest.
+    """
+    checked = for_engine("CsvDataset", options, [*ReadOptions.__annotations__, "memory"])
+    with Watch() as watch:
+        (name, rows, has_header, columns), limit = _core.open_table(as_file(path), checked, watch)
+    return Table(name, rows, has_header, (Column(*fields) for fields in columns)), limit

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -13,7 +16,9 @@ from numpy.typing import NDArray
 from torch.utils.data import TensorDataset
 
 from sprat._errors import Error, SpratWarning, warn
-from sprat._table import Column, Table, read_csv
+from sprat._table import Column, Table, open_csv
+from sprat.torch._blocks import Block, LabelledRows
+from sprat.torch._disk import DiskTensor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -39,22 +44,18 @@ class _Input:
     def feature_names(self) -> list[str]:
         return [f"{self.name}={level}" for level in self.levels] or [self.name]
 
-    def encode(self, column: Column, rows: Any, out: NDArray[np.float32], file: str) -> None:
-        values = column.values[rows]
+    def encode(self, column: Column, block: Block, out: NDArray[np.float32], file: str) -> int:
+        """Returns how many of the rows have a category that is not among `levels`."""
+        values = block.of(column)
         if not self.levels:
             numbers = np.where(np.isnan(values), self.mean, values.astype(np.float64))
             numbers = (numbers - self.shift) / self.scale
             out[:, 0] = _as_float32(numbers, column, file)
-            return
-        places = _places(column.levels, self.levels)[values]
+            return 0
+        places = _places(_all_levels(column, file), self.levels)[values]
         known = np.flatnonzero(places >= 0)
         out[known, places[known]] = 1
-        if unseen := np.count_nonzero(values >= 0) - len(known):
-            _warn(
-                f"{file}: column {self.name!r} has a category that the first file lacks in "
-                f"{unseen:,} of its rows, so their features for it are all 0.",
-                "unseen_categories",
-            )
+        return int(np.count_nonzero(values >= 0)) - len(known)
 
 
 class CsvDataset(TensorDataset):
@@ -74,10 +75,13 @@ class CsvDataset(TensorDataset):
         ignore: Columns to leave out.
         standardize: Give each numeric feature a mean of 0 and a deviation of 1.
         like: The training set. A second file then gets its columns, levels, means and classes.
+        memory: Bytes, or a size such as "512M". By default half of what is free. The rows of a
+            larger table are kept on disk.
         options: Those of `sprat.read_csv`.
 
     Attributes:
-        features, targets: The two tensors.
+        features, targets: The two tensors. On disk they have only a shape and a dtype, and
+            indexing them gives a tensor.
         feature_names: One for each feature: a column's name, or `column=level`.
         task, classes: `classes` is sorted, and empty for a regression.
     """
@@ -91,19 +95,21 @@ class CsvDataset(TensorDataset):
         ignore: str | int | Iterable[str | int] = (),
         standardize: bool = False,
         like: CsvDataset | None = None,
+        memory: int | str | None = None,
         **options: Unpack[ReadOptions],
     ) -> None:
         if task not in (None, "classification", "regression"):
             raise Error(f'task must be "classification" or "regression", but is {task!r}.')
         if like is not None and (task or ignore or standardize):
             raise Error("task, ignore and standardize come from the dataset given as like.")
-        self._options: Any = dict(options)
+        self._options: Any = dict(options) | ({} if memory is None else {"memory": memory})
         if like is not None:
             self._options = like._options | like._kinds() | self._options
             target = like._target if target is None else target
-        table = read_csv(path, **self._options)
+        self._source = _source(path)
+        table, limit = open_csv(path, self._options)
         column = table.columns[-1] if target is None else table.column(target)
-        rows = _rows_with_target(column, table)
+        rows = LabelledRows(column, table, limit)
 
         self._target: str = column.name
         self._has_header: bool = table.has_header
@@ -114,11 +120,11 @@ class CsvDataset(TensorDataset):
             self.task: Task = task or _infer_task(column, rows)
             self.classes: tuple[Label, ...] = ()
             if self.task == "classification":
-                self.classes = _sorted_labels(_labels(column, rows)[0])
+                self.classes = _sorted_labels(_labels(column, rows, table.name)[0])
         else:
             self._inputs, self.task, self.classes = like._inputs, like.task, like.classes
         self.feature_names = [name for each in self._inputs for name in each.feature_names()]
-        super().__init__(self._features(table, rows), self._targets(column, rows, table.name))
+        super().__init__(*self._encode(table, rows, limit))
 
     @property
     def features(self) -> torch.Tensor:
@@ -128,6 +134,37 @@ class CsvDataset(TensorDataset):
     def targets(self) -> torch.Tensor:
         return self.tensors[1]
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Rows on disk are not copied: whoever unpickles them reads the file again."""
+        if not isinstance(self.tensors[0], DiskTensor):
+            return vars(self)
+        if self._source is None:
+            raise Error(
+                "this CsvDataset's rows are on disk and came from a stream, so it cannot be "
+                "pickled or sent to a worker process.",
+                "Read it from a file, allow more `memory`, or use sprat.torch.DataLoader.",
+            )
+        options = self._options | {"memory": self.tensors[0].memory}
+        return vars(self) | {"tensors": None, "_options": options}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if state["tensors"] is not None:
+            return
+        path = state["_source"][0]
+        if _source(path) != self._source:
+            raise Error(
+                f"{path}: it has changed or gone since this CsvDataset read it, and "
+                "its rows were too many to be copied.",
+                "Make the dataset anew.",
+            )
+        with warnings.catch_warnings():  # They were given the first time.
+            warnings.simplefilter("ignore", SpratWarning)
+            table, limit = open_csv(path, self._options)
+            self.tensors = self._encode(
+                table, LabelledRows(table.column(self._target), table, limit), limit
+            )
+
     def _kinds(self) -> dict[str, Any]:
         """Options that make another file's columns read as this one's did."""
         categorical = [each.name for each in self._inputs if each.levels]
@@ -136,30 +173,73 @@ class CsvDataset(TensorDataset):
         (categorical if is_text else numeric).append(self._target)
         return {"header": self._has_header, "categorical": categorical, "numeric": numeric}
 
-    def _features(self, table: Table, rows: Any) -> torch.Tensor:
-        features = torch.zeros(len(table.columns[0].values[rows]), len(self.feature_names),
-                               dtype=torch.float32, device="cpu")  # fmt: skip
-        start = 0
-        for each in self._inputs:
-            end = start + max(len(each.levels), 1)
-            each.encode(table.column(each.name), rows, features.numpy()[:, start:end], table.name)
-            start = end
-        return features
+    def _encode(self, table: Table, rows: LabelledRows, memory: int) -> tuple[Any, Any]:
+        """The features and the targets: tensors if they fit beside the table, or else on disk."""
+        width = len(self.feature_names)
+        layouts = [((rows.count, width), torch.float32)]
+        is_index = self.task == "classification" and len(self.classes) != 2
+        layouts.append(
+            ((rows.count,), torch.int64) if is_index else ((rows.count, 1), torch.float32)
+        )
+        held = sum(getattr(column.values, "nbytes", 0) for column in table.columns)
+        fits = held + rows.count * (4 * width + 8) <= 0.75 * memory
+        features, targets = (
+            torch.empty(shape, dtype=dtype, device="cpu")
+            if fits
+            else DiskTensor(shape, dtype, memory)
+            for shape, dtype in layouts
+        )
 
-    def _targets(self, column: Column, rows: Any, file: str) -> torch.Tensor:
+        columns = [table.column(each.name) for each in self._inputs]
+        targets_of = self._target_encoder(table.column(self._target), rows, table.name)
+        unseen = [0] * len(columns)
+        first = 0
+        for block in rows.blocks(4 * width):
+            encoded = np.zeros((block.count, width), np.float32)
+            start = 0
+            for index, (each, column) in enumerate(zip(self._inputs, columns, strict=True)):
+                end = start + max(len(each.levels), 1)
+                unseen[index] += each.encode(column, block, encoded[:, start:end], table.name)
+                start = end
+            for whole, part in [(features, encoded), (targets, targets_of(block))]:
+                if isinstance(whole, DiskTensor):
+                    whole.write(first, torch.from_numpy(part))
+                else:
+                    whole.numpy()[first : first + block.count] = part
+            first += block.count
+        for column, count in zip(columns, unseen, strict=True):
+            if count:
+                _warn(
+                    f"{table.name}: column {column.name!r} has a category that the first file "
+                    f"lacks in {count:,} of its rows, so their features for it are all 0.",
+                    "unseen_categories",
+                )
+        return features, targets
+
+    def _target_encoder(
+        self, column: Column, rows: LabelledRows, file: str
+    ) -> Callable[[Block], NDArray[Any]]:
         if self.task == "regression":
             if column.kind != "number":
                 raise Error(f"{file}: the target, column {column.name!r}, is not numeric.")
-            return torch.from_numpy(_as_float32(column.values[rows], column, file)[:, None])
-        labels, codes = _labels(column, rows)
+            return lambda block: _as_float32(block.of(column), column, file)[:, None]
+        labels, values = _labels(column, rows, file)
         places = _places(labels, self.classes)[:-1]
         if (places < 0).any():
             raise Error(
                 f"{file}: the target, column {column.name!r}, has the class "
                 f"{labels[int(places.argmin())]!r}, which the first file lacks."
             )
-        targets = torch.from_numpy(places[codes])
-        return targets.float()[:, None] if len(self.classes) == 2 else targets
+        as_targets = places.astype(np.float32)[:, None] if len(self.classes) == 2 else places
+        return lambda block: as_targets[np.searchsorted(values, block.of(column))]
+
+
+def _source(path: object) -> tuple[Path, int, int] | None:
+    """A regular file's full path, its size and when it was last written."""
+    if not isinstance(path, str | bytes | os.PathLike) or path == "-":
+        return None
+    file = Path(os.fsdecode(path)).resolve()
+    return (file, file.stat().st_size, file.stat().st_mtime_ns) if file.is_file() else None
 
 
 def _warn(message: str, code: str) -> None:
@@ -178,22 +258,33 @@ def _places(values: Iterable[Label], known: Iterable[Label]) -> NDArray[np.int64
     return np.array([*(place_of.get(value, -1) for value in values), -1], np.int64)
 
 
-def _rows_with_target(column: Column, table: Table) -> Any:
-    where = f"{table.name}: the target, column {column.name!r},"
-    if column.missing == len(table):
-        raise Error(f"{where} has no values.")
-    if column.kind == "date":
-        raise Error(f"{where} holds dates.", "Name the column to predict in `target`.")
-    if not column.missing:
-        return slice(None)
-    _warn(
-        f"{where} has no value in {column.missing:,} of {len(table):,} rows, which are left out.",
-        "rows_without_target",
-    )
-    return ~np.isnan(column.values) if column.kind == "number" else column.values >= 0
+def _all_levels(column: Column, file: str) -> tuple[str, ...]:
+    if column.levels[-1:] == ("",):
+        raise Error(
+            f"{file}: column {column.name!r} has more categories than there is memory to list.",
+            "Name it in `ignore`, or allow more `memory`.",
+        )
+    return column.levels
 
 
-def _fit_inputs(table: Table, left_out: set[str], rows: Any, standardize: bool) -> list[_Input]:
+def _fit_number(column: Column, rows: LabelledRows, standardize: bool) -> _Input:
+    count, total, least, greatest = 0, 0.0, math.inf, -math.inf
+    for values in rows.numbers(column):
+        count, total = count + len(values), total + float(values.sum())
+        least, greatest = min(least, float(values.min())), max(greatest, float(values.max()))
+    mean = total / count if count else 0.0
+    if not standardize:
+        return _Input(column.name, (), mean)
+    span = greatest - least  # Squares must not overflow.
+    if not span > 0:
+        return _Input(column.name, (), mean, mean)
+    squares = sum(float((((values - mean) / span) ** 2).sum()) for values in rows.numbers(column))
+    return _Input(column.name, (), mean, mean, span * math.sqrt(squares / count))
+
+
+def _fit_inputs(
+    table: Table, left_out: set[str], rows: LabelledRows, standardize: bool
+) -> list[_Input]:
     inputs, unusable = [], []
     for column in table.columns:
         if column.name in left_out:
@@ -201,15 +292,9 @@ def _fit_inputs(table: Table, left_out: set[str], rows: Any, standardize: bool) 
         if reason := _reason_to_leave_out(column, len(table)):
             unusable.append(f"{column.name!r} ({reason})")
         elif column.kind != "number":
-            inputs.append(_Input(column.name, tuple(sorted(column.levels))))
+            inputs.append(_Input(column.name, tuple(sorted(_all_levels(column, table.name)))))
         else:
-            values = column.values[rows].astype(np.float64)
-            present = values[~np.isnan(values)]
-            mean = float(present.mean()) if len(present) else 0.0
-            span = float(np.ptp(present)) if len(present) else 0.0  # Squares must not overflow.
-            deviation = span * float((present / span).std()) if span else 1.0
-            shift, scale = (mean, deviation) if standardize else (0.0, 1.0)
-            inputs.append(_Input(column.name, (), mean, shift, scale))
+            inputs.append(_fit_number(column, rows, standardize))
     listed = ", ".join(unusable)
     if not inputs:
         raise Error(f"{table.name}: no column is left for the features.", listed and f"{listed}.")
@@ -230,12 +315,12 @@ def _reason_to_leave_out(column: Column, rows: int) -> str:
     return column.reason
 
 
-def _labels(column: Column, rows: Any) -> tuple[list[Label], NDArray[Any]]:
-    """The target's distinct values, and each row's place among them."""
+def _labels(column: Column, rows: LabelledRows, file: str) -> tuple[list[Label], NDArray[Any]]:
+    """The target's distinct labels, and for each the value that the column holds. Those rise."""
     if column.kind != "number":
-        return list(column.levels), column.values[rows]
-    distinct, codes = np.unique(column.values[rows], return_inverse=True)
-    return [int(value) if value % 1 == 0 else float(str(value)) for value in distinct], codes
+        return list(_all_levels(column, file)), np.arange(len(column.levels))
+    distinct = rows.distinct(column)
+    return [int(value) if value % 1 == 0 else float(str(value)) for value in distinct], distinct
 
 
 def _sorted_labels(labels: list[Label]) -> tuple[Label, ...]:
@@ -245,11 +330,10 @@ def _sorted_labels(labels: list[Label]) -> tuple[Label, ...]:
         return tuple(sorted(labels, key=str))
 
 
-def _infer_task(column: Column, rows: Any) -> Task:
+def _infer_task(column: Column, rows: LabelledRows) -> Task:
     if column.kind != "number":
         return "classification"
-    values = column.values[rows]
-    distinct = np.unique(values)
-    are_few = len(distinct) <= min(_MOST_INFERRED_CLASSES, len(values) // 2)
+    distinct = rows.distinct(column, _MOST_INFERRED_CLASSES)
+    are_few = len(distinct) <= min(_MOST_INFERRED_CLASSES, rows.count // 2)
     are_classes = len(distinct) <= 2 or (are_few and not (distinct % 1).any())
     return "classification" if are_classes else "regression"

@@ -10,8 +10,9 @@ from torch.utils.data._utils.fetch import _MapDatasetFetcher
 from torch.utils.data._utils.pin_memory import pin_memory
 from torch.utils.data.dataloader import _BaseDataLoaderIter
 
+from sprat.torch._disk import Piles
 from sprat.torch._nested import map_leaves
-from sprat.torch._order import as_rows, stock_batches
+from sprat.torch._order import as_rows, generator_for, stock_batches
 from sprat.torch._table import Gather
 
 
@@ -39,6 +40,20 @@ class Epoch(_BaseDataLoaderIter):
 
     def pinned(self, batch: Any) -> Any:
         return pin_memory(batch) if self._pin_memory else batch  # type: ignore[no-untyped-call]
+
+
+class PileEpoch(Epoch):
+    """Shuffles rows that are on disk, a pile at a time."""
+
+    def __init__(self, loader: Any, piles: Piles) -> None:
+        super().__init__(loader)
+        batches = loader.batch_sampler
+        self._batches = piles.batches(
+            batches.batch_size, batches.drop_last, generator_for(batches.sampler)
+        )
+
+    def next_batch(self) -> Any:
+        return self.pinned(next(self._batches))
 
 
 class TableEpoch(Epoch):

@@ -13,8 +13,10 @@ from torch.utils.data.dataloader import _SingleProcessDataLoaderIter
 from sprat.torch._bytecode import only_seeds
 from sprat.torch._cache import Cache
 from sprat.torch._device import Prefetcher, ResidentColumns
-from sprat.torch._epoch import TableEpoch
+from sprat.torch._disk import Piles
+from sprat.torch._epoch import PileEpoch, TableEpoch
 from sprat.torch._fetching import FetchedEpoch, TunedEpoch
+from sprat.torch._order import only_shuffles
 from sprat.torch._pool import Pool
 from sprat.torch._stock import Overridden, is_default_collation
 from sprat.torch._table import Table, as_table, column_gatherer
@@ -37,6 +39,7 @@ class _State:
         self.pool: Pool | None = None
         self.cache: Cache | None = None
         self.resident: ResidentColumns | None = None
+        self.piles: Piles | None = None
         self.has_begun = False
 
 
@@ -153,9 +156,9 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
     def __iter__(self) -> Any:
         self._state.voice.verbose = self.verbose
         table = self._table()
-        if table is not None:
+        if table is not None and not table.on_disk():
             return self._gather(table)
-        batches = self._fetch()
+        batches = self._fetch() if table is None else self._stream(table)
         return batches if self.device is None else Prefetcher(batches, torch.device(self.device))
 
     def _table(self) -> Table | None:
@@ -200,6 +203,27 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
             epoch.gather = table.gatherer(partial(column_gatherer, pin=device.type == "cuda"))
             return Prefetcher(epoch, device)
         epoch.gather, epoch.device = resident, device
+        return epoch
+
+    def _stream(self, table: Table) -> Any:
+        state = self._state
+        state.has_begun, state.pool = True, None
+        tensors = tuple(table.on_disk())
+        sampler: Any = self.batch_sampler
+        if (
+            not table.subsets
+            and only_shuffles(sampler)
+            and sampler.sampler.data_source is self.dataset
+        ):
+            choice = "no workers: the rows are on disk, and are streamed in shuffled blocks"
+            state.voice.chose(choice, choice)
+            if state.piles is None or state.piles.sources != tensors:
+                state.piles = Piles(tensors)
+            return PileEpoch(self, state.piles)
+        choice = "no workers: the rows are on disk, and each batch is read whole"
+        state.voice.chose(choice, choice)
+        epoch = TableEpoch(self)
+        epoch.gather = table.gatherer(partial(column_gatherer, pin=epoch._pin_memory))
         return epoch
 
     def _fetch(self) -> Any:

@@ -40,14 +40,29 @@ def stock_batches(batches: Any) -> Iterator[Rows] | None:
     sampler = batches.sampler
     if behaves_as(sampler, SequentialSampler, "__iter__"):
         return _in_order(sampler, batches.batch_size, batches.drop_last)
-    if (
-        behaves_as(sampler, RandomSampler, "__iter__")
-        and not sampler.replacement
-        and sampler.num_samples == len(sampler.data_source) > 0
-        and not has_default_device()
-    ):
+    if only_shuffles(batches):
         return _shuffled(sampler, batches.batch_size, batches.drop_last)
     return None
+
+
+def only_shuffles(batches: Any) -> bool:
+    """Whether this is the batch sampler that `shuffle=True` makes."""
+    return bool(
+        behaves_as(batches, BatchSampler, "__iter__")
+        and behaves_as(batches.sampler, RandomSampler, "__iter__")
+        and not batches.sampler.replacement
+        and batches.sampler.num_samples == len(batches.sampler.data_source) > 0
+        and not has_default_device()
+    )
+
+
+def generator_for(sampler: RandomSampler) -> torch.Generator:
+    """The one that the sampler would use for an epoch."""
+    generator: torch.Generator | None = sampler.generator
+    if generator is None:
+        generator = torch.Generator()
+        generator.manual_seed(int(torch.empty((), dtype=torch.int64).random_().item()))
+    return generator
 
 
 def _in_order(sampler: SequentialSampler, size: int, drop_last: bool) -> Iterator[Rows]:
@@ -58,10 +73,7 @@ def _in_order(sampler: SequentialSampler, size: int, drop_last: bool) -> Iterato
 
 def _shuffled(sampler: RandomSampler, size: int, drop_last: bool) -> Iterator[Rows]:
     count = len(sampler.data_source)
-    generator = sampler.generator
-    if generator is None:
-        generator = torch.Generator()
-        generator.manual_seed(int(torch.empty((), dtype=torch.int64).random_().item()))
+    generator = generator_for(sampler)
     order = torch.randperm(count, generator=generator).numpy()
     whole = count - count % size
     for start in range(0, whole, size):

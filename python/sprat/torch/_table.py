@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch.utils.data import Subset
+from torch.utils.data import Subset, TensorDataset
 
 from sprat import _gather
+from sprat.torch._disk import DiskTensor
 from sprat.torch._order import Rows, as_rows
 from sprat.torch._proof import Column, prove
 from sprat.torch._stock import behaves_as
@@ -22,6 +23,11 @@ class Table:
 
     def columns(self) -> list[Column]:
         return _flattened(self.fields)
+
+    def on_disk(self) -> list[DiskTensor]:
+        """All of its tensors, or none."""
+        tensors: list[Any] = [column.values for column in self.columns()]
+        return [tensor for tensor in tensors if isinstance(tensor, DiskTensor)]
 
     def gatherer(self, gather_column: Callable[[Column], Gather]) -> Gather:
         """A function from rows to a batch. It raises IndexError for a row that is not there."""
@@ -45,11 +51,20 @@ def as_table(dataset: Any) -> Table | None:
             return None
         chain.append(dataset.indices)
         dataset = dataset.dataset
-    fields = prove(dataset, bool(chain) and isinstance(chain[-1], torch.Tensor))
+    by_tensor = bool(chain) and isinstance(chain[-1], torch.Tensor)
+    fields = _disk_columns(dataset) or prove(dataset, by_tensor)
     if fields is None:
         return None
     subsets = tuple(rows for rows in map(as_rows, chain) if rows is not None)
     return Table(fields, subsets) if len(subsets) == len(chain) else None
+
+
+def _disk_columns(dataset: Any) -> list[Column]:
+    if not behaves_as(dataset, TensorDataset, "__getitem__") or hasattr(dataset, "__getitems__"):
+        return []
+    tensors = vars(dataset).get("tensors", ())
+    on_disk = type(tensors) is tuple and all(type(each) is DiskTensor for each in tensors)
+    return [Column(each) for each in tensors] if on_disk else []
 
 
 def _flattened(fields: Any) -> list[Column]:
@@ -76,8 +91,14 @@ def is_plain(tensor: torch.Tensor) -> bool:
 
 def column_gatherer(column: Column, pin: bool = False) -> Gather:
     """A function from rows to a new tensor, so that no batch is ever overwritten."""
-    values = column.values
-    gather = _copier(values, pin and not column.casts) if is_plain(values) else _selector(values)
+    values: Any = column.values
+    gather: Gather
+    if isinstance(values, DiskTensor):
+        gather = values.gather
+    else:
+        gather = (
+            _copier(values, pin and not column.casts) if is_plain(values) else _selector(values)
+        )
     if not column.casts and not pin:
         return gather
 
