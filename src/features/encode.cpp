@@ -42,6 +42,15 @@ std::optional<std::string> change_of_format(const SourceColumn& source, const Co
   return std::nullopt;
 }
 
+/// Whether the typical training value of a column of dates had a day.
+bool had_days(const Encoding& encoding, std::size_t column) {
+  return std::ranges::any_of(encoding.inputs, [&](const Input& input) {
+    const auto* form = std::get_if<CurveInput>(&input.form);
+    return input.column == column && form != nullptr && form->part == DatePart::whole &&
+           (form->curve.centre < 0 || form->curve.centre > 86400);
+  });
+}
+
 }  // namespace
 
 double part_of(double value, DatePart part) {
@@ -142,8 +151,10 @@ std::vector<Warning> Encoder::surprises() const {
     const bool category = source.kind == ColumnKind::category;
     Cells cells(column);
 
-    if (const auto change = change_of_format(source, column);
-        change && column.missing < table_.rows) {
+    std::optional<std::string> change = change_of_format(source, column);
+    if (source.kind == ColumnKind::date && column.format.times_only && had_days(encoding_, index))
+      change = "has times of day alone, but had dates in training. They count as 1 January 1970";
+    if (change && column.missing < table_.rows) {
       warnings.push_back({"format_changed", fmt::format("{}: column {} {}.", table_.name,
                                                         quote(source.name), *change)});
     }

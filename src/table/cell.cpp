@@ -45,6 +45,7 @@ std::optional<Cell> as_number(std::string_view text, char decimal) {
 Form date_form(std::string_view text) {
   const std::optional<double> day = parse_date(text, DateOrder::day_first);
   const std::optional<double> month = parse_date(text, DateOrder::month_first);
+  if (day && is_time_of_day(text)) return Form::time;
   if (day && month) return *day == *month ? Form::date : Form::either_date;
   if (day) return Form::day_first;
   return month ? Form::month_first : Form::word;

@@ -25,6 +25,7 @@ enum class Form : std::uint8_t {
   comma_or_group,  ///< 1,234
   boolean,
   date,         ///< 2025-04-03: the same in either order.
+  time,         ///< 09:30, with no date.
   day_first,    ///< 13/04/2025
   month_first,  ///< 04/13/2025
   either_date,  ///< 03/04/2025
@@ -55,7 +56,7 @@ class Forms {
 inline constexpr Forms marked_forms = {Form::point, Form::comma, Form::point_or_group,
                                        Form::comma_or_group};
 inline constexpr Forms number_forms = marked_forms | Forms{Form::whole, Form::code};
-inline constexpr Forms date_forms = {Form::date, Form::day_first, Form::month_first,
+inline constexpr Forms date_forms = {Form::date, Form::time, Form::day_first, Form::month_first,
                                      Form::either_date};
 
 inline constexpr double no_value = std::numeric_limits<double>::quiet_NaN();

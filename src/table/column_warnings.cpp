@@ -21,7 +21,8 @@ namespace {
 constexpr std::size_t most_per_code = 10;
 
 std::string_view noun(const Column& column) {
-  return column.kind == ColumnKind::date ? "date" : "number";
+  if (column.kind != ColumnKind::date) return "number";
+  return column.format.times_only ? "time" : "date";
 }
 
 Form other_form(char decimal) { return decimal == '.' ? Form::comma : Form::point; }
@@ -172,8 +173,14 @@ void ColumnWarnings::review_mixture(const Column& column, const Tally& tally) {
     return explain({rival}, numeric ? "has the other decimal mark"
                                     : "has its day and month in the other order");
   }
-  if (reason_to_ignore(column, table_.rows)) return;  // It gets a note of its own.
   const std::size_t codes = tally.count(Form::code);
+  if (codes > 0 && is_ignored_on_its_values_alone(column, table_.rows)) {
+    return add("digits_ignored", column, tally.first({Form::code}),
+               "looks like a code, with its leading zero or its many digits, and such codes hardly "
+               "repeat, so a model leaves the column out. If it is a quantity, name it in "
+               "--numeric; if not, in --ignore.");
+  }
+  if (reason_to_ignore(column, table_.rows)) return;  // It gets a note of its own.
   if (codes == 0) {
     explain(others, numeric ? "is one of many cells that are not numbers"
                             : "is one of many cells that are not dates");

@@ -97,7 +97,8 @@ Oddities read_columns(const RowIndex& index, std::span<const ColumnRequest> requ
     Column& column = *conversion.column;
     if (column.kind != ColumnKind::category) continue;
     const bool open = !requests[at].kind;
-    if (open && is_numbers_with_placeholders(column, found.tallies[at], plans[at], table.rows)) {
+    if (open && (is_numbers_with_placeholders(column, found.tallies[at], plans[at], table.rows) ||
+                 is_timestamps(column, found.tallies[at], table.rows))) {
       column.kind = ColumnKind::number;
     } else if (open && is_free_text(column, table.rows)) {
       column.kind = ColumnKind::text;

@@ -134,7 +134,11 @@ std::size_t level_room(const RowIndex& index, std::span<const Conversion> conver
 }  // namespace
 
 std::optional<double> parse_value(std::string_view text, const Column& column, bool booleans) {
-  if (column.kind == ColumnKind::date) return parse_date(text, column.format.date_order);
+  if (column.kind == ColumnKind::date) {
+    // Among dates, 09:30 would be a morning in 1970.
+    if (is_time_of_day(text) != column.format.times_only) return std::nullopt;
+    return parse_date(text, column.format.date_order);
+  }
   if (booleans) {
     if (const std::optional<bool> truth = parse_boolean(text)) return *truth ? 1 : 0;
   }

@@ -187,7 +187,7 @@ std::optional<double> take_offset(std::string_view& text) {
 }  // namespace
 
 std::optional<double> parse_date(std::string_view text, DateOrder order) {
-  if (text.substr(0, 3).find(':') != std::string_view::npos) {
+  if (is_time_of_day(text)) {
     // No offset here: "09:00-11:00" is a span.
     const std::optional<double> time = take_time(text);
     return text.empty() ? time : std::nullopt;

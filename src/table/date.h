@@ -12,6 +12,11 @@ namespace sprat {
 /// an offset is converted to UTC. `order` applies only to dates such as 03/04/2025.
 std::optional<double> parse_date(std::string_view text, DateOrder order);
 
+/// For a cell that `parse_date` accepts: whether it has no date.
+inline bool is_time_of_day(std::string_view text) {
+  return text.substr(0, 3).find(':') != std::string_view::npos;
+}
+
 struct CivilTime {
   int year = 1970;
   int month = 1;        ///< 1 to 12.

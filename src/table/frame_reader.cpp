@@ -165,7 +165,8 @@ class Filling {
     column.kind = plans_[at].kind;
     column.format = plans_[at].format;
     if (!requests_[at].kind && column.kind == ColumnKind::category) {
-      if (is_numbers_with_placeholders(column, tallies_[at], plans_[at], table_.rows)) {
+      if (is_numbers_with_placeholders(column, tallies_[at], plans_[at], table_.rows) ||
+          is_timestamps(column, tallies_[at], table_.rows)) {
         column.kind = ColumnKind::number;
       } else if (is_free_text(column, table_.rows)) {
         column.kind = ColumnKind::text;

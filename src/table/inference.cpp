@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "table/levels.h"
+#include "table/profile.h"
 
 namespace sprat {
 namespace {
@@ -92,8 +93,8 @@ ColumnKind infer_kind(const Tally& tally, const ColumnPlan& plan, std::size_t ro
     return holds_codes(tally) ? ColumnKind::category : ColumnKind::number;
   }
   const bool day_first = plan.format.date_order != DateOrder::month_first;
-  const std::size_t dates =
-      tally.count({Form::date, Form::either_date, day_first ? Form::day_first : Form::month_first});
+  const std::size_t dates = tally.count(
+      {Form::date, Form::time, Form::either_date, day_first ? Form::day_first : Form::month_first});
   return has_few_strays(dates, present) ? ColumnKind::date : ColumnKind::category;
 }
 
@@ -126,6 +127,7 @@ std::vector<ColumnPlan> plan_columns(std::span<const Tally> tallies,
     plan.format.date_order = order.value_or(DateOrder::day_first);
     plan.format.uses_order =
         tally.count({Form::either_date, Form::day_first, Form::month_first}) > 0;
+    plan.format.times_only = 2 * tally.count(Form::time) > tally.count(date_forms);
     plan.format.percent = tally.percents > 0;
     plan.order_guessed = tally.count(Form::either_date) > 0 &&
                          (!order || (!options.date_order && order_votes(tally).split()));
@@ -160,6 +162,15 @@ bool is_numbers_with_placeholders(const Column& column, const Tally& tally, cons
                                   std::size_t rows) {
   return !holds_codes(tally) && 2 * count_numbers(tally, plan) >= rows - column.missing &&
          are_numbers_and_placeholders(column.listed_levels(), plan.format.decimal);
+}
+
+bool is_timestamps(const Column& column, const Tally& tally, std::size_t rows) {
+  // From September 2001 to September 2039.
+  const auto counts = [&](double per_second) {
+    return tally.least >= 1e9 * per_second && tally.greatest < 2.2e9 * per_second;
+  };
+  return holds_codes(tally) && has_few_strays(tally.count(Form::code), rows - column.missing) &&
+         (counts(1e6) || counts(1e9)) && is_ignored_on_its_values_alone(column, rows);
 }
 
 bool is_free_text(const Column& column, std::size_t rows) {

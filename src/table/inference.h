@@ -37,6 +37,10 @@ bool needs_double(double least, double greatest);
 bool is_numbers_with_placeholders(const Column& column, const Tally& tally, const ColumnPlan& plan,
                                   std::size_t rows);
 
+/// Whether a column of long codes that would be ignored is really microseconds or nanoseconds since
+/// 1970.
+bool is_timestamps(const Column& column, const Tally& tally, std::size_t rows);
+
 /// Whether a column of categories is really free text.
 bool is_free_text(const Column& column, std::size_t rows);
 

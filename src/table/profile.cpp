@@ -128,6 +128,11 @@ std::optional<std::string> reason_to_ignore(const Column& column, std::size_t ro
                            : reason_to_ignore_number(column, rows);
 }
 
+bool is_ignored_on_its_values_alone(const Column& column, std::size_t rows) {
+  return !column.declared && !column.unnamed_index && naming_of(column.name) == Naming::plain &&
+         reason_to_ignore_category(column, rows);
+}
+
 bool holds_keys(const Column& column, std::size_t rows) {
   return column.kind == ColumnKind::number && !column.declared &&
          naming_of(column.name) == Naming::identifier &&

@@ -23,6 +23,8 @@ struct CellFormat {
   DateOrder date_order = DateOrder::day_first;
   bool uses_order = false;  ///< Some dates are such as 03/04/2025, so the order means something.
   bool percent = false;     ///< The numbers have percent signs.
+  bool times_only =
+      false;  ///< Most of the dates are times of day alone. A model does not store it.
 };
 
 inline constexpr std::int32_t missing_code = -1;

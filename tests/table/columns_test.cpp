@@ -237,5 +237,34 @@ TEST(Labels, KeepTheirSpellingWhenReadAgain) {
   EXPECT_EQ(labels.missing, 1);
 }
 
+TEST(Dates, TimesOfDayAndDatesDoNotMix) {
+  const Reading dates = read_cells({"1970-01-02", "1970-01-03", "09:30", "1970-01-02 00:01"});
+  EXPECT_EQ(dates.numbers(0), (Numbers{86400, 172800, none, 86460}));
+  EXPECT_THAT(dates.warning("stray_values"),
+              HasSubstr("line 4: \"09:30\" in column \"x\" is not a date"));
+
+  const Reading times = read_cells({"00:01", "2024-01-02", "00:02", "1:00 AM"});
+  EXPECT_EQ(times.numbers(0), (Numbers{60, none, 120, 3600}));
+  EXPECT_THAT(times.warning("stray_values"), HasSubstr("is not a time"));
+}
+
+TEST(Codes, LongTimestampsAreNumbersAndOtherUniqueCodesDrawAWarning) {
+  const auto cells = [](std::string_view start) {
+    Strings result;
+    for (int row = 10; row < 40; ++row) result.push_back(fmt::format("{}{}", start, row));
+    return result;
+  };
+  const Reading microseconds = read_cells(cells("17000000000000"));
+  EXPECT_EQ(microseconds.numbers(0).at(1), 1700000000000011);
+  EXPECT_EQ(microseconds.codes(), Strings{});
+  EXPECT_EQ(read_cells(cells("17000000000000000"))[0].kind, ColumnKind::number);
+  EXPECT_EQ(read_cells(cells("17000000000000"), {}, "event_id")[0].kind, ColumnKind::category);
+
+  for (const char* start : {"000", "41110000000000"}) {
+    EXPECT_THAT(read_cells(cells(start)).warning("digits_ignored"), HasSubstr("--numeric"));
+    EXPECT_EQ(read_cells(cells(start), {}, "order_no").codes(), Strings{});
+  }
+}
+
 }  // namespace
 }  // namespace sprat::test
