@@ -2,6 +2,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "base/arithmetic.h"
 #include "bindings.h"
 #include "sprat/names.h"
 #include "system/scratch_file.h"

@@ -17,7 +17,7 @@ constexpr std::size_t most_sample_rows = std::size_t{1} << 20;
 /// What training keeps for each row in memory, besides the row: its place in each member's list
 /// and in a linear model's, its fold, and the latest and the best outputs for it.
 double bookkeeping_bytes(const Target& target, const TrainOptions& options) {
-  if (options.plain) return sizeof(RowIndex);
+  if (options.plain) return static_cast<double>(sizeof(RowIndex) * (options.members.value_or(1) + 1));
   const auto members = static_cast<double>(std::max<std::size_t>(options.members.value_or(8), 8));
   return 16 + members * (10 + 1.5 * static_cast<double>(target.width()));
 }
@@ -42,10 +42,10 @@ std::optional<SpillPlan> plan_memory(const Table& table, const TrainingRows& row
   const std::size_t total = rows.rows().size();
   const auto count = static_cast<double>(total);
   const auto row_bytes = static_cast<double>(rows.row_bytes());
-  const double beside = bookkeeping_bytes(target, options);
+  const double beside = bookkeeping_bytes(target, options) * (options.cv ? 2 : 1);
   const char* flag = flag_that_needs_all_rows(options);
 
-  // The table goes before training starts. Cross-validation keeps it, and a fold's rows too.
+  // The table goes before training starts. Cross-validation keeps it, and a fold's rows and plan too.
   const double held = options.cv ? count * (2 * row_bytes + 16) + bytes_held(table)
                                  : count * (row_bytes + (flag != nullptr ? 16 : 0));
   const double needed = held + std::max(options.cv ? 0 : bytes_held(table), count * beside);
