@@ -59,11 +59,11 @@ std::vector<std::uint16_t> deal_groups(const Population& rows, std::size_t folds
         rise += count * held[label * folds + fold] / (totals[label] * totals[label]);
       return std::pair(rise, sizes[fold]);
     };
-    std::uint16_t best = 0;
-    for (std::uint16_t fold = 1; fold < folds; ++fold) best = cost(fold) < cost(best) ? fold : best;
+    std::size_t best = 0;
+    for (std::size_t fold = 1; fold < folds; ++fold) best = cost(fold) < cost(best) ? fold : best;
     for (const auto& [label, count] : counts) held[label * folds + best] += count;
     sizes[best] += group.size();
-    for (const RowIndex row : group) fold_of[row] = best;
+    for (const RowIndex row : group) fold_of[row] = static_cast<std::uint16_t>(best);
   }
   return fold_of;
 }

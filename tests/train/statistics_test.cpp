@@ -104,10 +104,11 @@ TEST(Scores, PastTheirMemoryOnlyTheAucChangesAndHardlyAtAll) {
     std::vector<double> chances;
     std::vector<double> labels;
     for (std::size_t row = 0; row < 30000; ++row) {
-      labels.push_back(static_cast<double>(row * classes / 30000));  // Sorted, as files often are.
+      const std::size_t label = row * classes / 30000;  // Sorted, as files often are.
+      labels.push_back(static_cast<double>(label));
       std::vector<double> odds(classes);
       for (double& each : odds) each = std::exp(3 * random.normal());
-      odds[static_cast<std::size_t>(labels.back())] *= 20;
+      odds[label] *= 20;
       const double total = std::accumulate(odds.begin(), odds.end(), 0.0);
       for (const double each : odds) chances.push_back(each / total);
     }
