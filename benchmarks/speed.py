@@ -104,8 +104,11 @@ def compare_members(build: Path, rounds: int, folder: Path) -> None:
             twos.append(train_seconds(command, shape, 2, MEMBERS))
     print("| µs per step of one model | JAX's `vmap` | sprat | Lead | Two threads |")
     print("|---|--:|--:|--:|--:|")
-    for title, pick in [("best", min), ("median", statistics.median)]:
-        jax, one, two = (pick(times) / shape.steps / MEMBERS for times in (theirs, ones, twos))
+    for title, rank in [("best", 0), ("median", 0.5)]:
+        jax, one, two = (
+            sorted(times)[int(rank * len(times))] / shape.steps / MEMBERS
+            for times in (theirs, ones, twos)
+        )
         figures = f"{jax * 1e6:.2f} | {one * 1e6:.3f} | {jax / one:.2f}× | {one / two:.2f}×"
         print(f"| {MEMBERS} tiny members, {title} | {figures} |")
     print(flush=True)
