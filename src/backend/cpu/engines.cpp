@@ -106,7 +106,8 @@ std::vector<InstructionSet> instruction_sets() {
   offer(avx2, {"AVX2", SPRAT_ENTRIES(HWY_CHOOSE_AVX2)});
   offer(sse4, {"SSE4", SPRAT_ENTRIES(HWY_CHOOSE_SSE4)});
 #else
-  offer((hwy::SupportedTargets() & HWY_NEON) != 0, {"NEON", SPRAT_ENTRIES(HWY_CHOOSE_NEON)});
+  // Every 64-bit Arm has it. Highway's query also wants AES, which a Raspberry Pi 4 lacks.
+  offer(HWY_ARCH_ARM_A64 != 0, {"NEON", SPRAT_ENTRIES(HWY_CHOOSE_NEON)});
 #endif
   offer(true, {"portable", SPRAT_ENTRIES(HWY_CHOOSE_FALLBACK)});
 #undef SPRAT_ENTRIES
