@@ -87,10 +87,10 @@ asan tsan: .venv/installed
 
 FUZZ_SECONDS ?= 300
 fuzz: asan
-	for name in reader model; do \
+	for name in reader model checkpoint; do \
 	  mkdir -p build/corpus/$$name && \
 	  build/asan/fuzz/$${name}_fuzzer -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/ \
-	    build/corpus/$$name tests/data/models || exit 1; \
+	    build/corpus/$$name tests/data/models $(wildcard tests/data/checkpoints) || exit 1; \
 	done
 
 build/peers/installed: benchmarks/requirements.txt

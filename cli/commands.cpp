@@ -1,5 +1,7 @@
 #include "commands.h"
 
+#include "completion.h"
+
 namespace sprat::cli {
 
 int run_command_line(int argc, const char* const* argv, Console& console) {
@@ -17,6 +19,8 @@ int run_command_line(int argc, const char* const* argv, Console& console) {
   add("devices", "List CPUs and GPUs, and say why a GPU cannot be used", devices_command());
   add("bench", "Time every device over growing sizes", bench_command());
   add("doctor", "Run a command and explain its use of CPU, memory and GPU", doctor_command());
+  add("completion", "Print a script that completes these words in a shell",
+      completion_command(line));
   const std::optional<std::size_t> chosen = line.parse(argc, argv);
   return chosen ? commands[*chosen]->run(console) : 0;
 }

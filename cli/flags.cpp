@@ -2,10 +2,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <sstream>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "sprat/sprat.h"
+#include "system/streams.h"
 
 namespace sprat::cli {
 
@@ -52,6 +54,7 @@ CommandLine::CommandLine(const std::string& description)
   app_->get_formatter()->column_width(27);
   app_->get_formatter()->label("SUBCOMMAND", "COMMAND");
   app_->require_subcommand(0, 1);
+  app_->allow_windows_style_options(false);  // There too, /data/a.csv is a path.
 }
 
 CommandLine::~CommandLine() = default;
@@ -80,7 +83,9 @@ std::optional<std::size_t> CommandLine::parse(int argc, const char* const* argv)
   try {
     app_->parse(argc, argv);
   } catch (const CLI::Success& request) {
-    app_->exit(request);
+    std::ostringstream text;
+    app_->exit(request, text);
+    write_text(stdout, text.str());
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     if (lacks_mark && dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr) {
@@ -92,6 +97,27 @@ std::optional<std::size_t> CommandLine::parse(int argc, const char* const* argv)
   }
   if (app_->get_subcommands().empty()) fail_usage("no command was given.", help_hint());
   return std::ranges::find(names_, app_->get_subcommands()[0]->get_name()) - names_.begin();
+}
+
+std::vector<Outline> CommandLine::outline() const {
+  std::vector<Outline> commands;
+  for (const std::string& name : names_) {
+    const CLI::App& app = *app_->get_subcommand(name);
+    Outline& command = commands.emplace_back(Outline{name, app.get_description()});
+    for (const CLI::Option* option : app.get_options()) {
+      if (option->get_group().empty()) continue;
+      Entry entry{.help = option->get_description()};
+      for (const std::string& each : option->get_snames()) entry.names.push_back("-" + each);
+      for (const std::string& each : option->get_lnames()) entry.names.push_back("--" + each);
+      if (entry.names.empty()) {
+        entry.type = option->get_name();
+      } else if (option->get_expected_max() > 0) {
+        entry.type = option->get_type_name();
+      }
+      (entry.names.empty() ? command.arguments : command.flags).push_back(std::move(entry));
+    }
+  }
+  return commands;
 }
 
 }  // namespace sprat::cli

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "outline.h"
 #include "sprat/names.h"
 #include "values.h"
 
@@ -74,6 +75,9 @@ class CommandLine {
   /// The index of the command that was given. Nothing if the arguments only asked for help or the
   /// version, which is then printed. Bad usage is an Error.
   std::optional<std::size_t> parse(int argc, const char* const* argv);
+
+  /// Without the flags that the help hides.
+  std::vector<Outline> outline() const;
 
  private:
   std::unique_ptr<CLI::App> app_;

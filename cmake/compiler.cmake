@@ -27,8 +27,8 @@ endif()
 if(MSVC)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:/utf-8;/bigobj>")
 elseif(MINGW)
-  # The programs need no DLL but the system's.
-  add_link_options(-static)
+  # The programs need no DLL but the system's, and have as much stack as on Linux.
+  add_link_options(-static LINKER:--stack,8388608)
   # On Windows GCC aligns the stack to 16 bytes, and yet spills wider vectors with aligned moves.
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj,-muse-unaligned-vector-move>)
@@ -61,9 +61,27 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   target_compile_options(sprat_settings INTERFACE -Wno-restrict)
 endif()
 
+# Unoptimised, most of the time goes on the same few headers, so those are compiled once.
+if(CMAKE_BUILD_TYPE STREQUAL Quick)
+  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+  add_library(sprat_precompiled STATIC ${PROJECT_BINARY_DIR}/precompiled.cpp)
+  target_link_libraries(sprat_precompiled PRIVATE sprat_settings fmt::fmt)
+  target_precompile_headers(sprat_precompiled PRIVATE
+    <algorithm> <array> <atomic> <charconv> <chrono> <cmath> <condition_variable> <filesystem>
+    <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span> <string> <thread>
+    <unordered_map> <variant> <vector> <fmt/format.h>)
+endif()
+
+function(sprat_use_precompiled target)
+  if(TARGET sprat_precompiled)
+    target_precompile_headers(${target} REUSE_FROM sprat_precompiled)
+  endif()
+endfunction()
+
 # One static library for one layer of src/: sprat_layer(NAME SOURCES ... USES ... PRIVATE ...)
 function(sprat_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;PRIVATE")
   add_library(sprat_${name} STATIC ${arg_SOURCES})
   target_link_libraries(sprat_${name} PUBLIC sprat_settings ${arg_USES} PRIVATE ${arg_PRIVATE})
+  sprat_use_precompiled(sprat_${name})
 endfunction()

@@ -3,7 +3,8 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_package(nanobind CONFIG REQUIRED)
+find_package(nanobind CONFIG REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+set(nanobind_ROOT ${nanobind_ROOT} PARENT_SCOPE)  # For its licence.
 
 # PYTHONPATH=BUILD/site imports the package as it stands, without a wheel.
 set(package ${PROJECT_BINARY_DIR}/site/sprat)

@@ -23,6 +23,9 @@ ROWS = [
 LEVELS = {folder: level for level, row in enumerate(ROWS) for folder in row}
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 OS_HEADER = re.compile(r"sys/.*|(unistd|fcntl|sched|dlfcn|pthread|windows)\.h")
+# What works on Linux and goes wrong on Windows. docs/development.md says what to use.
+UNPORTABLE = re.compile(r"\b(getenv|fopen|fputs)\(|\.string\(\)|std::(cout|cerr|clock\()")
+LINUX_ONLY = ("_posix", "_linux", "kernel_text")
 
 
 def layer_of(path: Path) -> str | None:
@@ -35,6 +38,8 @@ def faults_in(root: Path, path: Path) -> list[str]:
         return [f"{path}: its folder is in no layer"]
     faults = []
     for number, line in enumerate((root / path).read_text(encoding="utf-8").splitlines(), 1):
+        if (call := UNPORTABLE.search(line)) and not path.stem.endswith(LINUX_ONLY):
+            faults.append(f"{path}:{number}: {call[0]} does not do the same on Windows")
         match = INCLUDE.match(line)
         if not match:
             continue

@@ -139,7 +139,6 @@ void InputFile::open(const std::string& path, FunctionRef<void(std::string_view)
     }
   }
 
-  const bool pipe = ::GetFileType(file.get()) == FILE_TYPE_PIPE;
   std::array<char, block_size> block;
   for (DWORD count = 0;;) {
     if (!::ReadFile(file.get(), block.data(), block_size, &count, nullptr)) {
@@ -147,8 +146,8 @@ void InputFile::open(const std::string& path, FunctionRef<void(std::string_view)
       if (error == ERROR_BROKEN_PIPE || error == ERROR_HANDLE_EOF) return;
       fail(fmt::format("{}: cannot read: {}.", name, win32::describe(error)));
     }
-    // A pipe gives nothing when its writer wrote nothing, and that is not its end.
-    if (count == 0 && !pipe) return;
+    // A pipe that is still open gives nothing when its writer wrote nothing.
+    if (count == 0 && !::PeekNamedPipe(file.get(), nullptr, 0, nullptr, nullptr, nullptr)) return;
     if (count > 0) take({block.data(), count});
   }
 }

@@ -148,9 +148,10 @@ std::optional<std::string> process_variable(ProcessId id, std::string_view name)
       ::VirtualQueryEx(process.get(), parameters->environment, &region, sizeof region) == 0) {
     return {};
   }
-  const wchar_t* end =
-      static_cast<const wchar_t*>(region.BaseAddress) + region.RegionSize / sizeof(wchar_t);
-  std::wstring block(std::min<std::size_t>(end - parameters->environment, 1 << 17), L'\0');
+  const std::size_t before = reinterpret_cast<std::uintptr_t>(parameters->environment) -
+                             reinterpret_cast<std::uintptr_t>(region.BaseAddress);
+  const std::size_t bytes = std::min<std::size_t>(region.RegionSize - before, 1 << 18);
+  std::wstring block(bytes / sizeof(wchar_t), L'\0');
   if (!read_from(process, parameters->environment, block.data(), block.size())) return {};
   const std::wstring prefix = win32::wide(name) + L'=';
   for (std::size_t at = 0; at < block.size() && block[at] != 0;) {

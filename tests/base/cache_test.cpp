@@ -39,8 +39,9 @@ TEST(Cache, StaysBoundedAndLeavesOtherFilesAlone) {
 
 TEST(Cache, WorksWithoutAFolder) {
   const EmptyCache cache;
-  for (const char* folder : {"", "/dev/null/cache"}) {
-    setenv("SPRAT_CACHE_DIR", folder, 1);
+  const Scratch scratch;
+  for (const std::string& folder : {std::string(), scratch.write("file", "") + "/cache"}) {
+    set_variable("SPRAT_CACHE_DIR", folder);
     write_cached("key", "value");
     EXPECT_EQ(read_cached("key"), std::nullopt);
   }

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "support/platform.h"
 #include "support/scratch.h"
 
 namespace sprat::test {
@@ -25,6 +26,7 @@ TEST(InputFile, NamesWhatCannotBeRead) {
   EXPECT_THAT(error_from([&] { InputFile(scratch.path("gone.csv"), 100); }),
               HasSubstr("gone.csv: no such file"));
   EXPECT_THAT(error_from([&] { InputFile(scratch.path(), 100); }), HasSubstr("is a folder"));
+  SPRAT_SKIP_ON_WINDOWS("needs /dev/zero");
   EXPECT_THAT(error_from([&] { InputFile("/dev/zero", 1 << 20); }), HasSubstr("more than 1.0 MiB"));
 }
 
@@ -66,6 +68,7 @@ TEST(OutputFile, LeavesTheTargetAloneUntilCommit) {
 }
 
 TEST(OutputFile, KeepsLinksAndPermissions) {
+  SPRAT_SKIP_ON_WINDOWS("needs symbolic links and modes");
   const Scratch scratch;
   const std::string target = scratch.write("target", "old");
   fs::permissions(target, fs::perms::owner_read | fs::perms::owner_write);
@@ -79,6 +82,7 @@ TEST(OutputFile, KeepsLinksAndPermissions) {
 }
 
 TEST(OutputFile, ReportsAFullDeviceAndAMissingFolder) {
+  SPRAT_SKIP_ON_WINDOWS("needs /dev/full");
   OutputFile full("/dev/full");
   full.write("x");
   EXPECT_THAT(error_from([&] { full.commit(); }), HasSubstr("No space left"));
@@ -88,6 +92,7 @@ TEST(OutputFile, ReportsAFullDeviceAndAMissingFolder) {
 }
 
 TEST(SameFile, SeesThroughSpellings) {
+  SPRAT_SKIP_ON_WINDOWS("needs a symbolic link");
   const Scratch scratch;
   const std::string path = scratch.write("a", "");
   fs::create_symlink("a", scratch.path("link"));

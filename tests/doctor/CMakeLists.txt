@@ -1,4 +1,5 @@
-sprat_test(doctor SOURCES rules_test.cpp system_test.cpp timeline_test.cpp words_test.cpp
+sprat_test(doctor
+           SOURCES cgroup_test.cpp rules_test.cpp system_test.cpp timeline_test.cpp words_test.cpp
            USES sprat_doctor_report)
 
 # pytest finds it through SPRAT_LIBRARY_PATH.
@@ -7,6 +8,9 @@ target_link_libraries(stand_in_nvml PRIVATE sprat_settings)
 set_target_properties(stand_in_nvml PROPERTIES
                       PREFIX "" OUTPUT_NAME libnvidia-ml SUFFIX .so.1 CXX_VISIBILITY_PRESET default
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/nvml)
+if(WIN32)
+  set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvml SUFFIX .dll)
+endif()
 
 # Compiling it is the test. Where NVIDIA's header is missing, it checks nothing and says so.
 find_path(SPRAT_NVML_INCLUDE nvml.h HINTS ${nvidia_folders} PATH_SUFFIXES include)

@@ -236,3 +236,24 @@ def test_torch_compile_and_checkpointing_do_not_notice(doctor):
     result, saved = doctor.run(command, "-q")
     assert (result.stdout, result.stderr) == (alone.stdout, alone.stderr)
     assert saved["recording"]["script"]["steps"] == 20
+
+
+def test_apply_needs_no_fork(doctor):
+    command = doctor.script("""
+        import multiprocessing, numpy, torch
+        from torch.utils.data import DataLoader, TensorDataset
+        multiprocessing.get_all_start_methods = lambda: ["spawn"]
+        if __name__ == "__main__":
+            multiprocessing.set_start_method("spawn")
+            array = numpy.zeros(64)
+            rows = TensorDataset(torch.from_numpy(array))
+            plain = DataLoader(rows, batch_size=4, num_workers=2)
+            print(len(list(plain)), plain.num_workers)
+            array += 1
+            print(sum(DataLoader(rows, batch_size=64, collate_fn=lambda batch: batch[0][0])).item())
+    """)
+    result, saved = doctor.run(command, "--apply")
+    first, second = (each["tuning"] for each in saved["recording"]["script"]["loaders"])
+    assert first["trials"][0]["error"] == ""
+    assert result.stdout == f"16 {first['workers']}\n1.0\n"
+    assert (first["left_alone"], second["left_alone"]) == ("", "no_fork")

@@ -47,13 +47,14 @@ class Trajectory : public testing::TestWithParam<BackendChoice> {
  protected:
   /// Returns the number of steps compared.
   static std::size_t expect_match(const fs::path& path, const fs::path& tables) {
-    const json recording = json::parse(
-        parse_safetensors(read_file(path), path, "a recording").metadata.at("recording"));
+    const json recording =
+        json::parse(parse_safetensors(read_file(path_text(path)), path_text(path), "a recording")
+                        .metadata.at("recording"));
     const TrainOptions options = options_of(recording["options"], path);
     Recorder recorder;
     Context context(options, &recorder);
     context.use(GetParam().make(context.pool()));
-    fit(tables / recording["options"]["table"].get<std::string>(), options, context);
+    fit(path_text(tables / recording["options"]["table"].get<std::string>()), options, context);
     EXPECT_TRUE(all_close(recorder.losses, recording["losses"].get<std::vector<double>>(), 1e-5))
         << path;
     return recorder.losses.size();

@@ -75,8 +75,8 @@ Text reason_to_leave(const std::string& code) {
         "\"__main__\":`.",
         "脚本没有 `if __name__ == \"__main__\":`，新的工作进程会把整个脚本再运行一遍。"};
   if (code == "no_fork")
-    return {"this system cannot fork, so a trial would disturb the script.",
-            "本系统不支持 fork，测量会干扰脚本。"};
+    return {"this system cannot fork, and the loader cannot be pickled for a trial.",
+            "本系统不支持 fork，而加载器无法被 pickle，所以无法测量。"};
   return {"its trials failed.", "对它的测量失败了。"};
 }
 

@@ -25,6 +25,11 @@ class MallocInfo(ctypes.Structure):
 
 def resident() -> int:
     """Bytes that no file backs; 0 if the system does not say."""
+    if sys.platform == "win32":
+        # PROCESS_MEMORY_COUNTERS. The least of the working set and the commit is the watcher's too.
+        words = (ctypes.c_uint64 * 9)()
+        ctypes.WinDLL("kernel32").K32GetProcessMemoryInfo(ctypes.c_void_p(-1), words, 72)
+        return min(words[2], words[7])
     try:
         with open("/proc/self/statm", "rb") as file:
             pages, shared = map(int, file.read().split()[1:3])

@@ -1,5 +1,5 @@
-"""Times a loader with other settings. That happens in a fork, so the script's random numbers,
-sampler and dataset stay as they were."""
+"""Times a loader with other settings. That happens in a fork, or without one in a new process with
+a copy of the loader, so the script's random numbers, sampler and dataset stay as they were."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import itertools
 import multiprocessing
 import multiprocessing.connection
 import os
+import pickle
 import sys
 import time
 import warnings
@@ -83,13 +84,30 @@ def dependence(loader: Any) -> str:
     return "stateful" if state.fingerprint(loader) != before else ""
 
 
-def in_fork(pipe: Any, original: Any, settings: dict[str, Any], seconds: float) -> None:
+def can_fork() -> bool:
+    return "fork" in multiprocessing.get_all_start_methods()
+
+
+def packed(loader: Any) -> bytes | None:
+    """None if it cannot be pickled. The pickler of multiprocessing would move the script's tensors
+    to shared memory, away from any array that views them."""
+    bare = copy.copy(loader)
+    vars(bare)["_iterator"] = None
+    try:
+        return pickle.dumps(bare, pickle.HIGHEST_PROTOCOL)
+    except Exception:
+        return None
+
+
+def in_child(pipe: Any, original: Any, settings: dict[str, Any], seconds: float) -> None:
     channel.active = False
     silence = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
         os.dup2(silence, stream)
     result: dict[str, Any] = {}
     try:
+        if isinstance(original, bytes):
+            original = pickle.loads(original)
         script.torch.set_num_threads(1)  # OpenMP's threads do not survive a fork.
         script.torch.default_generator.seed()  # Or the last trial has cached this one's rows.
         if "multiprocessing.forkserver" in sys.modules:
@@ -110,9 +128,10 @@ def in_fork(pipe: Any, original: Any, settings: dict[str, Any], seconds: float) 
 
 def run(loader: Any, settings: dict[str, Any], seconds: float) -> dict[str, Any]:
     """`settings` has workers, persistent and start_method."""
-    context = multiprocessing.get_context("fork")
+    context: Any = multiprocessing.get_context("fork" if can_fork() else "spawn")
+    given = loader if can_fork() else packed(loader)
     receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=in_fork, args=(sender, loader, settings, seconds))
+    process = context.Process(target=in_child, args=(sender, given, settings, seconds))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Of forking a process that has threads.
         process.start()

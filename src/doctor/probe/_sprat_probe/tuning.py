@@ -39,12 +39,14 @@ def usable_cores() -> int:
 
 def obstacle(loader: Any) -> str:
     """Why no trial can be run."""
-    if "fork" not in multiprocessing.get_all_start_methods():
-        return "no_fork"
+    from . import trial
+
     if multiprocessing.current_process().daemon:
         return "unmeasured"
     guarded = re.search(r"""__name__\s*==\s*["']__main__""", source.main_source())
-    return "unguarded" if start_method(loader) != "fork" and not guarded else ""
+    if start_method(loader) != "fork" and not guarded:
+        return "unguarded"
+    return "" if trial.can_fork() or trial.packed(loader) else "no_fork"
 
 
 def dependence(loader: Any) -> str:
