@@ -1,4 +1,4 @@
-# The front door. CMake does the building; docs/development.md describes each target.
+# The front door. CMake does the building; docs/contributing.md describes each target.
 
 # A table for `make demo`. Without one it generates its own.
 DATA ?= build/demo/hires.csv

@@ -23,7 +23,7 @@ ROWS = [
 LEVELS = {folder: level for level, row in enumerate(ROWS) for folder in row}
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 OS_HEADER = re.compile(r"sys/.*|(unistd|fcntl|sched|dlfcn|pthread|windows)\.h")
-# What works on Linux and goes wrong on Windows. docs/development.md says what to use.
+# What works on Linux and goes wrong on Windows. docs/contributing.md says what to use.
 UNPORTABLE = re.compile(r"\b(getenv|fopen|fputs)\(|\.string\(\)|std::(cout|cerr|clock\()")
 LINUX_ONLY = ("_posix", "_linux", "kernel_text")
 

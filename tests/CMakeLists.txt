@@ -1,6 +1,6 @@
 include(GoogleTest)
 
-set(SPRAT_DATA "" CACHE PATH "Outside data for the conformance tests: see docs/development.md")
+set(SPRAT_DATA "" CACHE PATH "Outside data for the conformance tests: see docs/contributing.md")
 if(SPRAT_DATA)
   set(SPRAT_CSV_SUITES ${SPRAT_DATA}/csv-suites)
 endif()
