@@ -20,8 +20,8 @@ configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2) \
 
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
-.PHONY: build install demo dev test test-engine test-python lint tidy format asan tsan fuzz \
-        bench bench-speed bench-accuracy bench-reader bench-loader clean
+.PHONY: build install demo dev test test-engine test-python lint tidy format asan tsan \
+        bench bench-speed bench-accuracy bench-tune bench-reader bench-loader bench-memory clean
 
 build:
 	@scripts/install-packages build
@@ -85,25 +85,23 @@ asan tsan: .venv/installed
 	cmake --build --preset $@ -j $(JOBS)
 	ctest --preset $@ -j $(JOBS)
 
-FUZZ_SECONDS ?= 300
-fuzz: asan
-	for name in reader model checkpoint; do \
-	  mkdir -p build/corpus/$$name && \
-	  build/asan/fuzz/$${name}_fuzzer -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/ \
-	    build/corpus/$$name tests/data/models $(wildcard tests/data/checkpoints) || exit 1; \
-	done
-
 build/peers/installed: benchmarks/requirements.txt
 	@echo "Installing the peers of $< into build/peers (several GB)"
 	@python3 -m venv build/peers && build/peers/bin/pip install -q -r $< && touch $@
 
-bench: bench-speed bench-reader bench-accuracy bench-loader
+bench: bench-speed bench-reader bench-accuracy bench-loader bench-memory
 
 bench-speed: dev $(PEERS_READY)
 	$(PEERS) benchmarks/speed.py build/dev $(if $(DATA_FOLDER),--data "$(DATA_FOLDER)")
 
 bench-accuracy: dev $(PEERS_READY)
 	$(PEERS) benchmarks/accuracy.py build/dev "$(DATA_FOLDER)/tables/index.tsv"
+
+bench-tune: dev $(PEERS_READY)
+	$(PEERS) benchmarks/accuracy.py build/dev "$(DATA_FOLDER)/tables/index.tsv" --tune 5 60
+
+bench-memory: dev
+	$(TOOLS)/python benchmarks/memory.py build/dev
 
 bench-reader: dev $(PEERS_READY)
 	$(PEERS) benchmarks/reader/compare.py build/dev/benchmarks/reader/reader_benchmark

@@ -1,12 +1,12 @@
 """Test error and fit time of sprat beside CatBoost, both with their defaults.
 
-    python benchmarks/accuracy.py build/dev INDEX.tsv [FILE ...] [--tune SECONDS]
+    python benchmarks/accuracy.py build/dev INDEX.tsv [FILE ...] [--tune SECONDS ...]
 
 The index has the columns file, header, target, task and ignore. Every fifth row of a table is for
 testing. Error is log loss or RMSE, computed here from the predictions. CatBoost is spared the
 `ignore` columns, and its time is that of `fit` alone. sprat gets the file as it is, with --target
 and --task, and its time is the whole process's; both figures are means over three seeds.
-With --tune, sprat runs one search of that length instead.
+--tune adds one search of each length, with the first seed.
 """
 
 import argparse
@@ -16,6 +16,8 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -99,43 +101,68 @@ def sprat(
     return statistics.mean(errors), statistics.mean(times)
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """Each contestant's error and seconds on one table."""
+
+    table: str
+    catboost: tuple[float, float]
+    train: tuple[float, float]
+    searches: list[tuple[float, float]]
+
+
+def measure(program: Path, path: Path, entry: Entry, limits: list[float]) -> Outcome:
+    theirs = catboost(path, entry)
+    with tempfile.TemporaryDirectory() as folder:
+        train, *searches = (
+            sprat(program, path, entry, Path(folder), limit) for limit in [None, *limits]
+        )
+    return Outcome(path.stem, theirs, train, searches)
+
+
+def print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def figures(outcome: Outcome) -> list[float]:
+    (their_error, their_time), (error, seconds) = outcome.catboost, outcome.train
+    searches = [error / their_error for error, _ in outcome.searches]
+    return [error / their_error, their_time, seconds, seconds / their_time, *searches]
+
+
+def cells(values: Iterable[float]) -> list[str]:
+    return [f"{value:.{2 if 1 <= place <= 3 else 3}f}" for place, value in enumerate(values)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a CMake build folder")
     parser.add_argument("index", type=Path)
     parser.add_argument("files", nargs="*", help="only these")
-    parser.add_argument("--tune", type=float, metavar="SECONDS", help="search for this long")
+    parser.add_argument("--tune", type=float, nargs="+", default=[], metavar="SECONDS")
     arguments = parser.parse_args()
     with arguments.index.open() as index:
         entries = list(csv.DictReader(index, delimiter="\t"))
 
-    print("| Table | CatBoost error | sprat error | Ratio | CatBoost s | sprat s | Ratio |")
-    print("|---|" + "--:|" * 6)
-    error_ratios, time_ratios, their_times, our_times = [], [], [], []
+    titles = ["CatBoost error", "sprat error", "Ratio", "CatBoost s", "sprat s", "Ratio"]
+    titles += [f"`tune`, {limit:g} s" for limit in arguments.tune]
+    print_row("Table", *titles)
+    print("|---|" + "--:|" * len(titles))
+    outcomes = []
     for entry in entries:
         if arguments.files and entry["file"] not in arguments.files:
             continue
         path = arguments.index.parent / entry["file"]
-        their_error, their_time = catboost(path, entry)
-        with tempfile.TemporaryDirectory() as folder:
-            error, seconds = sprat(
-                arguments.build / "sprat", path, entry, Path(folder), arguments.tune
-            )
-        error_ratios.append(error / their_error)
-        time_ratios.append(seconds / their_time)
-        their_times.append(their_time)
-        our_times.append(seconds)
-        print(
-            f"| {path.stem} | {their_error:.5g} | {error:.5g} | {error_ratios[-1]:.3f} "
-            f"| {their_time:.2f} | {seconds:.2f} | {time_ratios[-1]:.2f} |",
-            flush=True,
-        )
-    median = statistics.median
-    print(
-        f"| median | | | {median(error_ratios):.3f} | {median(their_times):.2f} "
-        f"| {median(our_times):.2f} | {median(time_ratios):.2f} |"
-    )
-    print(f"| worst | | | {max(error_ratios):.3f} | | | {max(time_ratios):.2f} |")
+        outcome = measure(arguments.build / "sprat", path, entry, arguments.tune)
+        errors = f"{outcome.catboost[0]:.5g}", f"{outcome.train[0]:.5g}"
+        print_row(outcome.table, *errors, *cells(figures(outcome)))
+        outcomes.append(outcome)
+    columns = list(zip(*map(figures, outcomes), strict=True))
+    print_row("median", "", "", *cells(map(statistics.median, columns)))
+    print_row("worst", "", "", *cells(map(max, columns)))
+    for place, limit in enumerate(arguments.tune):
+        times = [outcome.searches[place][1] for outcome in outcomes]
+        print(f"\nWith a limit of {limit:g} s, tune took {min(times):.1f} to {max(times):.1f} s.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The package and the doctor, on conda-forge's Python for Windows under Wine. That has no PyTorch."""
+"""The package and the doctor, on conda-forge's Python for Windows under Wine, without PyTorch."""
 
 import json
 import os
