@@ -111,7 +111,8 @@ Prepared prepare(const Data& source, const TrainOptions& options, Context& conte
   const TrainingRows rows(table, encoding, fitted, weights, options, context.pool());
   const std::optional<SpillPlan> plan = plan_memory(table, rows, fitted.target, options, context);
   if (roles.group || roles.time)
-    prepared.keys = read_row_keys(*reader, table, roles.group, roles.time, as_list(rows.rows()));
+    prepared.keys = read_row_keys(*reader, table, roles.group, roles.time, as_list(rows.rows()),
+                                  context.budget());
   reader.reset();
   if (plan) {
     spill_rows(rows, *plan, prepared, context);

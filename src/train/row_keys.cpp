@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <unordered_map>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "features/spelling.h"
+#include "table/cells.h"
+#include "table/dictionary.h"
 
 namespace sprat {
 namespace {
@@ -20,21 +21,41 @@ namespace {
                    what));
 }
 
+/// The column as a category with every level listed, since those that a budget leaves unlisted
+/// would become one group.
+Column read_group_names(Reader& reader, std::size_t index, const Budget& budget) {
+  Column column = reader.read_as_category(index);
+  if (!column.unlisted) return column;
+  // Each name is held twice, in lists that grow. The columns take at most 3/8 meanwhile.
+  constexpr std::size_t bytes_per_group = 160;
+  constexpr double share = 1.0 / 2;
+  const auto bytes =
+      static_cast<double>(column.level_count() * bytes_per_group + 2 * column.unlisted->bytes);
+  if (!budget.holds(bytes, share)) {
+    fail(fmt::format("{}: there is no room for the {} in column {}.", reader.name(),
+                     count_of(column.level_count(), "group"), quote(column.name)),
+         fmt::format("Allow a --memory of more than {}.", byte_size(bytes / share)));
+  }
+  std::vector<ColumnRequest> requests(reader.layout().names.size(), {.skip = true});
+  requests[index] = {.kind = ColumnKind::category,
+                     .needed = [](const std::string&) { return true; }};
+  return std::move(reader.read(requests).columns[index]);
+}
+
 /// Numbered in order of first appearance. As with labels, 7 and 7.0 are one.
 std::vector<std::uint32_t> read_groups(const Table& table, const Column& column, char decimal,
                                        std::span<const std::uint32_t> rows) {
-  std::unordered_map<std::string, std::uint32_t> known;
+  Dictionary known;
   std::vector<std::optional<std::uint32_t>> group_of_code(column.levels.size());
   std::vector<std::uint32_t> groups;
   groups.reserve(rows.size());
+  Cells cells(column);
   for (const std::uint32_t row : rows) {
-    const std::int32_t code = column.codes[row];
+    const std::int32_t code = cells.code(row);
     if (code == missing_code) fail_missing(table, row, column, "group");
     std::optional<std::uint32_t>& group = group_of_code[code];
-    if (!group) {
-      const auto next = static_cast<std::uint32_t>(known.size());
-      group = known.emplace(spelling_key(column.levels[code], decimal), next).first->second;
-    }
+    if (!group)
+      group = static_cast<std::uint32_t>(known.code(spelling_key(column.levels[code], decimal)));
     groups.push_back(*group);
   }
   return groups;
@@ -44,14 +65,15 @@ std::vector<double> read_times(const Table& table, const Column& column,
                                std::span<const std::uint32_t> rows) {
   if (column.is_coded()) {
     fail(fmt::format("{}: --time-column needs dates or numbers, but column {} holds {}.",
-                     table.name, quote(column.name), quote_list(column.levels, 3)),
-         "If they are dates, name the column in --dates. Otherwise add one that numbers the "
-         "periods in order.");
+                     table.name, quote(column.name), quote_list(column.listed_levels(), 3)),
+         "If they are dates or numbers, name the column in --dates or --numeric. Otherwise add one "
+         "that numbers the periods in order.");
   }
   std::vector<double> times;
   times.reserve(rows.size());
+  Cells cells(column);
   for (const std::uint32_t row : rows) {
-    times.push_back(column.number(row));
+    times.push_back(cells.number(row));
     if (std::isnan(times.back())) fail_missing(table, row, column, "time");
   }
   return times;
@@ -69,11 +91,12 @@ RowKeys RowKeys::of(std::span<const RowIndex> rows) const {
 }
 
 RowKeys read_row_keys(Reader& reader, const Table& table, std::optional<std::size_t> group,
-                      std::optional<std::size_t> time, std::span<const std::uint32_t> rows) {
+                      std::optional<std::size_t> time, std::span<const std::uint32_t> rows,
+                      const Budget& budget) {
   RowKeys keys;
   if (group) {
     keys.group_column = table.columns[*group].name;
-    keys.groups = read_groups(table, reader.read_as_category(*group),
+    keys.groups = read_groups(table, read_group_names(reader, *group, budget),
                               table.columns[*group].format.decimal, rows);
   }
   if (time) {

@@ -25,9 +25,10 @@ struct RowKeys {
   RowKeys of(std::span<const RowIndex> rows) const;
 };
 
-/// The keys of `rows` of `table`, which `reader` read without skipping the time column.
-/// A row with no group or no time is an error.
+/// The keys of `rows`, which rise. `reader` read `table` within `budget`, and did not skip the time
+/// column. A row with no group or no time is an error.
 RowKeys read_row_keys(Reader& reader, const Table& table, std::optional<std::size_t> group,
-                      std::optional<std::size_t> time, std::span<const std::uint32_t> rows);
+                      std::optional<std::size_t> time, std::span<const std::uint32_t> rows,
+                      const Budget& budget);
 
 }  // namespace sprat
