@@ -23,7 +23,23 @@ std::size_t thread_count(const Options& options) {
   return *options.threads;
 }
 
+void require_within(std::size_t limit, std::string_view whose, double bytes, double held,
+                    std::string_view what, const std::string& hint) {
+  if (bytes + held <= static_cast<double>(limit)) return;
+  const bool alone = bytes > static_cast<double>(limit);
+  fail(fmt::format("{} would need {} of memory{}, but {} {}.", what, byte_size(bytes),
+                   alone ? "" : fmt::format(" beside {} for the rows", byte_size(held)), whose,
+                   byte_size(static_cast<double>(limit))),
+       hint);
+}
+
 }  // namespace
+
+void require_spare_memory(double bytes, std::string_view what, const std::string& hint) {
+  // Asking the system costs as much as a small job does.
+  if (bytes > 16e6)
+    require_within(available_memory(), "the machine can spare", bytes, 0, what, hint);
+}
 
 Context::Context(const Options& options, Observer* observer)
     : memory_limit_(options.memory),
@@ -83,17 +99,9 @@ double Context::memory_left() const {
 }
 
 void Context::require_memory(double bytes, std::string_view what, const std::string& hint) const {
-  const auto refuse = [&](std::size_t limit, double held, std::string_view verb) {
-    if (bytes + held <= static_cast<double>(limit)) return;
-    const bool alone = bytes > static_cast<double>(limit);
-    fail(fmt::format("{} would need {} of memory{}, but {} {}.", what, byte_size(bytes),
-                     alone ? "" : fmt::format(" beside {} for the rows", byte_size(held)), verb,
-                     byte_size(static_cast<double>(limit))),
-         hint);
-  };
-  if (memory_limit_) refuse(*memory_limit_, memory_held_, "--memory allows");
-  // Asking the system costs as much as a small job does.
-  if (bytes > 16e6) refuse(available_memory(), 0, "the machine can spare");
+  if (memory_limit_)
+    require_within(*memory_limit_, "--memory allows", bytes, memory_held_, what, hint);
+  require_spare_memory(bytes, what, hint);
 }
 
 void Context::warn(const Warning& warning) {

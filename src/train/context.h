@@ -15,6 +15,9 @@
 
 namespace sprat {
 
+/// Fails if the machine cannot spare `bytes` more. `what` is a sentence's subject.
+void require_spare_memory(double bytes, std::string_view what, const std::string& hint);
+
 /// What one operation works with: its share of the machine, its clock and its listener.
 class Context {
  public:
@@ -46,7 +49,7 @@ class Context {
   void hold_memory(double bytes) { memory_held_ = bytes; }
   /// The most that `require_memory` would allow.
   double memory_left() const;
-  /// Fails if `bytes` more would not fit. `what` is a sentence's subject.
+  /// As `require_spare_memory`, and within the options' limit too.
   void require_memory(double bytes, std::string_view what, const std::string& hint) const;
 
   Observer& observer() { return observer_; }

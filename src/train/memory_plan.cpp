@@ -17,7 +17,8 @@ constexpr std::size_t most_sample_rows = std::size_t{1} << 20;
 /// What training keeps for each row in memory, besides the row: its place in each member's list
 /// and in a linear model's, its fold, and the latest and the best outputs for it.
 double bookkeeping_bytes(const Target& target, const TrainOptions& options) {
-  if (options.plain) return static_cast<double>(sizeof(RowIndex) * (options.members.value_or(1) + 1));
+  if (options.plain)
+    return static_cast<double>(sizeof(RowIndex) * (options.members.value_or(1) + 1));
   const auto members = static_cast<double>(std::max<std::size_t>(options.members.value_or(8), 8));
   return 16 + members * (10 + 1.5 * static_cast<double>(target.width()));
 }
@@ -45,13 +46,22 @@ std::optional<SpillPlan> plan_memory(const Table& table, const TrainingRows& row
   const double beside = bookkeeping_bytes(target, options) * (options.cv ? 2 : 1);
   const char* flag = flag_that_needs_all_rows(options);
 
-  // The table goes before training starts. Cross-validation keeps it, and a fold's rows and plan too.
+  // The table goes before training starts. Cross-validation keeps it, and a fold's rows and plan
+  // too.
   const double held = options.cv ? count * (2 * row_bytes + 16) + bytes_held(table)
                                  : count * (row_bytes + (flag != nullptr ? 16 : 0));
   const double needed = held + std::max(options.cv ? 0 : bytes_held(table), count * beside);
-  const Budget budget = context.budget();
-  if (budget.holds(needed, part::rows)) {
-    context.hold_memory(held);
+  // --memory may allow more than the machine has, and so may the checkpoint of a larger one.
+  const auto hold = [&](double in_all, double bytes_to_come) {
+    require_spare_memory(bytes_to_come,
+                         fmt::format("{}: {} of {}", table.name, count_of(total, "row"),
+                                     count_of(rows.inputs(), "input")),
+                         "Give a --memory that the machine has, so that they are streamed, or "
+                         "leave out columns with --ignore.");
+    context.hold_memory(in_all);
+  };
+  if (context.budget().holds(needed, part::rows)) {
+    hold(held, count * row_bytes);
     return std::nullopt;
   }
 
@@ -71,7 +81,8 @@ std::optional<SpillPlan> plan_memory(const Table& table, const TrainingRows& row
                      byte_size(memory)),
          "Allow more --memory, or leave out columns with --ignore.");
   }
-  context.hold_memory(static_cast<double>(sample) * row_bytes + part::windows * memory);
+  const double sample_bytes = static_cast<double>(sample) * row_bytes;
+  hold(sample_bytes + part::windows * memory, sample_bytes);
   return SpillPlan{sample, options.plain ? 0 : std::min(sample, rows_to_reserve(total)),
                    options.shuffle, options.seed, options.checkpoint || options.resume};
 }

@@ -219,6 +219,52 @@ TEST_F(Streaming, WhatNeedsAllRowsAtOnceIsRefusedByName) {
   EXPECT_THAT(refusal(60'000), HasSubstr("since --group-column holds them all"));
 }
 
+/// A wide table, so that its columns go to disk within a budget that still holds its encoded rows.
+TEST_F(Streaming, RowKeysAreTheSameThoughTheColumnsAreOnDisk) {
+  std::string header = "group,time";
+  for (int column = 0; column < 100; ++column) header += fmt::format(",x{}", column);
+  const std::string text = generate(header + ",y", 500, [](Random& random) {
+    std::string row = fmt::format("g{},{}", random.below(40), random.below(1000));
+    for (int column = 0; column < 100; ++column) row += fmt::format(",{}", random.below(10));
+    return fmt::format("{},{}", row, random.below(2));
+  });
+  options = {.members = 1, .group_column = "group", .time_column = "time"};
+  const Run whole(text, options, plenty);
+  const Run tight(text, options, 450'000);
+  ThreadPool pool(1);
+  TableReader reader("t.csv", text, {}, pool, nullptr, default_chunk_size, Budget(450'000));
+  ASSERT_TRUE(reader.read().columns[1].stored);
+  EXPECT_EQ(tight.prepared.keys.groups, whole.prepared.keys.groups);
+  EXPECT_EQ(tight.prepared.keys.times, whole.prepared.keys.times);
+}
+
+TEST_F(Streaming, GroupsStayApartThoughTheyAreTooManyToListAsCategories) {
+  const auto table = [](std::size_t rows_per_group) {
+    std::size_t row = 0;
+    return generate("group,x,y", 20'000, [&](Random& random) {
+      return fmt::format("g{},{},{}", row++ / rows_per_group, random.below(10), random.below(2));
+    });
+  };
+  options = {.members = 1, .group_column = "group"};
+  std::vector<std::uint32_t> expected(20'000);
+  for (std::uint32_t row = 0; row < expected.size(); ++row) expected[row] = row / 2;
+  EXPECT_EQ(Run(table(2), options, 5'000'000).prepared.keys.groups, expected);
+  EXPECT_THAT(error_from([&] { const Run run(table(1), options, 5'000'000); }),
+              HasSubstr("no room for the 20,000 groups in column \"group\""));
+}
+
+TEST_F(Streaming, ALimitBeyondTheMachinesMemoryIsNoLeaveToExhaustIt) {
+  // One-hot, these rows take a terabyte.
+  std::size_t row = 0;
+  const std::string text = generate("name,y", 720'000, [&](Random& random) {
+    return fmt::format("n{},{}", row++ / 2, random.below(2));
+  });
+  options.plain = true;
+  options.memory = std::size_t{1} << 50;
+  EXPECT_THAT(refusal(text), AllOf(HasSubstr("720,000 rows of 360,000 inputs would need"),
+                                   HasSubstr("the machine can spare")));
+}
+
 TEST_F(Streaming, PredictionsAndScoresAreThoseOfATableInMemory) {
   be_brief();
   const Model model = train_on(mixed_table(300)).model;
