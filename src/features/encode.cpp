@@ -42,12 +42,22 @@ std::optional<std::string> change_of_format(const SourceColumn& source, const Co
   return std::nullopt;
 }
 
+bool has_day(double date) { return date < 0 || date > 86400; }
+
+bool has_days(const Column& column, std::size_t rows) {
+  Cells cells(column);
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (has_day(cells.number(row))) return true;
+  }
+  return false;
+}
+
 /// Whether the typical training value of a column of dates had a day.
 bool had_days(const Encoding& encoding, std::size_t column) {
   return std::ranges::any_of(encoding.inputs, [&](const Input& input) {
     const auto* form = std::get_if<CurveInput>(&input.form);
     return input.column == column && form != nullptr && form->part == DatePart::whole &&
-           (form->curve.centre < 0 || form->curve.centre > 86400);
+           has_day(form->curve.centre);
   });
 }
 
@@ -154,6 +164,9 @@ std::vector<Warning> Encoder::surprises() const {
     std::optional<std::string> change = change_of_format(source, column);
     if (source.kind == ColumnKind::date && column.format.times_only && had_days(encoding_, index))
       change = "has times of day alone, but had dates in training. They count as 1 January 1970";
+    if (source.kind == ColumnKind::date && !had_days(encoding_, index) &&
+        has_days(column, table_.rows))
+      change = "has dates, but had times of day alone in training. Give just the times";
     if (change && column.missing < table_.rows) {
       warnings.push_back({"format_changed", fmt::format("{}: column {} {}.", table_.name,
                                                         quote(source.name), *change)});

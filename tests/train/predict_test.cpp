@@ -90,6 +90,23 @@ TEST_F(Predicting, AChangeOfFormatIsReported) {
                     HasSubstr("read day-first, but month-first in training")));
 }
 
+TEST_F(Predicting, TimesOfDayInPlaceOfDatesAreReportedAndSoIsTheReverse) {
+  const auto trained_on = [&](const char* day) {
+    return trained(generate("when,y", 100, [&](Random& random) {
+      return fmt::format("{}{:02}:30,{}", day, random.below(24), random.below(2));
+    }));
+  };
+  const auto change = [&](const Model& model, const char* cell) {
+    return warned(predict(model, fmt::format("when\n{}\n", cell)).warnings, "format_changed");
+  };
+  const Model of_dates = trained_on("2024-03-04 ");
+  const Model of_times = trained_on("");
+  EXPECT_EQ(change(of_dates, "2024-03-04 09:30"), "");
+  EXPECT_EQ(change(of_times, "09:30"), "");
+  EXPECT_THAT(change(of_dates, "09:30"), HasSubstr("has times of day alone, but had dates"));
+  EXPECT_THAT(change(of_times, "2024-03-04 09:30"), HasSubstr("has dates, but had times of day"));
+}
+
 TEST_F(Predicting, TheSpellingsOfMissingAreThoseOfTraining) {
   options.read.missing = std::vector<std::string>{"-999"};
   trained(mixed_table(100) + "-999,1,red,no\n").save(scratch.path("model"));
