@@ -78,6 +78,8 @@ void validate_options(const TrainOptions& options) {
     fail_usage("--init gives the weights of a textbook network.", "Add --plain.");
   if (options.cv && (*options.cv < 2 || *options.cv > 1000))
     fail_usage(fmt::format("--cv must be from 2 to 1,000, not {}.", grouped(*options.cv)));
+  if (options.cv && options.init && is_stream(*options.init))
+    fail_usage("with --cv, --init must name a file, since each fold reads it again.");
   if (options.plain && !options.cv && (options.group_column || options.time_column)) {
     fail_usage(fmt::format("--plain holds no rows out, so {} does not apply.",
                            options.group_column ? "--group-column" : "--time-column"),

@@ -221,6 +221,11 @@ TEST_F(Validating, AnUndefinedScoreIsLeftOutAndAFailureNamesItsFold) {
   EXPECT_THAT(refusal(text), AllOf(HasSubstr("fold 1 of 3: "), HasSubstr("4 rows are too few")));
 }
 
+TEST_F(Validating, FoldsCannotShareAStartThatIsPipedIn) {
+  options = {.plain = true, .init = "-", .cv = 2};
+  EXPECT_THAT(refusal(mixed_table(20)), HasSubstr("with --cv, --init must name a file"));
+}
+
 TEST_F(Validating, PlainMembersDifferAndTheFirstIsThePlainModel) {
   options.plain = true;
   be_brief();
