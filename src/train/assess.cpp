@@ -140,8 +140,7 @@ Assessment assess(const ModelData& model, const Data& source, const AssessOption
 
   Assessment assessment;
   assessment.evaluation = evaluate(
-      model, matched, context,
-      [&](const MatchedTable&, const TargetValues& actual, std::span<const double> results) {
+      model, matched, context, [&](const TargetValues& actual, std::span<const double> results) {
         for (std::size_t at = 0; at < actual.rows.size(); ++at) {
           const auto result = results.subspan(at * width, width);
           shuffled.offer(actual.rows[at], actual.values[at], result[0]);

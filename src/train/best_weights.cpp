@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "train/metrics.h"
+#include "train/losses.h"
 
 namespace sprat {
 namespace {

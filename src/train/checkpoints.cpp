@@ -13,7 +13,9 @@
 #include "system/files.h"
 #include "system/paths.h"
 #include "train/devices.h"
+#include "train/differences.h"
 #include "train/fingerprint.h"
+#include "train/memory_plan.h"
 #include "train/recipe.h"
 
 namespace sprat {

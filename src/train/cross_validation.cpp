@@ -11,9 +11,11 @@
 #include "base/text.h"
 #include "train/bag.h"
 #include "train/device_choice.h"
+#include "train/memory_plan.h"
 #include "train/plain.h"
 #include "train/predict.h"
 #include "train/recipe.h"
+#include "train/scores.h"
 #include "train/splits.h"
 
 namespace sprat {

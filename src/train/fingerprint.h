@@ -1,8 +1,5 @@
-// What makes a run the run that it is, and the words for how two differ.
+// What makes a run the run that it is.
 #pragma once
-
-#include <string>
-#include <vector>
 
 #include "store/checkpoint.h"
 #include "train/loop.h"
@@ -12,8 +9,5 @@ namespace sprat {
 
 /// A checkpoint with its `flags`, `table` and `plan`, and nothing else.
 Checkpoint fingerprint(const TrainOptions& options, const Prepared& prepared, const Plan& plan);
-
-/// Why the run `now` cannot go on from `saved`, as clauses. Empty if it can.
-std::vector<std::string> differences(const Checkpoint& saved, const Checkpoint& now);
 
 }  // namespace sprat

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "base/random.h"
-#include "train/metrics.h"
+#include "train/scores.h"
 
 namespace sprat {
 namespace {
@@ -34,11 +34,9 @@ Importance measure_importance(const ModelData& model, MatchedTable sample,
   std::vector<std::uint32_t> rows(actual.size());
   std::iota(rows.begin(), rows.end(), 0);
   ModelRunner runner(model, context);
-  const auto score = [&] {
-    const std::vector<double> results = runner.run(sample.table, sample.places, rows);
-    return model.target.task == Task::regression ? regression_scores(results, actual)
-                                                 : classification_scores(results, actual);
-  };
+  // A shuffle leaves the levels as they are, so one encoder serves for all.
+  const Encoder encoder(model.encoding, sample.table, sample.places);
+  const auto score = [&] { return exact_scores(runner.run(sample.table, encoder, rows), actual); };
   const Scores intact = score();
 
   Importance importance = {main_score(model.target.task), rows.size(), options.repeats};

@@ -1,6 +1,6 @@
 #include "train/memory_plan.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -85,6 +85,19 @@ std::optional<SpillPlan> plan_memory(const Table& table, const TrainingRows& row
   hold(sample_bytes + part::windows * memory, sample_bytes);
   return SpillPlan{sample, options.plain ? 0 : std::min(sample, rows_to_reserve(total)),
                    options.shuffle, options.seed, options.checkpoint || options.resume};
+}
+
+void require_room(const Network& network, std::size_t members, std::size_t rows, Context& context) {
+  // Besides the back end's own: the start, the average, the best and a packed copy; then each
+  // row's index, twice, and the outputs for those held out.
+  const double numbers =
+      4 * network.parameter_count() +
+      static_cast<double>(rows) * (2 + static_cast<double>(network.outputs()) / 2);
+  context.require_memory(
+      context.backend().bytes_needed(network, members) +
+          static_cast<double>(members) * numbers * sizeof(float),
+      fmt::format("{} of {}", count_of(members, "network"), fmt::join(network.widths, "-")),
+      "Use narrower layers with --hidden, or fewer --members.");
 }
 
 }  // namespace sprat

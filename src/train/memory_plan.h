@@ -1,4 +1,4 @@
-// Whether a table's training rows stay in memory.
+// What training may hold in memory: a table's rows, and the networks beside them.
 #pragma once
 
 #include <optional>
@@ -14,5 +14,8 @@ namespace sprat {
 std::optional<SpillPlan> plan_memory(const Table& table, const TrainingRows& rows,
                                      const Target& target, const TrainOptions& options,
                                      Context& context);
+
+/// Fails, before anything is allocated, if training this would not fit in memory.
+void require_room(const Network& network, std::size_t members, std::size_t rows, Context& context);
 
 }  // namespace sprat

@@ -33,11 +33,6 @@ ModelRunner::ModelRunner(const ModelData& model, Context& context)
     predictors_.push_back(context.backend().predictor(bag.network, bag.members));
 }
 
-std::vector<double> ModelRunner::run(const Table& table, const ColumnPlaces& places,
-                                     std::span<const std::uint32_t> rows) {
-  return run(table, Encoder(model_.encoding, table, places), rows);
-}
-
 std::vector<double> ModelRunner::run(const Table& table, const Encoder& encoder,
                                      std::span<const std::uint32_t> rows) {
   if (const std::size_t size = std::min(block_rows_, rows.size()); block_.rows() < size) {

@@ -21,10 +21,7 @@ class ModelRunner {
   std::size_t block_rows() const { return block_rows_; }
 
   /// For each of `rows`, its value or the probability of each label, which is never 0. If the
-  /// table is on disk, the rows rise.
-  std::vector<double> run(const Table& table, const ColumnPlaces& places,
-                          std::span<const std::uint32_t> rows);
-  /// The same with an encoder of the model's encoding and `table`, for many calls.
+  /// table is on disk, the rows rise. `encoder` is of the model's encoding and `table`.
   std::vector<double> run(const Table& table, const Encoder& encoder,
                           std::span<const std::uint32_t> rows);
 

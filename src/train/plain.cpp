@@ -10,6 +10,7 @@
 #include "store/model_data.h"
 #include "store/state_dict.h"
 #include "system/files.h"
+#include "train/memory_plan.h"
 #include "train/recipe.h"
 #include "train/streaming.h"
 

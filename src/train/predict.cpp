@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "features/match.h"
 #include "train/device_choice.h"
-#include "train/metrics.h"
+#include "train/scores.h"
 
 namespace sprat {
 namespace {
@@ -139,7 +139,7 @@ Evaluation evaluate(const ModelData& model, const MatchedTable& matched, Context
             [&](std::span<const std::uint32_t> rows, std::span<const double> results) {
               const TargetValues actual = labelled.values_of(rows);
               sum.add(results, actual.values);
-              if (on_scored) on_scored(matched, actual, results);
+              if (on_scored) on_scored(actual, results);
             });
   if (!sum.exact()) context.note("memory", "the AUC is from a histogram: the rows do not all fit");
   return {sum.rows(), sum.scores(), context.warnings()};

@@ -37,9 +37,8 @@ Predictions predict_in_blocks(const ModelData& model, const Data& source, const 
                               Context& context,
                               const std::function<void(const Predictions&)>& take);
 
-/// Called with each block of labelled rows, in order. The table is the whole, and may be on disk.
-using OnScored = std::function<void(const MatchedTable&, const TargetValues& actual,
-                                    std::span<const double> results)>;
+/// Called with each block of labelled rows, in order.
+using OnScored = std::function<void(const TargetValues& actual, std::span<const double> results)>;
 
 /// `matched` has the target.
 Evaluation evaluate(const ModelData& model, const MatchedTable& matched, Context& context,

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "store/model_data.h"
 #include "train/bag.h"
+#include "train/memory_plan.h"
 #include "train/splits.h"
 #include "train/start.h"
 #include "train/streaming.h"
@@ -214,19 +215,6 @@ Plan linear_plan(const Prepared& prepared, const Plan& plan) {
                            {linear.rate}});
   }
   return linear;
-}
-
-void require_room(const Network& network, std::size_t members, std::size_t rows, Context& context) {
-  // Besides the back end's own: the start, the average, the best and a packed copy; then each
-  // row's index, twice, and the outputs for those held out.
-  const double numbers =
-      4 * network.parameter_count() +
-      static_cast<double>(rows) * (2 + static_cast<double>(network.outputs()) / 2);
-  context.require_memory(
-      context.backend().bytes_needed(network, members) +
-          static_cast<double>(members) * numbers * sizeof(float),
-      fmt::format("{} of {}", count_of(members, "network"), fmt::join(network.widths, "-")),
-      "Use narrower layers with --hidden, or fewer --members.");
 }
 
 }  // namespace sprat

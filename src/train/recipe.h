@@ -32,7 +32,4 @@ Plan default_plan(const Prepared& prepared, const TrainOptions& options, Context
 /// A linear model on the same scaled columns and the same folds as `plan`, for comparison.
 Plan linear_plan(const Prepared& prepared, const Plan& plan);
 
-/// Fails, before anything is allocated, if training this would not fit in memory.
-void require_room(const Network& network, std::size_t members, std::size_t rows, Context& context);
-
 }  // namespace sprat

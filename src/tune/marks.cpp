@@ -5,8 +5,8 @@
 
 #include "store/model_data.h"
 #include "train/bag.h"
+#include "train/losses.h"
 #include "train/meaning.h"
-#include "train/metrics.h"
 
 namespace sprat {
 namespace {

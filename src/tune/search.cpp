@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "train/memory_plan.h"
 #include "train/recipe.h"
 #include "train/validate_options.h"
 #include "tune/ensemble.h"

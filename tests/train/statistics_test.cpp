@@ -8,6 +8,7 @@
 #include "features/curve.h"
 #include "support/property.h"
 #include "train/bag.h"
+#include "train/scores.h"
 
 namespace sprat::test {
 namespace {
@@ -78,22 +79,21 @@ TEST(Calibration, UndoesOverconfidence) {
 TEST(Scores, Classification) {
   std::vector<double> probabilities;
   for (const double p : {0.1, 0.4, 0.4, 0.8}) probabilities.insert(probabilities.end(), {1 - p, p});
-  EXPECT_THAT(classification_scores(probabilities, std::vector<double>{0, 0, 1, 1}),
+  EXPECT_THAT(exact_scores(probabilities, std::vector<double>{0, 0, 1, 1}),
               ElementsAre(Pair("accuracy", 0.75), Pair("auc", 0.875),
                           Pair("log_loss", DoubleEq(-std::log(0.9 * 0.6 * 0.4 * 0.8) / 4))));
-  EXPECT_TRUE(
-      std::isnan(classification_scores(probabilities, std::vector<double>(4, 1)).at("auc")));
+  EXPECT_TRUE(std::isnan(exact_scores(probabilities, std::vector<double>(4, 1)).at("auc")));
 }
 
 TEST(Scores, Regression) {
-  EXPECT_THAT(regression_scores(std::vector<double>{1, 2, 6}, std::vector<double>{1, 3, 8}),
+  EXPECT_THAT(exact_scores(std::vector<double>{1, 2, 6}, std::vector<double>{1, 3, 8}),
               ElementsAre(Pair("mae", 1), Pair("r2", DoubleEq(1 - 5.0 / 26)),
                           Pair("rmse", DoubleEq(std::sqrt(5.0 / 3)))));
 }
 
 TEST(Scores, ALargeMeanCostsNoPrecision) {
-  EXPECT_NEAR(regression_scores(std::vector{1e12 + 1, 1e12 + 2, 1e12 + 6},
-                                std::vector{1e12 + 1, 1e12 + 3, 1e12 + 8})
+  EXPECT_NEAR(exact_scores(std::vector{1e12 + 1, 1e12 + 2, 1e12 + 6},
+                           std::vector{1e12 + 1, 1e12 + 3, 1e12 + 8})
                   .at("r2"),
               1 - 5.0 / 26, 1e-9);
 }
@@ -117,7 +117,7 @@ TEST(Scores, PastTheirMemoryOnlyTheAucChangesAndHardlyAtAll) {
       sum.add(std::span(chances).subspan(first * classes, 1000 * classes),
               std::span(labels).subspan(first, 1000));
     }
-    const Scores exact = classification_scores(chances, labels);
+    const Scores exact = exact_scores(chances, labels);
     EXPECT_FALSE(sum.exact());
     EXPECT_THAT(sum.scores(), ElementsAre(Pair("accuracy", exact.at("accuracy")),
                                           Pair("auc", testing::DoubleNear(exact.at("auc"), 1e-5)),

@@ -1,4 +1,4 @@
-// Losses and scores, in double precision.
+// The scores that users are shown.
 #pragma once
 
 #include <array>
@@ -9,30 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "network/dataset.h"
-#include "network/network.h"
 #include "sprat/assessment.h"
 
 namespace sprat {
-
-/// A weighted mean under construction.
-struct LossSum {
-  double loss = 0;
-  double weight = 0;
-
-  void add(const LossSum& other) {
-    loss += other.loss;
-    weight += other.weight;
-  }
-  double mean() const { return weight > 0 ? loss / weight : 0; }
-};
-
-/// The loss of `outputs`, row-major for `rows`, once they are multiplied by `sharpness`.
-LossSum total_loss(const Network& network, std::span<const float> outputs, const Dataset& data,
-                   std::span<const RowIndex> rows, double sharpness = 1);
-
-/// The loss on `rows` of always predicting their class shares, or their mean.
-double constant_loss(const Network& network, const Dataset& data, std::span<const RowIndex> rows);
 
 using Scores = std::map<std::string, double>;
 
@@ -78,10 +57,8 @@ class ScoreSum {
   std::vector<Tally> bins_;  ///< A run for each curve.
 };
 
-/// The exact scores of row-major probabilities.
-Scores classification_scores(std::span<const double> probabilities, std::span<const double> labels);
-
-Scores regression_scores(std::span<const double> predicted, std::span<const double> actual);
+/// Of all the rows at once. The arguments are as for `ScoreSum::add`.
+Scores exact_scores(std::span<const double> results, std::span<const double> actual);
 
 /// The score that a task's training lowers: "log_loss" or "rmse".
 const char* main_score(Task task);

@@ -1,26 +1,16 @@
-#include "train/metrics.h"
+#include "train/scores.h"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
 
+#include "train/losses.h"
+
 namespace sprat {
 namespace {
 
 constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
-
-double softplus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
-
-double row_loss(Loss loss, std::span<const float> outputs, double target, double sharpness) {
-  const double first = sharpness * outputs[0];
-  if (loss == Loss::squared) return (first - target) * (first - target);
-  if (loss == Loss::binary) return softplus(target > 0 ? -first : first);
-  const double largest = sharpness * std::ranges::max(outputs);
-  double sum = 0;
-  for (const float output : outputs) sum += std::exp(sharpness * output - largest);
-  return largest + std::log(sum) - sharpness * outputs[static_cast<std::size_t>(target)];
-}
 
 /// The chance that a positive row outscores a negative one, with ties as half.
 class Ranking {
@@ -51,45 +41,7 @@ std::size_t bin_of(double chance, std::size_t bins) {
       std::clamp((place - lowest) / (highest - lowest) * count, 0.0, count - 1));
 }
 
-Scores exact_scores(std::span<const double> results, std::span<const double> actual) {
-  ScoreSum sum(results.size() / actual.size(), std::numeric_limits<std::size_t>::max());
-  sum.add(results, actual);
-  return sum.scores();
-}
-
 }  // namespace
-
-LossSum total_loss(const Network& network, std::span<const float> outputs, const Dataset& data,
-                   std::span<const RowIndex> rows, double sharpness) {
-  const std::size_t width = network.outputs();
-  LossSum sum;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const double weight = data.weight(rows[i]);
-    sum.add({weight * row_loss(network.loss, outputs.subspan(i * width, width),
-                               data.target(rows[i]), sharpness),
-             weight});
-  }
-  return sum;
-}
-
-double constant_loss(const Network& network, const Dataset& data, std::span<const RowIndex> rows) {
-  double total = 0;
-  for (const RowIndex row : rows) total += data.weight(row);
-  if (total == 0) return 0;
-  double loss = 0;
-  if (network.loss == Loss::squared) {
-    double mean = 0;
-    for (const RowIndex row : rows) mean += data.weight(row) / total * data.target(row);
-    for (const RowIndex row : rows)
-      loss += data.weight(row) / total * std::pow(data.target(row) - mean, 2);
-    return loss;
-  }
-  std::vector<double> shares(std::max<std::size_t>(network.outputs(), 2));
-  for (const RowIndex row : rows)
-    shares[static_cast<std::size_t>(data.target(row))] += data.weight(row) / total;
-  for (const double share : shares) loss -= share > 0 ? share * std::log(share) : 0;
-  return std::max(loss, 0.0);
-}
 
 ScoreSum::ScoreSum(std::size_t width, std::size_t exact_bytes)
     : width_(width), curves_(width > 2 ? width : width - 1), exact_bytes_(exact_bytes) {}
@@ -181,13 +133,10 @@ Scores ScoreSum::scores() const {
           {"auc", auc.weight > 0 ? auc.mean() : undefined}};
 }
 
-Scores classification_scores(std::span<const double> probabilities,
-                             std::span<const double> labels) {
-  return exact_scores(probabilities, labels);
-}
-
-Scores regression_scores(std::span<const double> predicted, std::span<const double> actual) {
-  return exact_scores(predicted, actual);
+Scores exact_scores(std::span<const double> results, std::span<const double> actual) {
+  ScoreSum sum(results.size() / actual.size(), std::numeric_limits<std::size_t>::max());
+  sum.add(results, actual);
+  return sum.scores();
 }
 
 const char* main_score(Task task) { return task == Task::regression ? "rmse" : "log_loss"; }
