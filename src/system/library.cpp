@@ -2,6 +2,7 @@
 #include "system/library.h"
 
 #include <mutex>
+#include <optional>
 
 #include "system/environment.h"
 #include "system/paths.h"
@@ -23,9 +24,12 @@ Library::Library(const std::vector<std::string>& names) {
   };
   const std::vector<std::string> preferred = folders_in("SPRAT_LIBRARY_PATH");
   for (const std::string& name : names) look_in(preferred, name);
+  std::optional<std::vector<std::string>> others;  // Listing them reads the disk.
   for (const std::string& name : names) {
     if (handle_ == nullptr) open(name);
-    if (handle_ == nullptr) look_in(library_folders(), name);
+    if (handle_ != nullptr) return;
+    if (!others) others = library_folders();
+    look_in(*others, name);
   }
 }
 

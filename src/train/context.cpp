@@ -46,8 +46,9 @@ Context::Context(const Options& options, Observer* observer)
       observer_(observer != nullptr ? *observer : silent_),
       pool_(thread_count(options)),
       backend_(open_backend("cpu", pool_)),
-      named_(open_backend(options.device, pool_)),
-      automatic_(options.device == "auto") {}
+      automatic_(options.device == "auto") {
+  if (!automatic_ && options.device != "cpu") named_ = open_backend(options.device, pool_);
+}
 
 void Context::use(std::unique_ptr<Backend> backend) {
   backend_ = std::move(backend);

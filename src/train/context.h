@@ -74,7 +74,8 @@ class Context {
   Observer& observer_;
   ThreadPool pool_;
   std::unique_ptr<Backend> backend_;
-  std::unique_ptr<Backend> named_;  ///< Opened at once, so that a missing device costs no reading.
+  /// Any device but the CPU. It is opened at once, so that a missing one costs no reading.
+  std::unique_ptr<Backend> named_;
   bool automatic_;
   bool winding_down_ = false;
   std::string device_reason_;
