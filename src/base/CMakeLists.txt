@@ -1,3 +1,3 @@
 sprat_layer(base
-  SOURCES error.cpp text.cpp thread_pool.cpp
+  SOURCES error.cpp stopwatch.cpp text.cpp thread_pool.cpp
   USES fmt::fmt Threads::Threads)

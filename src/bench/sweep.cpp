@@ -5,9 +5,9 @@
 #include <limits>
 #include <utility>
 
+#include "base/stopwatch.h"
 #include "base/text.h"
 #include "bench/bench.h"
-#include "bench/stopwatch.h"
 #include "bench/workload.h"
 #include "train/context.h"
 

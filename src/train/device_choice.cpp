@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/stopwatch.h"
 #include "base/text.h"
 #include "train/devices.h"
 #include "train/streaming.h"
@@ -28,14 +29,11 @@ constexpr double trial_seconds = 0.03;
 
 /// The seconds that one unit takes, where `work(count)` does `count` of them.
 double time_units(Context& context, FunctionRef<void(std::size_t)> work) {
-  work(1);
-  for (std::size_t count = 1;; count *= 4) {
+  const auto clock = [&] {
     context.poll();
-    const double start = context.seconds();
-    work(count);
-    const double taken = context.seconds() - start;
-    if (taken >= trial_seconds) return taken / static_cast<double>(count);
-  }
+    return context.seconds();
+  };
+  return measure(work, {trial_seconds, 1}, clock).seconds;
 }
 
 /// Takes up the GPU if `time` shows that it is faster. Returns the reason either way.

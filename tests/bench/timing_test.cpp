@@ -1,8 +1,8 @@
 // The stopwatch, on a clock that the test winds, and what is concluded from timings.
 #include <gtest/gtest.h>
 
+#include "base/stopwatch.h"
 #include "bench/bench.h"
-#include "bench/stopwatch.h"
 #include "report/bench_text.h"
 
 namespace sprat {

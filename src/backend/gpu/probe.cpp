@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/stopwatch.h"
 #include "system/cache.h"
 
 namespace sprat::gpu {
@@ -14,7 +15,7 @@ namespace {
 
 /// Below this a step is a matter of latency, whatever the tile.
 constexpr double least_probed_products = 1e7;
-constexpr double sample_seconds = 0.004;
+constexpr Effort effort = {.sample_seconds = 0.004, .samples = 3, .patience = 1};
 
 /// A modest card's figures.
 TileSpeed guess(Tile tile, const Limits& limits) {
@@ -26,16 +27,14 @@ TileSpeed guess(Tile tile, const Limits& limits) {
 /// Seconds for one launch, over enough of them that the wait's own delay does not count.
 double time_product(Session& session, Tile tile, const Product& product) {
   const Launch launch = product.launches(session, tile, SIZE_MAX).front();
-  const auto time = [&](std::size_t repeats) {
-    const auto start = std::chrono::steady_clock::now();
-    for (std::size_t repeat = 0; repeat < repeats; ++repeat) session.queue().launch(launch);
+  const auto repeat = [&](std::size_t times) {
+    for (; times > 0; --times) session.queue().launch(launch);
     session.queue().mark()->wait();
+  };
+  const auto clock = [start = std::chrono::steady_clock::now()] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
-  time(1);  // A driver may finish compiling only now.
-  std::size_t repeats = 1;
-  while (time(repeats) < sample_seconds && repeats < 512) repeats *= 2;
-  return std::min(time(repeats), time(repeats)) / static_cast<double>(repeats);
+  return sprat::measure(repeat, effort, clock).seconds;
 }
 
 /// Nothing if the device has no room just now.

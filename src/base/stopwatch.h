@@ -1,3 +1,4 @@
+// Timing work that may be far shorter than the clock can tell.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-#include "bench/stopwatch.h"
+#include "base/stopwatch.h"
 
 #include <algorithm>
 #include <cmath>
