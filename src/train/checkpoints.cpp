@@ -115,8 +115,8 @@ void Checkpoints::spare_if_ahead(const std::string& path) {
     return;
   on_disk_ = found.state.done;
   context_.warn({"checkpoint_ahead",
-                 fmt::format("{0} already holds {1} of this run, and is kept until there are more. "
-                             "To go on from there, give --resume {0}.",
+                 fmt::format("{} already holds {} of this run, and is kept until there are more. "
+                             "To go on from there, name it in --resume.",
                              printable(path), count_of(found.state.done, "step"))});
 }
 
@@ -196,7 +196,7 @@ void Checkpoints::save(std::size_t done, bool finished, FunctionRef<RunState()> 
 
 std::string Checkpoints::advice() const {
   if (!options_.checkpoint) return {};
-  return fmt::format("To finish the run, give the same command with --resume {}.",
+  return fmt::format("To finish the run, repeat it and name {} in --resume.",
                      printable(*options_.checkpoint));
 }
 

@@ -100,7 +100,7 @@ def test_an_interrupted_run_leaves_a_model_and_its_very_last_step(sprat, hires, 
             output, messages = process.communicate()
         assert process.returncode == 130
         assert steps == 0 or f"run: {steps:,} of" in messages
-        assert "give the same command with --resume run" in messages
+        assert "repeat it and name run" in messages
         report = json.loads(output)
         assert "interrupted" in [warning["code"] for warning in report["warnings"]]
         assert report["steps"] == len(log.read_text().splitlines()) > steps

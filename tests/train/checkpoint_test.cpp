@@ -367,7 +367,7 @@ TEST_F(Resuming, AStopGivesTheBestModelSoFarAndDoesNotChangeTheRest) {
     EXPECT_TRUE(stopped.report.interrupted);
     EXPECT_EQ(stopped.report.steps, step);
     EXPECT_LT(stopped.report.validation.value_or(Validation{.model = INFINITY}).model, 1);
-    EXPECT_THAT(warned(stopped.report.warnings, "interrupted"), HasSubstr("--resume " + path));
+    EXPECT_THAT(warned(stopped.report.warnings, "interrupted"), HasSubstr(path + " in --resume"));
     EXPECT_EQ(essence(resume()), expected);
   }
 }
