@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "report/doctor/shell.h"
+
 namespace sprat::doctor {
 namespace {
 
@@ -35,7 +37,19 @@ TEST(Words, NumbersTakeTheirUnitsAndTextStaysText) {
 
 TEST(Words, CommandsAreQuotedForAShell) {
   const std::vector<std::string> words = {"a=b", "--x=1,2", "", "it's $(x)", "表.csv", "a\n'\xff"};
-  EXPECT_EQ(shell_command(words), R"('a=b' --x=1,2 '' 'it'\''s $(x)' '表.csv' $'a\n\047\377')");
+  EXPECT_EQ(shell_command(words, Shell::posix),
+            R"('a=b' --x=1,2 '' 'it'\''s $(x)' '表.csv' $'a\n\047\377')");
+}
+
+TEST(Words, CommandsAreQuotedForCmdAndPowerShell) {
+  const auto line = [](const std::vector<std::string>& words) {
+    return shell_command(words, Shell::windows);
+  };
+  EXPECT_EQ(line({"sprat", "C:\\data\\a.csv", "--hidden", "6,4", "it's a & b", "-x.y", "表"}),
+            R"(sprat C:\data\a.csv --hidden "6,4" "it's a & b" "-x.y" "表")");
+  EXPECT_EQ(line({"sprat", "%PATH%"}), R"(& sprat "%PATH%")");
+  EXPECT_EQ(line({"sprat", "$(x)`", "a\"&b\n", "“c”"}),
+            R"-(& sprat "`$(x)``" "a`"&b$([char]10)" "`“c`”")-");
 }
 
 }  // namespace

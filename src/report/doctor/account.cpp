@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "doctor/run.h"
+#include "report/doctor/shell.h"
 
 namespace sprat::doctor {
 namespace {

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "base/text.h"
+#include "report/doctor/shell.h"
 #include "system/environment.h"
 
 namespace sprat::doctor {
@@ -53,28 +54,6 @@ Text headline(Cause cause) {
   return {};
 }
 
-std::string shell_word(const std::string& word, bool first) {
-  const auto is_plain = [&](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-           std::string_view("_-./,:+@").find(c) != std::string_view::npos || (c == '=' && !first);
-  };
-  if (!word.empty() && word[0] != '=' && std::all_of(word.begin(), word.end(), is_plain))
-    return word;
-  const bool escaped = printable(word) != word;
-  std::string quoted = escaped ? "$'" : "'";
-  for (const char c : word) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (!escaped) {
-      quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-    } else if (byte < 0x20 || byte >= 0x7f || c == '\'' || c == '\\') {
-      quoted += c == '\n' ? "\\n" : fmt::format("\\{:03o}", byte);
-    } else {
-      quoted += c;
-    }
-  }
-  return quoted + "'";
-}
-
 }  // namespace
 
 Language language_of_locale() {
@@ -84,13 +63,6 @@ Language language_of_locale() {
   }
   if (locale.empty()) locale = display_language();
   return locale.starts_with("zh") ? Language::chinese : Language::english;
-}
-
-std::string shell_command(std::span<const std::string> words) {
-  std::string line;
-  for (const std::string& word : words)
-    line += (line.empty() ? "" : " ") + shell_word(word, line.empty());
-  return line;
 }
 
 std::string Words::seconds(double value) const {

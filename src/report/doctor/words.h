@@ -46,7 +46,4 @@ class Words {
   Language language_;
 };
 
-/// As a POSIX shell needs it, on one line.
-std::string shell_command(std::span<const std::string> words);
-
 }  // namespace sprat::doctor
