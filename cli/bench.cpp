@@ -4,12 +4,12 @@
 #include "base/text.h"
 #include "commands.h"
 #include "common.h"
+#include "output.h"
 #include "paths.h"
 #include "report/bench_recorder.h"
 #include "report/bench_text.h"
 #include "report/json.h"
 #include "report_flags.h"
-#include "system/streams.h"
 
 namespace sprat::cli {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 class BenchWatch final : public BenchObserver {
  public:
   BenchWatch(Console& console, const Common& common, const ReportPaths& paths)
-      : console_(console), quiet_(common.quiet), as_result_(!common.json && paths.page != "-") {
+      : console_(console), quiet_(common.quiet), taken_(common.json || paths.page == "-") {
     if (paths.any()) recorder_.emplace(paths, program_name(), console);
   }
 
@@ -56,14 +56,11 @@ class BenchWatch final : public BenchObserver {
 
  private:
   /// If standard output is taken, the table is only progress.
-  void show(const std::string& text) const {
-    if (as_result_) return print(text);
-    if (!quiet_) write_text(stderr, text);
-  }
+  void show(const std::string& text) const { print_text(text, taken_, quiet_); }
 
   Console& console_;
   bool quiet_;
-  bool as_result_;
+  bool taken_;
   std::optional<BenchRecorder> recorder_;
   std::optional<DeferredInterrupt> recording_;
 };
@@ -85,7 +82,9 @@ class Bench final : public Command {
     flags.value("--batch-size", "N", "For train: rows in a step [256]", common_.options.batch_size,
                 &Value::whole);
     declare_reports(flags, reports_);
-    common_.declare_running(flags);
+    common_.declare_running(
+        flags, {.memory = "Stop at the sizes that need more, as in 512M",
+                .device = "auto, cpu, gpu, cuda[:N] or opencl[:N]; auto times them all [auto]"});
   }
 
   int run(Console& console) override {

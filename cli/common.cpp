@@ -15,8 +15,9 @@ void Common::declare_reading(const Flags& flags) {
     if (mark != '.' && mark != ',') given.reject("a point or a comma");
     read.decimal = mark;
   });
-  group.value("--encoding", "NAME", "utf-8, utf-16, gb18030, windows-1252, or any that iconv knows",
-              read.encoding, &Value::text);
+  group.value("--encoding", "NAME",
+              "utf-8, utf-16, gb18030, windows-1252, or any that the system knows", read.encoding,
+              &Value::text);
   group.value("--skip-lines", "N", "Lines above the table", read.skip_lines, &Value::whole);
   group.value("--comment", "CHAR", "Skip lines that start with this", read.comment,
               &Value::character);
@@ -28,19 +29,21 @@ void Common::declare_reading(const Flags& flags) {
   group.columns("--dates", "Columns to read as dates or times", read.dates);
 }
 
-void Common::declare_running(const Flags& flags) {
+void Common::declare_running(const Flags& flags, const RunningHelp& help) {
   Flags group = flags.under("Running");
   group.flag("--json", "Print the result as one JSON object", [&] { json = true; });
   group.flag("-q,--quiet", "Show no notes and no progress bar", [&] { quiet = true; });
-  group.value("--threads", "N", "Use at most this many [the cores available]", options.threads,
-              &Value::whole);
-  group.value("--memory", "SIZE", "As in 512M; a larger table is streamed [half of what is free]",
-              options.memory, &Value::bytes);
-  group.value("--device", "NAME", "auto, cpu, gpu, cuda[:N] or opencl[:N] [auto]", options.device,
-              &Value::text);
-  group.value("--seed", "N", "For random choices [0]", options.seed, &Value::whole);
-  group.value("--time-limit", "TIME", "Shorten the work to fit, as in 30s or 5m",
-              options.time_limit, &Value::seconds);
+  declare_resources(group, options, help);
+  (help.time_limit.empty() ? group.hidden() : group)
+      .value("--time-limit", "TIME", help.time_limit, options.time_limit, &Value::seconds);
+}
+
+void declare_resources(const Flags& flags, TrainOptions& options, const RunningHelp& help) {
+  const auto under = [&](const std::string& text) { return text.empty() ? flags.hidden() : flags; };
+  under(help.threads).value("--threads", "N", help.threads, options.threads, &Value::whole);
+  under(help.memory).value("--memory", "SIZE", help.memory, options.memory, &Value::bytes);
+  under(help.device).value("--device", "NAME", help.device, options.device, &Value::text);
+  under(help.seed).value("--seed", "N", help.seed, options.seed, &Value::whole);
 }
 
 }  // namespace sprat::cli

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "base/text.h"
-#include "paths.h"
+#include "output.h"
 
 namespace sprat::cli {
 namespace {

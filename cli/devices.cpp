@@ -2,7 +2,7 @@
 
 #include "commands.h"
 #include "common.h"
-#include "paths.h"
+#include "output.h"
 #include "report/json.h"
 
 namespace sprat::cli {
@@ -10,7 +10,7 @@ namespace {
 
 class Devices final : public Command {
  public:
-  void declare(Flags flags) override { common_.declare_running(flags); }
+  void declare(Flags flags) override { common_.declare_running(flags, RunningHelp::none()); }
 
   int run(Console& /*console*/) override {
     const std::vector<Device> found = devices();

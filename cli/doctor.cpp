@@ -5,8 +5,10 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "commands.h"
+#include "common.h"
 #include "doctor/recording_json.h"
 #include "doctor/watch.h"
+#include "output.h"
 #include "paths.h"
 #include "report/doctor/present.h"
 #include "system/files.h"
@@ -19,12 +21,6 @@ namespace {
 using doctor::Language;
 using doctor::Mode;
 
-void write_file(const std::string& path, const std::string& text) {
-  OutputFile file(path);
-  file.write(text);
-  file.commit();
-}
-
 class Doctor final : public Command {
  public:
   void declare(Flags flags) override {
@@ -35,11 +31,8 @@ class Doctor final : public Command {
       pid_ = static_cast<ProcessId>(id);
     });
     flags.value("--replay", "FILE.json", "Explain a saved run", replay_, &Value::text);
-    flags.option("--time-limit", "TIME", "Report after this long, as in 30s; it ends a COMMAND",
-                 [&](const Value& given) {
-                   time_limit_ = given.seconds();
-                   if (!(*time_limit_ > 0)) given.reject("a time above zero");
-                 });
+    flags.value("--time-limit", "TIME", "Report after this long, as in 30s; it ends a COMMAND",
+                time_limit_, &Value::seconds);
     flags.flag("--try-workers", "Measure counts of loader workers, and end before training",
                [&] { mode_ = Mode::try_workers; });
     flags.flag("--apply", "Run with the best loader settings, as measured",
@@ -59,13 +52,7 @@ class Doctor final : public Command {
     output.flag("--json", "Print what --save writes; COMMAND's output goes to standard error",
                 [&] { json_ = true; });
     output.flag("-q,--quiet", "Show no report on standard error", [&] { quiet_ = true; });
-
-    // Every command takes these, and the doctor has no use for them. An empty heading hides them.
-    Flags unused = flags.under("");
-    unused.option("--threads", "N", "", [](const Value& given) { given.whole(); });
-    unused.option("--seed", "N", "", [](const Value& given) { given.whole(); });
-    unused.option("--memory", "SIZE", "", [](const Value& given) { given.bytes(); });
-    unused.option("--device", "NAME", "", [](const Value&) {});
+    declare_resources(flags, unused_, RunningHelp::none());
   }
 
   int run(Console& console) override {
@@ -136,6 +123,7 @@ class Doctor final : public Command {
   Language language_ = doctor::language_of_locale();
   bool json_ = false;
   bool quiet_ = false;
+  TrainOptions unused_;
 };
 
 }  // namespace

@@ -1,13 +1,16 @@
 #include "base/error.h"
 #include "commands.h"
 #include "common.h"
+#include "model_argument.h"
+#include "output.h"
 #include "paths.h"
+#include "report/assessment_page.h"
 #include "report/json.h"
 #include "report/summary.h"
-#include "report/validation_page.h"
 #include "report_flags.h"
 #include "sprat/sprat.h"
 #include "system/files.h"
+#include "system/streams.h"
 
 namespace sprat::cli {
 namespace {
@@ -15,8 +18,8 @@ namespace {
 class Evaluate final : public Command {
  public:
   void declare(Flags flags) override {
-    flags.argument("MODEL", "A file from `sprat train`", model_);
-    flags.argument("DATA", "A table; - is standard input", data_);
+    flags.argument("MODEL", "A file from `sprat train` or `sprat tune`", model_);
+    flags.argument("DATA", "A table with the target column; - is standard input", data_);
     Flags group = flags.under("Beyond the scores");
     group.value("--report", "FILE.html", "Write one offline page with plots of the errors", page_,
                 &Value::text);
@@ -26,7 +29,7 @@ class Evaluate final : public Command {
     group.value("--sample", "N", "Shuffle among at most this many rows [10000]", sample_,
                 &Value::whole);
     common_.declare_reading(flags);
-    common_.declare_running(flags);
+    common_.declare_running(flags, {.seed = "For the shuffles and samples [0]", .time_limit = ""});
   }
 
   int run(Console& console) override {
@@ -36,7 +39,7 @@ class Evaluate final : public Command {
                  "Add --importance.");
     }
     check_paths(common_.json, {{"the model", model_}, {"the data", data_}}, {{"--report", page_}});
-    const Model model = Model::load(model_);
+    const Model model = load_model_argument("evaluate", model_, data_);
     const Assessment result = importance_ || page_
                                   ? model.assess(data_, assess_options(), &console)
                                   : Assessment{model.evaluate(data_, common_.options, &console)};
@@ -45,15 +48,13 @@ class Evaluate final : public Command {
         write_assessment(*page_, result, model.summary(), program_name(), input_name(data_));
     } catch (const Error&) {
       // The scores may have taken long, and standard output is for a run that succeeds.
-      std::fputs(text_of(result).c_str(), stderr);
+      write_text(stderr, text_of(result));
       throw;
     }
     if (common_.json) {
       print(as_json(result.evaluation, result.importance));
-    } else if (page_ != "-") {
-      print(text_of(result));
-    } else if (!common_.quiet) {
-      std::fputs(text_of(result).c_str(), stderr);
+    } else {
+      print_text(text_of(result), page_ == "-", common_.quiet);
     }
     return 0;
   }

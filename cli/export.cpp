@@ -3,7 +3,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "commands.h"
+#include "common.h"
 #include "features/graph_inputs.h"
+#include "output.h"
 #include "paths.h"
 #include "store/description.h"
 #include "store/model_file.h"
@@ -19,21 +21,20 @@ class Export final : public Command {
     flags.argument("MODEL", "A file from `sprat train` or `sprat tune`", model_);
     flags.value("--onnx", "FILE", "Where to write the ONNX graph; - is standard output", onnx_,
                 &Value::text);
-    flags.flag("--json", "Print the result as one JSON object", [&] { json_ = true; });
-    flags.flag("-q,--quiet", "Show no notes", [&] { quiet_ = true; });
+    common_.declare_running(flags, RunningHelp::none());
   }
 
   int run(Console& console) override {
     if (!onnx_) fail_usage("no file to export to was given.", "Add --onnx FILE.");
-    if (quiet_) console.be_quiet();
-    check_paths(json_, {{"the model", model_}}, {{"--onnx", onnx_}});
+    common_.apply(console);
+    check_paths(common_.json, {{"the model", model_}}, {{"--onnx", onnx_}});
     const ModelData model = load_model(model_);
     {
       std::optional<DeferredInterrupt> writing;
       if (*onnx_ != "-") writing.emplace();
       export_onnx(model, *onnx_);
     }
-    if (json_) {
+    if (common_.json) {
       print(describe_export(model, *onnx_) + "\n");
       return 0;
     }
@@ -50,10 +51,9 @@ class Export final : public Command {
   }
 
  private:
+  Common common_;
   std::string model_;
   std::optional<std::string> onnx_;
-  bool json_ = false;
-  bool quiet_ = false;
 };
 
 }  // namespace

@@ -4,12 +4,38 @@
 #include <algorithm>
 #include <sstream>
 
-#include "base/error.h"
-#include "base/text.h"
+#include "mistakes.h"
 #include "sprat/sprat.h"
 #include "system/streams.h"
 
 namespace sprat::cli {
+namespace {
+
+/// CLI11's help, without its "REQUIRED" and "Excludes:".
+class Help final : public CLI::Formatter {
+ public:
+  Help() {
+    column_width(27);
+    label("SUBCOMMAND", "COMMAND");
+    label("Positionals", "Arguments");
+  }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    const bool takes_value = option->nonpositional() && option->get_expected_max() > 0;
+    return takes_value ? " " + option->get_type_name() : "";
+  }
+
+  /// What follows `--` is described in the footer.
+  std::string make_usage(const CLI::App* app, std::string name) const override {
+    std::string usage = Formatter::make_usage(app, std::move(name));
+    const std::string footer = app->get_footer();
+    if (footer.starts_with("  -- "))
+      usage.insert(usage.size() - 1, footer.substr(1, footer.find(' ', 5) - 1));
+    return usage;
+  }
+};
+
+}  // namespace
 
 void Flags::argument(const std::string& name, const std::string& help, std::string& field) {
   command_.add_option(name, field, help)->required()->type_name("");
@@ -51,8 +77,8 @@ void Flags::exclusive(const std::string& first, const std::string& second) {
 CommandLine::CommandLine(const std::string& description)
     : app_(std::make_unique<CLI::App>(description, "sprat")) {
   app_->set_version_flag("--version", std::string("sprat ") + version());
-  app_->get_formatter()->column_width(27);
-  app_->get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app_->formatter(std::make_shared<Help>());
+  app_->footer("`sprat COMMAND --help` lists a command's flags. To start: sprat train TABLE.csv");
   app_->require_subcommand(0, 1);
   app_->allow_windows_style_options(false);  // There too, /data/a.csv is a path.
 }
@@ -60,42 +86,37 @@ CommandLine::CommandLine(const std::string& description)
 CommandLine::~CommandLine() = default;
 
 Flags CommandLine::add_command(const std::string& name, const std::string& help) {
-  return {*app_->add_subcommand(name, help)->group("Commands"), rests_[names_.emplace_back(name)],
-          "Options"};
+  CLI::App* command = app_->add_subcommand(name, help)->group("Commands")->footer("");
+  return {*command, rests_[names_.emplace_back(name)], "Options"};
 }
 
 std::optional<std::size_t> CommandLine::parse(int argc, const char* const* argv) {
-  const auto help_hint = [&] {
-    const auto chosen = app_->get_subcommands();
-    if (!chosen.empty()) return fmt::format("See `sprat {} --help`.", chosen[0]->get_name());
-    return fmt::format("The commands are {} and {}. See `sprat --help`.",
-                       fmt::join(names_.begin(), names_.end() - 1, ", "), names_.back());
-  };
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  if (!words.empty() && words[0] == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
   bool lacks_mark = false;
   // CLI11 would read meaning into what follows `--`, and split "[a,b]" into its items.
-  if (const auto rest = argc > 1 ? rests_.find(argv[1]) : rests_.end();
+  if (const auto rest = words.empty() ? rests_.end() : rests_.find(words[0]);
       rest != rests_.end() && rest->second != nullptr) {
-    const char* const* mark = std::find(argv, argv + argc, std::string_view("--"));
-    lacks_mark = mark == argv + argc;
-    if (!lacks_mark) rest->second->assign(mark + 1, argv + argc);
-    argc = static_cast<int>(mark - argv);
+    const auto mark = std::ranges::find(words, "--");
+    lacks_mark = mark == words.end();
+    if (!lacks_mark) rest->second->assign(mark + 1, words.end());
+    words.erase(mark, words.end());
   }
   try {
-    app_->parse(argc, argv);
+    app_->parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {
     std::ostringstream text;
     app_->exit(request, text);
     write_text(stdout, text.str());
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    if (lacks_mark && dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr) {
-      fail_usage(
-          printable(error.what()),
-          fmt::format("Put -- before the command, as in `sprat {} -- python train.py`.", argv[1]));
-    }
-    fail_usage(printable(error.what()), help_hint());
+    reject({words.empty() ? "" : words[0], error.what(), app_->remaining(true), lacks_mark},
+           outline());
   }
-  if (app_->get_subcommands().empty()) fail_usage("no command was given.", help_hint());
+  if (app_->get_subcommands().empty()) reject({}, outline());
   return std::ranges::find(names_, app_->get_subcommands()[0]->get_name()) - names_.begin();
 }
 

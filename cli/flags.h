@@ -29,6 +29,9 @@ class Flags {
 
   Flags under(std::string heading) const { return {command_, rest_, std::move(heading)}; }
 
+  /// For flags that are accepted, but are neither in the help nor completed.
+  Flags hidden() const { return under(""); }
+
   /// A required argument without a flag.
   void argument(const std::string& name, const std::string& help, std::string& field);
   /// Everything after `--`, untouched.

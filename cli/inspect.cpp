@@ -1,6 +1,6 @@
 #include "commands.h"
 #include "common.h"
-#include "paths.h"
+#include "output.h"
 #include "report/json.h"
 #include "report/summary.h"
 #include "sprat/sprat.h"
@@ -12,11 +12,11 @@ namespace {
 class Inspect final : public Command {
  public:
   void declare(Flags flags) override {
-    flags.argument("DATA", "A table or a model", data_);
+    flags.argument("DATA", "A table or a model; - is a table on standard input", data_);
     flags.value("--preview", "N", "Show the raw cells of the first N rows", preview_,
                 &Value::whole);
     common_.declare_reading(flags);
-    common_.declare_running(flags);
+    common_.declare_running(flags, {.device = "", .seed = "", .time_limit = ""});
   }
 
   int run(Console& console) override {

@@ -33,10 +33,10 @@ void declare_task(const Flags& flags, TrainOptions& options) {
 
 void declare_network(const Flags& flags, TrainOptions& options) {
   flags.under(validation_heading)
-      .value("--cv", "K", "Also score K folds, each with a model of its own", options.cv,
-             &Value::whole);
-  Flags group =
-      flags.under("How to learn it (chosen from the table; defaults in brackets are --plain's)");
+      .value("--cv", "K", "Also cross-validate: score K folds, each with a model of its own",
+             options.cv, &Value::whole);
+  Flags group = flags.under(
+      "How to learn it (chosen from the table; the defaults in brackets are for --plain only)");
   group.value("--members", "N", "Networks whose predictions are averaged [1]", options.members,
               &Value::whole);
   group.flag("--plain", "The textbook network on unscaled numbers, as PyTorch trains it",

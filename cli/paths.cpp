@@ -37,10 +37,22 @@ void check_paths(bool json, std::initializer_list<NamedPath> inputs,
   }
 }
 
-void print(const std::string& text) {
-  OutputFile out("-");
-  out.write(text);
-  out.commit();
+void check_training_paths(bool json, const std::optional<std::string>& data,
+                          const std::optional<std::string>& model, const TrainOptions& options,
+                          const std::optional<std::string>& log_steps, const ReportPaths& reports) {
+  const bool one_checkpoint =
+      options.checkpoint && options.resume && same_file(*options.checkpoint, *options.resume);
+  check_paths(json,
+              {{"the data", data},
+               {"--init", options.init},
+               {"--resume", one_checkpoint ? std::nullopt : options.resume}},
+              {{"the model", model},
+               {"--log-steps", log_steps},
+               {"--report", reports.page},
+               {"--checkpoint", options.checkpoint}});
+  check_tensorboard_folder(reports, "--checkpoint", options.checkpoint);
+  check_tensorboard_folder(reports, "the model", model);
+  check_tensorboard_folder(reports, "--log-steps", log_steps);
 }
 
 }  // namespace sprat::cli

@@ -1,10 +1,13 @@
-// Where a command's results go.
+// Checks on the files that a command is given. Python's functions make the same ones.
 #pragma once
 
 #include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "report/report_paths.h"
+#include "sprat/options.h"
 
 namespace sprat::cli {
 
@@ -18,7 +21,9 @@ struct NamedPath {
 void check_paths(bool json, std::initializer_list<NamedPath> inputs,
                  std::initializer_list<NamedPath> outputs);
 
-/// To standard output.
-void print(const std::string& text);
+/// The same for all that a training run reads and writes.
+void check_training_paths(bool json, const std::optional<std::string>& data,
+                          const std::optional<std::string>& model, const TrainOptions& options,
+                          const std::optional<std::string>& log_steps, const ReportPaths& reports);
 
 }  // namespace sprat::cli

@@ -1,5 +1,7 @@
 #include "commands.h"
 #include "common.h"
+#include "model_argument.h"
+#include "output.h"
 #include "paths.h"
 #include "report/csv.h"
 #include "report/json.h"
@@ -11,21 +13,21 @@ namespace {
 class Predict final : public Command {
  public:
   void declare(Flags flags) override {
-    flags.argument("MODEL", "A file from `sprat train`", model_);
+    flags.argument("MODEL", "A file from `sprat train` or `sprat tune`", model_);
     flags.argument("DATA", "A table; - is standard input", data_);
-    flags.value("-o,--output", "FILE", "Where to write them [standard output]", output_,
+    flags.value("-o,--output", "FILE", "Where to write the predictions [standard output]", output_,
                 &Value::text);
     flags.flag("--raw-labels", "Do not escape labels that a spreadsheet would run as formulas",
                [&] { raw_labels_ = true; });
     common_.declare_reading(flags);
-    common_.declare_running(flags);
+    common_.declare_running(flags, {.seed = "", .time_limit = ""});
   }
 
   int run(Console& console) override {
     common_.apply(console);
     check_paths(common_.json, {{"the model", model_}, {"the data", data_}},
                 {{"the predictions", output_}});
-    const Model model = Model::load(model_);
+    const Model model = load_model_argument("predict", model_, data_);
     const Predictions predictions = common_.json && !output_
                                         ? model.predict(data_, common_.options, &console)
                                         : write(model, console);

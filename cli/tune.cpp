@@ -2,38 +2,17 @@
 #include "commands.h"
 #include "common.h"
 #include "learning_flags.h"
+#include "learning_watch.h"
+#include "output.h"
 #include "paths.h"
 #include "report/tune_recorder.h"
 #include "report/tune_text.h"
 #include "report_flags.h"
 #include "sprat/sprat.h"
 #include "system/files.h"
-#include "system/streams.h"
 
 namespace sprat::cli {
 namespace {
-
-/// Passes events on to the console, and listens for Ctrl-C.
-class SearchWatch final : public Observer {
- public:
-  explicit SearchWatch(Console& console) : console_(console) {}
-
-  void on_note(const std::string& topic, const std::string& text) override {
-    console_.on_note(topic, text);
-  }
-  void on_warning(const Warning& warning) override { console_.on_warning(warning); }
-  bool should_stop() override { return interrupt_requested(); }
-
-  void on_search(const SearchProgress& progress) override {
-    // Until now Ctrl-C could simply exit. From here on there may be a model to keep.
-    if (!searching_) searching_.emplace();
-    console_.draw_bar([&](std::size_t width) { return progress_line(progress, width); });
-  }
-
- private:
-  Console& console_;
-  std::optional<DeferredInterrupt> searching_;
-};
 
 class Tune final : public Command {
  public:
@@ -41,10 +20,10 @@ class Tune final : public Command {
     flags.argument("DATA", "A table; - is standard input", data_);
     flags.value("-o,--output", "MODEL", "Where to save the model [model.sprat]", output_,
                 &Value::text);
-    flags.value("--trials", "N", "Try this many settings [as many as --time-limit or 60s allow]",
-                trials_, &Value::whole);
-    flags.value("--members", "N", "The most networks in the model [64]",
-                common_.options.members, &Value::whole);
+    flags.value("--trials", "N", "Try this many settings [as many as --time-limit allows]", trials_,
+                &Value::whole);
+    flags.value("--members", "N", "The most networks in the model [64]", common_.options.members,
+                &Value::whole);
     flags.value("--ray", "ADDRESS", "Train on the Ray cluster there: HOST:PORT, ray://... or auto",
                 ray_, &Value::text);
     flags.value("--report", "FILE.html", "Write one offline page with the leaderboard and plots",
@@ -53,7 +32,8 @@ class Tune final : public Command {
     declare_recipe(flags.under("Settings to hold fixed (the others are searched)"), common_.options,
                    false);
     common_.declare_reading(flags);
-    common_.declare_running(flags);
+    common_.declare_running(
+        flags, {.time_limit = "For everything, as in 30s or 5m [60s, or none with --trials]"});
   }
 
   int run(Console& console) override {
@@ -64,7 +44,7 @@ class Tune final : public Command {
     TuneOptions options = {common_.options, trials_, ray_};
     options.keep_best_on_stop = true;
 
-    SearchWatch watch(console);
+    LearningWatch watch(console);
     TuneRecorder recorder(page_, program_name(), input_name(data_), watch);
     const auto [model, report] = sprat::tune(data_, options, &recorder);
     console.clear_bar();
@@ -77,12 +57,10 @@ class Tune final : public Command {
 
     if (common_.json) {
       print(as_json(report, model_path));
-    } else if (model_path != "-" && page_ != "-") {
-      print(as_text(report, model_path));
-    } else if (!common_.quiet) {
-      write_text(stderr, as_text(report, model_path));
+    } else {
+      print_text(as_text(report, model_path), model_path == "-" || page_ == "-", common_.quiet);
     }
-    return interrupt_requested() ? 130 : 0;
+    return 0;
   }
 
  private:

@@ -21,7 +21,7 @@ std::optional<double> with_unit(const std::string& text,
   const std::size_t end = text.find_last_of("0123456789.") + 1;
   const std::string unit = lower_case(trim(text.substr(end)));
   const auto value = parse_plain_number(text.substr(0, end), '.');
-  if (!value || *value <= 0 || !units.contains(unit)) return std::nullopt;
+  if (!value || *value < 0 || !units.contains(unit)) return std::nullopt;
   return *value * units.at(unit);
 }
 
@@ -56,6 +56,12 @@ std::size_t Value::bytes() const {
 }
 
 double Value::seconds() const {
+  const double value = interval();
+  if (value == 0) reject("a time above zero");
+  return value;
+}
+
+double Value::interval() const {
   const auto value =
       with_unit(text, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}});
   if (!value) reject("a time such as 30s, 5m or 1h");

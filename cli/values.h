@@ -21,6 +21,8 @@ struct Value {
   std::size_t bytes() const;
   /// "30s": seconds, or ms, s, m or h.
   double seconds() const;
+  /// The same, or 0.
+  double interval() const;
   /// One ASCII character, or its name: "tab".
   char character() const;
   /// Items between commas. One that contains a comma goes in double quotes.

@@ -6,9 +6,8 @@
 
 #include "../../cli/paths.h"
 #include "bindings.h"
+#include "report/assessment_page.h"
 #include "report/json.h"
-#include "report/validation_page.h"
-#include "sprat/sprat.h"
 #include "watcher.h"
 
 namespace sprat::python {
@@ -33,9 +32,12 @@ nb::tuple assess(const Shared& model, nb::handle source, const nb::dict& keyword
   const Assessment result = without_gil([&] {
     Context context(options, &watcher);
     Assessment assessment = sprat::assess(*model.data, data, options, context);
-    if (page) {
-      write_assessment(*page, assessment, Model(model.data).summary(),
-                       std::string("sprat ") + version(), data.name());
+    try {
+      if (page)
+        write_assessment(*page, assessment, Model(model.data).summary(), program_name(),
+                         data.name());
+    } catch (const Error& failure) {  // That is no reason to lose the scores.
+      watcher.on_warning({"not_written", failure.what()});
     }
     return assessment;
   });

@@ -10,7 +10,7 @@
 #include <string>
 #include <utility>
 
-#include "sprat/model.h"
+#include "sprat/sprat.h"
 #include "table/data.h"
 
 namespace sprat::python {
@@ -20,6 +20,7 @@ namespace nb = nanobind;
 void bind_assess(nb::module_& module);
 void bind_frame(nb::module_& module);
 void bind_model(nb::module_& module);
+void bind_row_file(nb::module_& module);
 void bind_table(nb::module_& module);
 void bind_train(nb::module_& module);
 void bind_tune(nb::module_& module);
@@ -38,6 +39,9 @@ inline std::optional<std::string> path_in(nb::handle value) {
   if (!nb::isinstance<nb::bytes>(value)) return std::nullopt;
   return as_path(nb::borrow<nb::bytes>(value));
 }
+
+/// For a page's subtitle.
+inline std::string program_name() { return std::string("sprat ") + version(); }
 
 using Weights = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 

@@ -108,9 +108,7 @@ TrainOptions as_options(const nb::dict& keywords) {
   given.take("time_column", options.time_column);
 
   given.path("checkpoint", options.checkpoint);
-  given.parse("checkpoint_every", options.checkpoint_every, [](const cli::Value& value) {
-    return value.text == "0.0" || value.text == "0" || value.text == "0s" ? 0 : value.seconds();
-  });
+  given.parse("checkpoint_every", options.checkpoint_every, &cli::Value::interval);
   given.path("resume", options.resume);
   return options;
 }

@@ -6,8 +6,6 @@
 #include "bindings.h"
 #include "report/json.h"
 #include "report/train_files.h"
-#include "sprat/sprat.h"
-#include "system/files.h"
 #include "train/fit.h"
 #include "watcher.h"
 
@@ -21,22 +19,12 @@ nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const 
   TrainOptions options = as_options(keywords);
   options.keep_best_on_stop = true;
   const auto output = [&](const char* name) { return path_in(keywords.attr("get")(name)); };
-  const std::optional<std::string> path = path_in(source);
   const std::optional<std::string> log = output("log_steps");
   const ReportPaths reports = {output("tensorboard"), output("report")};
-  const bool one_checkpoint =
-      options.checkpoint && options.resume && same_file(*options.checkpoint, *options.resume);
-  cli::check_paths(
-      false,
-      {{"the data", path},
-       {"--init", options.init},
-       {"--resume", one_checkpoint ? std::nullopt : options.resume}},
-      {{"--log-steps", log}, {"--report", reports.page}, {"--checkpoint", options.checkpoint}});
-  check_tensorboard_folder(reports, "--checkpoint", options.checkpoint);
-  check_tensorboard_folder(reports, "--log-steps", log);
+  cli::check_training_paths(false, path_in(source), std::nullopt, options, log, reports);
 
   Watcher watcher(watch, Watcher::OnInterrupt::wind_down);
-  TrainFiles files(log, reports, std::string("sprat ") + version(), data.name(), watcher);
+  TrainFiles files(log, reports, program_name(), data.name(), watcher);
   if (options.checkpoint || options.resume) files.keep_log_in_step();
   Shared model;
   const std::string report = without_gil([&] {

@@ -7,7 +7,6 @@
 #include "bindings.h"
 #include "report/tune_recorder.h"
 #include "report/tune_text.h"
-#include "sprat/sprat.h"
 #include "tune/remote_search.h"
 #include "watcher.h"
 
@@ -32,7 +31,7 @@ nb::tuple tune(nb::handle source, const std::optional<Weights>& weights, const n
   cli::check_paths(false, {{"the data", path_in(source)}}, {{"--report", page}});
 
   Watcher watcher(watch, Watcher::OnInterrupt::wind_down);
-  TuneRecorder recorder(page, std::string("sprat ") + version(), data.name(), watcher);
+  TuneRecorder recorder(page, program_name(), data.name(), watcher);
   Shared model;
   const std::string report = without_gil([&] {
     Tuned tuned = search_anywhere(data, options, &recorder, driver);

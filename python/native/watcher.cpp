@@ -1,7 +1,6 @@
 #include "watcher.h"
 
-#include "report/console.h"
-#include "report/tune_text.h"
+#include "report/progress_line.h"
 
 namespace sprat::python {
 
@@ -46,17 +45,18 @@ void Watcher::on_warning(const Warning& warning) {
   in_python([&] { watch_.attr("warning")(as_text(warning.code), as_text(warning.message)); });
 }
 
-void Watcher::on_progress(const Progress& progress, std::span<const double> /*losses*/) {
+template <typename Kind>
+void Watcher::draw(const Kind& progress) {
   if (width_ == 0 || interrupted_ || !is_due(last_drawn_)) return;
   const std::string line = progress_line(progress, width_);
   in_python([&] { watch_.attr("progress")(as_text(line)); });
 }
 
-void Watcher::on_search(const SearchProgress& progress) {
-  if (width_ == 0 || interrupted_ || !is_due(last_drawn_)) return;
-  const std::string line = progress_line(progress, width_);
-  in_python([&] { watch_.attr("progress")(as_text(line)); });
+void Watcher::on_progress(const Progress& progress, std::span<const double> /*losses*/) {
+  draw(progress);
 }
+
+void Watcher::on_search(const SearchProgress& progress) { draw(progress); }
 
 bool Watcher::should_stop() {
   if (interrupted_ || !is_due(last_polled_)) return interrupted_;

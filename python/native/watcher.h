@@ -42,6 +42,8 @@ class Watcher final : public Observer {
   static bool is_due(Clock::time_point& last);
 
   void in_python(FunctionRef<void()> work);
+  template <typename Kind>
+  void draw(const Kind& progress);
 
   PyThreadState* thread_ = PyThreadState_Get();
   nb::handle watch_;

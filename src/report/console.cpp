@@ -2,39 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "base/arithmetic.h"
-#include "base/text.h"
+#include "report/progress_line.h"
 #include "system/streams.h"
 
 namespace sprat {
-namespace {
-
-std::string abbreviated(double count) {
-  if (count >= 1e6) return fmt::format("{:.1f}M", count / 1e6);
-  return count >= 1e4 ? fmt::format("{:.0f}k", count / 1e3) : fmt::format("{:.0f}", count);
-}
-
-}  // namespace
-
-std::string progress_line(const Progress& progress, std::size_t width) {
-  const std::size_t epochs = divide_up(progress.steps, progress.steps_per_epoch);
-  const std::size_t digits = std::to_string(epochs).size();
-  const std::string text =
-      fmt::format("epoch {:>{}}/{}  loss {:#.4g}  {} rows/s  {} left",
-                  divide_up(progress.step, progress.steps_per_epoch), digits, epochs, progress.loss,
-                  abbreviated(progress.rows_per_second), duration(progress.seconds_left));
-  // The bar leaves room for the longest text rather than this one, or its length would jitter.
-  const std::size_t cells = std::min<std::size_t>(width - std::min(width, 58 + 2 * digits), 40);
-  const auto filled = static_cast<std::size_t>(static_cast<double>(cells * progress.step) /
-                                               static_cast<double>(progress.steps));
-  const std::string bar = cells < 5 ? ""
-                                    : fmt::format("[{}{}] ", std::string(filled, '#'),
-                                                  std::string(cells - filled, '.'));
-  return (bar + text).substr(0, width - 1);
-}
-
 void Console::on_note(const std::string& topic, const std::string& text) {
   if (!quiet_) print(fmt::format("{} {}\n", styled(fmt::format("{:<7}", topic), "2"), text));
 }
@@ -50,6 +21,10 @@ void Console::show_error(const Error& error) {
 
 void Console::on_progress(const Progress& progress, std::span<const double> /*losses*/) {
   if (progress.step == progress.steps) return clear_bar();
+  draw_bar([&](std::size_t width) { return progress_line(progress, width); });
+}
+
+void Console::on_search(const SearchProgress& progress) {
   draw_bar([&](std::size_t width) { return progress_line(progress, width); });
 }
 

@@ -25,14 +25,15 @@ class Console final : public Observer {
   void on_note(const std::string& topic, const std::string& text) override;
   void on_warning(const Warning& warning) override;
   void on_progress(const Progress& progress, std::span<const double> losses) override;
+  void on_search(const SearchProgress& progress) override;
   bool should_stop() override { return interrupt_requested(); }
 
   void show_error(const Error& error);
-  /// Redraws the bar with what `line` makes of the terminal's width, if it is time to.
-  void draw_bar(FunctionRef<std::string(std::size_t)> line);
   void clear_bar();
 
  private:
+  /// Redraws the bar with what `line` makes of the terminal's width, if it is time to.
+  void draw_bar(FunctionRef<std::string(std::size_t)> line);
   std::string styled(const std::string& text, const char* style) const;
   void print(const std::string& text);
 
@@ -42,8 +43,5 @@ class Console final : public Observer {
   bool bar_shown_ = false;
   std::chrono::steady_clock::time_point last_drawn_;
 };
-
-/// One line of at most `width - 1` characters.
-std::string progress_line(const Progress& progress, std::size_t width);
 
 }  // namespace sprat

@@ -14,7 +14,7 @@ namespace sprat {
 namespace {
 
 /// Also quoted for other separators than the comma, which a spreadsheet may split on instead.
-std::string cell(const std::string& text) {
+std::string csv_cell(const std::string& text) {
   if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
   std::string result = "\"";
   for (const char c : text) result.append(c == '"' ? 2 : 1, c);
@@ -50,7 +50,7 @@ std::optional<Warning> formula_warning(const Predictions& predictions) {
 
 void write_prediction_header(const std::vector<std::string>& labels, OutputFile& file) {
   std::string line = "prediction";
-  for (const std::string& label : labels) line += "," + cell("probability_" + label);
+  for (const std::string& label : labels) line += "," + csv_cell("probability_" + label);
   file.write(line + '\n');
 }
 
@@ -58,7 +58,7 @@ void write_predictions(const Predictions& predictions, bool escape_formulas, Out
   std::vector<std::string> cells;
   cells.reserve(predictions.labels.size());
   for (const std::string& label : predictions.labels)
-    cells.push_back(cell(escape_formulas && looks_like_formula(label) ? "'" + label : label));
+    cells.push_back(csv_cell(escape_formulas && looks_like_formula(label) ? "'" + label : label));
 
   std::string line;
   const float* probability = predictions.probabilities.data();

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/text.h"
 #include "sprat/names.h"
+#include "system/paths.h"
 
 namespace sprat {
 namespace {
@@ -67,6 +69,19 @@ std::string with_spread(const Estimate& estimate, std::string_view sign) {
                      spread >= 10 && spread < 1e15 ? fmt::format("{:.0f}", spread)
                                                    : fmt::format("{:.2g}", spread));
 }
+
+std::string score_title(const std::string& name) {
+  static const std::map<std::string, std::string> titles = {
+      {"log_loss", "Log loss"}, {"accuracy", "Accuracy"}, {"auc", "AUC"},
+      {"rmse", "RMSE"},         {"mae", "MAE"},           {"r2", "R\xc2\xb2"}};
+  return titles.at(name);
+}
+
+std::string metric_name(const std::string& metric) {
+  return metric == "rmse" ? "RMSE" : "log loss";
+}
+
+std::string file_name(const std::string& path) { return path_text(as_path(path).filename()); }
 
 std::string describe_folds(const CrossValidation& cv) {
   std::string text = count_of(cv.folds.size(), "fold");

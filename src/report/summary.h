@@ -14,6 +14,12 @@ namespace sprat {
 std::string rounded(double value);
 /// The mean, then `sign` and the spread if there is one. Terminals get ASCII.
 std::string with_spread(const Estimate& estimate, std::string_view sign = "\xc2\xb1");
+/// A score's name as a heading: "Log loss".
+std::string score_title(const std::string& name);
+/// "log_loss" or "rmse", as it reads within a sentence.
+std::string metric_name(const std::string& metric);
+/// Without its folders.
+std::string file_name(const std::string& path);
 /// `5 folds of whole groups in "patient"`
 std::string describe_folds(const CrossValidation& cv);
 

@@ -7,7 +7,6 @@
 #include "base/arithmetic.h"
 #include "base/text.h"
 #include "report/summary.h"
-#include "report/validation_page.h"
 #include "sprat/names.h"
 
 namespace sprat {
@@ -39,12 +38,33 @@ void show_headlines(Page& page, const TrainReport& report) {
     page.paragraph(fmt::format(
         "On rows that it did not train on, the model's {} is {}. A linear model has {}, and a "
         "constant {}. Lower is better.",
-        scores->metric == "rmse" ? "RMSE" : "log loss", rounded(scores->model),
-        rounded(scores->linear), rounded(scores->constant)));
+        metric_name(scores->metric), rounded(scores->model), rounded(scores->linear),
+        rounded(scores->constant)));
   }
 }
 
-void show_table(Page& page, const ModelSummary& model) {
+void show_cross_validation(Page& page, const CrossValidation& cv) {
+  std::vector<Page::Fact> facts;
+  std::vector<Page::Column> columns = {{"Fold", true}, {"Trained on", true}, {"Scored on", true}};
+  for (const auto& [name, score] : cv.scores) {
+    facts.push_back({score_title(name), with_spread(score)});
+    columns.push_back({score_title(name), true});
+  }
+  Rows rows;
+  for (const CrossValidation::Fold& fold : cv.folds) {
+    rows.push_back({grouped(rows.size() + 1), grouped(fold.train_rows), grouped(fold.scored_rows)});
+    for (const auto& [name, score] : fold.scores) rows.back().push_back(rounded(score));
+  }
+  page.heading("Cross-validation");
+  page.facts(facts);
+  page.paragraph(fmt::format(
+      "The mean and standard deviation over {}. Each fold trained a model of its own, without the "
+      "rows that score it. The rest of this page is about the saved model, which had all rows.",
+      describe_folds(cv)));
+  page.table(columns, rows);
+}
+
+void show_columns(Page& page, const ModelSummary& model) {
   Rows rows;
   for (const std::string& label : model.labels)
     rows.push_back({label, model.labels.size() == 2 && label == model.positive ? "positive" : ""});
@@ -66,7 +86,7 @@ void show_table(Page& page, const ModelSummary& model) {
 TrainRecorder::TrainRecorder(ReportPaths paths, std::string program, const std::string& data,
                              Observer& console)
     : recorder_(std::move(paths), std::move(program), console),
-      title_("Training on " + data.substr(data.rfind('/') + 1)) {}
+      title_("Training on " + file_name(data)) {}
 
 void TrainRecorder::on_note(const std::string& topic, const std::string& text) {
   recorder_.note(topic, text);
@@ -164,7 +184,7 @@ void TrainRecorder::finish(const TrainResult& result, const std::string& model_p
                                            {"scoring and saving", after, duration(after)},
                                            {"cross-validation", folds, duration(folds)}});
     recorder_.show_notes(page);
-    show_table(page, model);
+    show_columns(page, model);
     return page;
   });
 }

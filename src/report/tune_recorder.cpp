@@ -12,19 +12,15 @@
 namespace sprat {
 namespace {
 
-constexpr std::size_t shown_trials = 50;
+constexpr std::size_t most_trials_on_page = 50;
 
-std::string measure_of(const TuneReport& report) {
-  return report.metric == "rmse" ? "RMSE" : "log loss";
-}
-
-void show_headlines(Page& page, const TuneReport& report) {
+void show_score(Page& page, const TuneReport& report) {
   page.facts({{"Rows", grouped(report.rows)},
               {"Trials", grouped(report.trials.size())},
               {"Networks kept", grouped(report.members)},
               {"Device", report.device},
               {"Time", duration(report.seconds)},
-              {report.metric == "rmse" ? "RMSE" : "Log loss", rounded(report.validation_loss)}});
+              {score_title(report.metric), rounded(report.validation_loss)}});
   page.paragraph(fmt::format(
       "That score is from {} that were set aside before the search, and has a standard error of "
       "{:.2g}. A constant has {} on them. Lower is better.",
@@ -52,7 +48,7 @@ void show_model(Page& page, const TuneReport& report) {
 }
 
 void show_leaderboard(Page& page, const TuneReport& report) {
-  std::vector<std::vector<std::string>> rows = leaderboard(report, shown_trials);
+  std::vector<std::vector<std::string>> rows = leaderboard(report, most_trials_on_page);
   std::vector<Page::Column> columns;
   for (const std::string& title : rows.front()) columns.push_back({title, true});
   rows.erase(rows.begin());
@@ -72,7 +68,7 @@ void show_rounds(Page& page, const TuneReport& report) {
   for (const Trial& trial : report.trials) rounds[trial.round].push_back(&trial);
   Plot plot = {.title = "Each trial, in the last round that it finished",
                .x = {.label = "learning rate", .scale = Axis::Scale::log},
-               .y = {measure_of(report)}};
+               .y = {metric_name(report.metric)}};
   // A trial that is far behind would flatten the rest.
   const double ceiling = 1.25 * std::max(report.constant_loss, report.validation_loss);
   std::size_t unseen = 0;
@@ -99,7 +95,7 @@ void show_rounds(Page& page, const TuneReport& report) {
 
 TuneRecorder::TuneRecorder(const std::optional<std::string>& page, const std::string& program,
                            const std::string& data, Observer& next)
-    : next_(next), title_("Tuning on " + data.substr(data.find_last_of("/\\") + 1)) {
+    : next_(next), title_("Tuning on " + file_name(data)) {
   if (page) recorder_.emplace(ReportPaths{.page = page}, program, next);
 }
 
@@ -126,7 +122,7 @@ void TuneRecorder::finish(const TuneReport& report) {
   Recorder& recorder = *recorder_;
   recorder.finish("", [&] {
     Page page = recorder.blank_page(title_);
-    show_headlines(page, report);
+    show_score(page, report);
     recorder.show_warnings(page);
     show_model(page, report);
     show_leaderboard(page, report);
@@ -134,7 +130,7 @@ void TuneRecorder::finish(const TuneReport& report) {
     if (!leaders_.empty()) {
       page.plot({.title = "The leading trial",
                  .x = {.label = "time", .unit = Axis::Unit::seconds, .include = {0}},
-                 .y = {measure_of(report)},
+                 .y = {metric_name(report.metric)},
                  .series = {{"", leaders_}}});
     }
     show_rounds(page, report);

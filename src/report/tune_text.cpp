@@ -2,18 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
+#include "report/json_object.h"
 #include "report/leaderboard.h"
 #include "report/summary.h"
 #include "sprat/names.h"
 
 namespace sprat {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr std::size_t shown_trials = 10;
 
@@ -26,21 +22,6 @@ Json options_of(const Recipe& recipe) {
 }
 
 }  // namespace
-
-std::string progress_line(const SearchProgress& progress, std::size_t width) {
-  const std::size_t cells = std::min<std::size_t>(width - std::min<std::size_t>(width, 52), 40);
-  const auto filled =
-      static_cast<std::size_t>(static_cast<double>(cells) * std::clamp(progress.share, 0.0, 1.0));
-  const std::string line = fmt::format(
-      "{}{}{}{}",
-      cells < 5
-          ? ""
-          : fmt::format("[{}{}] ", std::string(filled, '#'), std::string(cells - filled, '.')),
-      count_of(progress.trials, "trial"),
-      progress.best_loss ? fmt::format("  best {:#.4g}", *progress.best_loss) : "",
-      progress.seconds_left > 0 ? fmt::format("  {} left", duration(progress.seconds_left)) : "");
-  return line.substr(0, width - 1);
-}
 
 std::string as_text(const TuneReport& report, const std::string& model_path) {
   const auto rows = leaderboard(report, shown_trials);
@@ -74,8 +55,7 @@ std::string as_json(const TuneReport& report, const std::string& model_path) {
                  {"device", report.device},
                  {"threads", report.threads},
                  {"interrupted", report.interrupted},
-                 {"leaderboard", Json::array()},
-                 {"warnings", Json::array()}};
+                 {"leaderboard", Json::array()}};
   for (const Trial& trial : report.trials) {
     object["leaderboard"].push_back({{"trial", trial.number},
                                      {"round", trial.round},
@@ -86,10 +66,7 @@ std::string as_json(const TuneReport& report, const std::string& model_path) {
                                      {"seconds", trial.seconds},
                                      {"options", options_of(trial.recipe)}});
   }
-  for (const Warning& warning : report.warnings)
-    object["warnings"].push_back({{"code", warning.code}, {"message", warning.message}});
-  // A path need not be valid UTF-8.
-  return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return finish(object, report.warnings);
 }
 
 }  // namespace sprat

@@ -30,6 +30,8 @@ std::size_t edit_distance(std::string_view first, std::string_view second) {
   return row.back();
 }
 
+}  // namespace
+
 const std::string* closest_name(std::span<const std::string> names, std::string_view wanted) {
   constexpr std::size_t compared = 64;
   const std::string* closest = nullptr;
@@ -44,8 +46,6 @@ const std::string* closest_name(std::span<const std::string> names, std::string_
   }
   return closest;
 }
-
-}  // namespace
 
 std::vector<std::string> make_names_unique(std::vector<std::string>& names) {
   std::unordered_set<std::string> taken(names.begin(), names.end());

@@ -13,6 +13,9 @@ namespace sprat {
 /// Returns the names that were repeated.
 std::vector<std::string> make_names_unique(std::vector<std::string>& names);
 
+/// The one that `wanted` is most likely a misspelling of, or null.
+const std::string* closest_name(std::span<const std::string> names, std::string_view wanted);
+
 /// See `Reader::find_column`.
 std::size_t find_name(std::span<const std::string> names, std::string_view column,
                       std::string_view flag, const std::string& table, bool has_header,

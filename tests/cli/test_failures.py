@@ -51,7 +51,58 @@ def test_bad_usage_exits_with_2(sprat, numbers, flags, message):
     assert list(sprat.folder.iterdir()) == []
 
 
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("trian t.csv", 'no command "trian".\n  Did you mean train? The commands are'),
+        ("eval m t.csv", "Did you mean evaluate?"),
+        ("t.csv", 'no command "t.csv".\n  The commands are'),
+        ("--json train t.csv", 'a command must come before "--json"'),
+        ("train --tagret y t.csv", 'no flag "--tagret".\n  Did you mean --target?'),
+        ("train --tagret", "Did you mean --target?"),
+        ("train t.csv --batch_size=4", 'no flag "--batch_size".\n  Did you mean --batch-size?'),
+        ("train t.csv --learning-rate 1", "Did you mean --lr?"),
+        ("train t.csv --time 1", "Did you mean --time-column or --time-limit?"),
+        ("tune t.csv --cv 5", "That is for `sprat train`."),
+        ("train t.csv --importance", "That is for `sprat evaluate`."),
+        ("export m -o m.onnx", "Did you mean --onnx?"),
+        ("export m m.onnx", "put --onnx before it"),
+        ("predict m t.csv out.csv", '"out.csv" is one argument too many.\n  To write to that'),
+        ("train t.csv y", "The form is `sprat train DATA`"),
+        ("predict m", "DATA is required.\n  The form is `sprat predict MODEL DATA`"),
+        ("train t.csv --target", "--target needs a value."),
+        ("train t.csv --plain=3", "--plain takes no value."),
+        ("train t.csv --lr 1 --lr 2", "--lr is given more than once."),
+        ("train t.csv --time-limit 0s", "--time-limit takes a time above zero"),
+        ("doctor python t.py --epochs 3", "Put -- before the command"),
+        ("doctor --aply -- python", "Did you mean --apply?"),
+        ("train t.csv --\x1b[2J", 'no flag "--\\x1b[2J"'),
+    ],
+)
+def test_a_mistake_is_named_with_what_may_have_been_meant(sprat, line, message):
+    assert message in sprat.error(*line.split(), status=2)
+
+
+def test_every_command_takes_the_common_flags(sprat, numbers):
+    common = ["--threads", 1, "--seed", 1, "--memory", "1G", "--time-limit", "1h"]
+    common += ["--device", "cpu"]
+    for command in (
+        ("train", numbers, *BRIEF),
+        ("tune", numbers, "--trials", 1, "--epochs", 1, "--members", 1),
+        ("predict", "model.sprat", numbers),
+        ("evaluate", "model.sprat", numbers),
+        ("inspect", numbers),
+        ("export", "model.sprat", "--onnx", "model.onnx"),
+        ("devices",),
+    ):
+        assert "warnings" in sprat.json(*command, *common)
+    assert "--seed" not in sprat("predict", "--help").stdout
+
+
 def test_help_and_version(sprat):
+    assert sprat("help", "train").stdout == sprat("train", "--help").stdout
+    assert "Usage: sprat doctor [OPTIONS] -- COMMAND...\n" in sprat("doctor", "--help").stdout
+    assert sprat("help").stdout == sprat("--help").stdout
     assert "--batch-size" in sprat("train", "--help").stdout
     assert sprat("--version").stdout.startswith("sprat 0.")
     assert "sprat --help" in sprat.error(status=2)
@@ -118,7 +169,10 @@ def test_a_save_that_runs_out_of_room_keeps_the_old_model(sprat, numbers):
 
 def test_a_damaged_model_or_swapped_arguments(sprat, numbers):
     sprat("train", numbers, *BRIEF)
-    assert "not a sprat model" in sprat.error("predict", numbers, "model.sprat")
+    for command in ("predict", "evaluate"):
+        error = sprat.error(command, numbers, "model.sprat")
+        assert "not a sprat model" in error
+        assert f"comes first: `sprat {command} MODEL DATA`" in error
     model = sprat.folder / "model.sprat"
     model.write_bytes(model.read_bytes()[:-5])
     assert "cut short: the file ends at byte" in sprat.error("evaluate", model, numbers)

@@ -1,4 +1,4 @@
-#include "report/validation_page.h"
+#include "report/assessment_page.h"
 
 #include <fmt/core.h>
 
@@ -8,6 +8,7 @@
 
 #include "base/arithmetic.h"
 #include "base/text.h"
+#include "report/page.h"
 #include "report/summary.h"
 #include "system/files.h"
 
@@ -20,13 +21,6 @@ constexpr std::size_t most_listed_labels = 100;
 constexpr std::size_t most_mistakes = 10;
 
 using Rows = std::vector<std::vector<std::string>>;
-
-std::string score_title(const std::string& name) {
-  static const std::map<std::string, std::string> titles = {
-      {"log_loss", "Log loss"}, {"accuracy", "Accuracy"}, {"auc", "AUC"},
-      {"rmse", "RMSE"},         {"mae", "MAE"},           {"r2", "R\xc2\xb2"}};
-  return titles.at(name);
-}
 
 double ratio(std::size_t part, std::size_t whole) {
   return static_cast<double>(part) / static_cast<double>(whole);
@@ -44,8 +38,7 @@ void show_importance(Page& page, const Importance& importance) {
       bars.push_back({column.name, rise.mean, rise.spread, with_spread(rise)});
   }
   page.heading("Importance");
-  page.bars(fmt::format("Rise in {} when a column is shuffled",
-                        importance.metric == "rmse" ? "RMSE" : "log loss"),
+  page.bars(fmt::format("Rise in {} when a column is shuffled", metric_name(importance.metric)),
             bars);
   if (bars.size() < importance.columns.size()) {
     page.paragraph(fmt::format("--json lists the other {}.",
@@ -229,32 +222,11 @@ void show_residuals(Page& page, const Assessment& assessment, const ModelSummary
 
 }  // namespace
 
-void show_cross_validation(Page& page, const CrossValidation& cv) {
-  std::vector<Page::Fact> facts;
-  std::vector<Page::Column> columns = {{"Fold", true}, {"Trained on", true}, {"Scored on", true}};
-  for (const auto& [name, score] : cv.scores) {
-    facts.push_back({score_title(name), with_spread(score)});
-    columns.push_back({score_title(name), true});
-  }
-  Rows rows;
-  for (const CrossValidation::Fold& fold : cv.folds) {
-    rows.push_back({grouped(rows.size() + 1), grouped(fold.train_rows), grouped(fold.scored_rows)});
-    for (const auto& [name, score] : fold.scores) rows.back().push_back(rounded(score));
-  }
-  page.heading("Cross-validation");
-  page.facts(facts);
-  page.paragraph(fmt::format(
-      "The mean and standard deviation over {}. Each fold trained a model of its own, without the "
-      "rows that score it. The rest of this page is about the saved model, which had all rows.",
-      describe_folds(cv)));
-  page.table(columns, rows);
-}
-
 void write_assessment(const std::string& path, const Assessment& assessment,
                       const ModelSummary& model, const std::string& program,
                       const std::string& data) {
   const Evaluation& evaluation = assessment.evaluation;
-  Page page("Scores on " + data.substr(data.find_last_of("/\\") + 1),
+  Page page("Scores on " + file_name(data),
             fmt::format("{}, predicting {}", program, quote(model.target)));
   std::vector<Page::Fact> facts = {{"Rows", grouped(evaluation.rows)}};
   for (const auto& [name, score] : evaluation.scores)

@@ -1,0 +1,22 @@
+// Saying what is wrong with a command line, and what may have been meant.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "outline.h"
+
+namespace sprat::cli {
+
+/// A command line that the parser refused.
+struct Refusal {
+  std::string first_word;
+  std::string complaint;              ///< The parser's own.
+  std::vector<std::string> unplaced;  ///< The words that it had no place for.
+  bool lacks_mark = false;            ///< The command takes another after `--`, and there is none.
+};
+
+/// Throws the usage error that explains it.
+[[noreturn]] void reject(const Refusal& refusal, const std::vector<Outline>& commands);
+
+}  // namespace sprat::cli
