@@ -49,9 +49,9 @@ function(sprat_extension name)
 endfunction()
 
 sprat_extension(_core
-  SOURCES native/frame.cpp native/model.cpp native/module.cpp native/options.cpp native/table.cpp
-          native/train.cpp native/tune.cpp native/watcher.cpp native/worker.cpp
-          native/assess.cpp ../cli/paths.cpp ../cli/values.cpp
+  SOURCES native/assess.cpp native/frame.cpp native/model.cpp native/module.cpp native/options.cpp
+          native/row_file.cpp native/table.cpp native/train.cpp native/tune.cpp native/watcher.cpp
+          native/worker.cpp ../cli/paths.cpp ../cli/values.cpp
   USES sprat_api sprat_report)
 
 file(GLOB loader_sources CONFIGURE_DEPENDS native/loader*.cpp)

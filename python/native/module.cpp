@@ -44,6 +44,7 @@ NB_MODULE(_core, module) {
   module.def("devices", [] { return without_gil([] { return as_json(sprat::devices()); }); });
   bind_frame(module);
   bind_model(module);
+  bind_row_file(module);
   bind_table(module);
   bind_train(module);
   bind_assess(module);

@@ -4,8 +4,9 @@
 
 #include "base/arithmetic.h"
 #include "bindings.h"
+#include "features/target.h"
+#include "features/task.h"
 #include "sprat/names.h"
-#include "system/scratch_file.h"
 #include "table/cells.h"
 #include "table/names.h"
 #include "table/profile.h"
@@ -48,27 +49,23 @@ nb::object values_of(Column& column, std::size_t rows) {
              : as_array(std::move(column.narrow), {rows});
 }
 
-/// With `budget`, the table is read within the options' memory, and that is set to its bytes.
-nb::tuple read_columns(nb::handle source, const nb::dict& keywords, nb::handle watch,
-                       std::size_t* budget) {
-  const Data data = as_data(source);
-  const Options options = as_options(keywords);
-  Watcher watcher(watch);
+/// A table that has been read, and what only the engine can say of it.
+struct Reading {
+  Table table;
   bool has_header = false;
-  std::vector<std::string> reasons;
-  Table table = without_gil([&] {
-    Context context(options, &watcher);
-    if (budget != nullptr) *budget = context.memory_budget();
-    const std::unique_ptr<Reader> reader = data.open(
-        options.read, context.pool(), nullptr, budget != nullptr ? context.budget() : Budget());
-    has_header = reader->layout().has_header;
-    Table read = reader->read();
-    context.warn(read.warnings);
-    for (const Column& column : read.columns)
-      reasons.push_back(reason_to_ignore(column, read.rows).value_or(""));
-    return read;
-  });
+  std::vector<std::string> reasons;  ///< For each column, why training would leave it out.
+};
 
+Reading finish_reading(Table table, const Reader& reader, Context& context) {
+  context.warn(table.warnings);
+  std::vector<std::string> reasons;
+  for (const Column& column : table.columns)
+    reasons.push_back(reason_to_ignore(column, table.rows).value_or(""));
+  return {std::move(table), reader.layout().has_header, std::move(reasons)};
+}
+
+nb::tuple as_tuple(Reading reading) {
+  Table& table = reading.table;
   nb::list columns;
   for (Column& column : table.columns) {
     const nb::tuple levels(nb::cast(column.levels));
@@ -78,45 +75,55 @@ nb::tuple read_columns(nb::handle source, const nb::dict& keywords, nb::handle w
                          .declared = column.declared};
     columns.append(nb::make_tuple(head.name, as_text(name_of(head.kind)),
                                   values_of(column, table.rows), levels, head.missing,
-                                  reasons[columns.size()], head.declared));
+                                  reading.reasons[columns.size()], head.declared));
   }
-  return nb::make_tuple(as_text(table.name), table.rows, has_header, columns);
+  return nb::make_tuple(as_text(table.name), table.rows, reading.has_header, columns);
 }
 
-using ByteRows = nb::ndarray<std::uint8_t, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
-using Indices = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+nb::tuple read_table(nb::handle source, const nb::dict& keywords, nb::handle watch) {
+  const Data data = as_data(source);
+  const Options options = as_options(keywords);
+  Watcher watcher(watch);
+  return as_tuple(without_gil([&] {
+    Context context(options, &watcher);
+    const auto reader = data.open(options.read, context.pool(), nullptr, Budget());
+    return finish_reading(reader->read(), *reader, context);
+  }));
+}
 
-/// Rows that follow one another in the file are read at once.
-void gather(const ScratchFile& file, const Indices& rows, const ByteRows& out) {
-  if (rows.size() != out.shape(0)) throw nb::value_error("there must be a row for each index");
-  const std::size_t size = out.shape(1);
-  const std::int64_t* indices = rows.data();
-  for (std::size_t first = 0, end = 1; first < rows.size(); first = end++) {
-    while (end < rows.size() && indices[end] == indices[end - 1] + 1) ++end;
-    file.read(static_cast<std::uint64_t>(indices[first]) * size,
-              std::span(out.data() + first * size, (end - first) * size));
-  }
+/// Reads within the options' memory, and takes the target and its task as training would.
+nb::tuple open_table(nb::handle source, const nb::dict& keywords, nb::handle watch) {
+  const Data data = as_data(source);
+  const TrainOptions options = as_options(keywords);
+  Watcher watcher(watch);
+  std::size_t budget = 0;
+  std::size_t target = 0;
+  Task task = Task::classification;
+  Reading reading = without_gil([&] {
+    Context context(options, &watcher);
+    budget = context.memory_budget();
+    const auto reader = data.open(options.read, context.pool(), nullptr, context.budget());
+    std::vector<ColumnRequest> requests(reader->layout().names.size());
+    target =
+        options.target ? reader->find_column(*options.target, "--target") : requests.size() - 1;
+    Table table = reader->read();
+    if (options.task != Task::regression && has_worded_class(*reader, table, target)) {
+      requests[target].kind = ColumnKind::category;
+      table = {};
+      table = reader->read(requests);
+    }
+    task = options.task ? *options.task : infer_task(table.columns[target], table.rows).first;
+    return finish_reading(std::move(table), *reader, context);
+  });
+  return nb::make_tuple(as_tuple(std::move(reading)), budget, target, as_text(name_of(task)));
 }
 
 }  // namespace
 
 void bind_table(nb::module_& module) {
-  module.def("read_table", [](nb::handle source, const nb::dict& keywords, nb::handle watch) {
-    return read_columns(source, keywords, watch, nullptr);
-  });
-  module.def("open_table", [](nb::handle source, const nb::dict& keywords, nb::handle watch) {
-    std::size_t budget = 0;
-    const nb::tuple table = read_columns(source, keywords, watch, &budget);
-    return nb::make_tuple(table, budget);
-  });
+  module.def("read_table", read_table);
+  module.def("open_table", open_table);
   nb::class_<StoredColumn>(module, "StoredCells").def("__getitem__", read_block);
-  nb::class_<ScratchFile>(module, "RowFile")
-      .def(nb::init<std::uint64_t>())
-      .def("write",
-           [](ScratchFile& file, std::uint64_t first, const ByteRows& rows) {
-             file.write(first * rows.shape(1), std::span(rows.data(), rows.size()));
-           })
-      .def("gather", gather);
   module.def("find_column", [](const std::vector<std::string>& names, const std::string& column,
                                const std::string& table, bool has_header) {
     return find_name(names, column, "", table, has_header, true);

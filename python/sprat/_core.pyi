@@ -11,6 +11,10 @@ from sprat._watch import Watch
 
 # A path, a file's name and contents, or a table in memory.
 Source: TypeAlias = bytes | tuple[str, bytes] | Frame
+# The arguments of a Table, with those of each Column. Values are an array, or StoredCells.
+_Read: TypeAlias = tuple[
+    str, int, bool, list[tuple[str, Kind, Any, tuple[str, ...], int, str, bool]]
+]
 
 @final
 class Frame:
@@ -74,16 +78,6 @@ class Worker:
     def run(self, errand: int, heat: bytes, threads: int, seconds: float, /) -> bytes: ...
     def abandon(self, errand: int, /) -> None: ...
 
-def assess(
-    model: Model, source: Source, options: dict[str, Any], watch: Watch, /
-) -> tuple[int, dict[str, float], str]: ...
-def tune(
-    source: Source,
-    weights: NDArray[np.float64] | None,
-    options: dict[str, Any],
-    watch: Watch,
-) -> tuple[Model, str]: ...
-
 @final
 class StoredCells:
     def __getitem__(self, rows: slice, /) -> NDArray[Any]: ...
@@ -100,16 +94,21 @@ def train(
     options: dict[str, Any],
     watch: Watch,
 ) -> tuple[Model, str]: ...
-def read_table(
-    source: Source, options: dict[str, Any], watch: Watch, /
-) -> tuple[
-    str, int, bool, list[tuple[str, Kind, NDArray[Any], tuple[str, ...], int, str, bool]]
-]: ...
+def assess(
+    model: Model, source: Source, options: dict[str, Any], watch: Watch, /
+) -> tuple[int, dict[str, float], str]: ...
+def tune(
+    source: Source,
+    weights: NDArray[np.float64] | None,
+    options: dict[str, Any],
+    watch: Watch,
+) -> tuple[Model, str]: ...
+def read_table(source: Source, options: dict[str, Any], watch: Watch, /) -> _Read: ...
+
+# Also the limit on memory, the target's index and its task.
 def open_table(
     source: Source, options: dict[str, Any], watch: Watch, /
-) -> tuple[
-    tuple[str, int, bool, list[tuple[str, Kind, Any, tuple[str, ...], int, str, bool]]], int
-]: ...
+) -> tuple[_Read, int, int, Literal["classification", "regression"]]: ...
 def find_column(names: Sequence[str], column: str, table: str, has_header: bool, /) -> int: ...
 def devices() -> str: ...
 def add_library_folder(folder: bytes, /) -> None: ...

@@ -17,6 +17,7 @@ from sprat._errors import Error
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Columns: TypeAlias = str | int | Iterable[str | int]
+Task: TypeAlias = Literal["classification", "regression"]
 Activation: TypeAlias = Literal["sigmoid", "tanh", "relu", "silu", "gelu", "selu", "identity"]
 Optimizer: TypeAlias = Literal["sgd", "adam", "adamw"]
 Schedule: TypeAlias = Literal["constant", "cosine"]
@@ -56,7 +57,7 @@ class EvaluateOptions(Options, total=False):
 class LearningOptions(Options, total=False):
     """Those of both `train` and `tune`."""
 
-    task: Literal["classification", "regression"] | None
+    task: Task | None
     ignore: Columns | None
     keep: Columns | None
     positive: Any
@@ -132,6 +133,8 @@ def _text(value: Any) -> str:
 
 
 def _amount(value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | Real):
+        raise _MismatchError("a number, or a string with a unit")
     return _text(value) if isinstance(value, str) else repr(_real(value))
 
 
@@ -139,6 +142,12 @@ def spelled(value: Any) -> str:
     return encodable(
         value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
     )
+
+
+def _column(value: Any) -> str:
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | tuple):
+        raise _MismatchError("one column's name or position")
+    return spelled(value)  # pandas may name a column by a tuple.
 
 
 def as_list(value: Any) -> list[Any]:
@@ -187,6 +196,15 @@ def existing_path(path: Path) -> bytes:
     return encoded
 
 
+def _path(convert: Callable[[Path], bytes]) -> Callable[[Any], bytes]:
+    def checked(value: Any) -> bytes:
+        if not isinstance(value, str | bytes | os.PathLike):
+            raise _MismatchError("a path")
+        return convert(value)
+
+    return checked
+
+
 def as_file(file: Any) -> bytes | tuple[str, bytes]:
     """A path, or the name and the contents of an open file."""
     if not hasattr(file, "read") or isinstance(file, os.PathLike):
@@ -200,18 +218,19 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     name: convert
     for convert, names in [
         (_switch, "header plain shuffle importance"),
-        (_whole, "repeats sample"),
-        (_whole, "skip_lines threads batch_size epochs members seed knots waves cv trials"),
+        (_whole, "skip_lines threads batch_size epochs members seed knots waves"),
+        (_whole, "cv trials repeats sample"),
         (_real, "lr momentum weight_decay dropout smoothness selection"),
         (_text, "delimiter decimal encoding comment date_order device"),
         (_text, "task activation optimizer schedule ray_address"),
         (_amount, "memory time_limit checkpoint_every"),
-        (spelled, "target positive weight_column group_column time_column"),
+        (spelled, "positive"),
+        (_column, "target weight_column group_column time_column"),
         (_each(spelled), "missing numeric categorical dates ignore keep"),
         (_widths, "hidden"),
         (_class_weights, "class_weights"),
-        (existing_path, "init"),
-        (encode_path, "log_steps tensorboard report checkpoint resume"),
+        (_path(existing_path), "init"),
+        (_path(encode_path), "log_steps tensorboard report checkpoint resume"),
     ]
     for name in names.split()
 }
@@ -235,7 +254,10 @@ def for_engine(
             converted[name] = _CONVERTERS[name](value)
         except _MismatchError as mismatch:
             expected, kind = (*mismatch.args, TypeError)[:2]
-            raise kind(f"`{name}` takes {expected}, not {value!r}.") from None
+            shown = repr(value)
+            if len(shown) > 60 or "\n" in shown:
+                shown = f"a {type(value).__name__}"
+            raise kind(f"`{name}` takes {expected}, not {shown}.") from None
     return converted
 
 
@@ -244,5 +266,6 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
     synonyms = {"random_state": "seed", "n_jobs": "threads", "learning_rate": "lr"}
     synonyms |= {"seed": "random_state", "threads": "n_jobs", "sep": "delimiter"}
+    synonyms |= {"ray": "ray_address", "groups": "group_column", "n_trials": "trials"}
     close = difflib.get_close_matches(synonyms.get(name, name), known, n=1)
     return f" Did you mean {close[0]!r}?" if close else ""

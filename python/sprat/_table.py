@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import IO, TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from typing_extensions import Unpack
 
-    from sprat._options import Path
+    from sprat._options import Path, Task
 
 Kind: TypeAlias = Literal["number", "category", "date", "text"]
 
@@ -148,13 +148,25 @@ def read_csv(path: Path | IO[Any], **options: Unpack[ReadOptions]) -> Table:
     return Table(name, rows, has_header, (Column(*fields) for fields in columns))
 
 
-def open_csv(path: Path | IO[Any], options: Options) -> tuple[Table, int]:
-    """The same within a limit on memory, and that limit in bytes.
+class OpenedTable(NamedTuple):
+    table: Table
+    memory: int  # The limit, in bytes.
+    target: Column
+    task: Task
+
+
+def open_csv(
+    path: Path | IO[Any], target: str | int | None, task: Task | None, options: Options
+) -> OpenedTable:
+    """The same within a limit on memory, with the target and the task as `sprat train` takes them.
 
     The `values` of a column that does not fit are on disk, and can only be sliced. If there is no
     room for all of a column's levels, the last is empty and stands for the rest.
     """
     checked = for_engine("CsvDataset", options, [*ReadOptions.__annotations__, "memory"])
+    checked |= for_engine("CsvDataset", {"target": target, "task": task})
     with Watch() as watch:
-        (name, rows, has_header, columns), limit = _core.open_table(as_file(path), checked, watch)
-    return Table(name, rows, has_header, (Column(*fields) for fields in columns)), limit
+        read, memory, index, task = _core.open_table(as_file(path), checked, watch)
+    name, rows, has_header, columns = read
+    table = Table(name, rows, has_header, (Column(*fields) for fields in columns))
+    return OpenedTable(table, memory, table.columns[index], task)

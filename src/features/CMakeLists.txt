@@ -1,3 +1,3 @@
 sprat_layer(features
-  SOURCES curve.cpp encode.cpp fit.cpp leak.cpp match.cpp spelling.cpp target.cpp
+  SOURCES curve.cpp encode.cpp fit.cpp leak.cpp match.cpp spelling.cpp target.cpp task.cpp
   USES sprat_table)

@@ -5,19 +5,17 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "features/spelling.h"
+#include "features/task.h"
 #include "table/cell.h"
 #include "table/number.h"
 
 namespace sprat {
 namespace {
 
-/// Whole numbers with at most this many values are taken for classes.
-constexpr std::size_t most_inferred_classes = 10;
 constexpr std::size_t most_classes = 10000;
 
 void sort_labels(std::vector<std::string>& labels, char decimal) {
@@ -62,28 +60,6 @@ RowSet labelled_rows(const Table& table, const Column& column, std::vector<Warni
                      quote(column.name))});
   }
   return rows;
-}
-
-/// The task, and the reason for it.
-std::pair<Task, std::string> infer_task(const Column& column, const RowSet& rows) {
-  if (column.kind != ColumnKind::number)
-    return {Task::classification, "not all its values are numbers"};
-  std::set<double> distinct;
-  Cells cells(column);
-  for (const std::uint32_t row : rows) {
-    distinct.insert(cells.number(row));
-    if (distinct.size() > most_inferred_classes) break;
-  }
-  if (distinct.size() <= 2) return {Task::classification, "it has two values"};
-  if (distinct.size() > most_inferred_classes) {
-    return {Task::regression,
-            fmt::format("it has more than {} different numbers", most_inferred_classes)};
-  }
-  if (!std::ranges::all_of(distinct, [](double value) { return value == std::floor(value); })) {
-    return {Task::regression, "it has fractions"};
-  }
-  if (rows.size() < 2 * distinct.size()) return {Task::regression, "its numbers hardly repeat"};
-  return {Task::classification, fmt::format("it has only {} whole numbers", distinct.size())};
 }
 
 [[noreturn]] void fail_constant(const Table& table, const Column& column,
@@ -214,9 +190,7 @@ bool has_worded_class(Reader& reader, const Table& table, std::size_t column) {
   if (numbers.kind != ColumnKind::number || numbers.declared || numbers.missing == 0 ||
       numbers.missing == table.rows)
     return false;
-  std::vector<Warning> unused;
-  if (infer_task(numbers, labelled_rows(table, numbers, unused)).first == Task::regression)
-    return false;
+  if (infer_task(numbers, table.rows).first == Task::regression) return false;
   const Column words = reader.read_as_category(column);
   std::vector<std::size_t> counts(words.levels.size());
   Cells as_numbers(numbers);
@@ -244,7 +218,7 @@ FittedTarget fit_target(Reader& reader, const Table& table, std::size_t column,
   if (options.task) {
     target.task = *options.task;
   } else {
-    std::tie(target.task, reason) = infer_task(cells, fitted.labelled.rows);
+    std::tie(target.task, reason) = infer_task(cells, table.rows);
   }
 
   if (target.task == Task::regression) {

@@ -58,6 +58,7 @@ def test_text_and_missing_values(write):
         ("0.1 -1 0.1", None, (-1, 0.1), torch.tensor([[1.0], [0], [1]])),
         ("3 1 2", None, (), torch.tensor([[3.0], [1], [2]])),
         ("3 1 2", "classification", (1, 2, 3), torch.tensor([2, 0, 1])),
+        ("1 2 5+ " * 5, None, ("1", "2", "5+"), torch.tensor([0, 1, 2] * 5)),
         ("5 6 5", "regression", (), torch.tensor([[5.0], [6], [5]])),
     ],
 )
@@ -66,6 +67,33 @@ def test_targets(write, cells, task, classes, targets):
     dataset = CsvDataset(write("y,x\n" + lines), target=1, task=task)
     assert dataset.classes == classes
     assert_same(dataset.targets, targets)
+
+
+@pytest.mark.filterwarnings("ignore::sprat.SpratWarning")
+@pytest.mark.parametrize(
+    "cells",
+    [
+        "1 2 3 " * 40 + "4+ " * 5,
+        "1 2 3 " * 40 + "4+",
+        "1 2 3 NA NA 3",
+        "1 2 3 1 2 3",
+        "1 2 2.5 " * 9,
+    ],
+)
+def test_the_task_and_the_rows_are_those_of_train(write, cells):
+    path = write("x,y\n" + "".join(f"{row}.5,{cell}\n" for row, cell in enumerate(cells.split())))
+    dataset, model = CsvDataset(path), sprat.train(path, plain=True, epochs=1)
+    assert (dataset.task, len(dataset)) == (model.task, model.report["rows"])
+    assert list(dataset.classes) == model.labels.tolist()
+    assert_same(CsvDataset(path, like=dataset).tensors, dataset.tensors)
+
+
+def test_a_pickle_of_the_first_release_opens(write):
+    dataset = CsvDataset(write("x,kind,y\n1,a,p\n5,b,q\n2,a,q\n3,b,p\n"))
+    del dataset._source
+    earlier = pickle.dumps(dataset, 2).replace(b"_csv_features\nInput", b"_csv\n_Input")
+    assert b"_csv\n_Input" in earlier
+    assert pickle.loads(earlier)._inputs == dataset._inputs
 
 
 def test_a_second_file_is_encoded_like_the_first(write):

@@ -1,6 +1,5 @@
 """Going through a table's rows with little memory."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -61,11 +60,9 @@ class LabelledRows:
             if len(present := values[~np.isnan(values)]):
                 yield present
 
-    def distinct(self, column: Column, enough: float = math.inf) -> NDArray[Any]:
-        """Sorted. It stops looking once it has more than `enough`."""
+    def distinct(self, column: Column) -> NDArray[Any]:
+        """Sorted."""
         found = column.values[:0]
         for block in self.blocks():
             found = np.union1d(found, block.of(column))
-            if len(found) > enough:
-                break
         return found

@@ -10,9 +10,9 @@ from torch.utils.data._utils.fetch import _MapDatasetFetcher
 from torch.utils.data._utils.pin_memory import pin_memory
 from torch.utils.data.dataloader import _BaseDataLoaderIter
 
-from sprat.torch._disk import Piles
 from sprat.torch._nested import map_leaves
 from sprat.torch._order import as_rows, generator_for, stock_batches
+from sprat.torch._piles import Piles
 from sprat.torch._table import Gather
 
 

@@ -13,10 +13,10 @@ from torch.utils.data.dataloader import _SingleProcessDataLoaderIter
 from sprat.torch._bytecode import only_seeds
 from sprat.torch._cache import Cache
 from sprat.torch._device import Prefetcher, ResidentColumns
-from sprat.torch._disk import Piles
 from sprat.torch._epoch import PileEpoch, TableEpoch
 from sprat.torch._fetching import FetchedEpoch, TunedEpoch
 from sprat.torch._order import only_shuffles
+from sprat.torch._piles import Piles
 from sprat.torch._pool import Pool
 from sprat.torch._stock import Overridden, is_default_collation
 from sprat.torch._table import Table, as_table, column_gatherer
