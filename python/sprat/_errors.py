@@ -37,14 +37,21 @@ class SpratWarning(UserWarning):
 _FLAG = (
     r'"[^"]*"|(?<!\S)--(?P<flag>[a-z]+(?:-[a-z]+)*)(?![\w/]|\.\w)'
     r"(?: (?P<value>'.'|[\d.]*\d(?:e-?\d+)?|\w+-first|adam|sgd|[cg]pu|(?:cuda|opencl)(?::\d+)?"
-    r"|regression|classification))?"
+    r"|regression|classification|(?:K|FILE)\b))?"
 )
-_SWITCHES = {"plain": "plain=True", "header": "header=True", "no-header": "header=False"}
+_SWITCHES = {
+    "plain": "plain=True",
+    "header": "header=True",
+    "no-header": "header=False",
+    "no-shuffle": "shuffle=False",
+    "importance": "importance=True",
+}
 _COMMANDS = {
     "`sprat inspect`": "sprat.read_csv(...).columns",
     "`sprat predict`": "predict()",
     "`sprat devices`": "sprat.devices()",
     "give no flags": "give no options",
+    "the data and the flags": "the data and the options",
 }
 
 
@@ -60,7 +67,7 @@ def in_python(message: str) -> str:
         keyword = "ray_address" if flag == "ray" else flag.replace("-", "_")
         if value is None:
             return f"`{keyword}`"
-        return f"{keyword}={value!r}" if value[0].isalpha() else f"{keyword}={value}"
+        return f"{keyword}={value!r}" if value[0].islower() else f"{keyword}={value}"
 
     for command, call in _COMMANDS.items():
         message = message.replace(command, call)

@@ -63,8 +63,11 @@ class Conventions:
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # A pickle from an earlier version lacks the later parameters.
-        self.__dict__.update(self._defaults() | state)
+        # A pickle from an earlier version lacks the later parameters, a base class's too.
+        for kind in reversed(type(self).__mro__):
+            if issubclass(kind, Conventions):
+                self.__dict__.update(kind._defaults())
+        self.__dict__.update(state)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")

@@ -17,7 +17,7 @@ from sprat._model import Model
 from sprat._options import as_list, encodable, for_engine, spelled, suggestion
 from sprat._table import Table
 from sprat._targets import as_labels, as_quantities, find_classes
-from sprat._training import as_weights, fit
+from sprat._training import as_weights, fit, interruptible
 from sprat._watch import Watch
 
 if TYPE_CHECKING:
@@ -37,7 +37,8 @@ if TYPE_CHECKING:
         Schedule,
     )
 
-_COLUMN_KEYWORDS = ("ignore", "keep", "numeric", "categorical", "dates")
+_COLUMN_LISTS = ("ignore", "keep", "numeric", "categorical", "dates")
+_SINGLE_COLUMNS = ("group_column", "time_column")
 
 
 def _seed(random_state: Any) -> Any:
@@ -102,7 +103,6 @@ class _Estimator(Conventions):
     random_state: Any
     n_jobs: int | None
     verbose: bool | None
-    knots = waves = smoothness = selection = None  # An earlier release's pickle has none.
 
     def _options(self, names: Iterable[str]) -> dict[str, Any]:
         keywords = {name: getattr(self, name) for name in names}
@@ -134,17 +134,23 @@ class _Estimator(Conventions):
         """The last column of `frame` is the target."""
         own = (Classifier if task == "classification" else Regressor)._defaults()
         options = self._options(
-            own.keys() - {"random_state", "n_jobs", "verbose", *_COLUMN_KEYWORDS}
+            own.keys() - {"random_state", "n_jobs", "verbose", *_COLUMN_LISTS, *_SINGLE_COLUMNS}
         )
         options |= for_engine("fit", {"task": task, "seed": _seed(self.random_state)})
         verbose = None if self.verbose is None else bool(self.verbose)
         names = frame.names[:-1]
         labels = list(X.columns) if is_a(X, "pandas", "DataFrame") else []
-        for keyword in _COLUMN_KEYWORDS:
+        for keyword in _COLUMN_LISTS:
             if (given := getattr(self, keyword)) is not None:
                 options[keyword] = [
                     _find_column(column, keyword, names, labels) for column in as_list(given)
                 ]
+        for keyword in _SINGLE_COLUMNS:
+            if (given := getattr(self, keyword)) is not None:
+                if not np.isscalar(given):
+                    kind = type(given).__name__
+                    raise TypeError(f"`{keyword}` names a column of X, so it cannot be a {kind}.")
+                options[keyword] = _find_column(given, keyword, names, labels)
         try:
             self.model_ = fit(frame, sample_weight, options, verbose)
         except Error as error:
@@ -185,6 +191,10 @@ class Classifier(_Estimator):
         hidden: The widths of the hidden layers, as in `(64, 64)`.
         members: The networks whose predictions are averaged.
         time_limit: Seconds. The schedule is shortened to fit.
+        cv: Also scores this many folds, into `model_.report["cv"]`.
+        group_column, time_column: A column of `X`. Rows that are held out are then whole groups,
+            or the latest.
+        checkpoint, resume: Given one path, a `fit` that was killed goes on from where it was.
         class_weights: "balanced", or a dict from labels to weights.
         ignore: Columns to leave out.
         keep: Columns to use even if they look like identifiers or free text.
@@ -227,6 +237,9 @@ class Classifier(_Estimator):
         init: Path | None = None,
         shuffle: bool = True,
         time_limit: float | str | None = None,
+        cv: int | None = None,
+        group_column: str | int | None = None,
+        time_column: str | int | None = None,
         class_weights: ClassWeights | None = None,
         positive: Any = None,
         ignore: Columns | None = None,
@@ -245,19 +258,25 @@ class Classifier(_Estimator):
         log_steps: Path | None = None,
         tensorboard: Path | None = None,
         report: Path | None = None,
+        checkpoint: Path | None = None,
+        checkpoint_every: float | str | None = None,
+        resume: Path | None = None,
     ) -> None:
         self._store(locals())
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        frame = self._features(X)
-        classes, codes = find_classes(as_labels(y, frame.rows))
-        if len(classes) == 1:
-            raise Error(f"y has one class, {classes.tolist()[0]!r}, so there is nothing to learn.")
-        spellings = [spelled(label) for label in classes]
-        if len(set(spellings)) < len(spellings):
-            raise Error("y has different labels that are written alike.", "Make them strings.")
-        add_codes(frame, self._target_name(y, frame), "labels", spellings, codes)
-        self._fit(X, frame, sample_weight, "classification")
+        with interruptible():
+            frame = self._features(X)
+            classes, codes = find_classes(as_labels(y, frame.rows))
+            if len(classes) == 1:
+                raise Error(
+                    f"y has one class, {classes.tolist()[0]!r}, so there is nothing to learn."
+                )
+            spellings = [spelled(label) for label in classes]
+            if len(set(spellings)) < len(spellings):
+                raise Error("y has different labels that are written alike.", "Make them strings.")
+            add_codes(frame, self._target_name(y, frame), "labels", spellings, codes)
+            self._fit(X, frame, sample_weight, "classification")
         self.classes_ = classes
         # The engine sorts "2" before "10", and NumPy does not.
         place = {label: index for index, label in enumerate(self.model_._summary["labels"])}
@@ -321,6 +340,9 @@ class Regressor(_Estimator):
         init: Path | None = None,
         shuffle: bool = True,
         time_limit: float | str | None = None,
+        cv: int | None = None,
+        group_column: str | int | None = None,
+        time_column: str | int | None = None,
         ignore: Columns | None = None,
         keep: Columns | None = None,
         numeric: Columns | None = None,
@@ -337,16 +359,20 @@ class Regressor(_Estimator):
         log_steps: Path | None = None,
         tensorboard: Path | None = None,
         report: Path | None = None,
+        checkpoint: Path | None = None,
+        checkpoint_every: float | str | None = None,
+        resume: Path | None = None,
     ) -> None:
         self._store(locals())
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        frame = self._features(X)
-        values = as_quantities(y, frame.rows)
-        if frame.rows == 1:
-            raise Error("X has 1 sample, so there is nothing to learn.")
-        frame.add_numbers(self._target_name(y, frame), values)
-        self._fit(X, frame, sample_weight, "regression")
+        with interruptible():
+            frame = self._features(X)
+            values = as_quantities(y, frame.rows)
+            if frame.rows == 1:
+                raise Error("X has 1 sample, so there is nothing to learn.")
+            frame.add_numbers(self._target_name(y, frame), values)
+            self._fit(X, frame, sample_weight, "regression")
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:

@@ -1,4 +1,4 @@
-"""Training a model, and using it."""
+"""Using a model."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from sprat._to_torch import TorchModel
 
 
-def _from_json(text: str) -> dict[str, Any]:
+def from_json(text: str) -> dict[str, Any]:
     import json
 
     result: dict[str, Any] = json.loads(text)
@@ -65,7 +65,7 @@ class Model:
 
     def __init__(self, engine: _core.Model, report: dict[str, Any] | None = None) -> None:
         if not isinstance(engine, _core.Model):
-            raise TypeError("a Model comes from sprat.train or sprat.load.")
+            raise TypeError("a Model comes from sprat.train, sprat.tune or sprat.load.")
         self.report = report
         self._engine = engine
         self._summary = self.summary()
@@ -106,7 +106,7 @@ class Model:
 
     def summary(self) -> dict[str, Any]:
         """The columns and the network, with the keys of `sprat inspect MODEL --json`."""
-        summary = _from_json(self._engine.summary())
+        summary = from_json(self._engine.summary())
         del summary["warnings"]
         return summary
 
@@ -142,7 +142,7 @@ class Model:
             rows, scores = self._engine.evaluate(source, checked, watch)
             return {"rows": rows, **scores}
         rows, scores, text = _core.assess(self._engine, source, checked, watch)
-        extra = {"importance": _from_json(text)["importance"]} if importance else {}
+        extra = {"importance": from_json(text)["importance"]} if importance else {}
         return {"rows": rows, **scores, **extra}
 
     def save(self, path: Path) -> None:
@@ -167,7 +167,7 @@ class Model:
         self, function: str, data: Any, options: Mapping[str, Any], spelled: bool
     ) -> dict[str, NDArray[Any]]:
         """Categories are `spelled` as in training, or else are indices into its levels."""
-        about = _from_json(self._engine.export_summary())
+        about = from_json(self._engine.export_summary())
         numbers, categories = self._engine.read_inputs(*_arguments(function, data, options))
         inputs: dict[str, NDArray[Any]] = {}
         if about["numbers"]:

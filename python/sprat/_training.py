@@ -12,7 +12,7 @@ from sprat._columns import as_array
 from sprat._devices import show_engine_the_wheels
 from sprat._errors import Error, SpratWarning, in_python, warn
 from sprat._frames import as_source
-from sprat._model import Model, _from_json
+from sprat._model import Model, from_json
 from sprat._options import TrainOptions, TuneOptions, for_engine
 from sprat._watch import Watch
 
@@ -40,12 +40,14 @@ def train(
         sample_weight: A weight for each row.
         verbose: True also prints each decision that is made, and False shows nothing. By default a
             progress bar appears in a terminal or a notebook.
-        **options: The command's flags, with underscores: `hidden=(64, 64)`, `time_limit=30`.
+        **options: The command's flags, with underscores: `hidden=(64, 64)`, `time_limit=30`,
+            `memory="2G"`. `cv=5` adds scores to the model's `report`. With one path as both
+            `checkpoint` and `resume`, a call that was killed goes on from where it was.
 
     Raises:
         KeyboardInterrupt: After Ctrl-C. Its `model` is the best so far, or None.
     """
-    with _interruptible():
+    with interruptible():
         checked = _checked("train", target, options, TrainOptions)
         return fit(as_source(data), sample_weight, checked, verbose)
 
@@ -72,17 +74,17 @@ def tune(
     Raises:
         KeyboardInterrupt: After Ctrl-C. Its `model` is the best so far, or None.
     """
-    with _interruptible():
+    with interruptible():
         checked = _checked("tune", target, options, TuneOptions)
         if "ray_address" in checked:
-            from sprat._ray import driver_for
+            from sprat._ray_address import driver_for
 
             checked["ray_address"], checked["ray_driver"] = driver_for(checked["ray_address"])
         return fit(as_source(data), sample_weight, checked, verbose, _core.tune)
 
 
 @contextlib.contextmanager
-def _interruptible() -> Iterator[None]:
+def interruptible() -> Iterator[None]:
     """However early Ctrl-C comes, its exception has a `model`."""
     try:
         yield
@@ -117,14 +119,14 @@ def fit(
     learn: Callable[..., tuple[_core.Model, str]] = _core.train,
 ) -> Model:
     show_engine_the_wheels()
-    with _interruptible(), Watch(verbose) as watch:
+    with Watch(verbose) as watch:
         try:
             engine, text = learn(source, as_weights(sample_weight), options, watch)
         except Error:
             if watch.interrupt is None:
                 raise
             raise watch.interrupt from None
-    report = _from_json(text)
+    report = from_json(text)
     report["notes"] = watch.notes
     del report["model"]
     for warning in report["warnings"]:

@@ -238,3 +238,16 @@ def test_parameters():
         classifier.set_params(seed=1)
     del classifier.report  # As if the pickle were older than that parameter.
     assert pickle.loads(pickle.dumps(classifier)).get_params()["report"] is None
+
+
+class Narrow(sprat.Regressor):
+    def __init__(self, *, epochs=1):
+        super().__init__(epochs=epochs, hidden=2, members=1)
+
+
+def test_a_subclass_pickled_before_a_parameter_existed_still_fits():
+    earlier = Narrow()
+    del earlier.knots, earlier.group_column
+    X = np.arange(40.0)[:, None]
+    fitted = pickle.loads(pickle.dumps(earlier)).fit(X, X[:, 0])
+    assert fitted.model_.summary()["widths"][1:] == [2, 1]

@@ -61,10 +61,8 @@ def test_each_flag_has_a_keyword(sprat):
     assert keywords | keywords_of("tune") <= set(_CONVERTERS)
     given_otherwise = {"target", "task", "weight_column", "seed", "threads"}
     for_files = {"header", "delimiter", "encoding", "skip_lines", "comment"}
-    for_whole_runs = {"cv", "group_column", "time_column"}
-    for_whole_runs |= {"checkpoint", "checkpoint_every", "resume"}
     parameters = inspect.signature(package.Classifier).parameters
-    assert keywords - set(parameters) == given_otherwise | for_files | for_whole_runs
+    assert keywords - set(parameters) == given_otherwise | for_files
 
 
 def test_predictions_and_scores_are_the_command_s(sprat, hires, brief):
@@ -147,6 +145,11 @@ def test_training_writes_its_files(numbers, tmp_path):
         ({"lr": float("nan")}, package.Error, "`lr` must be above 0"),
         ({"activation": "rely"}, package.Error, "`activation` takes one of sigmoid"),
         ({"momentum": 0.9}, package.Error, "`momentum` is for SGD. Add optimizer='sgd'."),
+        ({"resume": True}, TypeError, "`resume` takes a path, not True"),
+        ({"group_column": np.arange(70)}, TypeError, "one column's name or position, not a nd"),
+        ({"memory": [1]}, TypeError, "`memory` takes a number, or a string with a unit"),
+        ({"checkpoint_every": 0}, package.Error, "Add checkpoint=FILE."),
+        ({"plain": True, "time_column": 1}, package.Error, "Add cv=K."),
         ({"time_limit": "soon"}, package.Error, "`time_limit` takes a time"),
         ({"memory": 1000}, package.Error, "`memory` allows"),
         ({"target": "--plain"}, package.Error, 'no column "--plain" for `target`'),

@@ -99,3 +99,27 @@ def test_an_early_ctrl_c_carries_none(function, hires):
             raise KeyboardInterrupt
 
     assert interrupted_at("inputs ", function, Slow()).model is None
+
+
+@pytest.mark.parametrize("kind", [package.Classifier, package.Regressor])
+def test_an_estimator_that_is_interrupted_while_it_takes_its_table_carries_none(kind):
+    class Slow:
+        def __array__(self, *_, **__):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        kind().fit(Slow(), [0, 1])
+    assert caught.value.model is None
+
+
+def test_an_estimator_resumes_to_the_model_of_an_unbroken_fit(people, tmp_path):
+    X, y = people[0][["age", "city"]], people[1]["binary"]
+    path = tmp_path / "run.ckpt"
+    estimator = package.Classifier(epochs=3, hidden=8, members=2)
+    expected = estimator.fit(X, y).predict_proba(X)
+    estimator.set_params(checkpoint=path, checkpoint_every=0, resume=path).fit(X, y)
+    estimator.fit(X, y)
+    assert any(note.startswith("resume") for note in estimator.model_.report["notes"])
+    np.testing.assert_array_equal(estimator.predict_proba(X), expected)
+    with pytest.raises(package.Error, match="another run: `lr`"):
+        estimator.set_params(lr=0.5).fit(X, y)

@@ -2,6 +2,7 @@
 
 import html
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -145,3 +146,24 @@ def test_options_that_need_importance_say_so(people, brief):
         model.evaluate(frame, repeats=3)
     with pytest.raises(sprat.Error, match="must be from 1 to"):
         model.evaluate(frame, importance=True, repeats=0)
+
+
+@pytest.mark.parametrize("kind", ["binary", "regression"])
+def test_an_estimator_splits_as_train_does(people, kind):
+    x, y = people[0].assign(shop=np.arange(400) % 23, day=np.arange(400) // 7), people[1][kind]
+    splits = {"cv": 3, "group_column": "shop", "time_column": "day"}
+    model = sprat.train(x.assign(y=y), **splits, **SETTINGS)
+    estimator = estimator_for(kind).set_params(**splits | {"group_column": 6}).fit(x, y)
+    assert estimator.model_.report["cv"]["folds"] == model.report["cv"]["folds"]
+    np.testing.assert_array_equal(estimator.predict(x), model.predict(x))
+    with pytest.raises(TypeError, match="`group_column` names a column of X"):
+        estimator.set_params(group_column=x["shop"]).fit(x, y)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_page_that_cannot_be_written_does_not_cost_the_scores(people, brief):
+    frame = people[0].assign(y=people[1]["binary"])
+    model = sprat.train(frame, **brief)
+    with pytest.warns(sprat.SpratWarning, match="/dev/full") as caught:
+        assert model.evaluate(frame, report="/dev/full") == model.evaluate(frame)
+    assert caught[0].message.code == "not_written"

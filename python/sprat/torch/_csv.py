@@ -143,11 +143,11 @@ class CsvDataset(TensorDataset):
     def _encode(self, table: Table, rows: LabelledRows, memory: int) -> tuple[Any, Any]:
         """The features and the targets: tensors if they fit beside the table, or else on disk."""
         width = len(self.feature_names)
-        layouts = [((rows.count, width), torch.float32)]
         is_index = self.task == "classification" and len(self.classes) != 2
-        layouts.append(
-            ((rows.count,), torch.int64) if is_index else ((rows.count, 1), torch.float32)
-        )
+        layouts: list[tuple[tuple[int, ...], torch.dtype]] = [
+            ((rows.count, width), torch.float32),
+            ((rows.count,), torch.int64) if is_index else ((rows.count, 1), torch.float32),
+        ]
         held = sum(getattr(column.values, "nbytes", 0) for column in table.columns)
         fits = held + rows.count * (4 * width + 8) <= 0.75 * memory
         features, targets = (

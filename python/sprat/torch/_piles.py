@@ -36,9 +36,8 @@ class Piles:
             firsts = (self._bounds[:-1] + heights(start)).tolist()
             shares = (heights(stop) - heights(start)).tolist()
             for source, copy in zip(tensors, self._copies, strict=True):
-                for first, rows in zip(
-                    firsts, source[start:stop][order].split(shares), strict=True
-                ):
+                parts = torch.split(source[start:stop][order], shares)
+                for first, rows in zip(firsts, parts, strict=True):
                     copy.write(first, rows)
 
     def batches(
