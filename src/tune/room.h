@@ -4,16 +4,16 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "train/context.h"
+
 namespace sprat {
 
 /// In weights, summed over the networks concerned.
 struct Room {
   /// `together` members may have to share a heat.
-  Room(double bytes, std::size_t together)
-      : training(0.4 * bytes / bytes_in_training),
-        member(std::min(training / static_cast<double>(together), 1e6)),
-        kept(std::min(0.25 * bytes / sizeof(float), 1e8)),
-        model(std::min(0.25 * bytes / bytes_in_model, 8e6)) {}
+  Room(Context& context, std::size_t together)
+      : Room(std::min(context.memory_left(), static_cast<double>(context.memory_budget())),
+             together) {}
 
   double training;  ///< In all heats at once.
   double member;
@@ -21,6 +21,12 @@ struct Room {
   double model;  ///< Unless --members says otherwise.
 
  private:
+  Room(double bytes, std::size_t together)
+      : training(0.4 * bytes / bytes_in_training),
+        member(std::min(training / static_cast<double>(together), 1e6)),
+        kept(std::min(0.25 * bytes / sizeof(float), 1e8)),
+        model(std::min(0.25 * bytes / bytes_in_model, 8e6)) {}
+
   /// Coefficients, tables, moments, transposes, averages and snapshots.
   static constexpr double bytes_in_training = 12 * sizeof(float);
   /// Saving makes two copies.

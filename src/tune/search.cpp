@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "train/memory_plan.h"
 #include "train/recipe.h"
+#include "train/scores.h"
 #include "train/validate_options.h"
 #include "tune/ensemble.h"
 #include "tune/halving.h"
@@ -58,12 +59,12 @@ class Search {
   /// The search proper takes the rows in memory for the whole table, so any stream is put by.
   Search(Prepared& prepared, const TuneOptions& options, Context& context)
       : prepared_(prepared),
-        stream_(std::move(prepared.stream)),
         options_(options),
         context_(context),
         random_(options.seed),
         track_(lay_track(prepared, random_.next())),
-        room_(context.memory_left(), track_.judging_lanes),
+        stream_(std::move(prepared.stream)),
+        room_(context, track_.judging_lanes),
         space_(prepared, options, track_.member_rows),
         roster_(track_, random_.next(), room_),
         deadline_(deadline_for(options)),
@@ -110,13 +111,13 @@ class Search {
   std::vector<Bag> refit(Ensemble& ensemble, Dispatcher& dispatcher, TuneReport& report) {
     if (stream_) {
       const std::vector<std::size_t> chosen = ensemble.chosen();
-      const std::size_t each =
-          std::min(members() / chosen.size(), std::max<std::size_t>(context_.pool().size(), 2));
+      const std::size_t each = std::clamp<std::size_t>(
+          members() / chosen.size(), 1, std::max<std::size_t>(context_.pool().size(), 2));
       std::vector<Bag> bags;
       prepared_.stream = stream_;
       until_stopped([&] {
-        bags =
-            refit_on_stream({track_, options_, chosen, each, deadline_}, roster_, report, context_);
+        bags = refit_on_stream({track_, options_, chosen, each, room_.member, deadline_}, roster_,
+                               report, context_);
       });
       prepared_.stream.reset();
       if (!bags.empty()) return bags;
@@ -188,11 +189,11 @@ class Search {
   }
 
   Prepared& prepared_;
-  std::shared_ptr<const RowStream> stream_;
   const TuneOptions& options_;
   Context& context_;
   Random random_;
   Track track_;
+  std::shared_ptr<const RowStream> stream_;
   Room room_;
   Space space_;
   Roster roster_;
@@ -211,8 +212,7 @@ Tuned search(const Data& source, const TuneOptions& options, Runner& runner, Con
   own.members = options.members;
   own.knots = options.knots.value_or(knot_factor * curve_bins(prepared.total_rows()));
   const Task task = prepared.target.task;
-  TuneReport report = {prepared.total_rows(), task,
-                       task == Task::classification ? "log_loss" : "rmse"};
+  TuneReport report = {prepared.total_rows(), task, main_score(task)};
   std::vector<Bag> bags = Search(prepared, own, context).run(runner, report);
   for (const Bag& bag : bags) report.members += bag.members.size();
   if (!report.interrupted && report.validation_loss > 0.99 * report.constant_loss) {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/arithmetic.h"
+#include "base/error.h"
 #include "train/recipe.h"
 #include "tune/blend.h"
 
@@ -31,10 +32,21 @@ struct Stage {
   double seconds = 0;
 };
 
-Stage stage_for(std::size_t index, const Roster& roster, const Space& space, const Course& course,
-                std::size_t threads) {
+/// More rows ask for wider layers, which the trial gets only if there is room.
+Recipe grown_recipe(const Entrant& entrant, const Roster& roster, const StreamedRefit& refit) {
+  const Prepared& prepared = refit.track.course.prepared;
+  TrainOptions options = refit.options;
+  const auto recipe = [&] {
+    return Space(prepared, options, prepared.stream->rows()).recipe(entrant.point);
+  };
+  if (roster.weights(recipe()) > refit.most_weights) options.hidden = entrant.trial.recipe.hidden;
+  return recipe();
+}
+
+Stage stage_for(std::size_t index, const Roster& roster, const StreamedRefit& refit,
+                const Course& course, std::size_t threads) {
   const Entrant& entrant = roster[index];
-  Entry entry = {space.recipe(entrant.point), entrant.seed,
+  Entry entry = {grown_recipe(entrant, roster, refit), entrant.seed,
                  std::vector<std::size_t>(course.lanes.size())};
   std::iota(entry.lanes.begin(), entry.lanes.end(), 0);
   const std::size_t steps =
@@ -56,14 +68,13 @@ std::vector<Bag> refit_on_stream(const StreamedRefit& refit, Roster& roster, Tun
   const Course course =
       reserved_course(refit.track, std::min(refit.members, refit.track.trial_lanes));
   if (course.lanes.empty() || course.set_aside.empty()) return {};
-  const Space space(course.prepared, refit.options, course.prepared.stream->rows());
   const Examiner examiner = Examiner::of_set_aside(course);
 
   std::vector<Bag> bags;
   std::vector<Marks> marks;
   std::vector<double> weights(refit.chosen.size());
   for (std::size_t rank = 0; rank < refit.chosen.size() && !context.wind_down(); ++rank) {
-    const Stage stage = stage_for(refit.chosen[rank], roster, space, course, context.pool().size());
+    const Stage stage = stage_for(refit.chosen[rank], roster, refit, course, context.pool().size());
     std::optional<double> seconds;
     if (refit.deadline) seconds = *refit.deadline - context.seconds();
     // Only the first is worth cutting short.
@@ -71,7 +82,14 @@ std::vector<Bag> refit_on_stream(const StreamedRefit& refit, Roster& roster, Tun
                                             static_cast<double>(stage.heat.steps)
                                       : 0.8;
     if (seconds && *seconds < share * stage.seconds) continue;
-    HeatResult result = run_heat(course, stage.heat, seconds, context);
+    HeatResult result;
+    try {
+      result = run_heat(course, stage.heat, seconds, context);
+    } catch (const Error& error) {
+      // A stop before a stage's first step must not cost the bags that are finished.
+      if (error.kind() != Error::Kind::interrupted || !context.wind_down()) throw;
+      break;
+    }
     Trial& trial = roster[stage.index].trial;
     trial.seconds += result.seconds;
     std::vector<Run> runs = runs_of(std::move(result.entries.front()));

@@ -16,6 +16,7 @@ struct StreamedRefit {
   const TrainOptions& options;
   std::span<const std::size_t> chosen;  ///< In the roster, heaviest first.
   std::size_t members = 0;              ///< Of each.
+  double most_weights = 0;              ///< Of one member.
   std::optional<double> deadline;
 };
 

@@ -46,7 +46,9 @@ Track lay_track(const Prepared& prepared, std::uint64_t seed) {
   std::iota(rows.begin(), rows.end(), 0);
   const Population all = {prepared.name, prepared.data, prepared.target.task, prepared.keys};
   Random random(seed);
-  const std::size_t parts = std::clamp<std::size_t>(rows.size() / rows_to_set_aside, 6, 50);
+  // After a refit on a stream, only the rows that it leaves out can give the score.
+  const std::size_t parts =
+      std::clamp<std::size_t>(prepared.reserved_rows() / rows_to_set_aside, 6, 50);
   Split first = std::move(split_rows(all, rows, parts, random.next()).front());
 
   Track track = {{prepared, {}, std::move(first.scored)}, lanes_for(rows.size())};
