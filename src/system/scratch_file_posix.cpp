@@ -8,6 +8,7 @@
 
 #include "base/arithmetic.h"
 #include "system/scratch_file.h"
+#include "system/temporary_posix.h"
 
 namespace sprat {
 namespace {
@@ -18,12 +19,13 @@ std::string last_error() { return std::generic_category().message(errno); }
 
 std::string ScratchFile::open() {
 #ifdef O_TMPFILE
-  handle_ = ::open(folder_.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+  handle_ =
+      past_standard_streams(::open(folder_.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600));
   if (handle_ >= 0) return {};
 #endif
   // Some file systems need a name for an instant. A kill just then leaves an empty file.
   std::string name = folder_ + "/.sprat-XXXXXX";
-  handle_ = ::mkostemp(name.data(), O_CLOEXEC);
+  handle_ = past_standard_streams(::mkostemp(name.data(), O_CLOEXEC));
   if (handle_ < 0) return last_error();
   ::unlink(name.c_str());
   return {};

@@ -44,6 +44,14 @@ def test_packed_reencoded_and_piped_tables_give_the_same_model(sprat, table, tex
     assert list(cache.iterdir()) == []
 
 
+@posix
+def test_notes_for_a_closed_stream_do_not_land_in_a_scratch_file(sprat, text, cache):
+    train = ("train", "-", *SMALL, *BRIEF)
+    sprat(*train, input=text.encode(), text=False)
+    sprat(*train, "-o", "silent", input=text.encode(), text=False, preexec_fn=lambda: os.close(2))
+    assert (sprat.folder / "silent").read_bytes() == (sprat.folder / "model.sprat").read_bytes()
+
+
 def test_results_do_not_depend_on_the_limit(sprat, table):
     assert sprat.json("train", table, *SMALL, *BRIEF)["rows"] == ROWS
     for command in (("predict", "model.sprat"), ("inspect", "--json")):
