@@ -32,6 +32,9 @@ def main() -> None:
     (version,) = re.findall(r"^CMAKE_PROJECT_VERSION:STATIC=(.+)$", cache, re.M)
     name = f"sprat-{version}-windows-x64"
     pages = [*ROOT.glob("README*.md"), *sorted(ROOT.glob("docs/*.md"))]
+    pages += sorted(
+        path for path in ROOT.glob("examples/**/*") if path.suffix in {".md", ".py", ".sh"}
+    )
 
     arguments.output.mkdir(parents=True, exist_ok=True)
     path = arguments.output / f"{name}.zip"
