@@ -5,7 +5,7 @@ add_executable(sprat_command
   train.cpp tune.cpp)
 target_link_libraries(sprat_command PRIVATE
                       sprat_api sprat_bench sprat_report sprat_doctor_report CLI11::CLI11)
-sprat_use_precompiled(sprat_command)
+sprat_unite(sprat_command)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   # Loading a library that nothing calls would be most of a small job's time.
   target_link_options(sprat_command PRIVATE LINKER:--as-needed)

@@ -64,7 +64,8 @@ class Train final : public Command {
         throw;
       }
     }();
-    const std::vector<Error> failures = files.finish(result, model_path);
+    const std::vector<Error> failures =
+        files.finish(result.report, result.model.summary(), model_path);
     for (const Error& failure : failures) {
       console.show_error(
           Error(failure.what(), fmt::format("The model was saved: {}.", printable(model_path))));

@@ -56,26 +56,28 @@ else()
                          -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
                          $<$<BOOL:${SPRAT_WARNINGS_AS_ERRORS}>:-Werror>)
 endif()
+# Compiled together, one file's variables shadow another's constants, and GCC takes each file for a
+# header.
+if(SPRAT_UNITY AND NOT MSVC)
+  target_compile_options(sprat_settings INTERFACE
+                         -Wno-shadow $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 # GCC 12 sees overlapping copies in correct std::string concatenations.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   target_compile_options(sprat_settings INTERFACE -Wno-restrict)
 endif()
 
-# Unoptimised, most of the time goes on the same few headers, so those are compiled once.
-if(CMAKE_BUILD_TYPE STREQUAL Quick)
-  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
-  add_library(sprat_precompiled STATIC ${PROJECT_BINARY_DIR}/precompiled.cpp)
-  target_link_libraries(sprat_precompiled PRIVATE sprat_settings fmt::fmt)
-  target_precompile_headers(sprat_precompiled PRIVATE
-    <algorithm> <array> <atomic> <charconv> <chrono> <cmath> <condition_variable> <filesystem>
-    <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span> <string> <thread>
-    <unordered_map> <variant> <vector> <fmt/format.h>)
-endif()
-
-function(sprat_use_precompiled target)
-  if(TARGET sprat_precompiled)
-    target_precompile_headers(${target} REUSE_FROM sprat_precompiled)
+# Most of a file's time goes on the same headers and templates, so a target's files are compiled
+# several at once. The sanitizers' builds take them all at once, which finds any name that two share.
+function(sprat_unite target)
+  if(NOT SPRAT_UNITY)
+    return()
   endif()
+  set(batch 12)
+  if(SPRAT_SANITIZE)
+    set(batch 0)
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${batch})
 endfunction()
 
 # One static library for one layer of src/: sprat_layer(NAME SOURCES ... USES ... PRIVATE ...)
@@ -83,5 +85,5 @@ function(sprat_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;PRIVATE")
   add_library(sprat_${name} STATIC ${arg_SOURCES})
   target_link_libraries(sprat_${name} PUBLIC sprat_settings ${arg_USES} PRIVATE ${arg_PRIVATE})
-  sprat_use_precompiled(sprat_${name})
+  sprat_unite(sprat_${name})
 endfunction()

@@ -41,7 +41,7 @@ nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const 
     }
     model.data = std::make_shared<const ModelData>(std::move(fitted.model));
     // A file that fails is no reason to lose the model.
-    for (const Error& failure : files.finish({Model(model.data), fitted.report}, ""))
+    for (const Error& failure : files.finish(fitted.report, Model(model.data).summary(), ""))
       watcher.on_warning(
           fitted.report.warnings.emplace_back(Warning{"not_written", failure.what()}));
     return as_json(fitted.report, "", true);

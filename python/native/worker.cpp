@@ -13,7 +13,7 @@
 namespace sprat::python {
 namespace {
 
-using Bytes = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Message = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 /// Once it has its table, several threads may run heats at once.
 class Worker {
@@ -26,7 +26,7 @@ class Worker {
 
   const std::string& device() const { return description_; }
 
-  void load(const Bytes& table) {
+  void load(const Message& table) {
     table_ = without_gil([&] {
       return unpack_course({reinterpret_cast<const char*>(table.data()), table.size()});
     });

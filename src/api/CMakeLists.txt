@@ -5,6 +5,7 @@ sprat_layer(api SOURCES ${sources} USES sprat_remote)
 
 # The installed library. Its dependencies are private, so its users need none of their headers.
 add_library(sprat_shared SHARED ${sources})
+sprat_unite(sprat_shared)
 add_library(sprat::sprat ALIAS sprat_shared)
 target_link_libraries(sprat_shared PRIVATE sprat_remote)
 target_compile_features(sprat_shared PUBLIC cxx_std_20)

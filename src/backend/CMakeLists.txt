@@ -2,6 +2,8 @@ sprat_layer(backend SOURCES backend.cpp state.cpp USES sprat_network)
 sprat_layer(reference SOURCES reference/reference.cpp USES sprat_backend)
 add_subdirectory(gpu)
 sprat_layer(cpu SOURCES cpu/cpu.cpp cpu/engines.cpp USES sprat_backend PRIVATE hwy::hwy)
+# Highway includes engines.cpp again for each instruction set.
+set_target_properties(sprat_cpu PROPERTIES UNITY_BUILD OFF)
 # GCC otherwise leaves independent chains of vector instructions one after the other, and a small
 # out-of-order window then sees only one of them at a time.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)

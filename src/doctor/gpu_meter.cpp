@@ -6,7 +6,7 @@
 namespace sprat::doctor {
 namespace {
 
-double mean(const std::vector<double>& values) {
+double average_of(const std::vector<double>& values) {
   const auto count = static_cast<double>(std::max<std::size_t>(values.size(), 1));
   return std::accumulate(values.begin(), values.end(), 0.0) / count;
 }
@@ -40,7 +40,7 @@ void GpuMeter::measure(const std::vector<ProcessStatus>& members, std::string_vi
   // In a container nothing says which is ours, so the busiest stands for it.
   for (std::size_t device = 0; !identified_ && device < nvml_.devices().size(); ++device) {
     if (device == device_) continue;
-    if (NvmlReading other = nvml_.read(device); mean(other.use) > mean(reading.use)) {
+    if (NvmlReading other = nvml_.read(device); average_of(other.use) > average_of(reading.use)) {
       reading = std::move(other);
       device_ = device;
     }
@@ -48,7 +48,7 @@ void GpuMeter::measure(const std::vector<ProcessStatus>& members, std::string_vi
 
   if (const auto count = static_cast<double>(reading.use.size()); count > 0) {
     measured_ = true;
-    last_.gpu = mean(reading.use);
+    last_.gpu = average_of(reading.use);
     last_.gpu_idle = last_.gpu_busy = 0;
     for (const double use : reading.use) {
       if (use < 0.1) last_.gpu_idle += 1 / count;

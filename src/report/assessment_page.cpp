@@ -20,8 +20,6 @@ constexpr std::size_t most_matrix_labels = 26;
 constexpr std::size_t most_listed_labels = 100;
 constexpr std::size_t most_mistakes = 10;
 
-using Rows = std::vector<std::vector<std::string>>;
-
 double ratio(std::size_t part, std::size_t whole) {
   return static_cast<double>(part) / static_cast<double>(whole);
 }
@@ -105,7 +103,7 @@ void show_mistakes(Page& page, const Assessment& assessment,
     return pair.actual == pair.predicted ? 0 : pair.rows;
   };
   std::ranges::partial_sort_copy(assessment.confusion, worst, std::greater(), weight, weight);
-  Rows rows;
+  TextRows rows;
   for (const Assessment::Confusion& pair : worst) {
     if (weight(pair) > 0)
       rows.push_back({labels[pair.actual], labels[pair.predicted], grouped(pair.rows)});
@@ -127,7 +125,7 @@ void show_confusion(Page& page, const Assessment& assessment,
   show_matrix(page, assessment, labels, counts);
   if (labels.size() > 6) show_mistakes(page, assessment, labels);
 
-  Rows rows;
+  TextRows rows;
   for (const std::size_t label : most_confused(counts, most_listed_labels)) {
     const LabelCounts& own = counts[label];
     rows.push_back({labels[label], grouped(own.actual), grouped(own.predicted),
@@ -144,7 +142,7 @@ void show_confusion(Page& page, const Assessment& assessment,
 void show_calibration(Page& page, const Assessment& assessment, const ModelSummary& model) {
   const bool binary = model.labels.size() == 2;
   std::vector<Point> curve;
-  Rows rows;
+  TextRows rows;
   double gap = 0;
   for (const Outcome& bin : assessment.calibration) {
     curve.push_back({100 * bin.predicted, 100 * bin.actual});

@@ -13,8 +13,6 @@
 namespace sprat {
 namespace {
 
-using Rows = std::vector<std::vector<std::string>>;
-
 /// {fmt} knows which characters take two cells, and tells by how much it pads.
 std::size_t display_width(const std::string& text) {
   const std::size_t room = 2 * text.size() + 1;
@@ -40,7 +38,7 @@ std::string remarks(const Inspection::Column& column) {
 
 }  // namespace
 
-std::string aligned(const Rows& rows) {
+std::string aligned(const TextRows& rows) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()), 1);
@@ -100,7 +98,7 @@ std::string as_text(const TrainReport& report, const std::string& model_path) {
                         rounded(scores->constant));
   }
   if (report.cv) {
-    Rows rows;
+    TextRows rows;
     for (const auto& [name, score] : report.cv->scores)
       rows.push_back({"      ", name, with_spread(score, "+/-")});
     text += fmt::format("cv      mean and standard deviation over {}\n{}",
@@ -110,13 +108,13 @@ std::string as_text(const TrainReport& report, const std::string& model_path) {
 }
 
 std::string as_text(const Evaluation& evaluation) {
-  Rows rows = {{"rows", grouped(evaluation.rows)}};
+  TextRows rows = {{"rows", grouped(evaluation.rows)}};
   for (const auto& [name, score] : evaluation.scores) rows.push_back({name, rounded(score)});
   return aligned(rows);
 }
 
 std::string as_text(const Importance& importance) {
-  Rows rows = {{"mean", "spread", "column"}};
+  TextRows rows = {{"mean", "spread", "column"}};
   for (const Importance::Column& column : importance.columns) {
     const Estimate& rise = column.scores.at(importance.metric);
     rows.push_back({rounded(rise.mean), rounded(rise.spread), printable(column.name)});
@@ -127,29 +125,30 @@ std::string as_text(const Importance& importance) {
 }
 
 std::string as_text(const Inspection& inspection) {
-  Rows layout = {{"rows", grouped(inspection.rows)},
-                 {"header", inspection.has_header ? "yes" : "no"},
-                 {"delimiter", delimiter_name(inspection.delimiter)},
-                 {"encoding", inspection.encoding}};
+  TextRows layout = {{"rows", grouped(inspection.rows)},
+                     {"header", inspection.has_header ? "yes" : "no"},
+                     {"delimiter", delimiter_name(inspection.delimiter)},
+                     {"encoding", inspection.encoding}};
   if (inspection.compression != "none") layout.push_back({"compression", inspection.compression});
   if (inspection.skipped_lines > 0)
     layout.push_back({"skipped", count_of(inspection.skipped_lines, "line") + " above the table"});
 
-  Rows columns = {{"#", "column", "kind", "missing", "distinct", "mean"}};
+  TextRows columns = {{"#", "column", "kind", "missing", "distinct", "mean"}};
   for (const Inspection::Column& column : inspection.columns) {
     columns.push_back({std::to_string(columns.size()), printable(column.name),
                        std::string(name_of(column.kind)), grouped(column.missing),
                        grouped(column.distinct), column.mean ? rounded(*column.mean) : "",
                        remarks(column)});
   }
-  Rows preview = inspection.preview;
+  TextRows preview = inspection.preview;
   for (auto& row : preview) std::ranges::transform(row, row.begin(), quote);
   return aligned(layout) + "\n" + aligned(columns) +
          (preview.empty() ? "" : "\n" + aligned(preview));
 }
 
 std::string as_text(const ModelSummary& summary) {
-  Rows facts = {{"task", fmt::format("{} of {}", name_of(summary.task), quote(summary.target))}};
+  TextRows facts = {
+      {"task", fmt::format("{} of {}", name_of(summary.task), quote(summary.target))}};
   if (!summary.labels.empty()) facts.push_back({"labels", quote_list(summary.labels, 30)});
   if (summary.labels.size() == 2) facts.push_back({"positive", quote(summary.positive)});
   for (const ModelSummary::Bag& bag : summary.bags) {
@@ -163,7 +162,7 @@ std::string as_text(const ModelSummary& summary) {
   facts.push_back({"members", grouped(summary.members)});
   facts.push_back({"rows", grouped(summary.rows)});
 
-  Rows columns = {{"#", "column", "kind"}};
+  TextRows columns = {{"#", "column", "kind"}};
   for (const ModelSummary::Column& column : summary.columns) {
     columns.push_back({std::to_string(columns.size()), printable(column.name),
                        column.used ? std::string(name_of(column.kind)) : "", column.reason});

@@ -10,6 +10,8 @@
 
 namespace sprat {
 
+using TextRows = std::vector<std::vector<std::string>>;
+
 /// To four digits, or whole if it has more.
 std::string rounded(double value);
 /// The mean, then `sign` and the spread if there is one. Terminals get ASCII.
@@ -24,7 +26,7 @@ std::string file_name(const std::string& path);
 std::string describe_folds(const CrossValidation& cv);
 
 /// A line for each row, with the cells set under one another.
-std::string aligned(const std::vector<std::vector<std::string>>& rows);
+std::string aligned(const TextRows& rows);
 
 std::string as_text(const TrainReport& report, const std::string& model_path);
 std::string as_text(const Evaluation& evaluation);

@@ -63,8 +63,9 @@ std::vector<Error> TrainFiles::finish_with(const Outcome&... outcome) {
   return failures_;
 }
 
-std::vector<Error> TrainFiles::finish(const TrainResult& result, const std::string& model_path) {
-  return finish_with(result, model_path);
+std::vector<Error> TrainFiles::finish(const TrainReport& report, const ModelSummary& model,
+                                      const std::string& model_path) {
+  return finish_with(report, model, model_path);
 }
 
 std::vector<Error> TrainFiles::finish(const Error& cause) { return finish_with(cause); }

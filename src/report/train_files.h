@@ -34,7 +34,8 @@ class TrainFiles final : public Observer {
 
   /// Completes each file that it can, and returns why the others failed. `model_path` is empty if
   /// the model was not saved.
-  [[nodiscard]] std::vector<Error> finish(const TrainResult& result, const std::string& model_path);
+  [[nodiscard]] std::vector<Error> finish(const TrainReport& report, const ModelSummary& model,
+                                          const std::string& model_path);
   /// The same for a run that `cause` ended: the steps up to a divergence or a Ctrl-C are worth
   /// having.
   [[nodiscard]] std::vector<Error> finish(const Error& cause);

@@ -18,9 +18,7 @@ constexpr std::size_t most_logged_steps = 5000;
 constexpr double longest_silence = 5;
 constexpr std::size_t most_table_rows = 1000;
 
-using Rows = std::vector<std::vector<std::string>>;
-
-void show_first_rows(Page& page, const std::vector<Page::Column>& columns, Rows rows) {
+void show_first_rows(Page& page, const std::vector<Page::Column>& columns, TextRows rows) {
   const std::size_t hidden = rows.size() - std::min(rows.size(), most_table_rows);
   rows.resize(rows.size() - hidden);
   page.table(columns, rows);
@@ -50,7 +48,7 @@ void show_cross_validation(Page& page, const CrossValidation& cv) {
     facts.push_back({score_title(name), with_spread(score)});
     columns.push_back({score_title(name), true});
   }
-  Rows rows;
+  TextRows rows;
   for (const CrossValidation::Fold& fold : cv.folds) {
     rows.push_back({grouped(rows.size() + 1), grouped(fold.train_rows), grouped(fold.scored_rows)});
     for (const auto& [name, score] : fold.scores) rows.back().push_back(rounded(score));
@@ -65,7 +63,7 @@ void show_cross_validation(Page& page, const CrossValidation& cv) {
 }
 
 void show_columns(Page& page, const ModelSummary& model) {
-  Rows rows;
+  TextRows rows;
   for (const std::string& label : model.labels)
     rows.push_back({label, model.labels.size() == 2 && label == model.positive ? "positive" : ""});
   if (!rows.empty()) {
@@ -162,22 +160,22 @@ void TrainRecorder::show_losses(Page& page, const std::string& measure) const {
       "validation, so a rise at the end does not reach the model.");
 }
 
-void TrainRecorder::finish(const TrainResult& result, const std::string& model_path) {
+void TrainRecorder::finish(const TrainReport& report, const ModelSummary& model,
+                           const std::string& model_path) {
   recorder_.log([&](EventWriter& events) { log_mean(events, last_.step); });
-  recorder_.finish(as_text(result.report, model_path), [&] {
-    const ModelSummary model = result.model.summary();
+  recorder_.finish(as_text(report, model_path), [&] {
     Page page = recorder_.blank_page(title_);
-    show_headlines(page, result.report);
+    show_headlines(page, report);
     recorder_.show_warnings(page);
-    if (result.report.cv) show_cross_validation(page, *result.report.cv);
+    if (report.cv) show_cross_validation(page, *report.cv);
     show_losses(page, model.task == Task::classification ? "cross-entropy" : "mean squared error");
 
     const double training =
-        resumed_seconds_ ? last_seconds_ - *resumed_seconds_ : result.report.train_seconds;
+        resumed_seconds_ ? last_seconds_ - *resumed_seconds_ : report.train_seconds;
     const double before = std::max(0.0, last_seconds_ - training);
     const double after = recorder_.seconds() - last_seconds_;
     recorder_.show_usage(page, {{before, "training starts"}});
-    const double folds = result.report.cv ? result.report.cv->seconds : 0;
+    const double folds = report.cv ? report.cv->seconds : 0;
     const double reading = std::max(0.0, before - folds);
     page.share_bar("Where the time went", {{"reading and preparing", reading, duration(reading)},
                                            {"training", training, duration(training)},

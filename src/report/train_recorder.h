@@ -21,7 +21,7 @@ class TrainRecorder final : public Observer {
   void on_progress(const Progress& progress, std::span<const double> losses) override;
 
   /// Each throws if a report could not be written.
-  void finish(const TrainResult& result, const std::string& model_path);
+  void finish(const TrainReport& report, const ModelSummary& model, const std::string& model_path);
   /// For a run that `cause` ended. Writes nothing if it took no step.
   void finish(const Error& cause);
 

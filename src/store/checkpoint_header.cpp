@@ -20,31 +20,31 @@ namespace {
 
 using nlohmann::json;
 
-json describe(const Rate& rate) { return {rate.step, rate.decay}; }
+json to_header(const Rate& rate) { return {rate.step, rate.decay}; }
 
-json describe(const TablePrint::Column& column) {
+json to_header(const TablePrint::Column& column) {
   return {{"name", column.name}, {"digest", column.digest}};
 }
 
-json describe(const TablePrint& table) {
+json to_header(const TablePrint& table) {
   json inputs = json::array();
-  for (const TablePrint::Column& column : table.inputs) inputs.push_back(describe(column));
+  for (const TablePrint::Column& column : table.inputs) inputs.push_back(to_header(column));
   return {
-      {"rows", table.rows},       {"inputs", inputs},       {"target", describe(table.target)},
+      {"rows", table.rows},       {"inputs", inputs},       {"target", to_header(table.target)},
       {"weights", table.weights}, {"stream", table.stream}, {"stream_memory", table.stream_memory}};
 }
 
-json describe(const Member& member) {
+json to_header(const Member& member) {
   json rates = json::array();
   for (const LayerRates& layer : member.rates)
-    rates.push_back({{"weight", describe(layer.weight)}, {"bias", describe(layer.bias)}});
+    rates.push_back({{"weight", to_header(layer.weight)}, {"bias", to_header(layer.bias)}});
   return {{"seed", member.seed},
           {"rates", rates},
-          {"scale_rate", describe(member.scale_rate)},
+          {"scale_rate", to_header(member.scale_rate)},
           {"dropout", member.dropout}};
 }
 
-json describe(const SavedPlan& plan) {
+json to_header(const SavedPlan& plan) {
   const Job& job = plan.job;
   json lookups = json::array();
   for (std::size_t index = 0; index < job.bases.size(); ++index) {
@@ -54,7 +54,7 @@ json describe(const SavedPlan& plan) {
                        {"terms", job.bases[index].terms}});
   }
   json members = json::array();
-  for (const Member& member : job.members) members.push_back(describe(member));
+  for (const Member& member : job.members) members.push_back(to_header(member));
   return {{"widths", job.network.widths},
           {"activation", name_of(job.network.activation)},
           {"loss", name_of(job.network.loss)},
@@ -75,7 +75,7 @@ json describe(const SavedPlan& plan) {
           {"rate", plan.rate}};
 }
 
-json describe(const RunState& state) {
+json to_header(const RunState& state) {
   return {{"done", state.done},
           {"checked", state.checked},
           {"steps", state.pace.steps},
@@ -238,13 +238,13 @@ class HeaderReader {
 std::string describe_checkpoint(const Checkpoint& checkpoint) {
   const json header = {{"release", checkpoint.release},
                        {"flags", checkpoint.flags},
-                       {"table", describe(checkpoint.table)},
-                       {"plan", describe(checkpoint.plan)},
+                       {"table", to_header(checkpoint.table)},
+                       {"plan", to_header(checkpoint.plan)},
                        {"device", checkpoint.device},
                        {"setup", checkpoint.setup},
                        {"memory_budget", checkpoint.memory_budget},
                        {"linear_loss", checkpoint.linear_loss},
-                       {"state", describe(checkpoint.state)}};
+                       {"state", to_header(checkpoint.state)}};
   return header.dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
@@ -257,7 +257,7 @@ Checkpoint parse_checkpoint_header(std::string_view text, const std::string& nam
 }
 
 bool same_plan(const SavedPlan& first, const SavedPlan& second) {
-  return describe(first) == describe(second) &&
+  return to_header(first) == to_header(second) &&
          std::ranges::equal(first.job.bases, second.job.bases, {}, &Basis::values, &Basis::values);
 }
 

@@ -26,7 +26,7 @@ constexpr std::size_t length_bytes = sizeof(std::uint64_t);
 constexpr float infinity = std::numeric_limits<float>::infinity();
 
 template <typename T>
-T read_at(std::string_view bytes, std::size_t index) {
+T item_at(std::string_view bytes, std::size_t index) {
   T value;
   std::memcpy(&value, bytes.data() + index * sizeof value, sizeof value);
   return value;
@@ -63,11 +63,11 @@ Tensor decode(const json& entry, std::string_view bytes, const std::string& plac
   tensor.values.resize(bytes.size() / width);
   for (std::size_t i = 0; i < tensor.values.size(); ++i) {
     tensor.values[i] =
-        width == 4   ? read_at<float>(bytes, i)
-        : width == 8 ? from_double(read_at<double>(bytes, i))
+        width == 4   ? item_at<float>(bytes, i)
+        : width == 8 ? from_double(item_at<double>(bytes, i))
         : type == "F16"
-            ? from_half(read_at<std::uint16_t>(bytes, i))
-            : std::bit_cast<float>(std::uint32_t{read_at<std::uint16_t>(bytes, i)} << 16);
+            ? from_half(item_at<std::uint16_t>(bytes, i))
+            : std::bit_cast<float>(std::uint32_t{item_at<std::uint16_t>(bytes, i)} << 16);
   }
   return tensor;
 }
@@ -138,7 +138,7 @@ std::vector<float> take(TensorFile& file, const std::string& key,
 
 bool starts_as_safetensors(std::string_view bytes) {
   return bytes.size() > length_bytes && bytes[length_bytes] == '{' &&
-         read_at<std::uint64_t>(bytes, 0) >> 40 == 0;
+         item_at<std::uint64_t>(bytes, 0) >> 40 == 0;
 }
 
 TensorFile parse_safetensors(std::string_view bytes, const std::string& name,
@@ -147,7 +147,7 @@ TensorFile parse_safetensors(std::string_view bytes, const std::string& name,
   if (!starts_as_safetensors(bytes)) {
     fail(fmt::format("{}: this is not {}, or its first bytes are damaged.", name, expected));
   }
-  const auto length = read_at<std::uint64_t>(bytes, 0);
+  const auto length = item_at<std::uint64_t>(bytes, 0);
   if (length > bytes.size() - length_bytes) {
     fail(fmt::format("{}: the header is cut short: it needs {}, and the file ends at byte {}.",
                      name, count_of(length, "byte"), grouped(bytes.size())),

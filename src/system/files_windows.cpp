@@ -105,8 +105,6 @@ std::size_t whole_characters(std::string_view text) {
 
 // Only the low 32 bits of a handle count, so it fits where other systems keep a descriptor.
 int as_descriptor(Handle file) { return file ? ::HandleToLong(file.release()) : -1; }
-HANDLE as_handle(int descriptor) { return ::LongToHandle(descriptor); }
-
 int last_error() { return static_cast<int>(::GetLastError()); }
 
 }  // namespace
@@ -197,11 +195,11 @@ OutputFile::OutputFile(const std::string& path)
                              share_all, &security, CREATE_NEW, FILE_ATTRIBUTE_NORMAL, nullptr)));
     if (descriptor_ < 0 && ::GetLastError() != ERROR_FILE_EXISTS) fail_writing(last_error());
   }
-  set_doomed(as_handle(descriptor_), true);
+  set_doomed(win32::as_handle(descriptor_), true);
 }
 
 OutputFile::~OutputFile() {
-  if (descriptor_ >= 0) ::CloseHandle(as_handle(descriptor_));
+  if (descriptor_ >= 0) ::CloseHandle(win32::as_handle(descriptor_));
   if (!temporary_.empty()) ::DeleteFileW(win32::long_path(temporary_).c_str());
 }
 
@@ -214,7 +212,7 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::flush() {
-  auto* const file = as_handle(descriptor_);
+  auto* const file = win32::as_handle(descriptor_);
   const bool console = target_.empty() && win32::is_console(file);
   const std::string_view ready(pending_.data(),
                                console ? whole_characters(pending_) : pending_.size());
@@ -225,7 +223,7 @@ void OutputFile::flush() {
 
 void OutputFile::commit() {
   flush();
-  Handle file(as_handle(std::exchange(descriptor_, -1)));
+  Handle file(win32::as_handle(std::exchange(descriptor_, -1)));
   if (target_.empty()) return;
   if (!::FlushFileBuffers(file.get())) fail_writing(last_error());
   set_doomed(file.get(), false);

@@ -22,8 +22,6 @@ std::intptr_t open_to_append(const std::string& path, DWORD creation) {
                                       nullptr, creation, FILE_ATTRIBUTE_NORMAL, nullptr));
 }
 
-HANDLE as_handle(std::intptr_t handle) { return ::LongToHandle(static_cast<LONG>(handle)); }
-
 /// The length of the longest start of `path` that exists. 0 if not even its drive does.
 std::size_t existing_part(const std::wstring& path) {
   for (std::size_t end = path.size(); end > 0 && end != std::wstring::npos;) {
@@ -59,10 +57,10 @@ LogFile::LogFile(const std::string& path)
   if (handle_ < 0) fail_writing(path, ::GetLastError());
 }
 
-LogFile::~LogFile() { ::CloseHandle(as_handle(handle_)); }
+LogFile::~LogFile() { ::CloseHandle(win32::as_handle(handle_)); }
 
 void LogFile::append(std::string_view bytes) {
-  const DWORD error = win32::write_all(as_handle(handle_), bytes);
+  const DWORD error = win32::write_all(win32::as_handle(handle_), bytes);
   if (error != ERROR_SUCCESS) fail_writing(path_, error);
 }
 

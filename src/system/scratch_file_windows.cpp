@@ -13,9 +13,7 @@
 namespace sprat {
 namespace {
 
-std::string last_error() { return win32::describe(::GetLastError()); }
-
-HANDLE as_handle(std::intptr_t handle) { return ::LongToHandle(static_cast<LONG>(handle)); }
+std::string last_fault() { return win32::describe(::GetLastError()); }
 
 OVERLAPPED position(std::uint64_t offset) {
   OVERLAPPED at{};
@@ -37,24 +35,26 @@ std::string ScratchFile::open() {
     handle_ = ::HandleToLong(
         ::CreateFileW(win32::long_path(path).c_str(), GENERIC_READ | GENERIC_WRITE, 0, nullptr,
                       CREATE_NEW, FILE_ATTRIBUTE_HIDDEN | FILE_FLAG_DELETE_ON_CLOSE, nullptr));
-    if (handle_ < 0 && ::GetLastError() != ERROR_FILE_EXISTS) return last_error();
+    if (handle_ < 0 && ::GetLastError() != ERROR_FILE_EXISTS) return last_fault();
   }
   // Or a write far past the end would first fill the gap with zeros.
   DWORD unused = 0;
-  ::DeviceIoControl(as_handle(handle_), FSCTL_SET_SPARSE, nullptr, 0, nullptr, 0, &unused, nullptr);
+  ::DeviceIoControl(win32::as_handle(handle_), FSCTL_SET_SPARSE, nullptr, 0, nullptr, 0, &unused,
+                    nullptr);
   return {};
 }
 
 ScratchFile::~ScratchFile() {
   if (!mapped_.empty()) ::UnmapViewOfFile(mapped_.data());
-  ::CloseHandle(as_handle(handle_));
+  ::CloseHandle(win32::as_handle(handle_));
 }
 
 void ScratchFile::write_bytes(std::uint64_t offset, std::span<const std::byte> bytes) {
   for (DWORD count = 0; !bytes.empty(); offset += count, bytes = bytes.subspan(count)) {
     OVERLAPPED at = position(offset);
-    if (!::WriteFile(as_handle(handle_), bytes.data(), piece_of(bytes.size()), &count, &at)) {
-      fail_because(last_error());
+    if (!::WriteFile(win32::as_handle(handle_), bytes.data(), piece_of(bytes.size()), &count,
+                     &at)) {
+      fail_because(last_fault());
     }
   }
 }
@@ -62,9 +62,9 @@ void ScratchFile::write_bytes(std::uint64_t offset, std::span<const std::byte> b
 void ScratchFile::read_bytes(std::uint64_t offset, std::span<std::byte> bytes) const {
   for (DWORD count = 0; !bytes.empty(); offset += count, bytes = bytes.subspan(count)) {
     OVERLAPPED at = position(offset);
-    if (!::ReadFile(as_handle(handle_), bytes.data(), piece_of(bytes.size()), &count, &at) &&
+    if (!::ReadFile(win32::as_handle(handle_), bytes.data(), piece_of(bytes.size()), &count, &at) &&
         ::GetLastError() != ERROR_HANDLE_EOF) {
-      fail_because(last_error());
+      fail_because(last_fault());
     }
     if (count == 0) fail_because("some of it is gone");
   }
@@ -72,10 +72,10 @@ void ScratchFile::read_bytes(std::uint64_t offset, std::span<std::byte> bytes) c
 
 std::string_view ScratchFile::map(std::size_t size) {
   const win32::Handle mapping(
-      ::CreateFileMappingW(as_handle(handle_), nullptr, PAGE_READONLY, 0, 0, nullptr));
+      ::CreateFileMappingW(win32::as_handle(handle_), nullptr, PAGE_READONLY, 0, 0, nullptr));
   const void* address =
       mapping ? ::MapViewOfFile(mapping.get(), FILE_MAP_READ, 0, 0, size) : nullptr;
-  if (address == nullptr) fail_because(last_error());
+  if (address == nullptr) fail_because(last_fault());
   return mapped_ = {static_cast<const char*>(address), size};
 }
 

@@ -20,7 +20,7 @@
 namespace sprat {
 namespace {
 
-using Cells = decltype(FrameColumn::cells);
+using FrameCells = decltype(FrameColumn::cells);
 using Meaning = Numbers::Meaning;
 
 /// Some rows of an array. A struct's own offset and length apply to its children.
@@ -191,7 +191,7 @@ bool fits_64_bits(const Slice& slice, std::size_t size) {
 }
 
 /// `details` is "precision,scale" or "precision,scale,bits".
-Cells read_decimals(std::string_view details, Slices slices) {
+FrameCells read_decimals(std::string_view details, Slices slices) {
   std::array<int, 3> fields = {0, 0, 128};
   for (int& field : fields) {
     std::from_chars(details.data(), details.data() + details.size(), field);
@@ -215,7 +215,7 @@ Cells read_decimals(std::string_view details, Slices slices) {
   });
 }
 
-Cells read_cells(const ArrowSchema& schema, Slices slices, Frame& frame);
+FrameCells read_cells(const ArrowSchema& schema, Slices slices, Frame& frame);
 
 std::int64_t index_at(const Slice& slice, std::size_t row, const NumberFormat& format) {
   // The low bytes come first, and an index is never negative.
@@ -224,14 +224,14 @@ std::int64_t index_at(const Slice& slice, std::size_t row, const NumberFormat& f
   return index;
 }
 
-Cells read_dictionary(const ArrowSchema& schema, Slices slices, Frame& frame) {
+FrameCells read_dictionary(const ArrowSchema& schema, Slices slices, Frame& frame) {
   const NumberFormat* format = find_number_format(schema.format);
   if (format == nullptr) return Unreadable{"a dictionary without whole indices"};
   Words words = {Words::Meaning::categories};
   Dictionary dictionary;
   for (const Slice& slice : slices) {  // Each may have a dictionary of its own.
     const Slice values = Slice::whole(*slice.array->dictionary);
-    Cells cells = read_cells(*schema.dictionary, {&values, values.rows > 0 ? 1U : 0U}, frame);
+    FrameCells cells = read_cells(*schema.dictionary, {&values, values.rows > 0 ? 1U : 0U}, frame);
     if (std::holds_alternative<Unreadable>(cells)) return cells;
     const auto* numbers = std::get_if<Numbers>(&cells);
     Words entries = numbers != nullptr ? spell(*numbers) : std::get<Words>(std::move(cells));
@@ -259,7 +259,7 @@ std::string describe(std::string_view format) {
   return fmt::format("values of the Arrow format {}", quote(format));
 }
 
-Cells read_cells(const ArrowSchema& schema, Slices slices, Frame& frame) {
+FrameCells read_cells(const ArrowSchema& schema, Slices slices, Frame& frame) {
   const std::string_view format = schema.format;
   if (schema.dictionary != nullptr) return read_dictionary(schema, slices, frame);
   if (const NumberFormat* number = find_number_format(format))
@@ -313,7 +313,7 @@ std::size_t add_arrow_stream(ArrowArrayStream& stream, Frame& frame, bool one_co
   }
 
   const auto add = [&](const ArrowSchema& field, Slices slices) {
-    Cells cells = read_cells(field, slices, frame);
+    FrameCells cells = read_cells(field, slices, frame);
     frame.columns.push_back({field.name != nullptr ? field.name : "", std::move(cells)});
   };
   if (one_column) {

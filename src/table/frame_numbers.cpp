@@ -25,7 +25,7 @@ struct Half {
 };
 
 template <typename Stored>
-auto load(const NumberRun& run, std::size_t row) {
+auto number_at(const NumberRun& run, std::size_t row) {
   Stored value;
   std::memcpy(&value, run.first + static_cast<std::ptrdiff_t>(row) * run.stride, sizeof value);
   if constexpr (std::is_same_v<Stored, Half>) {
@@ -77,7 +77,7 @@ class Loader {
       const std::span part = out.subspan(done, std::min(run.rows - start, out.size() - done));
       with_type(run, [&]<typename Stored>(Stored) {
         for (std::size_t i = 0; i < part.size(); ++i)
-          part[i] = static_cast<double>(load<Stored>(run, start + i));
+          part[i] = static_cast<double>(number_at<Stored>(run, start + i));
       });
       for (std::size_t i = 0; run.present.bytes != nullptr && i < part.size(); ++i) {
         if (!run.present[start + i]) part[i] = no_value;
@@ -223,7 +223,7 @@ Words spell(const Numbers& numbers) {
   for (const NumberRun& run : numbers.runs) {
     with_type(run, [&]<typename Stored>(Stored) {
       for (std::size_t row = 0; row < run.rows; ++row) {
-        const auto value = load<Stored>(run, row);
+        const auto value = number_at<Stored>(run, row);
         const bool present = run.present[row] && !std::isnan(value);
         words.codes.push_back(present ? dictionary.code(spell_value(value, numbers))
                                       : missing_code);
@@ -243,7 +243,7 @@ std::optional<std::size_t> find_rounded_code(const Numbers& numbers) {
                                                        : 0x1p11;
     with_type(run, [&]<typename Stored>(Stored) {
       for (std::size_t row = 0; is_floating(run) && !found && row < run.rows; ++row) {
-        const double size = std::abs(static_cast<double>(load<Stored>(run, row)));
+        const double size = std::abs(static_cast<double>(number_at<Stored>(run, row)));
         if (run.present[row] && size >= limit && std::isfinite(size)) found = first + row;
       }
     });

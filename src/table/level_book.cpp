@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t fewest_listed = 32;
 constexpr std::size_t most_sorting_bytes = std::size_t{4} << 20;
 
-std::uint64_t hash_of(std::string_view level) { return std::hash<std::string_view>()(level); }
+std::uint64_t wide_hash(std::string_view level) { return std::hash<std::string_view>()(level); }
 
 }  // namespace
 
@@ -40,7 +40,7 @@ void LevelBook::join(const std::vector<std::string>& levels, std::span<std::int3
   for (std::size_t index = 0; index < counts.size(); ++index) {
     if (renumbered[index] != unlisted_code) continue;
     const std::string& level = levels[index];
-    unlisted_.add({hash_of(level), sightings_++, counts[index],
+    unlisted_.add({wide_hash(level), sightings_++, counts[index],
                    static_cast<std::uint32_t>(level.size()),
                    static_cast<std::uint32_t>(std::ranges::count(level, ' '))});
   }
@@ -121,7 +121,7 @@ LevelFilter LevelBook::finish() && {
   std::unordered_set<std::uint64_t> hashes;
   for (const Sighting& level : commonest) hashes.insert(level.hash);
   return [hashes = std::move(hashes)](const std::string& level) {
-    return hashes.contains(hash_of(level));
+    return hashes.contains(wide_hash(level));
   };
 }
 

@@ -13,7 +13,7 @@
 namespace sprat {
 namespace {
 
-using Flags = std::map<std::string, std::string>;
+using Flags = decltype(Checkpoint::flags);
 
 /// Catches accidents, not forgeries.
 class Digest {

@@ -112,7 +112,7 @@ class LocalRunner final : public Runner {
                  Context& context) override {
     course_ = &course;
     context_ = &context;
-    most_weights_ = Room(context.memory_left(), 1).training;
+    most_weights_ = Room(context, 1).training;
     choose_device(heat_plan(course, typical), course.prepared.data, context, deadline);
     const std::string device = context.backend().device();
     on_gpu_ = device != "cpu";

@@ -16,7 +16,7 @@ namespace {
 constexpr const char* bootstrap =
     "import sys; sys.path[:] = filter(None, sys.path); from sprat._ray import main; main()";
 
-constexpr double patience_seconds = 60;
+constexpr double connect_seconds = 60;
 
 std::string last_line(std::string_view text) {
   text = trim(text);
@@ -59,7 +59,7 @@ std::optional<std::string> Driver::start(std::vector<std::string> command, const
   } catch (const Error& error) {
     return error.what();
   }
-  const double limit = context.seconds() + patience_seconds;
+  const double limit = context.seconds() + connect_seconds;
   std::optional<Message> first;
   while (!first && context.seconds() < limit) {
     context.poll();

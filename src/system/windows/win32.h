@@ -39,6 +39,9 @@ class Handle {
   HANDLE value_ = nullptr;
 };
 
+/// The portable classes keep a handle as a number, of which only 32 bits count.
+inline HANDLE as_handle(std::intptr_t number) { return ::LongToHandle(static_cast<LONG>(number)); }
+
 /// Another handle to the same thing. Null if `handle` is none.
 Handle duplicate(HANDLE handle, bool inheritable = false);
 

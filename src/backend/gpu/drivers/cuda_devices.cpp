@@ -14,7 +14,7 @@ constexpr const char* no_driver =
     "NVIDIA's driver is not installed. If there is an NVIDIA card, install its driver; in a "
     "container, start it with access to the GPU.";
 
-DriverApi load() {
+DriverApi load_cuda() {
   DriverApi api;
   const Library library({"libcuda.so.1", "nvcuda.dll"});
   bool whole = true;
@@ -29,7 +29,7 @@ DriverApi load() {
   return api;
 }
 
-std::string status_name(int status) {
+std::string cuda_status(int status) {
   const char* name = nullptr;
   if (driver_api().cuGetErrorName(status, &name) == 0 && name != nullptr) return name;
   return fmt::format("error {}", status);
@@ -43,7 +43,7 @@ std::string start_fault(int status) {
       return "NVIDIA's library and kernel module differ in version. Restart the machine.";
     default:
       return fmt::format("NVIDIA's driver did not start ({}). See what nvidia-smi says.",
-                         status_name(status));
+                         cuda_status(status));
   }
 }
 
@@ -83,7 +83,7 @@ void describe(int ordinal, Offer& offer) {
 }  // namespace
 
 const DriverApi& driver_api() {
-  static const DriverApi api = load();
+  static const DriverApi api = load_cuda();
   return api;
 }
 
@@ -94,7 +94,7 @@ void check(std::string_view device, std::string_view call, int status) {
                          launch_failed, unknown_error}) {
     if (status == lost) fault = Fault::lost;
   }
-  fail_in_driver(device, fault, call.substr(0, call.find("_v2")), status_name(status));
+  fail_in_driver(device, fault, call.substr(0, call.find("_v2")), cuda_status(status));
 }
 
 }  // namespace cuda

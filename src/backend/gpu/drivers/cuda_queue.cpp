@@ -39,7 +39,7 @@ class Card {
   Context context_ = nullptr;
 };
 
-#define SPRAT_CALL(card, name, ...) \
+#define SPRAT_CUDA(card, name, ...) \
   check((card).id(), #name, (card).attempt(driver_api().name, __VA_ARGS__))
 
 /// Is made by a call that takes `&id`.
@@ -73,21 +73,21 @@ struct CudaKernel final : Kernel, Owned<Module, &DriverApi::cuModuleUnload> {
 struct CudaMark final : Mark, Owned<Event, &DriverApi::cuEventDestroy_v2> {
   CudaMark(const Card& owner, Stream stream) : Owned(owner) {
     // Without this flag a wait spins a core.
-    SPRAT_CALL(card, cuEventCreate, &id, unsigned{sleeping_event | untimed_event});
-    SPRAT_CALL(card, cuEventRecord, id, stream);
+    SPRAT_CUDA(card, cuEventCreate, &id, unsigned{sleeping_event | untimed_event});
+    SPRAT_CUDA(card, cuEventRecord, id, stream);
     // Under Windows' driver model, work is held back until someone asks after it.
     card.attempt(driver_api().cuStreamQuery, stream);
   }
 
-  void wait() override { SPRAT_CALL(card, cuEventSynchronize, id); }
+  void wait() override { SPRAT_CUDA(card, cuEventSynchronize, id); }
 };
 
 struct CudaGraph final : Graph, Owned<Executable, &DriverApi::cuGraphExecDestroy> {
   CudaGraph(const Card& owner, Capture capture, Stream target) : Owned(owner), stream(target) {
-    SPRAT_CALL(card, cuGraphInstantiateWithFlags, &id, capture, 0U);
+    SPRAT_CUDA(card, cuGraphInstantiateWithFlags, &id, capture, 0U);
   }
 
-  void replay() override { SPRAT_CALL(card, cuGraphLaunch, id, stream); }
+  void replay() override { SPRAT_CUDA(card, cuGraphLaunch, id, stream); }
 
   Stream stream;
 };
@@ -132,20 +132,20 @@ class CudaQueue final : public Queue {
  public:
   CudaQueue(const Device& device, int handle, Compiler compiler)
       : card_(device.id, handle), compiler_(std::move(compiler)) {
-    SPRAT_CALL(card_, cuStreamCreate, &stream_.id, unsigned{independent_stream});
-    SPRAT_CALL(card_, cuStreamCreate, &copies_.id, unsigned{independent_stream});
+    SPRAT_CUDA(card_, cuStreamCreate, &stream_.id, unsigned{independent_stream});
+    SPRAT_CUDA(card_, cuStreamCreate, &copies_.id, unsigned{independent_stream});
   }
 
   std::size_t free_memory() override {
     std::size_t free = 0;
     std::size_t total = 0;
-    SPRAT_CALL(card_, cuMemGetInfo_v2, &free, &total);
+    SPRAT_CUDA(card_, cuMemGetInfo_v2, &free, &total);
     return free / 10 * 9;  // Kernels and graphs take some too.
   }
 
   std::unique_ptr<Memory> allocate(std::size_t bytes) override {
     auto memory = std::make_unique<CudaMemory>(card_);
-    SPRAT_CALL(card_, cuMemAlloc_v2, &memory->id, bytes);
+    SPRAT_CUDA(card_, cuMemAlloc_v2, &memory->id, bytes);
     return memory;
   }
 
@@ -158,26 +158,26 @@ class CudaQueue final : public Queue {
       write_cached(key, *image);
     }
     auto kernel = std::make_unique<CudaKernel>(card_);
-    SPRAT_CALL(card_, cuModuleLoadData, &kernel->id, image->c_str());
-    SPRAT_CALL(card_, cuModuleGetFunction, &kernel->function, kernel->id, source.name.c_str());
+    SPRAT_CUDA(card_, cuModuleLoadData, &kernel->id, image->c_str());
+    SPRAT_CUDA(card_, cuModuleGetFunction, &kernel->function, kernel->id, source.name.c_str());
     kernel->threads = static_cast<unsigned>(source.threads);
     return kernel;
   }
 
   void write(Memory& memory, std::size_t offset, std::span<const std::byte> bytes) override {
-    SPRAT_CALL(card_, cuMemcpyHtoDAsync_v2, address_of(&memory) + offset, bytes.data(),
+    SPRAT_CUDA(card_, cuMemcpyHtoDAsync_v2, address_of(&memory) + offset, bytes.data(),
                bytes.size(), copies_.id);
     CudaMark(card_, copies_.id).wait();
   }
 
   void read(const Memory& memory, std::size_t offset, std::span<std::byte> bytes) override {
-    SPRAT_CALL(card_, cuMemcpyDtoHAsync_v2, bytes.data(), address_of(&memory) + offset,
+    SPRAT_CUDA(card_, cuMemcpyDtoHAsync_v2, bytes.data(), address_of(&memory) + offset,
                bytes.size(), copies_.id);
     CudaMark(card_, copies_.id).wait();
   }
 
   void fill(Memory& memory, Range words, std::uint32_t value) override {
-    SPRAT_CALL(card_, cuMemsetD32Async, address_of(&memory) + words.begin * sizeof value, value,
+    SPRAT_CUDA(card_, cuMemsetD32Async, address_of(&memory) + words.begin * sizeof value, value,
                words.size(), stream_.id);
   }
 
@@ -188,7 +188,7 @@ class CudaQueue final : public Queue {
   std::unique_ptr<Mark> mark() override { return std::make_unique<CudaMark>(card_, stream_.id); }
 
   std::unique_ptr<Graph> record(std::span<const Launch> launches) override {
-    SPRAT_CALL(card_, cuStreamBeginCapture_v2, stream_.id, capture_this_thread);
+    SPRAT_CUDA(card_, cuStreamBeginCapture_v2, stream_.id, capture_this_thread);
     int status = 0;
     for (const Launch& launch : launches) {
       if (status == 0) status = try_launch(launch);

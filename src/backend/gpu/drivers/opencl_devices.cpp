@@ -11,7 +11,7 @@ namespace {
 constexpr const char* install_advice =
     "Install the graphics card's driver: NVIDIA's, AMD's and Intel's all come with OpenCL.";
 
-OpenclApi load() {
+OpenclApi load_opencl() {
   OpenclApi api;
   const Library library({"libOpenCL.so.1", "libOpenCL.so", "OpenCL.dll"});
   if (!library) {
@@ -25,7 +25,7 @@ OpenclApi load() {
   return api;
 }
 
-std::string status_name(cl_int status) {
+std::string opencl_status(cl_int status) {
   switch (status) {
 #define SPRAT_NAME(name) \
   case name: return #name;
@@ -117,7 +117,7 @@ std::vector<Id> ids_from(const List& list) {
 }  // namespace
 
 const OpenclApi& opencl_api() {
-  static const OpenclApi api = load();
+  static const OpenclApi api = load_opencl();
   return api;
 }
 
@@ -130,7 +130,7 @@ void check_opencl(std::string_view device, std::string_view call, cl_int status)
       status == CL_OUT_OF_RESOURCES || status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
     fault = Fault::lost;
   }
-  fail_in_driver(device, fault, call, status_name(status));
+  fail_in_driver(device, fault, call, opencl_status(status));
 }
 
 std::vector<Offer> opencl_offers() {

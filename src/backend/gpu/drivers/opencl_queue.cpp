@@ -19,14 +19,14 @@ struct Releaser {
 };
 
 template <typename Id, auto release>
-using Owned = std::unique_ptr<std::remove_pointer_t<Id>, Releaser<Id, release>>;
+using Unique = std::unique_ptr<std::remove_pointer_t<Id>, Releaser<Id, release>>;
 
-using OwnedEvent = Owned<cl_event, &OpenclApi::clReleaseEvent>;
-using OwnedProgram = Owned<cl_program, &OpenclApi::clReleaseProgram>;
-using OwnedQueue = Owned<cl_command_queue, &OpenclApi::clReleaseCommandQueue>;
+using OwnedEvent = Unique<cl_event, &OpenclApi::clReleaseEvent>;
+using OwnedProgram = Unique<cl_program, &OpenclApi::clReleaseProgram>;
+using OwnedQueue = Unique<cl_command_queue, &OpenclApi::clReleaseCommandQueue>;
 
 struct OpenclMemory final : Memory {
-  Owned<cl_mem, &OpenclApi::clReleaseMemObject> id;
+  Unique<cl_mem, &OpenclApi::clReleaseMemObject> id;
   std::uint64_t serial = 0;  ///< Unlike `id`, it is never used again.
 };
 
@@ -35,7 +35,7 @@ cl_mem id_of(const Memory* memory) {
 }
 
 struct OpenclKernel final : Kernel {
-  Owned<cl_kernel, &OpenclApi::clReleaseKernel> id;
+  Unique<cl_kernel, &OpenclApi::clReleaseKernel> id;
   std::size_t threads = 0;
   /// Each argument as it was last set: a buffer's serial, or a number.
   mutable std::array<std::optional<std::uint64_t>, Buffers::count + 4> arguments;
@@ -239,7 +239,7 @@ class OpenclQueue final : public Queue {
   const OpenclApi& api_ = opencl_api();
   Device device_;
   cl_device_id id_;
-  Owned<cl_context, &OpenclApi::clReleaseContext> context_;
+  Unique<cl_context, &OpenclApi::clReleaseContext> context_;
   OwnedQueue queue_;
   OwnedQueue copies_;
   std::uint64_t allocations_ = 0;
