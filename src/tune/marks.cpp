@@ -42,7 +42,7 @@ Examiner Examiner::of_held_out(const Course& course, std::size_t lanes) {
   for (const Lane& lane : std::span(course.lanes).first(lanes))
     rows.insert(rows.end(), lane.held_out.begin(), lane.held_out.end());
   std::ranges::sort(rows);
-  rows.erase(std::ranges::unique(rows).begin(), rows.end());
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
   return {course, std::move(rows), lanes};
 }
 

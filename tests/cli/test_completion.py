@@ -22,10 +22,10 @@ printf '%s\n' "${COMPREPLY[@]}"
 ZSH = r"""
 zmodload zsh/zpty
 zpty shell zsh -f
-zpty -w shell 'autoload compinit; compinit -u -D; source ./script; unsetopt autolist'
+zpty -w shell 'bindkey -e; autoload compinit; compinit -u -D; source ./script; unsetopt autolist'
 zpty -w shell 'compadd() { local -a m; [[ $* == *-[ODA]\ * ]] || builtin compadd -O m "$@"
   (($#m)) && print -l -- $m >>offers; builtin compadd "$@" }'
-zpty -w -n shell "$1"$'\t\C-uexit\n'
+zpty -w -n shell "$1"$'\t\C-a\C-kexit\n'
 zpty -r shell >/dev/null
 cat offers 2>/dev/null; rm -f offers
 """

@@ -45,8 +45,12 @@ def size_of(path):
 
 
 def timeless(report):
-    clock_and_machine = {"train_seconds", "threads", "counters"}
-    return {key: value for key, value in report.items() if key not in clock_and_machine}
+    clock_and_machine = {"seconds", "train_seconds", "threads", "counters"}
+    return {
+        key: timeless(value) if isinstance(value, dict) else value
+        for key, value in report.items()
+        if key not in clock_and_machine
+    }
 
 
 @pytest.mark.parametrize("name", RUNS)

@@ -58,7 +58,7 @@ class DiskTensor:
             raise IndexError(f"rows on disk are chosen by whole numbers, not by {index!r}")
         if rows.ndim and type(index) is not slice and not all(type(key) is slice for key in rest):
             raise IndexError("choose the rows on disk first, and then index the tensor")
-        found = self.gather(rows.astype(np.int64).ravel()).reshape(*rows.shape, *self.shape[1:])
+        found = self.gather(rows.astype(np.int64).ravel()).reshape((*rows.shape, *self.shape[1:]))
         return found[(*[slice(None)] * rows.ndim, *rest)] if rest else found
 
     def gather(self, rows: NDArray[np.int64]) -> torch.Tensor:

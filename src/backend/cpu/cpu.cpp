@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <deque>
 
 #include "backend/cpu/flush_denormals.h"
@@ -192,20 +193,31 @@ class CpuBackend final : public Backend {
   std::string detail() const override { return std::string(set_.name); }
 
   double bytes_needed(const Network& network, std::size_t members) const override {
-    constexpr double padding = 64;  // The widest panel.
+    const auto padded = [](std::size_t count, std::size_t unit) {
+      return std::ceil(static_cast<double>(count) / static_cast<double>(unit)) *
+             static_cast<double>(unit);
+    };
+    constexpr std::size_t vector = 16;  // The widest, as is the panel.
+    constexpr std::size_t panel = 64;
     double weights = 0;
-    double row = 2 * padding;
+    double row = 6 * static_cast<double>(network.inputs()) + panel;
     for (std::size_t layer = 0; layer < network.layers(); ++layer) {
-      const double outputs = static_cast<double>(network.widths[layer + 1]) + padding;
-      weights += (static_cast<double>(network.weight_rows(layer)) + padding) * outputs;
-      row += 2 * outputs;
+      const std::size_t inputs = network.weight_rows(layer);
+      const std::size_t outputs = network.widths[layer + 1];
+      const bool tables = layer == 0 && !network.lookups.empty();
+      weights += tables ? padded(inputs + 1, vector) * padded(outputs, vector)
+                        : std::max(padded(inputs + 1, vector) * padded(outputs, panel),
+                                   padded(outputs, vector) * padded(inputs + 1, panel));
+      row += 2 * padded(outputs, panel);
     }
-    row += 4 * static_cast<double>(network.inputs());
     // Values, two moments and a transpose; with lookups, as much again for their coefficients.
     const double copies = network.lookups.empty() ? 4 : 8;
-    const auto workspaces = static_cast<double>(std::min(members, pool_.size()));
-    return sizeof(float) * (static_cast<double>(members) * copies * weights +
-                            workspaces * (weights + slab_rows * row));
+    // A small workspace belongs to the program, as its thread's stack does.
+    constexpr double uncounted = 1 << 20;
+    const double workspace = sizeof(float) * (weights + slab_rows * row);
+    return sizeof(float) * static_cast<double>(members) * copies * weights +
+           static_cast<double>(std::min(members, pool_.size())) *
+               std::max(0.0, workspace - uncounted);
   }
 
   void follow(const TrainerSetup& setup) override {

@@ -222,7 +222,8 @@ Parameters Layout::unpack(std::span<const float> stretch) const {
 
 std::vector<float> Layout::variables_of(std::span<const float> stretch) const {
   std::vector<float> variables(stretch.begin() + layers_[0].weights_at, stretch.end());
-  std::ranges::rotate(variables, variables.end() - (job_.weight_size - job_.coefficients_at));
+  std::rotate(variables.begin(), variables.end() - (job_.weight_size - job_.coefficients_at),
+              variables.end());
   return variables;
 }
 
