@@ -205,9 +205,10 @@ void ColumnWarnings::review_quotes(const Column& column) {
 void ColumnWarnings::review_levels(const Column& column) {
   if (const auto twins = find_twin_levels(column.listed_levels(), column.level_count())) {
     add("similar_categories", column, example_of(column, twins->second),
-        fmt::format("was kept apart from {}, which differs only in letter case, a final full stop "
-                    "or how its characters are encoded. If they mean the same, spell them alike.",
-                    quote(column.levels[twins->first])));
+        fmt::format(
+            "was kept apart from {}, which differs only in letter case, spacing, a final full stop "
+            "or how its characters are encoded. If they mean the same, spell them alike.",
+            quote(column.levels[twins->first])));
   }
   if (const auto unit = common_unit(column.listed_levels()); unit && !column.declared) {
     add("units_in_cells", column, example_of(column, 0),

@@ -1,6 +1,7 @@
 #include "table/levels.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <unordered_map>
 
@@ -10,6 +11,9 @@
 
 namespace sprat {
 namespace {
+
+constexpr auto blanks =
+    std::to_array<std::string_view>({" ", "\t", "\r", "\n", "\u00a0", "\u202f", "\u3000"});
 
 /// Takes a combining accent, U+0300 to U+033F.
 bool take_accent(std::string_view& text) {
@@ -46,6 +50,21 @@ std::string without_accents(std::string_view level) {
   return result;
 }
 
+/// `level` with each run of blanks as one space. Text from a web page has no-break spaces.
+std::string with_plain_spaces(std::string_view level) {
+  std::string result;
+  while (!level.empty()) {
+    const auto take = [&](std::string_view blank) { return take_prefix(level, blank); };
+    if (std::ranges::any_of(blanks, take)) {
+      if (!result.ends_with(' ')) result += ' ';
+    } else {
+      result += level.front();
+      level.remove_prefix(1);
+    }
+  }
+  return result;
+}
+
 std::string_view unit_of(std::string_view level) {
   return level.substr(std::min(level.find_first_not_of("0123456789+-.,"), level.size()));
 }
@@ -59,7 +78,7 @@ std::optional<std::pair<std::size_t, std::size_t>> find_twin_levels(
   const bool separate_accents = std::any_of(levels.begin(), levels.end(), has_separate_accent);
   std::unordered_map<std::string, std::size_t> seen;
   for (std::size_t level = 0; level < levels.size(); ++level) {
-    std::string key = narrowed(levels[level]);
+    std::string key = with_plain_spaces(narrowed(levels[level]));
     if (key.ends_with('.')) key.pop_back();
     if (key.size() > 1) key = lower_case(key);  // The letters "a" and "A" may well be two classes.
     if (separate_accents) key = without_accents(key);

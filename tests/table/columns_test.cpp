@@ -205,7 +205,11 @@ TEST(Categories, LookAlikesAreNamed) {
     EXPECT_EQ(result[0].levels.size(), 3);
     EXPECT_THAT(result.warning("similar_categories"), HasSubstr("line 4")) << twin;
   }
-  EXPECT_EQ(read_cells({"a", "A", "pé", "pè"}).codes(), Strings{});
+  for (const char* twin : {"New\u00a0York", "New  York", "New\u3000York"}) {
+    EXPECT_THAT(read_cells({"New York", "Rome", twin}).warning("similar_categories"),
+                HasSubstr("line 4"));
+  }
+  EXPECT_EQ(read_cells({"a", "A", "pé", "pè", "a b", "ab"}).codes(), Strings{});
 }
 
 TEST(Categories, MeasurementsWithAUnitAreNamed) {
