@@ -53,12 +53,14 @@ nb::object values_of(Column& column, std::size_t rows) {
 struct Reading {
   Table table;
   bool has_header = false;
-  std::vector<std::string> reasons;  ///< For each column, why training would leave it out.
+  std::vector<std::string> reasons;
+  reasons.reserve(table.columns.size());  ///< For each column, why training would leave it out.
 };
 
 Reading finish_reading(Table table, const Reader& reader, Context& context) {
   context.warn(table.warnings);
   std::vector<std::string> reasons;
+  reasons.reserve(table.columns.size());
   for (const Column& column : table.columns)
     reasons.push_back(reason_to_ignore(column, table.rows).value_or(""));
   return {std::move(table), reader.layout().has_header, std::move(reasons)};

@@ -102,7 +102,7 @@ void Encoder::encode(std::span<const std::uint32_t> rows, float* out, std::size_
   const bool stored = std::ranges::any_of(
       table_.columns, [](const Column& column) { return column.stored.has_value(); });
   const std::size_t block =
-      std::max<std::size_t>((stored ? 4 : 1) * 32768 / stride, stored ? 256 : 16);
+      std::max<std::size_t>((stored ? 131072 : 32768) / stride, stored ? 256 : 16);
   pool.for_each(divide_up(rows.size(), block), [&](std::size_t index) {
     const std::size_t first = index * block;
     const auto part = rows.subspan(first, std::min(block, rows.size() - first));

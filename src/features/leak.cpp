@@ -27,7 +27,7 @@ TargetValues thin_out(Task task, const Labelled& labelled) {
     labelled.for_each([&](std::size_t, double label) { ++counts[label]; });
   const double usual = plenty / static_cast<double>(labelled.rows.size());
   const double per_class =
-      std::min<double>(sample_size / 4, plenty / static_cast<double>(counts.size() + 1));
+      std::min<double>(double{sample_size} / 4, plenty / static_cast<double>(counts.size() + 1));
   Random random(0);
   TargetValues kept;
   labelled.for_each([&](std::uint32_t row, double value) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <numbers>
+#include <span>
 
 #include "store/description.h"
 #include "store/onnx_encoding.h"
@@ -19,8 +20,11 @@ std::size_t first_units(const Bag& bag) { return bag.members.size() * bag.networ
 class FirstLayer {
  public:
   FirstLayer(Graph& graph, const ModelData& model, const GraphInputs& places)
-      : graph_(graph), model_(model), encodings_(graph, model.encoding, places) {
-    for (const Bag& bag : model.bags) all_ += first_units(bag);
+      : graph_(graph),
+        model_(model),
+        encodings_(graph, model.encoding, places),
+        all_(first_units(model.bags.front())) {
+    for (const Bag& bag : std::span(model.bags).subspan(1)) all_ += first_units(bag);
   }
 
   /// Rows × (bags × members × units), without the bias.
@@ -88,7 +92,7 @@ class FirstLayer {
   Graph& graph_;
   const ModelData& model_;
   Encodings encodings_;
-  std::size_t all_ = 0;
+  std::size_t all_;
   Value sum_;
 };
 

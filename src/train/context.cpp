@@ -80,7 +80,7 @@ std::size_t Context::memory_budget() {
   if (!memory_budget_) {
     // To three bits, so that runs on one machine mostly get the same, and with it the same model.
     const std::size_t half = std::max(available_memory() / 2, least_default_budget);
-    memory_budget_ = half - half % (std::bit_floor(half) / 4);
+    memory_budget_ = half & ~(std::bit_floor(half) / 4 - 1);
   }
   return *memory_budget_;
 }
