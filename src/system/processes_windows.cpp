@@ -74,6 +74,23 @@ std::optional<Parameters> parameters_of(const Handle& process) {
   return known ? std::optional(parameters) : std::nullopt;
 }
 
+/// A page at a time, as what follows the block may be unreadable. VirtualQueryEx would tell how far
+/// to go, but under Wine it waits for the other process to answer, at times for ever.
+std::wstring read_environment(const Handle& process, const wchar_t* start) {
+  constexpr std::size_t page = 4096;
+  constexpr std::size_t most_characters = 1 << 17;
+  std::wstring block;
+  while (block.size() < most_characters &&
+         block.find(std::wstring(2, L'\0')) == std::wstring::npos) {
+    const wchar_t* next = start + block.size();
+    std::wstring part((page - reinterpret_cast<std::uintptr_t>(next) % page) / sizeof(wchar_t),
+                      L'\0');
+    if (part.empty() || !read_from(process, next, part.data(), part.size())) return {};
+    block += part;
+  }
+  return block;
+}
+
 }  // namespace
 
 ProcessId this_process() { return ::GetCurrentProcessId(); }
@@ -143,16 +160,8 @@ std::vector<std::string> process_command(ProcessId id) {
 std::optional<std::string> process_variable(ProcessId id, std::string_view name) {
   const Handle process = open_process(id, may_read);
   const auto parameters = parameters_of(process);
-  MEMORY_BASIC_INFORMATION region{};
-  if (!parameters ||
-      ::VirtualQueryEx(process.get(), parameters->environment, &region, sizeof region) == 0) {
-    return {};
-  }
-  const std::size_t before = reinterpret_cast<std::uintptr_t>(parameters->environment) -
-                             reinterpret_cast<std::uintptr_t>(region.BaseAddress);
-  const std::size_t bytes = std::min<std::size_t>(region.RegionSize - before, 1 << 18);
-  std::wstring block(bytes / sizeof(wchar_t), L'\0');
-  if (!read_from(process, parameters->environment, block.data(), block.size())) return {};
+  if (!parameters) return {};
+  const std::wstring block = read_environment(process, parameters->environment);
   const std::wstring prefix = win32::wide(name) + L'=';
   for (std::size_t at = 0; at < block.size() && block[at] != 0;) {
     const std::wstring_view entry = &block[at];

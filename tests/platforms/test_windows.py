@@ -10,12 +10,14 @@ import re
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
 TUTORIAL = ["--plain", "--hidden", "6,4", "--activation", "sigmoid", "--optimizer", "sgd"]
 TUTORIAL += ["--lr", "0.01", "--batch-size", "32", "--epochs", "100"]
 QUICK = ["--plain", "--hidden", "4", "--epochs", "2"]
+MODELS = sorted(path.stem for path in Path(__file__).parents[1].glob("data/models/*.sprat"))
 CITIES = "城市,面积,价格\n" + "".join(f"{'京沪'[n % 2]},{n}.5,{'高低'[n % 2]}\n" for n in range(40))
 
 
@@ -33,7 +35,7 @@ def test_the_tutorial_job(windows, tutorial_table):
     assert -sum(map(math.log, shares)) / len(shares) == pytest.approx(entropy, abs=0.005)
 
 
-@pytest.mark.parametrize("name", ["v1-binary", "v1-classes", "v1-regression", "v1-plain"])
+@pytest.mark.parametrize("name", MODELS)
 def test_models_from_linux_predict_the_same(windows, root, name):
     folder = root / "tests" / "data" / "models"
     text = windows("predict", folder / f"{name}.sprat", folder / "rows.csv").stdout.decode()
@@ -82,16 +84,28 @@ def test_a_console_shows_chinese_whatever_its_code_page(windows):
     assert "没有.csv" in shown
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_a_stopped_run_leaves_the_old_model(windows, numbers, number, status):
+def stop_training(windows, table, number):
+    """The exit status of a run that gets this signal, and would replace an older model."""
     (windows.folder / "model.sprat").write_text("old")
-    command = windows.command("train", numbers, "--plain", "--epochs", 10**7, "--log-steps", "-")
+    command = windows.command("train", table, "--plain", "--epochs", 10**7, "--log-steps", "-")
     with subprocess.Popen(command, cwd=windows.folder, stdout=subprocess.PIPE) as process:
-        assert process.stdout.readline()
-        process.send_signal(number)
-        process.communicate(timeout=120)
-    assert process.returncode == status
+        try:
+            assert process.stdout.readline()
+            process.send_signal(number)
+            process.communicate(timeout=120)
+        finally:
+            process.kill()
+    return process.returncode
+
+
+def test_a_killed_run_leaves_the_old_model(windows, numbers):
+    assert stop_training(windows, numbers, signal.SIGKILL) == -9
     assert [path.read_text() for path in windows.folder.iterdir()] == ["old"]
+
+
+def test_ctrl_c_saves_the_model_so_far(windows, numbers):
+    assert stop_training(windows, numbers, signal.SIGINT) == 130
+    assert windows.json("evaluate", "model.sprat", numbers)["rows"] > 0
 
 
 def test_the_doctor_passes_everything_through(windows):
@@ -108,7 +122,8 @@ def test_the_doctor_measures_and_ends_what_its_command_starts(windows, windows_b
     shutil.copy(windows_build / "sprat.exe", windows.folder / "inner.exe")
     shutil.copy(numbers, windows.folder / "a.csv")
     endless = ["cmd", "/c", "inner.exe train a.csv --plain --epochs 10000000"]
-    run = windows.json("doctor", "--time-limit", "4s", "--", *endless)["recording"]
+    watched = windows("doctor", "--json", "--time-limit", "4s", "--", *endless)
+    run = json.loads(watched.stdout)["recording"]
     assert run["ending"]["kind"] == "time_limit"
     assert max(run["samples"]["processes"]) >= 2
     assert max(run["samples"]["memory"]) > 1 << 20
