@@ -54,7 +54,6 @@ struct Reading {
   Table table;
   bool has_header = false;
   std::vector<std::string> reasons;
-  reasons.reserve(table.columns.size());  ///< For each column, why training would leave it out.
 };
 
 Reading finish_reading(Table table, const Reader& reader, Context& context) {

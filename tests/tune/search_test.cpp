@@ -188,6 +188,37 @@ TEST_F(Tuning, ATableLargerThanMemoryIsSearchedOnASampleAndRefittedOnAllOfIt) {
   EXPECT_NEAR(tuned.report.validation_loss, fresh, 4 * tuned.report.validation_error);
 }
 
+TEST_F(Tuning, AStopDuringTheRefitOnAStreamKeepsAWholeModel) {
+  /// Once the search has made its reports, asks to stop after so many more questions.
+  struct LateStop final : Observer {
+    void on_search(const SearchProgress& /*progress*/) override { ++reports; }
+    bool should_stop() override { return reports >= all_reports && ++questions > patience; }
+    std::size_t all_reports = SIZE_MAX, patience = 0, reports = 0, questions = 0;
+  };
+  options.memory = 2 << 20;
+  options.threads = 1;
+  options.trials = 3;
+  options.keep_best_on_stop = true;
+  const std::string table = mixed_table(8000);
+  Meddler meddler;
+  LateStop unbroken;
+  // A stream leaves few rows for the score.
+  ASSERT_LT(tune_on(table, meddler, &unbroken).report.validation_rows, 500);
+
+  for (const std::size_t patience : {1, 2, 4}) {
+    LateStop stop;
+    stop.all_reports = unbroken.reports;
+    stop.patience = patience;
+    const Tuned tuned = tune_on(table, meddler, &stop);
+    EXPECT_EQ(tuned.report.interrupted, stop.questions > patience);
+    EXPECT_TRUE(tuned.report.interrupted || patience > 1);
+    EXPECT_TRUE(std::isfinite(tuned.report.validation_loss));
+    double weight = 0;
+    for (const Bag& bag : tuned.model.bags) weight += bag.weight;
+    EXPECT_NEAR(weight, 1, 1e-6);
+  }
+}
+
 TEST_F(Tuning, WithGroupsTheScoreGetsNothingForKnowingAGroup) {
   // A patient's rows share a label that is pure chance, and a number that gives the patient away.
   const std::string table = generate("patient,mark,y", 600, [](Random& random) {
