@@ -60,12 +60,14 @@ std::string rounded(double value) {
                                                           : fmt::format("{:.4g}", value);
 }
 
+std::string roughly(double spread) {
+  return spread >= 10 && spread < 1e15 ? fmt::format("{:.0f}", spread)
+                                       : fmt::format("{:.2g}", spread);
+}
+
 std::string with_spread(const Estimate& estimate, std::string_view sign) {
   if (!std::isfinite(estimate.spread)) return rounded(estimate.mean);
-  const double spread = estimate.spread;
-  return fmt::format("{} {} {}", rounded(estimate.mean), sign,
-                     spread >= 10 && spread < 1e15 ? fmt::format("{:.0f}", spread)
-                                                   : fmt::format("{:.2g}", spread));
+  return fmt::format("{} {} {}", rounded(estimate.mean), sign, roughly(estimate.spread));
 }
 
 std::string score_title(const std::string& name) {

@@ -14,6 +14,8 @@ using TextRows = std::vector<std::vector<std::string>>;
 
 /// To four digits, or whole if it has more.
 std::string rounded(double value);
+/// A spread or a standard error, to about two digits.
+std::string roughly(double spread);
 /// The mean, then `sign` and the spread if there is one. Terminals get ASCII.
 std::string with_spread(const Estimate& estimate, std::string_view sign = "\xc2\xb1");
 /// A score's name as a heading: "Log loss".

@@ -23,8 +23,8 @@ void show_score(Page& page, const TuneReport& report) {
               {score_title(report.metric), rounded(report.validation_loss)}});
   page.paragraph(fmt::format(
       "That score is from {} that were set aside before the search, and has a standard error of "
-      "{:.2g}. A constant has {} on them. Lower is better.",
-      count_of(report.validation_rows, "row"), report.validation_error,
+      "{}. A constant has {} on them. Lower is better.",
+      count_of(report.validation_rows, "row"), roughly(report.validation_error),
       rounded(report.constant_loss)));
   if (report.interrupted)
     page.callout(Page::Tone::warning, "The search was interrupted", {"This is the best so far."});

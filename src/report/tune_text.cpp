@@ -28,13 +28,14 @@ std::string as_text(const TuneReport& report, const std::string& model_path) {
   std::string text = aligned(rows);
   if (const std::size_t more = report.trials.size() + 1 - rows.size(); more > 0)
     text += fmt::format("and {} more\n", grouped(more));
-  text += fmt::format("\n{} {} in {}; the model has {} of them, in {}\n",
+  text += fmt::format("\n{} {} in {}; kept {}, as {}\n",
                       report.interrupted ? "stopped after" : "tuned  ",
                       count_of(report.trials.size(), "trial"), duration(report.seconds),
                       chosen_count(report), count_of(report.members, "network"));
-  text += fmt::format("score   {} {} (standard error {:.2g}) on {} set aside; a constant has {}\n",
-                      report.metric, rounded(report.validation_loss), report.validation_error,
-                      count_of(report.validation_rows, "row"), rounded(report.constant_loss));
+  text +=
+      fmt::format("score   {} {} (standard error {}) on {} set aside; a constant has {}\n",
+                  report.metric, rounded(report.validation_loss), roughly(report.validation_error),
+                  count_of(report.validation_rows, "row"), rounded(report.constant_loss));
   text += fmt::format("best    {}\n", flags_of(report.trials.front().recipe));
   return model_path.empty() ? text : text + fmt::format("saved   {}\n", printable(model_path));
 }
