@@ -78,6 +78,18 @@ def test_a_probe_that_fails_leaves_the_script_running(doctor, python):
     assert saved["recording"]["probe_fault"].startswith("AttributeError")
 
 
+def test_a_torch_outside_site_packages_is_not_taken_for_the_script(tmp_path):
+    (tmp_path / "torch").mkdir()
+    (tmp_path / "torch" / "__init__.py").write_text(
+        "from _sprat_probe import source\ndef backward():\n    return source.caller()\n"
+    )
+    script = tmp_path / "torch_script.py"
+    script.write_text("import torch\nprint(*torch.backward())\n")
+    command = [sys.executable, "-B", script]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(PROBE)})
+    assert printed.decode() == f"{script} 2\n"
+
+
 def test_the_binary_holds_every_module_of_the_probe(doctor):
     result = doctor("-q", "--", "sh", "-c", 'cd "${PYTHONPATH%%:*}" && ls _sprat_probe')
     assert set(result.stdout.split()) == {path.name for path in PROBE.glob("_sprat_probe/*.py")}

@@ -18,8 +18,11 @@ TABLE = re.compile(r"\.(csv|tsv)(\.gz|\.zst)?$", re.IGNORECASE)
 
 
 def is_library(path: str) -> bool:
+    # A torch that was built from source lies outside site-packages.
+    torch_folders = getattr(sys.modules.get("torch"), "__path__", ())
     return (
         path.startswith((OWN_FOLDER, STANDARD_FOLDER, "<frozen"))
+        or any(path.startswith(folder + os.sep) for folder in torch_folders)
         or "site-packages" in path
         or "dist-packages" in path
     )
