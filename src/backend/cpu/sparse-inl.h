@@ -18,12 +18,20 @@ HWY_BEFORE_NAMESPACE();
 namespace sprat::cpu::HWY_NAMESPACE {
 
 /// Each multiply-add loads its own operand, so a square of the right one, `mask_bits` deep and a
-/// group wide, must stay in the first cache. With wider vectors it would not.
-inline constexpr bool can_skip_zeros = lanes == 8;
+/// group wide, must stay in the first cache.
 inline constexpr std::size_t mask_bits = 64;
-/// The columns that are summed at once: enough vectors to hide their latency.
-inline constexpr std::size_t group_vectors = can_skip_zeros ? 8 : tile_vectors;
+/// The columns that are summed at once.
+inline constexpr std::size_t group_vectors = lanes == 8 ? 8 : tile_vectors;
 inline constexpr std::size_t group_width = group_vectors * lanes;
+
+/// Whether a group has enough sums to hide their latency. With AVX-512 it has four, which suffice
+/// on Zen 4, where such a vector takes both units. They would leave other processors half idle.
+inline bool can_skip_zeros() {
+#if HWY_ARCH_X86 && !defined(_MSC_VER)
+  if constexpr (lanes == 16) return __builtin_cpu_is("amdfam19h") != 0;
+#endif
+  return lanes == 8;
+}
 
 using Mask = std::uint64_t;
 

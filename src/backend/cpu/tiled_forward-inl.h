@@ -40,7 +40,7 @@ struct WeightLayout {
 
   /// Whether the zeros among a layer's inputs are recorded.
   bool has_pattern(std::size_t layer) const {
-    return can_skip_zeros && layer > 0 && head > 1 && network.activation == Activation::relu;
+    return layer > 0 && head > 1 && network.activation == Activation::relu && can_skip_zeros();
   }
 
   void pack_layer(std::size_t layer, const Layer& from, float* buffer) const {
