@@ -137,6 +137,10 @@ if(system_uchardet_FOUND AND NOT FETCHCONTENT_SOURCE_DIR_UCHARDET)
 else()
   sprat_fetch(uchardet https://gitlab.freedesktop.org/uchardet/uchardet.git v0.0.7
               SET BUILD_BINARY=OFF)
+  # It registers its own tests whatever it is told, though they are never built.
+  get_property(uchardet_tests DIRECTORY ${uchardet_SOURCE_DIR}/test PROPERTY TESTS)
+  file(WRITE ${PROJECT_BINARY_DIR}/CTestCustom.cmake
+       "set(CTEST_CUSTOM_TESTS_IGNORE ${uchardet_tests})\n")
   target_link_libraries(sprat_uchardet INTERFACE libuchardet)
   target_include_directories(sprat_uchardet SYSTEM INTERFACE ${uchardet_SOURCE_DIR}/src)
 endif()

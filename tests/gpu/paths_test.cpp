@@ -7,6 +7,7 @@
 #include "support/backends.h"
 #include "support/compare.h"
 #include "support/empty_cache.h"
+#include "support/platform.h"
 #include "train/devices.h"
 
 namespace sprat::gpu {
@@ -231,6 +232,7 @@ INSTANTIATE_TEST_SUITE_P(, Gpu, testing::ValuesIn(usable_offers()),
                          testing::PrintToStringParamName());
 
 TEST(Devices, AForkedChildIsRefusedRatherThanLeftToHang) {
+  SPRAT_SKIP_ON_WINDOWS("nothing forks");
   ThreadPool pool(1);
   open_backend("opencl", pool);
   const auto try_again = [&] {

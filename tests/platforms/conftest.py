@@ -7,10 +7,6 @@ from pathlib import Path
 import pytest
 
 
-def pytest_addoption(parser):
-    parser.addoption("--windows", default="build/windows", help="the Windows build's folder")
-
-
 class Program:
     """One platform's command, under its emulator. Its streams are bytes."""
 
@@ -37,9 +33,9 @@ def program():
 
 
 @pytest.fixture(scope="session")
-def windows_build(request):
+def windows_build(root):
     assert "WINEPREFIX" in os.environ, "Run these through scripts/with-wine."
-    return Path(request.config.getoption("--windows")).resolve()
+    return root / "build" / "windows"
 
 
 @pytest.fixture

@@ -16,12 +16,12 @@ windows: windows-tools
 	@$(call configure,windows,-Wno-dev -Wno-deprecated -DSPRAT_REQUIRE_NOTICES=ON)
 	cmake --build build/windows -j $(JOBS) --target sprat_command sprat_shared
 
-# The least that shows the port to work: an unoptimised sprat.exe, on the tutorial job and more.
+# The least that shows the port to work: sprat.exe, on the tutorial job and more.
 test-wine: windows-tools build/platforms-env/installed
 	@scripts/install-packages wine
-	@$(call configure,windows-quick,-Wno-dev -Wno-deprecated)
-	cmake --build build/windows-quick -j $(JOBS) --target sprat_command
-	scripts/with-wine $(PLATFORM_PYTEST) --windows=build/windows-quick tests/platforms/test_windows.py
+	@$(call configure,windows,-Wno-dev -Wno-deprecated)
+	cmake --build build/windows -j $(JOBS) --target sprat_command
+	scripts/with-wine $(PLATFORM_PYTEST) tests/platforms/test_windows.py
 
 # conda-forge's Python for Windows, in this machine's version, which configures the extensions.
 # NumPy 2 calls functions that Wine 8 lacks. Without micromamba, the tests of Python are skipped.

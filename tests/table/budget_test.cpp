@@ -9,6 +9,7 @@
 #include "packing.h"
 #include "picking.h"
 #include "support/empty_cache.h"
+#include "support/platform.h"
 #include "table/sorter.h"
 
 namespace sprat::test {
@@ -91,7 +92,7 @@ TEST_F(WithinBudget, NoCellStaysInMemoryAndNoFileHasAName) {
   EXPECT_EQ(bytes_held(table), 0);
   EXPECT_EQ(Cells(table.columns[0]).number(499), 499);
   EXPECT_EQ(Cells(table.columns[2]).number(89), 1e89);
-  EXPECT_TRUE(cache.files().empty());
+  EXPECT_EQ(cache.files().empty(), !on_windows);  // There a file has its name until it is closed.
 }
 
 TEST_F(WithinBudget, GatheredRowsKeepTheirCellsAndLines) {
