@@ -27,12 +27,9 @@ BLOCK_ROWS = 100_000
 MOST_RESIDENT = 1.25  # Times --memory: 320 MB for 256M.
 LEAST_SPEED = 0.8
 MOST_GROWTH = 11
-# One pass each. The default recipe's eight members take as long as eight runs of one.
-RECIPES = {
-    "plain": "--plain --epochs 1",
-    "tiny": "--plain --hidden 6,4 --epochs 1",
-    "default": "--epochs 1",
-}
+RECIPES = {"plain": "--plain --epochs 1", "tiny": "--plain --hidden 6,4 --epochs 1"}
+# One pass of the default recipe over so many rows takes many minutes.
+TIMED = ("train --time-limit 60s", "tune --time-limit 60s")
 
 
 @dataclass(frozen=True)
@@ -73,6 +70,7 @@ class Bench:
         self.program = options.build.resolve() / "sprat"
         self.folder = folder
         self.limit = f"--memory {options.megabytes}M"
+        self.half_limit = f"--memory {options.megabytes // 2}M"
         self.most_resident = MOST_RESIDENT * options.megabytes
         self.rows = round(options.gigabytes * 1e9 / (COLUMNS * (CELL - 0.5) + 2))
         self.summaries: list[str] = []
@@ -106,13 +104,18 @@ class Bench:
             self.missed.append(goal)
 
     def train(self, name: str) -> None:
-        """In memory, streamed, and streamed on a tenth of the rows."""
+        """In memory, streamed, and on a tenth of the rows.
+
+        The tenth's encoded rows fit the limit, which spares it the shuffle on disk. So it is run
+        again with half the limit, to tell that step from growth.
+        """
         large, test = self.table(self.rows), self.table(BLOCK_ROWS, by_label=False)
         runs = []
         for table, limit in [
             (large, "--memory 1024G"),
             (large, self.limit),
             (self.table(self.rows // 10), self.limit),
+            (self.table(self.rows // 10), self.half_limit),
         ]:
             run = self.run(f"train {table} {RECIPES[name]} {limit} -o model")
             loss = self.run(f"evaluate model {test}").report["log_loss"]
@@ -124,16 +127,30 @@ class Bench:
                 f"| {run.seconds:.1f} s | {loss:.4f} |",
                 flush=True,
             )
-        whole, streamed, tenth = runs
+        whole, streamed, tenth, streamed_tenth = runs
         speed = steps_per_second(streamed) / steps_per_second(whole)
         growth = streamed.seconds / tenth.seconds
         self.summaries.append(
             f"{name}: streamed at {speed:.0%} of the speed ({whole.seconds / streamed.seconds:.0%} "
-            f"with the reading), in {growth:.1f}× the time of a tenth."
+            f"with the reading), in {growth:.1f}× the time of a tenth "
+            f"({streamed.seconds / streamed_tenth.seconds:.1f}× if that is streamed too)."
         )
         self.expect(streamed.resident < self.most_resident, f"{name}: resident memory")
         self.expect(speed >= LEAST_SPEED, f"{name}: speed")
         self.expect(growth <= MOST_GROWTH, f"{name}: growth")
+
+    def timed(self) -> None:
+        """The default recipe and the search, for their memory."""
+        large, test = self.table(self.rows), self.table(BLOCK_ROWS, by_label=False)
+        for command in TIMED:
+            run = self.run(f"{command} {large} {self.limit} -o model")
+            loss = self.run(f"evaluate model {test}").report["log_loss"]
+            print(
+                f"| `{command}` | {run.report['rows']:,} | `{self.limit}` "
+                f"| {run.resident:,.0f} MB | | {run.seconds:.1f} s | {loss:.4f} |",
+                flush=True,
+            )
+            self.expect(run.resident < self.most_resident, f"{command}: resident memory")
 
     def apply(self) -> None:
         """The commands that only read, on the table and on a tenth of it."""
@@ -168,7 +185,7 @@ def main() -> int:
     parser.add_argument("--gigabytes", type=float, default=4, help="of the table")
     parser.add_argument("--megabytes", type=int, default=256, help="for --memory")
     parser.add_argument("--folder", type=Path, help="keeps the tables for the next time")
-    parts = [*RECIPES, "apply"]
+    parts = [*RECIPES, "timed", "apply"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
 
@@ -182,6 +199,8 @@ def main() -> int:
         for part in options.only:
             if part == "apply":
                 bench.apply()
+            elif part == "timed":
+                bench.timed()
             else:
                 bench.train(part)
     print(*bench.summaries, sep="\n")
