@@ -94,7 +94,10 @@ void Barrier::wait() {
   if (arrived_.fetch_add(1, std::memory_order_acq_rel) + 1 == count_) {
     arrived_.store(0, std::memory_order_relaxed);
     round_.store(round + 1);
-    round_.notify_all();
+    if (sleepers_ > 0) {
+      const std::lock_guard lock(mutex_);
+      passed_.notify_all();
+    }
     return;
   }
   // Yielding keeps the spin harmless when there are more threads than free cores.
@@ -105,7 +108,12 @@ void Barrier::wait() {
     }
     std::this_thread::yield();
   }
-  round_.wait(round);
+  // Not `atomic::wait`: where there is no futex, as on Windows, libstdc++ 12's can miss its
+  // wake-up.
+  std::unique_lock lock(mutex_);
+  ++sleepers_;
+  passed_.wait(lock, [&] { return round_ != round; });
+  --sleepers_;
 }
 
 }  // namespace sprat

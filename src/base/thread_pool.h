@@ -61,6 +61,9 @@ class alignas(64) Barrier {
   std::size_t count_;
   std::atomic<std::size_t> arrived_ = 0;
   std::atomic<std::uint32_t> round_ = 0;
+  std::atomic<std::uint32_t> sleepers_ = 0;
+  std::mutex mutex_;
+  std::condition_variable passed_;
 };
 
 }  // namespace sprat

@@ -45,5 +45,19 @@ TEST(Barrier, NobodyPassesBeforeAllHaveWritten) {
   EXPECT_EQ(mismatches, 0);
 }
 
+TEST(Barrier, WakesThoseWhoFallAsleepJustAsTheLastArrives) {
+  ThreadPool pool(3);
+  Barrier barrier(3);
+  std::atomic<int> passed = 0;
+  pool.run(3, [&](std::size_t worker) {
+    for (int late = 400; late < 700; ++late) {  // In microseconds, around the end of the spin.
+      if (worker == 0) std::this_thread::sleep_for(std::chrono::microseconds(late));
+      barrier.wait();
+      ++passed;
+    }
+  });
+  EXPECT_EQ(passed, 900);
+}
+
 }  // namespace
 }  // namespace sprat::test
