@@ -6,3 +6,7 @@ sprat_layer(table
           row_index.cpp sample.cpp source.cpp structure.cpp survey.cpp table.cpp tokenizer.cpp
   USES sprat_system
   PRIVATE FastFloat::fast_float Iconv::Iconv ZLIB::ZLIB sprat_uchardet sprat_zstd)
+
+# In a large unit GCC stops inlining into the loops over cells, which then take a fifth longer.
+set_source_files_properties(convert.cpp row_index.cpp survey.cpp tokenizer.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
