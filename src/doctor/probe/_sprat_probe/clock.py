@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 
@@ -10,6 +11,8 @@ cpu = getattr(time, "thread_time", time.process_time)
 
 def scheduled(folder: str) -> tuple[float, float]:
     """Seconds for which a thread has run, and waited for a core. 0 if the system does not say."""
+    if os.name == "nt":
+        return 0.0, 0.0
     try:
         with open(folder + "/schedstat", "rb", buffering=0) as file:
             ran, queued = file.read(80).split()[:2]
