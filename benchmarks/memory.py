@@ -120,13 +120,8 @@ class Bench:
             run = self.run(f"train {table} {RECIPES[name]} {limit} -o model")
             loss = self.run(f"evaluate model {test}").report["log_loss"]
             runs.append(run)
-            print(
-                f"| `{RECIPES[name]}` | {run.report['rows']:,} "
-                f"| {'in memory' if len(runs) == 1 else f'`{limit}`'} | {run.resident:,.0f} MB "
-                f"| {run.report['steps'] / run.report['train_seconds']:,.0f} "
-                f"| {run.seconds:.1f} s | {loss:.4f} |",
-                flush=True,
-            )
+            where = "in memory" if len(runs) == 1 else f"`{limit}`"
+            print_row(RECIPES[name], where, run, steps_per_second(run), loss)
         whole, streamed, tenth, streamed_tenth = runs
         speed = steps_per_second(streamed) / steps_per_second(whole)
         growth = streamed.seconds / tenth.seconds
@@ -145,11 +140,7 @@ class Bench:
         for command in TIMED:
             run = self.run(f"{command} {large} {self.limit} -o model")
             loss = self.run(f"evaluate model {test}").report["log_loss"]
-            print(
-                f"| `{command}` | {run.report['rows']:,} | `{self.limit}` "
-                f"| {run.resident:,.0f} MB | | {run.seconds:.1f} s | {loss:.4f} |",
-                flush=True,
-            )
+            print_row(command, f"`{self.limit}`", run, loss=loss)
             self.expect(run.resident < self.most_resident, f"{command}: resident memory")
 
     def apply(self) -> None:
@@ -159,12 +150,20 @@ class Bench:
             for rows in (self.rows // 10, self.rows):
                 run = self.run(f"{command.format(self.table(rows))} {self.limit}")
                 name = command.split()[0]
-                print(
-                    f"| `{name}` | {run.report['rows']:,} | `{self.limit}` "
-                    f"| {run.resident:,.0f} MB | | {run.seconds:.1f} s | |",
-                    flush=True,
-                )
+                print_row(name, f"`{self.limit}`", run)
                 self.expect(run.resident < self.most_resident, f"{name}: resident memory")
+
+
+def print_row(
+    command: str, limit: str, run: Run, speed: float | None = None, loss: float | None = None
+) -> None:
+    steps = "" if speed is None else f"{speed:,.0f} "
+    score = "" if loss is None else f"{loss:.4f} "
+    print(
+        f"| `{command}` | {run.report['rows']:,} | {limit} | {run.resident:,.0f} MB "
+        f"| {steps}| {run.seconds:.1f} s | {score}|",
+        flush=True,
+    )
 
 
 def steps_per_second(run: Run) -> float:
