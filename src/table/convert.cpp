@@ -157,11 +157,11 @@ void convert(const RowIndex& index, std::span<Conversion> conversions, const Mis
   const std::size_t width = index.body().width;
   allocate(index, conversions, held);
   const std::size_t room = level_room(index, conversions);
-  std::vector<std::size_t> slots(width, conversions.size());
+  std::vector<std::size_t> positions;
   std::vector<Joiner> joiners;
   joiners.reserve(conversions.size());
   for (Conversion& conversion : conversions) {
-    slots[conversion.position] = joiners.size();
+    positions.push_back(conversion.position);
     joiners.emplace_back(conversion, room, width);
   }
 
@@ -179,11 +179,8 @@ void convert(const RowIndex& index, std::span<Conversion> conversions, const Mis
           own.emplace_back(*conversion.column, chunk);
         for (std::size_t row = 0; row < chunk.rows; ++row) {
           cursor.expect_row();
-          cursor.read_row([&](std::size_t column, Tokenizer& tokenizer) {
-            const Field field = tokenizer.field();
-            const std::size_t slot = slots[column];
-            if (slot < conversions.size())
-              convert_cell(field, chunk, row, conversions[slot], missing, own[slot]);
+          cursor.read_fields(positions, [&](std::size_t slot, Field field) {
+            convert_cell(field, chunk, row, conversions[slot], missing, own[slot]);
           });
         }
       },

@@ -40,6 +40,7 @@ bool fits_in_memory(const RowIndex& index, double bytes);
 
 /// Fills `wide`, or `codes` and `levels`, and `missing`, which includes the strays. The cells are
 /// `stored` instead if the budget cannot hold them beside the `held` bytes of other columns.
+/// The conversions are in the order of their columns.
 void convert(const RowIndex& index, std::span<Conversion> conversions, const MissingValues& missing,
              double held);
 

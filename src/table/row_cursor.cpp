@@ -50,6 +50,14 @@ void RowCursor::expect_row() {
   if (!next_row()) fail(fmt::format("{}: the file changed while it was being read.", body_.name));
 }
 
+void RowCursor::skip_fields(std::size_t first, std::size_t end) {
+  for (std::size_t column = first; column < end; ++column) {
+    require_field(column);
+    if (end - column > 2) column += tokenizer_.skip_plain_fields(end - column - 1);
+    tokenizer_.field();
+  }
+}
+
 bool RowCursor::find_row() {
   while (tokenizer_.position() < stop_) {
     Tokenizer ahead = tokenizer_;

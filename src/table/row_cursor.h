@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -75,9 +76,24 @@ class RowCursor {
   void read_row(const Take& take, std::size_t first = 0) {
     const std::size_t width = body_.width;
     for (std::size_t column = first; column < width; ++column) {
-      if (column > 0 && !tokenizer_.in_record()) fail_row();
+      require_field(column);
       take(column, tokenizer_);
     }
+    end_row();
+  }
+
+  /// Calls `take(index, field)` for each of `columns`, which rise. It checks the row as `read_row`
+  /// does, but for the length of the other cells.
+  template <typename Take>
+  void read_fields(std::span<const std::size_t> columns, const Take& take) {
+    std::size_t next = 0;
+    for (std::size_t index = 0; index < columns.size(); ++index) {
+      if (next < columns[index]) skip_fields(next, columns[index]);
+      require_field(columns[index]);
+      take(index, tokenizer_.field());
+      next = columns[index] + 1;
+    }
+    skip_fields(next, body_.width);
     end_row();
   }
 
@@ -85,6 +101,10 @@ class RowCursor {
   const Oddities& oddities() const { return oddities_; }
 
  private:
+  void require_field(std::size_t column) {
+    if (column > 0 && !tokenizer_.in_record()) fail_row();
+  }
+  void skip_fields(std::size_t first, std::size_t end);
   bool find_row();
   bool is_row(Tokenizer& ahead);
   void end_row();
