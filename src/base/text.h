@@ -6,8 +6,11 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace sprat {
+
+using TextRows = std::vector<std::vector<std::string>>;
 
 /// Users' text made safe for a terminal: control characters and invalid UTF-8 become escapes.
 std::string printable(std::string_view text);

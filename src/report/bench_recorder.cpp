@@ -76,7 +76,7 @@ void show_timings(Page& page, const BenchResult& result) {
 void show_table(Page& page, const BenchResult& result) {
   std::vector<Page::Column> columns;
   for (const std::string& title : timing_titles()) columns.push_back({title, title != "device"});
-  std::vector<std::vector<std::string>> rows;
+  TextRows rows;
   rows.reserve(result.timings.size());
   for (const Timing& timing : result.timings) rows.push_back(timing_cells(timing));
   page.heading("All timings");
@@ -108,7 +108,7 @@ void BenchRecorder::on_timing(const Timing& timing) {
 
 void BenchRecorder::finish(const BenchResult& result) {
   std::string outcome;
-  std::vector<std::vector<std::string>> devices;
+  TextRows devices;
   for (const Device& device : result.devices) {
     devices.push_back({device.id, describe_device(device, result)});
     outcome += fmt::format("device  {}: {}\n", device.id, devices.back()[1]);

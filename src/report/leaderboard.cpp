@@ -85,9 +85,9 @@ std::string flags_of(const Recipe& recipe) {
   return flags;
 }
 
-std::vector<std::vector<std::string>> leaderboard(const TuneReport& report, std::size_t count) {
+TextRows leaderboard(const TuneReport& report, std::size_t count) {
   const std::vector<std::string_view> varied = varied_settings(report.trials);
-  std::vector<std::vector<std::string>> rows = {{"trial", "round", report.metric, "share"}};
+  TextRows rows = {{"trial", "round", report.metric, "share"}};
   for (const std::string_view name : varied) rows[0].push_back(title_of(name));
   for (std::size_t place = 0; place < report.trials.size(); ++place) {
     const Trial& trial = report.trials[place];

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/text.h"
 #include "sprat/tune.h"
 
 namespace sprat {
@@ -27,7 +28,7 @@ std::string flags_of(const Recipe& recipe);
 
 /// A row of titles, then the first `count` trials and any others that are in the model. Only the
 /// settings in which some trials differ have a column.
-std::vector<std::vector<std::string>> leaderboard(const TuneReport& report, std::size_t count);
+TextRows leaderboard(const TuneReport& report, std::size_t count);
 
 /// How many trials are in the model.
 std::size_t chosen_count(const TuneReport& report);

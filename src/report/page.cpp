@@ -71,8 +71,7 @@ void Page::facts(const std::vector<Fact>& facts) {
   body_ += "</dl>\n";
 }
 
-void Page::table(const std::vector<Column>& columns,
-                 const std::vector<std::vector<std::string>>& rows) {
+void Page::table(const std::vector<Column>& columns, const TextRows& rows) {
   body_ += "<div class=\"scroll\"><table>\n";
   if (std::ranges::any_of(columns, [](const Column& column) { return !column.title.empty(); })) {
     body_ += "<tr>";

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
 #include "report/plot.h"
 
 namespace sprat {
@@ -67,7 +68,7 @@ class Page {
   /// A row of headline figures.
   void facts(const std::vector<Fact>& facts);
   /// If no column has a title, there is no row of titles.
-  void table(const std::vector<Column>& columns, const std::vector<std::vector<std::string>>& rows);
+  void table(const std::vector<Column>& columns, const TextRows& rows);
   void plot(const Plot& plot);
   /// One bar, divided in proportion: where the time went.
   void share_bar(std::string_view title, const std::vector<Share>& shares);

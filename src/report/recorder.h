@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/function_ref.h"
+#include "base/text.h"
 #include "report/page.h"
 #include "report/report_paths.h"
 #include "report/tensorboard.h"
@@ -51,7 +52,7 @@ class Recorder {
   Observer& console_;
   EventWriter::Clock::time_point started_ = EventWriter::Clock::now();
   UsageSampler sampler_;
-  std::vector<std::vector<std::string>> notes_;
+  TextRows notes_;
   std::vector<Warning> warnings_;
   std::optional<EventWriter> events_;
   std::optional<Error> failure_;

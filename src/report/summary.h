@@ -5,12 +5,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
 #include "sprat/inspect.h"
 #include "sprat/train.h"
 
 namespace sprat {
-
-using TextRows = std::vector<std::vector<std::string>>;
 
 /// To four digits, or whole if it has more.
 std::string rounded(double value);

@@ -48,7 +48,7 @@ void show_model(Page& page, const TuneReport& report) {
 }
 
 void show_leaderboard(Page& page, const TuneReport& report) {
-  std::vector<std::vector<std::string>> rows = leaderboard(report, most_trials_on_page);
+  TextRows rows = leaderboard(report, most_trials_on_page);
   std::vector<Page::Column> columns;
   for (const std::string& title : rows.front()) columns.push_back({title, true});
   rows.erase(rows.begin());

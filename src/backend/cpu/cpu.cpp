@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <deque>
 
 #include "backend/cpu/flush_denormals.h"
@@ -194,8 +193,7 @@ class CpuBackend final : public Backend {
 
   double bytes_needed(const Network& network, std::size_t members) const override {
     const auto padded = [](std::size_t count, std::size_t unit) {
-      return std::ceil(static_cast<double>(count) / static_cast<double>(unit)) *
-             static_cast<double>(unit);
+      return static_cast<double>(round_up(count, unit));
     };
     constexpr std::size_t vector = 16;  // The widest, as is the panel.
     constexpr std::size_t panel = 64;

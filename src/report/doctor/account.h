@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/text.h"
 #include "report/doctor/words.h"
 
 namespace sprat::doctor {
@@ -30,7 +31,7 @@ struct Account {
   /// What was measured on one loader, and what came of it.
   struct Trials {
     std::string title;
-    std::vector<std::vector<std::string>> table;  ///< The first row has the titles.
+    TextRows table;  ///< The first row has the titles.
     std::string outcome;
   };
 

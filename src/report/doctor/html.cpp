@@ -45,7 +45,7 @@ Plot plot_of(const Chart& chart, const Report& report) {
 
 void add_loaders(Page& page, const Script& script, const Words& words) {
   if (script.loaders.empty()) return;
-  std::vector<std::vector<std::string>> rows;
+  TextRows rows;
   for (const Loader& loader : script.loaders) {
     const auto count = [&](double value) { return words({"{0:n}", "{0:n}"}, {value}); };
     rows.push_back(

@@ -73,7 +73,7 @@ class Writer {
   }
 
   /// The first `left` columns and the last are set to the left.
-  void table(const std::vector<std::vector<std::string>>& rows, std::size_t left) {
+  void table(const TextRows& rows, std::size_t left) {
     std::vector<std::size_t> widths;
     for (const auto& row : rows) {
       widths.resize(row.size());
@@ -139,7 +139,7 @@ std::string as_text(const Report& report, const Terminal& terminal) {
     out.labelled("", 2, trials.outcome);
   }
   if (!account.time.empty()) {
-    std::vector<std::vector<std::string>> rows;
+    TextRows rows;
     for (const Account::Row& row : account.time) {
       const double share = std::min(ratio(row.amount, report.recording.seconds), 1.0);
       rows.push_back({row.name, row.value, fmt::format("{:.0f}%", share * 100),
@@ -150,7 +150,7 @@ std::string as_text(const Report& report, const Terminal& terminal) {
     out.table(rows, 1);
   }
   if (!account.use.empty()) {
-    std::vector<std::vector<std::string>> rows;
+    TextRows rows;
     rows.reserve(account.use.size());
     for (const Account::Row& row : account.use) rows.push_back({row.name, row.value});
     out.line();
