@@ -18,6 +18,8 @@ namespace {
 constexpr std::size_t quantile_sample = 100000;
 /// From fewer rows than this, what a missing value means would be learned from chance.
 constexpr std::size_t least_missing_to_learn = 10;
+/// Fewer are summed sooner than a thread starts.
+constexpr std::size_t least_cells_to_share = 100000;
 
 /// How often each level occurs. Counts `source.missing`.
 std::vector<std::size_t> count_levels(const Column& column, const RowSet& rows,
@@ -129,50 +131,67 @@ RawInput fit_raw(const Table& table, const Column& column, const RowSet& rows, S
   return input;
 }
 
+/// One for each level.
+std::vector<Input> fit_indicators(const Table& table, std::size_t index, const RowSet& rows,
+                                  SourceColumn& source) {
+  const Column& column = table.columns[index];
+  if (column.unlisted) {
+    fail(
+        fmt::format("{}: column {} has {}, too many for --plain to give each an input.", table.name,
+                    quote(column.name), count_of(column.level_count(), "category", "categories")),
+        "Leave it out with --ignore, leave out --plain, or allow more --memory.");
+  }
+  fit_category(column, rows, source);
+  std::ranges::sort(source.levels);
+  std::vector<Input> inputs;
+  inputs.reserve(source.levels.size());
+  for (std::size_t level = 0; level < source.levels.size(); ++level)
+    inputs.push_back({index, IndicatorInput{level}});
+  return inputs;
+}
+
+/// Adds what `fit(index)` gives for each used column, in the columns' order.
+void add_inputs(Encoding& encoding, ThreadPool& pool,
+                FunctionRef<std::vector<Input>(std::size_t)> fit) {
+  std::vector<std::vector<Input>> inputs(encoding.columns.size());
+  pool.for_each(inputs.size(), [&](std::size_t index) {
+    if (encoding.columns[index].used) inputs[index] = fit(index);
+  });
+  for (const std::vector<Input>& group : inputs)
+    encoding.inputs.insert(encoding.inputs.end(), group.begin(), group.end());
+}
+
 }  // namespace
 
-void fit_plain_inputs(Encoding& encoding, const Table& table, const RowSet& rows,
+void fit_plain_inputs(Encoding& encoding, const Table& table, const RowSet& rows, ThreadPool& pool,
                       std::vector<Warning>& warnings) {
-  for (std::size_t index = 0; index < encoding.columns.size(); ++index) {
+  std::vector<std::vector<Warning>> found(encoding.columns.size());
+  ThreadPool alone(1);
+  const bool large = rows.size() * encoding.columns.size() >= least_cells_to_share;
+  add_inputs(encoding, large ? pool : alone, [&](std::size_t index) -> std::vector<Input> {
     SourceColumn& source = encoding.columns[index];
-    const Column& column = table.columns[index];
-    if (!source.used) continue;
-    if (source.kind == ColumnKind::number) {
-      encoding.inputs.push_back({index, fit_raw(table, column, rows, source, warnings)});
-      continue;
-    }
-    if (column.unlisted) {
-      fail(fmt::format("{}: column {} has {}, too many for --plain to give each an input.",
-                       table.name, quote(column.name),
-                       count_of(column.level_count(), "category", "categories")),
-           "Leave it out with --ignore, leave out --plain, or allow more --memory.");
-    }
-    fit_category(column, rows, source);
-    std::ranges::sort(source.levels);
-    for (std::size_t level = 0; level < source.levels.size(); ++level) {
-      encoding.inputs.push_back({index, IndicatorInput{level}});
-    }
-  }
+    if (source.kind != ColumnKind::number) return fit_indicators(table, index, rows, source);
+    return {{index, fit_raw(table, table.columns[index], rows, source, found[index])}};
+  });
+  for (const std::vector<Warning>& group : found)
+    warnings.insert(warnings.end(), group.begin(), group.end());
 }
 
 void fit_embedded_inputs(Encoding& encoding, const Table& table, const RowSet& rows,
                          std::size_t bins, ThreadPool& pool) {
-  std::vector<std::vector<Input>> inputs(encoding.columns.size());
-  pool.for_each(inputs.size(), [&](std::size_t index) {
+  add_inputs(encoding, pool, [&](std::size_t index) {
     SourceColumn& source = encoding.columns[index];
     const Column& column = table.columns[index];
-    if (!source.used) return;
+    std::vector<Input> inputs;
     if (source.kind == ColumnKind::category) {
-      inputs[index].push_back({index, fit_category(column, rows, source)});
+      inputs.push_back({index, fit_category(column, rows, source)});
     } else {
       for (CurveInput& curve : fit_curves(column, rows, bins, source))
-        inputs[index].push_back({index, std::move(curve)});
+        inputs.push_back({index, std::move(curve)});
     }
-    for (Input& input : inputs[index])
-      input.learns_missing = source.missing >= least_missing_to_learn;
+    for (Input& input : inputs) input.learns_missing = source.missing >= least_missing_to_learn;
+    return inputs;
   });
-  for (const std::vector<Input>& group : inputs)
-    encoding.inputs.insert(encoding.inputs.end(), group.begin(), group.end());
 }
 
 }  // namespace sprat

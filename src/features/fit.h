@@ -15,7 +15,7 @@ namespace sprat {
 
 /// Numbers as they are, and categories one-hot in sorted order. Adds a warning wherever that loses
 /// something.
-void fit_plain_inputs(Encoding& encoding, const Table& table, const RowSet& rows,
+void fit_plain_inputs(Encoding& encoding, const Table& table, const RowSet& rows, ThreadPool& pool,
                       std::vector<Warning>& warnings);
 
 /// A curve with about `bins` knots for each number and date part, and a row for each category.

@@ -35,7 +35,7 @@ void fit_inputs(Encoding& encoding, const Table& table, const RowSet& rows,
                 const TrainOptions& options, std::size_t detail, Context& context,
                 std::vector<Warning>& warnings) {
   if (options.plain) {
-    fit_plain_inputs(encoding, table, rows, warnings);
+    fit_plain_inputs(encoding, table, rows, context.pool(), warnings);
   } else {
     fit_embedded_inputs(encoding, table, rows,
                         options.knots.value_or(detail * curve_bins(rows.size())), context.pool());

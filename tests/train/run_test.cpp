@@ -75,6 +75,28 @@ TEST_F(Plain, SaysWhatItFilledAndWhatItRounded) {
               AllOf(HasSubstr("line 3"), HasSubstr("too large for float32")));
 }
 
+TEST_F(Plain, ALargeTableGivesTheSameModelAndWarningsOnAnyThreads) {
+  be_brief();
+  std::size_t row = 0;
+  const std::string text = generate("a,kind,b,c,y", 30'000, [&](Random& random) {
+    ++row;
+    return fmt::format("{},k{},{},{},{}", row == 29'000 ? "" : "1.5", random.below(3),
+                       row == 7 ? "" : "2.5", row == 500 ? "" : "3.5", random.below(2));
+  });
+  std::vector<std::vector<double>> losses;
+  for (const std::size_t threads : {1, 4}) {
+    options.threads = threads;
+    recorder = {};
+    const std::string filled = warned(train_on(text).report.warnings, "missing_values_filled");
+    EXPECT_THAT(filled, HasSubstr("line 29001: column \"a\""));
+    EXPECT_LT(filled.find("mean, 1.5,"), filled.find("mean, 2.5,"));
+    EXPECT_LT(filled.find("mean, 2.5,"), filled.find("mean, 3.5,"));
+    EXPECT_THAT(filled, HasSubstr("mean, 3.5,"));
+    losses.push_back(recorder.losses);
+  }
+  EXPECT_THAT(losses[0], AllOf(Not(IsEmpty()), testing::Eq(losses[1])));
+}
+
 TEST_F(Plain, CategoriesAreOneHotInSortedOrder) {
   TensorFile start;
   put_layer(start, "0", {{1, 10, 100, 1000}, {0}});
