@@ -3,7 +3,8 @@ import multiprocessing
 
 import pytest
 
-from sprat.torch import _choice, _tuner
+from sprat.torch.loader.fetch import _auto
+from sprat.torch.loader.tuning import choice
 
 pytest.register_assert_rewrite("loader_support")
 
@@ -23,8 +24,8 @@ def dictate(monkeypatch):
         pytest.skip("needs fork")
 
     def install(rule):
-        monkeypatch.setattr(_tuner, "_FIRST_WINDOW", 0.0)
-        monkeypatch.setattr(_choice.Chooser, "review", lambda *args: rule(args[-1]))
+        monkeypatch.setattr(_auto, "_FIRST_WINDOW", 0.0)
+        monkeypatch.setattr(choice.Chooser, "review", lambda *args: rule(args[-1]))
 
     return install
 

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from sprat.torch._choice import Chooser, Costs, Setting, choose, workers_that_fit
+from sprat.torch.loader.tuning.choice import Chooser, Costs, Setting, choose, workers_that_fit
 
 MS = 1e-3
 GIB = 1 << 30

@@ -8,9 +8,10 @@ import torch
 from loader_support import assert_same, run
 from torch.utils import data
 
-from sprat.torch import DataLoader, _device
-from sprat.torch._nested import map_leaves
-from sprat.torch._table import as_table
+from sprat.torch import DataLoader
+from sprat.torch.loader import _device
+from sprat.torch.loader._nested import map_leaves
+from sprat.torch.loader.gather import as_table
 
 Pair = collections.namedtuple("Pair", ["tensor", "rest"])
 needs_gpu = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
@@ -42,7 +43,7 @@ def test_a_table_that_fits_stays_on_the_device(device):
 
 @pytest.mark.parametrize("device", DEVICES[1:])
 def test_a_table_that_does_not_fit_is_copied_ahead(device, monkeypatch):
-    monkeypatch.setattr(_device, "room_on", lambda device: 100)
+    monkeypatch.setattr(_device, "_bytes_for_table", lambda device: 100)
     assert "one ahead" in assert_moved(table(), device, shuffle=True).choice
 
 

@@ -5,15 +5,17 @@ import sys
 
 import pytest
 
-from sprat.torch._spawning import script_obstacle
+from sprat.torch.loader.tuning.starting import script_obstacle
 
 PRELUDE = """
 import multiprocessing, os, sys
 import torch
-from sprat.torch import DataLoader, _choice, _tuner
+from sprat.torch import DataLoader
+from sprat.torch.loader.fetch import _auto
+from sprat.torch.loader.tuning import choice
 
-_tuner._FIRST_WINDOW = 0.0
-_choice.Chooser.review = lambda *_: 1
+_auto._FIRST_WINDOW = 0.0
+choice.Chooser.review = lambda *_: 1
 SCALE = 2
 
 class Pids:

@@ -13,6 +13,8 @@ except ModuleNotFoundError as error:
     ) from None
 
 from sprat.torch._csv import CsvDataset
-from sprat.torch._loader import DataLoader
+from sprat.torch.loader import DataLoader
 
 __all__ = ["CsvDataset", "DataLoader"]
+
+DataLoader.__module__ = __name__  # Pickles then name the public place.

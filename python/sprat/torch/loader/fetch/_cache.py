@@ -8,7 +8,8 @@ import numpy as np
 import torch
 
 from sprat import _core
-from sprat.torch._nested import map_leaves
+
+from .._nested import map_leaves
 
 _ITEMS_BETWEEN_MEMORY_CHECKS = 256
 
@@ -54,9 +55,9 @@ class ItemFetcher:
 
 
 class Cache:
-    def __init__(self, say: Callable[[str], None]) -> None:
+    def __init__(self, note: Callable[[str], None]) -> None:
         self._items: dict[Hashable, Any] = {}
-        self._say = say
+        self._note = note
         self._reserve = _core.available_memory() // 4
         self._is_full = False
 
@@ -97,6 +98,6 @@ class Cache:
         is_due = len(self._items) % _ITEMS_BETWEEN_MEMORY_CHECKS == 0
         if is_due and _core.available_memory() < self._reserve:
             self._is_full = True
-            self._say(f"the cache stops at {len(self._items):,} items: memory is running low")
+            self._note(f"the cache stops at {len(self._items):,} items: memory is running low")
         else:
             self._items[key] = item

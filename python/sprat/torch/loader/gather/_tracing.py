@@ -1,7 +1,7 @@
-"""Proves that a dataset's `__getitem__` only indexes arrays, and finds out which.
+"""Traces a dataset's `__getitem__`, to be sure that it only indexes arrays and to find out which.
 
-The method's code is checked to be contained, then run once with stand-ins for the dataset, its
-globals and the index. No real item is fetched. A stand-in allows only what gives the same result
+The method's code is checked to be contained, then run once with proxies for the dataset, its
+globals and the index. No real item is fetched. A proxy allows only what gives the same result
 for every row, and raises for anything else. So the one run takes the path of all real ones.
 """
 
@@ -16,8 +16,8 @@ import numpy as np
 import torch
 from torch.utils.data import TensorDataset
 
-from sprat.torch import _bytecode
-from sprat.torch._stock import behaves_as, has_default_device
+from .._overrides import behaves_as, has_default_device
+from ..tuning import bytecode
 
 _CONSTANTS = (type(None), bool, int, float, str, torch.dtype)
 _ARRAY_TYPES = frozenset(
@@ -27,7 +27,7 @@ _ARRAY_TYPES = frozenset(
 _ABSENT = object()
 
 
-class Doubt(Exception):
+class Untraceable(Exception):
     """The dataset does something that a gather of whole batches might not reproduce."""
 
 
@@ -39,13 +39,13 @@ class Column:
     casts: tuple[torch.dtype, ...] = ()
 
 
-class _StandIn:
+class _Proxy:
     """Has no value that code could branch on. Its slots are named so that code cannot load them."""
 
     __slots__ = ()
 
     def _refuse(self, *_: object) -> NoReturn:
-        raise Doubt
+        raise Untraceable
 
     __bool__ = __eq__ = __ne__ = __hash__ = __iter__ = __repr__ = _refuse
 
@@ -56,10 +56,10 @@ class _StandIn:
         return type(self).attribute(self, name)
 
     def attribute(self, name: str) -> Any:
-        raise Doubt
+        raise Untraceable
 
 
-class _Index(_StandIn):
+class _Index(_Proxy):
     __slots__ = ("__is_tensor__",)
 
     def __init__(self, is_tensor: bool) -> None:
@@ -68,10 +68,10 @@ class _Index(_StandIn):
     def attribute(self, name: str) -> Any:
         if self.__is_tensor__ and name in ("item", "tolist"):
             return _Call(lambda: _Index(False))
-        raise Doubt
+        raise Untraceable
 
 
-class _Call(_StandIn):
+class _Call(_Proxy):
     __slots__ = ("__function__",)
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -81,7 +81,7 @@ class _Call(_StandIn):
         return self.__function__(*args, **keywords)
 
 
-class _Array(_StandIn):
+class _Array(_Proxy):
     """A whole tensor or NumPy array."""
 
     __slots__ = ("__array_value__",)
@@ -93,15 +93,15 @@ class _Array(_StandIn):
         index, *rest = key if type(key) is tuple else (key,)
         array = self.__array_value__
         if type(index) is not _Index or array.ndim == 0:
-            raise Doubt
+            raise Untraceable
         from_numpy = isinstance(array, np.ndarray)
         if from_numpy and (index.__is_tensor__ or has_default_device()):
-            raise Doubt
+            raise Untraceable
         row = _Row(Column(_as_tensor(array)), from_numpy)
         return row[tuple(rest)] if rest else row
 
 
-class _Row(_StandIn):
+class _Row(_Proxy):
     """What an array holds at the index."""
 
     __slots__ = ("__column__", "__from_numpy__")
@@ -113,24 +113,24 @@ class _Row(_StandIn):
     def __getitem__(self, key: Any) -> "_Row":
         parts = key if type(key) is tuple else (key,)
         if not all(map(_is_constant_key, parts)) or self.__column__.values.ndim == 1:
-            raise Doubt
+            raise Untraceable
         values = self.__column__.values[(slice(None), *parts)]
         if values.ndim == 1 and self.__from_numpy__ and Ellipsis in parts:
-            raise Doubt  # An array of no axes, which converts otherwise than a scalar.
+            raise Untraceable  # An array of no axes, which converts otherwise than a scalar.
         return _Row(replace(self.__column__, values=values), self.__from_numpy__)
 
     def attribute(self, name: str) -> Any:
         dtypes = {"float": torch.float32, "double": torch.float64, "long": torch.int64}
         if self.__from_numpy__:
-            raise Doubt
+            raise Untraceable
         if name in dtypes:
             return _Call(lambda: _cast(self, dtypes[name]))
         if name == "to":
             return _Call(lambda dtype: _cast(self, dtype))
-        raise Doubt
+        raise Untraceable
 
 
-class _Container(_StandIn):
+class _Container(_Proxy):
     """A list, tuple or dict that the dataset holds. It can be read, and not changed."""
 
     __slots__ = ("__items__",)
@@ -140,19 +140,19 @@ class _Container(_StandIn):
 
     def __getitem__(self, key: Any) -> Any:
         if type(key) not in (int, str):
-            raise Doubt
-        return _stand_in(self.__items__[key])
+            raise Untraceable
+        return _proxy(self.__items__[key])
 
     def __iter__(self) -> Iterator[Any]:  # type: ignore[override]
-        return (_stand_in(item) for item in self.__items__)
+        return (_proxy(item) for item in self.__items__)
 
     def attribute(self, name: str) -> Any:
         if type(self.__items__) is dict and name in ("items", "keys", "values"):
             return _Call(lambda: _Container(list(getattr(self.__items__, name)())))
-        raise Doubt
+        raise Untraceable
 
 
-class _Object(_StandIn):
+class _Object(_Proxy):
     """The dataset, or any other object that it refers to."""
 
     __slots__ = ("__instance__",)
@@ -167,17 +167,17 @@ class _Object(_StandIn):
     def attribute(self, name: str) -> Any:
         instance = self.__instance__
         if not _has_plain_attributes(instance):
-            raise Doubt
+            raise Untraceable
         declared = _class_attribute(type(instance), name)
         if type(declared) is FunctionType and name not in getattr(instance, "__dict__", ()):
             return _Call(lambda *args, **keywords: _trace(declared, self, *args, **keywords))
         is_computed = hasattr(type(declared), "__get__")
         if is_computed and type(declared) is not MemberDescriptorType:
-            raise Doubt
-        return _stand_in(getattr(instance, name))
+            raise Untraceable
+        return _proxy(getattr(instance, name))
 
 
-class _Torch(_StandIn):
+class _Torch(_Proxy):
     __slots__ = ()
 
     def attribute(self, name: str) -> Any:
@@ -192,7 +192,7 @@ class _Torch(_StandIn):
                 return _Call(_tensor)
             if name == "from_numpy":
                 return _Call(_from_numpy)
-        raise Doubt
+        raise Untraceable
 
 
 def _is_constant_key(key: Any) -> bool:
@@ -203,25 +203,25 @@ def _is_constant_key(key: Any) -> bool:
 
 def _is_tensor(index: Any) -> bool:
     if type(index) is not _Index:
-        raise Doubt
+        raise Untraceable
     return index.__is_tensor__
 
 
 def _cast(row: _Row, *dtypes: Any) -> _Row:
     if not all(type(dtype) is torch.dtype for dtype in dtypes):
-        raise Doubt
+        raise Untraceable
     return _Row(replace(row.__column__, casts=row.__column__.casts + dtypes))
 
 
 def _from_numpy(row: Any) -> _Row:
     if type(row) is not _Row or not row.__from_numpy__ or row.__column__.values.ndim == 1:
-        raise Doubt
+        raise Untraceable
     return _cast(row)
 
 
 def _tensor(row: Any, *, dtype: Any = None) -> _Row:
     if type(row) is not _Row or row.__column__.values.requires_grad:
-        raise Doubt
+        raise Untraceable
     values = row.__column__.values
     if dtype is None:
         return _cast(row)
@@ -232,21 +232,21 @@ def _tensor(row: Any, *, dtype: Any = None) -> _Row:
         return _cast(row, torch.float64, dtype)
     if dtype is torch.int64 and values.dtype in (torch.int64, torch.int32):
         return _cast(row, dtype)
-    raise Doubt
+    raise Untraceable
 
 
 def _as_tensor(array: Any) -> torch.Tensor:
     """A view of the array's memory, which keeps its shape whatever is done to the array."""
     if isinstance(array, np.ndarray):
         if array.dtype not in _ARRAY_TYPES or not array.flags.aligned:
-            raise Doubt
+            raise Untraceable
         # torch warns of read-only arrays, which pandas gives. This view is never written to.
         interface = array.__array_interface__ | {"data": (array.ctypes.data, False)}
         return torch.from_numpy(
             np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
         )
     if array.layout is not torch.strided or array.is_nested or array.is_quantized:
-        raise Doubt
+        raise Untraceable
     # A view of a tensor that takes gradients goes stale when an optimiser updates the tensor.
     tensor: torch.Tensor = array if array.requires_grad else array.detach()
     return tensor
@@ -264,7 +264,7 @@ def _has_plain_attributes(instance: object) -> bool:
     )
 
 
-def _stand_in(value: Any) -> Any:
+def _proxy(value: Any) -> Any:
     kind = type(value)
     if kind in _CONSTANTS or (kind is slice and _is_constant_key(value)):
         return value
@@ -278,14 +278,14 @@ def _stand_in(value: Any) -> Any:
 
 
 def _trace(function: Any, /, *args: Any, **keywords: Any) -> Any:
-    if type(function) is not FunctionType or not _bytecode.is_contained(function.__code__):
-        raise Doubt
+    if type(function) is not FunctionType or not bytecode.is_contained(function.__code__):
+        raise Untraceable
     scope: dict[str, Any] = {"__builtins__": {}}
-    for name in _bytecode.names_in(function.__code__, "LOAD_GLOBAL"):
+    for name in bytecode.names_in(function.__code__, "LOAD_GLOBAL"):
         value = function.__globals__.get(name, getattr(builtins, name, _ABSENT))
-        scope[name] = _stand_in(value)
-    defaults = tuple(map(_stand_in, function.__defaults__ or ()))
-    cells = tuple(CellType(_stand_in(cell.cell_contents)) for cell in function.__closure__ or ())
+        scope[name] = _proxy(value)
+    defaults = tuple(map(_proxy, function.__defaults__ or ()))
+    cells = tuple(CellType(_proxy(cell.cell_contents)) for cell in function.__closure__ or ())
     return FunctionType(function.__code__, scope, None, defaults, cells)(*args, **keywords)
 
 
@@ -297,10 +297,10 @@ def _collated(item: Any) -> Any:
         return [_collated(part) for part in item]
     if type(item) is dict and item and all(type(key) in (int, str) for key in item):
         return {key: _collated(part) for key, part in item.items()}
-    raise Doubt
+    raise Untraceable
 
 
-def prove(dataset: object, index_is_tensor: bool = False) -> Any:
+def trace_item(dataset: object, index_is_tensor: bool = False) -> Any:
     """A Column, or nested lists and dicts of them, that a batch of the dataset is rows of.
     None if that is not certain."""
     if not _has_plain_attributes(dataset) or any(
@@ -309,9 +309,9 @@ def prove(dataset: object, index_is_tensor: bool = False) -> Any:
     ):
         return None
     try:
-        stand_in, index = _stand_in(dataset), _Index(index_is_tensor)
+        proxy, index = _proxy(dataset), _Index(index_is_tensor)
         if behaves_as(dataset, TensorDataset, "__getitem__"):  # Even on an unknown Python.
-            return _collated([tensor[index] for tensor in stand_in.tensors])
-        return _collated(stand_in[index])
-    except Exception:  # A Doubt, an operation that no stand-in has, or the dataset's own fault.
+            return _collated([tensor[index] for tensor in proxy.tensors])
+        return _collated(proxy[index])
+    except Exception:  # Untraceable, an operation that no proxy has, or the dataset's own fault.
         return None

@@ -23,7 +23,7 @@ import numpy as np
 import torch
 from torch.utils.data import Dataset
 
-from sprat.torch._bytecode import names_in
+from .bytecode import names_in
 
 _CHECKED_BYTES = 1 << 30
 _BLOCK_BYTES = 1 << 20
@@ -60,7 +60,7 @@ def _bytes_of(array: Any) -> Any:
 
 
 @dataclass
-class Inventory:
+class Snapshot:
     own: int = 0  # A checksum of the objects' state.
     ambient: int = 0  # And of the class attributes and globals that their code uses.
     array_bytes: int = 0
@@ -68,7 +68,7 @@ class Inventory:
     obstacle: str = ""  # Something held that another process cannot use.
     from_main: dict[str, object] = field(default_factory=dict)  # The script's names that it needs.
 
-    def matches(self, other: "Inventory") -> bool:
+    def matches(self, other: "Snapshot") -> bool:
         return (self.own, self.ambient, self.obstacle) == (other.own, other.ambient, other.obstacle)
 
 
@@ -95,9 +95,9 @@ class _Checksum:
 
 
 class _Walker(pickle.Pickler):
-    def __init__(self, sink: _Checksum, inventory: Inventory, seconds: float) -> None:
+    def __init__(self, sink: _Checksum, snapshot: Snapshot, seconds: float) -> None:
         super().__init__(sink, protocol=5)
-        self.inventory = inventory
+        self.snapshot = snapshot
         self.code: list[Any] = []  # The script's classes and functions, still to be looked into.
         self.last: type = object
         self._deadline = time.perf_counter() + seconds
@@ -122,7 +122,7 @@ class _Walker(pickle.Pickler):
         if isinstance(value, np.memmap) and value.mode not in (None, "c"):
             return value.ctypes.data, value.shape, value.strides  # Workers see the file itself.
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            self.inventory.array_bytes += value.nbytes
+            self.snapshot.array_bytes += value.nbytes
             return value.shape, value.dtype.str, checksum(value)
         if isinstance(value, type | FunctionType):
             if _is_script_code(value.__module__):
@@ -147,13 +147,13 @@ class _Walker(pickle.Pickler):
             return None
         if tensor.is_shared():  # type: ignore[no-untyped-call]
             return tensor.data_ptr(), tuple(tensor.shape), tensor.stride()
-        self.inventory.array_bytes += tensor.nbytes
+        self.snapshot.array_bytes += tensor.nbytes
         return tuple(tensor.shape), str(tensor.dtype), checksum(tensor)
 
     def used_by(self, code: Any) -> list[Any]:
         """What a class or a function of the script's reads, other than its arguments."""
         if code.__module__ == "__main__":
-            self.inventory.from_main[code.__qualname__.partition(".")[0]] = code
+            self.snapshot.from_main[code.__qualname__.partition(".")[0]] = code
         if isinstance(code, type):
             members = {name: _unwrapped(name, member) for name, member in vars(code).items()}
             return [*code.__bases__, *(pair for pair in members.items() if pair[1] is not None)]
@@ -165,7 +165,7 @@ class _Walker(pickle.Pickler):
             value = code.__globals__[name]
             used.append(value)
             if code.__globals__.get("__name__") == "__main__":
-                self.inventory.from_main[name] = value
+                self.snapshot.from_main[name] = value
             if isinstance(value, ModuleType) and _is_script_code(value.__name__):
                 used += [vars(value).get(attribute) for attribute in code.__code__.co_names]
         return used
@@ -191,17 +191,17 @@ def _unwrapped(name: str, member: Any) -> Any:
     return None if is_machinery else member
 
 
-def take_inventory(*objects: object, seconds: float = math.inf) -> Inventory:
-    inventory, sink = Inventory(), _Checksum()
-    walker = _Walker(sink, inventory, seconds)
+def take_snapshot(*objects: object, seconds: float = math.inf) -> Snapshot:
+    snapshot, sink = Snapshot(), _Checksum()
+    walker = _Walker(sink, snapshot, seconds)
     try:
         walker.dump(objects)
-        inventory.own, sink.value = sink.value, 0
+        snapshot.own, sink.value = sink.value, 0
         while walker.code:
             walker.dump(walker.used_by(walker.code.pop()))
     except _Obstacle as obstacle:
-        inventory.obstacle = str(obstacle)
+        snapshot.obstacle = str(obstacle)
     except Exception:  # Whatever the object's own __reduce__ chose to raise.
-        inventory.obstacle = f"an object that cannot be copied ({walker.last.__name__})"
-    inventory.ambient, inventory.object_bytes = sink.value, sink.size
-    return inventory
+        snapshot.obstacle = f"an object that cannot be copied ({walker.last.__name__})"
+    snapshot.ambient, snapshot.object_bytes = sink.value, sink.size
+    return snapshot

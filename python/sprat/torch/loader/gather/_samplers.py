@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from torch.utils.data import BatchSampler, RandomSampler, SequentialSampler
 
 from sprat import _gather
-from sprat.torch._stock import behaves_as, has_default_device
+
+from .._overrides import behaves_as, has_default_device
 
 Rows = NDArray[np.int64]
 
@@ -30,7 +31,7 @@ def as_rows(indices: object) -> Rows | None:
     return None
 
 
-def stock_batches(batches: Any) -> Iterator[Rows] | None:
+def default_batches(batches: Any) -> Iterator[Rows] | None:
     """What a default batch sampler yields, without an object for each row. None for any other.
 
     It draws from the same generators as torch's, by the same amounts and at the same moments.

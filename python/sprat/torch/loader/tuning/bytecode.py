@@ -5,7 +5,7 @@ from functools import lru_cache
 from types import CodeType, FunctionType
 
 # Instructions that act only on the function's own frame, or on its operands through their special
-# methods. Any other, such as one that a later Python adds, makes a function unprovable.
+# methods. Any other, such as one that a later Python adds, makes a function untraceable.
 _CONTAINED = frozenset(
     """
     BINARY_ADD BINARY_MODULO BINARY_POWER BINARY_SUBTRACT
@@ -39,7 +39,7 @@ def _nested(code: CodeType) -> list[CodeType]:
 def _is_contained(step: dis.Instruction, before: dis.Instruction | None, code: CodeType) -> bool:
     if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and step.argval.startswith("__"):
         return False
-    if step.opname == "IS_OP":  # Stand-ins differ in identity from what they stand for.
+    if step.opname == "IS_OP":  # Proxies differ in identity from what they stand for.
         if before is None or step.is_jump_target:
             return False
         if before.opname == "LOAD_COMMON_CONSTANT":  # A shortcut for tuple(x for ...), from 3.14.
@@ -57,7 +57,7 @@ def _is_contained(step: dis.Instruction, before: dis.Instruction | None, code: C
 @lru_cache(maxsize=256)
 def is_contained(code: CodeType) -> bool:
     """Whether the code reaches nothing but its arguments, globals and closure, and can catch no
-    exception. Given stand-ins for all three, it then does nothing that they do not see."""
+    exception. Given proxies for all three, it then does nothing that they do not see."""
     steps = list(dis.get_instructions(code))
     return all(
         _is_contained(step, before, code)

@@ -4,15 +4,16 @@ import contextlib
 import sys
 
 
-class Voice:
+class Log:
     def __init__(self) -> None:
         self.verbose = True
         self.choice = ""
         self._topic: object = None
         self._notes: set[str] = set()
 
-    def chose(self, topic: object, choice: str) -> None:
-        """Speaks only when the topic differs from the last, since the figures always do."""
+    def chose(self, choice: str, topic: object = None) -> None:
+        """Prints only when the topic differs from the last. Give one where figures always do."""
+        topic = choice if topic is None else topic
         if topic != self._topic:
             self._topic, self.choice = topic, choice
             self._print(choice)

@@ -6,12 +6,14 @@ unpickles the dataset.
 
 import ast
 import logging
+import multiprocessing
 import re
 import sys
 import threading
 import tokenize
 from pathlib import PurePath
 from types import BuiltinFunctionType, FunctionType, ModuleType
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,6 +24,14 @@ _IMMUTABLE = (
     *(type, FunctionType, BuiltinFunctionType, np.ufunc, ModuleType, logging.Logger),
 )
 _GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
+
+
+def start_context(loader: Any) -> Any:
+    """How workers would start. Asking does not stop the script from setting a method later."""
+    method = multiprocessing.get_start_method(allow_none=True)
+    return loader.multiprocessing_context or torch.multiprocessing.get_context(
+        method or multiprocessing.get_all_start_methods()[0]
+    )
 
 
 def spawn_obstacle(from_main: dict[str, object]) -> str:

@@ -9,13 +9,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sprat import _core
-from sprat.torch import _seeds
-from sprat.torch._choice import Chooser, Costs, Setting, workers_that_fit
-from sprat.torch._inventory import Inventory
-from sprat.torch._pool import Pool, start_context
-from sprat.torch._trial import Trial, inventory_of, obstacle_to_workers
-from sprat.torch._voice import Voice, duration
-from sprat.torch._workers import Workers
+
+from .._log import Log, duration
+from ..tuning.choice import Chooser, Costs, Setting, workers_that_fit
+from ..tuning.snapshot import Snapshot
+from ..tuning.starting import start_context
+from . import _seeds
+from ._trial import Trial, obstacle_to_workers, snapshot_of
+from ._workers import Pool, Workers
 
 # The choice is reviewed after this many seconds, then after twice as many, up to the longest.
 _FIRST_WINDOW = 0.01
@@ -54,15 +55,15 @@ def _free_shared_memory() -> float:
         return math.inf
 
 
-class Tuner(Pool):
+class AutoPool(Pool):
     """Starts with no workers. When they promise to pay, a trial must pass before any start."""
 
-    def __init__(self, voice: Voice) -> None:
+    def __init__(self, log: Log) -> None:
         super().__init__(0, keeps_workers=True)
         self.window = Window()
         self.wants_trial = False
         self.generators: tuple[_seeds.Generator, ...] = ()  # Those that items draw from.
-        self._voice = voice
+        self._log = log
         self._chooser = Chooser()
         self._setting = Setting(
             cores=max(_core.usable_cores() // _processes_on_this_machine(), 1),
@@ -71,10 +72,10 @@ class Tuner(Pool):
         self._span = _FIRST_WINDOW
         self._seen = 0
         self._costs: Costs | None = None
-        self._tried: Inventory | None = None  # The dataset as it was in the last trial.
-        self._has_spoken = False
+        self._tried: Snapshot | None = None  # The dataset as it was in the last trial.
+        self._has_logged = False
         self._obstacle = ""
-        self._copied: Inventory | None = None  # The dataset as the newest workers got it.
+        self._copied: Snapshot | None = None  # The dataset as the newest workers got it.
         self._newest: int | None = None
 
     def begin_epoch(self, loader: Any) -> None:
@@ -87,7 +88,7 @@ class Tuner(Pool):
     def end_epoch(self) -> None:
         if self._costs is None and self.window.batches:
             self._review()
-        if self._costs is not None and not self._has_spoken and not self.wants_trial:
+        if self._costs is not None and not self._has_logged and not self.wants_trial:
             self._announce(self._costs, 0)
 
     def batch_done(self) -> None:
@@ -105,15 +106,15 @@ class Tuner(Pool):
         return Trial(loader, seconds=max(2.0, fetch * self._setting.batches / 2))
 
     def end_trial(self, trial: Trial, loader: Any) -> None:
-        self.wants_trial, self._tried = False, trial.inventory
+        self.wants_trial, self._tried = False, trial.snapshot
         self._obstacle = trial.obstacle(loader)
         share = _processes_on_this_machine()
         most = workers_that_fit(
             _core.available_memory() // share,
             _free_shared_memory() / share,
             forks=self._setting.forks,
-            array_bytes=trial.inventory.array_bytes,
-            object_bytes=trial.inventory.object_bytes,
+            array_bytes=trial.snapshot.array_bytes,
+            object_bytes=trial.snapshot.object_bytes,
             queued_bytes=trial.batch_bytes * ((loader.prefetch_factor or 2) + 1),
         )
         if most == 0 and not self._obstacle:
@@ -128,13 +129,13 @@ class Tuner(Pool):
             self._refuse(self._obstacle)
         self.count = min(self.count, most)
 
-    def lend(self, loader: Any, fetcher: Any, seed: int, pin: bool) -> Workers | None:
+    def acquire(self, loader: Any, fetcher: Any, seed: int, pin: bool) -> Workers | None:
         """Workers whose copy of the dataset is up to date. None if there can be none just now."""
         start = time.perf_counter()
-        inventory = inventory_of(loader)
-        is_changed = self._copied is not None and not inventory.matches(self._copied)
-        obstacle = obstacle_to_workers(loader, inventory) if is_changed or not self._idle else ""
-        if self._copied and inventory.ambient != self._copied.ambient and not self._setting.forks:
+        snapshot = snapshot_of(loader)
+        is_changed = self._copied is not None and not snapshot.matches(self._copied)
+        obstacle = obstacle_to_workers(loader, snapshot) if is_changed or not self._idle else ""
+        if self._copied and snapshot.ambient != self._copied.ambient and not self._setting.forks:
             obstacle = "the script changes a class or a global, which spawned ones would not see"
         if obstacle:
             self._refuse(obstacle)
@@ -142,19 +143,19 @@ class Tuner(Pool):
         if is_changed or id(self._idle) != self._newest:
             self.close()
         if is_changed:
-            self._voice.note("the dataset has changed, so workers start again whenever it does")
-        if self._tried is None or not inventory.matches(self._tried):
+            self._log.note("the dataset has changed, so workers start again whenever it does")
+        if self._tried is None or not snapshot.matches(self._tried):
             self.wants_trial = True  # The change may have switched on what workers get wrong.
             return None
         kept = self._idle
         try:
-            workers = super().lend(loader, fetcher, seed, pin)
+            workers = super().acquire(loader, fetcher, seed, pin)
         except Exception as error:  # Nothing has been fetched, so nothing is lost.
             self._refuse(f"they failed to start ({type(error).__name__}: {error})")
             return None
         if workers is not kept:
-            # Spawning moves tensors into shared memory, which changes their inventory.
-            self._copied = self._tried = inventory if self._setting.forks else inventory_of(loader)
+            # Spawning moves tensors into shared memory, which changes their snapshot.
+            self._copied = self._tried = snapshot if self._setting.forks else snapshot_of(loader)
             self._newest = id(workers)
         if workers is kept or is_changed:
             self._setting = replace(self._setting, check_seconds=time.perf_counter() - start)
@@ -165,10 +166,9 @@ class Tuner(Pool):
     def _refuse(self, obstacle: str) -> None:
         self._obstacle, self.count, self.window = obstacle, 0, Window()
         self.close()
-        self._has_spoken = True
-        self._voice.chose(
-            obstacle,
-            f"no workers, though they would help: {obstacle}. Give num_workers to overrule.",
+        self._has_logged = True
+        self._log.chose(
+            f"no workers, though they would help: {obstacle}. Give num_workers to overrule."
         )
 
     def _review(self) -> None:
@@ -187,7 +187,7 @@ class Tuner(Pool):
             self.count = count
             if count == 0:
                 self.close()
-                if not is_first and not (self._obstacle and self._has_spoken):
+                if not is_first and not (self._obstacle and self._has_logged):
                     self._announce(self._costs, 0)
 
     def _announce(self, costs: Costs, count: int) -> None:
@@ -199,5 +199,5 @@ class Tuner(Pool):
             reason = "the loop was slower with them"
         elif count == self._setting.most_workers and count > 0:
             reason += ", and memory allows no more"
-        self._has_spoken = True
-        self._voice.chose(count, f"{count or 'no'} worker{'' if count == 1 else 's'}: {reason}")
+        self._has_logged = True
+        self._log.chose(f"{count or 'no'} worker{'' if count == 1 else 's'}: {reason}", topic=count)

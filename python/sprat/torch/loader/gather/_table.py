@@ -1,17 +1,21 @@
 """A dataset that is known to be rows of tensors, and the gathering of its batches."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch.utils.data import Subset, TensorDataset
+from torch.utils.data import Subset
 
 from sprat import _gather
-from sprat.torch._disk import DiskTensor
-from sprat.torch._order import Rows, as_rows
-from sprat.torch._proof import Column, prove
-from sprat.torch._stock import behaves_as
+
+from .._epoch import Epoch
+from .._nested import map_leaves
+from .._overrides import behaves_as, is_plain
+from ._disk import DiskTensor, disk_tensors
+from ._samplers import Rows, as_rows, default_batches
+from ._tracing import Column, trace_item
 
 Gather = Callable[[Rows], Any]
 
@@ -22,12 +26,13 @@ class Table:
     subsets: tuple[Rows, ...]  # Each maps a row to one of the next, outermost first.
 
     def columns(self) -> list[Column]:
-        return _flattened(self.fields)
+        columns: list[Column] = []
+        map_leaves(columns.append, self.fields)
+        return columns
 
-    def on_disk(self) -> list[DiskTensor]:
-        """All of its tensors, or none."""
-        tensors: list[Any] = [column.values for column in self.columns()]
-        return [tensor for tensor in tensors if isinstance(tensor, DiskTensor)]
+    def is_on_disk(self) -> bool:
+        """All of its tensors are, or none."""
+        return isinstance(self.columns()[0].values, DiskTensor)
 
     def gatherer(self, gather_column: Callable[[Column], Gather]) -> Gather:
         """A function from rows to a batch. It raises IndexError for a row that is not there."""
@@ -44,7 +49,7 @@ class Table:
 
 
 def as_table(dataset: Any) -> Table | None:
-    """The dataset as it stands now, or None unless it provably only indexes arrays."""
+    """The dataset as it stands now, or None unless it certainly only indexes arrays."""
     chain = []
     while behaves_as(dataset, Subset, "__getitem__", "__getitems__"):
         if not {"indices", "dataset"} <= vars(dataset).keys():
@@ -52,26 +57,12 @@ def as_table(dataset: Any) -> Table | None:
         chain.append(dataset.indices)
         dataset = dataset.dataset
     by_tensor = bool(chain) and isinstance(chain[-1], torch.Tensor)
-    fields = _disk_columns(dataset) or prove(dataset, by_tensor)
+    on_disk: tuple[Any, ...] = disk_tensors(dataset)
+    fields = [Column(tensor) for tensor in on_disk] or trace_item(dataset, by_tensor)
     if fields is None:
         return None
     subsets = tuple(rows for rows in map(as_rows, chain) if rows is not None)
     return Table(fields, subsets) if len(subsets) == len(chain) else None
-
-
-def _disk_columns(dataset: Any) -> list[Column]:
-    if not behaves_as(dataset, TensorDataset, "__getitem__") or hasattr(dataset, "__getitems__"):
-        return []
-    tensors = vars(dataset).get("tensors", ())
-    on_disk = type(tensors) is tuple and all(type(each) is DiskTensor for each in tensors)
-    return [Column(each) for each in tensors] if on_disk else []
-
-
-def _flattened(fields: Any) -> list[Column]:
-    if isinstance(fields, Column):
-        return [fields]
-    parts = fields.values() if isinstance(fields, dict) else fields
-    return [column for part in parts for column in _flattened(part)]
 
 
 def _nested(fields: Any, gather_column: Callable[[Column], Gather]) -> Gather:
@@ -82,11 +73,6 @@ def _nested(fields: Any, gather_column: Callable[[Column], Gather]) -> Gather:
         return lambda rows: {key: gather(rows) for key, gather in named}
     parts = [_nested(part, gather_column) for part in fields]
     return lambda rows: [gather(rows) for gather in parts]
-
-
-def is_plain(tensor: torch.Tensor) -> bool:
-    """Whether the bytes at the tensor's address are all there is to it."""
-    return tensor.is_cpu and not (tensor.requires_grad or tensor.is_conj() or tensor.is_neg())
 
 
 def column_gatherer(column: Column, pin: bool = False) -> Gather:
@@ -139,3 +125,37 @@ def _selector(values: torch.Tensor) -> Gather:
         return values.index_select(0, index.to(values.device, non_blocking=values.is_cuda))
 
     return gather
+
+
+class TableEpoch(Epoch):
+    """Gathers each batch whole. Set `gather` before the first."""
+
+    gather: Gather
+    device: torch.device | None = None  # Where `gather` puts batches, if not where the dataset is.
+
+    def __init__(self, loader: Any) -> None:
+        super().__init__(loader)
+        default = default_batches(self._index_sampler)
+        self._yields_rows = default is not None
+        self._indices: Iterator[Any] = default or self._sampler_iter
+        if loader.num_workers > 0:
+            # With workers torch starts the sampler here, before the loop can draw anything.
+            first = list(itertools.islice(self._indices, 1))
+            self._indices = itertools.chain(first, self._indices)
+
+    def next_batch(self) -> Any:
+        indices = next(self._indices)
+        if self._yields_rows:
+            rows = indices
+        else:  # The items of a tensor of indices are tensors, which the trace did not assume.
+            rows = None if isinstance(indices, torch.Tensor) else as_rows(indices)
+        if rows is not None and len(rows):
+            try:
+                return self.gather(rows)
+            except IndexError:
+                indices = rows.tolist()
+        # Indices of another kind get torch's result, and bad ones get its error.
+        batch = self.fetcher.fetch(indices)
+        if self.device is None:
+            return self.pinned(batch)
+        return map_leaves(lambda tensor: tensor.to(self.device), batch)

@@ -17,9 +17,10 @@ from typing import Any, NamedTuple
 import torch
 import torch.utils.data
 
-from sprat.torch import _seeds
-from sprat.torch._clock import queued_seconds
-from sprat.torch._table import is_plain
+from .._overrides import is_plain
+from ..tuning.clock import queued_seconds
+from ..tuning.starting import start_context
+from . import _seeds
 
 # Passing shared memory to another process costs as much as sending this through a pipe.
 _INLINE_BYTES = 1 << 17
@@ -60,7 +61,7 @@ class _Packer(ForkingPickler):
         return _rebuild, (data, value.dtype, tuple(value.shape))
 
 
-class _Parcel:
+class _Pickled:
     """Unpickles as its contents. Packing them at once makes a failure an error of the fetch:
     in the queue's own thread it would leave the loop waiting for ever."""
 
@@ -75,7 +76,7 @@ class _Parcel:
         return pickle.loads, (self._data,)
 
 
-class _Scale(pickle.Pickler):
+class _ByteCounter(pickle.Pickler):
     tensor_bytes = 0
 
     def reducer_override(self, value: Any) -> Any:
@@ -90,15 +91,15 @@ class _Scale(pickle.Pickler):
 def bytes_to_send(batch: Any) -> int | None:
     """None if a worker could not send such a batch."""
     file = io.BytesIO()
-    scale = _Scale(file, pickle.HIGHEST_PROTOCOL)
+    counter = _ByteCounter(file, pickle.HIGHEST_PROTOCOL)
     try:
-        scale.dump(batch)
+        counter.dump(batch)
     except Exception:  # Whatever an object's own __reduce__ chose to raise.
         return None
-    return scale.tensor_bytes + file.tell()
+    return counter.tensor_bytes + file.tell()
 
 
-class _Job(torch.utils.data.Dataset[_Parcel]):
+class _TaskDataset(torch.utils.data.Dataset[_Pickled]):
     """What a worker holds. torch takes it for a dataset whose indices are tasks."""
 
     def __init__(self, fetcher: Any, init: Callable[[int], None] | None, kept: bool) -> None:
@@ -107,13 +108,13 @@ class _Job(torch.utils.data.Dataset[_Parcel]):
         # Shared memory holds a file descriptor for as long as its tensor is kept.
         self._inline_bytes = float("inf") if kept else _INLINE_BYTES
 
-    def __getitem__(self, task: Task) -> _Parcel:
+    def __getitem__(self, task: Task) -> _Pickled:
         _seeds.seed_all(task.seed)
         queued, start, cpu = queued_seconds(), time.perf_counter(), time.process_time()
         batch = self._fetcher.fetch(task.indices)
         busy = time.process_time() - cpu
         seconds = time.perf_counter() - start - (queued_seconds() - queued)
-        return _Parcel(Result(batch, seconds, busy), self._inline_bytes)
+        return _Pickled(Result(batch, seconds, busy), self._inline_bytes)
 
 
 def _start_worker(worker_id: int) -> None:
@@ -124,8 +125,8 @@ def _start_worker(worker_id: int) -> None:
         job._init(worker_id)
 
 
-def _unchanged(parcel: Any) -> Any:
-    return parcel
+def _unchanged(result: Any) -> Any:
+    return result
 
 
 class _Feed:
@@ -150,7 +151,7 @@ class Workers:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "This DataLoader will create|Got pickle error")
             self._loader = torch.utils.data.DataLoader(
-                _Job(fetcher, loader.worker_init_fn, loader.cache),
+                _TaskDataset(fetcher, loader.worker_init_fn, loader.cache),
                 batch_size=None,
                 sampler=self._feed,
                 num_workers=count,
@@ -193,3 +194,30 @@ class Workers:
 def _stop(iterator: Any, parent: int) -> None:
     if os.getpid() == parent:  # A later fork inherits the object, but not the children.
         iterator._shutdown_workers()
+
+
+class Pool:
+    """Keeps workers between epochs. It holds no loader, so that they end with theirs."""
+
+    def __init__(self, count: int, keeps_workers: bool) -> None:
+        self.count = count
+        self._keeps_workers = keeps_workers
+        self._idle: Workers | None = None
+
+    def acquire(self, loader: Any, fetcher: Any, seed: int, pin: bool) -> Workers | None:
+        """`count` workers. Epochs that overlap get a set each."""
+        if self._idle is not None and not (self._idle.count == self.count and self._idle.respond()):
+            self.close()
+        workers, self._idle = self._idle, None
+        return workers or Workers(self.count, loader, fetcher, start_context(loader), seed, pin)
+
+    def release(self, workers: Workers) -> None:
+        if self._keeps_workers and self._idle is None and workers.count == self.count:
+            self._idle = workers
+        else:
+            workers.close()
+
+    def close(self) -> None:
+        workers, self._idle = self._idle, None
+        if workers is not None:
+            workers.close()

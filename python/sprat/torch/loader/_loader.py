@@ -10,18 +10,12 @@ import torch.utils.data
 from torch.utils.data import Dataset, IterableDataset, MapDataPipe, Sampler
 from torch.utils.data.dataloader import _SingleProcessDataLoaderIter
 
-from sprat.torch._bytecode import only_seeds
-from sprat.torch._cache import Cache
-from sprat.torch._device import Prefetcher, ResidentColumns
-from sprat.torch._epoch import PileEpoch, TableEpoch
-from sprat.torch._fetching import FetchedEpoch, TunedEpoch
-from sprat.torch._order import only_shuffles
-from sprat.torch._piles import Piles
-from sprat.torch._pool import Pool
-from sprat.torch._stock import Overridden, is_default_collation
-from sprat.torch._table import Table, as_table, column_gatherer
-from sprat.torch._tuner import Tuner
-from sprat.torch._voice import Voice
+from ._device import Prefetcher, ResidentColumns
+from ._log import Log
+from ._overrides import Overridden, is_default_collation
+from .fetch import AutoPool, Cache, FetchedEpoch, Pool, TunedEpoch
+from .gather import Shuffler, Table, TableEpoch, as_table, column_gatherer
+from .tuning.bytecode import only_seeds
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -35,11 +29,11 @@ class _State:
     """What a loader carries from one epoch to the next. A copy of the loader starts without it."""
 
     def __init__(self) -> None:
-        self.voice = Voice()
+        self.log = Log()
         self.pool: Pool | None = None
         self.cache: Cache | None = None
         self.resident: ResidentColumns | None = None
-        self.piles: Piles | None = None
+        self.shuffler = Shuffler()
         self.has_begun = False
 
 
@@ -143,7 +137,7 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
     @property
     def choice(self) -> str:
         """What the loader has chosen, and why. Empty until it has."""
-        return self._state.voice.choice
+        return self._state.log.choice
 
     def check_worker_number_rationality(self) -> None:
         # torch also asks in its constructor, when it is not yet known whether any will start.
@@ -151,12 +145,13 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
             super().check_worker_number_rationality()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_state": _State(), "_iterator": None}
+        settings = {name: value for name, value in vars(self).items() if name != "_state"}
+        return settings | {"_iterator": None}
 
     def __iter__(self) -> Any:
-        self._state.voice.verbose = self.verbose
+        self._state.log.verbose = self.verbose
         table = self._table()
-        if table is not None and not table.on_disk():
+        if table is not None and not table.is_on_disk():
             return self._gather(table)
         batches = self._fetch() if table is None else self._stream(table)
         return batches if self.device is None else Prefetcher(batches, torch.device(self.device))
@@ -189,7 +184,7 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
         device = None if self.device is None else torch.device(self.device)
         if device is None or device.type == "cpu":
             epoch.gather = table.gatherer(partial(column_gatherer, pin=epoch._pin_memory))
-            state.voice.chose(choice, choice)
+            state.log.chose(choice)
             if device is None or all(column.values.is_cpu for column in table.columns()):
                 return epoch
             return Prefetcher(epoch, device)
@@ -198,7 +193,7 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
             state.resident = ResidentColumns(device)
         resident = state.resident.gatherer(table)
         choice += f" on {device}" if resident else f" and copied to {device} one ahead"
-        state.voice.chose(choice, choice)
+        state.log.chose(choice)
         if resident is None:
             epoch.gather = table.gatherer(partial(column_gatherer, pin=device.type == "cuda"))
             return Prefetcher(epoch, device)
@@ -208,20 +203,10 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
     def _stream(self, table: Table) -> Any:
         state = self._state
         state.has_begun, state.pool = True, None
-        tensors = tuple(table.on_disk())
-        sampler: Any = self.batch_sampler
-        if (
-            not table.subsets
-            and only_shuffles(sampler)
-            and sampler.sampler.data_source is self.dataset
-        ):
-            choice = "no workers: the rows are on disk, and are streamed in shuffled blocks"
-            state.voice.chose(choice, choice)
-            if state.piles is None or state.piles.sources != tensors:
-                state.piles = Piles(tensors)
-            return PileEpoch(self, state.piles)
-        choice = "no workers: the rows are on disk, and each batch is read whole"
-        state.voice.chose(choice, choice)
+        if (shuffled := state.shuffler.epoch(self)) is not None:
+            state.log.chose("no workers: the rows are on disk, and are streamed in shuffled blocks")
+            return shuffled
+        state.log.chose("no workers: the rows are on disk, and each batch is read whole")
         epoch = TableEpoch(self)
         epoch.gather = table.gatherer(partial(column_gatherer, pin=epoch._pin_memory))
         return epoch
@@ -233,22 +218,21 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
         if self._has_own_iterator() or not (is_auto or self.cache):
             return super().__iter__()
         if isinstance(self.dataset, IterableDataset | MapDataPipe):
-            choice = "no workers: each might repeat the items of an iterable dataset"
-            state.voice.chose(choice, choice)
+            state.log.chose("no workers: each might repeat the items of an iterable dataset")
             return _SingleProcessDataLoaderIter(Overridden(self, timeout=0))
 
         if self.cache and state.cache is None:
-            state.cache = Cache(state.voice.note)
+            state.cache = Cache(state.log.note)
         cache = state.cache if self.cache else None
         if cache and isinstance(self.dataset, Sized) and len(cache) == len(self.dataset):
             state.pool = None
-            state.voice.chose(Cache, "no workers: every item is in the cache")
+            state.log.chose("no workers: every item is in the cache")
             return FetchedEpoch(self, Pool(0, keeps_workers=False), cache)
         if state.pool is None:
             state.pool = (
-                Tuner(state.voice) if is_auto else Pool(self.num_workers, self.persistent_workers)
+                AutoPool(state.log) if is_auto else Pool(self.num_workers, self.persistent_workers)
             )
-        if isinstance(state.pool, Tuner):
+        if isinstance(state.pool, AutoPool):
             return TunedEpoch(self, state.pool, cache)
         return FetchedEpoch(self, state.pool, cache)
 

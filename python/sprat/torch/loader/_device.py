@@ -6,13 +6,13 @@ from typing import Any
 
 import torch
 
-from sprat.torch._inventory import checksum
-from sprat.torch._nested import map_leaves
-from sprat.torch._proof import Column
-from sprat.torch._table import Gather, Table, column_gatherer, is_plain
+from ._nested import map_leaves
+from ._overrides import is_plain
+from .gather import Column, Gather, Table, column_gatherer
+from .tuning.snapshot import checksum
 
 
-def room_on(device: torch.device) -> float:
+def _bytes_for_table(device: torch.device) -> float:
     """The bytes that a table may take. The other half of a GPU is left for the model."""
     return torch.cuda.mem_get_info(device)[0] / 2 if device.type == "cuda" else float("inf")
 
@@ -33,7 +33,7 @@ class ResidentColumns:
         missing = {key: column.values for column, key in keys.items() if key not in self._copies}
         needed = sum(values.nbytes for values in missing.values() if is_plain(values))
         try:
-            if needed > room_on(self.device):
+            if needed > _bytes_for_table(self.device):
                 raise MemoryError
             self._copies |= {key: values.to(self.device) for key, values in missing.items()}
         except (MemoryError, torch.cuda.OutOfMemoryError):

@@ -7,14 +7,13 @@ from typing import Any
 
 from torch.utils.data import default_collate
 
-from sprat.torch import _seeds
-from sprat.torch._cache import Cache, ItemFetcher
-from sprat.torch._clock import queued_seconds
-from sprat.torch._epoch import Epoch
-from sprat.torch._pool import Pool
-from sprat.torch._trial import Trial
-from sprat.torch._tuner import Tuner
-from sprat.torch._workers import Result, Task, Workers
+from .._epoch import Epoch
+from ..tuning.clock import queued_seconds
+from . import _seeds
+from ._auto import AutoPool
+from ._cache import Cache, ItemFetcher
+from ._trial import Trial
+from ._workers import Pool, Result, Task, Workers
 
 # A quicker fetch is not worth asking the system how long it waited for a core.
 _SLOW_FETCH = 500e-6
@@ -104,7 +103,7 @@ class FetchedEpoch(Epoch):
             self._return_workers()
         if self._pool.count > 0:
             pin = self._pin_memory and self._cache is None
-            self._workers = self._pool.lend(self._loader, self.fetcher, self._seed, pin)
+            self._workers = self._pool.acquire(self._loader, self.fetcher, self._seed, pin)
         if self._workers is None:
             return self.fetch_here(self._tasks)
         self._tasks.for_workers = True
@@ -115,7 +114,7 @@ class FetchedEpoch(Epoch):
         workers, self._workers = self._workers, None
         if workers is not None:
             self._tasks.for_workers = False
-            self._pool.take_back(workers)
+            self._pool.release(workers)
 
     def receive(self, results: Iterator[Result]) -> Any:
         return next(results).batch
@@ -130,7 +129,7 @@ class FetchedEpoch(Epoch):
 class TunedEpoch(FetchedEpoch):
     """Also times the fetches and the loop, for the tuner."""
 
-    def __init__(self, loader: Any, tuner: Tuner, cache: Cache | None) -> None:
+    def __init__(self, loader: Any, tuner: AutoPool, cache: Cache | None) -> None:
         super().__init__(loader, tuner, cache)
         tuner.begin_epoch(loader)
         self._tuner = tuner

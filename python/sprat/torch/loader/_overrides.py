@@ -10,7 +10,7 @@ from torch.utils.data._utils import collate
 _FOLDER = str(Path(torch.utils.data.dataloader.__file__).parent)
 
 
-def is_stock(function: object) -> bool:
+def is_unpatched(function: object) -> bool:
     """Whether torch.utils.data defined this function. A wrapper may copy its name, not its code."""
     return type(function) is FunctionType and function.__code__.co_filename.startswith(_FOLDER)
 
@@ -24,7 +24,7 @@ def behaves_as(instance: object, kind: type, *methods: str) -> bool:
         method = getattr(type(instance), name, None)
         if name in own or method is not getattr(kind, name, None):
             return False
-        if method is not None and not is_stock(method):
+        if method is not None and not is_unpatched(method):
             return False
     return True
 
@@ -32,10 +32,15 @@ def behaves_as(instance: object, kind: type, *methods: str) -> bool:
 def is_default_collation(collate_fn: Any) -> bool:
     return (
         collate_fn is collate.default_collate
-        and is_stock(collate_fn)
-        and is_stock(collate.collate)
-        and all(map(is_stock, collate.default_collate_fn_map.values()))
+        and is_unpatched(collate_fn)
+        and is_unpatched(collate.collate)
+        and all(map(is_unpatched, collate.default_collate_fn_map.values()))
     )
+
+
+def is_plain(tensor: torch.Tensor) -> bool:
+    """Whether the bytes at the tensor's address are all there is to it."""
+    return tensor.is_cpu and not (tensor.requires_grad or tensor.is_conj() or tensor.is_neg())
 
 
 def has_default_device() -> bool:

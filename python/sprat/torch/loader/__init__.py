@@ -1,0 +1,5 @@
+"""The DataLoader. `gather` serves datasets that only index arrays, and `fetch` serves the rest."""
+
+from ._loader import DataLoader
+
+__all__ = ["DataLoader"]

@@ -1,0 +1,7 @@
+"""Whole batches in one call, from a dataset that only indexes arrays."""
+
+from ._disk import Shuffler
+from ._table import Gather, Table, TableEpoch, as_table, column_gatherer
+from ._tracing import Column
+
+__all__ = ["Column", "Gather", "Shuffler", "Table", "TableEpoch", "as_table", "column_gatherer"]
