@@ -13,7 +13,7 @@ PEERS ?= build/peers/bin/python
 PEERS_READY = $(if $(filter build/peers/%,$(PEERS)),build/peers/installed)
 CPP_FILES = $(shell find include src cli $(wildcard python) tests benchmarks fuzz examples -name '*.h' -o -name '*.cpp')
 # These compile only for Windows, so `make tidy-windows` checks them.
-WINDOWS_FILES = $(wildcard src/system/*_windows.cpp src/system/windows/*.cpp tests/*/*_windows_test.cpp)
+WINDOWS_FILES = $(wildcard src/system/windows/*.cpp tests/*/*_windows_test.cpp)
 # The first argument names a preset, and the second adds flags.
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2) \
             -DSPRAT_DATA="$(if $(DATA_FOLDER),$(abspath $(DATA_FOLDER)))" >/dev/null

@@ -1,8 +1,5 @@
-add_executable(sprat_command
-  commands.cpp common.cpp flags.cpp learning_flags.cpp main.cpp mistakes.cpp output.cpp
-  paths.cpp values.cpp
-  bench.cpp completion.cpp devices.cpp doctor.cpp evaluate.cpp export.cpp inspect.cpp predict.cpp
-  train.cpp tune.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(sprat_command ${sources})
 target_link_libraries(sprat_command PRIVATE
                       sprat_api sprat_bench sprat_report sprat_doctor_report CLI11::CLI11)
 sprat_unite(sprat_command)

@@ -6,18 +6,18 @@
 #include "common.h"
 #include "output.h"
 #include "paths.h"
-#include "report/bench_recorder.h"
-#include "report/bench_text.h"
 #include "report/json.h"
+#include "report/recorders.h"
+#include "report/text.h"
 #include "report_flags.h"
 
 namespace sprat::cli {
 namespace {
 
 /// Shows each timing as it comes, and passes events on to the console and the reports.
-class BenchWatch final : public BenchObserver {
+class BenchWatch final : public bench::BenchObserver {
  public:
-  BenchWatch(Console& console, const Common& common, const ReportPaths& paths)
+  BenchWatch(report::Console& console, const Common& common, const report::ReportPaths& paths)
       : console_(console), quiet_(common.quiet), taken_(common.json || paths.page == "-") {
     if (paths.any()) recorder_.emplace(paths, program_name(), console);
   }
@@ -32,25 +32,25 @@ class BenchWatch final : public BenchObserver {
     if (recorder_) recorder_->on_warning(warning);
   }
 
-  void on_start(const BenchResult& result) override {
+  void on_start(const bench::BenchResult& result) override {
     for (const Device& device : result.devices)
-      console_.on_note("device", device.id + ": " + describe_device(device, result));
-    show(timing_line(timing_titles()));
+      console_.on_note("device", device.id + ": " + report::describe_device(device, result));
+    show(report::timing_line(report::timing_titles()));
     if (!recorder_) return;
     recording_.emplace();
     recorder_->on_start(result);
   }
 
-  void on_timing(const Timing& timing) override {
-    show(timing_line(timing_cells(timing)));
+  void on_timing(const bench::Timing& timing) override {
+    show(report::timing_line(report::timing_cells(timing)));
     if (recorder_) recorder_->on_timing(timing);
   }
 
-  bool should_stop() override { return interrupt_requested(); }
+  bool should_stop() override { return system::interrupt_requested(); }
 
-  void finish(const BenchResult& result) {
+  void finish(const bench::BenchResult& result) {
     if (!result.crossovers.empty()) show("\n");
-    for (const std::string& sentence : verdicts(result)) show(sentence + "\n");
+    for (const std::string& sentence : report::verdicts(result)) show(sentence + "\n");
     if (recorder_) recorder_->finish(result);
   }
 
@@ -58,11 +58,11 @@ class BenchWatch final : public BenchObserver {
   /// If standard output is taken, the table is only progress.
   void show(const std::string& text) const { print_text(text, taken_, quiet_); }
 
-  Console& console_;
+  report::Console& console_;
   bool quiet_;
   bool taken_;
-  std::optional<BenchRecorder> recorder_;
-  std::optional<DeferredInterrupt> recording_;
+  std::optional<report::BenchRecorder> recorder_;
+  std::optional<system::DeferredInterrupt> recording_;
 };
 
 class Bench final : public Command {
@@ -87,17 +87,17 @@ class Bench final : public Command {
                 .device = "auto, cpu, gpu, cuda[:N] or opencl[:N]; auto times them all [auto]"});
   }
 
-  int run(Console& console) override {
+  int run(report::Console& console) override {
     common_.apply(console);
-    request_.benchmark =
-        static_cast<Benchmark>(Value{"BENCHMARK", benchmark_}.choice(names_of<Benchmark>));
+    request_.benchmark = static_cast<bench::Benchmark>(
+        Value{"BENCHMARK", benchmark_}.choice(names_of<bench::Benchmark>));
     request_.options = common_.options;
     check_paths(common_.json, {}, {{"--report", reports_.page}});
-    check_tensorboard_folder(reports_);
+    report::check_tensorboard_folder(reports_);
 
     BenchWatch watch(console, common_, reports_);
-    const BenchResult result = bench(request_, watch);
-    if (common_.json && !result.interrupted) print(as_json(result));
+    const bench::BenchResult result = bench::bench(request_, watch);
+    if (common_.json && !result.interrupted) print(report::as_json(result));
     watch.finish(result);
     if (result.interrupted) throw Error("interrupted.", "", Error::Kind::interrupted);
     if (result.failures > 0)
@@ -108,8 +108,8 @@ class Bench final : public Command {
  private:
   Common common_;
   std::string benchmark_;
-  BenchRequest request_;
-  ReportPaths reports_;
+  bench::BenchRequest request_;
+  report::ReportPaths reports_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 namespace sprat::cli {
 
-int run_command_line(int argc, const char* const* argv, Console& console) {
+int run_command_line(int argc, const char* const* argv, report::Console& console) {
   CommandLine line("Trains neural networks on tables, at the hardware's limit.");
   std::vector<std::unique_ptr<Command>> commands;
   const auto add = [&](const char* name, const char* help, std::unique_ptr<Command> command) {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "flags.h"
-#include "report/console.h"
+#include "report/text.h"
 
 namespace sprat::cli {
 
@@ -14,7 +14,7 @@ class Command {
 
   virtual void declare(Flags flags) = 0;
   /// Returns the exit status. A failure of sprat's own is an Error.
-  virtual int run(Console& console) = 0;
+  virtual int run(report::Console& console) = 0;
 };
 
 std::unique_ptr<Command> train_command();
@@ -28,6 +28,6 @@ std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> doctor_command();
 
 /// Returns the exit status.
-int run_command_line(int argc, const char* const* argv, Console& console);
+int run_command_line(int argc, const char* const* argv, report::Console& console);
 
 }  // namespace sprat::cli

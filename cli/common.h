@@ -2,7 +2,7 @@
 #pragma once
 
 #include "flags.h"
-#include "report/console.h"
+#include "report/text.h"
 #include "sprat/options.h"
 
 namespace sprat::cli {
@@ -32,7 +32,7 @@ struct Common {
   /// --json, --quiet, the resources and --time-limit.
   void declare_running(const Flags& flags, const RunningHelp& help = {});
 
-  void apply(Console& console) const {
+  void apply(report::Console& console) const {
     if (quiet) console.be_quiet();
   }
 };

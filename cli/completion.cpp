@@ -262,7 +262,7 @@ class Completion final : public Command {
     flags.argument("SHELL", fmt::format("{}", fmt::join(shells, ", ")), shell_);
   }
 
-  int run(Console& /*console*/) override {
+  int run(report::Console& /*console*/) override {
     constexpr std::array scripts = {bash_script, zsh_script, fish_script, powershell_script};
     print(scripts[Value{"SHELL", shell_}.choice(shells)](line_.outline()));
     return 0;

@@ -1,4 +1,4 @@
-#include "report/devices.h"
+#include "report/text.h"
 
 #include "commands.h"
 #include "common.h"
@@ -12,9 +12,9 @@ class Devices final : public Command {
  public:
   void declare(Flags flags) override { common_.declare_running(flags, RunningHelp::none()); }
 
-  int run(Console& /*console*/) override {
+  int run(report::Console& /*console*/) override {
     const std::vector<Device> found = devices();
-    print(common_.json ? as_json(found) : as_text(found));
+    print(common_.json ? report::as_json(found) : report::as_text(found));
     return 0;
   }
 

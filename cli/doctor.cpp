@@ -10,10 +10,9 @@
 #include "doctor/watch.h"
 #include "output.h"
 #include "paths.h"
-#include "report/doctor/present.h"
+#include "report/doctor.h"
 #include "system/files.h"
-#include "system/log_file.h"
-#include "system/streams.h"
+#include "system/terminal.h"
 
 namespace sprat::cli {
 namespace {
@@ -28,7 +27,7 @@ class Doctor final : public Command {
     flags.option("--pid", "N", "Watch a process that is running already", [&](const Value& given) {
       const std::uint64_t id = given.whole();
       if (id == 0 || id > std::numeric_limits<std::uint32_t>::max()) given.reject("a process's id");
-      pid_ = static_cast<ProcessId>(id);
+      pid_ = static_cast<system::ProcessId>(id);
     });
     flags.value("--replay", "FILE.json", "Explain a saved run", replay_, &Value::text);
     flags.value("--time-limit", "TIME", "Report after this long, as in 30s; it ends a COMMAND",
@@ -55,15 +54,17 @@ class Doctor final : public Command {
     declare_resources(flags, unused_, RunningHelp::none());
   }
 
-  int run(Console& console) override {
+  int run(report::Console& console) override {
     check_usage();
     if (replay_) {
-      const InputFile file(*replay_, std::size_t{1} << 28);
-      return present(doctor::read_saved_run(file.bytes(), input_name(*replay_)), console) ? 0 : 1;
+      const system::InputFile file(*replay_, std::size_t{1} << 28);
+      return present(doctor::read_saved_run(file.bytes(), system::input_name(*replay_)), console)
+                 ? 0
+                 : 1;
     }
-    HeldSignals signals;  // Until the report is out.
-    const Child::Options options{.command = command_,
-                                 .output_to_error = json_ || save_ == "-" || page_ == "-"};
+    system::HeldSignals signals;  // Until the report is out.
+    const system::Child::Options options{.command = command_,
+                                         .output_to_error = json_ || save_ == "-" || page_ == "-"};
     const doctor::Recording recording =
         pid_ ? doctor::watch_process(*pid_, time_limit_, signals)
              : doctor::watch_command(options, mode_, time_limit_, signals);
@@ -87,18 +88,18 @@ class Doctor final : public Command {
     check_paths(json_, {{"--replay", replay_}}, {{"--save", save_}, {"--report", page_}});
     for (const std::string& word : command_) {
       for (const auto& output : {save_, page_}) {
-        if (!output || word == "-" || !same_file(*output, word)) continue;
+        if (!output || word == "-" || !system::same_file(*output, word)) continue;
         fail_usage(printable(*output) + " is also a file of the command.", "Choose another path.");
       }
     }
-    if (tensorboard_) check_log_folder(*tensorboard_);
+    if (tensorboard_) system::check_log_folder(*tensorboard_);
   }
 
   /// One output that fails does not cost the others. Returns whether all were written.
-  bool present(const doctor::Recording& recording, Console& console) const {
+  bool present(const doctor::Recording& recording, report::Console& console) const {
     const doctor::Diagnosis diagnosis = doctor::diagnose(recording);
     const doctor::Report report{recording, diagnosis, doctor::Words(language_)};
-    if (!quiet_) write_text(stderr, as_text(report, error_terminal()));
+    if (!quiet_) system::write_text(stderr, as_text(report, system::error_terminal()));
     bool written = true;
     const auto attempt = [&](bool wanted, const auto& write) {
       try {
@@ -116,7 +117,7 @@ class Doctor final : public Command {
   }
 
   std::vector<std::string> command_;
-  std::optional<ProcessId> pid_;
+  std::optional<system::ProcessId> pid_;
   std::optional<double> time_limit_;
   std::optional<std::string> replay_, save_, page_, tensorboard_;
   Mode mode_ = Mode::watch;

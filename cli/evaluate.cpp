@@ -4,13 +4,13 @@
 #include "model_argument.h"
 #include "output.h"
 #include "paths.h"
-#include "report/assessment_page.h"
 #include "report/json.h"
-#include "report/summary.h"
+#include "report/recorders.h"
+#include "report/text.h"
 #include "report_flags.h"
 #include "sprat/sprat.h"
 #include "system/files.h"
-#include "system/streams.h"
+#include "system/terminal.h"
 
 namespace sprat::cli {
 namespace {
@@ -32,7 +32,7 @@ class Evaluate final : public Command {
     common_.declare_running(flags, {.seed = "For the shuffles and samples [0]", .time_limit = ""});
   }
 
-  int run(Console& console) override {
+  int run(report::Console& console) override {
     common_.apply(console);
     if (!importance_ && (repeats_ || sample_)) {
       fail_usage(fmt::format("{} is for --importance.", repeats_ ? "--repeats" : "--sample"),
@@ -45,14 +45,15 @@ class Evaluate final : public Command {
                                   : Assessment{model.evaluate(data_, common_.options, &console)};
     try {
       if (page_)
-        write_assessment(*page_, result, model.summary(), program_name(), input_name(data_));
+        report::write_assessment(*page_, result, model.summary(), program_name(),
+                                 system::input_name(data_));
     } catch (const Error&) {
       // The scores may have taken long, and standard output is for a run that succeeds.
-      write_text(stderr, text_of(result));
+      system::write_text(stderr, text_of(result));
       throw;
     }
     if (common_.json) {
-      print(as_json(result.evaluation, result.importance));
+      print(report::as_json(result.evaluation, result.importance));
     } else {
       print_text(text_of(result), page_ == "-", common_.quiet);
     }
@@ -70,8 +71,8 @@ class Evaluate final : public Command {
   }
 
   static std::string text_of(const Assessment& result) {
-    return as_text(result.evaluation) +
-           (result.importance ? "\n" + as_text(*result.importance) : "");
+    return report::as_text(result.evaluation) +
+           (result.importance ? "\n" + report::as_text(*result.importance) : "");
   }
 
   Common common_;

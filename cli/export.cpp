@@ -7,7 +7,6 @@
 #include "features/graph_inputs.h"
 #include "output.h"
 #include "paths.h"
-#include "store/description.h"
 #include "store/model_file.h"
 #include "store/onnx.h"
 #include "system/files.h"
@@ -24,21 +23,21 @@ class Export final : public Command {
     common_.declare_running(flags, RunningHelp::none());
   }
 
-  int run(Console& console) override {
+  int run(report::Console& console) override {
     if (!onnx_) fail_usage("no file to export to was given.", "Add --onnx FILE.");
     common_.apply(console);
     check_paths(common_.json, {{"the model", model_}}, {{"--onnx", onnx_}});
-    const ModelData model = load_model(model_);
+    const ModelData model = store::load_model(model_);
     {
-      std::optional<DeferredInterrupt> writing;
+      std::optional<system::DeferredInterrupt> writing;
       if (*onnx_ != "-") writing.emplace();
-      export_onnx(model, *onnx_);
+      store::export_onnx(model, *onnx_);
     }
     if (common_.json) {
-      print(describe_export(model, *onnx_) + "\n");
+      print(store::describe_export(model, *onnx_) + "\n");
       return 0;
     }
-    const GraphInputs inputs = graph_inputs(model.encoding, model.target);
+    const features::GraphInputs inputs = features::graph_inputs(model.encoding, model.target);
     const auto note = [&](std::string_view input, const std::vector<std::size_t>& columns) {
       if (columns.empty()) return;
       console.on_note(

@@ -6,7 +6,7 @@
 
 #include "mistakes.h"
 #include "sprat/sprat.h"
-#include "system/streams.h"
+#include "system/terminal.h"
 
 namespace sprat::cli {
 namespace {
@@ -110,7 +110,7 @@ std::optional<std::size_t> CommandLine::parse(int argc, const char* const* argv)
   } catch (const CLI::Success& request) {
     std::ostringstream text;
     app_->exit(request, text);
-    write_text(stdout, text.str());
+    system::write_text(stdout, text.str());
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     reject({words.empty() ? "" : words[0], error.what(), app_->remaining(true), lacks_mark},

@@ -2,7 +2,7 @@
 #include "common.h"
 #include "output.h"
 #include "report/json.h"
-#include "report/summary.h"
+#include "report/text.h"
 #include "sprat/sprat.h"
 #include "store/model_file.h"
 
@@ -19,12 +19,12 @@ class Inspect final : public Command {
     common_.declare_running(flags, {.device = "", .seed = "", .time_limit = ""});
   }
 
-  int run(Console& console) override {
+  int run(report::Console& console) override {
     common_.apply(console);
     const auto present = [&](const auto& result) {
-      print(common_.json ? as_json(result) : as_text(result));
+      print(common_.json ? report::as_json(result) : report::as_text(result));
     };
-    if (is_model_file(data_)) {
+    if (store::is_model_file(data_)) {
       present(Model::load(data_).summary());
     } else {
       present(inspect(data_, preview_, common_.options, &console));

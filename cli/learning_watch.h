@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "report/console.h"
+#include "report/text.h"
 
 namespace sprat::cli {
 
@@ -11,14 +11,14 @@ namespace sprat::cli {
 /// there is a model to keep and files to leave in good order, so it only asks for a stop.
 class LearningWatch final : public Observer {
  public:
-  explicit LearningWatch(Console& console, bool with_bar = true)
+  explicit LearningWatch(report::Console& console, bool with_bar = true)
       : console_(console), with_bar_(with_bar) {}
 
   void on_note(const std::string& topic, const std::string& text) override {
     console_.on_note(topic, text);
   }
   void on_warning(const Warning& warning) override { console_.on_warning(warning); }
-  bool should_stop() override { return interrupt_requested(); }
+  bool should_stop() override { return system::interrupt_requested(); }
 
   void on_progress(const Progress& progress, std::span<const double> losses) override {
     if (!learning_) learning_.emplace();
@@ -31,9 +31,9 @@ class LearningWatch final : public Observer {
   }
 
  private:
-  Console& console_;
+  report::Console& console_;
   bool with_bar_;
-  std::optional<DeferredInterrupt> learning_;
+  std::optional<system::DeferredInterrupt> learning_;
 };
 
 }  // namespace sprat::cli

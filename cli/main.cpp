@@ -7,15 +7,15 @@
 
 int main(int argc, char** argv) {
   using sprat::Error;
-  sprat::install_signal_handlers();
-  sprat::Console console;
+  sprat::system::install_signal_handlers();
+  sprat::report::Console console;
   try {
-    const std::vector<std::string> arguments = sprat::program_arguments(argc, argv);
+    const std::vector<std::string> arguments = sprat::system::program_arguments(argc, argv);
     std::vector<const char*> words(arguments.size());
     std::ranges::transform(arguments, words.begin(), [](auto& word) { return word.c_str(); });
     const int status =
         sprat::cli::run_command_line(static_cast<int>(words.size()), words.data(), console);
-    return sprat::interrupt_requested() ? 130 : status;
+    return sprat::system::interrupt_requested() ? 130 : status;
   } catch (const Error& error) {
     console.show_error(error);
     return error.kind() == Error::Kind::usage         ? 2

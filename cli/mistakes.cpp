@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "table/names.h"
+#include "table/reader.h"
 
 namespace sprat::cli {
 namespace {
@@ -39,7 +39,7 @@ std::string did_you_mean(std::string word, const Names& known) {
       likely.push_back(name);
   }
   if (likely.empty()) {
-    if (const std::string* close = closest_name(known, word)) likely.push_back(*close);
+    if (const std::string* close = table::closest_name(known, word)) likely.push_back(*close);
   }
   return likely.empty() ? "" : fmt::format("Did you mean {}? ", fmt::join(likely, " or "));
 }

@@ -19,7 +19,7 @@ inline Model load_model_argument(std::string_view command, const std::string& mo
   try {
     return Model::load(model);
   } catch (const Error& error) {
-    if (!is_model_file(data) || is_model_file(model)) throw;
+    if (!store::is_model_file(data) || store::is_model_file(model)) throw;
     fail(error.what(), fmt::format("{} is a model, and that comes first: `sprat {} MODEL DATA`.",
                                    printable(data), command));
   }

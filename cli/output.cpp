@@ -1,12 +1,12 @@
 #include "output.h"
 
 #include "system/files.h"
-#include "system/streams.h"
+#include "system/terminal.h"
 
 namespace sprat::cli {
 
 void write_file(const std::string& path, const std::string& text) {
-  OutputFile file(path);
+  system::OutputFile file(path);
   file.write(text);
   file.commit();
 }
@@ -15,7 +15,7 @@ void print_text(const std::string& text, bool taken, bool quiet) {
   if (!taken) {
     print(text);
   } else if (!quiet) {
-    write_text(stderr, text);
+    system::write_text(stderr, text);
   }
 }
 

@@ -15,7 +15,7 @@ void check_paths(bool json, std::initializer_list<NamedPath> inputs,
       fail_usage(fmt::format("{} and {} cannot both be {}.", first.role, second.role, stream));
   };
   const auto overwrite = [](const NamedPath& output, const NamedPath& other) {
-    if (!output.path || !other.path || !same_file(*output.path, *other.path)) return;
+    if (!output.path || !other.path || !system::same_file(*output.path, *other.path)) return;
     fail_usage(
         fmt::format("{} would overwrite {}, {}.", output.role, other.role, printable(*output.path)),
         "Choose another path.");
@@ -33,15 +33,16 @@ void check_paths(bool json, std::initializer_list<NamedPath> inputs,
     }
   }
   for (const NamedPath& output : outputs) {
-    if (output.path) check_writable(*output.path);
+    if (output.path) system::check_writable(*output.path);
   }
 }
 
 void check_training_paths(bool json, const std::optional<std::string>& data,
                           const std::optional<std::string>& model, const TrainOptions& options,
-                          const std::optional<std::string>& log_steps, const ReportPaths& reports) {
-  const bool one_checkpoint =
-      options.checkpoint && options.resume && same_file(*options.checkpoint, *options.resume);
+                          const std::optional<std::string>& log_steps,
+                          const report::ReportPaths& reports) {
+  const bool one_checkpoint = options.checkpoint && options.resume &&
+                              system::same_file(*options.checkpoint, *options.resume);
   check_paths(json,
               {{"the data", data},
                {"--init", options.init},
@@ -50,9 +51,9 @@ void check_training_paths(bool json, const std::optional<std::string>& data,
                {"--log-steps", log_steps},
                {"--report", reports.page},
                {"--checkpoint", options.checkpoint}});
-  check_tensorboard_folder(reports, "--checkpoint", options.checkpoint);
-  check_tensorboard_folder(reports, "the model", model);
-  check_tensorboard_folder(reports, "--log-steps", log_steps);
+  report::check_tensorboard_folder(reports, "--checkpoint", options.checkpoint);
+  report::check_tensorboard_folder(reports, "the model", model);
+  report::check_tensorboard_folder(reports, "--log-steps", log_steps);
 }
 
 }  // namespace sprat::cli

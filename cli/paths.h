@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "report/report_paths.h"
+#include "report/paths.h"
 #include "sprat/options.h"
 
 namespace sprat::cli {
@@ -24,6 +24,7 @@ void check_paths(bool json, std::initializer_list<NamedPath> inputs,
 /// The same for all that a training run reads and writes.
 void check_training_paths(bool json, const std::optional<std::string>& data,
                           const std::optional<std::string>& model, const TrainOptions& options,
-                          const std::optional<std::string>& log_steps, const ReportPaths& reports);
+                          const std::optional<std::string>& log_steps,
+                          const report::ReportPaths& reports);
 
 }  // namespace sprat::cli

@@ -3,8 +3,8 @@
 #include "model_argument.h"
 #include "output.h"
 #include "paths.h"
-#include "report/csv.h"
 #include "report/json.h"
+#include "report/text.h"
 #include "sprat/sprat.h"
 
 namespace sprat::cli {
@@ -23,7 +23,7 @@ class Predict final : public Command {
     common_.declare_running(flags, {.seed = "", .time_limit = ""});
   }
 
-  int run(Console& console) override {
+  int run(report::Console& console) override {
     common_.apply(console);
     check_paths(common_.json, {{"the model", model_}, {"the data", data_}},
                 {{"the predictions", output_}});
@@ -31,26 +31,26 @@ class Predict final : public Command {
     const Predictions predictions = common_.json && !output_
                                         ? model.predict(data_, common_.options, &console)
                                         : write(model, console);
-    if (common_.json) print(as_json(predictions, output_));
+    if (common_.json) print(report::as_json(predictions, output_));
     return 0;
   }
 
  private:
   /// Writes the rows as they come, and returns what `predict_in_blocks` does.
-  Predictions write(const Model& model, Console& console) const {
-    std::optional<DeferredInterrupt> writing;
-    std::optional<OutputFile> file;
+  Predictions write(const Model& model, report::Console& console) const {
+    std::optional<system::DeferredInterrupt> writing;
+    std::optional<system::OutputFile> file;
     std::optional<Warning> escaped;
     // Not before the table has been read, so that a bad one gives no output at all.
     const auto start = [&](const Predictions& first) {
-      if (!raw_labels_) escaped = formula_warning(first);
+      if (!raw_labels_) escaped = report::formula_warning(first);
       if (escaped) console.on_warning(*escaped);
       if (output_.value_or("-") != "-") writing.emplace();
-      write_prediction_header(first.labels, file.emplace(output_.value_or("-")));
+      report::write_prediction_header(first.labels, file.emplace(output_.value_or("-")));
     };
     const auto take = [&](const Predictions& block) {
       if (!file) start(block);
-      write_predictions(block, !raw_labels_, *file);
+      report::write_predictions(block, !raw_labels_, *file);
     };
     Predictions predictions = model.predict_in_blocks(data_, take, common_.options, &console);
     if (!file) start(predictions);

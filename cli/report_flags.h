@@ -4,12 +4,12 @@
 #include <string>
 
 #include "flags.h"
-#include "report/report_paths.h"
+#include "report/paths.h"
 #include "sprat/sprat.h"
 
 namespace sprat::cli {
 
-inline void declare_reports(const Flags& flags, ReportPaths& paths) {
+inline void declare_reports(const Flags& flags, report::ReportPaths& paths) {
   Flags group = flags.under("Reports");
   group.value("--tensorboard", "DIR", "Write events for TensorBoard there, as the work goes on",
               paths.tensorboard, &Value::text);

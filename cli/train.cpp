@@ -6,8 +6,8 @@
 #include "output.h"
 #include "paths.h"
 #include "report/json.h"
-#include "report/summary.h"
-#include "report/train_files.h"
+#include "report/recorders.h"
+#include "report/text.h"
 #include "report_flags.h"
 #include "sprat/sprat.h"
 #include "system/files.h"
@@ -44,7 +44,7 @@ class Train final : public Command {
     common_.declare_running(flags);
   }
 
-  int run(Console& console) override {
+  int run(report::Console& console) override {
     common_.apply(console);
     const std::string model_path = output_.value_or("model.sprat");
     TrainOptions& options = common_.options;
@@ -52,7 +52,8 @@ class Train final : public Command {
     check_training_paths(common_.json, data_, model_path, options, log_steps_, reports_);
 
     LearningWatch watch(console, log_steps_ != "-");
-    TrainFiles files(log_steps_, reports_, program_name(), input_name(data_), watch);
+    report::TrainFiles files(log_steps_, reports_, program_name(), system::input_name(data_),
+                             watch);
     if (options.checkpoint || options.resume) files.keep_log_in_step();
     const TrainResult result = [&] {
       try {
@@ -73,9 +74,9 @@ class Train final : public Command {
     if (!failures.empty()) return 1;
 
     if (common_.json) {
-      print(as_json(result.report, model_path));
+      print(report::as_json(result.report, model_path));
     } else {
-      print_text(as_text(result.report, model_path),
+      print_text(report::as_text(result.report, model_path),
                  model_path == "-" || log_steps_ == "-" || reports_.page == "-", common_.quiet);
     }
     return 0;
@@ -86,7 +87,7 @@ class Train final : public Command {
   std::string data_;
   std::optional<std::string> output_;
   std::optional<std::string> log_steps_;
-  ReportPaths reports_;
+  report::ReportPaths reports_;
 };
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include "learning_watch.h"
 #include "output.h"
 #include "paths.h"
-#include "report/tune_recorder.h"
-#include "report/tune_text.h"
+#include "report/recorders.h"
+#include "report/text.h"
 #include "report_flags.h"
 #include "sprat/sprat.h"
 #include "system/files.h"
@@ -36,7 +36,7 @@ class Tune final : public Command {
         flags, {.time_limit = "For everything, as in 30s or 5m [60s, or none with --trials]"});
   }
 
-  int run(Console& console) override {
+  int run(report::Console& console) override {
     common_.apply(console);
     const std::string model_path = output_.value_or("model.sprat");
     check_paths(common_.json, {{"the data", data_}},
@@ -45,7 +45,7 @@ class Tune final : public Command {
     options.keep_best_on_stop = true;
 
     LearningWatch watch(console);
-    TuneRecorder recorder(page_, program_name(), input_name(data_), watch);
+    report::TuneRecorder recorder(page_, program_name(), system::input_name(data_), watch);
     const auto [model, report] = sprat::tune(data_, options, &recorder);
     console.clear_bar();
     model.save(model_path);
@@ -56,9 +56,10 @@ class Tune final : public Command {
     }
 
     if (common_.json) {
-      print(as_json(report, model_path));
+      print(report::as_json(report, model_path));
     } else {
-      print_text(as_text(report, model_path), model_path == "-" || page_ == "-", common_.quiet);
+      print_text(report::as_text(report, model_path), model_path == "-" || page_ == "-",
+                 common_.quiet);
     }
     return 0;
   }

@@ -9,8 +9,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "table/ascii.h"
-#include "table/number.h"
+#include "table/values.h"
 
 namespace sprat::cli {
 namespace {
@@ -19,8 +18,8 @@ namespace {
 std::optional<double> with_unit(const std::string& text,
                                 const std::map<std::string, double>& units) {
   const std::size_t end = text.find_last_of("0123456789.") + 1;
-  const std::string unit = lower_case(trim(text.substr(end)));
-  const auto value = parse_plain_number(text.substr(0, end), '.');
+  const std::string unit = table::lower_case(trim(text.substr(end)));
+  const auto value = table::parse_plain_number(text.substr(0, end), '.');
   if (!value || *value < 0 || !units.contains(unit)) return std::nullopt;
   return *value * units.at(unit);
 }
@@ -40,7 +39,7 @@ std::uint64_t Value::whole() const {
 }
 
 double Value::number() const {
-  const auto value = parse_plain_number(text, '.');
+  const auto value = table::parse_plain_number(text, '.');
   if (!value) reject("a number");
   return *value;
 }

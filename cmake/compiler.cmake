@@ -46,6 +46,7 @@ endfunction()
 add_library(sprat_settings INTERFACE)
 target_include_directories(sprat_settings INTERFACE
                            ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(sprat_settings INTERFACE SPRAT_VERSION="${PROJECT_VERSION}")
 # Products are fused only where the code says so, or results would depend on inlining.
 if(MSVC)
   target_compile_options(sprat_settings INTERFACE /W3 /permissive- /Zc:preprocessor /fp:precise
@@ -80,10 +81,16 @@ function(sprat_unite target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${batch})
 endfunction()
 
-# One static library for one layer of src/: sprat_layer(NAME SOURCES ... USES ... PRIVATE ...)
+# One static library for one folder of src/: sprat_layer(NAME [FILES ...] USES ... PRIVATE ...)
+# FILES are patterns. Without any it takes all that lies below, so a new file needs no line here.
 function(sprat_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;PRIVATE")
-  add_library(sprat_${name} STATIC ${arg_SOURCES})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FILES;USES;PRIVATE")
+  if(arg_FILES)
+    file(GLOB sources CONFIGURE_DEPENDS ${arg_FILES})
+  else()
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  endif()
+  add_library(sprat_${name} STATIC ${sources})
   target_link_libraries(sprat_${name} PUBLIC sprat_settings ${arg_USES} PRIVATE ${arg_PRIVATE})
   sprat_unite(sprat_${name})
 endfunction()

@@ -10,15 +10,15 @@
 namespace sprat {
 namespace {
 
-std::string serialized(const Checkpoint& checkpoint) {
+std::string serialized(const store::Checkpoint& checkpoint) {
   std::string bytes;
-  serialize_checkpoint(checkpoint, [&](std::string_view piece) { bytes += piece; });
+  store::serialize_checkpoint(checkpoint, [&](std::string_view piece) { bytes += piece; });
   return bytes;
 }
 
-void take_a_step(const Checkpoint& checkpoint) {
+void take_a_step(const store::Checkpoint& checkpoint) {
   Job job = checkpoint.plan.job;
-  const RunState& state = checkpoint.state;
+  const store::RunState& state = checkpoint.state;
   for (std::size_t index = 0; index < job.members.size(); ++index) {
     Member& member = job.members[index];
     member.rows = {0, 1};
@@ -42,10 +42,10 @@ void take_a_step(const Checkpoint& checkpoint) {
 }
 
 void load(std::string bytes) {
-  reseal_checkpoint(bytes);  // Nearly every mutation would otherwise stop at the checksum.
-  const Checkpoint checkpoint = parse_checkpoint(bytes, "input");
+  store::reseal_checkpoint(bytes);  // Nearly every mutation would otherwise stop at the checksum.
+  const store::Checkpoint checkpoint = store::parse_checkpoint(bytes, "input");
   const std::string saved = serialized(checkpoint);
-  if (serialized(parse_checkpoint(saved, "saved")) != saved) std::abort();
+  if (serialized(store::parse_checkpoint(saved, "saved")) != saved) std::abort();
   take_a_step(checkpoint);
 }
 

@@ -12,15 +12,15 @@ namespace sprat {
 namespace {
 
 /// Two rows for the model's columns: one of values and one of missing values.
-Table table_for(const Encoding& encoding) {
-  Table table = {.rows = 2};
+table::Table table_for(const features::Encoding& encoding) {
+  table::Table table = {.rows = 2};
   table.lines.add(0, 1);
-  for (const SourceColumn& source : encoding.columns) {
-    Column& column = table.columns.emplace_back();
+  for (const features::SourceColumn& source : encoding.columns) {
+    table::Column& column = table.columns.emplace_back();
     if (source.kind == ColumnKind::category) {
       column.levels = {source.levels.empty() ? "" : source.levels.back()};
       column.codes = Buffer<std::int32_t>(2);
-      column.codes[1] = missing_code;
+      column.codes[1] = table::missing_code;
     } else {
       column.wide = Buffer<double>(2);
       column.wide[0] = 1e9;
@@ -32,26 +32,26 @@ Table table_for(const Encoding& encoding) {
 
 void use(const ModelData& model) {
   ThreadPool pool(1);
-  const Table table = table_for(model.encoding);
+  const table::Table table = table_for(model.encoding);
   const std::vector<RowIndex> rows = {0, 1};
   Dataset data(rows.size(), model.encoding.inputs.size());
-  Encoder(model.encoding, table).encode(rows, data.row(0), data.stride(), pool);
+  features::Encoder(model.encoding, table).encode(rows, data.row(0), data.stride(), pool);
   for (const Bag& bag : model.bags) {
     make_cpu_backend(pool)
         ->predictor(bag.network, bag.members)
         ->predict(data, std::vector<Rows>(bag.members.size(), rows));
   }
 
-  const std::string saved = serialize_model(model);
-  if (serialize_model(parse_model(saved, "saved")) != saved) std::abort();
-  serialize_onnx(model);
+  const std::string saved = store::serialize_model(model);
+  if (store::serialize_model(store::parse_model(saved, "saved")) != saved) std::abort();
+  store::serialize_onnx(model);
 }
 
 void load(std::string_view bytes) {
   // Nearly every mutation would stop at the checksum, so it is repaired first.
-  TensorFile file = parse_safetensors(bytes, "input", "a model");
-  file.metadata["crc32"] = model_checksum(file);
-  use(parse_model(serialize_safetensors(file), "input"));
+  store::TensorFile file = store::parse_safetensors(bytes, "input", "a model");
+  file.metadata["crc32"] = store::model_checksum(file);
+  use(store::parse_model(store::serialize_safetensors(file), "input"));
 }
 
 }  // namespace

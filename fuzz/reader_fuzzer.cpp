@@ -61,10 +61,10 @@ void check(unsigned choices, unsigned chunk_size, std::string_view bytes) {
   const std::string_view file(exact.data(), exact.size());
 
   const ReadOptions options = options_from(choices);
-  const LayoutHints model{(choices & 0x10) != 0,
-                          (choices & 0x20) != 0 ? ';' : ',',
-                          {{"a", ColumnKind::number}, {"b", ColumnKind::category, {"x"}}}};
-  const LayoutHints* hints = (choices & 0x40) != 0 ? &model : nullptr;
+  const table::LayoutHints model{(choices & 0x10) != 0,
+                                 (choices & 0x20) != 0 ? ';' : ',',
+                                 {{"a", ColumnKind::number}, {"b", ColumnKind::category, {"x"}}}};
+  const table::LayoutHints* hints = (choices & 0x40) != 0 ? &model : nullptr;
   ThreadPool pool(1);
   const std::string whole = test::describe_reading(file, options, hints, pool, default_chunk_size);
   const std::string cut = test::describe_reading(file, options, hints, pool, chunk_size);
@@ -73,7 +73,7 @@ void check(unsigned choices, unsigned chunk_size, std::string_view bytes) {
     std::abort();
   }
   try {
-    TableReader reader("t.csv", file, options, pool, hints);
+    table::TableReader reader("t.csv", file, options, pool, hints);
     reader.preview(3);
     reader.read_as_category(0);
   } catch (const Error&) {

@@ -10,10 +10,13 @@ ROWS = [
     ["src/base"],
     ["src/system"],
     ["src/table"],
-    ["src/network", "src/features"],
+    ["src/options"],
+    ["src/features"],
+    ["src/model"],
     ["src/backend"],
     ["src/backend/reference", "src/backend/cpu", "src/backend/gpu"],
-    ["src/store"],
+    ["src/store", "src/runtime"],
+    ["src/infer"],
     ["src/train"],
     ["src/tune", "src/bench", "src/doctor"],
     ["src/report", "src/api"],
@@ -25,7 +28,7 @@ INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 OS_HEADER = re.compile(r"sys/.*|(unistd|fcntl|sched|dlfcn|pthread|windows)\.h")
 # What works on Linux and goes wrong on Windows. docs/contributing.md says what to use.
 UNPORTABLE = re.compile(r"\b(getenv|fopen|fputs)\(|\.string\(\)|std::(cout|cerr|clock\()")
-LINUX_ONLY = ("_posix", "_linux", "kernel_text")
+LINUX_ONLY = ("posix", "linux")
 
 
 def layer_of(path: Path) -> str | None:
@@ -38,7 +41,7 @@ def faults_in(root: Path, path: Path) -> list[str]:
         return [f"{path}: its folder is in no layer"]
     faults = []
     for number, line in enumerate((root / path).read_text(encoding="utf-8").splitlines(), 1):
-        if (call := UNPORTABLE.search(line)) and not path.stem.endswith(LINUX_ONLY):
+        if (call := UNPORTABLE.search(line)) and path.parent.name not in LINUX_ONLY:
             faults.append(f"{path}:{number}: {call[0]} does not do the same on Windows")
         match = INCLUDE.match(line)
         if not match:

@@ -11,7 +11,7 @@
 #include <string>
 
 #include "base/arithmetic.h"
-#include "system/kernel_text.h"
+#include "system/linux/kernel_text.h"
 #include "table/reader.h"
 
 namespace {
@@ -46,9 +46,9 @@ std::size_t at_least_usual(std::align_val_t alignment) {
   return std::max(static_cast<std::size_t>(alignment), usual);
 }
 
-double sum_of(const sprat::Table& table) {
+double sum_of(const sprat::table::Table& table) {
   double sum = 0;
-  for (const sprat::Column& column : table.columns) {
+  for (const sprat::table::Column& column : table.columns) {
     if (column.is_coded()) continue;
     for (std::size_t row = 0; row < table.rows; ++row) sum += column.number(row);
   }
@@ -77,11 +77,11 @@ int main(int count, char** arguments) try {
   }
   const auto start = std::chrono::steady_clock::now();
   sprat::ThreadPool pool(std::stoul(arguments[2]));
-  const sprat::Table table = sprat::TableReader(arguments[1], {}, pool).read();
+  const sprat::table::Table table = sprat::table::TableReader(arguments[1], {}, pool).read();
   const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
 
   const auto kibibytes =
-      sprat::keyed_number(sprat::read_small_file("/proc/self/status"), "VmHWM:\t");
+      sprat::system::keyed_number(sprat::system::read_small_file("/proc/self/status"), "VmHWM:\t");
   fmt::print(R"({{"seconds": {}, "rows": {}, "sum": {}, "heap": {}, "resident": {}}})"
              "\n",
              seconds.count(), table.rows, sum_of(table), heap_peak.load(),

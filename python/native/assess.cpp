@@ -1,13 +1,13 @@
 // _core.assess.
-#include "train/assess.h"
+#include "infer/assess.h"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 
 #include "../../cli/paths.h"
 #include "bindings.h"
-#include "report/assessment_page.h"
 #include "report/json.h"
+#include "report/recorders.h"
 #include "watcher.h"
 
 namespace sprat::python {
@@ -16,7 +16,7 @@ namespace {
 /// The scores go beside the JSON, which has no NaN.
 nb::tuple assess(const Shared& model, nb::handle source, const nb::dict& keywords,
                  nb::handle watch) {
-  const Data data = as_data(source);
+  const table::Data data = as_data(source);
   AssessOptions options = {as_options(keywords)};
   const auto take = [&]<typename Field>(const char* name, Field& field) {
     if (keywords.contains(name)) field = nb::cast<Field>(keywords[name]);
@@ -31,18 +31,18 @@ nb::tuple assess(const Shared& model, nb::handle source, const nb::dict& keyword
   Watcher watcher(watch);
   const Assessment result = without_gil([&] {
     Context context(options, &watcher);
-    Assessment assessment = sprat::assess(*model.data, data, options, context);
+    Assessment assessment = infer::assess(*model.data, data, options, context);
     try {
       if (page)
-        write_assessment(*page, assessment, Model(model.data).summary(), program_name(),
-                         data.name());
+        report::write_assessment(*page, assessment, Model(model.data).summary(), program_name(),
+                                 data.name());
     } catch (const Error& failure) {  // That is no reason to lose the scores.
       watcher.on_warning({"not_written", failure.what()});
     }
     return assessment;
   });
   return nb::make_tuple(result.evaluation.rows, result.evaluation.scores,
-                        as_json(result.evaluation, result.importance));
+                        report::as_json(result.evaluation, result.importance));
 }
 
 }  // namespace

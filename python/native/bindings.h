@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "sprat/sprat.h"
-#include "table/data.h"
+#include "table/reader.h"
 
 namespace sprat::python {
 
@@ -46,7 +46,7 @@ inline std::string program_name() { return std::string("sprat ") + version(); }
 using Weights = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 /// From a path, a tuple of a name and a file's contents, or a Frame, which the caller keeps alive.
-Data as_data(nb::handle source);
+table::Data as_data(nb::handle source);
 
 /// From the keywords that sprat/_options.py has checked.
 TrainOptions as_options(const nb::dict& keywords);

@@ -8,14 +8,13 @@
 #include <array>
 
 #include "bindings.h"
-#include "table/arrow.h"
 #include "watcher.h"
 
 namespace sprat::python {
 namespace {
 
 /// Keeps an array's memory in place for as long as the frame lives.
-const Py_buffer& borrow(nb::handle array, Frame& frame) {
+const Py_buffer& borrow(nb::handle array, table::Frame& frame) {
   const std::shared_ptr<Py_buffer> view(new Py_buffer{}, [](Py_buffer* own) {
     PyBuffer_Release(own);
     delete own;
@@ -25,7 +24,7 @@ const Py_buffer& borrow(nb::handle array, Frame& frame) {
   return *view;
 }
 
-Numbers numbers_of(nb::handle array, const Py_buffer& view) {
+table::Numbers numbers_of(nb::handle array, const Py_buffer& view) {
   // NumPy's codes, in the order of NumberType.
   constexpr auto codes = std::to_array<std::string_view>(
       {"i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"});
@@ -34,16 +33,17 @@ Numbers numbers_of(nb::handle array, const Py_buffer& view) {
   const auto* found = std::ranges::find(codes, code == "b1" ? "u1" : code);
   if (found == codes.end() || !nb::cast<bool>(dtype.attr("isnative")) || view.ndim < 1)
     throw nb::type_error("expected an array of native numbers");
-  return {.meaning = code == "b1" ? Numbers::Meaning::boolean : Numbers::Meaning::quantity,
-          .runs = {{static_cast<NumberType>(found - codes.begin()),
+  return {.meaning =
+              code == "b1" ? table::Numbers::Meaning::boolean : table::Numbers::Meaning::quantity,
+          .runs = {{static_cast<table::NumberType>(found - codes.begin()),
                     static_cast<const std::byte*>(view.buf), view.strides[0],
                     static_cast<std::size_t>(view.shape[0])}}};
 }
 
-void add_numbers(Frame& frame, std::string name, nb::handle values, nb::handle present, bool dates,
-                 double factor, double divisor) {
-  Numbers numbers = numbers_of(values, borrow(values, frame));
-  if (dates) numbers.meaning = Numbers::Meaning::date;
+void add_numbers(table::Frame& frame, std::string name, nb::handle values, nb::handle present,
+                 bool dates, double factor, double divisor) {
+  table::Numbers numbers = numbers_of(values, borrow(values, frame));
+  if (dates) numbers.meaning = table::Numbers::Meaning::date;
   numbers.factor = factor;
   numbers.divisor = divisor;
   if (!present.is_none()) {
@@ -55,12 +55,12 @@ void add_numbers(Frame& frame, std::string name, nb::handle values, nb::handle p
   frame.columns.push_back({std::move(name), std::move(numbers)});
 }
 
-void add_matrix(Frame& frame, nb::handle values) {
+void add_matrix(table::Frame& frame, nb::handle values) {
   const Py_buffer& view = borrow(values, frame);
   if (view.ndim != 2) throw nb::type_error("expected two dimensions");
-  const Numbers first = numbers_of(values, view);
+  const table::Numbers first = numbers_of(values, view);
   for (Py_ssize_t column = 0; column < view.shape[1]; ++column) {
-    Numbers numbers = first;
+    table::Numbers numbers = first;
     numbers.runs[0].first += column * view.strides[1];
     frame.columns.push_back({"", std::move(numbers)});
   }
@@ -68,11 +68,11 @@ void add_matrix(Frame& frame, nb::handle values) {
 
 using Codes = nb::ndarray<const std::int32_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
-void add_words(Frame& frame, std::string name, const std::string& meaning,
+void add_words(table::Frame& frame, std::string name, const std::string& meaning,
                const nb::list& spellings, const Codes& codes) {
-  Words words = {meaning == "labels"       ? Words::Meaning::labels
-                 : meaning == "categories" ? Words::Meaning::categories
-                                           : Words::Meaning::cells};
+  table::Words words = {meaning == "labels"       ? table::Words::Meaning::labels
+                        : meaning == "categories" ? table::Words::Meaning::categories
+                                                  : table::Words::Meaning::cells};
   for (const nb::handle spelling : spellings)
     words.spellings.push_back(as_path(nb::cast<nb::bytes>(spelling)));
   words.codes.assign(codes.data(), codes.data() + codes.size());
@@ -82,53 +82,55 @@ void add_words(Frame& frame, std::string name, const std::string& meaning,
   frame.columns.push_back({std::move(name), std::move(words)});
 }
 
-std::size_t add_arrow(Frame& frame, nb::handle capsule, const std::optional<std::string>& name) {
+std::size_t add_arrow(table::Frame& frame, nb::handle capsule,
+                      const std::optional<std::string>& name) {
   auto* stream =
       static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule.ptr(), "arrow_array_stream"));
   if (stream == nullptr) throw nb::python_error();
   const std::size_t before = frame.columns.size();
   // The producer may compute its batches on threads that need the GIL.
   const std::size_t rows =
-      without_gil([&] { return add_arrow_stream(*stream, frame, name.has_value()); });
+      without_gil([&] { return table::add_arrow_stream(*stream, frame, name.has_value()); });
   if (name) frame.columns.at(before).name = *name;
   return rows;
 }
 
 }  // namespace
 
-Data as_data(nb::handle source) {
+table::Data as_data(nb::handle source) {
   if (nb::isinstance<nb::bytes>(source)) return as_path(nb::borrow<nb::bytes>(source));
   if (nb::isinstance<nb::tuple>(source)) {
     const auto contents = nb::cast<nb::bytes>(source[1]);
     return {nb::cast<std::string>(source[0]), {contents.c_str(), contents.size()}};
   }
-  return nb::cast<const Frame&>(source);
+  return nb::cast<const table::Frame&>(source);
 }
 
 void bind_frame(nb::module_& module) {
   using nb::literals::operator""_a;
-  nb::class_<Frame>(module, "Frame")
-      .def("__init__", [](Frame* self, std::string name) { new (self) Frame{std::move(name)}; })
-      .def_ro("name", &Frame::name)
-      .def_rw("rows", &Frame::rows)
-      .def_rw("has_names", &Frame::has_names)
-      .def_rw("declares_numbers", &Frame::declares_numbers)
+  nb::class_<table::Frame>(module, "Frame")
+      .def("__init__",
+           [](table::Frame* self, std::string name) { new (self) table::Frame{std::move(name)}; })
+      .def_ro("name", &table::Frame::name)
+      .def_rw("rows", &table::Frame::rows)
+      .def_rw("has_names", &table::Frame::has_names)
+      .def_rw("declares_numbers", &table::Frame::declares_numbers)
       .def_prop_ro("names",
-                   [](const Frame& frame) {
+                   [](const table::Frame& frame) {
                      nb::list names;
-                     for (const FrameColumn& column : frame.columns)
+                     for (const table::FrameColumn& column : frame.columns)
                        names.append(as_text(column.name));
                      return names;
                    })
-      .def("rename", [](Frame& frame, std::size_t column,
+      .def("rename", [](table::Frame& frame, std::size_t column,
                         std::string name) { frame.columns.at(column).name = std::move(name); })
       .def("add_numbers", add_numbers, "name"_a, "values"_a, "present"_a = nb::none(),
            "dates"_a = false, "factor"_a = 1.0, "divisor"_a = 1.0)
       .def("add_matrix", add_matrix)
       .def("add_words", add_words)
       .def("add_unreadable",
-           [](Frame& frame, std::string name, std::string contents) {
-             frame.columns.push_back({std::move(name), Unreadable{std::move(contents)}});
+           [](table::Frame& frame, std::string name, std::string contents) {
+             frame.columns.push_back({std::move(name), table::Unreadable{std::move(contents)}});
            })
       .def("add_arrow", add_arrow, "stream"_a, "name"_a = nb::none());
 }

@@ -5,11 +5,10 @@
 
 #include "bindings.h"
 #include "features/graph_inputs.h"
+#include "infer/predict.h"
 #include "report/json.h"
-#include "store/description.h"
 #include "store/model_file.h"
 #include "store/onnx.h"
-#include "train/predict.h"
 #include "watcher.h"
 
 namespace sprat::python {
@@ -20,7 +19,7 @@ Shared share(ModelData model) { return {std::make_shared<const ModelData>(std::m
 /// Calls `work(data, options, context)` without the GIL.
 template <typename Work>
 auto operate(nb::handle source, const nb::dict& keywords, nb::handle watch, const Work& work) {
-  const Data data = as_data(source);
+  const table::Data data = as_data(source);
   const TrainOptions options = as_options(keywords);
   Watcher watcher(watch);
   return without_gil([&] {
@@ -31,10 +30,11 @@ auto operate(nb::handle source, const nb::dict& keywords, nb::handle watch, cons
 
 nb::object predict(const Shared& model, nb::handle source, const nb::dict& keywords,
                    nb::handle watch) {
-  std::vector<double> values = operate(
-      source, keywords, watch, [&](const Data& data, const Options& options, Context& context) {
-        return predict_values(*model.data, data, options, context);
-      });
+  std::vector<double> values =
+      operate(source, keywords, watch,
+              [&](const table::Data& data, const Options& options, Context& context) {
+                return infer::predict_values(*model.data, data, options, context);
+              });
   const std::size_t width = model.data->target.width();
   const std::size_t rows = values.size() / width;
   return as_array(std::move(values), {rows, width});
@@ -42,10 +42,11 @@ nb::object predict(const Shared& model, nb::handle source, const nb::dict& keywo
 
 nb::tuple evaluate(const Shared& model, nb::handle source, const nb::dict& keywords,
                    nb::handle watch) {
-  const Evaluation result = operate(
-      source, keywords, watch, [&](const Data& data, const Options& options, Context& context) {
-        return sprat::evaluate(*model.data, data, options, context);
-      });
+  const Evaluation result =
+      operate(source, keywords, watch,
+              [&](const table::Data& data, const Options& options, Context& context) {
+                return infer::evaluate(*model.data, data, options, context);
+              });
   return nb::make_tuple(result.rows, result.scores);
 }
 
@@ -53,15 +54,16 @@ nb::tuple evaluate(const Shared& model, nb::handle source, const nb::dict& keywo
 /// them, and the level that each stands for, or the number of levels if none.
 nb::tuple read_inputs(const Shared& model, nb::handle source, const nb::dict& keywords,
                       nb::handle watch) {
-  const Encoding& encoding = model.data->encoding;
-  const GraphInputs inputs = graph_inputs(encoding, model.data->target);
+  const features::Encoding& encoding = model.data->encoding;
+  const features::GraphInputs inputs = features::graph_inputs(encoding, model.data->target);
   const std::size_t width = inputs.numbers.size();
   std::vector<double> numbers;
   std::vector<std::vector<std::size_t>> levels;
-  MatchedTable matched = operate(
-      source, keywords, watch, [&](const Data& data, const Options& options, Context& context) {
-        MatchedTable read = read_for(*model.data, data, options, false, context);
-        const Encoder encoder(encoding, read.table, read.places);
+  infer::MatchedTable matched = operate(
+      source, keywords, watch,
+      [&](const table::Data& data, const Options& options, Context& context) {
+        infer::MatchedTable read = infer::read_for(*model.data, data, options, false, context);
+        const features::Encoder encoder(encoding, read.table, read.places);
         context.warn(encoder.surprises());
         for (const std::size_t column : inputs.categories) {
           for (std::size_t& level : levels.emplace_back(encoder.levels(column)))
@@ -70,7 +72,7 @@ nb::tuple read_inputs(const Shared& model, nb::handle source, const nb::dict& ke
         numbers.resize(read.table.rows * width);
         for (std::size_t at = 0; at < width; ++at) {
           if (!encoding.columns[inputs.numbers[at]].used) continue;
-          const Column& column = read.table.columns[*read.places[inputs.numbers[at]]];
+          const table::Column& column = read.table.columns[*read.places[inputs.numbers[at]]];
           for (std::size_t row = 0; row < read.table.rows; ++row)
             numbers[row * width + at] = column.number(row);
         }
@@ -79,7 +81,7 @@ nb::tuple read_inputs(const Shared& model, nb::handle source, const nb::dict& ke
   const std::size_t rows = matched.table.rows;
   nb::list categories;
   for (std::size_t at = 0; at < levels.size(); ++at) {
-    Column& column = matched.table.columns[*matched.places[inputs.categories[at]]];
+    table::Column& column = matched.table.columns[*matched.places[inputs.categories[at]]];
     const std::vector<std::string>& known = encoding.columns[inputs.categories[at]].levels;
     for (std::size_t code = 0; code < column.levels.size(); ++code) {
       if (levels[at][code] < known.size()) column.levels[code] = known[levels[at][code]];
@@ -94,29 +96,32 @@ nb::tuple read_inputs(const Shared& model, nb::handle source, const nb::dict& ke
 
 void bind_model(nb::module_& module) {
   nb::class_<Shared>(module, "Model")
-      .def_static("load",
-                  [](const nb::bytes& path) {
-                    return without_gil([file = as_path(path)] { return share(load_model(file)); });
-                  })
+      .def_static(
+          "load",
+          [](const nb::bytes& path) {
+            return without_gil([file = as_path(path)] { return share(store::load_model(file)); });
+          })
       .def_static("from_bytes",
                   [](const nb::bytes& bytes) {
-                    return share(parse_model({bytes.c_str(), bytes.size()}, "the pickle"));
+                    return share(store::parse_model({bytes.c_str(), bytes.size()}, "the pickle"));
                   })
       .def("to_bytes",
            [](const Shared& model) {
-             const std::string bytes = serialize_model(*model.data);
+             const std::string bytes = store::serialize_model(*model.data);
              return nb::bytes(bytes.data(), bytes.size());
            })
       .def("save",
            [](const Shared& model, const nb::bytes& path) {
-             without_gil([&, file = as_path(path)] { save_model(*model.data, file); });
+             without_gil([&, file = as_path(path)] { store::save_model(*model.data, file); });
            })
       .def("export_onnx",
            [](const Shared& model, const nb::bytes& path) {
-             without_gil([&, file = as_path(path)] { export_onnx(*model.data, file); });
+             without_gil([&, file = as_path(path)] { store::export_onnx(*model.data, file); });
            })
-      .def("summary", [](const Shared& model) { return as_json(Model(model.data).summary()); })
-      .def("export_summary", [](const Shared& model) { return describe_export(*model.data, ""); })
+      .def("summary",
+           [](const Shared& model) { return report::as_json(Model(model.data).summary()); })
+      .def("export_summary",
+           [](const Shared& model) { return store::describe_export(*model.data, ""); })
       .def("predict", predict)
       .def("evaluate", evaluate)
       .def("read_inputs", read_inputs);

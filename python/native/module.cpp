@@ -5,7 +5,7 @@
 #include "report/json.h"
 #include "sprat/sprat.h"
 #include "system/library.h"
-#include "system/limits.h"
+#include "system/machine.h"
 #include "watcher.h"
 
 namespace sprat::python {
@@ -32,16 +32,18 @@ NB_MODULE(_core, module) {
   nb::register_exception_translator(translate);
 
   module.def("version", &sprat::version);
-  module.def("usable_cores", &sprat::usable_cores);
-  module.def("available_memory", &sprat::available_memory);
+  module.def("usable_cores", &sprat::system::usable_cores);
+  module.def("available_memory", &sprat::system::available_memory);
   module.def("add_library_folder",
-             [](const nb::bytes& folder) { sprat::add_library_folder(as_path(folder)); });
+             [](const nb::bytes& folder) { sprat::system::add_library_folder(as_path(folder)); });
   module.def("library_folders", [] {
     nb::list folders;
-    for (const std::string& folder : sprat::library_folders()) folders.append(as_text(folder));
+    for (const std::string& folder : sprat::system::library_folders())
+      folders.append(as_text(folder));
     return folders;
   });
-  module.def("devices", [] { return without_gil([] { return as_json(sprat::devices()); }); });
+  module.def("devices",
+             [] { return without_gil([] { return sprat::report::as_json(sprat::devices()); }); });
   bind_frame(module);
   bind_model(module);
   bind_row_file(module);

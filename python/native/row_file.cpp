@@ -11,7 +11,7 @@ using ByteRows = nb::ndarray<std::uint8_t, nb::ndim<2>, nb::c_contig, nb::device
 using Indices = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 /// Rows that follow one another in the file are read at once.
-void gather(const ScratchFile& file, const Indices& rows, const ByteRows& out) {
+void gather(const system::ScratchFile& file, const Indices& rows, const ByteRows& out) {
   if (rows.size() != out.shape(0)) throw nb::value_error("there must be a row for each index");
   const std::size_t size = out.shape(1);
   const std::int64_t* indices = rows.data();
@@ -25,10 +25,10 @@ void gather(const ScratchFile& file, const Indices& rows, const ByteRows& out) {
 }  // namespace
 
 void bind_row_file(nb::module_& module) {
-  nb::class_<ScratchFile>(module, "RowFile")
+  nb::class_<system::ScratchFile>(module, "RowFile")
       .def(nb::init<std::uint64_t>())
       .def("write",
-           [](ScratchFile& file, std::uint64_t first, const ByteRows& rows) {
+           [](system::ScratchFile& file, std::uint64_t first, const ByteRows& rows) {
              file.write(first * rows.shape(1), std::span(rows.data(), rows.size()));
            })
       .def("gather", gather);

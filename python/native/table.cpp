@@ -6,11 +6,11 @@
 #include "bindings.h"
 #include "features/target.h"
 #include "features/task.h"
+#include "runtime/context.h"
 #include "sprat/names.h"
-#include "table/cells.h"
-#include "table/names.h"
 #include "table/profile.h"
-#include "train/context.h"
+#include "table/reader.h"
+#include "table/table.h"
 #include "watcher.h"
 
 namespace sprat::python {
@@ -18,7 +18,7 @@ namespace {
 
 /// _core.StoredCells: a column's values on disk.
 struct StoredColumn {
-  Column column;
+  table::Column column;
 };
 
 template <typename T, typename Value>
@@ -30,18 +30,18 @@ nb::object as_block(Range rows, const Value& value_of) {
 }
 
 nb::object read_block(const StoredColumn& stored, const nb::slice& wanted) {
-  const Column& column = stored.column;
+  const table::Column& column = stored.column;
   const auto [start, stop, step, count] = wanted.compute(column.stored->rows);
   if (step != 1) throw nb::value_error("stored cells are read in runs");
   const Range rows = {static_cast<std::size_t>(start), static_cast<std::size_t>(start) + count};
-  Cells cells(column, count);
+  table::Cells cells(column, count);
   if (column.is_coded())
     return as_block<std::int32_t>(rows, [&](std::size_t row) { return cells.code(row); });
   const auto number = [&](std::size_t row) { return cells.number(row); };
   return column.is_wide() ? as_block<double>(rows, number) : as_block<float>(rows, number);
 }
 
-nb::object values_of(Column& column, std::size_t rows) {
+nb::object values_of(table::Column& column, std::size_t rows) {
   if (column.stored) return nb::cast(StoredColumn{std::move(column)});
   if (column.is_coded()) return as_array(std::move(column.codes), {rows});
   return column.kind == ColumnKind::date || column.is_wide()
@@ -51,29 +51,29 @@ nb::object values_of(Column& column, std::size_t rows) {
 
 /// A table that has been read, and what only the engine can say of it.
 struct Reading {
-  Table table;
+  table::Table table;
   bool has_header = false;
   std::vector<std::string> reasons;
 };
 
-Reading finish_reading(Table table, const Reader& reader, Context& context) {
+Reading finish_reading(table::Table table, const table::Reader& reader, Context& context) {
   context.warn(table.warnings);
   std::vector<std::string> reasons;
   reasons.reserve(table.columns.size());
-  for (const Column& column : table.columns)
-    reasons.push_back(reason_to_ignore(column, table.rows).value_or(""));
+  for (const table::Column& column : table.columns)
+    reasons.push_back(table::reason_to_ignore(column, table.rows).value_or(""));
   return {std::move(table), reader.layout().has_header, std::move(reasons)};
 }
 
 nb::tuple as_tuple(Reading reading) {
-  Table& table = reading.table;
+  table::Table& table = reading.table;
   nb::list columns;
-  for (Column& column : table.columns) {
+  for (table::Column& column : table.columns) {
     const nb::tuple levels(nb::cast(column.levels));
-    const Column head = {.name = column.name,
-                         .kind = column.kind,
-                         .missing = column.missing,
-                         .declared = column.declared};
+    const table::Column head = {.name = column.name,
+                                .kind = column.kind,
+                                .missing = column.missing,
+                                .declared = column.declared};
     columns.append(nb::make_tuple(head.name, as_text(name_of(head.kind)),
                                   values_of(column, table.rows), levels, head.missing,
                                   reading.reasons[columns.size()], head.declared));
@@ -82,19 +82,19 @@ nb::tuple as_tuple(Reading reading) {
 }
 
 nb::tuple read_table(nb::handle source, const nb::dict& keywords, nb::handle watch) {
-  const Data data = as_data(source);
+  const table::Data data = as_data(source);
   const Options options = as_options(keywords);
   Watcher watcher(watch);
   return as_tuple(without_gil([&] {
     Context context(options, &watcher);
-    const auto reader = data.open(options.read, context.pool(), nullptr, Budget());
+    const auto reader = data.open(options.read, context.pool(), nullptr, table::Budget());
     return finish_reading(reader->read(), *reader, context);
   }));
 }
 
 /// Reads within the options' memory, and takes the target and its task as training would.
 nb::tuple open_table(nb::handle source, const nb::dict& keywords, nb::handle watch) {
-  const Data data = as_data(source);
+  const table::Data data = as_data(source);
   const TrainOptions options = as_options(keywords);
   Watcher watcher(watch);
   std::size_t budget = 0;
@@ -104,16 +104,17 @@ nb::tuple open_table(nb::handle source, const nb::dict& keywords, nb::handle wat
     Context context(options, &watcher);
     budget = context.memory_budget();
     const auto reader = data.open(options.read, context.pool(), nullptr, context.budget());
-    std::vector<ColumnRequest> requests(reader->layout().names.size());
+    std::vector<table::ColumnRequest> requests(reader->layout().names.size());
     target =
         options.target ? reader->find_column(*options.target, "--target") : requests.size() - 1;
-    Table table = reader->read();
-    if (options.task != Task::regression && has_worded_class(*reader, table, target)) {
+    table::Table table = reader->read();
+    if (options.task != Task::regression && features::has_worded_class(*reader, table, target)) {
       requests[target].kind = ColumnKind::category;
       table = {};
       table = reader->read(requests);
     }
-    task = options.task ? *options.task : infer_task(table.columns[target], table.rows).first;
+    task = options.task ? *options.task
+                        : features::infer_task(table.columns[target], table.rows).first;
     return finish_reading(std::move(table), *reader, context);
   });
   return nb::make_tuple(as_tuple(std::move(reading)), budget, target, as_text(name_of(task)));
@@ -127,7 +128,7 @@ void bind_table(nb::module_& module) {
   nb::class_<StoredColumn>(module, "StoredCells").def("__getitem__", read_block);
   module.def("find_column", [](const std::vector<std::string>& names, const std::string& column,
                                const std::string& table, bool has_header) {
-    return find_name(names, column, "", table, has_header, true);
+    return table::find_name(names, column, "", table, has_header, true);
   });
 }
 

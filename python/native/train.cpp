@@ -5,7 +5,7 @@
 #include "../../cli/paths.h"
 #include "bindings.h"
 #include "report/json.h"
-#include "report/train_files.h"
+#include "report/recorders.h"
 #include "train/fit.h"
 #include "watcher.h"
 
@@ -14,24 +14,24 @@ namespace {
 
 nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const nb::dict& keywords,
                 nb::handle watch) {
-  Data data = as_data(source);
+  table::Data data = as_data(source);
   if (weights) data.set_weights({weights->data(), weights->size()});
   TrainOptions options = as_options(keywords);
   options.keep_best_on_stop = true;
   const auto output = [&](const char* name) { return path_in(keywords.attr("get")(name)); };
   const std::optional<std::string> log = output("log_steps");
-  const ReportPaths reports = {output("tensorboard"), output("report")};
+  const report::ReportPaths reports = {output("tensorboard"), output("report")};
   cli::check_training_paths(false, path_in(source), std::nullopt, options, log, reports);
 
   Watcher watcher(watch, Watcher::OnInterrupt::wind_down);
-  TrainFiles files(log, reports, program_name(), data.name(), watcher);
+  report::TrainFiles files(log, reports, program_name(), data.name(), watcher);
   if (options.checkpoint || options.resume) files.keep_log_in_step();
   Shared model;
   const std::string report = without_gil([&] {
-    Fitted fitted;
+    training::Fitted fitted;
     try {
       Context context(options, &files);
-      fitted = fit(data, options, context);
+      fitted = training::fit(data, options, context);
     } catch (const Error& cause) {
       static_cast<void>(files.finish(cause));  // The cause matters more than a file's failure.
       throw;
@@ -44,7 +44,7 @@ nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const 
     for (const Error& failure : files.finish(fitted.report, Model(model.data).summary(), ""))
       watcher.on_warning(
           fitted.report.warnings.emplace_back(Warning{"not_written", failure.what()}));
-    return as_json(fitted.report, "", true);
+    return report::as_json(fitted.report, "", true);
   });
   return nb::make_tuple(model, report);
 }

@@ -5,9 +5,9 @@
 
 #include "../../cli/paths.h"
 #include "bindings.h"
-#include "report/tune_recorder.h"
-#include "report/tune_text.h"
-#include "tune/remote_search.h"
+#include "report/recorders.h"
+#include "report/text.h"
+#include "tune/remote/search.h"
 #include "watcher.h"
 
 namespace sprat::python {
@@ -15,7 +15,7 @@ namespace {
 
 nb::tuple tune(nb::handle source, const std::optional<Weights>& weights, const nb::dict& keywords,
                nb::handle watch) {
-  Data data = as_data(source);
+  table::Data data = as_data(source);
   if (weights) data.set_weights({weights->data(), weights->size()});
   const auto given = [&](const char* name) { return keywords.attr("get")(name); };
   TuneOptions options = {as_options(keywords),
@@ -31,10 +31,10 @@ nb::tuple tune(nb::handle source, const std::optional<Weights>& weights, const n
   cli::check_paths(false, {{"the data", path_in(source)}}, {{"--report", page}});
 
   Watcher watcher(watch, Watcher::OnInterrupt::wind_down);
-  TuneRecorder recorder(page, program_name(), data.name(), watcher);
+  report::TuneRecorder recorder(page, program_name(), data.name(), watcher);
   Shared model;
   const std::string report = without_gil([&] {
-    Tuned tuned = search_anywhere(data, options, &recorder, driver);
+    tuning::Tuned tuned = tuning::search_anywhere(data, options, &recorder, driver);
     model.data = std::make_shared<const ModelData>(std::move(tuned.model));
     try {
       recorder.finish(tuned.report);
@@ -42,7 +42,7 @@ nb::tuple tune(nb::handle source, const std::optional<Weights>& weights, const n
       watcher.on_warning(
           tuned.report.warnings.emplace_back(Warning{"not_written", failure.what()}));
     }
-    return as_json(tuned.report, "");
+    return report::as_json(tuned.report, "");
   });
   return nb::make_tuple(model, report);
 }

@@ -1,6 +1,6 @@
 #include "watcher.h"
 
-#include "report/progress_line.h"
+#include "report/text.h"
 
 namespace sprat::python {
 
@@ -48,7 +48,7 @@ void Watcher::on_warning(const Warning& warning) {
 template <typename Kind>
 void Watcher::draw(const Kind& progress) {
   if (width_ == 0 || interrupted_ || !is_due(last_drawn_)) return;
-  const std::string line = progress_line(progress, width_);
+  const std::string line = report::progress_line(progress, width_);
   in_python([&] { watch_.attr("progress")(as_text(line)); });
 }
 

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "bindings.h"
 #include "gil.h"
-#include "tune/remote_bytes.h"
+#include "tune/remote/messages.h"
 
 namespace sprat::python {
 namespace {
@@ -28,7 +28,7 @@ class Worker {
 
   void load(const Message& table) {
     table_ = without_gil([&] {
-      return unpack_course({reinterpret_cast<const char*>(table.data()), table.size()});
+      return tuning::unpack_course({reinterpret_cast<const char*>(table.data()), table.size()});
     });
   }
 
@@ -36,7 +36,7 @@ class Worker {
   nb::bytes run(std::uint64_t errand, const nb::bytes& packed, std::size_t threads,
                 double seconds) const {
     if (!table_) fail("a heat came before the table.");
-    const Heat heat = unpack_heat({packed.c_str(), packed.size()}, table_->course);
+    const tuning::Heat heat = tuning::unpack_heat({packed.c_str(), packed.size()}, table_->course);
     const std::string result = without_gil([&]() -> std::string {
       Options options = options_;
       options.threads = threads;
@@ -45,7 +45,7 @@ class Worker {
       settle(context);
       const auto limit = std::isinf(seconds) ? std::nullopt : std::optional(seconds);
       try {
-        return pack_result(run_heat(table_->course, heat, limit, context));
+        return tuning::pack_result(tuning::run_heat(table_->course, heat, limit, context));
       } catch (const Error& error) {
         if (error.kind() != Error::Kind::interrupted) throw;
         return {};
@@ -74,7 +74,7 @@ class Worker {
 
   Options options_;
   std::string description_;
-  std::unique_ptr<const UnpackedCourse> table_;
+  std::unique_ptr<const tuning::UnpackedCourse> table_;
   std::atomic<std::uint64_t> abandoned_ = 0;  ///< Errands up to this one.
 };
 

@@ -1,11 +1,11 @@
-#include "train/assess.h"
+#include "infer/assess.h"
 
 namespace sprat {
 
 Assessment Model::assess(const std::string& path, const AssessOptions& options,
                          Observer* observer) const {
   Context context(options, observer);
-  return sprat::assess(*data_, path, options, context);
+  return infer::assess(*data_, path, options, context);
 }
 
 }  // namespace sprat

@@ -1,4 +1,4 @@
-#include "train/devices.h"
+#include "runtime/devices.h"
 
 namespace sprat {
 

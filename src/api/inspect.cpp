@@ -2,19 +2,19 @@
 
 #include <algorithm>
 
+#include "runtime/context.h"
 #include "table/profile.h"
 #include "table/reader.h"
-#include "train/context.h"
 
 namespace sprat {
 namespace {
 
-Inspection::Column describe(const Column& column, std::size_t rows) {
-  const auto reason = reason_to_ignore(column, rows);
-  const ColumnProfile contents = profile(column, rows);
+Inspection::Column describe(const table::Column& column, std::size_t rows) {
+  const auto reason = table::reason_to_ignore(column, rows);
+  const table::ColumnProfile contents = table::profile(column, rows);
   Inspection::Column result = {column.name,    column.kind,       !reason,      reason.value_or(""),
                                column.missing, contents.distinct, contents.mean};
-  if (!reason && holds_keys(column, rows)) {
+  if (!reason && table::holds_keys(column, rows)) {
     result.kind = ColumnKind::category;
     result.mean.reset();
   }
@@ -25,12 +25,12 @@ Inspection::Column describe(const Column& column, std::size_t rows) {
 }
 
 /// Counting a column's values takes memory for as long as it lasts.
-std::size_t columns_at_once(const Table& table, Context& context) {
+std::size_t columns_at_once(const table::Table& table, Context& context) {
   double each = 1;
-  for (const Column& column : table.columns)
-    each = std::max(each, static_cast<double>(profile_bytes(column, table.rows)));
+  for (const table::Column& column : table.columns)
+    each = std::max(each, static_cast<double>(table::profile_bytes(column, table.rows)));
   const double room =
-      context.budget().room(each * static_cast<double>(table.columns.size()), part::sample);
+      context.budget().room(each * static_cast<double>(table.columns.size()), table::part::sample);
   return std::max<std::size_t>(static_cast<std::size_t>(room / each), 1);
 }
 
@@ -39,12 +39,12 @@ std::size_t columns_at_once(const Table& table, Context& context) {
 Inspection inspect(const std::string& path, std::size_t preview_rows, const Options& options,
                    Observer* observer) {
   Context context(options, observer);
-  TableReader reader(path, options.read, context.pool(), nullptr, context.budget());
-  const Table table = reader.read();
+  table::TableReader reader(path, options.read, context.pool(), nullptr, context.budget());
+  const table::Table table = reader.read();
   context.warn(table.warnings);
   context.poll();
 
-  const Layout& layout = reader.layout();
+  const table::Layout& layout = reader.layout();
   Inspection result = {table.rows,      layout.has_header,  layout.delimiter,
                        layout.encoding, layout.compression, layout.skipped_lines};
   result.columns.resize(table.columns.size());

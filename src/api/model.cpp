@@ -1,24 +1,24 @@
 #include "sprat/model.h"
 
+#include "infer/predict.h"
 #include "store/model_file.h"
 #include "store/onnx.h"
-#include "train/predict.h"
 
 namespace sprat {
 
 Model::Model(std::shared_ptr<const ModelData> data) : data_(std::move(data)) {}
 
 Model Model::load(const std::string& path) {
-  return Model(std::make_shared<const ModelData>(load_model(path)));
+  return Model(std::make_shared<const ModelData>(store::load_model(path)));
 }
 
-void Model::save(const std::string& path) const { save_model(*data_, path); }
+void Model::save(const std::string& path) const { store::save_model(*data_, path); }
 
-void Model::export_onnx(const std::string& path) const { sprat::export_onnx(*data_, path); }
+void Model::export_onnx(const std::string& path) const { store::export_onnx(*data_, path); }
 
 ModelSummary Model::summary() const {
-  const Encoding& encoding = data_->encoding;
-  const Target& target = data_->target;
+  const features::Encoding& encoding = data_->encoding;
+  const features::Target& target = data_->target;
   ModelSummary summary = {
       .task = target.task,
       .target = encoding.columns[target.column].name,
@@ -35,7 +35,7 @@ ModelSummary Model::summary() const {
                             static_cast<std::size_t>(bag.network.parameter_count()), bag.weight});
     summary.members += bag.members.size();
   }
-  for (const SourceColumn& column : encoding.columns)
+  for (const features::SourceColumn& column : encoding.columns)
     summary.columns.push_back({column.name, column.kind, column.used, column.reason});
   return summary;
 }
@@ -43,20 +43,20 @@ ModelSummary Model::summary() const {
 Predictions Model::predict(const std::string& path, const Options& options,
                            Observer* observer) const {
   Context context(options, observer);
-  return sprat::predict(*data_, path, options, context);
+  return infer::predict(*data_, path, options, context);
 }
 
 Predictions Model::predict_in_blocks(const std::string& path,
                                      const std::function<void(const Predictions&)>& take,
                                      const Options& options, Observer* observer) const {
   Context context(options, observer);
-  return sprat::predict_in_blocks(*data_, path, options, context, take);
+  return infer::predict_in_blocks(*data_, path, options, context, take);
 }
 
 Evaluation Model::evaluate(const std::string& path, const Options& options,
                            Observer* observer) const {
   Context context(options, observer);
-  return sprat::evaluate(*data_, path, options, context);
+  return infer::evaluate(*data_, path, options, context);
 }
 
 }  // namespace sprat

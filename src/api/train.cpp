@@ -7,7 +7,7 @@ const char* version() { return SPRAT_VERSION; }
 
 TrainResult train(const std::string& path, const TrainOptions& options, Observer* observer) {
   Context context(options, observer);
-  Fitted fitted = fit(path, options, context);
+  training::Fitted fitted = training::fit(path, options, context);
   return {Model(std::make_shared<const ModelData>(std::move(fitted.model))),
           std::move(fitted.report)};
 }

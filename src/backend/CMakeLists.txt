@@ -1,7 +1,7 @@
-sprat_layer(backend SOURCES backend.cpp state.cpp USES sprat_network)
-sprat_layer(reference SOURCES reference/reference.cpp USES sprat_backend)
+sprat_layer(backend FILES *.cpp USES sprat_model)
+sprat_layer(reference FILES reference/*.cpp USES sprat_backend)
 add_subdirectory(gpu)
-sprat_layer(cpu SOURCES cpu/cpu.cpp cpu/engines.cpp USES sprat_backend PRIVATE hwy::hwy)
+sprat_layer(cpu FILES cpu/*.cpp USES sprat_backend PRIVATE hwy::hwy)
 # Highway includes engines.cpp again for each instruction set.
 set_target_properties(sprat_cpu PROPERTIES UNITY_BUILD OFF)
 # GCC otherwise leaves independent chains of vector instructions one after the other, and a small

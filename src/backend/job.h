@@ -5,16 +5,16 @@
 #include <cstdint>
 #include <vector>
 
-#include "network/dataset.h"
-#include "network/network.h"
+#include "model/dataset.h"
+#include "model/network.h"
 
 namespace sprat {
 
-/// A lookup's table is not trained directly, but as `scale × basis × coefficients`. The basis ties
-/// neighbouring rows together, and the one scale lets a whole input fade in or out quickly.
+/// An embedding's table is not trained directly, but as `scale × basis × coefficients`. The basis
+/// ties neighbouring rows together, and the one scale lets a whole input fade in or out quickly.
 struct Basis {
   std::size_t terms = 0;
-  /// Row-major, a row for each of the lookup's rows. Empty for the identity.
+  /// Row-major, a row for each of the embedding's rows. Empty for the identity.
   std::vector<float> values;
 };
 
@@ -42,7 +42,8 @@ struct Member {
   std::uint64_t seed = 0;  ///< For its order of rows and its dropout.
   std::vector<RowIndex> rows;
   std::vector<RowIndex> held_out;
-  /// With lookups, the first layer's weight holds their coefficients, stacked. Scales start at 1.
+  /// With embeddings, the first layer's weight holds their coefficients, stacked. Scales start
+  /// at 1.
   Parameters start;
   std::vector<LayerRates> rates;
   Rate scale_rate;
@@ -53,7 +54,7 @@ struct Member {
 /// pass may be short. A step's loss is the mean over its rows of weight × loss.
 struct Job {
   Network network;
-  std::vector<Basis> bases;  ///< One for each lookup.
+  std::vector<Basis> bases;  ///< One for each embedding.
   UpdateRule rule;
   std::size_t batch_size = 32;
   bool shuffle = true;

@@ -151,11 +151,11 @@ struct DropoutMask {
   double gain;  ///< For the units that stay.
 };
 
-/// The row at which a lookup starts to read for `position`. With interpolation the rest of the
+/// The row at which an embedding starts to read for `position`. With interpolation the rest of the
 /// position is the next row's share, and there always is a next row.
-inline std::size_t lookup_row(const Lookup& lookup, float position) {
+inline std::size_t embedding_row(const Embedding& embedding, float position) {
   return std::min<std::size_t>(static_cast<std::uint32_t>(position),
-                               lookup.rows - (lookup.interpolated ? 2 : 1));
+                               embedding.rows - (embedding.interpolated ? 2 : 1));
 }
 
 }  // namespace sprat

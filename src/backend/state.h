@@ -11,7 +11,7 @@
 namespace sprat {
 
 /// A member's trainable numbers and the optimiser's memory of them. Each vector has the layers of
-/// `Member::start`, flattened, and then the lookups' scales.
+/// `Member::start`, flattened, and then the embeddings' scales.
 struct MemberState {
   std::vector<float> values;
   std::vector<float> means;

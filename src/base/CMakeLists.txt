@@ -1,3 +1,1 @@
-sprat_layer(base
-  SOURCES error.cpp stopwatch.cpp text.cpp thread_pool.cpp
-  USES fmt::fmt Threads::Threads)
+sprat_layer(base USES fmt::fmt Threads::Threads)

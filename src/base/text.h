@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -35,6 +36,12 @@ std::string duration(double seconds);
 
 /// Without leading and trailing ASCII white space.
 std::string_view trim(std::string_view text);
+
+/// The pieces between separators, without the empty ones.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// The digits that `text` starts with, after any white space. Nothing for "max" or "-1".
+std::optional<double> leading_number(std::string_view text);
 
 /// The length of the valid UTF-8 sequence that `text` starts with, or 0 if there is none.
 std::size_t utf8_sequence_length(std::string_view text);

@@ -7,11 +7,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "train/context.h"
-#include "train/devices.h"
+#include "runtime/context.h"
+#include "runtime/devices.h"
 #include "train/validate_options.h"
 
-namespace sprat {
+namespace sprat::bench {
 namespace {
 
 constexpr std::size_t largest_size = 32768;
@@ -28,7 +28,7 @@ void validate(const BenchRequest& request) {
   };
   for (const std::size_t size : request.sizes) check(size, "each of --sizes", largest_size);
   check(options.batch_size.value_or(1), "--batch-size", largest_batch);
-  validate_options(options);
+  training::validate_options(options);
 }
 
 Contender named_contender(const std::string& name, Context& context) {
@@ -74,4 +74,4 @@ BenchResult bench(const BenchRequest& request, BenchObserver& observer) {
   return result;
 }
 
-}  // namespace sprat
+}  // namespace sprat::bench

@@ -8,11 +8,10 @@
 
 #include "backend/backend.h"
 #include "bench/result.h"
+#include "runtime/context.h"
 #include "sprat/options.h"
 
-namespace sprat {
-
-class Context;
+namespace sprat::bench {
 
 struct BenchRequest {
   Benchmark benchmark = Benchmark::matmul;
@@ -38,4 +37,4 @@ BenchResult bench(const BenchRequest& request, std::span<const Contender> conten
 /// One for each device that shares a size with the CPU. `timings` are in order of size.
 std::vector<Crossover> find_crossovers(std::span<const Timing> timings);
 
-}  // namespace sprat
+}  // namespace sprat::bench

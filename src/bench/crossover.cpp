@@ -2,7 +2,7 @@
 
 #include "bench/bench.h"
 
-namespace sprat {
+namespace sprat::bench {
 
 std::vector<Crossover> find_crossovers(std::span<const Timing> timings) {
   std::vector<Crossover> crossovers;
@@ -30,4 +30,4 @@ std::vector<Crossover> find_crossovers(std::span<const Timing> timings) {
   return crossovers;
 }
 
-}  // namespace sprat
+}  // namespace sprat::bench

@@ -7,7 +7,7 @@
 #include "base/random.h"
 #include "bench/workload.h"
 
-namespace sprat {
+namespace sprat::bench {
 namespace {
 
 std::vector<double> times_vector(std::span<const float> matrix, std::span<const double> vector) {
@@ -131,4 +131,4 @@ class Matmul final : public Workload {
 
 std::unique_ptr<Workload> matmul_workload() { return std::make_unique<Matmul>(); }
 
-}  // namespace sprat
+}  // namespace sprat::bench

@@ -12,12 +12,9 @@
 #include "sprat/names.h"
 #include "sprat/observer.h"
 
-namespace sprat {
+namespace sprat::bench {
 
 enum class Benchmark { matmul, train };
-
-template <>
-inline constexpr auto names_of<Benchmark> = std::to_array<std::string_view>({"matmul", "train"});
 
 /// One size on one device. There is none for a result that was wrong.
 struct Timing {
@@ -60,4 +57,8 @@ class BenchObserver : public Observer {
   virtual void on_timing(const Timing& /*timing*/) {}
 };
 
-}  // namespace sprat
+}  // namespace sprat::bench
+
+template <>
+inline constexpr auto sprat::names_of<sprat::bench::Benchmark> =
+    std::to_array<std::string_view>({"matmul", "train"});

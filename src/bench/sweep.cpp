@@ -9,9 +9,9 @@
 #include "base/text.h"
 #include "bench/bench.h"
 #include "bench/workload.h"
-#include "train/context.h"
+#include "runtime/context.h"
 
-namespace sprat {
+namespace sprat::bench {
 namespace {
 
 constexpr Effort quick_effort = {.sample_seconds = 0.01, .samples = 3, .patience = 0.3};
@@ -221,4 +221,4 @@ BenchResult bench(const BenchRequest& request, std::span<const Contender> conten
   return Sweep(request, contenders, context, observer).run();
 }
 
-}  // namespace sprat
+}  // namespace sprat::bench

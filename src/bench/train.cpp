@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "bench/workload.h"
 
-namespace sprat {
+namespace sprat::bench {
 namespace {
 
 constexpr std::size_t steps_per_pass = 16;
@@ -238,4 +238,4 @@ std::unique_ptr<Workload> train_workload(std::size_t members, std::size_t batch_
   return std::make_unique<Training>(members, batch_size);
 }
 
-}  // namespace sprat
+}  // namespace sprat::bench

@@ -9,7 +9,7 @@
 
 #include "backend/backend.h"
 
-namespace sprat {
+namespace sprat::bench {
 
 /// Each call returns only once the device is done. A *unit* is one product, or one step.
 class Attempt {
@@ -56,4 +56,4 @@ class Workload {
 std::unique_ptr<Workload> matmul_workload();
 std::unique_ptr<Workload> train_workload(std::size_t members, std::size_t batch_size);
 
-}  // namespace sprat
+}  // namespace sprat::bench

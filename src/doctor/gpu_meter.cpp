@@ -13,11 +13,11 @@ double average_of(const std::vector<double>& values) {
 
 }  // namespace
 
-bool GpuMeter::identify(const std::vector<ProcessStatus>& members, std::string_view uuid) {
+bool GpuMeter::identify(const std::vector<system::ProcessStatus>& members, std::string_view uuid) {
   for (std::size_t device = 0; device < nvml_.devices().size(); ++device) {
-    const std::vector<ProcessId> users =
-        uuid.empty() ? nvml_.processes(device) : std::vector<ProcessId>();
-    const auto uses = [&](const ProcessStatus& member) {
+    const std::vector<system::ProcessId> users =
+        uuid.empty() ? nvml_.processes(device) : std::vector<system::ProcessId>();
+    const auto uses = [&](const system::ProcessStatus& member) {
       return std::count(users.begin(), users.end(), member.id) > 0;
     };
     if ((!uuid.empty() && nvml_.devices()[device].uuid.ends_with(uuid)) ||
@@ -29,18 +29,19 @@ bool GpuMeter::identify(const std::vector<ProcessStatus>& members, std::string_v
   return false;
 }
 
-void GpuMeter::measure(const std::vector<ProcessStatus>& members, std::string_view uuid,
+void GpuMeter::measure(const std::vector<system::ProcessStatus>& members, std::string_view uuid,
                        Sample& sample) {
   if (nvml_.devices().empty()) return;
   if (!uuid.empty() || (!identified_ && sample.time >= search_due_)) {
     identified_ |= identify(members, uuid);
     search_due_ = sample.time + 1;
   }
-  NvmlReading reading = nvml_.read(device_);
+  system::NvmlReading reading = nvml_.read(device_);
   // In a container nothing says which is ours, so the busiest stands for it.
   for (std::size_t device = 0; !identified_ && device < nvml_.devices().size(); ++device) {
     if (device == device_) continue;
-    if (NvmlReading other = nvml_.read(device); average_of(other.use) > average_of(reading.use)) {
+    if (system::NvmlReading other = nvml_.read(device);
+        average_of(other.use) > average_of(reading.use)) {
       reading = std::move(other);
       device_ = device;
     }
@@ -64,7 +65,7 @@ void GpuMeter::measure(const std::vector<ProcessStatus>& members, std::string_vi
 
 void GpuMeter::finish(Recording& recording) const {
   Machine& machine = recording.machine;
-  for (const NvmlDevice& device : nvml_.devices()) {
+  for (const system::NvmlDevice& device : nvml_.devices()) {
     machine.gpus.push_back(
         {device.name, static_cast<double>(std::max(device.capability, 0)), device.memory});
   }

@@ -12,13 +12,14 @@ namespace sprat::doctor {
 class GpuMeter {
  public:
   /// `uuid` is that of the model's device, if the probe knows it.
-  void measure(const std::vector<ProcessStatus>& members, std::string_view uuid, Sample& sample);
+  void measure(const std::vector<system::ProcessStatus>& members, std::string_view uuid,
+               Sample& sample);
   void finish(Recording& recording) const;
 
  private:
-  bool identify(const std::vector<ProcessStatus>& members, std::string_view uuid);
+  bool identify(const std::vector<system::ProcessStatus>& members, std::string_view uuid);
 
-  Nvml nvml_;
+  system::Nvml nvml_;
   std::size_t device_ = 0;
   bool identified_ = false;
   bool measured_ = false;

@@ -9,8 +9,7 @@
 #include "base/error.h"
 #include "system/environment.h"
 #include "system/files.h"
-#include "system/limits.h"
-#include "system/paths.h"
+#include "system/machine.h"
 
 namespace sprat::doctor {
 
@@ -32,7 +31,7 @@ void write_probe(const fs::path& folder) {
   using namespace embedded;
   const auto write = [](const fs::path& path, std::string_view text) {
     if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) {
-      fail(path_text(path) + ": cannot write.");
+      fail(system::path_text(path) + ": cannot write.");
     }
   };
   const fs::path package = folder / "_sprat_probe";
@@ -84,8 +83,8 @@ void add(Fetch& sum, const Fetch& more) {
   sum.blocked_seconds += more.blocked_seconds;
 }
 
-bool is_running(ProcessId id) {
-  const auto status = process_status(id);
+bool is_running(system::ProcessId id) {
+  const auto status = system::process_status(id);
   return status && !status->ended;
 }
 
@@ -102,14 +101,14 @@ Probe::Probe() {
 
 std::vector<std::pair<std::string, std::string>> Probe::variables(const std::string& mode) const {
   if (!folder_) return {};
-  std::string path = path_text(folder_->path());
+  std::string path = system::path_text(folder_->path());
   // An empty entry would stand for the current folder.
-  if (const std::string own = variable("PYTHONPATH").value_or(""); !own.empty()) {
-    path += path_list_separator + own;
+  if (const std::string own = system::variable("PYTHONPATH").value_or(""); !own.empty()) {
+    path += system::path_list_separator + own;
   }
   return {{"PYTHONPATH", path},
           {"SPRAT_DOCTOR_MODE", mode},
-          {"SPRAT_DOCTOR_CORES", std::to_string(usable_cores())}};
+          {"SPRAT_DOCTOR_CORES", std::to_string(system::usable_cores())}};
 }
 
 void Probe::collect(double now, Timeline& timeline) {
@@ -125,12 +124,13 @@ void Probe::collect(double now, Timeline& timeline) {
 
   for (const fs::path& path : paths) {
     try {
-      Message message = read_message(InputFile(path_text(path), largest_message).bytes());
+      Message message =
+          read_message(system::InputFile(system::path_text(path), largest_message).bytes());
       if (message.script) take_script(message, today.count() - now, timeline);
       if (message.rerun) take_rerun(*message.rerun);
       if (message.worker) {
         take_worker(*message.worker);
-        workers_.insert(static_cast<ProcessId>(message.process));
+        workers_.insert(static_cast<system::ProcessId>(message.process));
       }
       if (fault_.empty()) fault_ = message.fault;
     } catch (const Error& malformed) {
@@ -138,7 +138,7 @@ void Probe::collect(double now, Timeline& timeline) {
     }
     fs::remove(path, error);
   }
-  std::erase_if(workers_, [](ProcessId id) { return !is_running(id); });
+  std::erase_if(workers_, [](system::ProcessId id) { return !is_running(id); });
 
   const auto trains_now = [&](const auto& entry) {
     const Script& script = entry.second.script;
@@ -173,7 +173,7 @@ void Probe::take_script(Message& message, double origin, Timeline& timeline) {
     timeline.spread(&Sample::steps, from, script.loop_end, script.steps - before.steps);
     timeline.spread(&Sample::waiting, from, script.loop_end, waited(script) - waited(before));
   }
-  process.id = static_cast<ProcessId>(message.process);
+  process.id = static_cast<system::ProcessId>(message.process);
   process.script = std::move(script);
 
   if (processes_.size() > most_processes) {
@@ -220,7 +220,7 @@ const Script* Probe::current() const {
   return followed == processes_.end() ? nullptr : &followed->second.script;
 }
 
-bool Probe::is_trainer(ProcessId id) const {
+bool Probe::is_trainer(system::ProcessId id) const {
   return std::any_of(processes_.begin(), processes_.end(), [&](const auto& entry) {
     return entry.second.id == id && has_loop(entry.second.script);
   });

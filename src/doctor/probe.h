@@ -10,7 +10,7 @@
 
 #include "doctor/recording_json.h"
 #include "doctor/timeline.h"
-#include "system/private_folder.h"
+#include "system/files.h"
 #include "system/processes.h"
 
 namespace sprat::doctor {
@@ -29,15 +29,15 @@ class Probe {
   /// Of the process whose loop is being followed, or null.
   const Script* current() const;
   /// Whether the process is known to be a loader's worker, or to train.
-  bool is_worker(ProcessId id) const { return workers_.contains(id); }
-  bool is_trainer(ProcessId id) const;
+  bool is_worker(system::ProcessId id) const { return workers_.contains(id); }
+  bool is_trainer(system::ProcessId id) const;
   bool has_seen_workers() const { return has_seen_workers_; }
 
   void finish(Recording& recording) const;
 
  private:
   struct Process {
-    ProcessId id = 0;
+    system::ProcessId id = 0;
     Script script;
     std::map<double, WorkerMessage> workers;  ///< Sums, for each loader.
   };
@@ -46,10 +46,10 @@ class Probe {
   void take_worker(const WorkerMessage& message);
   void take_rerun(const Rerun& rerun);
 
-  std::optional<PrivateFolder> folder_;
+  std::optional<system::PrivateFolder> folder_;
   std::map<std::string, Process> processes_;
   std::string followed_;
-  std::set<ProcessId> workers_;
+  std::set<system::ProcessId> workers_;
   bool has_seen_workers_ = false;
   double trainers_ = 0;
   Rerun rerun_;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
 #include "doctor/run.h"
-#include "system/kernel_text.h"
 
 namespace sprat::doctor {
 namespace {

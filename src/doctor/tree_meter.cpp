@@ -4,16 +4,16 @@
 #include <set>
 
 #include "doctor/probe.h"
-#include "system/cpu_clock.h"
-#include "system/paths.h"
+#include "system/files.h"
+#include "system/machine.h"
 
 namespace sprat::doctor {
 namespace {
 
 constexpr std::string_view worker_name = "pt_data_worker";
 
-bool is_spawned(ProcessId id) {
-  const std::vector<std::string> command = process_command(id);
+bool is_spawned(system::ProcessId id) {
+  const std::vector<std::string> command = system::process_command(id);
   return !command.empty() && command.back() == "--multiprocessing-fork";
 }
 
@@ -36,11 +36,14 @@ double TreeMeter::Counter::growth(double total) {
 }
 
 TreeMeter::TreeMeter(Recording& recording, const Probe* probe, bool eager)
-    : recording_(recording), probe_(probe), eager_(eager), cores_(allowed_cores(this_process())) {
+    : recording_(recording),
+      probe_(probe),
+      eager_(eager),
+      cores_(system::allowed_cores(system::this_process())) {
   recording_.machine.cores = static_cast<double>(std::max<std::size_t>(cores_.size(), 1));
 }
 
-Sample TreeMeter::measure(double now, const std::vector<ProcessStatus>& members) {
+Sample TreeMeter::measure(double now, const std::vector<system::ProcessStatus>& members) {
   Sample sample{.time = now};
   const double seconds = std::max(now - time_, 1e-3);
   occasional_seconds_ = 0;
@@ -49,7 +52,7 @@ Sample TreeMeter::measure(double now, const std::vector<ProcessStatus>& members)
   measure_threads(seconds, sample);
   measure_memory(now, sample);
 
-  ProcessId largest = first_ ? this_process() : 0;
+  system::ProcessId largest = first_ ? system::this_process() : 0;
   for (const auto& [id, member] : members_) {
     // A forked worker's heap includes its parent's.
     if (member.heap > recording_.tree.largest_heap * (member.worker ? 1.25 : 1)) {
@@ -62,9 +65,9 @@ Sample TreeMeter::measure(double now, const std::vector<ProcessStatus>& members)
   }
   measure_limits(largest, sample);
   if (sample.heap > 0 && now >= libraries_due_) {
-    const double began = own_cpu_seconds();
+    const double began = system::own_cpu_seconds();
     look_at_libraries(largest);
-    occasional_seconds_ += own_cpu_seconds() - began;
+    occasional_seconds_ += system::own_cpu_seconds() - began;
     libraries_due_ = now + std::clamp(now / 6, 0.3, 60.0);
   }
   time_ = now;
@@ -72,10 +75,10 @@ Sample TreeMeter::measure(double now, const std::vector<ProcessStatus>& members)
   return sample;
 }
 
-void TreeMeter::update_members(const std::vector<ProcessStatus>& members) {
-  std::map<ProcessId, Member> current;
-  for (const ProcessStatus& status : members) {
-    if (status.ended || status.id == this_process()) continue;
+void TreeMeter::update_members(const std::vector<system::ProcessStatus>& members) {
+  std::map<system::ProcessId, Member> current;
+  for (const system::ProcessStatus& status : members) {
+    if (status.ended || status.id == system::this_process()) continue;
     Member& member = current[status.id];
     const auto known = members_.find(status.id);
     if (known != members_.end() && known->second.birth == status.birth) {
@@ -86,7 +89,7 @@ void TreeMeter::update_members(const std::vector<ProcessStatus>& members) {
     }
     member.birth = status.birth;
     member.name = status.name;
-    member.heap = process_heap(status.id).value_or(0);
+    member.heap = system::process_heap(status.id).value_or(0);
 
     // A spawned worker takes its name only after its imports, which may be most of its life.
     const bool reported =
@@ -105,13 +108,14 @@ void TreeMeter::update_members(const std::vector<ProcessStatus>& members) {
   members_ = std::move(current);
 }
 
-void TreeMeter::measure_counters(const std::vector<ProcessStatus>& members, double seconds,
+void TreeMeter::measure_counters(const std::vector<system::ProcessStatus>& members, double seconds,
                                  Sample& sample) {
   double cpu = 0;
-  ProcessIo io;
-  for (const ProcessStatus& status : members) {
-    cpu += status.reaped_cpu_seconds + (status.id == this_process() ? 0 : status.cpu_seconds);
-    const ProcessIo own = process_io(status.id).value_or(ProcessIo{});
+  system::ProcessIo io;
+  for (const system::ProcessStatus& status : members) {
+    cpu +=
+        status.reaped_cpu_seconds + (status.id == system::this_process() ? 0 : status.cpu_seconds);
+    const system::ProcessIo own = system::process_io(status.id).value_or(system::ProcessIo{});
     io.read += own.read;
     io.written += own.written;
   }
@@ -119,15 +123,15 @@ void TreeMeter::measure_counters(const std::vector<ProcessStatus>& members, doub
   sample.read = read_.growth(io.read) / seconds;
   sample.written = written_.growth(io.written) / seconds;
 
-  recording_.own_cpu_seconds = own_cpu_seconds();
+  recording_.own_cpu_seconds = system::own_cpu_seconds();
   const double rest =
-      busy_.growth(busy_seconds(cores_)) - own_cpu_.growth(recording_.own_cpu_seconds);
+      busy_.growth(system::busy_seconds(cores_)) - own_cpu_.growth(recording_.own_cpu_seconds);
   // The two clocks tick apart, so what one is ahead in this sample is taken from the next.
   const double others = rest - sample.cpu * seconds + others_owed_;
   others_owed_ = std::clamp(others, -seconds, 0.0);
   sample.others = std::max(others, 0.0) / seconds;
 
-  const MemoryEvents events = memory_events();
+  const system::MemoryEvents events = system::memory_events();
   sample.swapped_in = swapped_in_.growth(events.swapped_in) / seconds;
   recording_.tree.memory_kills += kills_.growth(events.kills);
 }
@@ -136,10 +140,10 @@ void TreeMeter::measure_threads(double seconds, Sample& sample) {
   std::set<std::size_t> worker_cores;
   std::set<std::size_t> busy_cores;  // Open to any thread that wants to run.
   for (auto& [id, member] : members_) {
-    std::map<ProcessId, ThreadStatus> threads;
+    std::map<system::ProcessId, system::ThreadStatus> threads;
     double most_wanted = 0;
-    for (const ThreadStatus& thread : process_threads(id)) {
-      const ThreadStatus before = first_ ? thread : member.threads[thread.id];
+    for (const system::ThreadStatus& thread : system::process_threads(id)) {
+      const system::ThreadStatus before = first_ ? thread : member.threads[thread.id];
       const double ran = std::max(thread.cpu_seconds - before.cpu_seconds, 0.0) / seconds;
       const double queued = std::max(thread.queued_seconds - before.queued_seconds, 0.0) / seconds;
       threads[thread.id] = thread;
@@ -150,7 +154,7 @@ void TreeMeter::measure_threads(double seconds, Sample& sample) {
       if (member.worker) sample.worker_cpu += ran;
       if (!member.worker) sample.busiest = std::max(sample.busiest, std::min(ran, 1.0));
       if (ran + queued > 0.05 && busy_cores.size() < 2) {
-        for (const std::size_t core : allowed_cores(thread.id)) busy_cores.insert(core);
+        for (const std::size_t core : system::allowed_cores(thread.id)) busy_cores.insert(core);
       }
     }
     member.threads = std::move(threads);
@@ -159,7 +163,7 @@ void TreeMeter::measure_threads(double seconds, Sample& sample) {
     if (!member.worker) continue;
     ++sample.workers;
     sample.runnable = std::max(sample.runnable - most_wanted, 0.0);
-    for (const std::size_t core : allowed_cores(id)) worker_cores.insert(core);
+    for (const std::size_t core : system::allowed_cores(id)) worker_cores.insert(core);
   }
   const bool one_core = busy_cores.size() == 1 || (sample.workers > 1 && worker_cores.size() == 1);
   sample.confined = one_core && cores_.size() > 1 ? 1 : 0;
@@ -185,11 +189,11 @@ bool TreeMeter::is_memory_due(double now) {
 /// For all at once, since each share depends on the others. If one ends meanwhile, the pages that
 /// it shared would count more than once, so the reading is dropped.
 void TreeMeter::read_memory() {
-  std::map<ProcessId, ProcessMemory> readings;
+  std::map<system::ProcessId, system::ProcessMemory> readings;
   for (const auto& [id, member] : members_)
-    readings[id] = process_memory(id).value_or(ProcessMemory{});
+    readings[id] = system::process_memory(id).value_or(system::ProcessMemory{});
   for (const auto& [id, member] : members_) {
-    if (member.heap > 0 && process_heap(id).value_or(0) == 0) return;
+    if (member.heap > 0 && system::process_heap(id).value_or(0) == 0) return;
   }
   bequeathed_ = 0;
   for (auto& [id, member] : members_) {
@@ -201,9 +205,9 @@ void TreeMeter::read_memory() {
 /// Between readings, a process's memory is taken to move with its heap.
 void TreeMeter::measure_memory(double now, Sample& sample) {
   if (is_memory_due(now)) {
-    const double began = own_cpu_seconds();
+    const double began = system::own_cpu_seconds();
     read_memory();
-    occasional_seconds_ += own_cpu_seconds() - began;
+    occasional_seconds_ += system::own_cpu_seconds() - began;
     memory_credit_ -= occasional_seconds_;
     memory_read_ = now;
   }
@@ -227,8 +231,9 @@ void TreeMeter::measure_memory(double now, Sample& sample) {
   }
 }
 
-void TreeMeter::measure_limits(ProcessId largest, Sample& sample) {
-  if (const auto limits = largest == 0 ? std::nullopt : process_limits(largest)) limits_ = *limits;
+void TreeMeter::measure_limits(system::ProcessId largest, Sample& sample) {
+  if (const auto limits = largest == 0 ? std::nullopt : system::process_limits(largest))
+    limits_ = *limits;
   Machine& machine = recording_.machine;
   if (limits_.quota) machine.quota = *limits_.quota;
   machine.shared_memory = limits_.shared_memory;
@@ -246,18 +251,18 @@ void TreeMeter::measure_limits(ProcessId largest, Sample& sample) {
   }
 }
 
-void TreeMeter::look_at_libraries(ProcessId id) {
+void TreeMeter::look_at_libraries(system::ProcessId id) {
   Tree& tree = recording_.tree;
   std::vector<std::string> openmp;
-  for (const std::string& path : process_libraries(id)) {
-    const std::string file = path_text(as_path(path).filename());
+  for (const std::string& path : system::process_libraries(id)) {
+    const std::string file = system::path_text(system::as_path(path).filename());
     if (is_openmp(file) && std::count(openmp.begin(), openmp.end(), path) == 0) {
       openmp.push_back(path);
     }
     tree.uses_cuda |= file.starts_with("libcuda.so") || file == "nvcuda.dll";
   }
   if (openmp.size() > tree.openmp.size()) tree.openmp = std::move(openmp);
-  const std::string allowed = process_variable(id, "KMP_DUPLICATE_LIB_OK").value_or("");
+  const std::string allowed = system::process_variable(id, "KMP_DUPLICATE_LIB_OK").value_or("");
   tree.duplicate_allowed |= allowed.find_first_of("Tt1Yy") == 0;
 }
 

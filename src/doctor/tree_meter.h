@@ -21,7 +21,7 @@ class TreeMeter {
 
   /// Fills in the recording's machine and tree as well. The first call sets the baseline.
   /// This process may be among `members`: then only what its children used is counted.
-  Sample measure(double now, const std::vector<ProcessStatus>& members);
+  Sample measure(double now, const std::vector<system::ProcessStatus>& members);
 
   /// The CPU time that the last call spent on what it does only now and then.
   double occasional_seconds() const { return occasional_seconds_; }
@@ -44,19 +44,20 @@ class TreeMeter {
     bool spawned = false;
     double first_seen = 0;
     double heap = 0;
-    std::map<ProcessId, ThreadStatus> threads;
-    std::optional<ProcessMemory> memory;
+    std::map<system::ProcessId, system::ThreadStatus> threads;
+    std::optional<system::ProcessMemory> memory;
     double heap_at_memory = 0;
   };
 
-  void update_members(const std::vector<ProcessStatus>& members);
-  void measure_counters(const std::vector<ProcessStatus>& members, double seconds, Sample& sample);
+  void update_members(const std::vector<system::ProcessStatus>& members);
+  void measure_counters(const std::vector<system::ProcessStatus>& members, double seconds,
+                        Sample& sample);
   void measure_threads(double seconds, Sample& sample);
   bool is_memory_due(double now);
   void read_memory();
   void measure_memory(double now, Sample& sample);
-  void measure_limits(ProcessId largest, Sample& sample);
-  void look_at_libraries(ProcessId id);
+  void measure_limits(system::ProcessId largest, Sample& sample);
+  void look_at_libraries(system::ProcessId id);
 
   Recording& recording_;
   const Probe* probe_;
@@ -65,7 +66,7 @@ class TreeMeter {
   static constexpr double most_credit = 0.3;
   double memory_credit_ = most_credit;
   std::vector<std::size_t> cores_;
-  std::map<ProcessId, Member> members_;
+  std::map<system::ProcessId, Member> members_;
   bool first_ = true;
   double time_ = 0;
   Counter cpu_, own_cpu_, busy_, read_, written_, swapped_in_, kills_, periods_, throttled_;
@@ -74,7 +75,7 @@ class TreeMeter {
   double first_workers_ = 0;
   double libraries_due_ = 0;
   double occasional_seconds_ = 0;
-  ProcessLimits limits_;
+  system::ProcessLimits limits_;
   double others_owed_ = 0;
   double throttled_share_ = 0;
   double least_free_ = std::numeric_limits<double>::infinity();

@@ -12,8 +12,8 @@
 #include "doctor/probe.h"
 #include "doctor/timeline.h"
 #include "doctor/tree_meter.h"
-#include "system/cpu_clock.h"
-#include "system/process_tree.h"
+#include "system/machine.h"
+#include "system/processes.h"
 
 namespace sprat::doctor {
 namespace {
@@ -25,7 +25,7 @@ constexpr double longest_period = 1;
 class Watcher {
  public:
   /// If `eager`, it spares no effort: a trial of workers lasts only a second.
-  Watcher(ProcessTree& tree, Probe* probe, bool eager)
+  Watcher(system::ProcessTree& tree, Probe* probe, bool eager)
       : tree_(tree), probe_(probe), budget_(eager ? 0.1 : 0.008), meter_(recording_, probe, eager) {
     Sample baseline = meter_.measure(0, members_ = tree_.members());
     gpu_.measure(members_, {}, baseline);
@@ -34,10 +34,10 @@ class Watcher {
 
   double now() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
   double due() const { return due_; }
-  const std::vector<ProcessStatus>& members() const { return members_; }
+  const std::vector<system::ProcessStatus>& members() const { return members_; }
 
   void sample() {
-    const double began = own_cpu_seconds();
+    const double began = system::own_cpu_seconds();
     const double time = now();
     members_ = tree_.members();
     Sample sample = meter_.measure(time, members_);
@@ -50,7 +50,7 @@ class Watcher {
     timeline_.add(sample);
     if (probe_ != nullptr) probe_->collect(now(), timeline_);
 
-    const double cost = own_cpu_seconds() - began;
+    const double cost = system::own_cpu_seconds() - began;
     const double period = (cost - meter_.occasional_seconds()) / budget_;
     due_ = now() + std::clamp(period, shortest_period, longest_period);
     recording_.seconds = time;
@@ -77,55 +77,56 @@ class Watcher {
  private:
   using Clock = std::chrono::steady_clock;
 
-  ProcessTree& tree_;
+  system::ProcessTree& tree_;
   Probe* probe_;
   double budget_;  ///< The share of a core that sampling may take.
   Recording recording_;
   TreeMeter meter_;
   GpuMeter gpu_;
   Timeline timeline_;
-  std::vector<ProcessStatus> members_;
+  std::vector<system::ProcessStatus> members_;
   Clock::time_point start_;
   double due_ = shortest_period / 2;
 };
 
 /// Ends what is left of a command: after `patience` by asking, and later by force. Returns how
 /// many processes had to be asked.
-double end_all(ProcessTree& tree, Child& child, double patience) {
+double end_all(system::ProcessTree& tree, system::Child& child, double patience) {
   constexpr double grace = 3;
   constexpr double hopeless = 10;  // Stuck in the kernel, or another user's.
   const auto start = std::chrono::steady_clock::now();
   std::optional<double> asked;
   for (;; child.wait(0.02)) {
-    std::vector<ProcessStatus> left = tree.members();
-    std::erase_if(left, [](const ProcessStatus& each) { return each.id == this_process(); });
+    std::vector<system::ProcessStatus> left = tree.members();
+    std::erase_if(
+        left, [](const system::ProcessStatus& each) { return each.id == system::this_process(); });
     const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
     const double overdue = waited.count() - patience;
     if (left.empty() || overdue > hopeless) return asked.value_or(0);
     if (overdue < 0 || (asked && overdue < grace)) continue;
-    for (const ProcessStatus& each : left) end_process(each.id, asked.has_value());
+    for (const system::ProcessStatus& each : left) system::end_process(each.id, asked.has_value());
     if (!asked) asked = static_cast<double>(left.size());
   }
 }
 
 }  // namespace
 
-Recording watch_command(const Child::Options& command, Mode mode, std::optional<double> time_limit,
-                        HeldSignals& signals) {
+Recording watch_command(const system::Child::Options& command, Mode mode,
+                        std::optional<double> time_limit, system::HeldSignals& signals) {
   const std::string mode_name = mode == Mode::watch   ? "watch"
                                 : mode == Mode::apply ? "apply"
                                                       : "try";
   Probe probe;
-  Child::Options options = command;
+  system::Child::Options options = command;
   options.variables = probe.variables(mode_name);
   if (options.variables.empty() && mode == Mode::try_workers) {
     fail("the probe could not be written to a temporary folder.",
          "Set TMPDIR, or TMP on Windows, to one with room.");
   }
-  ProcessTree tree(this_process());
+  system::ProcessTree tree(system::this_process());
   tree.disown();  // A shell may have left us children, as in `2> >(tee log)`.
   Watcher watcher(tree, &probe, mode == Mode::try_workers);
-  Child child(options, signals);
+  system::Child child(options, signals);
 
   const double limit = time_limit.value_or(never);
   for (bool over = false; !over;) {
@@ -137,7 +138,7 @@ Recording watch_command(const Child::Options& command, Mode mode, std::optional<
   Ending ending{.kind = "time_limit"};
   if (const auto exit = child.exit()) {
     ending = {exit->signal != 0 ? "signal" : "exit", static_cast<double>(exit->status),
-              exit->signal != 0 ? signal_name(exit->signal) : ""};
+              exit->signal != 0 ? system::signal_name(exit->signal) : ""};
     ending.left_behind = end_all(tree, child, 2);
   } else {
     end_all(tree, child, 0);
@@ -149,15 +150,16 @@ Recording watch_command(const Child::Options& command, Mode mode, std::optional<
   return recording;
 }
 
-Recording watch_process(ProcessId id, std::optional<double> time_limit, HeldSignals& signals) {
-  const auto runs = [&](const ProcessStatus& each) { return each.id == id && !each.ended; };
-  ProcessTree tree(id);
+Recording watch_process(system::ProcessId id, std::optional<double> time_limit,
+                        system::HeldSignals& signals) {
+  const auto runs = [&](const system::ProcessStatus& each) { return each.id == id && !each.ended; };
+  system::ProcessTree tree(id);
   Watcher watcher(tree, nullptr, false);
   const auto is_there = [&] {
     return std::any_of(watcher.members().begin(), watcher.members().end(), runs);
   };
   if (!is_there()) fail(fmt::format("--pid {}: no such process.", id));
-  const std::vector<std::string> command = process_command(id);
+  const std::vector<std::string> command = system::process_command(id);
 
   const double limit = time_limit.value_or(never);
   Ending ending;
@@ -165,7 +167,7 @@ Recording watch_process(ProcessId id, std::optional<double> time_limit, HeldSign
     const auto signal = signals.wait(std::min(watcher.due(), limit) - watcher.now());
     watcher.sample();
     if (signal) {
-      ending = {"detached", 128.0 + signal->number, signal_name(signal->number)};
+      ending = {"detached", 128.0 + signal->number, system::signal_name(signal->number)};
     } else if (!is_there()) {
       ending.kind = "gone";
     } else if (watcher.now() >= limit) {

@@ -1,3 +1,1 @@
-sprat_layer(features
-  SOURCES curve.cpp encode.cpp fit.cpp leak.cpp match.cpp spelling.cpp target.cpp task.cpp
-  USES sprat_table)
+sprat_layer(features USES sprat_table)

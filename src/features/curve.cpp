@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-namespace sprat {
+namespace sprat::features {
 namespace {
 
 /// Quantiles leave the thin tails without knots, and that is often where a rare class lives.
@@ -93,4 +93,4 @@ Curve fit_curve(std::vector<double> values, std::size_t bins) {
   return curve;
 }
 
-}  // namespace sprat
+}  // namespace sprat::features

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace sprat {
+namespace sprat::features {
 
 struct Curve {
   /// Scaled values approach this limit and never pass it.
@@ -26,4 +26,4 @@ struct Curve {
 /// quantiles, and a few more in the tails. `values` is not empty and holds no NaN.
 Curve fit_curve(std::vector<double> values, std::size_t bins);
 
-}  // namespace sprat
+}  // namespace sprat::features

@@ -13,10 +13,10 @@
 #include "base/text.h"
 #include "features/spelling.h"
 #include "sprat/names.h"
-#include "table/cells.h"
-#include "table/date.h"
+#include "table/table.h"
+#include "table/values.h"
 
-namespace sprat {
+namespace sprat::features {
 namespace {
 
 ColumnPlaces in_order(std::size_t count) {
@@ -26,9 +26,10 @@ ColumnPlaces in_order(std::size_t count) {
 }
 
 /// How a column's spelling differs from that in training, where that may change its meaning.
-std::optional<std::string> change_of_format(const SourceColumn& source, const Column& column) {
-  const CellFormat& before = source.format;
-  const CellFormat& now = column.format;
+std::optional<std::string> change_of_format(const SourceColumn& source,
+                                            const table::Column& column) {
+  const table::CellFormat& before = source.format;
+  const table::CellFormat& now = column.format;
   if (source.kind == ColumnKind::number && before.percent != now.percent) {
     return fmt::format(
         "has {}percent signs, unlike in training. 80% is read as 80, so it must not be written 0.8",
@@ -44,8 +45,8 @@ std::optional<std::string> change_of_format(const SourceColumn& source, const Co
 
 bool has_day(double date) { return date < 0 || date > 86400; }
 
-bool has_days(const Column& column, std::size_t rows) {
-  Cells cells(column);
+bool has_days(const table::Column& column, std::size_t rows) {
+  table::Cells cells(column);
   for (std::size_t row = 0; row < rows; ++row) {
     if (has_day(cells.number(row))) return true;
   }
@@ -65,7 +66,7 @@ bool had_days(const Encoding& encoding, std::size_t column) {
 
 double part_of(double value, DatePart part) {
   if (part == DatePart::whole) return value;
-  const CivilTime time = civil_time(value);
+  const table::CivilTime time = table::civil_time(value);
   switch (part) {
     case DatePart::day_of_year: return time.day_of_year;
     case DatePart::day_of_month: return time.day;
@@ -74,10 +75,10 @@ double part_of(double value, DatePart part) {
   }
 }
 
-Encoder::Encoder(const Encoding& encoding, const Table& table)
+Encoder::Encoder(const Encoding& encoding, const table::Table& table)
     : Encoder(encoding, table, in_order(table.columns.size())) {}
 
-Encoder::Encoder(const Encoding& encoding, const Table& table, ColumnPlaces places)
+Encoder::Encoder(const Encoding& encoding, const table::Table& table, ColumnPlaces places)
     : encoding_(encoding), table_(table), places_(std::move(places)), levels_(places_.size()) {
   for (std::size_t index = 0; index < places_.size(); ++index) {
     const SourceColumn& source = encoding.columns[index];
@@ -100,7 +101,7 @@ void Encoder::encode(std::span<const std::uint32_t> rows, float* out, std::size_
   // A block is filled column by column, so it should stay in the cache meanwhile.
   // From disk, each column of a block is one read.
   const bool stored = std::ranges::any_of(
-      table_.columns, [](const Column& column) { return column.stored.has_value(); });
+      table_.columns, [](const table::Column& column) { return column.stored.has_value(); });
   const std::size_t block =
       std::max<std::size_t>((stored ? 131072 : 32768) / stride, stored ? 256 : 16);
   pool.for_each(divide_up(rows.size(), block), [&](std::size_t index) {
@@ -114,9 +115,9 @@ void Encoder::encode(std::span<const std::uint32_t> rows, float* out, std::size_
 
 void Encoder::encode_input(const Input& input, std::span<const std::uint32_t> rows, float* out,
                            std::size_t stride) const {
-  const Column& column = table_.columns[*places_[input.column]];
+  const table::Column& column = table_.columns[*places_[input.column]];
   const std::vector<std::size_t>& levels = levels_[input.column];
-  Cells cells(column, std::min<std::size_t>(rows.back() - rows.front() + 1, 65536));
+  table::Cells cells(column, std::min<std::size_t>(rows.back() - rows.front() + 1, 65536));
   const auto fill = [&](const auto& value_of) {
     for (std::size_t i = 0; i < rows.size(); ++i)
       out[i * stride] = static_cast<float>(value_of(rows[i]));
@@ -134,13 +135,14 @@ void Encoder::encode_input(const Input& input, std::span<const std::uint32_t> ro
     });
   } else if (const auto* indicator = std::get_if<IndicatorInput>(&input.form)) {
     fill([&](std::size_t row) {
-      return cells.code(row) != missing_code && levels[cells.code(row)] == indicator->level;
+      return cells.code(row) != table::missing_code && levels[cells.code(row)] == indicator->level;
     });
   } else if (const auto* category = std::get_if<CategoryInput>(&input.form)) {
     const std::size_t for_missing = input.positions() - 1;
     fill([&](std::size_t row) {
-      return cells.code(row) == missing_code ? for_missing
-                                             : std::min(levels[cells.code(row)], category->common);
+      return cells.code(row) == table::missing_code
+                 ? for_missing
+                 : std::min(levels[cells.code(row)], category->common);
     });
   } else {
     const auto& form = std::get<CurveInput>(input.form);
@@ -157,9 +159,9 @@ std::vector<Warning> Encoder::surprises() const {
   for (std::size_t index = 0; index < places_.size(); ++index) {
     const SourceColumn& source = encoding_.columns[index];
     if (!source.used) continue;
-    const Column& column = table_.columns[*places_[index]];
+    const table::Column& column = table_.columns[*places_[index]];
     const bool category = source.kind == ColumnKind::category;
-    Cells cells(column);
+    table::Cells cells(column);
 
     std::optional<std::string> change = change_of_format(source, column);
     if (source.kind == ColumnKind::date && column.format.times_only && had_days(encoding_, index))
@@ -187,7 +189,7 @@ std::vector<Warning> Encoder::surprises() const {
     std::size_t count = 0;
     std::size_t first = 0;
     for (std::size_t row = 0; row < table_.rows; ++row) {
-      if (cells.code(row) != missing_code && levels_[index][cells.code(row)] == unseen &&
+      if (cells.code(row) != table::missing_code && levels_[index][cells.code(row)] == unseen &&
           count++ == 0)
         first = row;
     }
@@ -201,4 +203,4 @@ std::vector<Warning> Encoder::surprises() const {
   return warnings;
 }
 
-}  // namespace sprat
+}  // namespace sprat::features

@@ -8,7 +8,7 @@
 #include "base/thread_pool.h"
 #include "features/encoding.h"
 
-namespace sprat {
+namespace sprat::features {
 
 /// For each of an encoding's columns, where it is in some table. Only used ones need a place.
 using ColumnPlaces = std::vector<std::optional<std::size_t>>;
@@ -16,9 +16,9 @@ using ColumnPlaces = std::vector<std::optional<std::size_t>>;
 /// An encoding applied to one table. Both must outlive it.
 class Encoder {
  public:
-  Encoder(const Encoding& encoding, const Table& table, ColumnPlaces places);
+  Encoder(const Encoding& encoding, const table::Table& table, ColumnPlaces places);
   /// For the table that the encoding was fitted on.
-  Encoder(const Encoding& encoding, const Table& table);
+  Encoder(const Encoding& encoding, const table::Table& table);
 
   /// Writes the inputs of each of `rows`, `stride` floats apart. If the table is on disk, they
   /// rise.
@@ -37,9 +37,9 @@ class Encoder {
                     std::size_t stride) const;
 
   const Encoding& encoding_;
-  const Table& table_;
+  const table::Table& table_;
   ColumnPlaces places_;
   std::vector<std::vector<std::size_t>> levels_;
 };
 
-}  // namespace sprat
+}  // namespace sprat::features

@@ -11,7 +11,7 @@
 #include "features/curve.h"
 #include "table/table.h"
 
-namespace sprat {
+namespace sprat::features {
 
 /// A column of the training file. Unused ones are kept too, to line up a file with no header.
 struct SourceColumn {
@@ -19,7 +19,7 @@ struct SourceColumn {
   ColumnKind kind = ColumnKind::number;
   bool used = false;
   std::string reason;  ///< Why it is not used.
-  CellFormat format;
+  table::CellFormat format;
   bool wide = false;
   std::size_t missing = 0;          ///< Among the training rows.
   std::vector<std::string> levels;  ///< Of a used category.
@@ -92,4 +92,4 @@ struct Encoding {
 /// The value of `part` for a date, or for `DatePart::whole` the number itself.
 double part_of(double value, DatePart part);
 
-}  // namespace sprat
+}  // namespace sprat::features

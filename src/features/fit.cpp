@@ -9,9 +9,9 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "table/cells.h"
+#include "table/table.h"
 
-namespace sprat {
+namespace sprat::features {
 namespace {
 
 /// Quantiles from this many values are as good as exact ones.
@@ -22,12 +22,12 @@ constexpr std::size_t least_missing_to_learn = 10;
 constexpr std::size_t least_cells_to_share = 100000;
 
 /// How often each level occurs. Counts `source.missing`.
-std::vector<std::size_t> count_levels(const Column& column, const RowSet& rows,
+std::vector<std::size_t> count_levels(const table::Column& column, const RowSet& rows,
                                       SourceColumn& source) {
   std::vector<std::size_t> counts(column.levels.size());
-  Cells cells(column);
+  table::Cells cells(column);
   for (const std::uint32_t row : rows) {
-    if (cells.code(row) == missing_code) {
+    if (cells.code(row) == table::missing_code) {
       ++source.missing;
     } else {
       ++counts[cells.code(row)];
@@ -36,7 +36,7 @@ std::vector<std::size_t> count_levels(const Column& column, const RowSet& rows,
   return counts;
 }
 
-CategoryInput fit_category(const Column& column, const RowSet& rows, SourceColumn& source) {
+CategoryInput fit_category(const table::Column& column, const RowSet& rows, SourceColumn& source) {
   const std::vector<std::size_t> counts = count_levels(column, rows, source);
   std::vector<std::size_t> order(column.listed_levels().size());
   std::iota(order.begin(), order.end(), 0);
@@ -47,17 +47,18 @@ CategoryInput fit_category(const Column& column, const RowSet& rows, SourceColum
     if (counts[level] == 0) break;
     source.levels.push_back(column.levels[level]);
     // Levels seen once share a row, which thereby learns what to expect of an unseen one.
-    if (counts[level] > 1 && input.common < most_common_levels) ++input.common;
+    if (counts[level] > 1 && input.common < table::most_common_levels) ++input.common;
   }
   return input;
 }
 
 /// A random sample of the values that are present. Counts `source.missing`.
-std::vector<double> sample_values(const Column& column, const RowSet& rows, SourceColumn& source) {
+std::vector<double> sample_values(const table::Column& column, const RowSet& rows,
+                                  SourceColumn& source) {
   Random random(0);
   std::vector<double> sample;
   std::size_t present = 0;
-  Cells cells(column);
+  table::Cells cells(column);
   for (const std::uint32_t row : rows) {
     const double value = cells.number(row);
     if (std::isnan(value)) {
@@ -72,8 +73,8 @@ std::vector<double> sample_values(const Column& column, const RowSet& rows, Sour
   return sample;
 }
 
-std::vector<CurveInput> fit_curves(const Column& column, const RowSet& rows, std::size_t bins,
-                                   SourceColumn& source) {
+std::vector<CurveInput> fit_curves(const table::Column& column, const RowSet& rows,
+                                   std::size_t bins, SourceColumn& source) {
   const std::vector<double> sample = sample_values(column, rows, source);
   std::vector<CurveInput> inputs = {{DatePart::whole, fit_curve(sample, bins)}};
   if (column.kind != ColumnKind::date) return inputs;
@@ -94,13 +95,13 @@ std::vector<CurveInput> fit_curves(const Column& column, const RowSet& rows, std
   return inputs;
 }
 
-RawInput fit_raw(const Table& table, const Column& column, const RowSet& rows, SourceColumn& source,
-                 std::vector<Warning>& warnings) {
+RawInput fit_raw(const table::Table& table, const table::Column& column, const RowSet& rows,
+                 SourceColumn& source, std::vector<Warning>& warnings) {
   double sum = 0;
   std::size_t missing = 0;
   std::size_t first_missing = 0;
   std::size_t rounded = 0;
-  Cells cells(column);
+  table::Cells cells(column);
   for (const std::uint32_t row : rows) {
     const double value = cells.number(row);
     if (!std::isnan(value)) {
@@ -132,9 +133,9 @@ RawInput fit_raw(const Table& table, const Column& column, const RowSet& rows, S
 }
 
 /// One for each level.
-std::vector<Input> fit_indicators(const Table& table, std::size_t index, const RowSet& rows,
+std::vector<Input> fit_indicators(const table::Table& table, std::size_t index, const RowSet& rows,
                                   SourceColumn& source) {
-  const Column& column = table.columns[index];
+  const table::Column& column = table.columns[index];
   if (column.unlisted) {
     fail(
         fmt::format("{}: column {} has {}, too many for --plain to give each an input.", table.name,
@@ -163,8 +164,8 @@ void add_inputs(Encoding& encoding, ThreadPool& pool,
 
 }  // namespace
 
-void fit_plain_inputs(Encoding& encoding, const Table& table, const RowSet& rows, ThreadPool& pool,
-                      std::vector<Warning>& warnings) {
+void fit_plain_inputs(Encoding& encoding, const table::Table& table, const RowSet& rows,
+                      ThreadPool& pool, std::vector<Warning>& warnings) {
   std::vector<std::vector<Warning>> found(encoding.columns.size());
   ThreadPool alone(1);
   const bool large = rows.size() * encoding.columns.size() >= least_cells_to_share;
@@ -177,11 +178,11 @@ void fit_plain_inputs(Encoding& encoding, const Table& table, const RowSet& rows
     warnings.insert(warnings.end(), group.begin(), group.end());
 }
 
-void fit_embedded_inputs(Encoding& encoding, const Table& table, const RowSet& rows,
+void fit_embedded_inputs(Encoding& encoding, const table::Table& table, const RowSet& rows,
                          std::size_t bins, ThreadPool& pool) {
   add_inputs(encoding, pool, [&](std::size_t index) {
     SourceColumn& source = encoding.columns[index];
-    const Column& column = table.columns[index];
+    const table::Column& column = table.columns[index];
     std::vector<Input> inputs;
     if (source.kind == ColumnKind::category) {
       inputs.push_back({index, fit_category(column, rows, source)});
@@ -194,4 +195,4 @@ void fit_embedded_inputs(Encoding& encoding, const Table& table, const RowSet& r
   });
 }
 
-}  // namespace sprat
+}  // namespace sprat::features

@@ -7,7 +7,7 @@
 #include "features/encoding.h"
 #include "features/target.h"
 
-namespace sprat {
+namespace sprat::features {
 
 /// Indices into `Encoding::columns`, rising.
 struct GraphInputs {
@@ -33,4 +33,4 @@ inline GraphInputs graph_inputs(const Encoding& encoding, const Target& target) 
   return inputs;
 }
 
-}  // namespace sprat
+}  // namespace sprat::features

@@ -14,7 +14,7 @@
 #include "base/random.h"
 #include "base/text.h"
 
-namespace sprat {
+namespace sprat::features {
 namespace {
 
 constexpr std::size_t sample_size = 2000;
@@ -72,14 +72,14 @@ double disagreement(Task task, const std::vector<double>& values) {
   return sum;
 }
 
-double sort_key(const Column& column, Cells& cells, std::size_t row) {
+double sort_key(const table::Column& column, table::Cells& cells, std::size_t row) {
   if (column.is_coded()) return cells.code(row);
   return cells.is_missing(row) ? std::numeric_limits<double>::infinity() : cells.number(row);
 }
 
 }  // namespace
 
-std::vector<Warning> find_leaks(const Encoding& encoding, const Table& table, Task task,
+std::vector<Warning> find_leaks(const Encoding& encoding, const table::Table& table, Task task,
                                 const Labelled& labelled) {
   const TargetValues target = thin_out(task, labelled);
   const std::vector<std::size_t> sample = sample_rows(task, target.values);
@@ -100,8 +100,8 @@ std::vector<Warning> find_leaks(const Encoding& encoding, const Table& table, Ta
   std::vector<std::pair<double, std::size_t>> order(sample.size());
   for (std::size_t index = 0; index < encoding.columns.size(); ++index) {
     if (!encoding.columns[index].used) continue;
-    const Column& column = table.columns[index];
-    Cells cells(column, 1024);
+    const table::Column& column = table.columns[index];
+    table::Cells cells(column, 1024);
     for (const std::size_t i : by_row)
       order[i] = {sort_key(column, cells, target.rows[sample[i]]), i};
     std::ranges::sort(order);
@@ -117,4 +117,4 @@ std::vector<Warning> find_leaks(const Encoding& encoding, const Table& table, Ta
   return warnings;
 }
 
-}  // namespace sprat
+}  // namespace sprat::features

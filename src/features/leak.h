@@ -5,10 +5,10 @@
 #include "features/encoding.h"
 #include "features/target.h"
 
-namespace sprat {
+namespace sprat::features {
 
 /// A warning for each used column that on its own all but determines the target.
-std::vector<Warning> find_leaks(const Encoding& encoding, const Table& table, Task task,
+std::vector<Warning> find_leaks(const Encoding& encoding, const table::Table& table, Task task,
                                 const Labelled& labelled);
 
-}  // namespace sprat
+}  // namespace sprat::features

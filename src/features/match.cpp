@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "features/spelling.h"
 
-namespace sprat {
+namespace sprat::features {
 namespace {
 
 ColumnPlaces by_name(const Encoding& encoding, const std::vector<std::string>& names) {
@@ -35,7 +35,8 @@ std::vector<std::string> absent_columns(const Encoding& encoding, const ColumnPl
 }
 
 /// Only two widths leave no doubt about which column is which: all of them, or all but the target.
-ColumnPlaces by_position(const Encoding& encoding, const Target& target, const Reader& reader) {
+ColumnPlaces by_position(const Encoding& encoding, const Target& target,
+                         const table::Reader& reader) {
   const std::size_t expected = encoding.columns.size();
   const std::size_t found = reader.layout().names.size();
   if (found != expected && found + 1 != expected) {
@@ -67,21 +68,21 @@ auto among(const std::vector<std::string>& levels) {
 
 }  // namespace
 
-LayoutHints layout_hints(const Encoding& encoding, const Target& target) {
-  LayoutHints hints = {encoding.had_header, encoding.delimiter};
+table::LayoutHints layout_hints(const Encoding& encoding, const Target& target) {
+  table::LayoutHints hints = {encoding.had_header, encoding.delimiter};
   for (const SourceColumn& column : encoding.columns) {
     hints.columns.push_back(
         {column.name, column.used ? std::optional(column.kind) : std::nullopt, column.levels});
   }
-  KnownColumn& known = hints.columns[target.column];
+  table::KnownColumn& known = hints.columns[target.column];
   known.kind = target.task == Task::regression ? ColumnKind::number : ColumnKind::category;
   known.levels = target.labels;
   return hints;
 }
 
 ColumnPlaces match_columns(const Encoding& encoding, const Target& target, bool needs_target,
-                           const Reader& reader, std::vector<Warning>& warnings) {
-  const Layout& layout = reader.layout();
+                           const table::Reader& reader, std::vector<Warning>& warnings) {
+  const table::Layout& layout = reader.layout();
   const std::string_view holder = layout.in_memory ? "table" : "file";
   ColumnPlaces places;
   if (encoding.had_header && layout.has_header) {
@@ -111,9 +112,9 @@ ColumnPlaces match_columns(const Encoding& encoding, const Target& target, bool 
   return places;
 }
 
-std::vector<ColumnRequest> column_requests(const Encoding& encoding, const Target& target,
-                                           bool needs_target, const ColumnPlaces& places,
-                                           const Layout& layout) {
+std::vector<table::ColumnRequest> column_requests(const Encoding& encoding, const Target& target,
+                                                  bool needs_target, const ColumnPlaces& places,
+                                                  const table::Layout& layout) {
   // Training settles only what it had to settle itself, and only for a file of its own kind:
   // semicolons go with decimal commas.
   const bool same_locale =
@@ -122,7 +123,7 @@ std::vector<ColumnRequest> column_requests(const Encoding& encoding, const Targe
     const bool settled = column.kind == ColumnKind::date ? column.format.uses_order : same_locale;
     return settled ? std::optional(column.format) : std::nullopt;
   };
-  std::vector<ColumnRequest> requests(layout.names.size(), {.skip = true});
+  std::vector<table::ColumnRequest> requests(layout.names.size(), {.skip = true});
   for (std::size_t index = 0; index < places.size(); ++index) {
     const SourceColumn& column = encoding.columns[index];
     if (column.used)
@@ -142,4 +143,4 @@ std::vector<ColumnRequest> column_requests(const Encoding& encoding, const Targe
   return requests;
 }
 
-}  // namespace sprat
+}  // namespace sprat::features

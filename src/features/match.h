@@ -7,18 +7,18 @@
 #include "features/target.h"
 #include "table/reader.h"
 
-namespace sprat {
+namespace sprat::features {
 
-LayoutHints layout_hints(const Encoding& encoding, const Target& target);
+table::LayoutHints layout_hints(const Encoding& encoding, const Target& target);
 
 /// By name where both files have a header, otherwise by position. A used column that is absent is
 /// an error, and so is an absent target if `needs_target`.
 ColumnPlaces match_columns(const Encoding& encoding, const Target& target, bool needs_target,
-                           const Reader& reader, std::vector<Warning>& warnings);
+                           const table::Reader& reader, std::vector<Warning>& warnings);
 
 /// Reads each needed column as training did, and skips the others.
-std::vector<ColumnRequest> column_requests(const Encoding& encoding, const Target& target,
-                                           bool needs_target, const ColumnPlaces& places,
-                                           const Layout& layout);
+std::vector<table::ColumnRequest> column_requests(const Encoding& encoding, const Target& target,
+                                                  bool needs_target, const ColumnPlaces& places,
+                                                  const table::Layout& layout);
 
-}  // namespace sprat
+}  // namespace sprat::features

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-namespace sprat {
+namespace sprat::features {
 
 /// It takes no memory while it has all the rows, and a bit for each once it lacks any.
 class RowSet {
@@ -76,4 +76,4 @@ class RowSet {
   std::vector<bool> absent_;
 };
 
-}  // namespace sprat
+}  // namespace sprat::features

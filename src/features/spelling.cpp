@@ -4,17 +4,15 @@
 
 #include <cmath>
 
-#include "table/ascii.h"
-#include "table/cell.h"
-#include "table/number.h"
+#include "table/values.h"
 
-namespace sprat {
+namespace sprat::features {
 
 std::string spelling_key(const std::string& text, char decimal) {
-  if (const auto truth = parse_boolean(text)) return *truth ? "1" : "0";
-  const bool padded = text.size() > 1 && text[0] == '0' && is_digit(text[1]);
-  const auto number = padded ? std::nullopt : parse_plain_number(text, decimal);
+  if (const auto truth = table::parse_boolean(text)) return *truth ? "1" : "0";
+  const bool padded = text.size() > 1 && text[0] == '0' && table::is_digit(text[1]);
+  const auto number = padded ? std::nullopt : table::parse_plain_number(text, decimal);
   return number && std::abs(*number) < 1e15 ? fmt::format("{}", *number + 0.0) : text;
 }
 
-}  // namespace sprat
+}  // namespace sprat::features

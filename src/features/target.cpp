@@ -10,10 +10,9 @@
 #include "base/text.h"
 #include "features/spelling.h"
 #include "features/task.h"
-#include "table/cell.h"
-#include "table/number.h"
+#include "table/values.h"
 
-namespace sprat {
+namespace sprat::features {
 namespace {
 
 constexpr std::size_t most_classes = 10000;
@@ -21,8 +20,8 @@ constexpr std::size_t most_classes = 10000;
 void sort_labels(std::vector<std::string>& labels, char decimal) {
   std::ranges::sort(labels);
   const auto value = [&](const std::string& label) {
-    const auto number = parse_number(label, decimal);
-    return number ? number : parse_number(spelling_key(label), '.');
+    const auto number = table::parse_number(label, decimal);
+    return number ? number : table::parse_number(spelling_key(label), '.');
   };
   if (!std::ranges::all_of(labels, [&](const auto& label) { return value(label).has_value(); }))
     return;
@@ -33,17 +32,19 @@ void sort_labels(std::vector<std::string>& labels, char decimal) {
 char decimal_of(const std::vector<std::string>& levels) {
   return std::ranges::any_of(levels,
                              [](const std::string& level) {
-                               return !parse_number(level, '.') && parse_number(level, ',');
+                               return !table::parse_number(level, '.') &&
+                                      table::parse_number(level, ',');
                              })
              ? ','
              : '.';
 }
 
 /// The rows with a target, and a warning about the others.
-RowSet labelled_rows(const Table& table, const Column& column, std::vector<Warning>& warnings) {
+RowSet labelled_rows(const table::Table& table, const table::Column& column,
+                     std::vector<Warning>& warnings) {
   RowSet rows(table.rows);
   std::optional<std::size_t> first_without;
-  Cells cells(column);
+  table::Cells cells(column);
   for (std::size_t row = 0; row < table.rows; ++row) {
     if (!cells.is_missing(row)) continue;
     rows.remove(row);
@@ -62,14 +63,14 @@ RowSet labelled_rows(const Table& table, const Column& column, std::vector<Warni
   return rows;
 }
 
-[[noreturn]] void fail_constant(const Table& table, const Column& column,
+[[noreturn]] void fail_constant(const table::Table& table, const table::Column& column,
                                 const std::string& value) {
   fail(fmt::format("{}: the target, column {}, is always {}, so there is nothing to learn.",
                    table.name, quote(column.name), value),
        "Name the column to predict with --target.");
 }
 
-void require_few_labels(const Table& table, const Column& column, std::size_t labels,
+void require_few_labels(const table::Table& table, const table::Column& column, std::size_t labels,
                         std::size_t rows) {
   if (labels <= most_classes && (labels <= 20 || 2 * labels <= rows)) return;
   fail(fmt::format("{}: the target, column {}, has {} in {}: too many to be classes.", table.name,
@@ -77,9 +78,9 @@ void require_few_labels(const Table& table, const Column& column, std::size_t la
        "Name the column to predict with --target, or use --task regression for a quantity.");
 }
 
-void fit_labels(const Table& table, char decimal, FittedTarget& fitted,
+void fit_labels(const table::Table& table, char decimal, FittedTarget& fitted,
                 std::vector<Warning>& warnings) {
-  const Column& column = *fitted.labelled.column;
+  const table::Column& column = *fitted.labelled.column;
   const RowSet& rows = fitted.labelled.rows;
   if (column.unlisted) {
     require_few_labels(table, column, column.level_count(), rows.size());
@@ -91,7 +92,7 @@ void fit_labels(const Table& table, char decimal, FittedTarget& fitted,
   std::map<std::string, std::string> spelling_of_key;
   std::vector<const std::string*> spelling_of_code(column.levels.size());
   bool merged = false;
-  Cells cells(column);
+  table::Cells cells(column);
   for (const std::uint32_t row : rows) {
     const std::string*& spelling = spelling_of_code[cells.code(row)];
     if (spelling != nullptr) continue;
@@ -116,10 +117,12 @@ void fit_labels(const Table& table, char decimal, FittedTarget& fitted,
   for (const std::string& label : labels)
     index_of.emplace(label, static_cast<double>(index_of.size()));
   for (const std::string* spelling : spelling_of_code)
-    fitted.labelled.label_of_code.push_back(spelling != nullptr ? index_of[*spelling] : no_value);
+    fitted.labelled.label_of_code.push_back(spelling != nullptr ? index_of[*spelling]
+                                                                : table::no_value);
 }
 
-void fit_scale(const Table& table, const Column& column, bool plain, FittedTarget& fitted) {
+void fit_scale(const table::Table& table, const table::Column& column, bool plain,
+               FittedTarget& fitted) {
   const double limit = plain ? 1e18 : 1e150;  // Squares must fit a float, or a double.
   std::optional<double> first;
   bool varies = false;
@@ -160,7 +163,7 @@ std::optional<std::size_t> Target::find_label(const std::string& spelling, char 
 TargetValues Labelled::values_of(std::span<const std::uint32_t> some) const {
   TargetValues result = {{some.begin(), some.end()}};
   result.values.reserve(some.size());
-  Cells cells(*column);
+  table::Cells cells(*column);
   for (const std::uint32_t row : some) result.values.push_back(value(cells, row));
   return result;
 }
@@ -185,16 +188,16 @@ void scale_target(FittedTarget& fitted) {
   fitted.target.spread = std::max(std::sqrt(variance), 1e-150);
 }
 
-bool has_worded_class(Reader& reader, const Table& table, std::size_t column) {
-  const Column& numbers = table.columns[column];
+bool has_worded_class(table::Reader& reader, const table::Table& table, std::size_t column) {
+  const table::Column& numbers = table.columns[column];
   if (numbers.kind != ColumnKind::number || numbers.declared || numbers.missing == 0 ||
       numbers.missing == table.rows)
     return false;
   if (infer_task(numbers, table.rows).first == Task::regression) return false;
-  const Column words = reader.read_as_category(column);
+  const table::Column words = reader.read_as_category(column);
   std::vector<std::size_t> counts(words.levels.size());
-  Cells as_numbers(numbers);
-  Cells as_words(words);
+  table::Cells as_numbers(numbers);
+  table::Cells as_words(words);
   for (std::size_t row = 0; row < table.rows; ++row) {
     if (as_numbers.is_missing(row) && !as_words.is_missing(row) &&
         ++counts[as_words.code(row)] == 5)
@@ -203,9 +206,9 @@ bool has_worded_class(Reader& reader, const Table& table, std::size_t column) {
   return false;
 }
 
-FittedTarget fit_target(Reader& reader, const Table& table, std::size_t column,
+FittedTarget fit_target(table::Reader& reader, const table::Table& table, std::size_t column,
                         const TrainOptions& options, std::vector<Warning>& warnings) {
-  const Column& cells = table.columns[column];
+  const table::Column& cells = table.columns[column];
   if (cells.kind == ColumnKind::date) {
     fail(fmt::format("{}: the target, column {}, holds dates.", table.name, quote(cells.name)),
          "Name the column to predict with --target, or use --task classification to treat them as "
@@ -226,7 +229,7 @@ FittedTarget fit_target(Reader& reader, const Table& table, std::size_t column,
     fitted.explanation = fmt::format("regression on {}", quote(cells.name));
   } else {
     if (cells.kind == ColumnKind::number) {
-      fitted.labelled.own = std::make_shared<const Column>(reader.read_as_category(column));
+      fitted.labelled.own = std::make_shared<const table::Column>(reader.read_as_category(column));
       fitted.labelled.column = fitted.labelled.own.get();
       fit_labels(table, cells.format.decimal, fitted, warnings);
     } else {
@@ -240,16 +243,16 @@ FittedTarget fit_target(Reader& reader, const Table& table, std::size_t column,
   return fitted;
 }
 
-Labelled read_target(const Target& target, const Table& table, std::size_t column,
+Labelled read_target(const Target& target, const table::Table& table, std::size_t column,
                      std::vector<Warning>& warnings) {
-  const Column& cells = table.columns[column];
+  const table::Column& cells = table.columns[column];
   Labelled result = {labelled_rows(table, cells, warnings), &cells};
   if (target.task == Task::regression) return result;
   // Levels are in order of first appearance, so the first unknown one is the first in the file.
   for (const std::string& spelling : cells.levels) {
     const std::optional<std::size_t> label = target.find_label(spelling, cells.format.decimal);
     if (!label) {
-      const std::size_t row = first_row_of(cells, result.label_of_code.size());
+      const std::size_t row = table::first_row_of(cells, result.label_of_code.size());
       fail(fmt::format("{}: the model never saw the label {}.", table.place(row), quote(spelling)),
            fmt::format("It knows {}; this {} has {}. Spell them the same way in both.",
                        quote_list(target.labels), table.in_memory ? "table" : "file",
@@ -260,4 +263,4 @@ Labelled read_target(const Target& target, const Table& table, std::size_t colum
   return result;
 }
 
-}  // namespace sprat
+}  // namespace sprat::features

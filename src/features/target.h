@@ -11,10 +11,10 @@
 
 #include "features/row_set.h"
 #include "sprat/options.h"
-#include "table/cells.h"
 #include "table/reader.h"
+#include "table/table.h"
 
-namespace sprat {
+namespace sprat::features {
 
 struct Target {
   std::size_t column = 0;  ///< Among the training file's.
@@ -45,18 +45,18 @@ struct TargetValues {
 /// The same for a table of any size: the values stay in their column, which must outlive this.
 struct Labelled {
   RowSet rows;
-  const Column* column = nullptr;
-  std::shared_ptr<const Column> own;  ///< `column`, if it is not one of the table's.
+  const table::Column* column = nullptr;
+  std::shared_ptr<const table::Column> own;  ///< `column`, if it is not one of the table's.
   std::vector<double> label_of_code;
 
   /// `cells` are those of `column`.
-  double value(Cells& cells, std::size_t row) const {
+  double value(table::Cells& cells, std::size_t row) const {
     return column->is_coded() ? label_of_code[cells.code(row)] : cells.number(row);
   }
   /// Calls `visit(row, value)` for each.
   template <typename Visit>
   void for_each(const Visit& visit) const {
-    Cells cells(*column);
+    table::Cells cells(*column);
     for (const std::uint32_t row : rows) visit(row, value(cells, row));
   }
   /// Of some of the rows, which rise.
@@ -73,14 +73,14 @@ struct FittedTarget {
 void scale_target(FittedTarget& fitted);
 
 /// Whether a column of a few whole numbers also has a word, such as "5+", too often for a stray.
-bool has_worded_class(Reader& reader, const Table& table, std::size_t column);
+bool has_worded_class(table::Reader& reader, const table::Table& table, std::size_t column);
 
 /// `table` is what `reader` read; for classification, `column` may have been read as a category.
-FittedTarget fit_target(Reader& reader, const Table& table, std::size_t column,
+FittedTarget fit_target(table::Reader& reader, const table::Table& table, std::size_t column,
                         const TrainOptions& options, std::vector<Warning>& warnings);
 
 /// For scoring. A label that the model does not know is an error.
-Labelled read_target(const Target& target, const Table& table, std::size_t column,
+Labelled read_target(const Target& target, const table::Table& table, std::size_t column,
                      std::vector<Warning>& warnings);
 
-}  // namespace sprat
+}  // namespace sprat::features

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <set>
 
-#include "table/cells.h"
+#include "table/table.h"
 
-namespace sprat {
+namespace sprat::features {
 namespace {
 
 /// Whole numbers with at most this many values are taken for classes.
@@ -16,11 +16,11 @@ constexpr std::size_t most_inferred_classes = 10;
 
 }  // namespace
 
-std::pair<Task, std::string> infer_task(const Column& column, std::size_t rows) {
+std::pair<Task, std::string> infer_task(const table::Column& column, std::size_t rows) {
   if (column.kind != ColumnKind::number)
     return {Task::classification, "not all its values are numbers"};
   std::set<double> distinct;
-  Cells cells(column);
+  table::Cells cells(column);
   for (std::size_t row = 0; row < rows && distinct.size() <= most_inferred_classes; ++row) {
     if (!cells.is_missing(row)) distinct.insert(cells.number(row));
   }
@@ -37,4 +37,4 @@ std::pair<Task, std::string> infer_task(const Column& column, std::size_t rows) 
   return {Task::classification, fmt::format("it has only {} whole numbers", distinct.size())};
 }
 
-}  // namespace sprat
+}  // namespace sprat::features

@@ -8,9 +8,9 @@
 #include "sprat/options.h"
 #include "table/table.h"
 
-namespace sprat {
+namespace sprat::features {
 
 /// The task, and the reason for it. `rows` is the column's length.
-std::pair<Task, std::string> infer_task(const Column& column, std::size_t rows);
+std::pair<Task, std::string> infer_task(const table::Column& column, std::size_t rows);
 
-}  // namespace sprat
+}  // namespace sprat::features

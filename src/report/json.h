@@ -7,13 +7,13 @@
 #include "sprat/inspect.h"
 #include "sprat/train.h"
 
-namespace sprat {
+namespace sprat::report {
 
 /// `row_by_row` adds each row's fold to `cv`.
 std::string as_json(const TrainReport& report, const std::string& model_path,
                     bool row_by_row = false);
 std::string as_json(const std::vector<Device>& devices);
-std::string as_json(const BenchResult& result);
+std::string as_json(const bench::BenchResult& result);
 std::string as_json(const Evaluation& evaluation, const std::optional<Importance>& importance = {});
 std::string as_json(const Inspection& inspection);
 std::string as_json(const ModelSummary& summary);
@@ -21,4 +21,4 @@ std::string as_json(const ModelSummary& summary);
 /// The predictions themselves are included unless they went to the file `output`.
 std::string as_json(const Predictions& predictions, const std::optional<std::string>& output);
 
-}  // namespace sprat
+}  // namespace sprat::report

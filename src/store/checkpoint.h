@@ -12,7 +12,7 @@
 #include "backend/state.h"
 #include "base/function_ref.h"
 
-namespace sprat {
+namespace sprat::store {
 
 inline constexpr std::uint32_t checkpoint_format_version = 1;
 
@@ -101,4 +101,14 @@ Checkpoint load_checkpoint(const std::string& path);
 /// Makes a file's length and checksum fit its contents, so that tests can reach the later checks.
 void reseal_checkpoint(std::string& bytes);
 
-}  // namespace sprat
+std::string describe_checkpoint(const Checkpoint& checkpoint);
+
+/// The arrays are left empty. `name` is for messages.
+Checkpoint parse_checkpoint_header(std::string_view text, const std::string& name);
+
+bool same_plan(const SavedPlan& first, const SavedPlan& second);
+
+/// `fault` is a clause: "there is no member".
+[[noreturn]] void fail_damaged_checkpoint(const std::string& name, std::string_view fault);
+
+}  // namespace sprat::store

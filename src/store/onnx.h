@@ -3,13 +3,13 @@
 
 #include <string>
 
-#include "store/model_data.h"
+#include "model/model_data.h"
 
-namespace sprat {
+namespace sprat::store {
 
 std::string serialize_onnx(const ModelData& model);
 
 /// The file appears whole or not at all.
 void export_onnx(const ModelData& model, const std::string& path);
 
-}  // namespace sprat
+}  // namespace sprat::store

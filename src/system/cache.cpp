@@ -1,4 +1,4 @@
-#include "system/cache.h"
+#include "system/files.h"
 
 #include <fmt/core.h>
 #include <zlib.h>
@@ -9,10 +9,8 @@
 
 #include "sprat/error.h"
 #include "system/environment.h"
-#include "system/files.h"
-#include "system/paths.h"
 
-namespace sprat {
+namespace sprat::system {
 namespace {
 
 namespace fs = std::filesystem;
@@ -85,4 +83,4 @@ void write_cached(std::string_view key, std::string_view value) {
   }
 }
 
-}  // namespace sprat
+}  // namespace sprat::system

@@ -1,8 +1,8 @@
 #include "system/environment.h"
 
-#include "system/kernel_text.h"
+#include "base/text.h"
 
-namespace sprat {
+namespace sprat::system {
 
 std::vector<std::string> folders_in(const std::string& name) {
   const std::string list = variable(name).value_or("");
@@ -10,4 +10,4 @@ std::vector<std::string> folders_in(const std::string& name) {
   return {folders.begin(), folders.end()};
 }
 
-}  // namespace sprat
+}  // namespace sprat::system

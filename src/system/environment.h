@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace sprat {
+namespace sprat::system {
 
 /// From `main`'s parameters, which on Windows have lost what the system's code page lacks.
 std::vector<std::string> program_arguments(int argc, const char* const* argv);
@@ -21,4 +21,4 @@ std::vector<std::string> folders_in(const std::string& name);
 /// As in "zh-CN", on a system that has such a setting beside the locale's variables. Else empty.
 std::string display_language();
 
-}  // namespace sprat
+}  // namespace sprat::system

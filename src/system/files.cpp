@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace sprat {
+namespace sprat::system {
 
 std::string input_name(const std::string& path) {
   return path == "-" ? "standard input" : printable(path);
@@ -26,4 +26,4 @@ InputFile::InputFile(const std::string& path, FunctionRef<void(std::string_view)
   open(path, take);
 }
 
-}  // namespace sprat
+}  // namespace sprat::system

@@ -2,13 +2,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/function_ref.h"
 #include "sprat/error.h"
 
-namespace sprat {
+namespace sprat::system {
 
 /// How messages name `path` when it is read.
 std::string input_name(const std::string& path);
@@ -79,4 +82,59 @@ void check_writable(const std::string& path);
 /// Whether writing `output` would replace `other`, or the file that standard input comes from.
 bool same_file(const std::string& output, const std::string& other);
 
-}  // namespace sprat
+/// Paths are UTF-8 everywhere in sprat, which on Windows is not what std::filesystem assumes.
+std::filesystem::path as_path(std::string_view text);
+std::string path_text(const std::filesystem::path& path);
+
+/// False for a folder, a pipe, a device, or nothing at all. The path may be of any length.
+bool is_regular_file(const std::string& path);
+
+/// Unlike an `OutputFile`, it shows each write at once and keeps them all if the process dies.
+class LogFile {
+ public:
+  /// Creates `stem` followed by the first number from 0 that is free, in `folder`, which is made
+  /// if need be. No file is ever replaced.
+  LogFile(const std::string& folder, const std::string& stem);
+  /// Adds to the end of a file that exists.
+  explicit LogFile(const std::string& path);
+  LogFile(const LogFile&) = delete;
+  LogFile& operator=(const LogFile&) = delete;
+  ~LogFile();
+
+  void append(std::string_view bytes);
+
+ private:
+  std::string path_;
+  std::intptr_t handle_ = -1;
+};
+
+/// Fails as `LogFile` would, so that a bad folder is found before the work. Leaves nothing behind.
+void check_log_folder(const std::string& folder);
+
+/// "HOST.PID", in characters that are safe in a file's name.
+std::string process_signature();
+
+/// A temporary folder that only this user can enter. It is removed with its contents.
+class PrivateFolder {
+ public:
+  PrivateFolder();
+  PrivateFolder(const PrivateFolder&) = delete;
+  PrivateFolder& operator=(const PrivateFolder&) = delete;
+  ~PrivateFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// SPRAT_CACHE_DIR, or else `sprat` in the user's cache folder. Empty if there is none.
+std::string cache_folder();
+
+/// What was stored under `key`, unless it is missing or damaged.
+std::optional<std::string> read_cached(std::string_view key);
+
+/// Never fails: without a cache, things are only slower. The oldest entries make room.
+void write_cached(std::string_view key, std::string_view value);
+
+}  // namespace sprat::system

@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "system/environment.h"
-#include "system/paths.h"
+#include "system/files.h"
 
-namespace sprat {
+namespace sprat::system {
 namespace {
 
 std::mutex added_lock;
@@ -45,4 +45,4 @@ std::vector<std::string> library_folders() {
   return folders;
 }
 
-}  // namespace sprat
+}  // namespace sprat::system

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace sprat {
+namespace sprat::system {
 
 /// Once loaded, a library stays: drivers run threads and exit handlers of their own.
 class Library {
@@ -45,4 +45,4 @@ std::vector<std::string> usual_library_folders();
 /// Those that were added, then the usual ones.
 std::vector<std::string> library_folders();
 
-}  // namespace sprat
+}  // namespace sprat::system

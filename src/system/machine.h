@@ -1,12 +1,33 @@
-// The state of the machine around a process.
+// The machine: what this process may use of it, and its state around another process.
 #pragma once
 
+#include <chrono>
+#include <cstddef>
 #include <optional>
 #include <span>
+#include <string>
 
 #include "system/processes.h"
 
-namespace sprat {
+namespace sprat::system {
+
+/// Cores within the process's affinity mask and CPU quota. At least 1.
+std::size_t usable_cores();
+
+/// Bytes that can be allocated without swapping or passing a container's or a process's limit.
+std::size_t available_memory();
+
+/// Asks for large pages behind memory that has not been touched yet. It is only advice.
+void advise_huge_pages(void* address, std::size_t size);
+
+/// The CPU's model, or "CPU" if the system does not say.
+std::string processor_name();
+
+/// The processor time of all this process's threads, more finely than the scheduler's ticks.
+double own_cpu_seconds();
+
+/// For waits of about a millisecond, which Windows would otherwise round up to 16.
+void sleep_briefly(std::chrono::nanoseconds time);
 
 /// Seconds since the machine started in which `cores` did any work, added up.
 double busy_seconds(std::span<const std::size_t> cores);
@@ -36,4 +57,4 @@ struct ProcessLimits {
 /// Nothing once the process has ended.
 std::optional<ProcessLimits> process_limits(ProcessId id);
 
-}  // namespace sprat
+}  // namespace sprat::system

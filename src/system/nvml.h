@@ -10,7 +10,7 @@
 
 #include "system/processes.h"
 
-namespace sprat {
+namespace sprat::system {
 
 struct NvmlDevice {
   std::string name;
@@ -51,4 +51,4 @@ class Nvml {
   int cuda_version_ = 0;
 };
 
-}  // namespace sprat
+}  // namespace sprat::system

@@ -1,10 +1,10 @@
-#include "system/process_tree.h"
+#include "system/processes.h"
 
 #include <algorithm>
 #include <tuple>
 #include <utility>
 
-namespace sprat {
+namespace sprat::system {
 
 void ProcessTree::disown() {
   members();
@@ -49,4 +49,4 @@ std::vector<ProcessStatus> ProcessTree::members() {
   return members;
 }
 
-}  // namespace sprat
+}  // namespace sprat::system

@@ -4,12 +4,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace sprat {
+namespace sprat::system {
 
 using ProcessId = std::int64_t;
 
@@ -71,4 +72,21 @@ std::vector<std::string> process_libraries(ProcessId id);
 /// In order.
 std::vector<ProcessId> all_processes();
 
-}  // namespace sprat
+class ProcessTree {
+ public:
+  /// A process stays a member after its parent has gone.
+  explicit ProcessTree(ProcessId root) : root_(root) {}
+
+  /// Leaves out the descendants that exist by now, and theirs.
+  void disown();
+
+  /// The members now, oldest first. The root is among them while it exists.
+  std::vector<ProcessStatus> members();
+
+ private:
+  ProcessId root_;
+  std::map<ProcessId, std::uint64_t> births_;
+  std::vector<ProcessId> seen_;  ///< Each of the machine's other processes is read only once.
+};
+
+}  // namespace sprat::system

@@ -7,11 +7,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "system/cache.h"
 #include "system/environment.h"
-#include "system/paths.h"
+#include "system/files.h"
 
-namespace sprat {
+namespace sprat::system {
 namespace {
 
 namespace fs = std::filesystem;
@@ -55,4 +54,4 @@ void ScratchFile::require_free(std::uint64_t bytes) const { require_free_in(fold
 
 void ScratchFile::fail_because(const std::string& cause) const { fail_in(folder_, cause); }
 
-}  // namespace sprat
+}  // namespace sprat::system

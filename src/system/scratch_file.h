@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace sprat {
+namespace sprat::system {
 
 /// A file that has no name. No other run can open it or find it stale, and the system takes its
 /// space back when it is closed, however the process ends.
@@ -53,4 +53,4 @@ class ScratchFile {
   std::string_view mapped_;
 };
 
-}  // namespace sprat
+}  // namespace sprat::system

@@ -1,9 +1,11 @@
-// The terminal behind standard error, and Ctrl-C.
+// The standard streams, the terminal behind them, and Ctrl-C.
 #pragma once
 
 #include <cstddef>
+#include <cstdio>
+#include <string_view>
 
-namespace sprat {
+namespace sprat::system {
 
 struct Terminal {
   bool interactive = false;  ///< A line can be redrawn in place.
@@ -31,4 +33,8 @@ void restore_signal_handlers();
 
 bool interrupt_requested();
 
-}  // namespace sprat
+/// Writes a message as it is. A Windows console shows it as UTF-8, whatever its code page.
+/// A failure is ignored, as there is nowhere left to report it.
+void write_text(std::FILE* stream, std::string_view text);
+
+}  // namespace sprat::system

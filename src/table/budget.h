@@ -7,7 +7,7 @@
 #include <limits>
 #include <utility>
 
-namespace sprat {
+namespace sprat::table {
 
 /// Each use gets a fixed part of the whole, so that together they stay within it. What is past its
 /// part goes to disk. docs/memory.md lists the same parts.
@@ -53,4 +53,4 @@ class Budget {
   std::function<void()> poll_;
 };
 
-}  // namespace sprat
+}  // namespace sprat::table

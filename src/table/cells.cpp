@@ -1,11 +1,11 @@
-#include "table/cells.h"
+#include "table/table.h"
 
 #include <algorithm>
 #include <memory>
 
 #include "system/scratch_file.h"
 
-namespace sprat {
+namespace sprat::table {
 namespace {
 
 using Type = StoredCells::Type;
@@ -82,7 +82,7 @@ void store_on_disk(std::span<Column* const> columns, std::size_t rows, Type numb
     column->stored = StoredCells{.offset = size, .rows = rows, .type = type};
     size += rows * (type == Type::doubles ? sizeof(double) : sizeof(float));
   }
-  const auto file = std::make_shared<ScratchFile>(size);
+  const auto file = std::make_shared<system::ScratchFile>(size);
   for (Column* column : columns) column->stored->file = file;
 }
 
@@ -106,4 +106,4 @@ double bytes_held(const Table& table) {
   return bytes;
 }
 
-}  // namespace sprat
+}  // namespace sprat::table

@@ -1,12 +1,12 @@
-#include "table/data.h"
+#include "table/reader.h"
 
 #include "system/files.h"
-#include "table/frame_reader.h"
+#include "table/frames/frame_reader.h"
 
-namespace sprat {
+namespace sprat::table {
 
 std::string Data::name() const {
-  return frame_ != nullptr ? frame_->name : bytes_ ? path_ : input_name(path_);
+  return frame_ != nullptr ? frame_->name : bytes_ ? path_ : system::input_name(path_);
 }
 
 std::unique_ptr<Reader> Data::open(const ReadOptions& options, ThreadPool& pool,
@@ -18,4 +18,4 @@ std::unique_ptr<Reader> Data::open(const ReadOptions& options, ThreadPool& pool,
   return std::make_unique<TableReader>(path_, options, pool, hints, budget);
 }
 
-}  // namespace sprat
+}  // namespace sprat::table

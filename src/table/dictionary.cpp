@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-namespace sprat {
+namespace sprat::table {
 
 namespace {
 
@@ -49,4 +49,4 @@ void Dictionary::grow() {
   slots_ = std::move(larger);
 }
 
-}  // namespace sprat
+}  // namespace sprat::table

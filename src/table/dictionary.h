@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace sprat {
+namespace sprat::table {
 
 /// Numbers strings from 0, in order of first appearance. Unlike std::unordered_map it allocates
 /// nothing for a short string, which matters in a column of a million identifiers.
@@ -33,4 +33,4 @@ class Dictionary {
   std::vector<Slot> slots_;  ///< Linear probing. A power of two long, and at most half full.
 };
 
-}  // namespace sprat
+}  // namespace sprat::table

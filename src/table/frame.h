@@ -8,7 +8,9 @@
 #include <variant>
 #include <vector>
 
-namespace sprat {
+#include "table/frames/arrow_abi.h"
+
+namespace sprat::table {
 
 enum class NumberType { i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64 };
 
@@ -74,4 +76,9 @@ struct Frame {
   std::vector<std::shared_ptr<void>> owners;  ///< Of what the columns borrow.
 };
 
-}  // namespace sprat
+/// Reads `stream` to its end and adds its columns to `frame`, which then owns the arrays. It is a
+/// stream of records, or with `one_column` of that column's values. Returns the number of rows.
+/// The caller releases `stream`.
+std::size_t add_arrow_stream(ArrowArrayStream& stream, Frame& frame, bool one_column);
+
+}  // namespace sprat::table

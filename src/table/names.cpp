@@ -1,4 +1,4 @@
-#include "table/names.h"
+#include "table/reader.h"
 
 #include <fmt/core.h>
 
@@ -10,9 +10,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "table/ascii.h"
+#include "table/values.h"
 
-namespace sprat {
+namespace sprat::table {
 namespace {
 
 /// Levenshtein's distance, blind to letter case.
@@ -105,4 +105,4 @@ std::size_t find_name(std::span<const std::string> names, std::string_view colum
        hint);
 }
 
-}  // namespace sprat
+}  // namespace sprat::table

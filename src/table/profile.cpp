@@ -5,11 +5,11 @@
 #include <string_view>
 #include <vector>
 
-#include "table/ascii.h"
-#include "table/cells.h"
-#include "table/sorter.h"
+#include "table/cells/sorter.h"
+#include "table/table.h"
+#include "table/values.h"
 
-namespace sprat {
+namespace sprat::table {
 namespace {
 
 /// In fewer rows, values can all differ or count upwards by chance.
@@ -166,4 +166,4 @@ ColumnProfile profile(const Column& column, std::size_t rows) {
   return result;
 }
 
-}  // namespace sprat
+}  // namespace sprat::table

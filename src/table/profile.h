@@ -7,7 +7,7 @@
 
 #include "table/table.h"
 
-namespace sprat {
+namespace sprat::table {
 
 /// Why a model should leave `column` out ("constant", "identifier: a different value in every
 /// row", "free text", ...), or nothing if it is worth using. Cheap for an ordinary column.
@@ -29,4 +29,4 @@ ColumnProfile profile(const Column& column, std::size_t rows);
 /// The memory that takes.
 std::size_t profile_bytes(const Column& column, std::size_t rows);
 
-}  // namespace sprat
+}  // namespace sprat::table

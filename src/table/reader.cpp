@@ -7,15 +7,14 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "table/cells.h"
-#include "table/columns.h"
-#include "table/convert.h"
-#include "table/names.h"
-#include "table/row_index.h"
-#include "table/source.h"
-#include "table/structure.h"
+#include "table/csv/chunks.h"
+#include "table/csv/columns.h"
+#include "table/csv/convert.h"
+#include "table/csv/structure.h"
+#include "table/source/source.h"
+#include "table/table.h"
 
-namespace sprat {
+namespace sprat::table {
 namespace {
 
 void check(const ReadOptions& options) {
@@ -179,4 +178,4 @@ std::vector<std::vector<std::string>> TableReader::preview(std::size_t rows) con
   return cells;
 }
 
-}  // namespace sprat
+}  // namespace sprat::table

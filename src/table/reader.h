@@ -1,6 +1,7 @@
-// From a file to a Table.
+// From a file or a frame to a Table.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -8,13 +9,14 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/thread_pool.h"
 #include "sprat/read_options.h"
 #include "table/table.h"
 
-namespace sprat {
+namespace sprat::table {
 
 /// How a file is laid out, as detected or as the options say.
 struct Layout {
@@ -117,4 +119,47 @@ class TableReader final : public Reader {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace sprat
+struct Frame;
+
+/// A file, or a frame that outlives this.
+class Data {
+ public:
+  // Both are implicit.
+  template <std::convertible_to<std::string> Path>
+  Data(Path path) : path_(std::move(path)) {}  // NOLINT(performance-*): a string is moved.
+  Data(const Frame& frame) : frame_(&frame) {}
+
+  /// A file's contents, which outlive this.
+  Data(std::string name, std::string_view bytes) : path_(std::move(name)), bytes_(bytes) {}
+
+  /// For messages.
+  std::string name() const;
+
+  /// With `hints`, the table is one to predict. A frame is in memory already, and ignores `budget`.
+  std::unique_ptr<Reader> open(const ReadOptions& options, ThreadPool& pool,
+                               const LayoutHints* hints = nullptr, const Budget& budget = {}) const;
+
+  /// A weight for each row that is not one of the columns. Usually there are none.
+  std::span<const double> weights() const { return weights_; }
+  void set_weights(std::span<const double> weights) { weights_ = weights; }
+
+ private:
+  std::string path_;
+  std::optional<std::string_view> bytes_;
+  const Frame* frame_ = nullptr;
+  std::span<const double> weights_;
+};
+
+/// An empty name becomes the column's position, and a second "x" becomes "x_2".
+/// Returns the names that were repeated.
+std::vector<std::string> make_names_unique(std::vector<std::string>& names);
+
+/// The one that `wanted` is most likely a misspelling of, or null.
+const std::string* closest_name(std::span<const std::string> names, std::string_view wanted);
+
+/// See `Reader::find_column`.
+std::size_t find_name(std::span<const std::string> names, std::string_view column,
+                      std::string_view flag, const std::string& table, bool has_header,
+                      bool in_memory);
+
+}  // namespace sprat::table

@@ -8,7 +8,7 @@
 #include "base/arithmetic.h"
 #include "system/scratch_file.h"
 
-namespace sprat {
+namespace sprat::table {
 
 void LineMap::add(std::size_t row, std::size_t line) {
   if (runs_.empty() || runs_.back().line + (row - runs_.back().row) != line) {
@@ -35,7 +35,7 @@ void LineMap::keep_within(const Budget& budget) {
   if (runs_.size() < 16 ||
       budget.holds(4 * static_cast<double>(runs_.size() * sizeof(Run)), part::spare))
     return;
-  if (!earlier_) earlier_ = std::make_shared<ScratchFile>();
+  if (!earlier_) earlier_ = std::make_shared<system::ScratchFile>();
   earlier_->write(earlier_count_ * sizeof(Run), std::span(runs_));
   earlier_count_ += runs_.size();
   runs_.clear();
@@ -46,4 +46,4 @@ std::string Table::place(std::size_t row) const {
   return fmt::format("{} line {}", name, lines.line(row));
 }
 
-}  // namespace sprat
+}  // namespace sprat::table

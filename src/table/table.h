@@ -1,6 +1,7 @@
 // A table as typed columns.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,9 +13,10 @@
 #include "base/buffer.h"
 #include "sprat/error.h"
 #include "sprat/read_options.h"
+#include "system/scratch_file.h"
 #include "table/budget.h"
 
-namespace sprat {
+namespace sprat::table {
 
 /// How a column's numbers and dates are spelled. A model stores it, so that a few rows to predict
 /// are read as the training file was.
@@ -31,17 +33,15 @@ inline constexpr std::int32_t missing_code = -1;
 /// Stands for the last of a column's `levels` while their number is not yet known.
 inline constexpr std::int32_t unlisted_code = -2;
 
-/// A model tells apart at most this many of a category's levels. Every row of a lookup is updated
-/// at every step, so past this many they would set the pace.
+/// A model tells apart at most this many of a category's levels. Every row of an embedding is
+/// updated at every step, so past this many they would set the pace.
 inline constexpr std::size_t most_common_levels = 16384;
-
-class ScratchFile;
 
 /// Where a column's cells are when they do not fit in memory. `Cells` reads them.
 struct StoredCells {
   enum class Type { codes, floats, doubles, doubles_as_floats };
 
-  std::shared_ptr<ScratchFile> file;
+  std::shared_ptr<system::ScratchFile> file;
   std::uint64_t offset = 0;
   std::size_t rows = 0;
   Type type = Type::floats;
@@ -111,7 +111,7 @@ class LineMap {
     std::size_t line;
   };
   std::vector<Run> runs_;
-  std::shared_ptr<ScratchFile> earlier_;  ///< The runs before those.
+  std::shared_ptr<system::ScratchFile> earlier_;  ///< The runs before those.
   std::size_t earlier_count_ = 0;
 };
 
@@ -127,4 +127,57 @@ struct Table {
   std::string place(std::size_t row) const;
 };
 
-}  // namespace sprat
+/// Cells on disk are read a page at a time, so rows should be asked for in rising order.
+/// For one thread; the column must outlive it.
+class Cells {
+ public:
+  /// A page starts at the row that is asked for, and has at most `page_rows`.
+  explicit Cells(const Column& column, std::size_t page_rows = 8192)
+      : column_(column), stored_(column.stored.has_value()), page_rows_(page_rows) {}
+
+  /// Of numbers and dates.
+  double number(std::size_t row) {
+    if (!stored_) return column_.number(row);
+    if (row - first_ >= numbers_.size()) load(row);
+    return numbers_[row - first_];
+  }
+
+  /// Of categories and text.
+  std::int32_t code(std::size_t row) {
+    if (!stored_) return column_.codes[row];
+    if (row - first_ >= codes_.size()) load(row);
+    return codes_[row - first_];
+  }
+
+  bool is_missing(std::size_t row) {
+    return column_.is_coded() ? code(row) == missing_code : std::isnan(number(row));
+  }
+
+ private:
+  void load(std::size_t row);
+
+  const Column& column_;
+  bool stored_;
+  std::size_t page_rows_;
+  std::size_t first_ = 0;
+  std::vector<float> floats_;
+  std::vector<double> numbers_;
+  std::vector<std::int32_t> codes_;
+};
+
+/// The first row that has this level. There is one.
+std::size_t first_row_of(const Column& column, std::size_t level);
+
+/// Gives each of `columns` room for `rows` cells in one new scratch file: codes if it is coded, and
+/// otherwise numbers of type `numbers`.
+void store_on_disk(std::span<Column* const> columns, std::size_t rows, StoredCells::Type numbers);
+
+/// Some of a table's rows, in rising order, as a table in memory. It keeps their line numbers and
+/// all the levels.
+Table gather_rows(const Table& table, std::span<const std::uint32_t> rows);
+
+/// What the cells that are in memory take.
+double bytes_held(const Column& column);
+double bytes_held(const Table& table);
+
+}  // namespace sprat::table

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "backend/backend.h"
-#include "train/losses.h"
+#include "infer/losses.h"
 
-namespace sprat {
+namespace sprat::training {
 
 /// Into how many parts the rows are cut. Members beyond that many start on a new cut.
 std::size_t fold_count(std::size_t rows, std::size_t members);
@@ -27,4 +27,4 @@ double held_out_loss(const Job& job, const Dataset& data, std::span<const Output
 /// few rows or few mistakes to judge by. For regression it is 1.
 double calibrate(const Job& job, const Dataset& data, std::span<const Outputs> outputs);
 
-}  // namespace sprat
+}  // namespace sprat::training

@@ -8,14 +8,14 @@
 #include "base/text.h"
 #include "sprat/names.h"
 #include "train/bag.h"
-#include "train/checkpoints.h"
-#include "train/cross_validation.h"
-#include "train/device_choice.h"
-#include "train/plain.h"
+#include "train/loop.h"
+#include "train/loop/checkpoints.h"
 #include "train/recipe.h"
+#include "train/recipe/plain.h"
 #include "train/validate_options.h"
+#include "train/validation/cross_validation.h"
 
-namespace sprat {
+namespace sprat::training {
 namespace {
 
 /// A model's loss beside that of the best constant, on the same rows.
@@ -50,7 +50,8 @@ Comparison compare_on_training_rows(const Plan& plan, const Trained& trained, co
   const Outputs outputs = context.backend()
                               .predictor(network, std::span(trained.members).first(1))
                               ->predict(data, {rows})[0];
-  return {total_loss(network, outputs, data, rows).mean(), constant_loss(network, data, rows)};
+  return {infer::total_loss(network, outputs, data, rows).mean(),
+          infer::constant_loss(network, data, rows)};
 }
 
 Comparison compare_out_of_fold(const Plan& plan, const Trained& trained, const Dataset& data,
@@ -59,7 +60,7 @@ Comparison compare_out_of_fold(const Plan& plan, const Trained& trained, const D
   for (const Member& member : plan.job.members)
     rows.insert(rows.end(), member.held_out.begin(), member.held_out.end());
   return {held_out_loss(plan.job, data, trained.held_out, sharpness),
-          constant_loss(plan.job.network, data, rows)};
+          infer::constant_loss(plan.job.network, data, rows)};
 }
 
 double linear_loss(const Prepared& prepared, const Plan& plan, const TrainOptions& options,
@@ -113,7 +114,7 @@ void warn_interrupted(const Plan& plan, const Trained& trained, const std::strin
 
 }  // namespace
 
-Fitted fit(const Data& source, const TrainOptions& options, Context& context) {
+Fitted fit(const table::Data& source, const TrainOptions& options, Context& context) {
   validate_options(options);
   Checkpoints checkpoints(options, context);
   Prepared prepared = prepare(source, options, context);
@@ -169,4 +170,4 @@ Fitted fit(const Data& source, const TrainOptions& options, Context& context) {
   return {std::move(model), std::move(report)};
 }
 
-}  // namespace sprat
+}  // namespace sprat::training

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "model/model_data.h"
+#include "runtime/context.h"
 #include "sprat/train.h"
-#include "store/model_data.h"
-#include "table/data.h"
-#include "train/context.h"
+#include "table/reader.h"
 
-namespace sprat {
+namespace sprat::training {
 
 struct Fitted {
   ModelData model;
@@ -13,6 +13,6 @@ struct Fitted {
 };
 
 /// All of `sprat train` but the saving.
-Fitted fit(const Data& source, const TrainOptions& options, Context& context);
+Fitted fit(const table::Data& source, const TrainOptions& options, Context& context);
 
-}  // namespace sprat
+}  // namespace sprat::training

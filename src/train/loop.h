@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "backend/backend.h"
-#include "train/context.h"
+#include "runtime/context.h"
 
-namespace sprat {
+namespace sprat::training {
 
 class Checkpoints;
 class RowStream;
@@ -52,10 +52,14 @@ struct Trained {
   bool interrupted = false;
 };
 
+/// Settles --device auto. `data` may not change or go while the context's back end uses it.
+void choose_device(const Plan& plan, const Dataset& data, Context& context,
+                   std::optional<double> deadline = std::nullopt);
+
 Trained run_plan(const Plan& plan, const Dataset& data, const LoopSettings& settings,
                  Context& context);
 
 /// The error for a run whose loss left all bounds. `evidence` completes "training diverged: ".
 [[noreturn]] void fail_diverged(const Plan& plan, const std::string& evidence);
 
-}  // namespace sprat
+}  // namespace sprat::training

@@ -10,19 +10,19 @@
 
 #include "features/encoding.h"
 #include "features/target.h"
-#include "network/dataset.h"
-#include "table/data.h"
-#include "train/context.h"
-#include "train/row_keys.h"
-#include "train/row_stream.h"
+#include "model/dataset.h"
+#include "runtime/context.h"
+#include "table/reader.h"
+#include "train/prepare/row_keys.h"
+#include "train/streaming/row_stream.h"
 
-namespace sprat {
+namespace sprat::training {
 
 /// What a `Prepared` was made from. The source must outlive it.
 struct Origin {
-  Table table;            ///< Its cells may be on disk.
-  TargetValues labelled;  ///< One for each row of the dataset.
-  FittedTarget fitted;
+  table::Table table;               ///< Its cells may be on disk.
+  features::TargetValues labelled;  ///< One for each row of the dataset.
+  features::FittedTarget fitted;
   std::optional<std::size_t> weight_column;
   std::span<const double> given_weights;
 };
@@ -30,8 +30,8 @@ struct Origin {
 struct Prepared {
   std::string name;  ///< Of the table, for messages.
   /// Both come from all the rows, whether they fit in memory or not.
-  Encoding encoding;
-  Target target;
+  features::Encoding encoding;
+  features::Target target;
   /// The rows that have a target. Weights average 1. Of two classes, the positive one is 1.
   /// With a stream, these are a uniform sample of them, in random order.
   Dataset data;
@@ -51,7 +51,7 @@ struct Prepared {
 /// Reads the table, chooses target and inputs, says what it chose, and encodes the rows. It leaves
 /// room in memory for the row lists of as many members as the options name. `detail` multiplies
 /// the default number of knots.
-Prepared prepare(const Data& source, const TrainOptions& options, Context& context,
+Prepared prepare(const table::Data& source, const TrainOptions& options, Context& context,
                  std::size_t detail = 1);
 
 /// The encodings, the target's scale and the weights, fitted on `rows` of `whole.data` alone, which
@@ -59,4 +59,4 @@ Prepared prepare(const Data& source, const TrainOptions& options, Context& conte
 Prepared prepare_fold(const Prepared& whole, std::span<const RowIndex> rows,
                       const TrainOptions& options, Context& context);
 
-}  // namespace sprat
+}  // namespace sprat::training

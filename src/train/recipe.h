@@ -7,7 +7,7 @@
 #include "train/loop.h"
 #include "train/prepare.h"
 
-namespace sprat {
+namespace sprat::training {
 
 /// Knots for each number's embedding.
 std::size_t curve_bins(std::size_t rows);
@@ -32,4 +32,4 @@ Plan default_plan(const Prepared& prepared, const TrainOptions& options, Context
 /// A linear model on the same scaled columns and the same folds as `plan`, for comparison.
 Plan linear_plan(const Prepared& prepared, const Plan& plan);
 
-}  // namespace sprat
+}  // namespace sprat::training

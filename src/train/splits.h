@@ -9,9 +9,9 @@
 
 #include "backend/job.h"
 #include "base/random.h"
-#include "train/row_keys.h"
+#include "train/prepare/row_keys.h"
 
-namespace sprat {
+namespace sprat::training {
 
 /// Both lists rise.
 struct Split {
@@ -60,4 +60,4 @@ std::vector<Split> split_rows(const Population& rows, std::span<const RowIndex> 
 /// that the bag learns from those rows too, and stop where the first half do.
 std::vector<Member> keyed_members(const Population& rows, std::size_t members, std::uint64_t seed);
 
-}  // namespace sprat
+}  // namespace sprat::training

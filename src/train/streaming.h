@@ -6,7 +6,7 @@
 #include "train/loop.h"
 #include "train/prepare.h"
 
-namespace sprat {
+namespace sprat::training {
 
 /// If the table did not fit in memory, turns a plan that was made on its sample into one that
 /// trains on the stream. The job must have its members, batch size and `shuffle`, and the steps
@@ -18,4 +18,4 @@ void stream_rows(Plan& plan, const Prepared& prepared);
 /// validated on `data`.
 std::unique_ptr<Trainer> make_trainer(const Plan& plan, const Dataset& data, Backend& backend);
 
-}  // namespace sprat
+}  // namespace sprat::training

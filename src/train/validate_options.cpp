@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "system/files.h"
 
-namespace sprat {
+namespace sprat::training {
 namespace {
 
 void check_count(const std::optional<std::size_t>& value, std::string_view flag, std::size_t most) {
@@ -34,9 +34,9 @@ void check_checkpoints(const TrainOptions& options) {
   check_amount(options.checkpoint_every, "--checkpoint-every", true);
   if (options.checkpoint_every && !options.checkpoint)
     fail_usage("--checkpoint-every needs a file to write to.", "Add --checkpoint FILE.");
-  if (options.checkpoint && is_stream(*options.checkpoint))
+  if (options.checkpoint && system::is_stream(*options.checkpoint))
     fail_usage("--checkpoint must name a file, since each save replaces the last.");
-  if (options.resume && (options.resume->empty() || is_stream(*options.resume)))
+  if (options.resume && (options.resume->empty() || system::is_stream(*options.resume)))
     fail_usage("--resume must name a file.");
 }
 
@@ -78,7 +78,7 @@ void validate_options(const TrainOptions& options) {
     fail_usage("--init gives the weights of a textbook network.", "Add --plain.");
   if (options.cv && (*options.cv < 2 || *options.cv > 1000))
     fail_usage(fmt::format("--cv must be from 2 to 1,000, not {}.", grouped(*options.cv)));
-  if (options.cv && options.init && is_stream(*options.init))
+  if (options.cv && options.init && system::is_stream(*options.init))
     fail_usage("with --cv, --init must name a file, since each fold reads it again.");
   if (options.plain && !options.cv && (options.group_column || options.time_column)) {
     fail_usage(fmt::format("--plain holds no rows out, so {} does not apply.",
@@ -91,4 +91,4 @@ void validate_options(const TrainOptions& options) {
   }
 }
 
-}  // namespace sprat
+}  // namespace sprat::training

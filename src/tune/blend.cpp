@@ -6,7 +6,7 @@
 
 #include "base/random.h"
 
-namespace sprat {
+namespace sprat::tuning {
 namespace {
 
 constexpr std::size_t resamples = 16;
@@ -77,4 +77,4 @@ Marks mix(std::span<const Marks> parts, std::span<const double> weights) {
   return mixed;
 }
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -8,7 +8,7 @@
 
 #include "tune/marks.h"
 
-namespace sprat {
+namespace sprat::tuning {
 
 /// A weight for each candidate. They add up to 1, and at most `most` are above 0.
 ///
@@ -20,4 +20,4 @@ std::vector<double> blend_weights(std::span<const Marks> candidates, const Exami
 
 Marks mix(std::span<const Marks> parts, std::span<const double> weights);
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -4,7 +4,7 @@
 
 #include "train/recipe.h"
 
-namespace sprat {
+namespace sprat::tuning {
 namespace {
 
 /// More than this would only cost memory on a CPU.
@@ -25,15 +25,15 @@ bool can_share_a_job(const Errand& first, const Errand& second) {
 
 }  // namespace
 
-double step_work(const Prepared& prepared, const Recipe& recipe) {
-  const Network network = network_of(prepared, recipe);
+double step_work(const training::Prepared& prepared, const Recipe& recipe) {
+  const Network network = training::network_of(prepared, recipe);
   // The factors are fitted to the CPU's engine. A looked-up row is slower than a product.
   double row = 3 * network.products_per_row();
   for (const std::size_t width : recipe.hidden) row += 40 * static_cast<double>(width);
   double tables = 0;
-  for (const Lookup& lookup : network.lookups) {
-    const std::size_t terms = lookup.interpolated ? std::min(recipe.waves, lookup.rows) : 0;
-    tables += static_cast<double>(2 * lookup.rows * terms + 16 * recipe.batch_size);
+  for (const Embedding& embedding : network.embeddings) {
+    const std::size_t terms = embedding.interpolated ? std::min(recipe.waves, embedding.rows) : 0;
+    tables += static_cast<double>(2 * embedding.rows * terms + 16 * recipe.batch_size);
   }
   return static_cast<double>(recipe.batch_size) * row +
          tables * static_cast<double>(recipe.hidden.front()) + 20 * network.parameter_count();
@@ -97,4 +97,4 @@ void Dispatcher::run(std::span<const Errand> errands, std::optional<double> dead
   runner_.run(heats, deadline, unpack, waiting_);
 }
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -11,7 +11,7 @@
 #include "tune/room.h"
 #include "tune/runner.h"
 
-namespace sprat {
+namespace sprat::tuning {
 
 struct Errand {
   std::size_t owner = 0;  ///< The caller's own.
@@ -28,7 +28,7 @@ struct Delivery {
 };
 
 /// The multiplications in one step of one member, with an allowance for the rest.
-double step_work(const Prepared& prepared, const Recipe& recipe);
+double step_work(const training::Prepared& prepared, const Recipe& recipe);
 
 class Dispatcher {
  public:
@@ -66,4 +66,4 @@ class Dispatcher {
   std::function<void()> waiting_;
 };
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -9,7 +9,7 @@
 #include "train/recipe.h"
 #include "tune/blend.h"
 
-namespace sprat {
+namespace sprat::tuning {
 namespace {
 
 constexpr std::size_t most_bags = 8;
@@ -180,7 +180,7 @@ std::vector<Bag> Ensemble::take_bags() {
   for (Part& part : parts_) {
     Entrant& entrant = roster_[part.index];
     Bag& bag = bags.emplace_back();
-    bag = {network_of(track_.course.prepared, entrant.trial.recipe),
+    bag = {training::network_of(track_.course.prepared, entrant.trial.recipe),
            {},
            entrant.sharpness * factor_,
            part.weight};
@@ -196,4 +196,4 @@ std::vector<Bag> Ensemble::take_bags() {
   return bags;
 }
 
-}  // namespace sprat
+}  // namespace sprat::tuning

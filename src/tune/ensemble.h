@@ -8,10 +8,10 @@
 #include <tuple>
 #include <vector>
 
-#include "store/model_data.h"
+#include "model/model_data.h"
 #include "tune/roster.h"
 
-namespace sprat {
+namespace sprat::tuning {
 
 class Ensemble {
  public:
@@ -56,4 +56,4 @@ class Ensemble {
   std::size_t next_lane_ = 0;
 };
 
-}  // namespace sprat
+}  // namespace sprat::tuning

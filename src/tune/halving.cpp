@@ -8,7 +8,7 @@
 
 #include "base/arithmetic.h"
 
-namespace sprat {
+namespace sprat::tuning {
 namespace {
 
 constexpr double endless = std::numeric_limits<double>::infinity();
@@ -256,4 +256,4 @@ void halve(Roster& roster, const Space& space, const Track& track, const Allowan
   Halving(roster, space, track, allowance, random, dispatcher, context).run();
 }
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -7,7 +7,7 @@
 
 #include "tune/roster.h"
 
-namespace sprat {
+namespace sprat::tuning {
 
 struct Allowance {
   std::optional<double> deadline;  ///< On the context's clock.
@@ -22,4 +22,4 @@ inline constexpr std::size_t most_trials = 100000;
 void halve(Roster& roster, const Space& space, const Track& track, const Allowance& allowance,
            Random& random, Dispatcher& dispatcher, Context& context);
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -6,16 +6,16 @@
 #include "train/recipe.h"
 #include "train/streaming.h"
 
-namespace sprat {
+namespace sprat::tuning {
 
 HeatResult run_heat(const Course& course, const Heat& heat, std::optional<double> seconds,
                     Context& context) {
   const double start = context.seconds();
   const Dataset& data = course.prepared.data;
-  const Plan plan = heat_plan(course, heat);
-  LoopSettings settings = {.silent = true, .keep_best_on_stop = true};
+  const training::Plan plan = heat_plan(course, heat);
+  training::LoopSettings settings = {.silent = true, .keep_best_on_stop = true};
   if (seconds) settings.deadline = start + *seconds;
-  Trained trained = run_plan(plan, data, settings, context);
+  training::Trained trained = training::run_plan(plan, data, settings, context);
 
   HeatResult result = {.steps = trained.steps};
   std::size_t next = 0;
@@ -37,8 +37,8 @@ HeatResult run_heat(const Course& course, const Heat& heat, std::optional<double
   return result;
 }
 
-Plan heat_plan(const Course& course, const Heat& heat) {
-  Plan plan = empty_plan(course.prepared, heat.entries.front().recipe);
+training::Plan heat_plan(const Course& course, const Heat& heat) {
+  training::Plan plan = training::empty_plan(course.prepared, heat.entries.front().recipe);
   for (const Entry& entry : heat.entries) {
     std::vector<Member> members;
     members.reserve(entry.lanes.size());
@@ -46,12 +46,12 @@ Plan heat_plan(const Course& course, const Heat& heat) {
       members.push_back({derive_seed(derive_seed(entry.seed, lane), members.size()),
                          course.lanes[lane].rows, course.lanes[lane].held_out});
     }
-    add_members(plan, std::move(members), course.prepared, entry.recipe);
+    training::add_members(plan, std::move(members), course.prepared, entry.recipe);
     plan.rivals.push_back(entry.lanes.size());
   }
-  stream_rows(plan, course.prepared);
-  set_steps(plan, heat.steps);
+  training::stream_rows(plan, course.prepared);
+  training::set_steps(plan, heat.steps);
   return plan;
 }
 
-}  // namespace sprat
+}  // namespace sprat::tuning

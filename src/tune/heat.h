@@ -12,7 +12,7 @@
 #include "train/loop.h"
 #include "train/prepare.h"
 
-namespace sprat {
+namespace sprat::tuning {
 
 /// The rows of one member.
 struct Lane {
@@ -22,7 +22,7 @@ struct Lane {
 
 /// What all heats of a search share. They read only the encoding, target and data of `prepared`.
 struct Course {
-  const Prepared& prepared;
+  const training::Prepared& prepared;
   std::vector<Lane> lanes;
   std::vector<RowIndex> set_aside;  ///< The rows that give the reported score.
 };
@@ -55,11 +55,11 @@ struct HeatResult {
   double seconds = 0;     ///< Times the threads that it had.
 };
 
-Plan heat_plan(const Course& course, const Heat& heat);
+training::Plan heat_plan(const Course& course, const Heat& heat);
 
 /// Uses the context's present back end. With `seconds`, the schedule is shortened to end in time.
 /// If the context's observer asks for a stop, the result is what there is by then.
 HeatResult run_heat(const Course& course, const Heat& heat, std::optional<double> seconds,
                     Context& context);
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -9,12 +9,12 @@
 #include <thread>
 
 #include "base/arithmetic.h"
-#include "train/device_choice.h"
+#include "train/loop.h"
 #include "train/recipe.h"
 #include "tune/room.h"
 #include "tune/runner.h"
 
-namespace sprat {
+namespace sprat::tuning {
 namespace {
 
 using Finished = FunctionRef<void(std::size_t, HeatResult)>;
@@ -113,7 +113,7 @@ class LocalRunner final : public Runner {
     course_ = &course;
     context_ = &context;
     most_weights_ = Room(context, 1).training;
-    choose_device(heat_plan(course, typical), course.prepared.data, context, deadline);
+    training::choose_device(heat_plan(course, typical), course.prepared.data, context, deadline);
     const std::string device = context.backend().device();
     on_gpu_ = device != "cpu";
     const std::size_t workers = on_gpu_ ? 1 : context.pool().size();
@@ -141,7 +141,7 @@ class LocalRunner final : public Runner {
     for (const Heat& heat : heats) {
       std::size_t members = 0;
       for (const Entry& entry : heat.entries) members += entry.lanes.size();
-      const Network network = network_of(course_->prepared, heat.entries.front().recipe);
+      const Network network = training::network_of(course_->prepared, heat.entries.front().recipe);
       largest = std::max(largest, static_cast<double>(members) * network.parameter_count());
     }
     const auto most = static_cast<double>(std::min(context_->pool().size(), heats.size()));
@@ -158,4 +158,4 @@ class LocalRunner final : public Runner {
 
 std::unique_ptr<Runner> local_runner() { return std::make_unique<LocalRunner>(); }
 
-}  // namespace sprat
+}  // namespace sprat::tuning

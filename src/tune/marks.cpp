@@ -3,21 +3,21 @@
 #include <algorithm>
 #include <cmath>
 
-#include "store/model_data.h"
+#include "infer/link.h"
+#include "infer/losses.h"
+#include "model/model_data.h"
 #include "train/bag.h"
-#include "train/losses.h"
-#include "train/meaning.h"
 
-namespace sprat {
+namespace sprat::tuning {
 namespace {
 
 /// Every trial has its outputs and its loss.
-Network linear_network(const Prepared& prepared) {
+Network linear_network(const training::Prepared& prepared) {
   return network_for(prepared.encoding, prepared.target, {}, Activation::identity);
 }
 
 /// Where a row's own label is among the model's.
-std::size_t label_of(const Target& target, float encoded) {
+std::size_t label_of(const features::Target& target, float encoded) {
   if (target.labels.size() == 2) return encoded > 0 ? target.positive : 1 - target.positive;
   return target.labels.empty() ? 0 : static_cast<std::size_t>(encoded);
 }
@@ -49,7 +49,7 @@ Examiner Examiner::of_held_out(const Course& course, std::size_t lanes) {
 Examiner Examiner::of_set_aside(const Course& course) { return {course, course.set_aside, 0}; }
 
 Marks Examiner::marks(std::span<const Run> runs, double sharpness) const {
-  const Prepared& prepared = course_.prepared;
+  const training::Prepared& prepared = course_.prepared;
   const Network network = linear_network(prepared);
   const std::size_t width = network.outputs();
   const bool set_aside = places_.empty();
@@ -61,8 +61,8 @@ Marks Examiner::marks(std::span<const Run> runs, double sharpness) const {
     for (std::size_t i = 0; i < outputs.size() / width; ++i) {
       const std::size_t place = set_aside ? i : places_[lane][i];
       std::ranges::fill(meaning, 0);
-      add_meaning(prepared.target, network.loss, sharpness, outputs.subspan(i * width, width), 1,
-                  meaning.data());
+      infer::add_meaning(prepared.target, network.loss, sharpness,
+                         outputs.subspan(i * width, width), 1, meaning.data());
       marks[place] += meaning[label_of(prepared.target, prepared.data.target(rows_[place]))];
       ++counts[place];
     }
@@ -73,7 +73,7 @@ Marks Examiner::marks(std::span<const Run> runs, double sharpness) const {
 
 double Examiner::row_loss(std::size_t place, double mark) const {
   if (!regression_) return -std::log(mark);
-  const Target& target = course_.prepared.target;
+  const features::Target& target = course_.prepared.target;
   if (!target.bounds.empty()) mark = std::clamp(mark, target.bounds[0], target.bounds[1]);
   // In units of the spread, so that a huge target's square does not overflow.
   const double error =
@@ -82,7 +82,7 @@ double Examiner::row_loss(std::size_t place, double mark) const {
 }
 
 double Examiner::mean_loss(const Marks& marks) const {
-  LossSum sum;
+  infer::LossSum sum;
   for (std::size_t place = 0; place < size(); ++place)
     sum.add({weight(place) * row_loss(place, marks[place]), weight(place)});
   return sum.mean();
@@ -107,11 +107,11 @@ double Examiner::standard_error(const Marks& marks) const {
 }
 
 void Examiner::write_scores(const Marks& marks, TuneReport& report) const {
-  const Prepared& prepared = course_.prepared;
+  const training::Prepared& prepared = course_.prepared;
   report.validation_rows = size();
   report.validation_loss = score(marks);
   report.validation_error = standard_error(marks);
-  const double constant = constant_loss(linear_network(prepared), prepared.data, rows_);
+  const double constant = infer::constant_loss(linear_network(prepared), prepared.data, rows_);
   report.constant_loss = regression_ ? prepared.target.spread * std::sqrt(constant) : constant;
 }
 
@@ -132,7 +132,7 @@ double sharpness_of(const Course& course, std::span<const Run> runs) {
     job.members.push_back({.held_out = course.lanes[lane].held_out});
     outputs.push_back(runs[lane].held_out);
   }
-  return calibrate(job, course.prepared.data, outputs);
+  return training::calibrate(job, course.prepared.data, outputs);
 }
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -8,7 +8,7 @@
 #include "sprat/tune.h"
 #include "tune/heat.h"
 
-namespace sprat {
+namespace sprat::tuning {
 
 /// For each of some rows, the predicted value or the probability given to its own label. Those of
 /// an ensemble are the weighted mean of its parts'.
@@ -60,4 +60,4 @@ class Examiner {
 /// As `calibrate` gives it for the runs' held-out outputs.
 double sharpness_of(const Course& course, std::span<const Run> runs);
 
-}  // namespace sprat
+}  // namespace sprat::tuning

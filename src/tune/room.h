@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "train/context.h"
+#include "runtime/context.h"
 
-namespace sprat {
+namespace sprat::tuning {
 
 /// In weights, summed over the networks concerned.
 struct Room {
@@ -33,4 +33,4 @@ struct Room {
   static constexpr double bytes_in_model = 3 * sizeof(float);
 };
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -10,7 +10,7 @@
 #include "base/arithmetic.h"
 #include "train/recipe.h"
 
-namespace sprat {
+namespace sprat::tuning {
 
 void Roster::enter(const SearchPoint& point, Recipe recipe) {
   entrants_.push_back(
@@ -26,7 +26,7 @@ double Roster::work(const Recipe& recipe) const {
 }
 
 double Roster::weights(const Recipe& recipe) const {
-  return network_of(track_.course.prepared, recipe).parameter_count();
+  return training::network_of(track_.course.prepared, recipe).parameter_count();
 }
 
 double Roster::member_seconds(std::size_t index) const {
@@ -171,4 +171,4 @@ void Roster::keep_only(std::span<const std::size_t> indices) {
   }
 }
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -13,7 +13,7 @@
 #include "tune/space.h"
 #include "tune/track.h"
 
-namespace sprat {
+namespace sprat::tuning {
 
 /// The most trials that go on to a later round.
 inline constexpr std::size_t most_promoted = 48;
@@ -97,4 +97,4 @@ class Roster {
   double seconds_spent_ = 1e-6;
 };
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -10,7 +10,7 @@
 #include "base/function_ref.h"
 #include "tune/heat.h"
 
-namespace sprat {
+namespace sprat::tuning {
 
 struct Capacity {
   std::size_t workers = 1;  ///< Cores or devices, each of which can run a heat.
@@ -42,4 +42,4 @@ class Runner {
 /// On this machine's cores or GPU.
 std::unique_ptr<Runner> local_runner();
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -8,15 +8,15 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "train/memory_plan.h"
+#include "infer/scores.h"
+#include "train/prepare/memory_plan.h"
 #include "train/recipe.h"
-#include "train/scores.h"
 #include "train/validate_options.h"
 #include "tune/ensemble.h"
 #include "tune/halving.h"
 #include "tune/streamed_refit.h"
 
-namespace sprat {
+namespace sprat::tuning {
 namespace {
 
 constexpr double usual_time_limit = 60;
@@ -38,7 +38,7 @@ void check_options(const TuneOptions& options) {
   refuse(options.checkpoint || options.checkpoint_every, "--checkpoint",
          "Ctrl-C keeps the best so far.");
   refuse(options.resume.has_value(), "--resume", "A search cannot be resumed.");
-  validate_options(options);
+  training::validate_options(options);
   if (options.trials && (*options.trials < 1 || *options.trials > most_trials)) {
     fail_usage(fmt::format("--trials must be from 1 to {}, not {}.", grouped(most_trials),
                            grouped(*options.trials)));
@@ -57,7 +57,7 @@ std::optional<double> deadline_for(const TuneOptions& options) {
 class Search {
  public:
   /// The search proper takes the rows in memory for the whole table, so any stream is put by.
-  Search(Prepared& prepared, const TuneOptions& options, Context& context)
+  Search(training::Prepared& prepared, const TuneOptions& options, Context& context)
       : prepared_(prepared),
         options_(options),
         context_(context),
@@ -74,8 +74,8 @@ class Search {
 
   /// Fills in all of the report that the search decides.
   std::vector<Bag> run(Runner& runner, TuneReport& report) {
-    require_room(network_of(prepared_, roster_[0].trial.recipe), context_.pool().size(),
-                 prepared_.data.rows(), context_);
+    training::require_room(training::network_of(prepared_, roster_[0].trial.recipe),
+                           context_.pool().size(), prepared_.data.rows(), context_);
     const std::size_t set_aside = track_.course.set_aside.size();
     context_.note("rows",
                   fmt::format("{} train and choose; {} are set aside for the score",
@@ -188,12 +188,12 @@ class Search {
          options_.lr ? "Leave out --lr, or give a lower one." : "Give a low rate with --lr.");
   }
 
-  Prepared& prepared_;
+  training::Prepared& prepared_;
   const TuneOptions& options_;
   Context& context_;
   Random random_;
   Track track_;
-  std::shared_ptr<const RowStream> stream_;
+  std::shared_ptr<const training::RowStream> stream_;
   Room room_;
   Space space_;
   Roster roster_;
@@ -204,15 +204,16 @@ class Search {
 
 }  // namespace
 
-Tuned search(const Data& source, const TuneOptions& options, Runner& runner, Context& context) {
+Tuned search(const table::Data& source, const TuneOptions& options, Runner& runner,
+             Context& context) {
   check_options(options);
   TuneOptions own = options;
   own.members = members_for_memory;
-  Prepared prepared = prepare(source, own, context, knot_factor);
+  training::Prepared prepared = training::prepare(source, own, context, knot_factor);
   own.members = options.members;
-  own.knots = options.knots.value_or(knot_factor * curve_bins(prepared.total_rows()));
+  own.knots = options.knots.value_or(knot_factor * training::curve_bins(prepared.total_rows()));
   const Task task = prepared.target.task;
-  TuneReport report = {prepared.total_rows(), task, main_score(task)};
+  TuneReport report = {prepared.total_rows(), task, infer::main_score(task)};
   std::vector<Bag> bags = Search(prepared, own, context).run(runner, report);
   for (const Bag& bag : bags) report.members += bag.members.size();
   if (!report.interrupted && report.validation_loss > 0.99 * report.constant_loss) {
@@ -228,4 +229,4 @@ Tuned search(const Data& source, const TuneOptions& options, Runner& runner, Con
           std::move(report)};
 }
 
-}  // namespace sprat
+}  // namespace sprat::tuning

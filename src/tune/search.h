@@ -1,11 +1,11 @@
 #pragma once
 
+#include "model/model_data.h"
 #include "sprat/tune.h"
-#include "store/model_data.h"
-#include "table/data.h"
+#include "table/reader.h"
 #include "tune/runner.h"
 
-namespace sprat {
+namespace sprat::tuning {
 
 struct Tuned {
   ModelData model;
@@ -13,6 +13,7 @@ struct Tuned {
 };
 
 /// All of `sprat tune` but the saving.
-Tuned search(const Data& source, const TuneOptions& options, Runner& runner, Context& context);
+Tuned search(const table::Data& source, const TuneOptions& options, Runner& runner,
+             Context& context);
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -6,7 +6,7 @@
 #include "base/arithmetic.h"
 #include "train/recipe.h"
 
-namespace sprat {
+namespace sprat::tuning {
 namespace {
 
 /// A factor of `least` at -1, of 1 at 0 and of `most` at 1.
@@ -76,13 +76,14 @@ SearchPoint cross(const SearchPoint& first, const SearchPoint& second, Random& r
   return {crossed(first.shape, second.shape, random), crossed(first.rates, second.rates, random)};
 }
 
-Space::Space(const Prepared& prepared, const TrainOptions& options, std::size_t member_rows)
+Space::Space(const training::Prepared& prepared, const TrainOptions& options,
+             std::size_t member_rows)
     : prepared_(prepared),
       options_(options),
       member_rows_(member_rows),
-      centre_(default_recipe(prepared, options, member_rows)) {
-  for (const Input& input : prepared.encoding.inputs) {
-    if (const auto* form = std::get_if<CurveInput>(&input.form))
+      centre_(training::default_recipe(prepared, options, member_rows)) {
+  for (const features::Input& input : prepared.encoding.inputs) {
+    if (const auto* form = std::get_if<features::CurveInput>(&input.form))
       most_waves_ = std::max(most_waves_, form->curve.knots.size() - 2);
   }
 }
@@ -111,7 +112,7 @@ Recipe Space::recipe(const SearchPoint& point) const {
       std::round(10 * between(selection * std::abs(selection), 0, centre_.selection, 8)) / 10);
 
   // The usual rate and decay depend on the shape, so they are worked out for it first.
-  Recipe recipe = default_recipe(prepared_, options, member_rows_);
+  Recipe recipe = training::default_recipe(prepared_, options, member_rows_);
   const double speed = factor(rate, 0.25, 2.5);
   if (!options.lr) recipe.lr = tidy(recipe.lr * speed);
   if (!options.weight_decay)
@@ -119,4 +120,4 @@ Recipe Space::recipe(const SearchPoint& point) const {
   return recipe;
 }
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -8,7 +8,7 @@
 #include "sprat/recipe.h"
 #include "train/prepare.h"
 
-namespace sprat {
+namespace sprat::tuning {
 
 /// A trial's settings, each from -1 to 1. All zeros are `train`'s own choice.
 struct SearchPoint {
@@ -26,17 +26,17 @@ SearchPoint cross(const SearchPoint& first, const SearchPoint& second, Random& r
 class Space {
  public:
   /// A member trains on `member_rows`. The first two arguments must outlive this.
-  Space(const Prepared& prepared, const TrainOptions& options, std::size_t member_rows);
+  Space(const training::Prepared& prepared, const TrainOptions& options, std::size_t member_rows);
 
   /// What the options give stays as they give it.
   Recipe recipe(const SearchPoint& point) const;
 
  private:
-  const Prepared& prepared_;
+  const training::Prepared& prepared_;
   const TrainOptions& options_;
   std::size_t member_rows_;
   Recipe centre_;
   std::size_t most_waves_ = 0;
 };
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -8,12 +8,12 @@
 #include "train/recipe.h"
 #include "tune/blend.h"
 
-namespace sprat {
+namespace sprat::tuning {
 namespace {
 
 /// The search's course, cut down to the rows that the stream never trains on.
 Course reserved_course(const Track& track, std::size_t lanes) {
-  const Prepared& prepared = track.course.prepared;
+  const training::Prepared& prepared = track.course.prepared;
   const auto reserved = [&](const std::vector<RowIndex>& rows) {
     return std::vector(rows.begin(), std::ranges::lower_bound(rows, prepared.reserved_rows()));
   };
@@ -34,7 +34,7 @@ struct Stage {
 
 /// More rows ask for wider layers, which the trial gets only if there is room.
 Recipe grown_recipe(const Entrant& entrant, const Roster& roster, const StreamedRefit& refit) {
-  const Prepared& prepared = refit.track.course.prepared;
+  const training::Prepared& prepared = refit.track.course.prepared;
   TrainOptions options = refit.options;
   const auto recipe = [&] {
     return Space(prepared, options, prepared.stream->rows()).recipe(entrant.point);
@@ -97,7 +97,10 @@ std::vector<Bag> refit_on_stream(const StreamedRefit& refit, Roster& roster, Tun
 
     trial.recipe = stage.heat.entries.front().recipe;
     Bag& bag = bags.emplace_back();
-    bag = {network_of(course.prepared, trial.recipe), {}, sharpness_of(course, runs), trial.weight};
+    bag = {training::network_of(course.prepared, trial.recipe),
+           {},
+           sharpness_of(course, runs),
+           trial.weight};
     marks.push_back(examiner.marks(runs, bag.sharpness));
     for (Run& run : runs) bag.members.push_back(std::move(run.parameters));
     weights[rank] = trial.weight;
@@ -113,4 +116,4 @@ std::vector<Bag> refit_on_stream(const StreamedRefit& refit, Roster& roster, Tun
   return bags;
 }
 
-}  // namespace sprat
+}  // namespace sprat::tuning

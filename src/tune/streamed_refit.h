@@ -6,10 +6,10 @@
 #include <span>
 #include <vector>
 
-#include "store/model_data.h"
+#include "model/model_data.h"
 #include "tune/roster.h"
 
-namespace sprat {
+namespace sprat::tuning {
 
 struct StreamedRefit {
   const Track& track;  ///< Its table has its stream back.
@@ -26,4 +26,4 @@ struct StreamedRefit {
 std::vector<Bag> refit_on_stream(const StreamedRefit& refit, Roster& roster, TuneReport& report,
                                  Context& context);
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "train/splits.h"
 
-namespace sprat {
+namespace sprat::tuning {
 namespace {
 
 constexpr std::size_t least_rows = 20;
@@ -23,11 +23,11 @@ std::size_t lanes_for(std::size_t rows) {
   return rows < 5000 ? 3 * folds : rows < 100000 ? folds : 4;
 }
 
-void add_lanes(Course& course, const Population& all, std::span<const RowIndex> among,
+void add_lanes(Course& course, const training::Population& all, std::span<const RowIndex> among,
                std::size_t count, Random& random) {
   const std::size_t end = course.lanes.size() + count;
   while (course.lanes.size() < end) {
-    for (Split& split : split_rows(all, among, folds, random.next())) {
+    for (training::Split& split : training::split_rows(all, among, folds, random.next())) {
       if (course.lanes.size() < end)
         course.lanes.push_back({std::move(split.train), std::move(split.scored)});
     }
@@ -36,7 +36,7 @@ void add_lanes(Course& course, const Population& all, std::span<const RowIndex> 
 
 }  // namespace
 
-Track lay_track(const Prepared& prepared, std::uint64_t seed) {
+Track lay_track(const training::Prepared& prepared, std::uint64_t seed) {
   std::vector<RowIndex> rows(prepared.data.rows());
   if (rows.size() < least_rows) {
     fail(fmt::format("{}: {} too few to train on some, choose by others and score on the rest.",
@@ -44,12 +44,13 @@ Track lay_track(const Prepared& prepared, std::uint64_t seed) {
          fmt::format("Give at least {}, or use `sprat train`.", least_rows));
   }
   std::iota(rows.begin(), rows.end(), 0);
-  const Population all = {prepared.name, prepared.data, prepared.target.task, prepared.keys};
+  const training::Population all = {prepared.name, prepared.data, prepared.target.task,
+                                    prepared.keys};
   Random random(seed);
   // After a refit on a stream, only the rows that it leaves out can give the score.
   const std::size_t parts =
       std::clamp<std::size_t>(prepared.reserved_rows() / rows_to_set_aside, 6, 50);
-  Split first = std::move(split_rows(all, rows, parts, random.next()).front());
+  training::Split first = std::move(training::split_rows(all, rows, parts, random.next()).front());
 
   Track track = {{prepared, {}, std::move(first.scored)}, lanes_for(rows.size())};
   add_lanes(track.course, all, first.train, track.trial_lanes, random);
@@ -62,4 +63,4 @@ Track lay_track(const Prepared& prepared, std::uint64_t seed) {
   return track;
 }
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -6,7 +6,7 @@
 
 #include "tune/heat.h"
 
-namespace sprat {
+namespace sprat::tuning {
 
 struct Track {
   Course course;
@@ -19,6 +19,6 @@ struct Track {
 };
 
 /// Fails if the table is too small.
-Track lay_track(const Prepared& prepared, std::uint64_t seed);
+Track lay_track(const training::Prepared& prepared, std::uint64_t seed);
 
-}  // namespace sprat
+}  // namespace sprat::tuning

@@ -28,12 +28,12 @@ Enum any_of() {
   return static_cast<Enum>(between(0, names_of<Enum>.size() - 1));
 }
 
-Shape random_shape(bool takes_lookups) {
+Shape random_shape(bool takes_embeddings) {
   Shape shape;
   for (std::size_t layer = between(1, 4); layer > 0; --layer)
     shape.widths.push_back(awkward_size());
-  shape.lookups = takes_lookups && shape.widths.size() > 1 && between(0, 2) == 0;
-  if (shape.lookups) shape.widths[0] = between(1, 6);
+  shape.embeddings = takes_embeddings && shape.widths.size() > 1 && between(0, 2) == 0;
+  if (shape.embeddings) shape.widths[0] = between(1, 6);
   shape.loss = static_cast<Loss>(between(0, 2));
   shape.widths.push_back(shape.loss == Loss::softmax ? awkward_size() + 1 : 1);
   shape.activation = any_of<Activation>();
@@ -70,16 +70,16 @@ class Agreement : public testing::TestWithParam<BackendChoice> {
 
 TEST_P(Agreement, RandomShapes) {
   check_property(SPRAT_RANDOM_SHAPES / (GetParam().compiles ? 10 : 1), [this] {
-    const auto result = matches_reference(Problem(random_shape(GetParam().takes_lookups)), 4);
+    const auto result = matches_reference(Problem(random_shape(GetParam().takes_embeddings)), 4);
     if (!result) RC_FAIL(result.message());
   });
 }
 
 TEST_P(Agreement, BatchesOfSeveralSlabs) {
-  for (const bool lookups : {false, GetParam().takes_lookups}) {
+  for (const bool embeddings : {false, GetParam().takes_embeddings}) {
     EXPECT_TRUE(matches_reference(Problem({.widths = {3, 9, 5, 3},
                                            .loss = Loss::softmax,
-                                           .lookups = lookups,
+                                           .embeddings = embeddings,
                                            .dropout = 0.1,
                                            .rows = 2000,
                                            .batch_size = 1100}),
@@ -88,10 +88,10 @@ TEST_P(Agreement, BatchesOfSeveralSlabs) {
 }
 
 TEST_P(Agreement, LayersOfSeveralPanels) {
-  for (const bool lookups : {false, GetParam().takes_lookups}) {
+  for (const bool embeddings : {false, GetParam().takes_embeddings}) {
     EXPECT_TRUE(matches_reference(Problem({.widths = {5, 270, 131, 70},
                                            .loss = Loss::softmax,
-                                           .lookups = lookups,
+                                           .embeddings = embeddings,
                                            .rows = 90,
                                            .batch_size = 70}),
                                   2));
@@ -112,7 +112,8 @@ TEST_P(Agreement, ReluLayersFromNearlyDeadToNearlyLinear) {
 }
 
 TEST_P(Agreement, AveragesAndTheirSnapshots) {
-  const Problem problem({.widths = {5, 9, 1}, .lookups = GetParam().takes_lookups, .members = 2});
+  const Problem problem(
+      {.widths = {5, 9, 1}, .embeddings = GetParam().takes_embeddings, .members = 2});
   const Outcome expected = validate(*make_reference_backend(), problem);
   const Outcome actual = validate(*backend_, problem);
   EXPECT_TRUE(all_close(actual.parameters, expected.parameters, 1e-5));
@@ -149,7 +150,7 @@ TEST_P(Agreement, ThreadCountChangesNoBit) {
     const Problem problem({.widths = {4, 100, 70, 3},
                            .activation = members > 1 ? Activation::silu : Activation::relu,
                            .loss = Loss::softmax,
-                           .lookups = GetParam().takes_lookups && members > 1,
+                           .embeddings = GetParam().takes_embeddings && members > 1,
                            .dropout = 0.2,
                            .rows = 330,
                            .batch_size = 200,

@@ -15,7 +15,7 @@ struct Shape {
   Activation activation = Activation::silu;
   Loss loss = Loss::binary;
   Optimizer optimizer = Optimizer::adamw;
-  bool lookups = false;
+  bool embeddings = false;
   double dropout = 0;
   std::size_t rows = 40;
   std::size_t batch_size = 16;
@@ -32,7 +32,7 @@ class Problem {
     job.rule = {shape.optimizer, random_.below(2) == 0 ? 0 : 0.9, 0.8, 0.95, 1e-2};
     job.batch_size = shape.batch_size;
     job.shuffle = random_.below(4) > 0;
-    if (shape.lookups) add_lookups();
+    if (shape.embeddings) add_embeddings();
     fill_data();
     for (std::size_t member = 0; member < shape.members; ++member) add_member(shape, member);
   }
@@ -47,11 +47,11 @@ class Problem {
     return values;
   }
 
-  void add_lookups() {
+  void add_embeddings() {
     for (std::size_t input = 0; input < data.inputs(); ++input) {
       const bool interpolated = random_.below(2) == 0;
       const std::size_t rows = (interpolated ? 2 : 1) + random_.below(input == 1 ? 20 : 4);
-      job.network.lookups.push_back({rows, interpolated});
+      job.network.embeddings.push_back({rows, interpolated});
       const std::size_t terms = 1 + random_.below(input == 1 ? 20 : 4);
       job.bases.push_back(random_.below(2) == 0 ? Basis{rows}
                                                 : Basis{terms, uniform(rows * terms, 1)});
@@ -63,10 +63,11 @@ class Problem {
     for (std::size_t row = 0; row < data.rows(); ++row) {
       for (std::size_t input = 0; input < data.inputs(); ++input) {
         double value = random_.normal();
-        if (!network.lookups.empty()) {
-          const Lookup& lookup = network.lookups[input];
-          value = static_cast<double>(random_.below(lookup.rows));
-          if (lookup.interpolated && value > 0 && random_.below(3) > 0) value -= random_.uniform();
+        if (!network.embeddings.empty()) {
+          const Embedding& embedding = network.embeddings[input];
+          value = static_cast<double>(random_.below(embedding.rows));
+          if (embedding.interpolated && value > 0 && random_.below(3) > 0)
+            value -= random_.uniform();
         }
         data.row(row)[input] = static_cast<float>(value);
       }
@@ -85,7 +86,7 @@ class Problem {
       (row > 0 && row % 7 == index % 7 ? member.held_out : member.rows).push_back(row);
     }
     member.start = textbook_parameters(job.network, random_.next());
-    if (shape.lookups) {
+    if (shape.embeddings) {
       std::size_t terms = 0;
       for (const Basis& basis : job.bases) terms += basis.terms;
       member.start[0].weight = uniform(terms * shape.widths[1], 0.3);

@@ -7,9 +7,10 @@
 namespace sprat::test {
 namespace {
 
-TEST(Reference, LookupsInterpolateAndSum) {
-  const Network network = {
-      .widths = {2, 1, 1}, .lookups = {{3, true}, {2, false}}, .activation = Activation::identity};
+TEST(Reference, EmbeddingsInterpolateAndSum) {
+  const Network network = {.widths = {2, 1, 1},
+                           .embeddings = {{3, true}, {2, false}},
+                           .activation = Activation::identity};
   const std::vector<Parameters> members = {{{{1, 2, 10, 100, 200}, {0.5}}, {{1}, {0}}}};
   Dataset data(2, 2);
   data.row(0)[0] = 1.25;
@@ -22,10 +23,10 @@ TEST(Reference, LookupsInterpolateAndSum) {
 
 /// One step of plain SGD lowers the loss by rate × |gradient|². That holds only if the gradient is
 /// the loss's own, and it is checked for the coefficients and the scales separately.
-TEST(Reference, LookupGradientsAreThoseOfTheLoss) {
+TEST(Reference, EmbeddingGradientsAreThoseOfTheLoss) {
   Problem problem({.widths = {1, 4, 1},
                    .optimizer = Optimizer::sgd,
-                   .lookups = true,
+                   .embeddings = true,
                    .batch_size = 40,
                    .seed = 3});
   Job& job = problem.job;

@@ -49,7 +49,7 @@ TEST_P(State, ResumesToTheSameBits) {
          .activation = round % 4 < 2 ? Activation::sigmoid : Activation::relu,
          .loss = Loss::softmax,
          .optimizer = static_cast<Optimizer>(round % 3),
-         .lookups = GetParam().takes_lookups && round % 2 == 0,
+         .embeddings = GetParam().takes_embeddings && round % 2 == 0,
          .dropout = round % 5 < 3 ? 0.2 : 0,
          .rows = 50,
          .batch_size = 21,  // One member has two steps to an epoch, and the other three.
@@ -66,7 +66,7 @@ TEST_P(State, ResumesLongAfterAdamsCorrectionsHaveFaded) {
 TEST_P(State, MeansTheSameToTheReference) {
   const Problem problem({.widths = {4, 7, 5, 3},
                          .loss = Loss::softmax,
-                         .lookups = GetParam().takes_lookups,
+                         .embeddings = GetParam().takes_embeddings,
                          .dropout = 0.2});
   const Job& job = problem.job;
   const auto reference = make_reference_backend();
@@ -87,7 +87,8 @@ TEST_P(State, MeansTheSameToTheReference) {
 }
 
 TEST_P(State, AveragesGoOnFromWhereTheyWere) {
-  const Problem problem({.widths = {5, 9, 1}, .lookups = GetParam().takes_lookups, .members = 2});
+  const Problem problem(
+      {.widths = {5, 9, 1}, .embeddings = GetParam().takes_embeddings, .members = 2});
   const auto trainer = backend_->trainer(problem.job, problem.data);
   const auto unbroken = trainer->averages(*backend_, problem.job, problem.data);
   take_steps(*trainer, problem.job, 2);

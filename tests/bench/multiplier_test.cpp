@@ -3,7 +3,7 @@
 #include "backend/cpu/cpu.h"
 #include "base/random.h"
 
-namespace sprat {
+namespace sprat::bench {
 namespace {
 
 // Small whole numbers multiply exactly, so every element must be equal.
@@ -37,4 +37,4 @@ TEST(CpuMultiplier, IsExactAtRaggedSidesOnEveryInstructionSet) {
 }
 
 }  // namespace
-}  // namespace sprat
+}  // namespace sprat::bench

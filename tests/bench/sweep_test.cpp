@@ -6,9 +6,9 @@
 #include "backend/cpu/cpu.h"
 #include "base/error.h"
 #include "bench/bench.h"
-#include "train/context.h"
+#include "runtime/context.h"
 
-namespace sprat {
+namespace sprat::bench {
 namespace {
 
 using testing::ElementsAre;
@@ -161,4 +161,4 @@ TEST_F(Sweep, AnInterruptKeepsWhatWasTimed) {
 }
 
 }  // namespace
-}  // namespace sprat
+}  // namespace sprat::bench

@@ -3,9 +3,9 @@
 
 #include "base/stopwatch.h"
 #include "bench/bench.h"
-#include "report/bench_text.h"
+#include "report/text.h"
 
-namespace sprat {
+namespace sprat::bench {
 namespace {
 
 TEST(Stopwatch, LeavesOutWarmUpLatencyAndAHiccup) {
@@ -42,7 +42,7 @@ std::string verdict(bool gpu, const std::vector<std::pair<double, double>>& seco
   result.timings.push_back({"x:0", "", size, 1e-9, 1e-9});  // The CPU has stopped.
   result.crossovers = find_crossovers(result.timings);
   EXPECT_EQ(result.crossovers.size(), 1);
-  return verdicts(result).at(0);
+  return report::verdicts(result).at(0);
 }
 
 TEST(Crossover, IsWhereALeadBeginsThatLasts) {
@@ -57,4 +57,4 @@ TEST(Crossover, IsWhereALeadBeginsThatLasts) {
 }
 
 }  // namespace
-}  // namespace sprat
+}  // namespace sprat::bench

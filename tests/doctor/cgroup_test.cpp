@@ -1,4 +1,4 @@
-#include "system/cgroup.h"
+#include "system/linux/cgroup.h"
 
 #include "support/scratch.h"
 
@@ -14,12 +14,12 @@ TEST(Cgroup, AnotherProcessesQuotaComesWithItsOwnGroupsCounters) {
   root.write("sys/fs/cgroup/pod/cpu.stat", "usage_usec 5\nnr_periods 40\nnr_throttled 30\n");
   root.write("sys/fs/cgroup/pod/memory.max", "1000\n");
   root.write("sys/fs/cgroup/pod/memory.current", "950\n");
-  const CpuQuota quota = cgroup_quota(root.path(), "7").value();
+  const system::CpuQuota quota = system::cgroup_quota(root.path(), "7").value();
   EXPECT_EQ(quota.cores, 0.5);
   EXPECT_EQ(quota.periods, 40);
   EXPECT_EQ(quota.throttled_periods, 30);
-  EXPECT_EQ(cgroup_memory(root.path(), "7").value().bytes, 1000);
-  EXPECT_EQ(cgroup_memory(root.path(), "7").value().free, 50);
+  EXPECT_EQ(system::cgroup_memory(root.path(), "7").value().bytes, 1000);
+  EXPECT_EQ(system::cgroup_memory(root.path(), "7").value().free, 50);
 }
 
 }  // namespace

@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "system/nvml_api.h"
+#include "system/nvml/api.h"
 
-namespace sprat::nvml {
+namespace sprat::system::nvml {
 namespace {
 
 static_assert(success == NVML_SUCCESS && not_supported == NVML_ERROR_NOT_SUPPORTED &&
@@ -46,5 +46,5 @@ constexpr bool same_call<Result (*)(Ours...), TheirResult (*)(Theirs...)> =
 SPRAT_NVML_FUNCTIONS(SPRAT_COMPARE);
 
 }  // namespace
-}  // namespace sprat::nvml
+}  // namespace sprat::system::nvml
 #endif

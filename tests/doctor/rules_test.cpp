@@ -9,7 +9,7 @@
 #include "doctor/diagnose.h"
 #include "doctor/recording_json.h"
 #include "doctor/timeline.h"
-#include "report/doctor/present.h"
+#include "report/doctor.h"
 
 namespace sprat::doctor {
 namespace {

@@ -6,11 +6,11 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "system/nvml_api.h"
+#include "system/nvml/api.h"
 
-using namespace sprat::nvml;
+using namespace sprat::system::nvml;
 
-struct sprat::nvml::OpaqueDevice {
+struct sprat::system::nvml::OpaqueDevice {
   const char* name;
   int major;
   int minor;

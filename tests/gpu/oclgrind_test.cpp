@@ -145,9 +145,9 @@ TEST(Oclgrind, SpreadTilesInSlabs) {
                {.path = Path::tiled, .fused = false, .slab = 4});
 }
 
-TEST(Oclgrind, Lookups) {
+TEST(Oclgrind, Embeddings) {
   expect_clean({.widths = {3, 5, 1},
-                .lookups = true,
+                .embeddings = true,
                 .dropout = 0.2,
                 .rows = 14,
                 .batch_size = 10,
@@ -157,7 +157,7 @@ TEST(Oclgrind, Lookups) {
 }
 
 TEST(Oclgrind, Averages) {
-  const Problem problem({.widths = {2, 2, 1}, .lookups = true, .rows = 8, .members = 2});
+  const Problem problem({.widths = {2, 2, 1}, .embeddings = true, .rows = 8, .members = 2});
   ThreadPool pool(1);
   Outcome actual;
   EXPECT_EQ(

@@ -4,11 +4,11 @@
 #include "backend/problem.h"
 #include "backend/reference/reference.h"
 
+#include "runtime/devices.h"
 #include "support/backends.h"
 #include "support/compare.h"
 #include "support/empty_cache.h"
 #include "support/platform.h"
-#include "train/devices.h"
 
 namespace sprat::gpu {
 void PrintTo(const Offer& offer, std::ostream* out) { *out << test::test_name(offer); }
@@ -28,10 +28,10 @@ const Shape tutorial = {.widths = {8, 6, 4, 1},
                         .batch_size = 32};
 
 /// Two tiles of the smallest size each way, and a short last batch.
-Shape bag(bool lookups) {
+Shape bag(bool embeddings) {
   return {.widths = {5, 70, 37, 3},
           .loss = Loss::softmax,
-          .lookups = lookups,
+          .embeddings = embeddings,
           .dropout = 0.2,
           .rows = 200,
           .batch_size = 70,
@@ -61,8 +61,8 @@ class Gpu : public testing::TestWithParam<gpu::Offer> {
 };
 
 TEST_P(Gpu, TilesAndFusionChangeNoBit) {
-  for (const bool lookups : {false, true}) {
-    const Problem problem(bag(lookups));
+  for (const bool embeddings : {false, true}) {
+    const Problem problem(bag(embeddings));
     const Outcome expected = run(problem, {Path::tiled});
     for (const gpu::Tile tile : gpu::all_tiles) {
       if (tile.threads() > offer_.limits.group_size) continue;
@@ -83,7 +83,7 @@ TEST_P(Gpu, BatchesOfSeveralSlabsOrChunks) {
       {Path::group});
 }
 
-TEST_P(Gpu, LookupsOfSeveralPieces) {
+TEST_P(Gpu, EmbeddingsOfSeveralPieces) {
   Problem problem({.widths = {2, 66, 1}, .rows = 400, .batch_size = 200});
   Job& job = problem.job;
   Random random(1);
@@ -92,7 +92,7 @@ TEST_P(Gpu, LookupsOfSeveralPieces) {
     for (float& value : values) value = static_cast<float>(random.uniform(-0.3, 0.3));
     return values;
   };
-  job.network.lookups = {{150, true}, {160, false}};
+  job.network.embeddings = {{150, true}, {160, false}};
   job.bases = {{40, draw(6000)}, {160}};
   job.members[0].start[0].weight = draw(13200);
   for (std::size_t row = 0; row < 400; ++row) {

@@ -1,4 +1,4 @@
-#include "report/page.h"
+#include "report/html/page.h"
 
 #include <gmock/gmock.h>
 
@@ -7,11 +7,11 @@
 #include <limits>
 
 #include "base/random.h"
-#include "report/markup.h"
-#include "report/ruler.h"
-#include "report/svg.h"
+#include "report/html/axis.h"
+#include "report/html/markup.h"
+#include "report/html/svg.h"
 
-namespace sprat {
+namespace sprat::report {
 namespace {
 
 using testing::ElementsAre;
@@ -142,4 +142,4 @@ TEST(Svg, ThinningKeepsPeaksAndGaps) {
 }
 
 }  // namespace
-}  // namespace sprat
+}  // namespace sprat::report

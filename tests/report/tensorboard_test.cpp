@@ -1,5 +1,5 @@
 // tests/cli reads whole runs with TensorBoard's own reader.
-#include "report/tensorboard.h"
+#include "report/tensorboard/event_file.h"
 
 #include <gmock/gmock.h>
 
@@ -7,7 +7,7 @@
 
 #include "support/scratch.h"
 
-namespace sprat {
+namespace sprat::report {
 namespace {
 
 namespace fs = std::filesystem;
@@ -41,10 +41,11 @@ TEST(TensorBoard, ABadFolderIsRefusedAndAGoodOneNotYetMade) {
   const test::Scratch scratch;
   const std::string file = scratch.write("file", "");
   for (const std::string& folder : {file, file + "/below"})
-    EXPECT_THAT(test::error_from([&] { check_log_folder(folder); }), HasSubstr("is not a folder"));
-  check_log_folder(scratch.path("a/b"));
+    EXPECT_THAT(test::error_from([&] { system::check_log_folder(folder); }),
+                HasSubstr("is not a folder"));
+  system::check_log_folder(scratch.path("a/b"));
   EXPECT_FALSE(fs::exists(scratch.path("a")));
 }
 
 }  // namespace
-}  // namespace sprat
+}  // namespace sprat::report

@@ -1,11 +1,11 @@
-#include "report/trace.h"
+#include "report/recorders/trace.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <cmath>
 
-namespace sprat {
+namespace sprat::report {
 namespace {
 
 TEST(Trace, AShortOneKeepsEveryPoint) {
@@ -41,4 +41,4 @@ TEST(Trace, ALongOneKeepsItsPeaksAndMeansInBoundedRoom) {
 }
 
 }  // namespace
-}  // namespace sprat
+}  // namespace sprat::report

@@ -17,7 +17,7 @@ namespace sprat::test {
 
 struct BackendChoice {
   std::string name;
-  bool takes_lookups;
+  bool takes_embeddings;
   std::function<std::unique_ptr<Backend>(ThreadPool&)> make;
   bool compiles = false;  ///< For each new shape, which takes a second or so.
 };

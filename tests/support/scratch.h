@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include "sprat/error.h"
-#include "system/paths.h"
+#include "system/files.h"
 
 namespace sprat::test {
 
@@ -31,12 +31,14 @@ class Scratch {
     std::filesystem::remove_all(folder_, ignored);
   }
 
-  std::string path(std::string_view name = {}) const { return path_text(folder_ / as_path(name)); }
+  std::string path(std::string_view name = {}) const {
+    return system::path_text(folder_ / system::as_path(name));
+  }
 
   /// Returns the file's path.
   std::string write(std::string_view name, std::string_view bytes) const {
-    std::filesystem::create_directories((folder_ / as_path(name)).parent_path());
-    std::ofstream(folder_ / as_path(name), std::ios::binary) << bytes;
+    std::filesystem::create_directories((folder_ / system::as_path(name)).parent_path());
+    std::ofstream(folder_ / system::as_path(name), std::ios::binary) << bytes;
     return path(name);
   }
 
@@ -45,7 +47,7 @@ class Scratch {
 };
 
 inline std::string read_file(const std::string& path) {
-  std::ifstream file(as_path(path), std::ios::binary);
+  std::ifstream file(system::as_path(path), std::ios::binary);
   return {std::istreambuf_iterator<char>(file), {}};
 }
 

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "support/scratch.h"
-#include "system/coprocess.h"
+#include "system/child.h"
 #include "system/files.h"
 #include "system/library.h"
 #include "system/processes.h"
@@ -38,44 +38,46 @@ TEST(OutputFile, SaysAtOnceThatAnotherProgramHoldsTheTarget) {
   const win32::Handle spreadsheet(::CreateFileW(win32::wide(path).c_str(), GENERIC_READ,
                                                 FILE_SHARE_READ, nullptr, OPEN_EXISTING, 0,
                                                 nullptr));
-  EXPECT_THAT(error_from([&] { check_writable(path); }), HasSubstr("Close it in the program"));
-  EXPECT_EQ(InputFile(path, 100).bytes(), "old");
+  EXPECT_THAT(error_from([&] { system::check_writable(path); }),
+              HasSubstr("Close it in the program"));
+  EXPECT_EQ(system::InputFile(path, 100).bytes(), "old");
 }
 
 TEST(OutputFile, KnowsWindowsNames) {
   const Scratch scratch;
-  EXPECT_TRUE(is_stream("NUL"));
-  OutputFile nowhere("nul");
+  EXPECT_TRUE(system::is_stream("NUL"));
+  system::OutputFile nowhere("nul");
   nowhere.write("x");
   nowhere.commit();
-  EXPECT_THAT(error_from([&] { check_writable(scratch.path("12:30.sprat")); }),
+  EXPECT_THAT(error_from([&] { system::check_writable(scratch.path("12:30.sprat")); }),
               HasSubstr("a name cannot hold"));
-  EXPECT_TRUE(same_file(scratch.path("NEW.csv"), scratch.path("new.CSV")));
+  EXPECT_TRUE(system::same_file(scratch.path("NEW.csv"), scratch.path("new.CSV")));
 }
 
 TEST(Library, IsFoundByItsWindowsName) {
-  const Library library({"libm.so.6", "missing.dll", "kernel32.dll"});
+  const system::Library library({"libm.so.6", "missing.dll", "kernel32.dll"});
   DWORD(WINAPI * process_id)() = nullptr;
   ASSERT_TRUE(library.find("GetCurrentProcessId", process_id));
-  EXPECT_EQ(process_id(), this_process());
-  EXPECT_EQ(Library({"missing.dll"}).fault(), "");
+  EXPECT_EQ(process_id(), system::this_process());
+  EXPECT_EQ(system::Library({"missing.dll"}).fault(), "");
   const Scratch scratch;
-  EXPECT_THAT(Library({scratch.write("bad.dll", "text")}).fault(), HasSubstr("bad.dll: "));
+  EXPECT_THAT(system::Library({scratch.write("bad.dll", "text")}).fault(), HasSubstr("bad.dll: "));
 }
 
 TEST(Processes, ShowTheirVariables) {
-  EXPECT_TRUE(process_variable(this_process(), "path"));
-  EXPECT_FALSE(process_variable(this_process(), "PAT"));
+  EXPECT_TRUE(system::process_variable(system::this_process(), "path"));
+  EXPECT_FALSE(system::process_variable(system::this_process(), "PAT"));
 }
 
 TEST(Coprocess, IsSpokenToAndHeard) {
-  Coprocess shell({"cmd", "/c", "set /p HEARD=& set HEARD& echo oops 1>&2"});
+  system::Coprocess shell({"cmd", "/c", "set /p HEARD=& set HEARD& echo oops 1>&2"});
   ASSERT_TRUE(shell.write("fish\r\n"));
   std::string output;
   while (shell.read(output, 1)) continue;
   EXPECT_THAT(output, HasSubstr("HEARD=fish"));
   EXPECT_THAT(shell.complaints(), HasSubstr("oops"));
-  EXPECT_THAT(error_from([] { Coprocess({"no-such-program"}); }), HasSubstr("no such program"));
+  EXPECT_THAT(error_from([] { system::Coprocess({"no-such-program"}); }),
+              HasSubstr("no such program"));
 }
 
 }  // namespace

@@ -8,7 +8,6 @@
 #include "support/scratch.h"
 #include "system/environment.h"
 #include "system/files.h"
-#include "system/log_file.h"
 
 namespace sprat::test {
 namespace {
@@ -17,32 +16,33 @@ using namespace std::string_literals;
 
 TEST(Variables, HoldAnyTextAndTellEmptyFromMissing) {
   const std::string value = "数据 é 🐟" + std::string(600, 'x');
-  set_variable("SPRAT_TEST_VARIABLE", value);
-  EXPECT_EQ(variable("SPRAT_TEST_VARIABLE"), value);
-  set_variable("SPRAT_TEST_VARIABLE", "");
-  EXPECT_EQ(variable("SPRAT_TEST_VARIABLE"), "");
-  EXPECT_EQ(variable("SPRAT_TEST_UNSET"), std::nullopt);
-  set_variable("SPRAT_TEST_VARIABLE", "a"s + path_list_separator + path_list_separator + "é");
-  EXPECT_THAT(folders_in("SPRAT_TEST_VARIABLE"), testing::ElementsAre("a", "é"));
+  system::set_variable("SPRAT_TEST_VARIABLE", value);
+  EXPECT_EQ(system::variable("SPRAT_TEST_VARIABLE"), value);
+  system::set_variable("SPRAT_TEST_VARIABLE", "");
+  EXPECT_EQ(system::variable("SPRAT_TEST_VARIABLE"), "");
+  EXPECT_EQ(system::variable("SPRAT_TEST_UNSET"), std::nullopt);
+  system::set_variable("SPRAT_TEST_VARIABLE",
+                       "a"s + system::path_list_separator + system::path_list_separator + "é");
+  EXPECT_THAT(system::folders_in("SPRAT_TEST_VARIABLE"), testing::ElementsAre("a", "é"));
 }
 
 TEST(Paths, MayBeLongAndInAnyScript) {
   const Scratch scratch;
   std::string folder = scratch.path("数据 🐟");
   while (folder.size() < 400) folder += "/" + std::string(40, 'd');
-  LogFile(folder, "log").append("first");
+  system::LogFile(folder, "log").append("first");
   const std::string path = folder + "/../模型.sprat";
   for (const char* text : {"old", "new\r\n\n\x1a"}) {
-    OutputFile file(path);
+    system::OutputFile file(path);
     file.write(text);
     file.commit();
   }
-  EXPECT_EQ(InputFile(path, 100).bytes(), "new\r\n\n\x1a");
-  EXPECT_EQ(InputFile(folder + "/log0", 100).bytes(), "first");
-  EXPECT_TRUE(is_regular_file(path));
-  EXPECT_FALSE(is_regular_file(folder));
-  EXPECT_TRUE(same_file(folder + "/./new", folder + "/new"));
-  EXPECT_EQ(path_text(as_path(path)), path);
+  EXPECT_EQ(system::InputFile(path, 100).bytes(), "new\r\n\n\x1a");
+  EXPECT_EQ(system::InputFile(folder + "/log0", 100).bytes(), "first");
+  EXPECT_TRUE(system::is_regular_file(path));
+  EXPECT_FALSE(system::is_regular_file(folder));
+  EXPECT_TRUE(system::same_file(folder + "/./new", folder + "/new"));
+  EXPECT_EQ(system::path_text(system::as_path(path)), path);
 }
 
 /// The text, followed by what stopped the decoding. The output is taken a character at a time.

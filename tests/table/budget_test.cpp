@@ -10,28 +10,28 @@
 #include "picking.h"
 #include "support/empty_cache.h"
 #include "support/platform.h"
-#include "table/sorter.h"
+#include "table/cells/sorter.h"
 
 namespace sprat::test {
 namespace {
 
 /// Holds nothing, so all that can go to disk does.
-const Budget nothing(1);
+const table::Budget nothing(1);
 
 class WithinBudget : public testing::Test {
  protected:
-  Table read_within(const Budget& budget, std::string_view text,
-                    const std::vector<ColumnRequest>& requests = {}) {
-    return TableReader("t.csv", text, {}, pool, nullptr, 4000, budget).read(requests);
+  table::Table read_within(const table::Budget& budget, std::string_view text,
+                           const std::vector<table::ColumnRequest>& requests = {}) {
+    return table::TableReader("t.csv", text, {}, pool, nullptr, 4000, budget).read(requests);
   }
 
   /// For a first column with more levels than there is room to list. Returns its table.
-  Table expect_same_verdicts(const std::string& text) {
-    const Table whole = read_within({}, text);
-    Table bounded = read_within(nothing, text);
+  table::Table expect_same_verdicts(const std::string& text) {
+    const table::Table whole = read_within({}, text);
+    table::Table bounded = read_within(nothing, text);
     EXPECT_EQ(describe_verdicts(bounded), describe_verdicts(whole));
-    const Column& column = bounded.columns[0];
-    Cells cells(column);
+    const table::Column& column = bounded.columns[0];
+    table::Cells cells(column);
     for (std::size_t row = 0; row < whole.rows && column.is_coded(); ++row) {
       const std::string& level = column.levels.at(cells.code(row));
       if (!level.empty() && level != whole.columns[0].levels[whole.columns[0].codes[row]]) {
@@ -79,27 +79,27 @@ TEST_F(WithinBudget, ValuesKindsWarningsAndErrorsAreTheSame) {
     const std::array forms = {text, gzip(text), zstd(text),
                               "\xff\xfe" + utf16(std::u16string(text.begin(), text.end()), false)};
     const std::string& bytes = forms[pick(0, forms.size())];
-    const Budget budget(std::array<std::size_t, 3>{1, 2000, 5000}[pick(0, 3)]);
+    const table::Budget budget(std::array<std::size_t, 3>{1, 2000, 5000}[pick(0, 3)]);
     RC_ASSERT(describe_reading(bytes, {}, nullptr, pool, pick(1, 90), budget) ==
-              describe_reading(bytes, {}, nullptr, pool, default_chunk_size));
+              describe_reading(bytes, {}, nullptr, pool, table::default_chunk_size));
   });
 }
 
 TEST_F(WithinBudget, NoCellStaysInMemoryAndNoFileHasAName) {
-  const Table table = read_within(nothing, "a,b,c\n" + lines(500, [](int row) {
-                                             return fmt::format("{},w,1e{}", row, row % 90);
-                                           }));
-  EXPECT_EQ(bytes_held(table), 0);
-  EXPECT_EQ(Cells(table.columns[0]).number(499), 499);
-  EXPECT_EQ(Cells(table.columns[2]).number(89), 1e89);
+  const table::Table table = read_within(nothing, "a,b,c\n" + lines(500, [](int row) {
+                                                    return fmt::format("{},w,1e{}", row, row % 90);
+                                                  }));
+  EXPECT_EQ(table::bytes_held(table), 0);
+  EXPECT_EQ(table::Cells(table.columns[0]).number(499), 499);
+  EXPECT_EQ(table::Cells(table.columns[2]).number(89), 1e89);
   EXPECT_EQ(cache.files().empty(), !on_windows);  // There a file has its name until it is closed.
 }
 
 TEST_F(WithinBudget, GatheredRowsKeepTheirCellsAndLines) {
-  const Table table = read_within(nothing, "a,b\n" + lines(100, [](int row) {
-                                             return fmt::format("{}.5,w{}\n", row, row % 3);
-                                           }));
-  const Reading part = {{}, gather_rows(table, std::vector<std::uint32_t>{1, 50, 99})};
+  const table::Table table = read_within(nothing, "a,b\n" + lines(100, [](int row) {
+                                                    return fmt::format("{}.5,w{}\n", row, row % 3);
+                                                  }));
+  const Reading part = {{}, table::gather_rows(table, std::vector<std::uint32_t>{1, 50, 99})};
   EXPECT_EQ(part.numbers(0), (Numbers{1.5, 50.5, 99.5}));
   EXPECT_EQ(part.labels(1), (Strings{"w1", "w2", "w0"}));
   EXPECT_EQ(part.table.place(1), "t.csv line 102");
@@ -114,7 +114,7 @@ std::string many_levels(const Make& cell, const Strings& last = {}) {
 }
 
 TEST_F(WithinBudget, IdentifiersAndTextAreCountedWithoutBeingListed) {
-  const Table table =
+  const table::Table table =
       expect_same_verdicts(many_levels([](int row) { return fmt::format("k{}", row); }));
   EXPECT_EQ(table.columns[0].level_count(), 6000);
   EXPECT_LT(table.columns[0].levels.size(), 3000);
@@ -146,7 +146,7 @@ TEST_F(WithinBudget, CommonAndNeededLevelsAreListedWhereverTheyFirstAppear) {
       many_levels([](int row) { return fmt::format("k{}", row); }, {"late", "once", "late"});
   EXPECT_THAT(expect_same_verdicts(text).columns[0].levels,
               testing::AllOf(testing::Contains("late"), testing::Not(testing::Contains("once"))));
-  const ColumnRequest request = {
+  const table::ColumnRequest request = {
       .needed = [](const std::string& level) { return level == "once"; }};
   EXPECT_THAT(read_within(nothing, text, {request, {}}).columns[0].levels,
               testing::Contains("once"));
@@ -155,7 +155,7 @@ TEST_F(WithinBudget, CommonAndNeededLevelsAreListedWhereverTheyFirstAppear) {
 TEST_F(WithinBudget, AFileThatChangesMeanwhileDrawsAWarning) {
   const Scratch scratch;
   const std::string path = scratch.write("t.csv", "a,b\n1,2\n3,4\n");
-  TableReader reader(path, {}, pool, nullptr, nothing);
+  table::TableReader reader(path, {}, pool, nullptr, nothing);
   EXPECT_TRUE(reader.read().warnings.empty());
   std::filesystem::last_write_time(path,
                                    std::filesystem::last_write_time(path) + std::chrono::hours(1));
@@ -164,9 +164,9 @@ TEST_F(WithinBudget, AFileThatChangesMeanwhileDrawsAWarning) {
 
 TEST_F(WithinBudget, AFolderThatCannotBeUsedIsNamed) {
   const Scratch scratch;
-  EXPECT_THAT(error_from([] { const ScratchFile file(std::uint64_t{1} << 62); }),
+  EXPECT_THAT(error_from([] { const system::ScratchFile file(std::uint64_t{1} << 62); }),
               testing::AllOf(HasSubstr("needs another"), HasSubstr("SPRAT_CACHE_DIR")));
-  set_variable("SPRAT_CACHE_DIR", scratch.write("a-file", ""));
+  system::set_variable("SPRAT_CACHE_DIR", scratch.write("a-file", ""));
   EXPECT_THAT(error_from([&] { read_within(nothing, "a,b\n1,2\n"); }),
               HasSubstr("a-file: cannot keep the table on disk here"));
 }
@@ -175,7 +175,7 @@ TEST_F(WithinBudget, SortingOnDiskLosesNothing) {
   for (const std::size_t count : {0, 1, 64, 65, 128, 5000}) {
     Random random(count);
     std::vector<std::size_t> items(count);
-    Sorter<std::size_t> sorter(1);
+    table::Sorter<std::size_t> sorter(1);
     for (std::size_t& item : items) sorter.add(item = random.below(1000));
     std::vector<std::size_t> sorted;
     std::move(sorter).drain([&](std::size_t item) { sorted.push_back(item); });

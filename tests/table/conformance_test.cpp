@@ -11,10 +11,10 @@ namespace fs = std::filesystem;
 
 /// A suite lists either rows of cells, or objects keyed by the header.
 void expect_cells(const fs::path& csv, const fs::path& json) {
-  const auto expected = nlohmann::json::parse(read_file(path_text(json)));
+  const auto expected = nlohmann::json::parse(read_file(system::path_text(json)));
   const bool keyed = expected.empty() || expected[0].is_object();
   ThreadPool pool(1);
-  const TableReader reader(path_text(csv), {.header = keyed}, pool);
+  const table::TableReader reader(system::path_text(csv), {.header = keyed}, pool);
   auto found = nlohmann::json::array();
   for (const Strings& row : reader.preview(100)) {
     nlohmann::json& entry = found.emplace_back();
@@ -27,7 +27,7 @@ void expect_cells(const fs::path& csv, const fs::path& json) {
 
 bool is_refused_or_warned_of(const fs::path& csv) {
   try {
-    return !read(read_file(path_text(csv))).table.warnings.empty();
+    return !read(read_file(system::path_text(csv))).table.warnings.empty();
   } catch (const Error&) {
     return true;
   }
@@ -39,9 +39,9 @@ void check_suite(const fs::path& folder) {
     const fs::path& csv = entry.path();
     SCOPED_TRACE(csv);
     ++files;
-    const std::string name = path_text(csv.stem());
+    const std::string name = system::path_text(csv.stem());
     if (name == "bad-header-wrong-header") {  // Valid CSV, with other names than the suite wants.
-      EXPECT_EQ(read(read_file(path_text(csv))).layout.names.size(), 3);
+      EXPECT_EQ(read(read_file(system::path_text(csv))).layout.names.size(), 3);
     } else if (name.starts_with("bad-")) {
       EXPECT_TRUE(is_refused_or_warned_of(csv));
     } else {

@@ -1,11 +1,11 @@
-#include "table/date.h"
+#include "table/values.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <cmath>
 
-namespace sprat {
+namespace sprat::table {
 namespace {
 
 constexpr double march_5 = 1'709'596'800;  // 2024-03-05, a Tuesday.
@@ -85,4 +85,4 @@ TEST(CivilTime, ClampsWhatIsOutOfRange) {
 }
 
 }  // namespace
-}  // namespace sprat
+}  // namespace sprat::table

@@ -6,21 +6,21 @@
 #include <string>
 #include <string_view>
 
-#include "table/cells.h"
 #include "table/profile.h"
 #include "table/reader.h"
+#include "table/table.h"
 
 namespace sprat::test {
 
 /// All that is decided or said of a table, without its levels and cells.
-inline std::string describe_verdicts(const Table& table) {
+inline std::string describe_verdicts(const table::Table& table) {
   std::string text;
-  for (const Column& column : table.columns) {
-    const ColumnProfile contents = profile(column, table.rows);
-    text +=
-        fmt::format("\n{} {} {} {} {} {} {} {}", column.name, static_cast<int>(column.kind),
-                    column.is_wide(), column.format.decimal, column.missing, contents.distinct,
-                    contents.mean.value_or(0), reason_to_ignore(column, table.rows).value_or(""));
+  for (const table::Column& column : table.columns) {
+    const table::ColumnProfile contents = table::profile(column, table.rows);
+    text += fmt::format("\n{} {} {} {} {} {} {} {}", column.name, static_cast<int>(column.kind),
+                        column.is_wide(), column.format.decimal, column.missing, contents.distinct,
+                        contents.mean.value_or(0),
+                        table::reason_to_ignore(column, table.rows).value_or(""));
   }
   for (std::size_t row = 0; row < table.rows; ++row)
     text += fmt::format(" {}", table.lines.line(row));
@@ -28,12 +28,12 @@ inline std::string describe_verdicts(const Table& table) {
   return text;
 }
 
-inline std::string describe(const Table& table) {
+inline std::string describe(const table::Table& table) {
   std::string text = describe_verdicts(table);
-  for (const Column& column : table.columns) {
+  for (const table::Column& column : table.columns) {
     text += "\n";
     for (const std::string& level : column.levels) text += fmt::format(" <{}>", level);
-    Cells cells(column, 7);
+    table::Cells cells(column, 7);
     for (std::size_t row = 0; row < table.rows; ++row)
       text += fmt::format(" {}", column.is_coded() ? cells.code(row) : cells.number(row));
   }
@@ -41,10 +41,11 @@ inline std::string describe(const Table& table) {
 }
 
 inline std::string describe_reading(std::string_view bytes, const ReadOptions& options,
-                                    const LayoutHints* hints, ThreadPool& pool,
-                                    std::size_t chunk_size, const Budget& budget = {}) {
+                                    const table::LayoutHints* hints, ThreadPool& pool,
+                                    std::size_t chunk_size, const table::Budget& budget = {}) {
   try {
-    return describe(TableReader("t.csv", bytes, options, pool, hints, chunk_size, budget).read());
+    return describe(
+        table::TableReader("t.csv", bytes, options, pool, hints, chunk_size, budget).read());
   } catch (const Error& error) {
     return fmt::format("{} {}", error.what(), error.hint());
   }

@@ -8,8 +8,8 @@
 #include "describe.h"
 #include "reading.h"
 #include "support/property.h"
-#include "table/arrow.h"
-#include "table/frame_reader.h"
+#include "table/frame.h"
+#include "table/frames/frame_reader.h"
 
 namespace sprat::test {
 namespace {
@@ -18,9 +18,9 @@ std::size_t below(std::size_t bound) {
   return *rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, bound));
 }
 
-Reading read_frame(const Frame& frame, std::size_t threads = 1) {
+Reading read_frame(const table::Frame& frame, std::size_t threads = 1) {
   ThreadPool pool(threads);
-  FrameReader reader(frame, {}, pool);
+  table::FrameReader reader(frame, {}, pool);
   return {reader.layout(), reader.read()};
 }
 
@@ -31,14 +31,15 @@ std::string contents(Reading reading) {
   reading.table.lines = {};
   reading.table.warnings.clear();
   std::string text = describe(reading.table);
-  for (const Column& column : reading.table.columns)
+  for (const table::Column& column : reading.table.columns)
     text += fmt::format(" {} {}", column.wide.size(), column.format.percent);
   for (const std::string& code : codes) text += " " + code;
   return text;
 }
 
 template <typename T>
-NumberRun run_of(NumberType type, const T* first, std::size_t rows, std::size_t step = 1) {
+table::NumberRun run_of(table::NumberType type, const T* first, std::size_t rows,
+                        std::size_t step = 1) {
   return {type, reinterpret_cast<const std::byte*>(first),
           static_cast<std::ptrdiff_t>(step * sizeof(T)), rows};
 }
@@ -49,7 +50,8 @@ TEST(Frame, TextIsReadAsInAFile) {
                          "inf", "13/04/2025", "16777217", "X.", "2024-03-05", "12345678901234567"};
   check_property(300, [&] {
     const std::size_t rows = 1 + below(40);
-    std::array<Words, 2> columns = {Words{.spellings = cells}, Words{.spellings = cells}};
+    std::array<table::Words, 2> columns = {table::Words{.spellings = cells},
+                                           table::Words{.spellings = cells}};
     const std::array usual = {below(cells.size()), below(cells.size())};
     std::string text = "a\tb\tc\n";
     for (std::size_t row = 0; row < rows; ++row) {
@@ -61,9 +63,9 @@ TEST(Frame, TextIsReadAsInAFile) {
       text += "1\n";
     }
     const double one = 1;
-    const sprat::Numbers ones = {.runs = {run_of(NumberType::f64, &one, rows, 0)}};
-    const Frame frame = {.rows = rows,
-                         .columns = {{"a", columns[0]}, {"b", columns[1]}, {"c", ones}}};
+    const table::Numbers ones = {.runs = {run_of(table::NumberType::f64, &one, rows, 0)}};
+    const table::Frame frame = {.rows = rows,
+                                .columns = {{"a", columns[0]}, {"b", columns[1]}, {"c", ones}}};
     RC_ASSERT(contents(read_frame(frame)) == contents(read(text, {.header = true})));
   });
 }
@@ -83,16 +85,16 @@ TEST(Frame, NumbersAreReadAsInAFileHoweverTheyAreCut) {
     text += fmt::format("{},{},{}\n", reals[row], row == 797 ? "" : fmt::format("{}", wholes[row]),
                         codes[row]);
   }
-  sprat::Numbers cut;
+  table::Numbers cut;
   for (const auto& [first, count] :
        {std::pair<std::size_t, std::size_t>{0, 255}, {255, 0}, {255, 2}, {257, rows - 257}})
-    cut.runs.push_back(run_of(NumberType::f64, reals.data() + first, count));
-  sprat::Numbers gapped = {.runs = {run_of(NumberType::i64, wholes.data(), rows)}};
+    cut.runs.push_back(run_of(table::NumberType::f64, reals.data() + first, count));
+  table::Numbers gapped = {.runs = {run_of(table::NumberType::i64, wholes.data(), rows)}};
   gapped.runs[0].present = {present.data(), 3};
-  const sprat::Numbers long_codes = {.runs = {run_of(NumberType::u64, codes.data(), rows)}};
-  const Frame frame = {.name = "X",
-                       .rows = rows,
-                       .columns = {{"real", cut}, {"whole", gapped}, {"code", long_codes}}};
+  const table::Numbers long_codes = {.runs = {run_of(table::NumberType::u64, codes.data(), rows)}};
+  const table::Frame frame = {.name = "X",
+                              .rows = rows,
+                              .columns = {{"real", cut}, {"whole", gapped}, {"code", long_codes}}};
 
   const Reading actual = read_frame(frame, 3);
   const Reading expected = read(text);
@@ -152,8 +154,8 @@ struct Producer {
 TEST(Arrow, OffsetsAddUpAndArraysLiveAsLongAsTheFrame) {
   Producer producer;
   ArrowArrayStream stream = producer.stream();
-  auto frame = std::make_unique<Frame>();
-  frame->rows = add_arrow_stream(stream, *frame, false);
+  auto frame = std::make_unique<table::Frame>();
+  frame->rows = table::add_arrow_stream(stream, *frame, false);
   EXPECT_EQ(read_frame(*frame).labels(0), (Strings{"cde", ""}));
   EXPECT_EQ(producer.held, 1);
   frame.reset();
@@ -165,8 +167,8 @@ TEST(Arrow, AStreamThatFailsSaysWhyAndLeaksNothing) {
   producer.fails = true;
   ArrowArrayStream stream = producer.stream();
   EXPECT_THAT(error_from([&] {
-                Frame frame = {.name = "X"};
-                add_arrow_stream(stream, frame, false);
+                table::Frame frame = {.name = "X"};
+                table::add_arrow_stream(stream, frame, false);
               }),
               HasSubstr("X: its Arrow stream failed: no disk."));
   EXPECT_EQ(producer.held, 0);

@@ -167,7 +167,7 @@ TEST(Names, AreMadeUnique) {
 
 TEST(Names, FindAColumnBeforePositionsDo) {
   ThreadPool pool(1);
-  const TableReader reader("t.csv", "price,Weight,1\n5,6,7\n", {.header = true}, pool);
+  const table::TableReader reader("t.csv", "price,Weight,1\n5,6,7\n", {.header = true}, pool);
   EXPECT_EQ(reader.find_column("price", "--target"), 0);
   EXPECT_EQ(reader.find_column("weight", "--target"), 1);
   EXPECT_EQ(reader.find_column("1", "--target"), 2);

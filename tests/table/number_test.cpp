@@ -1,4 +1,4 @@
-#include "table/number.h"
+#include "table/values.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
@@ -7,10 +7,9 @@
 #include <string>
 
 #include "base/random.h"
-#include "table/cell.h"
-#include "table/quick_number.h"
+#include "table/csv/quick_number.h"
 
-namespace sprat {
+namespace sprat::table {
 namespace {
 
 TEST(Number, ReadsWhatPeopleWrite) {
@@ -169,4 +168,4 @@ TEST(QuickNumber, AgreesHalfwayBetweenFloats) {
 }
 
 }  // namespace
-}  // namespace sprat
+}  // namespace sprat::table

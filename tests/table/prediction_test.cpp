@@ -4,56 +4,57 @@
 namespace sprat::test {
 namespace {
 
-LayoutHints trained(bool had_header) {
+table::LayoutHints trained(bool had_header) {
   return {.had_header = had_header,
           .columns = {{had_header ? "colour" : "1", ColumnKind::category, {"red", "blue"}},
                       {had_header ? "size" : "2", ColumnKind::category, {"big", "small"}},
                       {had_header ? "price" : "3", ColumnKind::number}}};
 }
 
-Reading read_as(std::string_view text, const ColumnRequest& first) {
+Reading read_as(std::string_view text, const table::ColumnRequest& first) {
   return read(text, {}, nullptr, {first, {}});
 }
 
 TEST(Hints, KnownNamesAreAHeader) {
-  const LayoutHints hints = trained(true);
+  const table::LayoutHints hints = trained(true);
   const Reading result = read("size,colour\nhuge,green\n", {}, &hints);
   EXPECT_EQ(result.layout.names, (Strings{"size", "colour"}));
   EXPECT_EQ(result.codes(), Strings{});
 
-  const LayoutHints numbered{.had_header = true,
-                             .columns = {{"0", ColumnKind::number}, {"1", ColumnKind::number}}};
+  const table::LayoutHints numbered{
+      .had_header = true, .columns = {{"0", ColumnKind::number}, {"1", ColumnKind::number}}};
   EXPECT_TRUE(read("0,1\n5,6\n", {}, &numbered).layout.has_header);
   EXPECT_FALSE(read("0,7\n5,6\n", {}, &numbered).layout.has_header);
 }
 
 TEST(Hints, SingleRowOfWordsIsARow) {
   for (const bool had_header : {false, true}) {
-    const LayoutHints hints = trained(had_header);
+    const table::LayoutHints hints = trained(had_header);
     EXPECT_EQ(read("red,huge\n", {}, &hints).table.rows, 1);
   }
-  const LayoutHints hints = trained(false);
+  const table::LayoutHints hints = trained(false);
   EXPECT_EQ(read("green,huge\n", {}, &hints).table.rows, 1);
 }
 
 TEST(Hints, YieldToClearEvidence) {
-  const LayoutHints hints = trained(false);
+  const table::LayoutHints hints = trained(false);
   const Reading result = read("c;s;p\nred;big;1,5\n", {}, &hints);
   EXPECT_TRUE(result.layout.has_header);
   EXPECT_EQ(result.numbers(2), Numbers{1.5});
 }
 
 TEST(Hints, SettleTheDelimiter) {
-  LayoutHints hints = trained(false);
+  table::LayoutHints hints = trained(false);
   hints.delimiter = ' ';
   EXPECT_EQ(read("red big\n", {}, &hints).labels(1), Strings{"big"});
 
-  const LayoutHints semicolons{.delimiter = ';', .columns = {{"1", ColumnKind::number}, {"2"}}};
+  const table::LayoutHints semicolons{.delimiter = ';',
+                                      .columns = {{"1", ColumnKind::number}, {"2"}}};
   EXPECT_EQ(read("1,5\n2,5\n", {}, &semicolons).numbers(0), (Numbers{1.5, 2.5}));
 }
 
 TEST(Hints, KeepEveryRowInItsPlace) {
-  const LayoutHints hints = trained(true);
+  const table::LayoutHints hints = trained(true);
   const Reading result =
       read("colour,size,price\n,,\nred,big,1\n\n,,\nTotal,big,2\n,,\n", {}, &hints);
   EXPECT_EQ(result.numbers(2), (Numbers{none, 1, none, 2}));
@@ -63,7 +64,7 @@ TEST(Hints, KeepEveryRowInItsPlace) {
 }
 
 TEST(Hints, KeepAnEmptyLastColumn) {
-  const LayoutHints hints = trained(false);
+  const table::LayoutHints hints = trained(false);
   EXPECT_EQ(read("red,big,\n", {}, &hints).numbers(2), Numbers{none});
 }
 
@@ -77,7 +78,7 @@ TEST(Requests, SetTheKind) {
 }
 
 TEST(Requests, WordsInANumericColumnAreMissingUnlessTheyAreMost) {
-  const ColumnRequest number{.kind = ColumnKind::number};
+  const table::ColumnRequest number{.kind = ColumnKind::number};
   const Reading result = read_as("a,b\n1,0\nx,0\n", number);
   EXPECT_EQ(result.numbers(0), (Numbers{1, none}));
   EXPECT_THAT(result.warning("stray_values"), HasSubstr("line 3"));
@@ -86,20 +87,21 @@ TEST(Requests, WordsInANumericColumnAreMissingUnlessTheyAreMost) {
 }
 
 TEST(Requests, FormatSettlesOnlyWhatIsOpen) {
-  const ColumnRequest comma{.kind = ColumnKind::number, .format = CellFormat{.decimal = ','}};
+  const table::ColumnRequest comma{.kind = ColumnKind::number,
+                                   .format = table::CellFormat{.decimal = ','}};
   const Reading open = read_as("a\tb\n1,250\t0\n", comma);
   EXPECT_EQ(open.numbers(0), Numbers{1.25});
   EXPECT_EQ(open.codes(), Strings{});
   EXPECT_EQ(read_as("a\tb\n1.5\t0\n", comma).numbers(0), Numbers{1.5});
 
   // The second column shows that this file differs from the training file, or that it does not.
-  const ColumnRequest point{.kind = ColumnKind::number, .format = CellFormat{}};
+  const table::ColumnRequest point{.kind = ColumnKind::number, .format = table::CellFormat{}};
   EXPECT_EQ(read("a\tb\n1,250\t0.5\n", {}, nullptr, {comma, comma}).numbers(0), Numbers{1250});
   EXPECT_EQ(read("a\tb\n1,250\t0.5\n", {}, nullptr, {comma, point}).numbers(0), Numbers{1.25});
 
-  const Reading date = read_as(
-      "a,b\n02/01/1970,0\n",
-      {.kind = ColumnKind::date, .format = CellFormat{.date_order = DateOrder::month_first}});
+  const Reading date = read_as("a,b\n02/01/1970,0\n",
+                               {.kind = ColumnKind::date,
+                                .format = table::CellFormat{.date_order = DateOrder::month_first}});
   EXPECT_EQ(date.numbers(0), Numbers{31 * 86'400});
   EXPECT_EQ(date.codes(), Strings{});
 }

@@ -15,7 +15,7 @@ std::string verdict(const std::string& name, int rows, const Cell& cell,
   cells.reserve(rows);
   for (int row = 0; row < rows; ++row) cells.push_back(fmt::format("{}", cell(row)));
   const Reading result = read_cells(cells, options, name);
-  return reason_to_ignore(result[0], result.table.rows).value_or("used");
+  return table::reason_to_ignore(result[0], result.table.rows).value_or("used");
 }
 
 int counter(int row) { return row + 1; }
@@ -74,13 +74,13 @@ TEST(Ignore, FreeText) {
 TEST(Profile, CountsDistinctValuesAndAverages) {
   const Reading result =
       read("a,b,c,d\n1,x,,2024-01-01\n1,y,,2024-01-01\n4,x,,2024-01-02\n,,,2024-01-03\n");
-  EXPECT_EQ(profile(result[0], 4).distinct, 2);
-  EXPECT_EQ(profile(result[0], 4).mean, 2);
-  EXPECT_EQ(profile(result[1], 4).distinct, 2);
-  EXPECT_EQ(profile(result[2], 4).distinct, 0);
-  EXPECT_EQ(profile(result[2], 4).mean, none);
-  EXPECT_EQ(profile(result[3], 4).distinct, 3);
-  EXPECT_EQ(profile(result[3], 4).mean, none);
+  EXPECT_EQ(table::profile(result[0], 4).distinct, 2);
+  EXPECT_EQ(table::profile(result[0], 4).mean, 2);
+  EXPECT_EQ(table::profile(result[1], 4).distinct, 2);
+  EXPECT_EQ(table::profile(result[2], 4).distinct, 0);
+  EXPECT_EQ(table::profile(result[2], 4).mean, none);
+  EXPECT_EQ(table::profile(result[3], 4).distinct, 3);
+  EXPECT_EQ(table::profile(result[3], 4).mean, none);
 }
 
 }  // namespace

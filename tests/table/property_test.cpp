@@ -1,7 +1,7 @@
 #include "describe.h"
 #include "picking.h"
-#include "table/row_cursor.h"
-#include "table/tokenizer.h"
+#include "table/csv/row_cursor.h"
+#include "table/csv/tokenizer.h"
 
 namespace sprat::test {
 namespace {
@@ -22,7 +22,7 @@ TEST(Property, WrittenCellsComeBackInAnyChunks) {
     std::vector<Strings> rows(pick(1, 25));
     std::vector<std::size_t> starts;
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      starts.push_back(1 + count_line_ends(text));
+      starts.push_back(1 + table::count_line_ends(text));
       rows[row] = {
           std::to_string(row),
           "<" + joined({"a", " ", "\"", ",", ";", "\t", "\n", "\r", "\r\n", "é", "\n1,x,2\n"}, 6) +
@@ -33,11 +33,11 @@ TEST(Property, WrittenCellsComeBackInAnyChunks) {
       text += pick({"\n", "\r\n", "\r", "\n\n"});
     }
 
-    TableReader reader("t.csv", text, {}, pool, nullptr, pick(1, 60));
+    table::TableReader reader("t.csv", text, {}, pool, nullptr, pick(1, 60));
     RC_ASSERT(reader.preview(rows.size() + 1) == rows);
-    const Table table = reader.read();
+    const table::Table table = reader.read();
     RC_ASSERT(table.rows == rows.size());
-    const Column& cells = table.columns[1];
+    const table::Column& cells = table.columns[1];
     for (std::size_t row = 0; row < rows.size(); ++row) {
       RC_ASSERT(table.lines.line(row) == starts[row]);
       RC_ASSERT(cells.levels[cells.codes[row]] == rows[row][1]);
@@ -60,13 +60,14 @@ TEST(Property, ThreadsChangeNothingEvenInAMalformedFile) {
       text += "\n";
     }
     RC_ASSERT(describe_reading(text, {}, nullptr, three, pick(1, 40)) ==
-              describe_reading(text, {}, nullptr, one, default_chunk_size));
+              describe_reading(text, {}, nullptr, one, table::default_chunk_size));
   });
 }
 
 TEST(Property, ChosenFieldsAreThoseOfTheWholeRow) {
   check_property(500, [] {
-    Body body = {.name = "t.csv", .delimiter = ",;\t|\x01 "[pick(0, 6)], .width = pick(1, 30)};
+    table::Body body = {
+        .name = "t.csv", .delimiter = ",;\t|\x01 "[pick(0, 6)], .width = pick(1, 30)};
     const std::string within = fmt::format("\"a{0}{0}\r\n\"\"\"", body.delimiter);
     // "-" follows "," in ASCII, and the last byte of "¬" differs from it by the top bit.
     const Strings odd = {within, " " + within, "5\"", "-", "¬", "a longer cell", "\"\""};
@@ -85,16 +86,17 @@ TEST(Property, ChosenFieldsAreThoseOfTheWholeRow) {
 
     const auto describe = [&](bool whole) {
       std::string seen;
-      const auto take = [&](std::size_t column, Field field) {
+      const auto take = [&](std::size_t column, table::Field field) {
         if (std::ranges::binary_search(chosen, column)) seen += field.unescaped() + "/";
       };
       try {
-        for (RowCursor cursor(body, text, 1); cursor.next_row();) {
+        for (table::RowCursor cursor(body, text, 1); cursor.next_row();) {
           if (whole) {
-            cursor.read_row([&](std::size_t column, Tokenizer& row) { take(column, row.field()); });
+            cursor.read_row(
+                [&](std::size_t column, table::Tokenizer& row) { take(column, row.field()); });
           } else {
-            cursor.read_fields(chosen,
-                               [&](std::size_t at, Field field) { take(chosen[at], field); });
+            cursor.read_fields(
+                chosen, [&](std::size_t at, table::Field field) { take(chosen[at], field); });
           }
           seen += fmt::format("{} {};", cursor.line(), cursor.oddities().stray_quotes.count);
         }

@@ -23,10 +23,10 @@ using Numbers = std::vector<std::optional<double>>;
 inline constexpr std::nullopt_t none = std::nullopt;
 
 struct Reading {
-  Layout layout;
-  Table table;
+  table::Layout layout;
+  table::Table table;
 
-  const Column& operator[](std::size_t column) const { return table.columns.at(column); }
+  const table::Column& operator[](std::size_t column) const { return table.columns.at(column); }
 
   Numbers numbers(std::size_t column) const {
     Numbers result;
@@ -41,7 +41,7 @@ struct Reading {
   Strings labels(std::size_t column) const {
     Strings result;
     for (const std::int32_t code : (*this)[column].codes) {
-      result.push_back(code == missing_code ? "" : (*this)[column].levels.at(code));
+      result.push_back(code == table::missing_code ? "" : (*this)[column].levels.at(code));
     }
     return result;
   }
@@ -60,10 +60,10 @@ struct Reading {
 };
 
 inline Reading read(std::string_view bytes, const ReadOptions& options = {},
-                    const LayoutHints* hints = nullptr,
-                    const std::vector<ColumnRequest>& requests = {}) {
+                    const table::LayoutHints* hints = nullptr,
+                    const std::vector<table::ColumnRequest>& requests = {}) {
   ThreadPool pool(1);
-  TableReader reader("t.csv", bytes, options, pool, hints);
+  table::TableReader reader("t.csv", bytes, options, pool, hints);
   return {reader.layout(), reader.read(requests)};
 }
 

@@ -1,6 +1,6 @@
 // Quoting, line ends, and the lines that are not rows.
 #include "reading.h"
-#include "table/limits.h"
+#include "table/source/limits.h"
 
 namespace sprat::test {
 namespace {
@@ -101,13 +101,13 @@ TEST(Rows, TotalsAreSkipped) {
 
 TEST(Preview, ShowsCellsUntrimmed) {
   ThreadPool pool(1);
-  const TableReader reader("t.csv", "a,b\n 1 ,\"x\"\"\"\n\nNA,\n3,z\n", {}, pool);
+  const table::TableReader reader("t.csv", "a,b\n 1 ,\"x\"\"\"\n\nNA,\n3,z\n", {}, pool);
   EXPECT_EQ(reader.preview(2), (std::vector<Strings>{{" 1 ", "x\""}, {"NA", ""}}));
 }
 
 TEST(Limits, CellLength) {
-  const std::string longest(max_cell_size, 'x');
-  EXPECT_EQ(read("a,b\n1," + longest + "\n")[1].levels[0].size(), max_cell_size);
+  const std::string longest(table::max_cell_size, 'x');
+  EXPECT_EQ(read("a,b\n1," + longest + "\n")[1].levels[0].size(), table::max_cell_size);
   EXPECT_THAT(read_error("a,b\n1,x" + longest + "\n"),
               HasSubstr("line 2: a cell is longer than the limit of 4.0 MiB"));
   EXPECT_THAT(read_error("a,b\n1,\"x" + longest + "\"\n"), HasSubstr("line 2: a cell is longer"));
@@ -115,8 +115,8 @@ TEST(Limits, CellLength) {
 
 TEST(Limits, Columns) {
   std::string row = "1";
-  for (std::size_t column = 1; column < max_columns; ++column) row += ",1";
-  EXPECT_EQ(read(row).table.columns.size(), max_columns);
+  for (std::size_t column = 1; column < table::max_columns; ++column) row += ",1";
+  EXPECT_EQ(read(row).table.columns.size(), table::max_columns);
   EXPECT_THAT(read_error(row + ",1"), HasSubstr("limit of 100,000 columns"));
   EXPECT_THAT(read_error(row + "," + row), HasSubstr("limit of 100,000 columns"));
 }
@@ -130,7 +130,7 @@ TEST(Limits, ShortRowsAreReportedBeforeAHugeTableIsAllocated) {
 }
 
 TEST(Limits, Memory) {
-  EXPECT_THAT(error_from([] { require_memory("t.csv", 1e18); }), HasSubstr("memory"));
+  EXPECT_THAT(error_from([] { table::require_memory("t.csv", 1e18); }), HasSubstr("memory"));
 }
 
 }  // namespace

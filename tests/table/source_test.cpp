@@ -1,7 +1,7 @@
 // Files, compression and encodings.
 #include "packing.h"
 #include "reading.h"
-#include "table/limits.h"
+#include "table/source/limits.h"
 
 namespace sprat::test {
 namespace {
@@ -17,12 +17,12 @@ TEST(File, IsReadByItsPath) {
   ThreadPool pool(2);
   // One is read into memory; the other is mapped, and has several chunks.
   for (const int rows : {3, 250'000}) {
-    const Table table =
-        TableReader(scratch.write("données 表.csv", plain_rows(rows)), {}, pool).read();
+    const table::Table table =
+        table::TableReader(scratch.write("données 表.csv", plain_rows(rows)), {}, pool).read();
     ASSERT_EQ(table.rows, rows);
     EXPECT_EQ(table.columns[1].number(rows - 1), (rows - 1) % 977);
   }
-  EXPECT_THAT(error_from([&] { TableReader(scratch.path("absent"), {}, pool).read(); }),
+  EXPECT_THAT(error_from([&] { table::TableReader(scratch.path("absent"), {}, pool).read(); }),
               HasSubstr("no such file"));
 }
 
@@ -72,7 +72,7 @@ TEST(Compression, DamageIsAnError) {
 }
 
 TEST(Compression, BombIsRefused) {
-  const std::string frame = zstd(std::string(free_expansion_size / 64, '1'));
+  const std::string frame = zstd(std::string(table::free_expansion_size / 64, '1'));
   std::string bomb;
   for (int copy = 0; copy < 1000; ++copy) bomb += frame;
   EXPECT_THAT(read_error(bomb), HasSubstr("unpacks to more than 256 MiB"));

@@ -13,25 +13,25 @@ namespace {
 std::string archived(const std::string& name) { return SPRAT_TEST_DATA "/checkpoints/" + name; }
 
 std::string complaint_about(const std::string& bytes) {
-  return error_from([&] { parse_checkpoint(bytes, "run"); });
+  return error_from([&] { store::parse_checkpoint(bytes, "run"); });
 }
 
 /// tests/data/checkpoints/README.md has the commands that made the files.
 void expect_to_resume(const std::string& name, TrainOptions options) {
   const auto expected =
       nlohmann::json::parse(read_file(archived(name + ".json"))).get<std::vector<double>>();
-  Checkpoint checkpoint = load_checkpoint(archived(name + ".checkpoint"));
+  store::Checkpoint checkpoint = store::load_checkpoint(archived(name + ".checkpoint"));
   ASSERT_GT(checkpoint.state.done, 0);
   ASSERT_FALSE(checkpoint.state.finished());
   checkpoint.setup.clear();  // So that each instruction set gets its turn.
   const Scratch scratch;
   options.resume = scratch.path("run");
-  save_checkpoint(checkpoint, scratch.path("run"));
+  store::save_checkpoint(checkpoint, scratch.path("run"));
   for (const cpu::InstructionSet& set : cpu::instruction_sets()) {
     Context context(options, nullptr);
     context.use(make_cpu_backend(context.pool(), set, cpu::Engine::automatic));
-    const Model model(
-        std::make_shared<const ModelData>(fit(archived("table.csv"), options, context).model));
+    const Model model(std::make_shared<const ModelData>(
+        training::fit(archived("table.csv"), options, context).model));
     const Predictions got = model.predict(archived("table.csv"));
     std::vector<double> numbers = got.values;
     numbers.insert(numbers.end(), got.probabilities.begin(), got.probabilities.end());
@@ -74,29 +74,31 @@ TEST(CheckpointFile, OtherFilesAndLaterVersionsAreNamed) {
   EXPECT_THAT(complaint_about(std::string("\2\0\0\0\0\0\0\0{}", 10)), HasSubstr("is a model"));
   std::string later = read_file(archived("v1-plain.checkpoint"));
   later[16] = 99;
-  reseal_checkpoint(later);
+  store::reseal_checkpoint(later);
   EXPECT_THAT(complaint_about(later), AllOf(HasSubstr("version 99"), HasSubstr("Upgrade")));
 }
 
 TEST(CheckpointFile, ContentsThatDisagreeAreRefusedEvenWithARightChecksum) {
-  const auto expect = [](const char* fault, FunctionRef<void(Checkpoint&)> change) {
-    Checkpoint checkpoint = load_checkpoint(archived("v1-recipe.checkpoint"));
+  const auto expect = [](const char* fault, FunctionRef<void(store::Checkpoint&)> change) {
+    store::Checkpoint checkpoint = store::load_checkpoint(archived("v1-recipe.checkpoint"));
     change(checkpoint);
     std::string bytes;
-    serialize_checkpoint(checkpoint, [&](std::string_view piece) { bytes += piece; });
+    store::serialize_checkpoint(checkpoint, [&](std::string_view piece) { bytes += piece; });
     EXPECT_THAT(complaint_about(bytes), HasSubstr(fault));
   };
-  expect("a member's state", [](Checkpoint& file) { file.state.members[1].means.pop_back(); });
-  expect("a member's state", [](Checkpoint& file) { file.plan.job.network.widths[1] = 1 << 30; });
-  expect("a basis", [](Checkpoint& file) { ++file.plan.job.bases[0].terms; });
-  expect("a bias", [](Checkpoint& file) { file.state.validation.best[0][0].bias.clear(); });
-  expect("list of scores", [](Checkpoint& file) { file.state.checked = 0; });
-  expect("list of losses", [](Checkpoint& file) { file.state.last_epoch.clear(); });
-  expect("\"done\"", [](Checkpoint& file) { file.state.done = file.plan.steps + 1; });
-  expect("\"batch_size\"", [](Checkpoint& file) { file.plan.job.batch_size = 0; });
-  expect("\"rates\"", [](Checkpoint& file) { file.plan.job.members[0].rates.pop_back(); });
-  expect("\"members\"", [](Checkpoint& file) { file.plan.job.members.clear(); });
-  expect("\"lookups\"", [](Checkpoint& file) { file.plan.job.bases.pop_back(); });
+  expect("a member's state",
+         [](store::Checkpoint& file) { file.state.members[1].means.pop_back(); });
+  expect("a member's state",
+         [](store::Checkpoint& file) { file.plan.job.network.widths[1] = 1 << 30; });
+  expect("a basis", [](store::Checkpoint& file) { ++file.plan.job.bases[0].terms; });
+  expect("a bias", [](store::Checkpoint& file) { file.state.validation.best[0][0].bias.clear(); });
+  expect("list of scores", [](store::Checkpoint& file) { file.state.checked = 0; });
+  expect("list of losses", [](store::Checkpoint& file) { file.state.last_epoch.clear(); });
+  expect("\"done\"", [](store::Checkpoint& file) { file.state.done = file.plan.steps + 1; });
+  expect("\"batch_size\"", [](store::Checkpoint& file) { file.plan.job.batch_size = 0; });
+  expect("\"rates\"", [](store::Checkpoint& file) { file.plan.job.members[0].rates.pop_back(); });
+  expect("\"members\"", [](store::Checkpoint& file) { file.plan.job.members.clear(); });
+  expect("\"lookups\"", [](store::Checkpoint& file) { file.plan.job.bases.pop_back(); });
 }
 
 }  // namespace

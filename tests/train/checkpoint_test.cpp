@@ -3,7 +3,7 @@
 
 #include "backend/reference/reference.h"
 #include "store/model_file.h"
-#include "store/safetensors.h"
+#include "store/safetensors/safetensors.h"
 #include "support/backends.h"
 #include "train/fit.h"
 #include "train/fixture.h"
@@ -30,12 +30,13 @@ class Witness final : public Recorder {
 };
 
 /// All of a result that does not depend on the clock or the threads.
-std::string essence(const Fitted& fitted) {
+std::string essence(const training::Fitted& fitted) {
   const TrainReport& report = fitted.report;
   const Validation scores = report.validation.value_or(Validation());
   return fmt::format("{} {} {} {} {} {} {} {} {}", report.steps, report.members, report.final_loss,
                      report.device, scores.model, scores.linear, scores.constant,
-                     report.interrupted, std::hash<std::string>()(serialize_model(fitted.model)));
+                     report.interrupted,
+                     std::hash<std::string>()(store::serialize_model(fitted.model)));
 }
 
 class Resuming : public Training {
@@ -55,15 +56,15 @@ class Resuming : public Training {
     options.epochs = 3;
   }
 
-  Fitted run(const TrainOptions& chosen, Observer* observer = nullptr) const {
+  training::Fitted run(const TrainOptions& chosen, Observer* observer = nullptr) const {
     Context context(chosen, observer);
     if (memory > 0) context.pin_memory(memory);
     if (backend) context.use(backend(context.pool()));
-    return fit(scratch.write("train.csv", table), chosen, context);
+    return training::fit(scratch.write("train.csv", table), chosen, context);
   }
 
   /// Leaves a checkpoint at `path`, and returns the best model so far.
-  Fitted stop_at(std::size_t step) const {
+  training::Fitted stop_at(std::size_t step) const {
     TrainOptions first = options;
     first.checkpoint = path;
     first.checkpoint_every = 0;
@@ -73,16 +74,16 @@ class Resuming : public Training {
     return run(first, &witness);
   }
 
-  Fitted resume() {
+  training::Fitted resume() {
     TrainOptions second = options;
     second.resume = path;
     return run(second, &recorder);
   }
 
-  void edit(FunctionRef<void(Checkpoint&)> change) const {
-    Checkpoint checkpoint = load_checkpoint(path);
+  void edit(FunctionRef<void(store::Checkpoint&)> change) const {
+    store::Checkpoint checkpoint = store::load_checkpoint(path);
     change(checkpoint);
-    save_checkpoint(checkpoint, path);
+    store::save_checkpoint(checkpoint, path);
   }
 
   void expect_exact_from_every(std::size_t stride) {
@@ -100,7 +101,7 @@ class Resuming : public Training {
       scratch.write("run.checkpoint", witness.left[step]);
       options.threads = 1 + step % 3;
       recorder = {};
-      const Fitted resumed = resume();
+      const training::Fitted resumed = resume();
       EXPECT_EQ(essence(resumed), expected) << "from step " << step;
       EXPECT_THAT(recorder.losses,
                   testing::ElementsAreArray(std::span(whole.losses).subspan(step)));
@@ -217,17 +218,17 @@ TEST_F(Resuming, KeepsToAnOlderInstructionSet) {
 }
 
 TEST_F(Resuming, GoesOnWithAWarningOnAnotherKindOfMachine) {
-  const Fitted unbroken = run(options);
+  const training::Fitted unbroken = run(options);
   stop_at(10);
-  edit([](Checkpoint& checkpoint) {
+  edit([](store::Checkpoint& checkpoint) {
     checkpoint.device = "cuda:99";
     checkpoint.setup = {{"gpu", "GTX 1050 Ti"}};
   });
-  const Fitted resumed = resume();
+  const training::Fitted resumed = resume();
   EXPECT_THAT(
       warned(resumed.report.warnings, "inexact_resume"),
       AllOf(HasSubstr("on cuda:99 (GTX 1050 Ti), and the run goes on"), HasSubstr("on cpu")));
-  EXPECT_EQ(serialize_model(resumed.model), serialize_model(unbroken.model));
+  EXPECT_EQ(store::serialize_model(resumed.model), store::serialize_model(unbroken.model));
 }
 
 TEST_F(Resuming, AnotherReleasesRecipeIsTakenOver) {
@@ -239,11 +240,11 @@ TEST_F(Resuming, AnotherReleasesRecipeIsTakenOver) {
   options.hidden.reset();
   options.lr.reset();
   options.waves.reset();
-  edit([](Checkpoint& checkpoint) {
+  edit([](store::Checkpoint& checkpoint) {
     for (const char* flag : {"--hidden", "--lr", "--waves"}) checkpoint.flags.erase(flag);
   });
   EXPECT_EQ(essence(resume()), expected);
-  edit([](Checkpoint& checkpoint) {
+  edit([](store::Checkpoint& checkpoint) {
     checkpoint.release = "0.0.1";
     ++checkpoint.plan.split;
   });
@@ -291,9 +292,9 @@ TEST_F(Resuming, AChangedInitFileIsRefused) {
   options.hidden.emplace();
   options.ignore = {"z", "colour"};
   const auto start_from = [&](float weight) {
-    TensorFile start;
-    put_layer(start, "0", {{weight}, {0}});
-    options.init = scratch.write("start", serialize_safetensors(start));
+    store::TensorFile start;
+    store::put_layer(start, "0", {{weight}, {0}});
+    options.init = scratch.write("start", store::serialize_safetensors(start));
   };
   start_from(1);
   stop_at(4);
@@ -335,17 +336,17 @@ TEST_F(Resuming, AMissingFileIsAnErrorUnlessItIsAlsoTheOneToWrite) {
 TEST_F(Resuming, AForgottenResumeCostsNoProgress) {
   stop_at(12);
   EXPECT_THAT(warned(stop_at(3).report.warnings, "checkpoint_ahead"), HasSubstr("12 steps"));
-  EXPECT_EQ(load_checkpoint(path).state.done, 12);
+  EXPECT_EQ(store::load_checkpoint(path).state.done, 12);
   stop_at(13);
-  EXPECT_EQ(load_checkpoint(path).state.done, 13);
+  EXPECT_EQ(store::load_checkpoint(path).state.done, 13);
   options.seed = 1;
   stop_at(3);
-  EXPECT_EQ(load_checkpoint(path).state.done, 3);
+  EXPECT_EQ(store::load_checkpoint(path).state.done, 3);
 }
 
 TEST_F(Resuming, TheTimeLimitCoversAllSittings) {
   stop_at(4);
-  edit([](Checkpoint& checkpoint) { checkpoint.state.seconds = 5000; });
+  edit([](store::Checkpoint& checkpoint) { checkpoint.state.seconds = 5000; });
   EXPECT_EQ(resume().report.steps, 18);
   options.time_limit = 4000;
   const TrainReport report = resume().report;
@@ -356,14 +357,14 @@ TEST_F(Resuming, TheTimeLimitCoversAllSittings) {
 
 TEST_F(Resuming, WithoutItsTimeLimitAShortenedRunGetsItsLengthBack) {
   stop_at(4);
-  edit([](Checkpoint& checkpoint) { checkpoint.state.pace.steps = 9; });
+  edit([](store::Checkpoint& checkpoint) { checkpoint.state.pace.steps = 9; });
   EXPECT_EQ(resume().report.steps, 18);
 }
 
 TEST_F(Resuming, AStopGivesTheBestModelSoFarAndDoesNotChangeTheRest) {
   const std::string expected = essence(run(options));
   for (const std::size_t step : {1, 7}) {
-    const Fitted stopped = stop_at(step);
+    const training::Fitted stopped = stop_at(step);
     EXPECT_TRUE(stopped.report.interrupted);
     EXPECT_EQ(stopped.report.steps, step);
     EXPECT_LT(stopped.report.validation.value_or(Validation{.model = INFINITY}).model, 1);
@@ -379,7 +380,7 @@ TEST_F(Resuming, AStopThatIsAnErrorStillLeavesACheckpoint) {
   Witness witness;
   witness.stop_at = 1;
   EXPECT_THAT(error_from([&] { run(options, &witness); }), HasSubstr("interrupted"));
-  EXPECT_EQ(load_checkpoint(path).state.done, witness.step);
+  EXPECT_EQ(store::load_checkpoint(path).state.done, witness.step);
 }
 
 }  // namespace

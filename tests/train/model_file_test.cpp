@@ -19,12 +19,12 @@ class ModelFile : public Training {
 
   /// Two bags that differ in every way, with weights of 3 to 1.
   ModelData two_bags() {
-    ModelData model = parse_model(saved(), "");
+    ModelData model = store::parse_model(saved(), "");
     options.hidden = {3, 5};
     options.activation = Activation::tanh;
     options.members = 2;
     train_on(mixed_table(40)).model.save(scratch.path("other.sprat"));
-    model.bags.push_back(load_model(scratch.path("other.sprat")).bags.front());
+    model.bags.push_back(store::load_model(scratch.path("other.sprat")).bags.front());
     model.bags[0].weight = 0.75;
     model.bags[1].weight = 0.25;
     model.bags[1].sharpness = 3;
@@ -32,21 +32,21 @@ class ModelFile : public Training {
   }
 
   static std::string version_of(const std::string& bytes) {
-    return parse_safetensors(bytes, "", "").metadata.at("format_version");
+    return store::parse_safetensors(bytes, "", "").metadata.at("format_version");
   }
 
   static std::string refusal_of(const std::string& bytes) {
-    return error_from([&] { parse_model(bytes, "m.sprat"); });
+    return error_from([&] { store::parse_model(bytes, "m.sprat"); });
   }
 
   /// With one piece of the description replaced, and a checksum to match.
   static std::string edited(const std::string& bytes, const std::string& from,
                             const std::string& to) {
-    TensorFile file = parse_safetensors(bytes, "", "");
+    store::TensorFile file = store::parse_safetensors(bytes, "", "");
     std::string& description = file.metadata.at("model");
     description.replace(description.find(from), from.size(), to);
-    file.metadata["crc32"] = model_checksum(file);
-    return serialize_safetensors(file);
+    file.metadata["crc32"] = store::model_checksum(file);
+    return store::serialize_safetensors(file);
   }
 };
 
@@ -66,13 +66,13 @@ TEST_F(ModelFile, ALoadedModelPredictsAndSavesTheSame) {
 
 TEST_F(ModelFile, OnlySeveralBagsNeedTheSecondVersion) {
   EXPECT_EQ(version_of(saved()), "1");
-  EXPECT_EQ(version_of(serialize_model(two_bags())), "2");
+  EXPECT_EQ(version_of(store::serialize_model(two_bags())), "2");
 }
 
 TEST_F(ModelFile, LoadedBagsPredictTheirWeightedMean) {
   const ModelData model = two_bags();
   const auto probabilities = [&](const ModelData& data) {
-    save_model(data, scratch.path("bags.sprat"));
+    store::save_model(data, scratch.path("bags.sprat"));
     return predict(Model::load(scratch.path("bags.sprat")), mixed_table(20, 1)).probabilities;
   };
   std::vector<double> expected(40);
@@ -85,7 +85,7 @@ TEST_F(ModelFile, LoadedBagsPredictTheirWeightedMean) {
 }
 
 TEST_F(ModelFile, BagsAreNotTrustedEither) {
-  const std::string bytes = serialize_model(two_bags());
+  const std::string bytes = store::serialize_model(two_bags());
   const auto refusal_with = [&](const std::string& from, const std::string& to) {
     return refusal_of(edited(bytes, from, to));
   };
@@ -98,9 +98,9 @@ TEST_F(ModelFile, BagsAreNotTrustedEither) {
   EXPECT_THAT(refusal_with("[3,5]", "[3,6]"), HasSubstr("but the network needs"));
   EXPECT_THAT(refusal_with(R"("members":2)", R"("members":1)"),
               HasSubstr("\"bag1.member1.0.bias\" is no part"));
-  TensorFile file = parse_safetensors(bytes, "", "");
+  store::TensorFile file = store::parse_safetensors(bytes, "", "");
   file.metadata["format_version"] = "1";  // The checksum does not cover it.
-  EXPECT_THAT(refusal_of(serialize_safetensors(file)), HasSubstr("description is damaged"));
+  EXPECT_THAT(refusal_of(store::serialize_safetensors(file)), HasSubstr("description is damaged"));
 }
 
 // tests/python runs the graphs.
@@ -151,12 +151,12 @@ TEST_F(ModelFile, ADescriptionIsNotTrustedForHavingAChecksum) {
 }
 
 TEST_F(ModelFile, OtherFilesAreNamedForWhatTheyAre) {
-  TensorFile file = parse_safetensors(saved(), "", "");
+  store::TensorFile file = store::parse_safetensors(saved(), "", "");
   file.metadata["format_version"] = "3";
-  EXPECT_THAT(refusal_of(serialize_safetensors(file)),
+  EXPECT_THAT(refusal_of(store::serialize_safetensors(file)),
               AllOf(HasSubstr("format version \"3\""), HasSubstr("Upgrade")));
   file.metadata.clear();
-  EXPECT_THAT(refusal_of(serialize_safetensors(file)),
+  EXPECT_THAT(refusal_of(store::serialize_safetensors(file)),
               HasSubstr("a safetensors file, but not a sprat model"));
   EXPECT_THAT(refusal_of(mixed_table(5)), HasSubstr("not a sprat model"));
 }
@@ -170,7 +170,7 @@ TEST_F(ModelFile, ArchivedModelsStillPredictTheSame) {
                                  "v2-binary", "v2-classes", "v2-regression"}) {
     const std::string bytes = read_file(folder + name + ".sprat");
     versions.insert(version_of(bytes));
-    EXPECT_TRUE(serialize_model(parse_model(bytes, name)) == bytes) << name;
+    EXPECT_TRUE(store::serialize_model(store::parse_model(bytes, name)) == bytes) << name;
     const Predictions predictions =
         Model::load(folder + name + ".sprat").predict(folder + "rows.csv");
     std::vector<double> actual = predictions.values;
@@ -179,7 +179,7 @@ TEST_F(ModelFile, ArchivedModelsStillPredictTheSame) {
     const std::vector<double> expected(std::istream_iterator<double>(file), {});
     EXPECT_TRUE(all_close(actual, expected, 1e-5)) << name;
   }
-  for (int version = 1; version <= model_format_version; ++version)
+  for (int version = 1; version <= store::model_format_version; ++version)
     EXPECT_TRUE(versions.contains(std::to_string(version))) << "no file of version " << version;
 }
 
@@ -191,7 +191,7 @@ TEST(Safetensors, ReadsEveryFloatingType) {
     return std::string(reinterpret_cast<const char*>(&value), sizeof value);
   };
   const std::array<std::uint16_t, 4> halves = {0x3e00, 0xc000, 0x0001, 0xc0a0};
-  const TensorFile file = parse_safetensors(
+  const store::TensorFile file = store::parse_safetensors(
       bytes_of(std::uint64_t{header.size()}) + header + bytes_of(halves) + bytes_of(0.25), "", "");
   EXPECT_THAT(file.tensors.at("h").values, ElementsAre(1.5, -2, 0x1p-24));
   EXPECT_THAT(file.tensors.at("b").values, ElementsAre(-5));

@@ -1,7 +1,7 @@
 // A run's accounting, its limits and its failures.
 #include <numeric>
 
-#include "store/safetensors.h"
+#include "store/safetensors/safetensors.h"
 #include "train/fixture.h"
 
 namespace sprat::test {
@@ -98,9 +98,9 @@ TEST_F(Plain, ALargeTableGivesTheSameModelAndWarningsOnAnyThreads) {
 }
 
 TEST_F(Plain, CategoriesAreOneHotInSortedOrder) {
-  TensorFile start;
-  put_layer(start, "0", {{1, 10, 100, 1000}, {0}});
-  options.init = scratch.write("start", serialize_safetensors(start));
+  store::TensorFile start;
+  store::put_layer(start, "0", {{1, 10, 100, 1000}, {0}});
+  options.init = scratch.write("start", store::serialize_safetensors(start));
   options.task = Task::regression;
   options.lr = 1e-20;
   const Model model =
@@ -109,14 +109,14 @@ TEST_F(Plain, CategoriesAreOneHotInSortedOrder) {
 }
 
 TEST_F(Plain, InitMustFitTheNetwork) {
-  TensorFile start;
-  put_layer(start, "0", {std::vector<float>(6), {0, 0}});
-  put_layer(start, "2", {{0, 0}, {0}});
-  options.init = scratch.write("start", serialize_safetensors(start));
+  store::TensorFile start;
+  store::put_layer(start, "0", {std::vector<float>(6), {0, 0}});
+  store::put_layer(start, "2", {{0, 0}, {0}});
+  options.init = scratch.write("start", store::serialize_safetensors(start));
   EXPECT_THAT(refusal(line_table()),
               HasSubstr("its layers are 3-2-1, but this table and these flags need 2-2-1"));
   start.tensors["1.running_mean"] = {{2}, {0, 0}};
-  options.init = scratch.write("start", serialize_safetensors(start));
+  options.init = scratch.write("start", store::serialize_safetensors(start));
   EXPECT_THAT(refusal(line_table()), HasSubstr("\"1.running_mean\" is not part of a linear layer"));
 }
 

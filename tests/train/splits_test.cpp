@@ -32,15 +32,15 @@ struct Sample {
     }
   }
 
-  Population population() const { return {name, data, Task::classification, keys}; }
+  training::Population population() const { return {name, data, Task::classification, keys}; }
 
-  void expect_sound(const Split& split) const {
+  void expect_sound(const training::Split& split) const {
     ASSERT_FALSE(split.train.empty() || split.scored.empty());
     EXPECT_TRUE(std::ranges::is_sorted(split.train) && std::ranges::is_sorted(split.scored));
     for (const RowIndex row : split.scored)
       ASSERT_FALSE(std::ranges::binary_search(split.train, row));
-    const RowKeys train = keys.of(split.train);
-    const RowKeys scored = keys.of(split.scored);
+    const training::RowKeys train = keys.of(split.train);
+    const training::RowKeys scored = keys.of(split.scored);
     const std::set<std::uint32_t> trained(train.groups.begin(), train.groups.end());
     for (const std::uint32_t group : scored.groups) ASSERT_FALSE(trained.contains(group));
     if (!keys.times.empty()) {
@@ -50,7 +50,7 @@ struct Sample {
 
   std::string name = "t.csv";
   Dataset data;
-  RowKeys keys;
+  training::RowKeys keys;
 };
 
 TEST(Splits, NoGroupOrTimeIsOnBothSidesAndNoRowIsScoredTwice) {
@@ -62,7 +62,7 @@ TEST(Splits, NoGroupOrTimeIsOnBothSidesAndNoRowIsScoredTwice) {
     const std::size_t groups = seed % 2 == 1 ? (both ? 60 : count) + random.below(20) : 0;
     const std::size_t times = seed % 4 >= 2 ? (both ? 60 : count + 1) + random.below(20) : 0;
     const Sample sample((both ? 900 : 40) + random.below(200), groups, times, seed);
-    const Folds folds(sample.population(), count, seed);
+    const training::Folds folds(sample.population(), count, seed);
     std::vector<int> scored(sample.data.rows());
     for (std::size_t fold = 0; fold < count; ++fold) {
       sample.expect_sound(folds[fold]);
@@ -70,7 +70,8 @@ TEST(Splits, NoGroupOrTimeIsOnBothSidesAndNoRowIsScoredTwice) {
     }
     EXPECT_EQ(std::ranges::max(scored), 1);
     EXPECT_EQ(std::ranges::min(scored), times > 0 ? 0 : 1);
-    for (const Member& member : keyed_members(sample.population(), 1 + random.below(14), seed)) {
+    for (const Member& member :
+         training::keyed_members(sample.population(), 1 + random.below(14), seed)) {
       if (!member.held_out.empty()) sample.expect_sound({member.rows, member.held_out});
     }
   }
@@ -79,7 +80,7 @@ TEST(Splits, NoGroupOrTimeIsOnBothSidesAndNoRowIsScoredTwice) {
 TEST(Splits, ACutMovesToTheNearestChangeOfTime) {
   Sample sample(9, 0, 0);
   sample.keys.times = {9, 1, 1, 2, 2, 2, 2, 7, 8};
-  const Folds folds(sample.population(), 2, 0);
+  const training::Folds folds(sample.population(), 2, 0);
   EXPECT_THAT(folds[0].train, ElementsAre(1, 2));
   EXPECT_THAT(folds[0].scored, ElementsAre(3, 4, 5, 6));
   EXPECT_THAT(folds[1].scored, ElementsAre(0, 7, 8));
@@ -91,7 +92,7 @@ TEST(Splits, GroupsOfARareClassAreSpreadOverTheFolds) {
     sample.keys.groups.push_back(row / 5);
     sample.data.target(row) = row < 20 ? 1 : 0;
   }
-  const Folds folds(sample.population(), 4, 3);
+  const training::Folds folds(sample.population(), 4, 3);
   for (std::size_t fold = 0; fold < 4; ++fold) {
     EXPECT_EQ(folds[fold].scored.size(), 50);
     EXPECT_EQ(std::ranges::count_if(folds[fold].scored, [](RowIndex row) { return row < 20; }), 5);
@@ -101,13 +102,13 @@ TEST(Splits, GroupsOfARareClassAreSpreadOverTheFolds) {
 TEST(Splits, HalfOfATimedBagValidatesAndHalfLearnsFromTheLatestRowsToo) {
   Sample sample(80, 0, 0);
   for (int row = 0; row < 80; ++row) sample.keys.times.push_back(row);
-  const std::vector<Member> members = keyed_members(sample.population(), 8, 0);
+  const std::vector<Member> members = training::keyed_members(sample.population(), 8, 0);
   for (std::size_t index = 0; index < 8; ++index) {
     EXPECT_EQ(members[index].rows.size(), index < 4 ? 70 : 80);
     EXPECT_EQ(members[index].held_out.size(), index < 4 ? 10 : 0);
   }
   sample.keys.times.assign(80, 1);
-  for (const Member& member : keyed_members(sample.population(), 8, 0))
+  for (const Member& member : training::keyed_members(sample.population(), 8, 0))
     EXPECT_EQ(member.held_out.size(), 10);
 }
 
@@ -116,7 +117,7 @@ TEST(Splits, ASubsetIsSplitWithinItself) {
   std::vector<RowIndex> among(50);
   std::iota(among.begin(), among.end(), 50);
   std::vector<RowIndex> scored;
-  for (const Split& split : split_rows(sample.population(), among, 3, 0)) {
+  for (const training::Split& split : training::split_rows(sample.population(), among, 3, 0)) {
     sample.expect_sound(split);
     EXPECT_EQ(split.train.size() + split.scored.size(), 50);
     scored.insert(scored.end(), split.scored.begin(), split.scored.end());
@@ -127,14 +128,14 @@ TEST(Splits, ASubsetIsSplitWithinItself) {
 
 TEST(Splits, TooLittleToSplitIsRefusedWithWhatWouldWork) {
   const auto refusal = [](const Sample& sample, std::size_t count) {
-    return error_from([&] { static_cast<void>(Folds(sample.population(), count, 0)); });
+    return error_from([&] { static_cast<void>(training::Folds(sample.population(), count, 0)); });
   };
   EXPECT_THAT(refusal({4, 0, 0}, 5), HasSubstr("--cv 5 needs at least 5 rows, but it has 4."));
   EXPECT_THAT(refusal({50, 3, 0}, 5), HasSubstr("5 groups, but column \"g\" has 3."));
   EXPECT_THAT(refusal({50, 3, 0}, 5), HasSubstr("Use --cv 3 or fewer."));
   EXPECT_THAT(refusal({50, 0, 5}, 5), HasSubstr("Use --cv 4 or fewer."));
   EXPECT_THAT(refusal({50, 0, 2}, 2), testing::Not(HasSubstr("Use --cv")));
-  EXPECT_THAT(error_from([] { keyed_members(Sample(50, 1, 0).population(), 8, 0); }),
+  EXPECT_THAT(error_from([] { training::keyed_members(Sample(50, 1, 0).population(), 8, 0); }),
               HasSubstr("one group in column \"g\""));
 
   Sample entangled(6, 0, 0);

@@ -6,9 +6,9 @@
 
 #include "base/random.h"
 #include "features/curve.h"
+#include "infer/scores.h"
 #include "support/property.h"
 #include "train/bag.h"
-#include "train/scores.h"
 
 namespace sprat::test {
 namespace {
@@ -18,7 +18,7 @@ using testing::ElementsAre;
 using testing::Pair;
 
 TEST(Curve, ScalesByMedianAndQuartilesThenClips) {
-  const Curve curve = fit_curve({0, 10, 20, 30, 1e9}, 8);
+  const features::Curve curve = features::fit_curve({0, 10, 20, 30, 1e9}, 8);
   EXPECT_EQ(curve.centre, 20);
   EXPECT_EQ(curve.spread, 20);
   EXPECT_DOUBLE_EQ(curve.scale(80), 3 / std::sqrt(2));
@@ -30,14 +30,14 @@ TEST(Curve, ScalesByMedianAndQuartilesThenClips) {
 TEST(Curve, AMostlyZeroColumnKeepsItsKnotsForTheRest) {
   std::vector<double> values(9000, 0);
   for (int value = 1; value <= 1000; ++value) values.push_back(value);
-  EXPECT_NEAR(static_cast<double>(fit_curve(values, 20).knots.size()), 22, 3);
+  EXPECT_NEAR(static_cast<double>(features::fit_curve(values, 20).knots.size()), 22, 3);
 }
 
 TEST(Curve, PositionsRiseAndStayOnTheKnots) {
   check_property(200, [](const std::vector<double>& drawn, double a, double b) {
     std::vector<double> values = drawn;
     values.push_back(0);
-    const Curve curve = fit_curve(values, 8);
+    const features::Curve curve = features::fit_curve(values, 8);
     const double low = curve.position(std::min(a, b));
     const double high = curve.position(std::max(a, b));
     RC_ASSERT(0 <= low);
@@ -50,7 +50,7 @@ TEST(Folds, EachRowIsHeldOutOnceAndEachClassIsShared) {
   Dataset data(100, 1);
   for (std::size_t row = 0; row < 10; ++row) data.target(row) = 1;
   std::vector<int> held(100);
-  for (const Member& member : fold_members(data, Task::classification, 5, 1)) {
+  for (const Member& member : training::fold_members(data, Task::classification, 5, 1)) {
     EXPECT_EQ(member.rows.size(), 80);
     EXPECT_EQ(std::ranges::count_if(member.held_out, [](RowIndex row) { return row < 10; }), 2);
     for (const RowIndex row : member.held_out) {
@@ -73,27 +73,27 @@ TEST(Calibration, UndoesOverconfidence) {
     job.members[0].held_out.push_back(row);
     outputs[0].push_back(static_cast<float>(2.5 * logit));
   }
-  EXPECT_NEAR(calibrate(job, data, outputs), 0.4, 0.02);
+  EXPECT_NEAR(training::calibrate(job, data, outputs), 0.4, 0.02);
 }
 
 TEST(Scores, Classification) {
   std::vector<double> probabilities;
   for (const double p : {0.1, 0.4, 0.4, 0.8}) probabilities.insert(probabilities.end(), {1 - p, p});
-  EXPECT_THAT(exact_scores(probabilities, std::vector<double>{0, 0, 1, 1}),
+  EXPECT_THAT(infer::exact_scores(probabilities, std::vector<double>{0, 0, 1, 1}),
               ElementsAre(Pair("accuracy", 0.75), Pair("auc", 0.875),
                           Pair("log_loss", DoubleEq(-std::log(0.9 * 0.6 * 0.4 * 0.8) / 4))));
-  EXPECT_TRUE(std::isnan(exact_scores(probabilities, std::vector<double>(4, 1)).at("auc")));
+  EXPECT_TRUE(std::isnan(infer::exact_scores(probabilities, std::vector<double>(4, 1)).at("auc")));
 }
 
 TEST(Scores, Regression) {
-  EXPECT_THAT(exact_scores(std::vector<double>{1, 2, 6}, std::vector<double>{1, 3, 8}),
+  EXPECT_THAT(infer::exact_scores(std::vector<double>{1, 2, 6}, std::vector<double>{1, 3, 8}),
               ElementsAre(Pair("mae", 1), Pair("r2", DoubleEq(1 - 5.0 / 26)),
                           Pair("rmse", DoubleEq(std::sqrt(5.0 / 3)))));
 }
 
 TEST(Scores, ALargeMeanCostsNoPrecision) {
-  EXPECT_NEAR(exact_scores(std::vector{1e12 + 1, 1e12 + 2, 1e12 + 6},
-                           std::vector{1e12 + 1, 1e12 + 3, 1e12 + 8})
+  EXPECT_NEAR(infer::exact_scores(std::vector{1e12 + 1, 1e12 + 2, 1e12 + 6},
+                                  std::vector{1e12 + 1, 1e12 + 3, 1e12 + 8})
                   .at("r2"),
               1 - 5.0 / 26, 1e-9);
 }
@@ -112,12 +112,12 @@ TEST(Scores, PastTheirMemoryOnlyTheAucChangesAndHardlyAtAll) {
       const double total = std::accumulate(odds.begin(), odds.end(), 0.0);
       for (const double each : odds) chances.push_back(each / total);
     }
-    ScoreSum sum(classes, 1 << 20);
+    infer::ScoreSum sum(classes, 1 << 20);
     for (std::size_t first = 0; first < labels.size(); first += 1000) {
       sum.add(std::span(chances).subspan(first * classes, 1000 * classes),
               std::span(labels).subspan(first, 1000));
     }
-    const Scores exact = exact_scores(chances, labels);
+    const infer::Scores exact = infer::exact_scores(chances, labels);
     EXPECT_FALSE(sum.exact());
     EXPECT_THAT(sum.scores(), ElementsAre(Pair("accuracy", exact.at("accuracy")),
                                           Pair("auc", testing::DoubleNear(exact.at("auc"), 1e-5)),
@@ -127,8 +127,8 @@ TEST(Scores, PastTheirMemoryOnlyTheAucChangesAndHardlyAtAll) {
 
 TEST(Scores, AnEstimateLeavesOutWhatIsUndefined) {
   const double nan = std::nan("");
-  const Estimates estimates = estimate_scores(
-      std::vector<Scores>{{{"a", 1}, {"b", nan}}, {{"a", nan}, {"b", 4}}, {{"a", 5}, {"b", nan}}});
+  const Estimates estimates = infer::estimate_scores(std::vector<infer::Scores>{
+      {{"a", 1}, {"b", nan}}, {{"a", nan}, {"b", 4}}, {{"a", 5}, {"b", nan}}});
   EXPECT_EQ(estimates.at("a").mean, 3);
   EXPECT_DOUBLE_EQ(estimates.at("a").spread, std::sqrt(8));
   EXPECT_EQ(estimates.at("b").mean, 4);

@@ -9,8 +9,8 @@
 #include "store/model_file.h"
 #include "support/empty_cache.h"
 #include "train/fit.h"
-#include "train/plain.h"
 #include "train/recipe.h"
+#include "train/recipe/plain.h"
 
 namespace sprat::test {
 namespace {
@@ -25,21 +25,21 @@ class Streaming : public Training {
     Run(const std::string& text, const TrainOptions& options, std::size_t memory)
         : context(options, nullptr) {
       context.pin_memory(memory);
-      prepared = prepare({"t.csv", text}, options, context);
-      plan = options.plain ? plain_plan(prepared, options, context)
-                           : default_plan(prepared, options, context);
+      prepared = training::prepare({"t.csv", text}, options, context);
+      plan = options.plain ? training::plain_plan(prepared, options, context)
+                           : training::default_plan(prepared, options, context);
     }
 
     Context context;
-    Prepared prepared;
-    Plan plan;
+    training::Prepared prepared;
+    training::Plan plan;
   };
 
-  Fitted fit_within(std::size_t memory, const std::string& text) {
+  training::Fitted fit_within(std::size_t memory, const std::string& text) {
     recorder = {};
     Context context(options, &recorder);
     context.pin_memory(memory);
-    Fitted fitted = fit({"t.csv", text}, options, context);
+    training::Fitted fitted = training::fit({"t.csv", text}, options, context);
     EXPECT_EQ(recorder.notes.find("streamed from disk") != std::string::npos, memory < plenty);
     return fitted;
   }
@@ -58,8 +58,8 @@ std::string numbered_rows(std::size_t rows) {
 }
 
 /// The first input of each row of one epoch, in order.
-std::vector<float> epoch_of(const Plan& plan, std::size_t epoch) {
-  const RowStream& stream = *plan.stream;
+std::vector<float> epoch_of(const training::Plan& plan, std::size_t epoch) {
+  const training::RowStream& stream = *plan.stream;
   const std::size_t windows = plan.steps_per_epoch() / stream.steps_per_window(plan.job);
   Dataset window(plan.job.members[0].rows.size(), stream.inputs());
   std::vector<float> firsts;
@@ -99,7 +99,7 @@ TEST_F(Streaming, HeldOutRowsAreNeverTrainedOn) {
   for (const bool shuffle : {true, false}) {
     options.shuffle = shuffle;
     const Run run(numbered_rows(3000), options, 100'000);
-    const RowStream& stream = *run.plan.stream;
+    const training::RowStream& stream = *run.plan.stream;
     std::set<float> seen;
     Dataset window(run.plan.job.members[0].rows.size(), 1);
     for (std::size_t index = 0; index < 3000 / window.rows() + 2; ++index) {
@@ -147,16 +147,16 @@ TEST_F(Streaming, EncodingsLabelsAndWarningsComeFromAllRows) {
       "oops,99,2025-01-01,late,1,7\n40,99,2025-01-01,late,1,7\n";
   for (const bool plain : {false, true}) {
     options.plain = plain;
-    Fitted whole = fit_within(plenty, text);
-    Fitted streamed = fit_within(80'000, text);
+    training::Fitted whole = fit_within(plenty, text);
+    training::Fitted streamed = fit_within(80'000, text);
     EXPECT_THAT(streamed.model.target.labels, ElementsAre("0", "1", "2", "7"));
     EXPECT_EQ(streamed.report.rows, whole.report.rows);
     for (const char* code : {"stray_values", "rows_without_target"})
       EXPECT_EQ(warned(streamed.report.warnings, code), warned(whole.report.warnings, code));
     EXPECT_THAT(warned(streamed.report.warnings, "stray_values"), HasSubstr("line 4002"));
     streamed.model.bags = whole.model.bags;
-    save_model(whole.model, scratch.path("whole"));
-    save_model(streamed.model, scratch.path("streamed"));
+    store::save_model(whole.model, scratch.path("whole"));
+    store::save_model(streamed.model, scratch.path("streamed"));
     EXPECT_EQ(read_file(scratch.path("streamed")), read_file(scratch.path("whole")));
   }
 }
@@ -184,7 +184,8 @@ TEST_F(Streaming, NeitherThreadsNorCallsNorARestoreChangeAStep) {
   const std::vector<float> schedule(400, 1);
   options.threads = 1;
   Run first(text, options, 60'000);
-  const auto unbroken = make_trainer(first.plan, first.prepared.data, first.context.backend());
+  const auto unbroken =
+      training::make_trainer(first.plan, first.prepared.data, first.context.backend());
   std::vector<double> expected(3 * schedule.size());
   unbroken->run(schedule, expected);
 
@@ -193,7 +194,8 @@ TEST_F(Streaming, NeitherThreadsNorCallsNorARestoreChangeAStep) {
   std::vector<MemberState> states;
   for (std::size_t done = 0, count = 1; done < schedule.size(); done += count, count += 13) {
     count = std::min(count, schedule.size() - done);
-    const auto trainer = make_trainer(second.plan, second.prepared.data, second.context.backend());
+    const auto trainer =
+        training::make_trainer(second.plan, second.prepared.data, second.context.backend());
     if (done > 0) trainer->restore(done, states);
     std::vector<double> losses(3 * count);
     trainer->run(std::span(schedule).first(count), losses);
@@ -232,7 +234,8 @@ TEST_F(Streaming, RowKeysAreTheSameThoughTheColumnsAreOnDisk) {
   const Run whole(text, options, plenty);
   const Run tight(text, options, 450'000);
   ThreadPool pool(1);
-  TableReader reader("t.csv", text, {}, pool, nullptr, default_chunk_size, Budget(450'000));
+  table::TableReader reader("t.csv", text, {}, pool, nullptr, table::default_chunk_size,
+                            table::Budget(450'000));
   ASSERT_TRUE(reader.read().columns[1].stored);
   EXPECT_EQ(tight.prepared.keys.groups, whole.prepared.keys.groups);
   EXPECT_EQ(tight.prepared.keys.times, whole.prepared.keys.times);

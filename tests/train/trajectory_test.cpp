@@ -4,7 +4,7 @@
 
 #include "backend/reference/reference.h"
 #include "sprat/names.h"
-#include "store/safetensors.h"
+#include "store/safetensors/safetensors.h"
 #include "support/backends.h"
 #include "support/compare.h"
 #include "support/scratch.h"
@@ -48,13 +48,15 @@ class Trajectory : public testing::TestWithParam<BackendChoice> {
   /// Returns the number of steps compared.
   static std::size_t expect_match(const fs::path& path, const fs::path& tables) {
     const json recording =
-        json::parse(parse_safetensors(read_file(path_text(path)), path_text(path), "a recording")
+        json::parse(store::parse_safetensors(read_file(system::path_text(path)),
+                                             system::path_text(path), "a recording")
                         .metadata.at("recording"));
     const TrainOptions options = options_of(recording["options"], path);
     Recorder recorder;
     Context context(options, &recorder);
     context.use(GetParam().make(context.pool()));
-    fit(path_text(tables / recording["options"]["table"].get<std::string>()), options, context);
+    training::fit(system::path_text(tables / recording["options"]["table"].get<std::string>()),
+                  options, context);
     EXPECT_TRUE(all_close(recorder.losses, recording["losses"].get<std::vector<double>>(), 1e-5))
         << path;
     return recorder.losses.size();

@@ -233,7 +233,7 @@ TEST_F(Validating, PlainMembersDifferAndTheFirstIsThePlainModel) {
     options.members = count;
     options.threads = threads;
     train_on(mixed_table(100)).model.save(scratch.path("m"));
-    return load_model(scratch.path("m")).bags[0].members;
+    return store::load_model(scratch.path("m")).bags[0].members;
   };
   const std::vector<Parameters> many = members(19, 1);
   ASSERT_EQ(many.size(), 19);

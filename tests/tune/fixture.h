@@ -21,17 +21,18 @@ class Tuning : public testing::Test {
     options.device = "cpu";
   }
 
-  Prepared prepared_from(const std::string& text) {
+  training::Prepared prepared_from(const std::string& text) {
     Context context(options, nullptr);
-    return prepare(scratch.write("train.csv", text), options, context);
+    return training::prepare(scratch.write("train.csv", text), options, context);
   }
 
-  Tuned tune_on(const std::string& text, Runner& runner, Observer* observer = nullptr) {
+  tuning::Tuned tune_on(const std::string& text, tuning::Runner& runner,
+                        Observer* observer = nullptr) {
     Context context(options, observer);
-    return search(scratch.write("train.csv", text), options, runner, context);
+    return tuning::search(scratch.write("train.csv", text), options, runner, context);
   }
-  Tuned tune_on(const std::string& text, Observer* observer = nullptr) {
-    return tune_on(text, *local_runner(), observer);
+  tuning::Tuned tune_on(const std::string& text, Observer* observer = nullptr) {
+    return tune_on(text, *tuning::local_runner(), observer);
   }
 
   Scratch scratch;

@@ -17,13 +17,13 @@ bool overlap(const std::vector<RowIndex>& first, const std::vector<RowIndex>& se
 }
 
 TEST_F(Parts, TheRowsSetAsideAreInNoTrialsLane) {
-  const Prepared prepared = prepared_from(mixed_table(120));
-  const Track track = lay_track(prepared, 1);
-  const Course& course = track.course;
+  const training::Prepared prepared = prepared_from(mixed_table(120));
+  const tuning::Track track = tuning::lay_track(prepared, 1);
+  const tuning::Course& course = track.course;
   EXPECT_EQ(course.set_aside.size(), 20);
   ASSERT_GT(course.lanes.size(), track.trial_lanes);
   for (std::size_t index = 0; index < course.lanes.size(); ++index) {
-    const Lane& lane = course.lanes[index];
+    const tuning::Lane& lane = course.lanes[index];
     const bool refit = index >= track.trial_lanes;
     EXPECT_FALSE(overlap(lane.rows, lane.held_out));
     EXPECT_EQ(lane.rows.size() + lane.held_out.size(), refit ? 120 : 100);
@@ -36,15 +36,15 @@ TEST_F(Parts, TheSpaceVariesWhatIsNotGivenAndNothingElse) {
   options = {};
   options.dropout = 0.123;
   options.activation = Activation::tanh;
-  const Prepared prepared = prepared_from(mixed_table(400));
-  const Space space(prepared, options, 300);
+  const training::Prepared prepared = prepared_from(mixed_table(400));
+  const tuning::Space space(prepared, options, 300);
   Random random(0);
   std::set<std::vector<std::size_t>> sizes;
   std::set<std::size_t> waves;
   std::set<double> rates;
   for (int draw = 0; draw < 100; ++draw) {
-    const SearchPoint point = random_point(random);
-    const Recipe recipe = space.recipe(cross(point, point, random));
+    const tuning::SearchPoint point = tuning::random_point(random);
+    const Recipe recipe = space.recipe(tuning::cross(point, point, random));
     EXPECT_EQ(recipe.dropout, 0.123);
     EXPECT_EQ(recipe.activation, Activation::tanh);
     EXPECT_THAT(recipe.batch_size, testing::AllOf(testing::Ge(1), testing::Le(300)));
@@ -60,17 +60,20 @@ TEST_F(Parts, TheSpaceVariesWhatIsNotGivenAndNothingElse) {
 
 TEST_F(Parts, ADivergingTrialHarmsNoOtherInItsHeat) {
   options.optimizer = Optimizer::sgd;
-  const Prepared prepared = prepared_from(generate("x,y", 100, [](Random& random) {
+  const training::Prepared prepared = prepared_from(generate("x,y", 100, [](Random& random) {
     const double x = random.normal();
     return fmt::format("{},{}", x, 3 * x);
   }));
-  const Track track = lay_track(prepared, 1);
-  const Entry sound = {Space(prepared, options, track.member_rows).recipe({}), 7, {0, 1}};
-  Entry wild = sound;
+  const tuning::Track track = tuning::lay_track(prepared, 1);
+  const tuning::Entry sound = {
+      tuning::Space(prepared, options, track.member_rows).recipe({}), 7, {0, 1}};
+  tuning::Entry wild = sound;
   wild.recipe.lr = 1e20;
   Context context(options, nullptr);
-  const HeatResult alone = run_heat(track.course, {{sound}, 40}, std::nullopt, context);
-  const HeatResult beside = run_heat(track.course, {{wild, sound}, 40}, std::nullopt, context);
+  const tuning::HeatResult alone =
+      tuning::run_heat(track.course, {{sound}, 40}, std::nullopt, context);
+  const tuning::HeatResult beside =
+      tuning::run_heat(track.course, {{wild, sound}, 40}, std::nullopt, context);
   EXPECT_TRUE(beside.entries[0].members.empty());
   ASSERT_EQ(alone.entries[0].members.size(), 2);
   EXPECT_EQ(beside.entries[1].members, alone.entries[0].members);
@@ -79,12 +82,12 @@ TEST_F(Parts, ADivergingTrialHarmsNoOtherInItsHeat) {
 }
 
 TEST_F(Parts, ABlendPairsOppositeErrorsAndDropsTheUseless) {
-  const Prepared prepared = prepared_from(generate("x,y", 600, [](Random& random) {
+  const training::Prepared prepared = prepared_from(generate("x,y", 600, [](Random& random) {
     return fmt::format("{},{}", random.normal(), random.normal());
   }));
-  const Track track = lay_track(prepared, 1);
-  const Examiner examiner = Examiner::of_set_aside(track.course);
-  std::vector<Marks> candidates(3);
+  const tuning::Track track = tuning::lay_track(prepared, 1);
+  const tuning::Examiner examiner = tuning::Examiner::of_set_aside(track.course);
+  std::vector<tuning::Marks> candidates(3);
   for (const RowIndex row : track.course.set_aside) {
     const double truth =
         prepared.target.centre + prepared.target.spread * prepared.data.target(row);
@@ -92,8 +95,8 @@ TEST_F(Parts, ABlendPairsOppositeErrorsAndDropsTheUseless) {
     candidates[1].push_back(-truth);
     candidates[2].push_back(truth - 0.1);
   }
-  EXPECT_THAT(blend_weights(candidates, examiner, 8, 0), testing::ElementsAre(0.5, 0, 0.5));
-  EXPECT_THAT(blend_weights(candidates, examiner, 1, 0), testing::ElementsAre(1, 0, 0));
+  EXPECT_THAT(tuning::blend_weights(candidates, examiner, 8, 0), testing::ElementsAre(0.5, 0, 0.5));
+  EXPECT_THAT(tuning::blend_weights(candidates, examiner, 1, 0), testing::ElementsAre(1, 0, 0));
   EXPECT_NEAR(examiner.score(candidates[0]), 0.1, 1e-3);
 }
 

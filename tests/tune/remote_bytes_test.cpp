@@ -1,4 +1,4 @@
-#include "tune/remote_bytes.h"
+#include "tune/remote/messages.h"
 
 #include <gmock/gmock.h>
 #include <zlib.h>
@@ -9,7 +9,7 @@
 #include "support/scratch.h"
 #include "support/tables.h"
 #include "train/recipe.h"
-#include "tune/remote_parcel.h"
+#include "tune/remote/archive.h"
 
 namespace sprat::test {
 namespace {
@@ -28,23 +28,23 @@ class RemoteBytes : public testing::Test {
   RemoteBytes() {
     options.hidden = {3};
     options.knots = 4;
-    prepared = prepare(scratch.write("t.csv", mixed_table(60)), options, context);
-    const Recipe recipe = default_recipe(prepared, options, 30);
+    prepared = training::prepare(scratch.write("t.csv", mixed_table(60)), options, context);
+    const Recipe recipe = training::default_recipe(prepared, options, 30);
     heat = {{{recipe, 1, {0, 1}}, {recipe, 2, {1}}}, 5};
     heat.entries[1].recipe.dropout = 0.25;
   }
 
   std::string packed_course() const {
     std::string bytes;
-    pack_course(course, [&](std::string_view piece) { bytes += piece; });
+    tuning::pack_course(course, [&](std::string_view piece) { bytes += piece; });
     return bytes;
   }
   std::string course_refusal() const {
-    return error_from([&] { unpack_course(packed_course()); });
+    return error_from([&] { tuning::unpack_course(packed_course()); });
   }
 
-  HeatResult run(const Course& on, const Heat& what) {
-    HeatResult result = run_heat(on, what, std::nullopt, context);
+  tuning::HeatResult run(const tuning::Course& on, const tuning::Heat& what) {
+    tuning::HeatResult result = tuning::run_heat(on, what, std::nullopt, context);
     result.seconds = 0;
     return result;
   }
@@ -52,20 +52,22 @@ class RemoteBytes : public testing::Test {
   /// Calls `check` with the bytes and the reader of each of the three kinds.
   template <typename Check>
   void for_each_kind(const Check& check) {
-    check(packed_course(), [](std::string_view bytes) { unpack_course(bytes); });
-    check(pack_heat(heat), [&](std::string_view bytes) { unpack_heat(bytes, course); });
-    check(pack_result(run(course, heat)),
-          [&](std::string_view bytes) { unpack_result(bytes, course, heat); });
+    check(packed_course(), [](std::string_view bytes) { tuning::unpack_course(bytes); });
+    check(tuning::pack_heat(heat),
+          [&](std::string_view bytes) { tuning::unpack_heat(bytes, course); });
+    check(tuning::pack_result(run(course, heat)),
+          [&](std::string_view bytes) { tuning::unpack_result(bytes, course, heat); });
   }
 
   Scratch scratch;
   TrainOptions options;
   Context context{options, nullptr};
-  Prepared prepared;
-  Course course = {prepared,
-                   {{rows_from(0, 30), rows_from(30, 20)}, {rows_from(20, 30), rows_from(0, 15)}},
-                   rows_from(50, 10)};
-  Heat heat;
+  training::Prepared prepared;
+  tuning::Course course = {
+      prepared,
+      {{rows_from(0, 30), rows_from(30, 20)}, {rows_from(20, 30), rows_from(0, 15)}},
+      rows_from(50, 10)};
+  tuning::Heat heat;
 };
 
 std::string with_checksum(std::string bytes) {
@@ -77,10 +79,11 @@ std::string with_checksum(std::string bytes) {
 }
 
 TEST_F(RemoteBytes, AHeatGivesTheSameResultAfterTheJourney) {
-  const auto there = unpack_course(packed_course());
-  const Heat arrived = unpack_heat(pack_heat(heat), there->course);
-  const HeatResult back = unpack_result(pack_result(run(there->course, arrived)), course, heat);
-  const HeatResult here = run(course, heat);
+  const auto there = tuning::unpack_course(packed_course());
+  const tuning::Heat arrived = tuning::unpack_heat(tuning::pack_heat(heat), there->course);
+  const tuning::HeatResult back =
+      tuning::unpack_result(tuning::pack_result(run(there->course, arrived)), course, heat);
+  const tuning::HeatResult here = run(course, heat);
   ASSERT_EQ(back.entries.size(), 2U);
   EXPECT_EQ(back.steps, 5U);
   for (std::size_t entry = 0; entry < 2; ++entry) {
@@ -96,14 +99,15 @@ TEST_F(RemoteBytes, ALargeTableGoesInPieces) {
   prepared.data = Dataset(150'000, prepared.data.inputs());
   prepared.data.weight(149'999) = 7;
   std::size_t largest = 0;
-  pack_course(course, [&](std::string_view piece) { largest = std::max(largest, piece.size()); });
+  tuning::pack_course(course,
+                      [&](std::string_view piece) { largest = std::max(largest, piece.size()); });
   EXPECT_EQ(largest, 1U << 20);
-  EXPECT_EQ(unpack_course(packed_course())->prepared.data.weight(149'999), 7);
+  EXPECT_EQ(tuning::unpack_course(packed_course())->prepared.data.weight(149'999), 7);
 }
 
 TEST_F(RemoteBytes, AnotherVersionIsRefusedByName) {
   for_each_kind([](std::string bytes, const auto& unpack) {
-    bytes.replace(bytes.find(parcel_version()), parcel_version().size(), "0.0.7");
+    bytes.replace(bytes.find(tuning::parcel_version()), tuning::parcel_version().size(), "0.0.7");
     EXPECT_THAT(error_from([&] { unpack(with_checksum(bytes)); }),
                 AllOf(HasSubstr("from sprat \"0.0.7\""), HasSubstr("same version")));
   });
@@ -121,7 +125,8 @@ TEST_F(RemoteBytes, CutsAndFlippedBitsAreRefused) {
       EXPECT_THROW(unpack(with_checksum(bytes.substr(0, at))), Error) << at;
     }
   });
-  EXPECT_THAT(error_from([&] { unpack_course(pack_heat(heat)); }), HasSubstr("label"));
+  EXPECT_THAT(error_from([&] { tuning::unpack_course(tuning::pack_heat(heat)); }),
+              HasSubstr("label"));
 }
 
 TEST_F(RemoteBytes, ACourseHasNoIndexOutOfRange) {
@@ -136,7 +141,9 @@ TEST_F(RemoteBytes, ACourseHasNoIndexOutOfRange) {
 }
 
 TEST_F(RemoteBytes, AHeatFitsItsCourse) {
-  const auto refusal = [&] { return error_from([&] { unpack_heat(pack_heat(heat), course); }); };
+  const auto refusal = [&] {
+    return error_from([&] { tuning::unpack_heat(tuning::pack_heat(heat), course); });
+  };
   heat.entries[1].lanes = {2};
   EXPECT_THAT(refusal(), HasSubstr("lanes"));
   heat.entries[1].recipe.hidden = {4};
@@ -146,8 +153,10 @@ TEST_F(RemoteBytes, AHeatFitsItsCourse) {
 }
 
 TEST_F(RemoteBytes, AResultFitsItsHeat) {
-  HeatResult result = run(course, heat);
-  const auto unpack = [&] { return unpack_result(pack_result(result), course, heat); };
+  tuning::HeatResult result = run(course, heat);
+  const auto unpack = [&] {
+    return tuning::unpack_result(tuning::pack_result(result), course, heat);
+  };
   result.entries[1] = {};  // It diverged.
   EXPECT_TRUE(unpack().entries[1].members.empty());
   result.entries[0].held_out[1].pop_back();

@@ -11,23 +11,25 @@ namespace {
 
 using testing::HasSubstr;
 
-Model model_of(const Tuned& tuned) { return Model(std::make_shared<ModelData>(tuned.model)); }
+Model model_of(const tuning::Tuned& tuned) {
+  return Model(std::make_shared<ModelData>(tuned.model));
+}
 
 /// Runs heats one at a time, last first, and lets a test see or change their results.
-class Meddler final : public Runner {
+class Meddler final : public tuning::Runner {
  public:
-  Capacity begin(const Course& given, const Heat& /*typical*/, std::optional<double> /*deadline*/,
-                 Context& context) override {
+  tuning::Capacity begin(const tuning::Course& given, const tuning::Heat& /*typical*/,
+                         std::optional<double> /*deadline*/, Context& context) override {
     course = &given;
     context_ = &context;
     return {workers, false, "cpu"};
   }
 
-  void run(std::span<const Heat> heats, std::optional<double> /*deadline*/,
-           FunctionRef<void(std::size_t, HeatResult)> finished,
+  void run(std::span<const tuning::Heat> heats, std::optional<double> /*deadline*/,
+           FunctionRef<void(std::size_t, tuning::HeatResult)> finished,
            FunctionRef<void()> waiting) override {
     for (std::size_t index = heats.size(); index-- > 0;) {
-      HeatResult result = run_heat(*course, heats[index], std::nullopt, *context_);
+      tuning::HeatResult result = tuning::run_heat(*course, heats[index], std::nullopt, *context_);
       meddle(heats[index], result);
       finished(index, std::move(result));
       waiting();
@@ -35,8 +37,9 @@ class Meddler final : public Runner {
   }
 
   std::size_t workers = 5;
-  const Course* course = nullptr;
-  std::function<void(const Heat&, HeatResult&)> meddle = [](const Heat&, HeatResult&) {};
+  const tuning::Course* course = nullptr;
+  std::function<void(const tuning::Heat&, tuning::HeatResult&)> meddle = [](const tuning::Heat&,
+                                                                            tuning::HeatResult&) {};
 
  private:
   Context* context_ = nullptr;
@@ -56,7 +59,7 @@ TEST_F(Tuning, LearnsAndItsScoreHoldsOnNewRows) {
   options.hidden = {16, 16};
   options.epochs = 12;
   options.trials = 4;
-  const Tuned tuned = tune_on(mixed_table(600));
+  const tuning::Tuned tuned = tune_on(mixed_table(600));
   const TuneReport& report = tuned.report;
   const double fresh =
       model_of(tuned).evaluate(scratch.write("new.csv", mixed_table(1000, 1))).scores["log_loss"];
@@ -87,26 +90,26 @@ TEST_F(Tuning, LaterRoundsHaveFewerTrialsAndMoreFolds) {
 TEST_F(Tuning, ACountOfTrialsGivesOneModelWhereverAndInWhateverOrderTheyRun) {
   options.trials = 12;
   const std::string table = mixed_table(60);
-  const std::string usual = serialize_model(tune_on(table).model);
+  const std::string usual = store::serialize_model(tune_on(table).model);
   Meddler meddler;
-  EXPECT_TRUE(serialize_model(tune_on(table, meddler).model) == usual);
+  EXPECT_TRUE(store::serialize_model(tune_on(table, meddler).model) == usual);
   options.threads = 1;
-  EXPECT_TRUE(serialize_model(tune_on(table).model) == usual);
+  EXPECT_TRUE(store::serialize_model(tune_on(table).model) == usual);
   options.seed = 1;
-  EXPECT_FALSE(serialize_model(tune_on(table).model) == usual);
+  EXPECT_FALSE(store::serialize_model(tune_on(table).model) == usual);
 }
 
 TEST_F(Tuning, WhatIsPredictedForTheRowsSetAsideChangesTheScoreAlone) {
   const std::string table = mixed_table(60);
-  const Tuned honest = tune_on(table);
+  const tuning::Tuned honest = tune_on(table);
   Meddler meddler;
-  meddler.meddle = [](const Heat& /*heat*/, HeatResult& result) {
-    for (Finish& finish : result.entries) {
+  meddler.meddle = [](const tuning::Heat& /*heat*/, tuning::HeatResult& result) {
+    for (tuning::Finish& finish : result.entries) {
       for (Outputs& outputs : finish.set_aside) std::ranges::fill(outputs, 0);
     }
   };
-  const Tuned blind = tune_on(table, meddler);
-  EXPECT_TRUE(serialize_model(blind.model) == serialize_model(honest.model));
+  const tuning::Tuned blind = tune_on(table, meddler);
+  EXPECT_TRUE(store::serialize_model(blind.model) == store::serialize_model(honest.model));
   EXPECT_NEAR(blind.report.validation_loss, std::log(2), 1e-9);
   EXPECT_GT(std::abs(honest.report.validation_loss - std::log(2)), 1e-6);
 }
@@ -124,12 +127,12 @@ TEST_F(Tuning, NoiseIsNotTakenForASignal) {
 
 TEST_F(Tuning, DivergedTrialsComeLastAndWeighNothing) {
   Meddler meddler;
-  meddler.meddle = [](const Heat& heat, HeatResult& result) {
+  meddler.meddle = [](const tuning::Heat& heat, tuning::HeatResult& result) {
     for (std::size_t entry = 0; entry < heat.entries.size(); ++entry) {
       if (heat.entries[entry].recipe.smoothness >= 0.9) result.entries[entry] = {};
     }
   };
-  const Tuned tuned = tune_on(mixed_table(60), meddler);
+  const tuning::Tuned tuned = tune_on(mixed_table(60), meddler);
   EXPECT_TRUE(tuned.report.trials.front().loss);
   EXPECT_FALSE(tuned.report.trials.back().loss);
   for (const Trial& trial : tuned.report.trials) {
@@ -137,8 +140,8 @@ TEST_F(Tuning, DivergedTrialsComeLastAndWeighNothing) {
     EXPECT_TRUE(trial.loss || trial.weight == 0);
   }
 
-  meddler.meddle = [](const Heat& /*heat*/, HeatResult& result) {
-    std::ranges::fill(result.entries, Finish());
+  meddler.meddle = [](const tuning::Heat& /*heat*/, tuning::HeatResult& result) {
+    std::ranges::fill(result.entries, tuning::Finish());
   };
   EXPECT_THAT(error_from([&] { tune_on(mixed_table(60), meddler); }),
               HasSubstr("diverged in every trial"));
@@ -155,9 +158,10 @@ TEST_F(Tuning, AStopAtAnyPointKeepsAModelThatPredicts) {
   std::size_t reports = 1;
   for (;; ++reports) {
     StopAfter stop(reports);
-    const Tuned tuned = tune_on(table, meddler, &stop);
+    const tuning::Tuned tuned = tune_on(table, meddler, &stop);
     EXPECT_TRUE(std::isfinite(tuned.report.validation_loss));
-    const Model saved(std::make_shared<ModelData>(parse_model(serialize_model(tuned.model), "")));
+    const Model saved(
+        std::make_shared<ModelData>(store::parse_model(store::serialize_model(tuned.model), "")));
     EXPECT_EQ(saved.predict(scratch.path("train.csv")).rows, 40);
     if (!tuned.report.interrupted) break;
   }
@@ -168,7 +172,7 @@ TEST_F(Tuning, ATimeLimitThatHasPassedStillGivesAModel) {
   options.trials.reset();
   options.time_limit = 1e-6;
   Recorder recorder;
-  const Tuned tuned = tune_on(mixed_table(60), &recorder);
+  const tuning::Tuned tuned = tune_on(mixed_table(60), &recorder);
   EXPECT_EQ(tuned.report.trials.size(), 1);
   EXPECT_EQ(model_of(tuned).predict(scratch.path("train.csv")).rows, 60);
   EXPECT_THAT(recorder.notes, HasSubstr("leaves no room"));
@@ -179,7 +183,7 @@ TEST_F(Tuning, ATableLargerThanMemoryIsSearchedOnASampleAndRefittedOnAllOfIt) {
   options.threads = 1;
   options.trials = 3;
   options.hidden = {16, 16};
-  const Tuned tuned = tune_on(mixed_table(30000));
+  const tuning::Tuned tuned = tune_on(mixed_table(30000));
   EXPECT_EQ(tuned.report.rows, 30000);
   EXPECT_LT(tuned.report.validation_rows, 1000);
   const double fresh =
@@ -209,7 +213,7 @@ TEST_F(Tuning, AStopDuringTheRefitOnAStreamKeepsAWholeModel) {
     LateStop stop;
     stop.all_reports = unbroken.reports;
     stop.patience = patience;
-    const Tuned tuned = tune_on(table, meddler, &stop);
+    const tuning::Tuned tuned = tune_on(table, meddler, &stop);
     EXPECT_EQ(tuned.report.interrupted, stop.questions > patience);
     EXPECT_TRUE(tuned.report.interrupted || patience > 1);
     EXPECT_TRUE(std::isfinite(tuned.report.validation_loss));
@@ -235,13 +239,13 @@ TEST_F(Tuning, WithGroupsTheScoreGetsNothingForKnowingAGroup) {
 TEST_F(Tuning, WithTimesTheLatestRowsAreSetAside) {
   std::size_t day = 0;
   options.time_column = "day";
-  const Prepared prepared = prepared_from(generate("day,x,y", 120, [&](Random& random) {
+  const training::Prepared prepared = prepared_from(generate("day,x,y", 120, [&](Random& random) {
     return fmt::format("{},{},{}", 500 - day++, random.normal(), random.normal());
   }));
-  const Track track = lay_track(prepared, 0);
+  const tuning::Track track = tuning::lay_track(prepared, 0);
   const std::vector<RowIndex>& set_aside = track.course.set_aside;
   EXPECT_EQ(set_aside.back() + 1, set_aside.size());
-  for (const Lane& lane : std::span(track.course.lanes).first(track.trial_lanes)) {
+  for (const tuning::Lane& lane : std::span(track.course.lanes).first(track.trial_lanes)) {
     EXPECT_GT(lane.held_out.front(), set_aside.back());
     EXPECT_GT(lane.rows.front(), lane.held_out.back());
   }

@@ -202,14 +202,14 @@ class CpuBackend final : public Backend {
     for (std::size_t layer = 0; layer < network.layers(); ++layer) {
       const std::size_t inputs = network.weight_rows(layer);
       const std::size_t outputs = network.widths[layer + 1];
-      const bool tables = layer == 0 && !network.lookups.empty();
+      const bool tables = layer == 0 && !network.embeddings.empty();
       weights += tables ? padded(inputs + 1, vector) * padded(outputs, vector)
                         : std::max(padded(inputs + 1, vector) * padded(outputs, panel),
                                    padded(outputs, vector) * padded(inputs + 1, panel));
       row += 2 * padded(outputs, panel);
     }
-    // Values, two moments and a transpose; with lookups, as much again for their coefficients.
-    const double copies = network.lookups.empty() ? 4 : 8;
+    // Values, two moments and a transpose; with embeddings, as much again for their coefficients.
+    const double copies = network.embeddings.empty() ? 4 : 8;
     // A small workspace belongs to the program, as its thread's stack does.
     constexpr double uncounted = 1 << 20;
     const double workspace = sizeof(float) * (weights + slab_rows * row);
@@ -227,7 +227,7 @@ class CpuBackend final : public Backend {
   }
 
   std::unique_ptr<Trainer> trainer(const Job& job, const Dataset& data) override {
-    const Engine engine = job.network.lookups.empty() ? engine_ : Engine::tiled;
+    const Engine engine = job.network.embeddings.empty() ? engine_ : Engine::tiled;
     return std::make_unique<CpuTrainer>(pool_, set_, engine, job, data);
   }
 

@@ -17,7 +17,7 @@ namespace sprat::cpu {
 
 enum class Engine {
   automatic,
-  narrow,  ///< The batch lies across the lanes. Not for lookups.
+  narrow,  ///< The batch lies across the lanes. Not for embeddings.
   tiled,   ///< A layer's units lie across the lanes.
 };
 

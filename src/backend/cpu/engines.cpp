@@ -23,7 +23,7 @@ namespace sprat::cpu::HWY_NAMESPACE {
 
 /// Compares the engines by their vector operations in a step, with factors fitted to timings.
 bool narrow_is_faster(const Job& job) {
-  if (!job.network.lookups.empty()) return false;
+  if (!job.network.embeddings.empty()) return false;
   const std::vector<std::size_t>& widths = job.network.widths;
   const auto rows = static_cast<double>(job.batch_size);
   double tiled_row = 20;

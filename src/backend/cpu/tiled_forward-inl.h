@@ -9,8 +9,8 @@
 #include <array>
 #include <vector>
 
+#include "backend/cpu/embedding-inl.h"
 #include "backend/cpu/engine.h"
-#include "backend/cpu/lookup-inl.h"
 #include "backend/cpu/sparse-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -25,18 +25,18 @@ inline constexpr std::size_t block_rows = 48;
 /// inputs, and its results have a row of data in each lane, as the loss wants them.
 struct WeightLayout {
   explicit WeightLayout(const Network& shape)
-      : network(shape), lookups(shape.lookups), head(shape.layers() - 1) {
+      : network(shape), embeddings(shape.embeddings), head(shape.layers() - 1) {
     for (std::size_t layer = 0; layer <= head; ++layer) {
       const std::size_t inputs = network.weight_rows(layer);
       const std::size_t outputs = network.widths[layer + 1];
-      weights.push_back(layer == head      ? arena.panels(outputs, inputs)
-                        : is_lookup(layer) ? arena.row_major(inputs, outputs)
-                                           : arena.panels(inputs, outputs));
+      weights.push_back(layer == head         ? arena.panels(outputs, inputs)
+                        : is_embedding(layer) ? arena.row_major(inputs, outputs)
+                                              : arena.panels(inputs, outputs));
       biases.push_back(arena.row_major(1, outputs));
     }
   }
 
-  bool is_lookup(std::size_t layer) const { return layer == 0 && lookups.terms > 0; }
+  bool is_embedding(std::size_t layer) const { return layer == 0 && embeddings.terms > 0; }
 
   /// Whether the zeros among a layer's inputs are recorded.
   bool has_pattern(std::size_t layer) const {
@@ -61,7 +61,7 @@ struct WeightLayout {
   }
 
   const Network& network;
-  LookupPlan lookups;
+  EmbeddingPlan embeddings;
   std::size_t head;
   Arena arena;
   std::vector<Matrix> weights;
@@ -70,10 +70,10 @@ struct WeightLayout {
 
 /// The activations of some rows.
 struct Slab {
-  Slab(const WeightLayout& layout, std::size_t rows) : terms(rows * layout.lookups.terms) {
+  Slab(const WeightLayout& layout, std::size_t rows) : terms(rows * layout.embeddings.terms) {
     Arena arena;
     for (std::size_t layer = 0; layer <= layout.head; ++layer) {
-      const std::size_t width = layout.is_lookup(layer) ? 0 : layout.network.widths[layer];
+      const std::size_t width = layout.is_embedding(layer) ? 0 : layout.network.widths[layer];
       values.push_back(arena.panels(rows, width));
       deltas.push_back(arena.panels(rows, layer == 0 ? 0 : width));
       masks.emplace_back(layout.has_pattern(layer) ? rows * divide_up(width, mask_bits) : 0);
@@ -134,8 +134,8 @@ inline void gather_block(const WeightLayout& layout, const Dataset& data, const 
   float* buffer = slab.buffer.data();
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
     const float* source = data.row(*indices++);
-    if (layout.is_lookup(0)) {
-      layout.lookups.split(source, slab.terms.data() + row * layout.lookups.terms);
+    if (layout.is_embedding(0)) {
+      layout.embeddings.split(source, slab.terms.data() + row * layout.embeddings.terms);
       continue;
     }
     // The last vector runs on into the target. Products stop before it, but the head's do not.
@@ -155,12 +155,12 @@ inline void forward_hidden(const WeightLayout& layout, const float* weights, std
   const Matrix& weight = layout.weights[layer];
   const float* bias = weights + layout.biases[layer].offset;
   const Activation activation = layout.network.activation;
-  const bool lookup = layout.is_lookup(layer);
-  const bool fused = activation == Activation::relu && !lookup;
-  if (lookup) {
-    sum_terms(
-        {slab.terms.data(), layout.lookups.terms, weights + weight.offset, weight.row_stride, bias},
-        rows, slab.buffer.data(), out);
+  const bool embedding = layout.is_embedding(layer);
+  const bool fused = activation == Activation::relu && !embedding;
+  if (embedding) {
+    sum_terms({slab.terms.data(), layout.embeddings.terms, weights + weight.offset,
+               weight.row_stride, bias},
+              rows, slab.buffer.data(), out);
   }
   const std::size_t sparse = slab.sparse_columns(layer, rows, {0, in.columns}, out.columns);
   for (std::size_t column = 0; column < out.columns; column += panel_width) {
@@ -174,7 +174,7 @@ inline void forward_hidden(const WeightLayout& layout, const float* weights, std
                                 weight.panel_stride, in.columns, values, out.panel_stride,
                                 rows.size(), Finish::relu, bias + column, slopes});
       }
-    } else if (!lookup) {
+    } else if (!embedding) {
       multiply<false>({slab.at(in, rows.begin, 0), in.panel_stride, weights + weight.at(0, column),
                        panel_width, in.columns, values, block, fused ? Finish::relu : Finish::store,
                        bias + column, slopes});

@@ -17,11 +17,11 @@ HWY_BEFORE_NAMESPACE();
 namespace sprat::cpu::HWY_NAMESPACE {
 
 struct Piece {
-  enum class Kind { weights, biases, lookup };
+  enum class Kind { weights, biases, embedding };
 
   Kind kind;
   std::size_t layer;
-  std::size_t index;  ///< The first column of a group of weights, or the number of a lookup.
+  std::size_t index;  ///< The first column of a group of weights, or the number of an embedding.
   Range rows;         ///< Of the weight matrix.
   double cost;        ///< In products for each row of data.
 };
@@ -50,9 +50,9 @@ class TiledWeights {
       : job_(job), member_(member), layout_(job.network) {
     Arena arena = layout_.arena;
     Arena constants;
-    for (std::size_t lookup = 0; lookup < job.bases.size(); ++lookup) {
-      const Basis& basis = job.bases[lookup];
-      const std::size_t rows = basis.values.empty() ? 0 : job.network.lookups[lookup].rows;
+    for (std::size_t embedding = 0; embedding < job.bases.size(); ++embedding) {
+      const Basis& basis = job.bases[embedding];
+      const std::size_t rows = basis.values.empty() ? 0 : job.network.embeddings[embedding].rows;
       tables_.push_back({arena.row_major(basis.terms, job.network.widths[1]), arena.row_major(1, 1),
                          constants.row_major(rows, basis.terms),
                          constants.row_major(basis.terms, rows)});
@@ -83,8 +83,8 @@ class TiledWeights {
 
   PieceScratch make_scratch(std::size_t slab) const {
     std::size_t rows = 0;
-    for (std::size_t lookup = 0; lookup < tables_.size(); ++lookup) {
-      rows = std::max({rows, job_.network.lookups[lookup].rows, job_.bases[lookup].terms});
+    for (std::size_t embedding = 0; embedding < tables_.size(); ++embedding) {
+      rows = std::max({rows, job_.network.embeddings[embedding].rows, job_.bases[embedding].terms});
     }
     const std::size_t table = rows * layout_.biases[0].row_stride;
     std::size_t largest = std::max(table, piece_rows * group_width);
@@ -106,14 +106,14 @@ class TiledWeights {
     switch (piece.kind) {
       case Piece::Kind::weights: return learn_weights(piece, context);
       case Piece::Kind::biases: return learn_biases(piece.layer, context);
-      case Piece::Kind::lookup: return learn_lookup(piece.index, context);
+      case Piece::Kind::embedding: return learn_embedding(piece.index, context);
     }
   }
 
  private:
   static constexpr std::size_t piece_rows = mask_bits;
 
-  /// What stands behind a lookup's table. The two bases are constants, and lie in `derived_`.
+  /// What stands behind an embedding's table. The two bases are constants, and lie in `derived_`.
   struct Table {
     Matrix coefficients;
     Matrix scale;
@@ -138,7 +138,7 @@ class TiledWeights {
     };
     for (const Table& table : tables_) add(table.coefficients, false);
     for (std::size_t layer = 0; layer <= layout_.head; ++layer) {
-      if (!layout_.is_lookup(layer)) add(layout_.weights[layer], layer == layout_.head);
+      if (!layout_.is_embedding(layer)) add(layout_.weights[layer], layer == layout_.head);
       add(layout_.biases[layer], false);
     }
     for (const Table& table : tables_) add(table.scale, false);
@@ -167,13 +167,13 @@ class TiledWeights {
                         transposes_[layer]);
       }
     }
-    for (std::size_t lookup = 0; lookup < tables_.size(); ++lookup) build_table(lookup);
+    for (std::size_t embedding = 0; embedding < tables_.size(); ++embedding) build_table(embedding);
   }
 
   void load_start() {
-    for (std::size_t lookup = 0; lookup < tables_.size(); ++lookup) {
-      const Table& table = tables_[lookup];
-      const Basis& basis = job_.bases[lookup];
+    for (std::size_t embedding = 0; embedding < tables_.size(); ++embedding) {
+      const Table& table = tables_[embedding];
+      const Basis& basis = job_.bases[embedding];
       pack(basis.values.data(), basis.terms, 1, derived_.data(), table.basis);
       pack(basis.values.data(), 1, basis.terms, derived_.data(), table.transposed_basis);
     }
@@ -188,9 +188,9 @@ class TiledWeights {
       const Matrix& weight = layout_.weights[layer];
       const auto outputs = static_cast<double>(job_.network.widths[layer + 1]);
       pieces_.push_back({Piece::Kind::biases, layer, 0, {}, 2 * outputs});
-      if (layout_.is_lookup(layer)) {
-        for (std::size_t lookup = 0; lookup < tables_.size(); ++lookup) {
-          pieces_.push_back({Piece::Kind::lookup, layer, lookup, {}, 5 * outputs});
+      if (layout_.is_embedding(layer)) {
+        for (std::size_t embedding = 0; embedding < tables_.size(); ++embedding) {
+          pieces_.push_back({Piece::Kind::embedding, layer, embedding, {}, 5 * outputs});
         }
         continue;
       }
@@ -301,14 +301,14 @@ class TiledWeights {
     context.update.apply(gradient, member_.rates[layer].bias, variables_, bias.offset, block);
   }
 
-  void learn_lookup(std::size_t lookup, const PieceContext& context) {
-    const Table& table = tables_[lookup];
+  void learn_embedding(std::size_t embedding, const PieceContext& context) {
+    const Table& table = tables_[embedding];
     PieceScratch& scratch = context.scratch;
     const Matrix& coefficients = table.coefficients;
     const Block block = {coefficients.rows, coefficients.row_stride, coefficients.row_stride};
     float* gradient = scratch.gradient.data();
     const bool identity = table.basis.rows == 0;
-    scratch.groups.sort(layout_.lookups, lookup, context.slab.terms.data(), context.rows);
+    scratch.groups.sort(layout_.embeddings, embedding, context.slab.terms.data(), context.rows);
     scratch.groups.gradient(context.slab.buffer.data(), context.slab.deltas[1],
                             identity ? gradient : scratch.table_gradient.data());
     if (!identity) change_basis(table.basis, scratch.table_gradient.data(), gradient);
@@ -326,7 +326,7 @@ class TiledWeights {
     gradient[0] = sum_of_lanes(scale_gradient);
     context.update.apply(gradient, member_.scale_rate, variables_, table.scale.offset,
                          {1, lanes, lanes});
-    build_table(lookup);
+    build_table(embedding);
   }
 
   /// `out = transpose(basis) × in`, where `in` and `out` are row-major and as wide as the tables.
@@ -339,17 +339,17 @@ class TiledWeights {
     }
   }
 
-  void build_table(std::size_t lookup) {
-    const Table& table = tables_[lookup];
+  void build_table(std::size_t embedding) {
+    const Table& table = tables_[embedding];
     const Matrix& tables = layout_.weights[0];
-    float* out = variables_.values.data() + tables.at(layout_.lookups.first_row[lookup], 0);
+    float* out = variables_.values.data() + tables.at(layout_.embeddings.first_row[embedding], 0);
     const float* unscaled = values() + table.coefficients.offset;
     if (table.basis.rows > 0) {
       change_basis(table.transposed_basis, unscaled, out);
       unscaled = out;
     }
     const Vector scale = splat(values()[table.scale.offset]);
-    const std::size_t size = job_.network.lookups[lookup].rows * tables.row_stride;
+    const std::size_t size = job_.network.embeddings[embedding].rows * tables.row_stride;
     for (std::size_t at = 0; at < size; at += lanes) store(load(unscaled + at) * scale, out + at);
   }
 

@@ -94,26 +94,26 @@ Layout::Layout(const Network& network, std::size_t members, std::size_t batch,
 }
 
 void Layout::arrange(std::span<const Basis> bases, const Session& session) {
-  const bool has_lookups = !network_.lookups.empty();
+  const bool has_embeddings = !network_.embeddings.empty();
   job_.layers = word(network_.layers());
   job_.inputs = word(network_.inputs());
-  job_.has_lookups = has_lookups ? 1 : 0;
+  job_.has_embeddings = has_embeddings ? 1 : 0;
   job_.loss = static_cast<unsigned>(network_.loss);
   job_.slab = word(slab_rows(network_, job_, session));
   plan_.resize(sizeof(JobRecord) / sizeof(std::uint32_t));
-  arrange_lookups(bases);
+  arrange_embeddings(bases);
 
   const std::size_t slab = job_.slab;
-  const LookupRecord last = has_lookups ? lookups_.back() : LookupRecord{};
+  const EmbeddingRecord last = has_embeddings ? embeddings_.back() : EmbeddingRecord{};
   Allotment weights;
   Allotment work;
-  weights.take(has_lookups ? network_.weight_rows(0) * network_.widths[1] : 0);
+  weights.take(has_embeddings ? network_.weight_rows(0) * network_.widths[1] : 0);
   std::uint32_t inputs_at = work.take(slab * network_.inputs());
-  job_.rests_at = work.take(slab * lookups_.size());
+  job_.rests_at = work.take(slab * embeddings_.size());
   job_.targets_at = work.take(slab * 2);
   job_.partials_at = work.take(last.first_partial + last.partials);
   for (std::size_t layer = 0; layer < network_.layers(); ++layer) {
-    const std::size_t inputs = layer == 0 && has_lookups ? 0 : network_.widths[layer];
+    const std::size_t inputs = layer == 0 && has_embeddings ? 0 : network_.widths[layer];
     const std::size_t outputs = network_.widths[layer + 1];
     layers_.push_back({word(inputs), word(outputs), weights.take((inputs + 1) * outputs), inputs_at,
                        work.take(slab * outputs),
@@ -121,7 +121,7 @@ void Layout::arrange(std::span<const Basis> bases, const Session& session) {
     inputs_at = layers_.back().outputs_at;
   }
   layers_.push_back({.outputs = 1, .deltas_at = work.take(slab)});
-  job_.scales_at = weights.take(lookups_.size());
+  job_.scales_at = weights.take(embeddings_.size());
   job_.coefficients_at = weights.take((last.first_term + last.terms) * network_.widths[1]);
 
   // Kernels index one member's stretch with 32 bits, and keep a table's row in a float.
@@ -132,23 +132,24 @@ void Layout::arrange(std::span<const Basis> bases, const Session& session) {
   job_.weight_size = word(weights.size());
   job_.work_size = word(work.size());
   job_.layers_at = append<LayerRecord>(layers_);
-  job_.lookups_at = append<LookupRecord>(lookups_);
+  job_.embeddings_at = append<EmbeddingRecord>(embeddings_);
   job_.members_at = append<MemberRecord>(members_);
 }
 
-void Layout::arrange_lookups(std::span<const Basis> bases) {
+void Layout::arrange_embeddings(std::span<const Basis> bases) {
   Allotment rows;
   Allotment terms;
   Allotment partials;
   const Basis none;
-  for (const Lookup& lookup : network_.lookups) {
-    const Basis& basis = bases.empty() ? none : bases[lookups_.size()];
+  for (const Embedding& embedding : network_.embeddings) {
+    const Basis& basis = bases.empty() ? none : bases[embeddings_.size()];
     const std::size_t tiles = divide_up(basis.terms, modest_tile.size()) *
                               divide_up(network_.widths[1], modest_tile.size());
-    lookups_.push_back({rows.take(lookup.rows), word(lookup.rows), lookup.interpolated ? 1U : 0U,
-                        terms.take(basis.terms), word(basis.terms),
-                        basis.values.empty() ? 0 : append<float>(basis.values),
-                        partials.take(tiles), word(tiles)});
+    embeddings_.push_back({rows.take(embedding.rows), word(embedding.rows),
+                           embedding.interpolated ? 1U : 0U, terms.take(basis.terms),
+                           word(basis.terms),
+                           basis.values.empty() ? 0 : append<float>(basis.values),
+                           partials.take(tiles), word(tiles)});
   }
 }
 
@@ -179,11 +180,11 @@ Tasks Layout::add_update_tasks(std::size_t size) {
   return tasks;
 }
 
-Tasks Layout::add_lookup_tasks(unsigned LookupRecord::*rows, std::size_t height,
-                               std::size_t width) {
+Tasks Layout::add_embedding_tasks(unsigned EmbeddingRecord::*rows, std::size_t height,
+                                  std::size_t width) {
   Tasks tasks;
-  for (std::size_t item = 0; item < lookups_.size(); ++item)
-    add_tiles(tasks, item, lookups_[item].*rows, layers_[0].outputs, height, width);
+  for (std::size_t item = 0; item < embeddings_.size(); ++item)
+    add_tiles(tasks, item, embeddings_[item].*rows, layers_[0].outputs, height, width);
   return tasks;
 }
 
@@ -204,16 +205,16 @@ void Layout::pack(const Parameters& parameters, std::span<float> stretch) const 
     std::ranges::copy(parameters[index].bias,
                       &stretch[layer.weights_at + std::size_t{layer.inputs} * layer.outputs]);
   }
-  std::ranges::fill(stretch.subspan(job_.scales_at, lookups_.size()), 1.0F);
+  std::ranges::fill(stretch.subspan(job_.scales_at, embeddings_.size()), 1.0F);
 }
 
 Parameters Layout::unpack(std::span<const float> stretch) const {
   Parameters parameters = unflatten(stretch.data(), network_, network_.weight_rows(0));
   const std::size_t width = network_.widths[1];
-  for (std::size_t index = 0; index < lookups_.size(); ++index) {
-    const LookupRecord& lookup = lookups_[index];
-    for (float& weight :
-         std::span(parameters[0].weight).subspan(lookup.first_row * width, lookup.rows * width)) {
+  for (std::size_t index = 0; index < embeddings_.size(); ++index) {
+    const EmbeddingRecord& embedding = embeddings_[index];
+    for (float& weight : std::span(parameters[0].weight)
+                             .subspan(embedding.first_row * width, embedding.rows * width)) {
       weight *= stretch[job_.scales_at + index];
     }
   }

@@ -33,13 +33,13 @@ class Layout {
 
   /// Appends to the plan a task for each square tile of each layer.
   Tasks add_update_tasks(std::size_t size);
-  /// The same for each lookup's table or coefficients, as `rows` says.
-  Tasks add_lookup_tasks(unsigned LookupRecord::*rows, std::size_t height, std::size_t width);
+  /// The same for each embedding's table or coefficients, as `rows` says.
+  Tasks add_embedding_tasks(unsigned EmbeddingRecord::*rows, std::size_t height, std::size_t width);
 
   /// The `plan` buffer.
   std::span<const std::uint32_t> plan();
 
-  /// Writes one member's stretch of `weights`. In training, a lookup's rows are coefficients.
+  /// Writes one member's stretch of `weights`. In training, an embedding's rows are coefficients.
   void pack(const Parameters& parameters, std::span<float> stretch) const;
   /// The start of a stretch, which is all that `unpack` reads.
   std::size_t predicting_size() const { return job_.coefficients_at; }
@@ -51,7 +51,7 @@ class Layout {
 
  private:
   void arrange(std::span<const Basis> bases, const Session& session);
-  void arrange_lookups(std::span<const Basis> bases);
+  void arrange_embeddings(std::span<const Basis> bases);
 
   template <typename Record>
   std::uint32_t append(std::span<const Record> records);
@@ -61,7 +61,7 @@ class Layout {
   const Network& network_;
   JobRecord job_{};
   std::vector<LayerRecord> layers_;
-  std::vector<LookupRecord> lookups_;
+  std::vector<EmbeddingRecord> embeddings_;
   std::vector<MemberRecord> members_;
   std::vector<std::uint32_t> plan_;
 };

@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "base/stopwatch.h"
-#include "system/cache.h"
+#include "system/files.h"
 
 namespace sprat::gpu {
 namespace {
@@ -64,14 +64,14 @@ TileSpeed remembered(Session& session, Tile tile) {
   const std::string key =
       fmt::format("speed\n{}\n{}\n{}", device.name, device.driver, matmul_source(tile).text);
   TileSpeed speed;
-  if (const auto bytes = read_cached(key); bytes && bytes->size() == sizeof speed) {
+  if (const auto bytes = system::read_cached(key); bytes && bytes->size() == sizeof speed) {
     std::memcpy(&speed, bytes->data(), sizeof speed);
     return speed;
   }
   const std::optional<TileSpeed> measured = measure(session, tile);
   if (!measured) return guess(tile, session.limits());
   speed = *measured;
-  write_cached(key, {reinterpret_cast<const char*>(&speed), sizeof speed});
+  system::write_cached(key, {reinterpret_cast<const char*>(&speed), sizeof speed});
   return speed;
 }
 

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "system/limits.h"
+#include "system/machine.h"
 
 namespace sprat::gpu {
 
@@ -24,7 +24,7 @@ Session::Session(const Offer& offer, ThreadPool& pool, const Overrides& override
       queue_(offer.open(device_)),
       budget_(queue_->free_memory() / sizeof(float)) {
   // Its buffers would come out of the memory that the host's own copies need.
-  if (offer.integrated) budget_ = std::min(budget_, available_memory() / 2 / sizeof(float));
+  if (offer.integrated) budget_ = std::min(budget_, system::available_memory() / 2 / sizeof(float));
 }
 
 std::size_t Session::free_words() const {

@@ -23,7 +23,7 @@ struct Tile {
 inline constexpr Tile modest_tile = {8, 4};
 inline constexpr std::array all_tiles = {modest_tile, Tile{16, 2}, Tile{16, 4}, Tile{16, 8}};
 
-/// The part of a lookup's table that one group of `scatter` sums. A number's table fits in one.
+/// The part of an embedding's table that one group of `scatter` sums. A number's table fits in one.
 inline constexpr std::size_t piece_rows = 72;
 inline constexpr std::size_t piece_columns = 64;
 

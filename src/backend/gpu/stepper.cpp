@@ -119,7 +119,7 @@ Path natural_path(const Layout& layout, const Limits& limits) {
 
 std::optional<GroupShape> group_shape(const Network& network, std::size_t batch,
                                       const Limits& limits) {
-  if (!network.lookups.empty() || network.layers() > 8) return std::nullopt;
+  if (!network.embeddings.empty() || network.layers() > 8) return std::nullopt;
   const std::size_t most_threads = std::bit_floor(std::min<std::size_t>(limits.group_size, 256));
   const std::size_t widest = *std::max_element(network.widths.begin() + 1, network.widths.end());
   const std::size_t whole = std::min(std::bit_ceil(batch), most_threads);

@@ -23,9 +23,9 @@ std::vector<Stage> stages_of(const Layout& layout) {
   const std::vector<std::size_t>& widths = layout.network().widths;
   std::vector<Stage> stages = {{widths[0] + 2, 16}};
   for (std::size_t layer = 0; layer + 1 < widths.size(); ++layer) {
-    // A lookup's two rows come from global memory, not from a staged tile.
-    const bool lookups = layout.layers()[layer].inputs == 0;
-    stages.push_back({widths[layer + 1], widths[layer] * (lookups ? 8 : 1)});
+    // An embedding's two rows come from global memory, not from a staged tile.
+    const bool embeddings = layout.layers()[layer].inputs == 0;
+    stages.push_back({widths[layer + 1], widths[layer] * (embeddings ? 8 : 1)});
   }
   if (layout.job().predicting != 0) return stages;
   stages.push_back({1, 4 * widths.back()});
@@ -138,9 +138,10 @@ TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
 
   std::vector<Launch> gradients = {
       over(update_source(speed.tile, optimizer), layout.add_update_tasks(speed.tile.size()))};
-  if (job.has_lookups != 0) {
-    gradients.push_back(over(
-        scatter_source(), layout.add_lookup_tasks(&LookupRecord::rows, piece_rows, piece_columns)));
+  if (job.has_embeddings != 0) {
+    gradients.push_back(
+        over(scatter_source(),
+             layout.add_embedding_tasks(&EmbeddingRecord::rows, piece_rows, piece_columns)));
   }
 
   TiledStep tiled;
@@ -153,16 +154,16 @@ TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
     }
     step.seconds += update_seconds(layout, speed);
   }
-  if (job.has_lookups != 0) {
+  if (job.has_embeddings != 0) {
     constexpr std::size_t size = modest_tile.size();
     step.launches.push_back(over(coefficients_source(optimizer),
-                                 layout.add_lookup_tasks(&LookupRecord::terms, size, size)));
-    Launch expand =
-        over(expand_source(optimizer), layout.add_lookup_tasks(&LookupRecord::rows, size, size));
+                                 layout.add_embedding_tasks(&EmbeddingRecord::terms, size, size)));
+    Launch expand = over(expand_source(optimizer),
+                         layout.add_embedding_tasks(&EmbeddingRecord::rows, size, size));
     tiled.start.launches.push_back(expand);
     expand.numbers[2] = 1;
     step.launches.push_back(expand);
-    step.seconds *= 2;  // The lookups' three kernels cost about as much as the rest.
+    step.seconds *= 2;  // The embeddings' three kernels cost about as much as the rest.
   }
   // The optimiser reads and writes three numbers for each weight, at perhaps 15 GB/s for each unit.
   step.seconds +=

@@ -8,17 +8,17 @@
 namespace sprat::reference {
 namespace {
 
-/// A row's inputs as the first weight matrix sees them: lookups are spelled out in full.
+/// A row's inputs as the first weight matrix sees them: embeddings are spelled out in full.
 Vector expand(const Network& network, const float* inputs) {
-  if (network.lookups.empty()) return {inputs, inputs + network.inputs()};
+  if (network.embeddings.empty()) return {inputs, inputs + network.inputs()};
   Vector expanded;
   for (std::size_t input = 0; input < network.inputs(); ++input) {
-    const Lookup& lookup = network.lookups[input];
-    Vector shares(lookup.rows);
-    const std::size_t row = lookup_row(lookup, inputs[input]);
-    const double rest = lookup.interpolated ? inputs[input] - static_cast<double>(row) : 0;
+    const Embedding& embedding = network.embeddings[input];
+    Vector shares(embedding.rows);
+    const std::size_t row = embedding_row(embedding, inputs[input]);
+    const double rest = embedding.interpolated ? inputs[input] - static_cast<double>(row) : 0;
     shares[row] = 1 - rest;
-    if (lookup.interpolated) shares[row + 1] = rest;
+    if (embedding.interpolated) shares[row + 1] = rest;
     expanded.insert(expanded.end(), shares.begin(), shares.end());
   }
   return expanded;
@@ -130,22 +130,23 @@ class Learner {
     }
   }
 
-  /// Calls `visit(lookup, table entry, coefficient, basis value)` for each product in the tables.
+  /// Calls `visit(embedding, table entry, coefficient, basis value)` for each product in the
+  /// tables.
   template <typename Visit>
   void for_each_product(const Visit& visit) const {
     const std::size_t width = job_.network.widths[1];
     std::size_t first_row = 0;
     std::size_t first_term = 0;
-    for (std::size_t lookup = 0; lookup < job_.bases.size(); ++lookup) {
-      const Basis& basis = job_.bases[lookup];
-      const std::size_t rows = job_.network.lookups[lookup].rows;
+    for (std::size_t embedding = 0; embedding < job_.bases.size(); ++embedding) {
+      const Basis& basis = job_.bases[embedding];
+      const std::size_t rows = job_.network.embeddings[embedding].rows;
       for (std::size_t row = 0; row < rows; ++row) {
         for (std::size_t term = 0; term < basis.terms; ++term) {
           const double identity = row == term ? 1 : 0;
           const double value =
               basis.values.empty() ? identity : basis.values[row * basis.terms + term];
           for (std::size_t o = 0; o < width; ++o) {
-            visit(lookup, (first_row + row) * width + o, (first_term + term) * width + o, value);
+            visit(embedding, (first_row + row) * width + o, (first_term + term) * width + o, value);
           }
         }
       }
@@ -157,8 +158,8 @@ class Learner {
   Vector first_weight() const {
     if (job_.bases.empty()) return weights_[0].value;
     Vector tables(job_.network.weight_rows(0) * job_.network.widths[1]);
-    for_each_product([&](std::size_t lookup, std::size_t entry, std::size_t term, double basis) {
-      tables[entry] += scales_.value[lookup] * basis * weights_[0].value[term];
+    for_each_product([&](std::size_t embedding, std::size_t entry, std::size_t term, double basis) {
+      tables[entry] += scales_.value[embedding] * basis * weights_[0].value[term];
     });
     return tables;
   }
@@ -166,9 +167,9 @@ class Learner {
   /// From the gradient of `first_weight()` to those of the variables behind it.
   void pass_on(const Vector& gradient) {
     if (job_.bases.empty()) weights_[0].gradient = gradient;
-    for_each_product([&](std::size_t lookup, std::size_t entry, std::size_t term, double basis) {
-      weights_[0].gradient[term] += gradient[entry] * basis * scales_.value[lookup];
-      scales_.gradient[lookup] += gradient[entry] * basis * weights_[0].value[term];
+    for_each_product([&](std::size_t embedding, std::size_t entry, std::size_t term, double basis) {
+      weights_[0].gradient[term] += gradient[entry] * basis * scales_.value[embedding];
+      scales_.gradient[embedding] += gradient[entry] * basis * weights_[0].value[term];
     });
   }
 

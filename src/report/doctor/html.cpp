@@ -1,17 +1,17 @@
 #include <fmt/core.h>
 
+#include "report/doctor.h"
 #include "report/doctor/account.h"
-#include "report/doctor/present.h"
 #include "report/doctor/timelines.h"
-#include "report/page.h"
+#include "report/html/page.h"
 
 namespace sprat::doctor {
 namespace {
 
-void add_item(Page& page, const Account::Item& item, const Words& words) {
-  const Page::Tone tone = item.severity == Severity::critical  ? Page::Tone::critical
-                          : item.severity == Severity::warning ? Page::Tone::warning
-                                                               : Page::Tone::info;
+void add_item(report::Page& page, const Account::Item& item, const Words& words) {
+  const report::Page::Tone tone = item.severity == Severity::critical ? report::Page::Tone::critical
+                                  : item.severity == Severity::warning ? report::Page::Tone::warning
+                                                                       : report::Page::Tone::info;
   std::vector<std::string> paragraphs = {item.evidence, words({"Fix: ", "建议："}) + item.fix};
   if (!item.saving.empty())
     paragraphs.insert(paragraphs.begin() + 1, words({"Saves {0}.", "可省{0}。"}, {item.saving}));
@@ -24,14 +24,14 @@ void add_item(Page& page, const Account::Item& item, const Words& words) {
                paragraphs, code);
 }
 
-Plot plot_of(const Chart& chart, const Report& report) {
+report::Plot plot_of(const Chart& chart, const Report& report) {
   const auto& [recording, diagnosis, words] = report;
-  const bool percent = chart.unit == Axis::Unit::percent;
-  Plot plot{.title = words(chart.title),
-            .x = {.unit = Axis::Unit::seconds, .include = {0}},
-            .y = {.unit = chart.unit, .include = {0, percent ? 100 : chart.limit}}};
+  const bool percent = chart.unit == report::Axis::Unit::percent;
+  report::Plot plot{.title = words(chart.title),
+                    .x = {.unit = report::Axis::Unit::seconds, .include = {0}},
+                    .y = {.unit = chart.unit, .include = {0, percent ? 100 : chart.limit}}};
   for (const Chart::Curve& curve : chart.curves) {
-    Series& series = plot.series.emplace_back();
+    report::Series& series = plot.series.emplace_back();
     if (chart.curves.size() > 1) series.name = words(curve.name);
     for (const Sample& sample : recording.samples) {
       series.points.push_back({sample.time, sample.*curve.column * (percent ? 100 : 1)});
@@ -43,7 +43,7 @@ Plot plot_of(const Chart& chart, const Report& report) {
   return plot;
 }
 
-void add_loaders(Page& page, const Script& script, const Words& words) {
+void add_loaders(report::Page& page, const Script& script, const Words& words) {
   if (script.loaders.empty()) return;
   TextRows rows;
   for (const Loader& loader : script.loaders) {
@@ -72,17 +72,17 @@ void add_loaders(Page& page, const Script& script, const Words& words) {
 std::string as_html(const Report& report) {
   const Words& words = report.words;
   const Account account(report.recording, report.diagnosis, words);
-  Page page("sprat doctor", account.ending,
-            words.language() == Language::chinese ? "zh-Hans" : "en");
+  report::Page page("sprat doctor", account.ending,
+                    words.language() == Language::chinese ? "zh-Hans" : "en");
   page.preformatted(account.command);
-  if (!account.all_clear.empty()) page.callout(Page::Tone::info, account.all_clear, {});
+  if (!account.all_clear.empty()) page.callout(report::Page::Tone::info, account.all_clear, {});
   for (const Account::Item& item : account.items) add_item(page, item, words);
   for (const std::string& note : account.notes) page.paragraph(note);
 
   for (const Account::Trials& trials : account.trials) {
     page.heading(trials.title);
     if (!trials.table.empty()) {
-      std::vector<Page::Column> columns;
+      std::vector<report::Page::Column> columns;
       for (const std::string& title : trials.table[0]) columns.push_back({title, !title.empty()});
       page.table(columns, {trials.table.begin() + 1, trials.table.end()});
     }
@@ -90,11 +90,11 @@ std::string as_html(const Report& report) {
   }
 
   page.heading(words({"What it used", "资源使用"}));
-  std::vector<Page::Fact> facts;
+  std::vector<report::Page::Fact> facts;
   facts.reserve(account.use.size());
   for (const Account::Row& row : account.use) facts.push_back({row.name, row.value});
   page.facts(facts);
-  std::vector<Page::Share> shares;
+  std::vector<report::Page::Share> shares;
   shares.reserve(account.time.size());
   for (const Account::Row& row : account.time) shares.push_back({row.name, row.amount, row.value});
   if (!shares.empty()) page.share_bar(account.time_title, shares);

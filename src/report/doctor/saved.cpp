@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "doctor/recording_json.h"
-#include "report/doctor/present.h"
+#include "report/doctor.h"
 
 namespace sprat::doctor {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "doctor/run.h"
+#include "report/doctor.h"
 #include "report/doctor/account.h"
-#include "report/doctor/present.h"
 
 namespace sprat::doctor {
 namespace {
@@ -46,7 +46,7 @@ std::size_t unbreakable_size(std::string_view text) {
 
 class Writer {
  public:
-  explicit Writer(const Terminal& terminal)
+  explicit Writer(const system::Terminal& terminal)
       : colour_(terminal.colour),
         width_(terminal.interactive ? std::clamp<std::size_t>(terminal.width - 1, 40, 100) : 100) {}
 
@@ -122,7 +122,7 @@ void write_item(Writer& out, const Account::Item& item, Cause cause, const Words
 
 }  // namespace
 
-std::string as_text(const Report& report, const Terminal& terminal) {
+std::string as_text(const Report& report, const system::Terminal& terminal) {
   const Account account(report.recording, report.diagnosis, report.words);
   Writer out(terminal);
   out.line();

@@ -4,13 +4,13 @@
 #include <cmath>
 
 #include "doctor/run.h"
-#include "report/doctor/present.h"
-#include "report/tensorboard.h"
+#include "report/doctor.h"
+#include "report/tensorboard/event_file.h"
 
 namespace sprat::doctor {
 
 std::vector<Chart> charts_of(const Recording& recording) {
-  using enum Axis::Unit;
+  using enum report::Axis::Unit;
   const Run run(recording);
   const Machine& machine = recording.machine;
   // A limit far above the curve would flatten it.
@@ -63,15 +63,15 @@ std::vector<Chart> charts_of(const Recording& recording) {
 }
 
 void write_tensorboard(const Report& report, const std::string& folder) {
-  using Clock = EventWriter::Clock;
+  using Clock = report::EventWriter::Clock;
   const auto span = [](double seconds) {
     return std::chrono::duration_cast<Clock::duration>(
         std::chrono::duration<double>(std::min(seconds, 1e9)));
   };
   const Clock::time_point start = Clock::now() - span(report.recording.seconds);
-  EventWriter writer(folder);
+  report::EventWriter writer(folder);
   for (const Chart& chart : charts_of(report.recording)) {
-    const double scale = chart.unit == Axis::Unit::percent ? 100 : 1;
+    const double scale = chart.unit == report::Axis::Unit::percent ? 100 : 1;
     for (const Chart::Curve& curve : chart.curves) {
       for (const Sample& sample : report.recording.samples) {
         writer.scalar(curve.tag, std::llround(std::min(sample.time, 1e9) * 1000),

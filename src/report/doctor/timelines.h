@@ -6,7 +6,7 @@
 
 #include "doctor/timeline.h"
 #include "report/doctor/words.h"
-#include "report/plot.h"
+#include "report/html/plot.h"
 
 namespace sprat::doctor {
 
@@ -18,7 +18,7 @@ struct Chart {
   };
 
   Text title;
-  Axis::Unit unit;
+  report::Axis::Unit unit;
   std::vector<Curve> curves;
   double limit = 0;  ///< Drawn if it is not 0.
 };

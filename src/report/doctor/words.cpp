@@ -59,9 +59,9 @@ Text headline(Cause cause) {
 Language language_of_locale() {
   std::string locale;
   for (const char* name : {"LC_ALL", "LC_MESSAGES", "LANG"}) {
-    if (locale.empty()) locale = variable(name).value_or("");
+    if (locale.empty()) locale = system::variable(name).value_or("");
   }
-  if (locale.empty()) locale = display_language();
+  if (locale.empty()) locale = system::display_language();
   return locale.starts_with("zh") ? Language::chinese : Language::english;
 }
 

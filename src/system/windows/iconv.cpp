@@ -10,7 +10,7 @@
 
 #include "system/windows/win32.h"
 
-namespace sprat::win32 {
+namespace sprat::system::win32 {
 namespace {
 
 // Windows' numbers for encodings. It does not convert the first four itself.
@@ -201,10 +201,10 @@ class Decoder {
   std::array<Character, 256> single_{};  ///< What each byte is alone. EINVAL if it starts more.
 };
 
-}  // namespace sprat::win32
+}  // namespace sprat::system::win32
 
 iconv_t iconv_open(const char* to, const char* from) {
-  using namespace sprat::win32;
+  using namespace sprat::system::win32;
   if (plain_name(to) == "utf8") {
     if (Decoder* decoder = Decoder::open(plain_name(from))) return decoder;
   }

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-namespace sprat::win32 {
+namespace sprat::system::win32 {
 class Decoder;
 }
 

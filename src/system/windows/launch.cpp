@@ -7,7 +7,7 @@
 
 #include "system/environment.h"
 
-namespace sprat::win32 {
+namespace sprat::system::win32 {
 namespace {
 
 /// Backslashes are doubled only where a quote follows them.
@@ -126,4 +126,4 @@ Launched launch(const Launch& request) {
   return launched;
 }
 
-}  // namespace sprat::win32
+}  // namespace sprat::system::win32

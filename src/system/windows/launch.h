@@ -8,7 +8,7 @@
 
 #include "system/windows/win32.h"
 
-namespace sprat::win32 {
+namespace sprat::system::win32 {
 
 /// A Windows program is given one line, which it splits itself. These two undo each other.
 std::wstring join_command(const std::vector<std::string>& words);
@@ -31,4 +31,4 @@ struct Launched {
 /// Finds the program on PATH, as a shell would.
 Launched launch(const Launch& request);
 
-}  // namespace sprat::win32
+}  // namespace sprat::system::win32

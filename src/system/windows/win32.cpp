@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 
-namespace sprat::win32 {
+namespace sprat::system::win32 {
 
 Handle duplicate(HANDLE handle, bool inheritable) {
   HANDLE copy = nullptr;
@@ -137,4 +137,4 @@ double cpu_seconds(HANDLE process) {
   return seconds_of(ticks(kernel) + ticks(user));
 }
 
-}  // namespace sprat::win32
+}  // namespace sprat::system::win32

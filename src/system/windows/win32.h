@@ -12,7 +12,7 @@
 #include <string_view>
 #include <utility>
 
-namespace sprat::win32 {
+namespace sprat::system::win32 {
 
 inline constexpr std::size_t page_size = 4096;
 
@@ -103,4 +103,4 @@ Information ask_job(HANDLE job, JOBOBJECTINFOCLASS kind) {
   return answer;
 }
 
-}  // namespace sprat::win32
+}  // namespace sprat::system::win32

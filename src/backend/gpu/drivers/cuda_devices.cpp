@@ -16,7 +16,7 @@ constexpr const char* no_driver =
 
 DriverApi load_cuda() {
   DriverApi api;
-  const Library library({"libcuda.so.1", "nvcuda.dll"});
+  const system::Library library({"libcuda.so.1", "nvcuda.dll"});
   bool whole = true;
   SPRAT_CUDA_FUNCTIONS(SPRAT_CUDA_FIND)
   if (!library.fault().empty()) {

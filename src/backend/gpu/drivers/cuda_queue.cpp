@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "backend/gpu/drivers/nvrtc.h"
-#include "system/cache.h"
+#include "system/files.h"
 #include "system/library.h"
 
 namespace sprat::gpu::cuda {
@@ -152,10 +152,10 @@ class CudaQueue final : public Queue {
   std::unique_ptr<Kernel> compile(const Source& source) override {
     const std::string key =
         fmt::format("NVRTC {} {}\n{}", compiler_.nvrtc->version, compiler_.target, source.text);
-    std::optional<std::string> image = read_cached(key);
+    std::optional<std::string> image = system::read_cached(key);
     if (!image) {
       image = cuda::compile(compiler_, card_.id(), source).image;
-      write_cached(key, *image);
+      system::write_cached(key, *image);
     }
     auto kernel = std::make_unique<CudaKernel>(card_);
     SPRAT_CUDA(card_, cuModuleLoadData, &kernel->id, image->c_str());
@@ -204,7 +204,7 @@ class CudaQueue final : public Queue {
   std::unique_ptr<Blas> blas() override {
     // The version that came with the NVRTC in use suits both the card and the driver.
     const int major = compiler_.nvrtc->version / 1000;
-    const Library library(
+    const system::Library library(
         {fmt::format("libcublas.so.{}", major), fmt::format("cublas64_{}.dll", major)});
     BlasApi api;
     bool whole = true;

@@ -15,9 +15,10 @@ constexpr const char* get_nvrtc_12 =
 
 std::vector<Nvrtc> load_all() {
   std::vector<Nvrtc> found;
-  for (const Library& library : {Library({"libnvrtc.so.13", "nvrtc64_130_0.dll"}),
-                                 Library({"libnvrtc.so.12", "nvrtc64_120_0.dll"}),
-                                 Library({"libnvrtc.so.11.2", "nvrtc64_112_0.dll"})}) {
+  for (const system::Library& library :
+       {system::Library({"libnvrtc.so.13", "nvrtc64_130_0.dll"}),
+        system::Library({"libnvrtc.so.12", "nvrtc64_120_0.dll"}),
+        system::Library({"libnvrtc.so.11.2", "nvrtc64_112_0.dll"})}) {
     NvrtcApi api;
     bool whole = true;
     SPRAT_NVRTC_FUNCTIONS(SPRAT_CUDA_FIND)
@@ -29,7 +30,7 @@ std::vector<Nvrtc> load_all() {
       continue;
     }
     // It opens this by its bare name, and so would not find it in its own folder.
-    const Library builtins(
+    const system::Library builtins(
         {fmt::format("{}/libnvrtc-builtins.so.{}.{}", library.folder(), major, minor),
          fmt::format("{}/nvrtc-builtins64_{}{}.dll", library.folder(), major, minor)});
     std::vector<int> capabilities(count);

@@ -13,7 +13,7 @@ constexpr const char* install_advice =
 
 OpenclApi load_opencl() {
   OpenclApi api;
-  const Library library({"libOpenCL.so.1", "libOpenCL.so", "OpenCL.dll"});
+  const system::Library library({"libOpenCL.so.1", "libOpenCL.so", "OpenCL.dll"});
   if (!library) {
     api.fault = library.fault().empty() ? "no OpenCL library is installed" : library.fault();
     return api;

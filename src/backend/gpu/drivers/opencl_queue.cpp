@@ -6,9 +6,9 @@
 
 #include "backend/gpu/drivers/opencl_api.h"
 #include "base/error.h"
-#include "system/cache.h"
+#include "system/files.h"
 #include "system/library.h"
-#include "system/sleep.h"
+#include "system/machine.h"
 
 namespace sprat::gpu {
 namespace {
@@ -57,7 +57,7 @@ class OpenclMark final : public Mark {
       if (status == CL_COMPLETE) return;
       if (status < 0) check_opencl(device_, "a queued command", status);
       const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
-      sleep_briefly(std::clamp<std::chrono::nanoseconds>(waited / 8, 30us, 1ms));
+      system::sleep_briefly(std::clamp<std::chrono::nanoseconds>(waited / 8, 30us, 1ms));
     }
   }
 
@@ -187,7 +187,8 @@ class OpenclQueue final : public Queue {
 
   std::unique_ptr<Blas> blas() override {
     Clblast::Sgemm* sgemm = nullptr;
-    if (!Library({"libclblast.so.1", "clblast.dll"}).find("CLBlastSgemm", sgemm)) return nullptr;
+    if (!system::Library({"libclblast.so.1", "clblast.dll"}).find("CLBlastSgemm", sgemm))
+      return nullptr;
     return std::make_unique<Clblast>(device_.id, queue_.get(), sgemm);
   }
 
@@ -215,7 +216,7 @@ class OpenclQueue final : public Queue {
 
   /// Null if there is no binary, or the driver no longer takes it.
   OwnedProgram from_cache(const std::string& key) {
-    const std::optional<std::string> binary = read_cached(key);
+    const std::optional<std::string> binary = system::read_cached(key);
     if (!binary) return nullptr;
     const std::size_t size = binary->size();
     const auto* bytes = reinterpret_cast<const unsigned char*>(binary->data());
@@ -232,7 +233,7 @@ class OpenclQueue final : public Queue {
     char* bytes = binary.data();
     if (size > 0 && api_.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes,
                                           nullptr) == CL_SUCCESS) {
-      write_cached(key, binary);
+      system::write_cached(key, binary);
     }
   }
 

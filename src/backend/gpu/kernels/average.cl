@@ -10,7 +10,7 @@ FUNCTION float scale_at(GLOBAL const uint* plan, GLOBAL const float* weights, ui
   uint high = job.inputs;
   while (high - low > 1) {
     const uint middle = (low + high) / 2;
-    if (RECORD(LookupRecord, job.lookups_at, middle).first_row * first.outputs <= at) {
+    if (RECORD(EmbeddingRecord, job.embeddings_at, middle).first_row * first.outputs <= at) {
       low = middle;
     } else {
       high = middle;

@@ -26,19 +26,19 @@ FUNCTION void gather(GLOBAL const uint* plan, GLOBAL const float* table, LOCAL c
     const float value = table[(ulong)sources[at / fields] * fields + field];
     if (field >= job.inputs) {
       block.work[job.targets_at + 2 * row + field - job.inputs] = value;
-    } else if (job.has_lookups) {
-      const struct LookupRecord lookup = RECORD(LookupRecord, job.lookups_at, field);
-      const uint start = min((uint)value, lookup.rows - 1 - lookup.interpolated);
-      block.work[row * job.inputs + field] = (float)(lookup.first_row + start);
+    } else if (job.has_embeddings) {
+      const struct EmbeddingRecord embedding = RECORD(EmbeddingRecord, job.embeddings_at, field);
+      const uint start = min((uint)value, embedding.rows - 1 - embedding.interpolated);
+      block.work[row * job.inputs + field] = (float)(embedding.first_row + start);
       block.work[job.rests_at + row * job.inputs + field] =
-          lookup.interpolated ? value - (float)start : 0.0f;
+          embedding.interpolated ? value - (float)start : 0.0f;
     } else {
       block.work[row * job.inputs + field] = value;
     }
   }
 }
 
-FUNCTION void add_lookups(float sums[SPAN], struct JobRecord job, struct Block block, uint row,
+FUNCTION void add_embeddings(float sums[SPAN], struct JobRecord job, struct Block block, uint row,
                           uint edge, uint width) {
   GLOBAL const float* starts = block.work + (block.top + row) * job.inputs;
   _Pragma("unroll 2") for (uint input = 0; input < job.inputs; ++input) {
@@ -70,7 +70,7 @@ FUNCTION void finish_forward(float sums[SPAN][SPAN], GLOBAL const uint* plan, GL
   GLOBAL const float* bias = block.weights + layer.weights_at + layer.inputs * width + edge;
   FOR_EACH_ROW {
     if (row >= block.count) continue;
-    if (layer.inputs == 0) add_lookups(sums[0], job, block, row, edge, width);
+    if (layer.inputs == 0) add_embeddings(sums[0], job, block, row, edge, width);
     FOR_EACH_COLUMN {
       if (edge + column >= width) continue;
       const uint at = row * width + edge + column;

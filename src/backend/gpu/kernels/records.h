@@ -35,7 +35,7 @@ struct JobRecord {
   unsigned members;
   unsigned layers;
   unsigned inputs;
-  unsigned has_lookups;
+  unsigned has_embeddings;
   unsigned loss;
   unsigned predicting;
   unsigned order;
@@ -47,11 +47,11 @@ struct JobRecord {
   unsigned weight_size;
   unsigned work_size;
 
-  // In `weights`, which starts with any lookups' tables.
+  // In `weights`, which starts with any embeddings' tables.
   unsigned scales_at;
   unsigned coefficients_at;
 
-  // In `work`, which starts with the inputs. For lookups those are rows of the tables.
+  // In `work`, which starts with the inputs. For embeddings those are rows of the tables.
   unsigned rests_at;    ///< For each input, the next table row's share.
   unsigned targets_at;  ///< For each row, its target and its weight.
   unsigned partials_at;
@@ -60,7 +60,7 @@ struct JobRecord {
   unsigned layers_at;
   unsigned members_at;
   unsigned rates_at;  ///< For each member: each layer's weights and bias, and then the scales.
-  unsigned lookups_at;
+  unsigned embeddings_at;
 
   float momentum;
   float epsilon;
@@ -75,7 +75,7 @@ struct JobRecord {
 /// The bias is one more row of the weights, whose input is always 1. After the last layer comes
 /// a record with only a bias, whose deltas are the rows' losses: its gradient is their sum.
 struct LayerRecord {
-  unsigned inputs;  ///< 0 where lookups take the place of a product.
+  unsigned inputs;  ///< 0 where embeddings take the place of a product.
   unsigned outputs;
   unsigned weights_at;
   unsigned inputs_at;
@@ -98,7 +98,7 @@ struct RateRecord {
 };
 
 /// On the device a table is `basis × coefficients`; the scale is applied as it is read.
-struct LookupRecord {
+struct EmbeddingRecord {
   unsigned first_row;
   unsigned rows;
   unsigned interpolated;
@@ -109,7 +109,7 @@ struct LookupRecord {
   unsigned partials;  ///< Its scale's gradient has a part from each tile of its coefficients.
 };
 
-/// One group's tile of a layer or a lookup.
+/// One group's tile of a layer or an embedding.
 struct TaskRecord {
   unsigned item;
   unsigned row;

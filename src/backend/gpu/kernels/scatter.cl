@@ -1,4 +1,4 @@
-// The gradient of up to PIECE rows of a lookup's table. A thread owns a column and goes through
+// The gradient of up to PIECE rows of an embedding's table. A thread owns a column and goes through
 // the batch in order, so there are no atomics and the sums are repeatable.
 
 #define AHEAD 8
@@ -7,14 +7,14 @@ KERNEL scatter(BUFFERS, uint tasks_at, uint tasks, uint first_slot, uint unused)
   SHARED float piece[PIECE * THREADS];
   const struct JobRecord job = RECORD(JobRecord, 0, 0);
   const struct TaskRecord task = RECORD(TaskRecord, tasks_at, GROUP % tasks);
-  const struct LookupRecord lookup = RECORD(LookupRecord, job.lookups_at, task.item);
+  const struct EmbeddingRecord embedding = RECORD(EmbeddingRecord, job.embeddings_at, task.item);
   const struct LayerRecord layer = RECORD(LayerRecord, job.layers_at, 0);
   const struct Batch batch = batch_at(plan, turns, GROUP / tasks, turns[update_turn]);
   const uint column = task.column + THREAD;
   if (column >= layer.outputs) return;
 
-  const uint top = lookup.first_row + task.row;
-  const uint height = min((uint)PIECE, lookup.rows - task.row);
+  const uint top = embedding.first_row + task.row;
+  const uint height = min((uint)PIECE, embedding.rows - task.row);
   LOCAL float* sums = piece + THREAD;
   for (uint row = 0; row < height; ++row) sums[row * THREADS] = 0;
 

@@ -1,0 +1,171 @@
+// The first layer of a network with embeddings: a sparse product, and its gradient.
+#if defined(SPRAT_CPU_EMBEDDING_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SPRAT_CPU_EMBEDDING_INL_H
+#undef SPRAT_CPU_EMBEDDING_INL_H
+#else
+#define SPRAT_CPU_EMBEDDING_INL_H
+#endif
+
+#include <vector>
+
+#include "backend/cpu/product-inl.h"
+#include "backend/sampling.h"
+#include "base/buffer.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace sprat::cpu::HWY_NAMESPACE {
+
+/// One row of the stacked tables that a row of data reads.
+struct Term {
+  std::uint32_t row;
+  float share;
+};
+
+/// Where each embedding's rows start in the stacked tables, and its terms among a data row's terms.
+struct EmbeddingPlan {
+  explicit EmbeddingPlan(const std::vector<Embedding>& all) : embeddings(all) {
+    for (const Embedding& embedding : all) {
+      first_row.push_back(std::exchange(rows, rows + embedding.rows));
+      first_term.push_back(std::exchange(terms, terms + (embedding.interpolated ? 2 : 1)));
+    }
+  }
+
+  HWY_INLINE void split(const float* positions, Term* out) const {
+    for (std::size_t input = 0; input < embeddings.size(); ++input) {
+      const std::size_t row = embedding_row(embeddings[input], positions[input]);
+      const auto stacked = static_cast<std::uint32_t>(first_row[input] + row);
+      if (embeddings[input].interpolated) {
+        const float rest = positions[input] - static_cast<float>(static_cast<std::uint32_t>(row));
+        *out++ = {stacked, 1 - rest};
+        *out++ = {stacked + 1, rest};
+      } else {
+        *out++ = {stacked, 1};
+      }
+    }
+  }
+
+  const std::vector<Embedding>& embeddings;
+  std::vector<std::size_t> first_row;
+  std::vector<std::size_t> first_term;
+  std::size_t rows = 0;
+  std::size_t terms = 0;
+};
+
+struct TermSum {
+  const Term* terms;  ///< Row-major, from the slab's first row.
+  std::size_t terms_per_row;
+  const float* tables;
+  std::size_t table_stride;
+  const float* bias;
+};
+
+/// Writes `bias + Σ share × table row` to `rows` of `out`, from `column` to the end.
+template <std::size_t vectors = 8>
+void sum_terms(const TermSum& sum, Range rows, float* buffer, const Matrix& out,
+               std::size_t column = 0) {
+  for (; column + vectors * lanes <= out.padded_columns(); column += vectors * lanes) {
+    std::size_t places[vectors];
+    for (std::size_t v = 0; v < vectors; ++v) places[v] = out.at(0, column + v * lanes);
+    for (std::size_t row = rows.begin; row < rows.end; ++row) {
+      Vector sums[vectors];
+      SPRAT_UNROLL
+      for (std::size_t v = 0; v < vectors; ++v) sums[v] = load(sum.bias + column + v * lanes);
+      const Term* term = sum.terms + row * sum.terms_per_row;
+      for (const Term* end = term + sum.terms_per_row; term < end; ++term) {
+        const float* entry = sum.tables + term->row * sum.table_stride + column;
+        const Vector share = splat(term->share);
+        SPRAT_UNROLL
+        for (std::size_t v = 0; v < vectors; ++v)
+          sums[v] = hn::MulAdd(share, load(entry + v * lanes), sums[v]);
+      }
+      SPRAT_UNROLL
+      for (std::size_t v = 0; v < vectors; ++v)
+        store(sums[v], buffer + places[v] + row * panel_width);
+    }
+  }
+  if constexpr (vectors > 1) sum_terms<vectors / 2>(sum, rows, buffer, out, column);
+}
+
+/// A slab's rows, sorted by the table row that they read. The gradient of a table row is then
+/// summed in registers, which is several times as fast as adding each data row into memory.
+class RowGroups {
+ public:
+  RowGroups(std::size_t slab, std::size_t table_rows) : ends_(table_rows + 1), readers_(slab) {}
+
+  void sort(const EmbeddingPlan& plan, std::size_t embedding, const Term* terms,
+            std::size_t count) {
+    interpolated_ = plan.embeddings[embedding].interpolated;
+    table_rows_ = plan.embeddings[embedding].rows;
+    const std::size_t first = plan.first_row[embedding];
+    terms += plan.first_term[embedding];
+    std::fill_n(ends_.data(), table_rows_ + 1, 0);
+    for (std::size_t row = 0; row < count; ++row) ++ends_[terms[row * plan.terms].row - first + 1];
+    for (std::size_t group = 1; group < table_rows_; ++group) ends_[group] += ends_[group - 1];
+    for (std::size_t row = 0; row < count; ++row) {
+      const Term* term = terms + row * plan.terms;
+      readers_[ends_[term->row - first]++] = {static_cast<std::uint32_t>(row * panel_width),
+                                              interpolated_ ? term[1].share : 0};
+    }
+  }
+
+  /// Writes the table's gradient, row-major, given that of the layer's outputs.
+  void gradient(const float* buffer, const Matrix& deltas, float* out) const {
+    if (interpolated_) {
+      sum_groups<true, has_32_registers ? 8 : 4>(buffer, deltas, out, 0);
+    } else {
+      sum_groups<false, 8>(buffer, deltas, out, 0);
+    }
+  }
+
+ private:
+  struct Reader {
+    std::uint32_t offset;  ///< Of its row within a panel.
+    float next_share;
+  };
+
+  template <bool interpolated, std::size_t vectors>
+  void sum_groups(const float* buffer, const Matrix& deltas, float* out, std::size_t column) const {
+    const std::size_t stride = deltas.padded_columns();
+    for (; column + vectors * lanes <= stride; column += vectors * lanes) {
+      const float* sources[vectors];
+      Vector next[vectors];  // The part of a group's sum that belongs to the row after its own.
+      SPRAT_UNROLL
+      for (std::size_t v = 0; v < vectors; ++v) {
+        sources[v] = buffer + deltas.at(0, column + v * lanes);
+        next[v] = zero();
+      }
+      const Reader* reader = readers_.data();
+      for (std::size_t group = 0; group < table_rows_; ++group) {
+        Vector sums[vectors];
+        SPRAT_UNROLL
+        for (std::size_t v = 0; v < vectors; ++v) {
+          sums[v] = next[v];
+          next[v] = zero();
+        }
+        for (const Reader* end = readers_.data() + ends_[group]; reader < end; ++reader) {
+          const Vector share = splat(reader->next_share);
+          SPRAT_UNROLL
+          for (std::size_t v = 0; v < vectors; ++v) {
+            const Vector delta = load(sources[v] + reader->offset);
+            sums[v] = sums[v] + delta;
+            if constexpr (interpolated) next[v] = hn::MulAdd(share, delta, next[v]);
+          }
+        }
+        SPRAT_UNROLL
+        for (std::size_t v = 0; v < vectors; ++v)
+          store(sums[v] - next[v], out + group * stride + column + v * lanes);
+      }
+    }
+    if constexpr (vectors > 1) sum_groups<interpolated, vectors / 2>(buffer, deltas, out, column);
+  }
+
+  Buffer<std::uint32_t> ends_;
+  Buffer<Reader> readers_;
+  std::size_t table_rows_ = 0;
+  bool interpolated_ = false;
+};
+
+}  // namespace sprat::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,1 @@
+sprat_layer(infer USES sprat_runtime)

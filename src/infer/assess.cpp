@@ -1,0 +1,175 @@
+#include "infer/assess.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+
+#include "base/error.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "infer/importance.h"
+#include "table/table.h"
+
+namespace sprat::infer {
+namespace {
+
+constexpr std::size_t most_residuals = 3000;
+constexpr std::size_t most_repeats = 10000;
+
+/// A uniform sample: the rows that draw the lowest lots. Blocks make no difference to it.
+class RowSample {
+ public:
+  struct Entry {
+    std::uint64_t lot;
+    std::uint32_t row;
+    double actual;
+    double predicted;
+  };
+
+  RowSample(std::size_t size, std::uint64_t seed) : size_(size), seed_(~seed) {}
+
+  void offer(std::uint32_t row, double actual, double predicted) {
+    const std::uint64_t lot = derive_seed(seed_, row);
+    if (heap_.size() == size_) {
+      if (size_ == 0 || lot > heap_.front().lot) return;
+      std::ranges::pop_heap(heap_, {}, &Entry::lot);
+      heap_.pop_back();
+    }
+    heap_.push_back({lot, row, actual, predicted});
+    std::ranges::push_heap(heap_, {}, &Entry::lot);
+  }
+
+  /// By rising row.
+  std::vector<Entry> take() {
+    std::ranges::sort(heap_, {}, &Entry::row);
+    return std::move(heap_);
+  }
+
+ private:
+  std::size_t size_;
+  std::uint64_t seed_;
+  std::vector<Entry> heap_;
+};
+
+/// Confusion and calibration.
+class ClassCounts {
+ public:
+  explicit ClassCounts(const features::Target& target) : positive_(target.positive) {}
+
+  void add(std::span<const double> chances, std::size_t actual) {
+    const auto likeliest =
+        static_cast<std::size_t>(std::ranges::max_element(chances) - chances.begin());
+    ++pairs_[{actual, likeliest}];
+    const std::size_t judged = chances.size() == 2 ? positive_ : likeliest;
+    const double tenth = std::clamp(std::ceil(chances[judged] * 10) - 1, 0.0, 9.0);
+    Outcome& sums = tenths_[static_cast<std::size_t>(tenth)];
+    ++sums.rows;
+    sums.predicted += chances[judged];
+    sums.actual += judged == actual ? 1 : 0;
+  }
+
+  /// A node of the map, and then its entry in the result.
+  double bytes() const { return 96.0 * static_cast<double>(pairs_.size()); }
+
+  void report(Assessment& assessment) const {
+    for (const auto& [pair, rows] : pairs_)
+      assessment.confusion.push_back({pair.first, pair.second, rows});
+    for (const Outcome& sums : tenths_) {
+      const auto rows = static_cast<double>(sums.rows);
+      if (sums.rows > 0)
+        assessment.calibration.push_back({sums.rows, sums.predicted / rows, sums.actual / rows});
+    }
+  }
+
+ private:
+  std::size_t positive_;
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> pairs_;
+  std::array<Outcome, 10> tenths_{};
+};
+
+void check_options(const AssessOptions& options) {
+  if (options.repeats < 1 || options.repeats > most_repeats) {
+    fail_usage(fmt::format("--repeats must be from 1 to {}, not {}.", grouped(most_repeats),
+                           grouped(options.repeats)));
+  }
+  if (options.sample < 2)
+    fail_usage(fmt::format("--sample must be at least 2 rows, not {}.", options.sample));
+}
+
+/// How many rows importance can take within a quarter of the memory.
+std::size_t affordable_rows(const ModelData& model, Context& context) {
+  const auto used = std::ranges::count(model.encoding.columns, true, &features::SourceColumn::used);
+  // Its cells, its results with the scores' copy of them, and its places in the lists.
+  const std::size_t row_bytes =
+      sizeof(double) * (static_cast<std::size_t>(used) + 4 * model.target.width()) + 160;
+  return std::max<std::size_t>(context.memory_budget() / 4 / row_bytes, 2);
+}
+
+Importance importance_of(const ModelData& model, const MatchedTable& matched, RowSample& sample,
+                         const AssessOptions& options, Context& context) {
+  std::vector<std::uint32_t> rows;
+  std::vector<double> actual;
+  for (const RowSample::Entry& entry : sample.take()) {
+    rows.push_back(entry.row);
+    actual.push_back(entry.actual);
+  }
+  if (rows.size() < 2) {
+    fail(fmt::format("{}: --importance shuffles values among rows, and there is only one.",
+                     matched.table.name));
+  }
+  return measure_importance(model, {table::gather_rows(matched.table, rows), matched.places},
+                            actual, options, context);
+}
+
+}  // namespace
+
+Assessment assess(const ModelData& model, const table::Data& source, const AssessOptions& options,
+                  Context& context) {
+  check_options(options);
+  const MatchedTable matched = read_within_memory(model, source, options, true, context);
+  const bool regression = model.target.task == Task::regression;
+  const std::size_t width = model.target.width();
+  const std::size_t sampled =
+      options.importance ? std::min(options.sample, affordable_rows(model, context)) : 0;
+  RowSample shuffled(sampled, options.seed);
+  RowSample plotted(regression ? most_residuals : 0, options.seed);
+  ClassCounts counts(model.target);
+
+  Assessment assessment;
+  assessment.evaluation = evaluate(
+      model, matched, context,
+      [&](const features::TargetValues& actual, std::span<const double> results) {
+        for (std::size_t at = 0; at < actual.rows.size(); ++at) {
+          const auto result = results.subspan(at * width, width);
+          shuffled.offer(actual.rows[at], actual.values[at], result[0]);
+          plotted.offer(actual.rows[at], actual.values[at], result[0]);
+          if (!regression) counts.add(result, static_cast<std::size_t>(actual.values[at]));
+        }
+        if (4 * counts.bytes() > static_cast<double>(context.memory_budget())) {
+          fail(fmt::format("{}: the model mixes up too many pairs of labels to count them in {}.",
+                           matched.table.name,
+                           byte_size(static_cast<double>(context.memory_budget()))),
+               "Raise --memory, or leave out --importance and --report.");
+        }
+      });
+  counts.report(assessment);
+  for (const RowSample::Entry& entry : plotted.take())
+    assessment.residuals.push_back({1, entry.predicted, entry.actual});
+  std::ranges::stable_sort(assessment.residuals, {}, &Outcome::predicted);
+  if (!options.importance) return assessment;
+
+  if (sampled < assessment.evaluation.rows) {
+    context.note(
+        "sample",
+        fmt::format("importance is measured on {} of {}, drawn at random ({})", grouped(sampled),
+                    count_of(assessment.evaluation.rows, "row"),
+                    sampled < options.sample ? "--memory allows no more" : "--sample overrides"));
+  }
+  assessment.importance = importance_of(model, matched, shuffled, options, context);
+  return assessment;
+}
+
+}  // namespace sprat::infer

@@ -1,0 +1,80 @@
+#include "infer/model_runner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+#include "infer/link.h"
+
+namespace sprat::infer {
+namespace {
+
+constexpr std::size_t task_rows = 2048;
+
+std::size_t rows_to_a_block(const ModelData& model, const table::Budget& budget) {
+  std::size_t members = 0;
+  for (const Bag& bag : model.bags) members = std::max(members, bag.members.size());
+  // A row's inputs, each member's outputs, and the results in double precision.
+  const std::size_t floats = model.encoding.inputs.size() + (members + 2) * model.target.width();
+  const auto room = static_cast<std::size_t>(budget.room(8e6, 1.0 / 2));
+  return std::clamp<std::size_t>(room / sizeof(float) / floats, 48, 30720);
+}
+
+}  // namespace
+
+ModelRunner::ModelRunner(const ModelData& model, Context& context)
+    : model_(model), context_(context), block_rows_(rows_to_a_block(model, context.budget())) {
+  predictors_.reserve(model.bags.size());
+  for (const Bag& bag : model.bags)
+    predictors_.push_back(context.backend().predictor(bag.network, bag.members));
+}
+
+std::vector<double> ModelRunner::run(const table::Table& table, const features::Encoder& encoder,
+                                     std::span<const std::uint32_t> rows) {
+  if (const std::size_t size = std::min(block_rows_, rows.size()); block_.rows() < size) {
+    block_ = Dataset(size, model_.encoding.inputs.size());
+    indices_.resize(size);
+    std::iota(indices_.begin(), indices_.end(), 0);
+  }
+  const std::size_t width = model_.target.width();
+  std::vector<double> results(rows.size() * width);
+  for (std::size_t first = 0; first < rows.size(); first += block_rows_) {
+    context_.poll();
+    const auto some = rows.subspan(first, std::min(block_rows_, rows.size() - first));
+    encoder.encode(some, block_.row(0), block_.stride(), context_.pool());
+    for (std::size_t bag = 0; bag < model_.bags.size(); ++bag)
+      add_bag(bag, table, some, &results[first * width]);
+  }
+  if (const std::vector<double>& bounds = model_.target.bounds; !bounds.empty()) {
+    for (double& value : results) value = std::clamp(value, bounds[0], bounds[1]);
+  }
+  return results;
+}
+
+void ModelRunner::add_bag(std::size_t index, const table::Table& table,
+                          std::span<const std::uint32_t> rows, double* results) {
+  const Bag& bag = model_.bags[index];
+  const Network& network = bag.network;
+  const double share = bag.weight / static_cast<double>(bag.members.size());
+  const std::vector<Outputs> outputs = predictors_[index]->predict(
+      block_, std::vector<Rows>(bag.members.size(), Rows(indices_).first(rows.size())));
+  context_.pool().for_each(divide_up(rows.size(), task_rows), [&](std::size_t task) {
+    for (std::size_t i = task * task_rows; i < std::min(rows.size(), (task + 1) * task_rows); ++i) {
+      for (const Outputs& member : outputs) {
+        const auto own = std::span(member).subspan(i * network.outputs(), network.outputs());
+        if (!std::ranges::all_of(own, [](float output) { return std::isfinite(output); })) {
+          fail(fmt::format("{}: the network overflows on this row.", table.place(rows[i])),
+               "Its numbers are far larger than those in training.");
+        }
+        add_meaning(model_.target, network.loss, bag.sharpness, own, share,
+                    results + i * model_.target.width());
+      }
+    }
+  });
+}
+
+}  // namespace sprat::infer

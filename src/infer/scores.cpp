@@ -1,0 +1,163 @@
+#include "infer/scores.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "infer/losses.h"
+
+namespace sprat::infer {
+namespace {
+
+constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
+
+/// The chance that a positive row outscores a negative one, with ties as half.
+class Ranking {
+ public:
+  /// Rows with equal scores, above all those before.
+  void add(double negatives, double positives) {
+    wins_ += positives * (negatives_ + negatives / 2);
+    negatives_ += negatives;
+    positives_ += positives;
+  }
+  double area() const {
+    return positives_ > 0 && negatives_ > 0 ? wins_ / (positives_ * negatives_) : undefined;
+  }
+
+ private:
+  double negatives_ = 0;
+  double positives_ = 0;
+  double wins_ = 0;
+};
+
+/// Rises with `chance`. Bins are finest around even odds, yet tell 1e-100 from 1e-99.
+std::size_t bin_of(double chance, std::size_t bins) {
+  constexpr double lowest = -7.3;
+  constexpr double highest = 4.4;
+  const double place = std::asinh(std::log(chance / std::max(1 - chance, 1e-17)));
+  const auto count = static_cast<double>(bins);
+  return static_cast<std::size_t>(
+      std::clamp((place - lowest) / (highest - lowest) * count, 0.0, count - 1));
+}
+
+}  // namespace
+
+ScoreSum::ScoreSum(std::size_t width, std::size_t exact_bytes)
+    : width_(width), curves_(width > 2 ? width : width - 1), exact_bytes_(exact_bytes) {}
+
+void ScoreSum::add(std::span<const double> results, std::span<const double> actual) {
+  // A vector that grows holds up to three times its contents, and sorting takes a pair a row.
+  const std::size_t row_bytes = 3 * (curves_ * sizeof(double) + sizeof(std::uint32_t)) + 16;
+  for (std::size_t row = 0; row < actual.size(); ++row) {
+    ++rows_;
+    if (width_ == 1) {
+      add_value(results[row], actual[row]);
+      continue;
+    }
+    const auto chances = results.subspan(row * width_, width_);
+    const auto label = static_cast<std::uint32_t>(actual[row]);
+    loss_ -= std::log(chances[label]);
+    correct_ += std::ranges::max_element(chances) - chances.begin() == label ? 1 : 0;
+    if (exact() && rows_ > exact_bytes_ / row_bytes) start_binning();
+    const auto ranked = chances.last(curves_);
+    if (exact()) {
+      chances_.insert(chances_.end(), ranked.begin(), ranked.end());
+      labels_.push_back(label);
+    } else {
+      add_to_bins(ranked, label);
+    }
+  }
+}
+
+void ScoreSum::add_value(double predicted, double actual) {
+  loss_ += (predicted - actual) * (predicted - actual);
+  absolute_ += std::abs(predicted - actual);
+  // Welford's method, which loses nothing to a large mean.
+  const double surprise = actual - mean_;
+  mean_ += surprise / static_cast<double>(rows_);
+  variation_ += surprise * (actual - mean_);
+}
+
+void ScoreSum::add_to_bins(std::span<const double> chances, std::size_t label) {
+  const std::size_t bins = bins_.size() / curves_;
+  for (std::size_t curve = 0; curve < curves_; ++curve)
+    ++bins_[curve * bins + bin_of(chances[curve], bins)][label == width_ - curves_ + curve ? 1 : 0];
+}
+
+void ScoreSum::start_binning() {
+  bins_.resize(curves_ *
+               std::clamp<std::size_t>(exact_bytes_ / 3 / curves_ / sizeof(Tally), 64, 1 << 16));
+  const std::vector<double> chances = std::exchange(chances_, {});
+  const std::vector<std::uint32_t> labels = std::exchange(labels_, {});
+  for (std::size_t row = 0; row < labels.size(); ++row)
+    add_to_bins(std::span(chances).subspan(row * curves_, curves_), labels[row]);
+}
+
+double ScoreSum::area_under_curve(std::size_t curve) const {
+  Ranking ranking;
+  if (!exact()) {
+    const std::size_t bins = bins_.size() / curves_;
+    for (const Tally& bin : std::span(bins_).subspan(curve * bins, bins))
+      ranking.add(bin[0], bin[1]);
+    return ranking.area();
+  }
+  std::vector<std::pair<double, bool>> scored(rows_);
+  for (std::size_t row = 0; row < rows_; ++row)
+    scored[row] = {chances_[row * curves_ + curve], labels_[row] == width_ - curves_ + curve};
+  std::ranges::sort(scored);
+  for (std::size_t at = 0; at < rows_;) {
+    Tally tied = {};
+    const double score = scored[at].first;
+    do {
+      ++tied[scored[at].second ? 1 : 0];
+    } while (++at < rows_ && scored[at].first == score);
+    ranking.add(tied[0], tied[1]);
+  }
+  return ranking.area();
+}
+
+Scores ScoreSum::scores() const {
+  const auto count = static_cast<double>(rows_);
+  if (width_ == 1) {
+    return {{"rmse", std::sqrt(loss_ / count)},
+            {"mae", absolute_ / count},
+            {"r2", variation_ > 0 ? 1 - loss_ / variation_ : undefined}};
+  }
+  LossSum auc;
+  for (std::size_t curve = 0; curve < curves_; ++curve) {
+    if (const double area = area_under_curve(curve); !std::isnan(area)) auc.add({area, 1});
+  }
+  return {{"log_loss", loss_ / count},
+          {"accuracy", correct_ / count},
+          {"auc", auc.weight > 0 ? auc.mean() : undefined}};
+}
+
+Scores exact_scores(std::span<const double> results, std::span<const double> actual) {
+  ScoreSum sum(results.size() / actual.size(), std::numeric_limits<std::size_t>::max());
+  sum.add(results, actual);
+  return sum.scores();
+}
+
+const char* main_score(Task task) { return task == Task::regression ? "rmse" : "log_loss"; }
+
+Estimates estimate_scores(std::span<const Scores> measurements) {
+  Estimates estimates;
+  for (const auto& entry : measurements.front()) {
+    double count = 0;
+    double mean = 0;
+    double variation = 0;
+    for (const Scores& scores : measurements) {
+      const double value = scores.at(entry.first);
+      if (std::isnan(value)) continue;
+      const double surprise = value - mean;
+      mean += surprise / ++count;
+      variation += surprise * (value - mean);
+    }
+    estimates[entry.first] = {count > 0 ? mean : undefined,
+                              count > 1 ? std::sqrt(variation / (count - 1)) : undefined};
+  }
+  return estimates;
+}
+
+}  // namespace sprat::infer

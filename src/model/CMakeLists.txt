@@ -1,0 +1,1 @@
+sprat_layer(model USES sprat_features)

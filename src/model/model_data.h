@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "features/encoding.h"
+#include "features/target.h"
+#include "model/network.h"
+
+namespace sprat {
+
+/// Networks of one shape.
+struct Bag {
+  Network network;
+  std::vector<Parameters> members;
+  /// Logits are multiplied by this, the inverse of a temperature. The members' probabilities, or
+  /// their values, are then averaged.
+  double sharpness = 1;
+  double weight = 1;  ///< Its share of the prediction. A model's add up to 1.
+};
+
+/// All that a trained model is.
+struct ModelData {
+  features::Encoding encoding;
+  features::Target target;
+  std::vector<Bag> bags;  ///< At least one, heaviest first.
+  std::size_t training_rows = 0;
+};
+
+/// The network that reads an encoding's inputs and predicts a target.
+inline Network network_for(const features::Encoding& encoding, const features::Target& target,
+                           const std::vector<std::size_t>& hidden, Activation activation) {
+  Network network = {.widths = {encoding.inputs.size()}, .activation = activation};
+  network.loss = target.task == Task::regression ? Loss::squared
+                 : target.labels.size() == 2     ? Loss::binary
+                                                 : Loss::softmax;
+  network.widths.insert(network.widths.end(), hidden.begin(), hidden.end());
+  network.widths.push_back(network.loss == Loss::softmax ? target.labels.size() : 1);
+  for (const features::Input& input : encoding.inputs) {
+    const std::size_t rows = input.positions();
+    if (rows > 0)
+      network.embeddings.push_back(
+          {rows, std::holds_alternative<features::CurveInput>(input.form)});
+  }
+  return network;
+}
+
+}  // namespace sprat

@@ -1,1 +1,0 @@
-sprat_layer(network SOURCES network.cpp USES sprat_base)

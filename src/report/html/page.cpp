@@ -1,0 +1,206 @@
+#include "report/html/page.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "report/html/markup.h"
+#include "report/html/style.h"
+#include "report/html/svg.h"
+
+namespace sprat::report {
+namespace {
+
+std::string legend_entry(std::string_view classes, std::string_view name,
+                         std::string_view detail = {}) {
+  return fmt::format("<li><i class=\"{}\"></i><bdi>{}</bdi>{}</li>", classes, escaped(name),
+                     detail.empty() ? "" : fmt::format(" <span>{}</span>", escaped(detail)));
+}
+
+std::string legend(const std::string& entries) {
+  return entries.empty() ? "" : fmt::format("<ul class=\"legend\">{}</ul>\n", entries);
+}
+
+std::string cell(std::string_view tag, std::string_view text, bool numeric) {
+  return fmt::format("<{0}{1}>{2}</{0}>", tag, numeric ? " class=\"numeric\"" : "", escaped(text));
+}
+
+/// Kept to one line. All of it shows under the pointer.
+std::string name_cell(std::string_view number, std::string_view name) {
+  return fmt::format(R"(<th class="name" title="{0}"><div>{1}<bdi>{0}</bdi></div></th>)",
+                     escaped(name), number.empty() ? "" : fmt::format("<span>{}</span>", number));
+}
+
+}  // namespace
+
+Page::Page(std::string_view title, std::string_view subtitle, std::string_view language)
+    : title_(title), language_(language) {
+  element("h1", title);
+  if (!subtitle.empty()) body_ += fmt::format("<p class=\"subtitle\">{}</p>\n", escaped(subtitle));
+}
+
+void Page::element(std::string_view tag, std::string_view text) {
+  body_ += fmt::format("<{0}>{1}</{0}>\n", tag, escaped(text));
+}
+
+void Page::heading(std::string_view text) { element("h2", text); }
+void Page::subheading(std::string_view text) { element("h3", text); }
+void Page::paragraph(std::string_view text) { element("p", text); }
+
+void Page::preformatted(std::string_view text) {
+  body_ += fmt::format("<pre><code>{}</code></pre>\n", escaped_lines(text));
+}
+
+void Page::callout(Tone tone, std::string_view title, const std::vector<std::string>& paragraphs,
+                   std::string_view code) {
+  constexpr std::array tones = {"info", "warning", "critical"};
+  body_ += fmt::format("<aside class=\"{}\">\n", tones.at(static_cast<std::size_t>(tone)));
+  if (!title.empty()) element("strong", title);
+  for (const std::string& text : paragraphs) paragraph(text);
+  if (!code.empty()) preformatted(code);
+  body_ += "</aside>\n";
+}
+
+void Page::facts(const std::vector<Fact>& facts) {
+  body_ += "<dl>\n";
+  for (const Fact& fact : facts)
+    body_ +=
+        fmt::format("<div><dt>{}</dt><dd>{}</dd></div>\n", escaped(fact.name), escaped(fact.value));
+  body_ += "</dl>\n";
+}
+
+void Page::table(const std::vector<Column>& columns, const TextRows& rows) {
+  body_ += "<div class=\"scroll\"><table>\n";
+  if (std::ranges::any_of(columns, [](const Column& column) { return !column.title.empty(); })) {
+    body_ += "<tr>";
+    for (const Column& column : columns) body_ += cell("th", column.title, column.numeric);
+    body_ += "</tr>\n";
+  }
+  for (const auto& row : rows) {
+    body_ += "<tr>";
+    for (std::size_t i = 0; i < std::max(row.size(), columns.size()); ++i)
+      body_ += cell("td", i < row.size() ? row[i] : "", i < columns.size() && columns[i].numeric);
+    body_ += "</tr>\n";
+  }
+  body_ += "</table></div>\n";
+}
+
+void Page::plot(const Plot& plot) {
+  std::string entries;
+  for (std::size_t position = 0; position < plot.series.size(); ++position) {
+    const Series& series = plot.series[position];
+    if (!series.name.empty())
+      entries += legend_entry(series_classes(series, position), series.name);
+  }
+  body_ += "<figure>\n";
+  element("figcaption", plot.title);
+  body_ +=
+      fmt::format("{}<div class=\"scroll\">{}</div>\n</figure>\n", legend(entries), as_svg(plot));
+}
+
+void Page::share_bar(std::string_view title, const std::vector<Share>& shares) {
+  const auto counts = [](const Share& share) {
+    return std::isfinite(share.amount) && share.amount > 0;
+  };
+  double total = 0;
+  for (const Share& share : shares) total += counts(share) ? share.amount : 0;
+  if (total == 0) return;
+
+  std::string bar;
+  std::string entries;
+  for (std::size_t position = 0; position < shares.size(); ++position) {
+    const Share& share = shares[position];
+    if (!counts(share)) continue;
+    const double percent = share.amount / total * 100;
+    bar += fmt::format(R"(<div class="{}" style="width:{:.2f}%" title="{}"></div>)",
+                       colour_class(position), percent, escaped(share.name));
+    entries += legend_entry("swatch " + colour_class(position), share.name,
+                            (percent < 1 ? "<1%" : fmt::format("{:.0f}%", percent)) +
+                                (share.detail.empty() ? "" : ", " + share.detail));
+  }
+  body_ += "<figure>\n";
+  element("figcaption", title);
+  body_ += fmt::format("<div class=\"bar\">{}</div>\n{}</figure>\n", bar, legend(entries));
+}
+
+void Page::bars(std::string_view title, const std::vector<Bar>& bars) {
+  const auto reach = [](const Bar& bar) { return std::isfinite(bar.spread) ? bar.spread : 0; };
+  double low = 0;
+  double high = 0;
+  for (const Bar& bar : bars) {
+    if (!std::isfinite(bar.value)) continue;
+    low = std::min(low, bar.value - reach(bar));
+    high = std::max(high, bar.value + reach(bar));
+  }
+  const double scale = high > low ? 100 / (high - low) : 0;
+  const auto stretch = [&](std::string_view kind, double from, double to) {
+    return fmt::format(R"(<i class="{}" style="left:{:.2f}%;width:{:.2f}%"></i>)", kind,
+                       (std::min(from, to) - low) * scale, std::abs(to - from) * scale);
+  };
+  body_ += "<figure>\n";
+  element("figcaption", title);
+  body_ += "<table class=\"bars\">\n";
+  for (const Bar& bar : bars) {
+    std::string marks = stretch("zero", 0, 0);
+    if (std::isfinite(bar.value)) {
+      marks += stretch("value", 0, bar.value);
+      if (reach(bar) > 0)
+        marks += stretch("whisker", bar.value - reach(bar), bar.value + reach(bar));
+    }
+    body_ += fmt::format("<tr>{}<td class=\"track\"><div>{}</div></td>{}</tr>\n",
+                         name_cell({}, bar.name), marks, cell("td", bar.detail, true));
+  }
+  body_ += "</table>\n</figure>\n";
+}
+
+void Page::matrix(const Matrix& matrix) {
+  const std::vector<std::string>& names = matrix.names;
+  // Long names would not fit above the columns, which then go by the numbers of the rows.
+  const bool numbered = std::ranges::any_of(names, [&](const std::string& name) {
+    return name.size() > std::max<std::size_t>(72 / names.size(), 3);
+  });
+  body_ += "<figure>\n";
+  element("figcaption", matrix.title);
+  body_ += fmt::format(
+      "<div class=\"scroll\"><table class=\"matrix\">\n<tr><th></th><th colspan=\"{}\">{}</th></tr>"
+      "\n<tr><th class=\"name\">{}</th>",
+      names.size(), escaped(matrix.columns_are), escaped(matrix.rows_are));
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    body_ += fmt::format("<th title=\"{}\">{}</th>", escaped(names[column]),
+                         numbered ? std::to_string(column + 1) : escaped(names[column]));
+  }
+  for (std::size_t row = 0; row < names.size(); ++row) {
+    body_ += "</tr>\n<tr>" + name_cell(numbered ? std::to_string(row + 1) : "", names[row]);
+    for (std::size_t column = 0; column < names.size(); ++column) {
+      const Cell& entry = matrix.cells.at(row * names.size() + column);
+      body_ += fmt::format(R"(<td class="{}" style="--heat:{:.0f}%" title="{}">{}</td>)",
+                           colour_class(row == column ? 0 : 1),
+                           entry.heat > 0 ? 60 * std::min(entry.heat, 1.0) : 0, escaped(entry.tip),
+                           escaped(entry.text));
+    }
+  }
+  body_ += "</tr>\n</table></div>\n</figure>\n";
+}
+
+std::string Page::html() const {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="{}">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{}</title>
+<style>{}</style>
+</head>
+<body>
+<main>
+{}</main>
+</body>
+</html>
+)",
+                     escaped(language_), escaped(title_), page_style, body_);
+}
+
+}  // namespace sprat::report

@@ -1,0 +1,36 @@
+// A search's trials as rows of text, for the terminal and the page.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/text.h"
+#include "sprat/tune.h"
+
+namespace sprat::report {
+
+/// One of a recipe's fields, as an option of `train`.
+struct Setting {
+  std::string_view name;  ///< With underscores.
+  std::variant<std::size_t, double, std::string_view, std::vector<std::size_t>> value;
+
+  /// As its flag takes it. A number is exact.
+  std::string text() const;
+};
+
+std::vector<Setting> settings_of(const Recipe& recipe);
+
+/// "--hidden 64,64 --activation silu ..."
+std::string flags_of(const Recipe& recipe);
+
+/// A row of titles, then the first `count` trials and any others that are in the model. Only the
+/// settings in which some trials differ have a column.
+TextRows leaderboard(const TuneReport& report, std::size_t count);
+
+/// How many trials are in the model.
+std::size_t chosen_count(const TuneReport& report);
+
+}  // namespace sprat::report

@@ -1,0 +1,1 @@
+sprat_layer(runtime USES sprat_backend PRIVATE sprat_cpu sprat_gpu)

@@ -1,0 +1,135 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <filesystem>
+#include <system_error>
+#include <thread>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "system/child.h"
+
+namespace sprat::system {
+namespace {
+
+/// Two connected sockets. Unlike a pipe, one can be written without the risk of SIGPIPE.
+struct Line {
+  Line() {
+    std::array<int, 2> ends{};
+    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+      fail(fmt::format("cannot open a socket: {}.", std::generic_category().message(errno)));
+    // Neither may stand in for a standard stream that is closed.
+    ours = ::fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    theirs = ::fcntl(ends[1], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    for (const int end : ends) ::close(end);
+  }
+  Line(const Line&) = delete;
+  Line& operator=(const Line&) = delete;
+  ~Line() {
+    close(ours);
+    close(theirs);
+  }
+
+  static void close(int& end) {
+    if (end >= 0) ::close(end);
+    end = -1;
+  }
+
+  /// Appends what has arrived. False at the end.
+  bool take(std::string& text) const {
+    std::array<char, 1 << 16> block;
+    while (true) {
+      const ssize_t count = ::recv(ours, block.data(), block.size(), MSG_DONTWAIT);
+      if (count <= 0) return count < 0 && (errno == EAGAIN || errno == EINTR);
+      text.append(block.data(), static_cast<std::size_t>(count));
+    }
+  }
+
+  int ours = -1;
+  int theirs = -1;
+};
+
+}  // namespace
+
+struct Coprocess::State {
+  Line talk;
+  Line errors;
+  pid_t id = 0;
+};
+
+Coprocess::Coprocess(const std::vector<std::string>& command) : state_(std::make_unique<State>()) {
+  std::vector<std::string> words = command;
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+
+  posix_spawn_file_actions_t streams;
+  ::posix_spawn_file_actions_init(&streams);
+  ::posix_spawn_file_actions_adddup2(&streams, state_->talk.theirs, STDIN_FILENO);
+  ::posix_spawn_file_actions_adddup2(&streams, state_->talk.theirs, STDOUT_FILENO);
+  ::posix_spawn_file_actions_adddup2(&streams, state_->errors.theirs, STDERR_FILENO);
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);  // Out of Ctrl-C's reach.
+  const int error =
+      ::posix_spawnp(&state_->id, arguments[0], &streams, &attributes, arguments.data(), environ);
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&streams);
+  if (error != 0) {
+    fail(fmt::format("{}: {}.", printable(command[0]),
+                     error == ENOENT ? "no such program" : std::generic_category().message(error)));
+  }
+  Line::close(state_->talk.theirs);
+  Line::close(state_->errors.theirs);
+}
+
+Coprocess::~Coprocess() {
+  // Closing would not do: a process that was forked from this one holds the socket too.
+  ::shutdown(state_->talk.ours, SHUT_RDWR);
+  for (int look = 0; look < 100; ++look) {
+    if (::waitpid(state_->id, nullptr, WNOHANG) != 0) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  ::kill(state_->id, SIGKILL);
+  while (::waitpid(state_->id, nullptr, 0) < 0 && errno == EINTR) continue;
+}
+
+bool Coprocess::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::send(state_->talk.ours, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return true;
+}
+
+bool Coprocess::read(std::string& output, double seconds) {
+  std::array<pollfd, 2> ends = {{{state_->talk.ours, POLLIN, 0}, {state_->errors.ours, POLLIN, 0}}};
+  ::poll(ends.data(), ends.size(), static_cast<int>(seconds * 1000));
+  const bool open = state_->talk.take(output);
+  std::string errors;
+  if (state_->errors.ours >= 0 && !state_->errors.take(errors)) Line::close(state_->errors.ours);
+  complain(errors);
+  return open;
+}
+
+std::vector<std::string> python_programs() {
+  std::error_code error;
+  const std::filesystem::path beside =
+      std::filesystem::read_symlink("/proc/self/exe", error).parent_path() / "python3";
+  std::vector<std::string> programs = {"python3", "python"};
+  if (!error && std::filesystem::exists(beside, error)) programs.insert(programs.begin(), beside);
+  return programs;
+}
+
+}  // namespace sprat::system

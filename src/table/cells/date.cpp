@@ -1,0 +1,216 @@
+#include "table/values.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cmath>
+
+namespace sprat::table {
+namespace {
+
+namespace chrono = std::chrono;
+
+constexpr double seconds_per_day = 86'400;
+
+constexpr auto month_names =
+    std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july",
+                                     "august", "september", "october", "november", "december"});
+constexpr auto weekday_names = std::to_array<std::string_view>(
+    {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
+
+struct Digits {
+  int value = 0;
+  std::size_t count = 0;
+
+  bool is_short() const { return count == 1 || count == 2; }
+};
+
+Digits take_integer(std::string_view& text, std::size_t most = 9) {
+  Digits digits;
+  for (; digits.count < most && !text.empty() && is_digit(text.front()); ++digits.count) {
+    digits.value = digits.value * 10 + (text.front() - '0');
+    text.remove_prefix(1);
+  }
+  return digits;
+}
+
+/// Whether any of `characters` were removed.
+bool skip_any(std::string_view& text, std::string_view characters) {
+  const std::size_t count = std::min(text.find_first_not_of(characters), text.size());
+  text.remove_prefix(count);
+  return count > 0;
+}
+
+bool take_word(std::string_view& text, std::string_view word) {
+  if (!equal_ignoring_case(text.substr(0, word.size()), word)) return false;
+  text.remove_prefix(word.size());
+  return true;
+}
+
+/// The position from 1 of the name that is next, whole or cut to three letters or more; else 0.
+template <std::size_t size>
+int take_name(std::string_view& text, const std::array<std::string_view, size>& names) {
+  const std::string_view word(text.begin(), std::find_if_not(text.begin(), text.end(), is_letter));
+  for (std::size_t index = 0; index < size && word.size() >= 3; ++index) {
+    if (equal_ignoring_case(word, names[index].substr(0, word.size()))) {
+      text.remove_prefix(word.size());
+      return static_cast<int>(index) + 1;
+    }
+  }
+  return 0;
+}
+
+void skip_ordinal(std::string_view& text) {
+  for (const std::string_view ending : {"st", "nd", "rd", "th"}) {
+    if (take_word(text, ending)) return;
+  }
+}
+
+std::optional<double> midnight(Digits year, int month, int day) {
+  if ((year.count != 2 && year.count != 4) || month > 12 || day > 31) return std::nullopt;
+  if (year.count == 2) year.value += year.value < 69 ? 2000 : 1900;  // As POSIX has it.
+  const auto date = chrono::year(year.value) / month / day;
+  if (!date.ok()) return std::nullopt;
+  return static_cast<double>(chrono::sys_days(date).time_since_epoch().count()) * seconds_per_day;
+}
+
+/// "March 5th, 2024" and "Mar 2024", after the month.
+std::optional<double> take_after_month(std::string_view& text, int month) {
+  skip_any(text, " .-/");
+  const Digits next = take_integer(text);
+  if (next.count == 4) return midnight(next, month, 1);
+  skip_ordinal(text);
+  if (!next.is_short() || !skip_any(text, " ,-/")) return std::nullopt;
+  return midnight(take_integer(text), month, next.value);
+}
+
+/// "2024-03-05", "2024/3/5", "2024-Mar-05", "2024-03" and "2024年3月5日", after the year.
+std::optional<double> take_after_year(std::string_view& text, Digits year) {
+  if (take_prefix(text, "年")) {
+    const Digits month = take_integer(text);
+    if (!take_prefix(text, "月")) return std::nullopt;
+    if (text.empty()) return midnight(year, month.value, 1);
+    const Digits day = take_integer(text);
+    return take_prefix(text, "日") ? midnight(year, month.value, day.value) : std::nullopt;
+  }
+  const std::string_view mark = text.substr(0, 1);
+  if (mark != "-" && mark != "/" && mark != ".") return std::nullopt;
+  text.remove_prefix(1);
+  const int named = take_name(text, month_names);
+  const Digits month = named != 0 ? Digits{named, 2} : take_integer(text);
+  if (text.empty() && month.count == 2 && mark != "." && year.value >= 1800 && year.value < 2200) {
+    return midnight(year, month.value, 1);
+  }
+  if (!month.is_short() || !take_prefix(text, mark)) return std::nullopt;
+  const Digits day = take_integer(text);
+  return day.is_short() ? midnight(year, month.value, day.value) : std::nullopt;
+}
+
+std::optional<double> take_date(std::string_view& text, DateOrder order) {
+  if (take_name(text, weekday_names) != 0) skip_any(text, " ,.");
+  if (const int month = take_name(text, month_names)) return take_after_month(text, month);
+
+  const Digits first = take_integer(text);
+  if (first.count == 8) {
+    return midnight({first.value / 10'000, 4}, first.value / 100 % 100, first.value % 100);
+  }
+  if (first.count == 4) return take_after_year(text, first);
+  if (!first.is_short()) return std::nullopt;
+
+  std::string_view named = text;
+  skip_ordinal(named);
+  skip_any(named, " .-/");
+  if (const int month = take_name(named, month_names)) {
+    text = named;
+    skip_any(text, " .,-/");
+    const Digits last = take_integer(text);
+    return order == DateOrder::year_first && last.is_short() ? midnight(first, month, last.value)
+                                                             : midnight(last, month, first.value);
+  }
+
+  const std::string_view mark = text.substr(0, 1);
+  if (mark != "-" && mark != "/" && mark != ".") return std::nullopt;
+  text.remove_prefix(1);
+  const Digits second = take_integer(text);
+  if (!second.is_short() || !take_prefix(text, mark)) return std::nullopt;
+  const Digits year = take_integer(text);
+  // "1.2.10" is a version and "1-2-10" a score.
+  if (year.count == 2 && mark != "/" && first.count + second.count < 4) return std::nullopt;
+  if (order == DateOrder::year_first) return midnight(first, second.value, year.value);
+  return order == DateOrder::day_first ? midnight(year, second.value, first.value)
+                                       : midnight(year, first.value, second.value);
+}
+
+/// "9:05", "09:05:30.25" and "9:05 PM", as seconds since midnight.
+std::optional<double> take_time(std::string_view& text) {
+  Digits hour = take_integer(text);
+  if (!hour.is_short() || !take_prefix(text, ":")) return std::nullopt;
+  const Digits minute = take_integer(text);
+  if (minute.count != 2 || minute.value > 59) return std::nullopt;
+  double seconds = 0;
+  if (take_prefix(text, ":")) {
+    const Digits second = take_integer(text);
+    if (second.count != 2 || second.value > 60) return std::nullopt;
+    seconds = second.value;
+    if (take_prefix(text, ".") || take_prefix(text, ",")) {
+      const Digits fraction = take_integer(text);
+      if (fraction.count == 0) return std::nullopt;
+      seconds += fraction.value / std::pow(10.0, static_cast<double>(fraction.count));
+    }
+  }
+  if (!skip_any(text, " ")) take_prefix(text, "\u202f");
+  const bool afternoon = take_word(text, "pm");
+  if (afternoon || take_word(text, "am")) {
+    if (hour.value > 12) return std::nullopt;
+    hour.value = hour.value % 12 + (afternoon ? 12 : 0);
+  }
+  seconds += hour.value * 3600 + minute.value * 60;
+  return seconds <= seconds_per_day ? std::optional(seconds) : std::nullopt;
+}
+
+/// "Z", "UTC", "+02:00", "-0500" or nothing, as seconds east of Greenwich.
+std::optional<double> take_offset(std::string_view& text) {
+  skip_any(text, " ");
+  if (take_word(text, "z")) return 0;
+  if (!take_word(text, "utc")) take_word(text, "gmt");
+  const bool west = take_prefix(text, "-");
+  if (!west && !take_prefix(text, "+")) return 0;
+  const Digits hours = take_integer(text, 2);
+  take_prefix(text, ":");
+  const Digits minutes = take_integer(text, 2);
+  if (hours.count == 0 || hours.value > 14 || minutes.value > 59) return std::nullopt;
+  return (hours.value * 3600 + minutes.value * 60) * (west ? -1 : 1);
+}
+
+}  // namespace
+
+std::optional<double> parse_date(std::string_view text, DateOrder order) {
+  if (is_time_of_day(text)) {
+    // No offset here: "09:00-11:00" is a span.
+    const std::optional<double> time = take_time(text);
+    return text.empty() ? time : std::nullopt;
+  }
+  const std::optional<double> date = take_date(text, order);
+  if (!date || text.empty()) return date;
+  if (!take_prefix(text, "T") && !skip_any(text, " ,")) return std::nullopt;
+  const std::optional<double> time = take_time(text);
+  const std::optional<double> offset = take_offset(text);
+  if (!time || !offset || !text.empty()) return std::nullopt;
+  return *date + *time - *offset;
+}
+
+CivilTime civil_time(double seconds_since_1970) {
+  const double seconds = std::fmin(std::fmax(seconds_since_1970, earliest_time), latest_time);
+  const double days = std::floor(seconds / seconds_per_day);
+  const chrono::sys_days today{chrono::days(static_cast<int>(days))};
+  const chrono::year_month_day date(today);
+  const chrono::sys_days new_year = date.year() / 1 / 1;
+  return {.year = static_cast<int>(date.year()),
+          .month = static_cast<int>(static_cast<unsigned>(date.month())),
+          .day = static_cast<int>(static_cast<unsigned>(date.day())),
+          .weekday = static_cast<int>(chrono::weekday(today).iso_encoding()) - 1,
+          .day_of_year = static_cast<int>((today - new_year).count()) + 1,
+          .second_of_day = seconds - days * seconds_per_day};
+}
+
+}  // namespace sprat::table

@@ -1,0 +1,123 @@
+#include "table/cells/levels.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <unordered_map>
+
+#include "table/values.h"
+
+namespace sprat::table {
+namespace {
+
+constexpr auto blanks =
+    std::to_array<std::string_view>({" ", "\t", "\r", "\n", "\u00a0", "\u202f", "\u3000"});
+
+/// Takes a combining accent, U+0300 to U+033F.
+bool take_accent(std::string_view& text) {
+  if (text.size() < 2 || text[0] != '\xcc') return false;
+  text.remove_prefix(2);
+  return true;
+}
+
+/// Takes a Latin letter that has its accent built in, U+00C0 to U+017F.
+bool take_accented_letter(std::string_view& text) {
+  if (text.size() < 2 || text[0] < '\xc3' || text[0] > '\xc5') return false;
+  text.remove_prefix(2);
+  return true;
+}
+
+bool has_separate_accent(std::string_view text) {
+  return text.find('\xcc') != std::string_view::npos;
+}
+
+/// `level` with each accented letter as "?", whether the accent is built in or follows it as a
+/// separate character, as macOS writes it.
+std::string without_accents(std::string_view level) {
+  std::string result;
+  while (!level.empty()) {
+    if (!result.empty() && take_accent(level)) {
+      result.back() = '?';
+    } else if (take_accented_letter(level)) {
+      result += '?';
+    } else {
+      result += level.front();
+      level.remove_prefix(1);
+    }
+  }
+  return result;
+}
+
+/// `level` with each run of blanks as one space. Text from a web page has no-break spaces.
+std::string with_plain_spaces(std::string_view level) {
+  std::string result;
+  while (!level.empty()) {
+    const auto take = [&](std::string_view blank) { return take_prefix(level, blank); };
+    if (std::ranges::any_of(blanks, take)) {
+      if (!result.ends_with(' ')) result += ' ';
+    } else {
+      result += level.front();
+      level.remove_prefix(1);
+    }
+  }
+  return result;
+}
+
+std::string_view unit_of(std::string_view level) {
+  return level.substr(std::min(level.find_first_not_of("0123456789+-.,"), level.size()));
+}
+
+}  // namespace
+
+std::optional<std::pair<std::size_t, std::size_t>> find_twin_levels(
+    std::span<const std::string> levels, std::size_t all) {
+  constexpr std::size_t most_levels = 2000;
+  if (all > most_levels) return std::nullopt;
+  const bool separate_accents = std::any_of(levels.begin(), levels.end(), has_separate_accent);
+  std::unordered_map<std::string, std::size_t> seen;
+  for (std::size_t level = 0; level < levels.size(); ++level) {
+    std::string key = with_plain_spaces(narrowed(levels[level]));
+    if (key.ends_with('.')) key.pop_back();
+    if (key.size() > 1) key = lower_case(key);  // The letters "a" and "A" may well be two classes.
+    if (separate_accents) key = without_accents(key);
+    const auto [twin, added] = seen.try_emplace(std::move(key), level);
+    if (!added) return std::pair(twin->second, level);
+  }
+  return std::nullopt;
+}
+
+bool are_numbers_and_placeholders(std::span<const std::string> levels, char decimal) {
+  constexpr std::size_t fewest_numbers = 13;
+  std::size_t words = 0;
+  for (const std::string& level : levels) {
+    if (!parse_number(level, decimal) && ++words > most_placeholders) return false;
+  }
+  return levels.size() - words >= fewest_numbers;
+}
+
+std::optional<std::string_view> common_unit(std::span<const std::string> levels) {
+  constexpr std::size_t fewest_levels = 10;
+  if (levels.size() < fewest_levels) return std::nullopt;
+  const std::string_view first = levels.front();
+  if (!std::ranges::all_of(levels, [&](const auto& level) { return has_unit_of(level, first); }))
+    return std::nullopt;
+  return trim_cell(unit_of(first));
+}
+
+bool has_unit_of(std::string_view level, std::string_view first) {
+  const std::string_view unit = unit_of(first);
+  return !unit.empty() && take_suffix(level, unit) &&
+         (parse_number(level, '.') || parse_number(level, ','));
+}
+
+std::size_t count_rows_within(std::string_view level, std::size_t width) {
+  const std::ptrdiff_t lines = std::ranges::count(level, '\n');
+  const auto fits = [&](char delimiter) {
+    const auto separators = static_cast<std::ptrdiff_t>(width) - 1;
+    return std::abs(std::ranges::count(level, delimiter) - lines * separators) <= 1;
+  };
+  return width > 1 && lines >= 3 && std::ranges::any_of(std::string_view(",;\t|"), fits) ? lines
+                                                                                         : 0;
+}
+
+}  // namespace sprat::table

@@ -1,0 +1,52 @@
+// Whether one record holds names or values, going by the records below it.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "table/csv/sample.h"
+#include "table/reader.h"
+
+namespace sprat::table {
+
+struct Verdict {
+  bool header = false;
+  bool sure = true;
+};
+
+/// What a record holds in the typed columns: those of numbers, booleans or dates.
+struct Contrast {
+  std::size_t words = 0;  ///< A date above numbers is one. A placeholder that recurs is not.
+  std::size_t values = 0;
+};
+
+/// The records to judge are the sample's, and have at least `width` cells.
+class HeaderJudge {
+ public:
+  HeaderJudge(const Sample& sample, std::size_t width);
+
+  bool any_typed() const;
+  /// Whether a cell is a category that the model knows in some column.
+  static bool has_known_level(const Record& record, const LayoutHints& hints);
+  Contrast contrast(const Record& record) const;
+  /// Words, and only words, in the typed columns. Any record may be asked about.
+  bool is_naming(const Record& record) const;
+  Verdict judge(const Record& record, const LayoutHints* hints) const;
+
+ private:
+  enum class Type { words, numbers, dates };
+
+  template <typename Predicate>
+  bool any_below(const Record& record, std::size_t column, const Predicate& holds) const;
+  bool recurs(const Record& record, std::size_t column) const;
+  bool has_known_values(const Record& record, const LayoutHints& hints) const;
+  Verdict judge_words(const Record& record) const;
+  std::size_t count_fractional(const Record& record) const;
+  bool is_series(const Record& record, std::size_t least) const;
+  bool any_recurs(const Record& record) const;
+
+  std::vector<Type> types_;
+  std::vector<const Record*> rows_;
+};
+
+}  // namespace sprat::table

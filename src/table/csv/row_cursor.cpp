@@ -1,0 +1,147 @@
+#include "table/csv/row_cursor.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "table/values.h"
+
+namespace sprat::table {
+namespace {
+
+bool is_empty(const Field& field) { return trim_cell(field.text).empty(); }
+
+std::string_view delimiter_name(char delimiter) {
+  switch (delimiter) {
+    case ',': return "a comma";
+    case ';': return "a semicolon";
+    case '\t': return "a tab";
+    case ' ': return "a space";
+    default: return "the delimiter";
+  }
+}
+
+}  // namespace
+
+void Oddities::merge(const Oddities& other) {
+  for (const auto member : {&Oddities::comments, &Oddities::repeated_headers,
+                            &Oddities::stray_quotes, &Oddities::trailing_separators}) {
+    (this->*member).add((other.*member).line, (other.*member).count);
+  }
+}
+
+RowCursor::RowCursor(const Body& body, std::string_view part, std::size_t first_line)
+    : body_(body),
+      tokenizer_({part.data(), body.text.data() + body.text.size()}, body.delimiter),
+      stop_(part.data() + part.size()),
+      first_line_(first_line) {
+  for (std::size_t byte = 0; byte < may_be_skipped_.size(); ++byte) {
+    may_be_skipped_[byte] = byte <= '#' || byte >= 0x80;
+  }
+  const auto watch = [&](char c) { may_be_skipped_[static_cast<unsigned char>(c)] = true; };
+  watch(body.delimiter);
+  if (body.comment) watch(*body.comment);
+  if (!body.header.empty() && !body.header[0].empty()) watch(body.header[0].front());
+}
+
+void RowCursor::expect_row() {
+  if (!next_row()) fail(fmt::format("{}: the file changed while it was being read.", body_.name));
+}
+
+void RowCursor::skip_fields(std::size_t first, std::size_t end) {
+  for (std::size_t column = first; column < end; ++column) {
+    require_field(column);
+    if (end - column > 2) column += tokenizer_.skip_plain_fields(end - column - 1);
+    tokenizer_.field();
+  }
+}
+
+bool RowCursor::find_row() {
+  while (tokenizer_.position() < stop_) {
+    Tokenizer ahead = tokenizer_;
+    if (is_row(ahead)) return true;
+    tokenizer_ = ahead;
+    quotes_seen_ = ahead.stray_quotes();
+  }
+  return false;
+}
+
+/// If the line at `ahead` is not a row, moves `ahead` past it. A faulty line is a row, so that
+/// reading it reports the fault.
+bool RowCursor::is_row(Tokenizer& ahead) {
+  const std::size_t line = first_line_ + ahead.lines();
+  const char lead = *ahead.position();
+  if (lead == body_.comment) {
+    ahead.skip_line();
+    return false;
+  }
+  const std::string_view first = trim_cell(Tokenizer(ahead).field().text);
+  const bool like_header = !body_.header.empty() && first == body_.header[0];
+  if (!first.empty() && !like_header && lead != '#' && lead != utf8_mark[0]) return true;
+
+  ahead.skip_byte_order_mark();
+  const Tokenizer start = ahead;
+  ahead.record(fields_);
+  const bool faulty = ahead.fault() != Tokenizer::Fault::none;
+  const auto extra =
+      fields_.begin() + static_cast<std::ptrdiff_t>(std::min(fields_.size(), body_.width));
+  const bool fits = fields_.size() >= body_.width && std::all_of(extra, fields_.end(), is_empty);
+
+  if (lead == '#' && body_.width > 1 && (faulty || !fits)) {
+    oddities_.comments.add(line);
+    ahead = start;
+    ahead.skip_line();
+    return false;
+  }
+  if (faulty) return true;
+  if (std::all_of(fields_.begin(), fields_.end(), is_empty)) return body_.keep_empty_rows && fits;
+  if (fits && std::equal(fields_.begin(), extra, body_.header.begin(), body_.header.end(),
+                         [](const Field& field, std::string_view name) {
+                           return trim_cell(field.text) == name;
+                         })) {
+    oddities_.repeated_headers.add(line);
+    return false;
+  }
+  return true;
+}
+
+void RowCursor::end_row() {
+  if (tokenizer_.in_record()) {
+    oddities_.trailing_separators.add(line_);
+    while (tokenizer_.in_record()) {
+      if (!is_empty(tokenizer_.field())) fail_row();
+    }
+  }
+  if (tokenizer_.fault() != Tokenizer::Fault::none) fail_row();
+  oddities_.stray_quotes.add(line_, tokenizer_.stray_quotes() != quotes_seen_);
+  quotes_seen_ = tokenizer_.stray_quotes();
+}
+
+void RowCursor::fail_row() {
+  Tokenizer again({row_start_, tokenizer_.end()}, body_.delimiter);
+  again.record(fields_);
+  if (again.fault() != Tokenizer::Fault::none) fail_tokenizing(body_.name, line_, again.fault());
+
+  std::string hint;
+  if (again.stray_quotes() > 0) {
+    hint = "Put a value that contains a double quote in double quotes, and write that quote twice.";
+  } else if (fields_.size() > body_.width) {
+    hint = fmt::format("If a value contains {}, put it in double quotes.",
+                       delimiter_name(body_.delimiter));
+  } else if (again.position() == again.end()) {
+    hint = "The file may be cut short. If this line is a footnote, delete it.";
+  } else {
+    hint = "Every row needs a field for each column; leave it empty if the value is missing.";
+  }
+  constexpr std::size_t near_the_top = 30;
+  if (line_ < body_.first_line + near_the_top) {
+    hint += " If the table was taken to start in the wrong place, give --skip-lines.";
+  }
+  fail(fmt::format("{} line {}: expected {} but found {}.", body_.name, line_,
+                   count_of(body_.width, "field"), grouped(fields_.size())),
+       hint);
+}
+
+}  // namespace sprat::table

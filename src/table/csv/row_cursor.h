@@ -1,0 +1,125 @@
+// Walking the rows of a table. Every pass does it through here, so all agree on what a row is.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "table/csv/tokenizer.h"
+
+namespace sprat::table {
+
+/// The text below the header, and how to split it.
+struct Body {
+  std::string name;  ///< For messages.
+  std::string_view text;
+  std::size_t first_line = 1;
+  char delimiter = ',';
+  std::size_t width = 1;
+  std::optional<char> comment;
+  /// The header's trimmed cells, by which a copy further down is known. May be empty.
+  std::vector<std::string_view> header;
+  bool keep_empty_rows = false;
+};
+
+/// How often something was seen, and on which line first.
+struct Sightings {
+  std::size_t count = 0;
+  std::size_t line = 0;
+
+  void add(std::size_t at, std::size_t times = 1) {
+    if (times == 0) return;
+    if (count == 0 || at < line) line = at;
+    count += times;
+  }
+};
+
+/// What a cursor has let pass that the user should hear of.
+struct Oddities {
+  Sightings comments;
+  Sightings repeated_headers;
+  Sightings stray_quotes;
+  Sightings trailing_separators;
+
+  void merge(const Oddities& other);
+};
+
+class RowCursor {
+ public:
+  /// Walks the rows that start within `part` of the body, which starts on `first_line`.
+  RowCursor(const Body& body, std::string_view part, std::size_t first_line);
+
+  /// Moves to the next row, past blank lines, comments and copies of the header.
+  bool next_row() {
+    if (tokenizer_.position() >= stop_) return false;
+    if (may_be_skipped_[static_cast<unsigned char>(*tokenizer_.position())] && !find_row()) {
+      return false;
+    }
+    row_start_ = tokenizer_.position();
+    line_ = first_line_ + tokenizer_.lines();
+    return true;
+  }
+
+  /// For a row that an earlier pass counted. Another program may have changed the file since.
+  void expect_row();
+
+  /// The line on which the current row starts.
+  std::size_t line() const { return line_; }
+
+  /// Calls `take(column, tokenizer)`, which must consume one field, for each column of the
+  /// current row from `first` on. Fails if the row is ragged.
+  template <typename Take>
+  void read_row(const Take& take, std::size_t first = 0) {
+    const std::size_t width = body_.width;
+    for (std::size_t column = first; column < width; ++column) {
+      require_field(column);
+      take(column, tokenizer_);
+    }
+    end_row();
+  }
+
+  /// Calls `take(index, field)` for each of `columns`, which rise. It checks the row as `read_row`
+  /// does, but for the length of the other cells.
+  template <typename Take>
+  void read_fields(std::span<const std::size_t> columns, const Take& take) {
+    std::size_t next = 0;
+    for (std::size_t index = 0; index < columns.size(); ++index) {
+      if (next < columns[index]) skip_fields(next, columns[index]);
+      require_field(columns[index]);
+      take(index, tokenizer_.field());
+      next = columns[index] + 1;
+    }
+    skip_fields(next, body_.width);
+    end_row();
+  }
+
+  Tokenizer& tokenizer() { return tokenizer_; }
+  const Oddities& oddities() const { return oddities_; }
+
+ private:
+  void require_field(std::size_t column) {
+    if (column > 0 && !tokenizer_.in_record()) fail_row();
+  }
+  void skip_fields(std::size_t first, std::size_t end);
+  bool find_row();
+  bool is_row(Tokenizer& ahead);
+  void end_row();
+  [[noreturn]] void fail_row();
+
+  const Body& body_;
+  Tokenizer tokenizer_;
+  const char* stop_;
+  const char* row_start_ = nullptr;
+  std::size_t first_line_;
+  std::size_t line_ = 0;
+  std::size_t quotes_seen_ = 0;
+  std::array<bool, 256> may_be_skipped_{};  ///< By a line's first byte.
+  std::vector<Field> fields_;
+  Oddities oddities_;
+};
+
+}  // namespace sprat::table

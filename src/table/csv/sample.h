@@ -1,0 +1,51 @@
+// The first records of a file under one delimiter: the evidence for its layout.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "table/csv/tokenizer.h"
+#include "table/values.h"
+
+namespace sprat::table {
+
+struct SampleCell {
+  Field field;  ///< Trimmed.
+  Form form = Form::missing;
+  double value = no_value;
+
+  std::string_view text() const { return field.text; }
+  bool is_date() const { return date_forms.contains(form); }
+  /// A number, a boolean or a date.
+  bool is_value() const { return form != Form::missing && form != Form::word; }
+};
+
+struct Record {
+  std::vector<SampleCell> cells;
+  std::string_view text;  ///< With its line end.
+  std::size_t line = 0;
+  bool after_blank = false;
+
+  /// Whether it has `width` cells, not counting trailing separators.
+  bool fits(std::size_t width) const;
+  bool repeats(const Record& other) const;
+  std::size_t filled() const;
+  std::size_t distinct() const;  ///< Among the filled cells.
+  std::size_t values() const;
+};
+
+struct Sample {
+  char delimiter = ',';
+  std::vector<Record> records;                      ///< Without blank ones and comments.
+  std::size_t width = 1;                            ///< The usual number of fields.
+  Tokenizer::Fault fault = Tokenizer::Fault::none;  ///< In the record after the last.
+  std::size_t fault_line = 0;
+};
+
+/// `text` starts on line `first_line` of its file.
+Sample take_sample(std::string_view text, std::size_t first_line, char delimiter,
+                   std::optional<char> comment, const MissingValues& missing);
+
+}  // namespace sprat::table

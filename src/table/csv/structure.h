@@ -1,0 +1,32 @@
+// Where in a file's text the table is: titles, header, body and footer.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sprat/error.h"
+#include "sprat/read_options.h"
+#include "table/csv/row_cursor.h"
+#include "table/reader.h"
+#include "table/source/source.h"
+
+namespace sprat::table {
+
+struct Structure {
+  Body body;
+  /// From the start of the body to the end of the file, blank lines and all.
+  std::string_view below_header;
+  bool has_header = false;
+  bool unnamed_index = false;
+  std::size_t skipped_lines = 0;
+  std::vector<std::string> names;
+  char likely_decimal = '.';  ///< From the first rows. It affects only the speed.
+  std::vector<Warning> warnings;
+};
+
+Structure find_structure(const Source& source, const ReadOptions& options,
+                         const LayoutHints* hints);
+
+}  // namespace sprat::table

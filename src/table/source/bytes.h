@@ -1,0 +1,66 @@
+// A file's worth of bytes, of which only those being read need be in memory.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/function_ref.h"
+#include "system/files.h"
+#include "system/scratch_file.h"
+#include "table/budget.h"
+
+namespace sprat::table {
+
+class Bytes {
+ public:
+  Bytes() = default;
+  /// Those of a regular file stay where they are. Those of a pipe are spooled.
+  Bytes(const std::string& path, const Budget& budget);
+  /// Another's, which outlive this.
+  explicit Bytes(std::string_view view) : view_(view) {}
+
+  std::string_view view() const { return view_; }
+
+  /// Drops `part` of the view from the resident set. It stays readable.
+  void release(std::string_view part) const;
+  /// The same for a reader that moves forward. Touching one byte may have mapped megabytes around
+  /// it, so this reaches back too.
+  void passed(std::string_view part) const;
+
+  /// Hands `part` over in pieces of whole lines, releasing each, until `take` returns false.
+  void for_each_piece(std::string_view part, FunctionRef<bool(std::string_view)> take) const;
+  /// In `part`.
+  std::size_t count_lines(std::string_view part) const;
+
+ private:
+  friend class Spool;
+
+  std::string_view view_;
+  std::unique_ptr<system::InputFile> file_;
+  std::unique_ptr<system::ScratchFile> scratch_;
+  std::unique_ptr<std::string> held_;
+};
+
+/// Collects bytes: in memory while the budget allows, and from then on in a scratch file.
+class Spool {
+ public:
+  /// `name` is the table's, for messages. Both must outlive the spool.
+  Spool(const std::string& name, const Budget& budget) : name_(name), budget_(budget) {}
+
+  void append(std::string_view bytes);
+  std::size_t size() const { return written_ + pending_.size(); }
+  Bytes finish() &&;
+
+ private:
+  void flush();
+
+  const std::string& name_;
+  const Budget& budget_;
+  std::string pending_;
+  std::unique_ptr<system::ScratchFile> file_;
+  std::size_t written_ = 0;
+};
+
+}  // namespace sprat::table

@@ -1,0 +1,148 @@
+#include "table/source/source.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <utility>
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "system/files.h"
+#include "table/csv/tokenizer.h"
+#include "table/source/charset.h"
+#include "table/source/compression.h"
+#include "table/values.h"
+
+namespace sprat::table {
+
+namespace {
+
+/// A regular file's size, and when it was last written.
+std::optional<std::pair<std::uintmax_t, std::filesystem::file_time_type>> stamp_of(
+    const std::string& path) {
+  if (path.empty() || path == "-" || !system::is_regular_file(path)) return std::nullopt;
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(system::as_path(path), error);
+  if (error) return std::nullopt;
+  return std::pair(size, std::filesystem::last_write_time(system::as_path(path), error));
+}
+
+}  // namespace
+
+Source::Source(const std::string& path, const std::optional<std::string>& encoding,
+               ThreadPool& pool, Budget budget)
+    : name_(system::input_name(path)),
+      pool_(pool),
+      budget_(std::move(budget)),
+      path_(path),
+      stamp_(stamp_of(path)),
+      bytes_(path, budget_) {
+  decode(encoding);
+}
+
+Source::Source(std::string name, std::string_view bytes, const std::optional<std::string>& encoding,
+               ThreadPool& pool, Budget budget)
+    : name_(std::move(name)), pool_(pool), budget_(std::move(budget)), bytes_(bytes) {
+  decode(encoding);
+}
+
+std::vector<Warning> Source::warnings() const {
+  std::vector<Warning> warnings = warnings_;
+  if (const auto now = stamp_of(path_); stamp_ && now && now != stamp_) {
+    warnings.push_back(
+        {"source_changed",
+         fmt::format("{}: it changed while it was being read, so the rows may be partly old and "
+                     "partly new. Run again once it is complete.",
+                     name_)});
+  }
+  return warnings;
+}
+
+void Source::sweep(std::span<const std::string_view> parts, FunctionRef<void(std::size_t)> work,
+                   FunctionRef<void(Range)> after) const {
+  if (parts.empty()) return;
+  // A part's text, and the cells and levels that it may yield.
+  const double each = 8 * static_cast<double>(parts[0].size()) + 1;
+  const auto wanted = static_cast<double>(std::min(parts.size(), 32 * pool_.size()));
+  const std::size_t size =
+      parts.size() == 1
+          ? 1
+          : std::max<std::size_t>(
+                static_cast<std::size_t>(budget_.room(wanted * each, part::chunks) / each), 1);
+  for (std::size_t first = 0; first < parts.size(); first += size) {
+    budget_.poll();
+    const Range wave = {first, std::min(first + size, parts.size())};
+    pool_.for_each(wave.size(), [&](std::size_t index) {
+      work(first + index);
+      bytes_.release(parts[first + index]);
+    });
+    after(wave);
+    bytes_.passed({parts[first].data(), parts[wave.end - 1].data() + parts[wave.end - 1].size()});
+  }
+}
+
+bool Source::is_utf8() const {
+  constexpr std::size_t block = std::size_t{1} << 20;
+  const std::string_view text = bytes_.view();
+  const auto boundary = [&](std::size_t index) {
+    std::size_t at = std::min(index * block, text.size());
+    const std::size_t limit = index == 0 ? 0 : std::min(at + 3, text.size());
+    while (at < limit && (text[at] & 0xc0) == 0x80) ++at;  // Past continuation bytes.
+    return at;
+  };
+  std::vector<std::string_view> parts(divide_up(text.size(), block));
+  for (std::size_t index = 0; index < parts.size(); ++index)
+    parts[index] = text.substr(index * block, block);
+  std::atomic<bool> valid = true;
+  sweep(
+      parts,
+      [&](std::size_t index) {
+        if (!valid) return;
+        const std::size_t begin = boundary(index);
+        if (find_invalid_utf8(text.substr(begin, boundary(index + 1) - begin)) !=
+            std::string_view::npos)
+          valid = false;
+      },
+      [](Range) {});
+  return valid;
+}
+
+void Source::decode(const std::optional<std::string>& requested) {
+  compression_ = detect_compression(bytes_.view());
+  if (compression_ != "none") bytes_ = decompress(name_, bytes_, budget_);
+  text_ = bytes_.view();
+  refuse_other_formats(name_, text_);
+
+  const std::optional<std::string> evident = evident_encoding(text_);
+  if (!requested && !evident && looks_binary(text_)) {
+    fail(fmt::format("{}: this is binary data, not a table of delimited text.", name_),
+         "Export the table as CSV. If it is text after all, give its --encoding.");
+  }
+  encoding_ = requested ? canonical_encoding(*requested) : evident.value_or("utf-8");
+  if (encoding_ == "utf-16") encoding_ = evident == "utf-16be" ? "utf-16be" : "utf-16le";
+
+  if (encoding_ == "utf-8" && !is_utf8()) {
+    const EncodingGuess guess =
+        requested || evident ? EncodingGuess{"utf-8"} : guess_encoding(bytes_);
+    if (guess.name == "utf-8") fail_as_utf8(name_, bytes_);
+    encoding_ = guess.name;
+    if (!guess.sure) {
+      warnings_.push_back(
+          {"encoding_guessed", fmt::format("{}: it is not UTF-8, and was read as {}. If names or "
+                                           "labels look wrong, give --encoding.",
+                                           name_, encoding_)});
+    }
+  }
+  if (encoding_ != "utf-8") bytes_ = to_utf8(name_, bytes_, encoding_, budget_);
+
+  text_ = bytes_.view();
+  while (take_prefix(text_, utf8_mark)) continue;
+  take_suffix(text_, "\x1a");  // The end-of-file mark that `copy` appends on Windows.
+  if (text_.empty()) fail(fmt::format("{}: the file is empty.", name_));
+}
+
+}  // namespace sprat::table

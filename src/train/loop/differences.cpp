@@ -1,0 +1,115 @@
+#include "train/loop/differences.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+
+#include "base/text.h"
+#include "store/checkpoint.h"
+
+namespace sprat::training {
+namespace {
+
+using Flags = decltype(store::Checkpoint::flags);
+using Clauses = std::vector<std::string>;
+
+Clauses compare(const Flags& saved, const Flags& now) {
+  Flags all = saved;
+  all.insert(now.begin(), now.end());
+  Clauses clauses;
+  for (const auto& entry : all) {
+    const auto value = [&](const Flags& flags) {
+      return flags.contains(entry.first) ? printable(flags.at(entry.first)) : "not given";
+    };
+    if (value(saved) == value(now)) continue;
+    clauses.push_back(
+        fmt::format("{} was {} and is now {}", printable(entry.first), value(saved), value(now)));
+  }
+  return clauses;
+}
+
+/// The names of the columns in `first` that have no equal in `second`, as `key` sees them.
+template <typename Key>
+std::vector<std::string> unmatched(const store::TablePrint& first, const store::TablePrint& second,
+                                   Key key) {
+  std::set<decltype(key(first.target))> known;
+  for (const store::TablePrint::Column& column : second.inputs) known.insert(key(column));
+  std::vector<std::string> names;
+  for (const store::TablePrint::Column& column : first.inputs) {
+    if (!known.contains(key(column))) names.push_back(column.name);
+  }
+  return names;
+}
+
+/// Only the plainest difference is given, as it would bring all later ones with it.
+Clauses compare(const store::TablePrint& saved, const store::TablePrint& now) {
+  if (saved == now) return {};
+  const auto by_name = [](const store::TablePrint::Column& column) { return column.name; };
+  const auto by_values = [](const store::TablePrint::Column& column) {
+    return std::pair(column.name, column.digest);
+  };
+  if (saved.target.name != now.target.name) {
+    return {fmt::format("the target was {} and is now {}", quote(saved.target.name),
+                        quote(now.target.name))};
+  }
+  Clauses clauses;
+  if (const auto lost = unmatched(saved, now, by_name); !lost.empty())
+    clauses.push_back("the data's inputs no longer include " + quote_list(lost));
+  if (const auto gained = unmatched(now, saved, by_name); !gained.empty())
+    clauses.push_back("the data's inputs now include " + quote_list(gained));
+  if (saved.rows != now.rows) {
+    clauses.push_back(fmt::format("the data had {} and now has {}", count_of(saved.rows, "row"),
+                                  grouped(now.rows)));
+  }
+  if (!clauses.empty()) return clauses;
+
+  if (saved.stream_memory != now.stream_memory) {
+    const auto plan = [](const store::TablePrint& table) {
+      const auto bytes = static_cast<double>(table.stream_memory);
+      return bytes == 0 ? "held whole" : "streamed within " + byte_size(bytes);
+    };
+    return {
+        fmt::format("--memory differs: the table was {} and is now {}", plan(saved), plan(now))};
+  }
+  std::vector<std::string> changed = unmatched(saved, now, by_values);
+  if (saved.target != now.target) changed.push_back(saved.target.name);
+  if (!changed.empty()) return {"the data has other values in " + quote_list(changed)};
+  if (saved.weights != now.weights) return {"the data's rows have other weights"};
+  return {saved.inputs != now.inputs ? "the data's columns are in another order"
+                                     : "the data has other values"};
+}
+
+/// Whether `saved` could be trained on the rows that `now` was made for.
+bool fits(const store::SavedPlan& saved, const store::SavedPlan& now) {
+  const Network& ours = now.job.network;
+  const Network& theirs = saved.job.network;
+  const auto shape = [](const Embedding& embedding) {
+    return std::pair(embedding.rows, embedding.interpolated);
+  };
+  return saved.split == now.split && saved.job.members.size() == now.job.members.size() &&
+         (saved.check_every > 0) == (now.check_every > 0) && theirs.inputs() == ours.inputs() &&
+         theirs.outputs() == ours.outputs() && theirs.loss == ours.loss &&
+         std::ranges::equal(theirs.embeddings, ours.embeddings, {}, shape, shape);
+}
+
+}  // namespace
+
+Clauses differences(const store::Checkpoint& saved, const store::Checkpoint& now) {
+  // Flags that are spelled differently but come to the same are no obstacle.
+  const bool same = store::same_plan(saved.plan, now.plan);
+  if (same && saved.table == now.table &&
+      entry_of(saved.flags, "--init") == entry_of(now.flags, "--init"))
+    return {};
+
+  Clauses clauses = compare(saved.flags, now.flags);
+  std::ranges::move(compare(saved.table, now.table), std::back_inserter(clauses));
+  // A plan that differs for no such reason is another release's recipe, which is taken over. The
+  // windows of a stream are cut for the plan at hand, though.
+  if (clauses.empty() && (!fits(saved.plan, now.plan) || now.table.stream_memory > 0))
+    clauses.emplace_back("the rows are divided among the members in another way");
+  return clauses;
+}
+
+}  // namespace sprat::training

@@ -1,0 +1,93 @@
+#include "train/loop/early_stopping.h"
+
+#include <cmath>
+#include <limits>
+
+#include "infer/losses.h"
+
+namespace sprat::training {
+namespace {
+
+/// In the average, each check counts this much of the one after it.
+constexpr double memory = 0.7;
+
+}  // namespace
+
+BestWeights::BestWeights(const Trainer& trainer, const Job& job, std::vector<std::size_t> rivals,
+                         const Dataset& data, Context& context)
+    : job_(job),
+      rivals_(rivals.empty() ? std::vector{job.members.size()} : std::move(rivals)),
+      data_(data),
+      pool_(context.pool()),
+      averages_(trainer.averages(context.backend(), job, data)),
+      outputs_(job.members.size()),
+      scores_(job.members.size(), std::numeric_limits<double>::infinity()) {}
+
+std::vector<Parameters> BestWeights::parameters() const {
+  std::vector<Parameters> best(scores_.size());
+  for (std::size_t member = 0; member < best.size(); ++member) {
+    if (std::isfinite(scores_[member])) best[member] = averages_->snapshot(member);
+  }
+  return best;
+}
+
+double BestWeights::check() {
+  const std::size_t members = scores_.size();
+  total_weight_ = memory * total_weight_ + 1;
+  averages_->blend(static_cast<float>(1 / total_weight_));
+  std::vector<Outputs> outputs = averages_->predict_held_out();
+  std::vector<double> losses(members);
+  pool_.for_each(members, [&](std::size_t member) {
+    losses[member] =
+        infer::total_loss(job_.network, outputs[member], data_, job_.members[member].held_out)
+            .mean();
+  });
+
+  const auto mean = [&](std::size_t first, std::size_t count) {
+    double sum = 0;
+    double judges = 0;
+    for (std::size_t member = first; member < first + count; ++member) {
+      if (job_.members[member].held_out.empty()) continue;
+      sum += losses[member];
+      ++judges;
+    }
+    return sum / judges;
+  };
+  std::size_t member = 0;
+  for (const std::size_t count : rivals_) {
+    const double together = mean(member, count);
+    for (const std::size_t end = member + count; member < end; ++member) {
+      // One fold is a noisy judge, so the others have half the say.
+      const double score =
+          job_.members[member].held_out.empty() ? together : (losses[member] + together) / 2;
+      if (!(score <= scores_[member])) continue;
+      scores_[member] = score;
+      averages_->take_snapshot(member);
+      outputs_[member] = std::move(outputs[member]);
+    }
+  }
+  return mean(0, members);
+}
+
+store::ValidationState BestWeights::state() const {
+  if (total_weight_ == 0) return {};
+  store::ValidationState state = {total_weight_, scores_, {}, parameters()};
+  for (std::size_t member = 0; member < scores_.size(); ++member) {
+    state.averages.push_back(averages_->average(member));
+    if (state.best[member].empty()) state.best[member] = state.averages[member];
+  }
+  return state;
+}
+
+void BestWeights::restore(const store::ValidationState& state) {
+  if (state.scores.empty()) return;
+  total_weight_ = state.total_weight;
+  scores_ = state.scores;
+  // The outputs grow with the table, so they are not saved but predicted again, as they first were.
+  averages_->restore(state.best);
+  outputs_ = averages_->predict_held_out();
+  for (std::size_t member = 0; member < scores_.size(); ++member) averages_->take_snapshot(member);
+  averages_->restore(state.averages);
+}
+
+}  // namespace sprat::training

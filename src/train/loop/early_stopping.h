@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/backend.h"
+#include "runtime/context.h"
+#include "store/checkpoint.h"
+
+namespace sprat::training {
+
+/// Each member's weights at its best check so far.
+///
+/// What is checked is a running average of the weights. A table that overfits early has its best
+/// epoch while the rate is still high and the weights jitter; the average takes the jitter out.
+class BestWeights {
+ public:
+  /// `rivals` is as in a Plan.
+  BestWeights(const Trainer& trainer, const Job& job, std::vector<std::size_t> rivals,
+              const Dataset& data, Context& context);
+
+  /// Returns the members' mean loss on their held-out rows. One that has none follows the others.
+  double check();
+
+  /// Empty for a member that never had a loss.
+  std::vector<Parameters> parameters() const;
+  /// Of those parameters, on each member's held-out rows.
+  std::vector<Outputs> take_outputs() { return std::move(outputs_); }
+
+  store::ValidationState state() const;
+  void restore(const store::ValidationState& state);
+
+ private:
+  const Job& job_;
+  std::vector<std::size_t> rivals_;
+  const Dataset& data_;
+  ThreadPool& pool_;
+  std::unique_ptr<Averages> averages_;
+  std::vector<Outputs> outputs_;
+  std::vector<double> scores_;  ///< Infinite until there is a snapshot.
+  double total_weight_ = 0;
+};
+
+}  // namespace sprat::training

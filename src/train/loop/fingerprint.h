@@ -1,0 +1,14 @@
+// What makes a run the run that it is.
+#pragma once
+
+#include "store/checkpoint.h"
+#include "train/loop.h"
+#include "train/prepare.h"
+
+namespace sprat::training {
+
+/// A checkpoint with its `flags`, `table` and `plan`, and nothing else.
+store::Checkpoint fingerprint(const TrainOptions& options, const Prepared& prepared,
+                              const Plan& plan);
+
+}  // namespace sprat::training

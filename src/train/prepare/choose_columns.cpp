@@ -1,0 +1,170 @@
+#include "train/prepare/choose_columns.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "features/target.h"
+#include "sprat/names.h"
+#include "table/profile.h"
+#include "table/values.h"
+
+namespace sprat::training {
+namespace {
+
+std::vector<table::ColumnRequest> requests_for(const Roles& roles, const TrainOptions& options) {
+  std::vector<table::ColumnRequest> requests;
+  requests.reserve(roles.of_column.size());
+  for (const Role role : roles.of_column) requests.push_back({.skip = role == Role::ignored});
+  if (roles.time) requests[*roles.time].skip = false;
+  if (roles.weight) requests[*roles.weight].kind = ColumnKind::number;
+  if (options.task)
+    requests[roles.target].kind =
+        options.task == Task::regression ? ColumnKind::number : ColumnKind::category;
+  return requests;
+}
+
+/// Why a column is not an input, or nothing if it is one.
+std::optional<std::string> reason_to_leave_out(const table::Table& table,
+                                               const table::Column& column, Role role, bool plain,
+                                               Context& context) {
+  if (role == Role::target) return "the target";
+  if (role == Role::weight) return "the row weights";
+  if (role == Role::group) return "the groups";
+  if (role == Role::ignored) return "named by --ignore";
+  if (plain && column.kind == ColumnKind::date) return "--plain takes no dates";
+  if (role == Role::kept) return std::nullopt;
+  auto reason = table::reason_to_ignore(column, table.rows);
+  // PyTorch would be given every numeric column, and its weights expect them all.
+  if (reason && plain && column.kind == ColumnKind::number && !column.unnamed_index &&
+      column.missing < table.rows) {
+    context.note("kept", fmt::format("{} ({}): --plain uses every number; see --ignore",
+                                     quote(column.name), *reason));
+    return std::nullopt;
+  }
+  return reason;
+}
+
+}  // namespace
+
+Roles assign_roles(const table::Reader& reader, const TrainOptions& options) {
+  const std::vector<std::string>& names = reader.layout().names;
+  Roles roles = {std::vector(names.size(), Role::candidate)};
+  std::vector<std::string_view> flags(names.size());
+  const auto assign = [&](const std::string& column, Role role, std::string_view flag) {
+    const std::size_t index = reader.find_column(column, flag);
+    if (!flags[index].empty() && flags[index] != flag) {
+      fail_usage(fmt::format("column {} is named by both {} and {}.", quote(names[index]),
+                             flags[index], flag));
+    }
+    flags[index] = flag;
+    roles.of_column[index] = role;
+    return index;
+  };
+  for (const std::string& column : options.ignore) assign(column, Role::ignored, "--ignore");
+  for (const std::string& column : options.keep) assign(column, Role::kept, "--keep");
+  if (options.weight_column)
+    roles.weight = assign(*options.weight_column, Role::weight, "--weight-column");
+  roles.target =
+      options.target ? assign(*options.target, Role::target, "--target") : names.size() - 1;
+
+  // These two may be ignored or kept as well, but are neither the target nor the weights.
+  const auto assign_key = [&](const std::string& column, std::string_view flag) {
+    const std::size_t index = reader.find_column(column, flag);
+    const Role role = roles.of_column[index];
+    const bool shared = role == Role::ignored || role == Role::kept || role == Role::group;
+    return shared ? index : assign(column, Role::candidate, flag);
+  };
+  if (options.group_column) {
+    roles.group = assign_key(*options.group_column, "--group-column");
+    if (Role& role = roles.of_column[*roles.group]; role == Role::candidate) role = Role::group;
+  }
+  if (options.time_column) roles.time = assign_key(*options.time_column, "--time-column");
+
+  if (!options.target && !flags.back().empty()) {
+    fail_usage(fmt::format("{} names {}, the last column, which is the target by default.",
+                           flags.back(), quote(names.back())),
+               "Name the column to predict with --target.");
+  }
+  roles.of_column[roles.target] = Role::target;
+  return roles;
+}
+
+table::Table read_table(table::Reader& reader, const Roles& roles, const TrainOptions& options) {
+  std::vector<table::ColumnRequest> requests = requests_for(roles, options);
+  table::Table table = reader.read(requests);
+  if (!features::has_worded_class(reader, table, roles.target)) return table;
+  requests[roles.target].kind = ColumnKind::category;
+  table = {};
+  return reader.read(requests);
+}
+
+void read_keys_as_categories(table::Reader& reader, table::Table& table, const Roles& roles,
+                             Context& context) {
+  for (std::size_t index = 0; index < table.columns.size(); ++index) {
+    table::Column& column = table.columns[index];
+    if (roles.of_column[index] != Role::candidate || index == roles.time ||
+        !table::holds_keys(column, table.rows) || table::reason_to_ignore(column, table.rows))
+      continue;
+    column = reader.read_as_category(index);
+    context.note(
+        "keys",
+        fmt::format(
+            "{} is named like an identifier, so its numbers are categories (--numeric overrides)",
+            quote(column.name)));
+  }
+}
+
+features::Encoding choose_columns(const table::Reader& reader, const table::Table& table,
+                                  const Roles& roles, bool plain, Context& context) {
+  features::Encoding encoding = {reader.layout().has_header, reader.layout().delimiter};
+  std::array<std::size_t, names_of<ColumnKind>.size()> used{};
+  std::size_t dropped = 0;
+  for (std::size_t index = 0; index < table.columns.size(); ++index) {
+    const table::Column& column = table.columns[index];
+    const Role role = roles.of_column[index];
+    const auto reason = reason_to_leave_out(table, column, role, plain, context);
+    const ColumnKind kind =
+        !reason && column.kind == ColumnKind::text ? ColumnKind::category : column.kind;
+    encoding.columns.push_back(
+        {column.name, kind, !reason, reason.value_or(""), column.format, column.is_wide()});
+    if (!reason) {
+      ++used[static_cast<std::size_t>(kind)];
+    } else if ((role == Role::candidate || role == Role::kept) && ++dropped <= 10) {
+      const bool digits = column.levels.size() > 1 && (table::parse_number(column.levels[0], '.') ||
+                                                       table::parse_number(column.levels[1], '.'));
+      context.note("ignored",
+                   fmt::format("{} ({}){}", quote(column.name), *reason,
+                               digits ? "; if it is a quantity, name it in --numeric" : ""));
+    }
+  }
+  if (dropped > 10)
+    context.note("ignored",
+                 fmt::format("{} more; `sprat inspect` lists them", grouped(dropped - 10)));
+
+  std::vector<std::string> parts;
+  if (used[0] > 0) parts.push_back(count_of(used[0], "number"));
+  if (used[1] > 0) parts.push_back(count_of(used[1], "category", "categories"));
+  if (used[2] > 0) parts.push_back(count_of(used[2], "date"));
+  if (parts.empty() && table.in_memory &&
+      table.columns.size() > 1) {  // There is no file to inspect.
+    const features::SourceColumn& first =
+        encoding.columns[roles.target == 0 ? table.columns.size() - 1 : 0];
+    fail(fmt::format("{}: there is no column to learn from besides the target.", table.name),
+         fmt::format("Column {} is left out ({}), and --keep overrides that.", quote(first.name),
+                     first.reason));
+  }
+  if (parts.empty()) {
+    fail(fmt::format("{}: there is no column to learn from besides the target.", table.name),
+         table.columns.size() == 1 && !table.in_memory
+             ? "The file seems to have one column. If it has more, name their separator with "
+               "--delimiter."
+             : "`sprat inspect` says why each is left out, and --keep overrides that.");
+  }
+  context.note("inputs", fmt::format("{}", fmt::join(parts, ", ")));
+  return encoding;
+}
+
+}  // namespace sprat::training

@@ -1,0 +1,38 @@
+// What each of a table's columns is for.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "features/encoding.h"
+#include "runtime/context.h"
+#include "table/reader.h"
+
+namespace sprat::training {
+
+enum class Role { candidate, kept, ignored, target, weight, group };
+
+struct Roles {
+  std::vector<Role> of_column;
+  std::size_t target = 0;
+  std::optional<std::size_t> weight;
+  std::optional<std::size_t> group;
+  std::optional<std::size_t> time;
+};
+
+/// From the options and the names alone.
+Roles assign_roles(const table::Reader& reader, const TrainOptions& options);
+
+/// Reads the columns that have a use, each as its role needs it.
+table::Table read_table(table::Reader& reader, const Roles& roles, const TrainOptions& options);
+
+/// Whole numbers under a name such as `store_id` become categories.
+void read_keys_as_categories(table::Reader& reader, table::Table& table, const Roles& roles,
+                             Context& context);
+
+/// An encoding that says which columns are used, and why the others are not, but has no inputs yet.
+features::Encoding choose_columns(const table::Reader& reader, const table::Table& table,
+                                  const Roles& roles, bool plain, Context& context);
+
+}  // namespace sprat::training

@@ -1,0 +1,103 @@
+#include "train/prepare/memory_plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace sprat::training {
+namespace {
+
+constexpr std::size_t fewest_sample_rows = 64;
+/// More would make validation slower and no surer.
+constexpr std::size_t most_sample_rows = std::size_t{1} << 20;
+
+/// What training keeps for each row in memory, besides the row: its place in each member's list
+/// and in a linear model's, its fold, and the latest and the best outputs for it.
+double bookkeeping_bytes(const features::Target& target, const TrainOptions& options) {
+  if (options.plain)
+    return static_cast<double>(sizeof(RowIndex) * (options.members.value_or(1) + 1));
+  const auto members = static_cast<double>(std::max<std::size_t>(options.members.value_or(8), 8));
+  return 16 + members * (10 + 1.5 * static_cast<double>(target.width()));
+}
+
+/// An eighth, as each member of a bag holds out, until that is 20,000 rows; from 640,000 rows on,
+/// a thirty-second.
+std::size_t rows_to_reserve(std::size_t rows) {
+  return std::max(rows / 32, std::min<std::size_t>(rows / 8, 20000));
+}
+
+const char* flag_that_needs_all_rows(const TrainOptions& options) {
+  if (options.cv) return "--cv";
+  if (options.group_column) return "--group-column";
+  return options.time_column ? "--time-column" : nullptr;
+}
+
+}  // namespace
+
+std::optional<SpillPlan> plan_memory(const table::Table& table, const TrainingRows& rows,
+                                     const features::Target& target, const TrainOptions& options,
+                                     Context& context) {
+  const std::size_t total = rows.rows().size();
+  const auto count = static_cast<double>(total);
+  const auto row_bytes = static_cast<double>(rows.row_bytes());
+  const double beside = bookkeeping_bytes(target, options) * (options.cv ? 2 : 1);
+  const char* flag = flag_that_needs_all_rows(options);
+
+  // The table goes before training starts. Cross-validation keeps it, and a fold's rows and plan
+  // too.
+  const double held = options.cv ? count * (2 * row_bytes + 16) + table::bytes_held(table)
+                                 : count * (row_bytes + (flag != nullptr ? 16 : 0));
+  const double needed = held + std::max(options.cv ? 0 : table::bytes_held(table), count * beside);
+  // --memory may allow more than the machine has, and so may the checkpoint of a larger one.
+  const auto hold = [&](double in_all, double bytes_to_come) {
+    require_spare_memory(bytes_to_come,
+                         fmt::format("{}: {} of {}", table.name, count_of(total, "row"),
+                                     count_of(rows.inputs(), "input")),
+                         "Give a --memory that the machine has, so that they are streamed, or "
+                         "leave out columns with --ignore.");
+    context.hold_memory(in_all);
+  };
+  if (context.budget().holds(needed, table::part::rows)) {
+    hold(held, count * row_bytes);
+    return std::nullopt;
+  }
+
+  const auto memory = static_cast<double>(context.memory_budget());
+  const auto sample =
+      std::min({static_cast<std::size_t>(table::part::sample * memory / (row_bytes + beside)),
+                total, most_sample_rows});
+  if (flag != nullptr || sample < fewest_sample_rows) {
+    const double least = (row_bytes + beside) * fewest_sample_rows / table::part::sample;
+    fail(fmt::format("{}: {} of {} would need {} of memory{}, but {} {}.", table.name,
+                     count_of(total, "row"), count_of(rows.inputs(), "input"),
+                     byte_size(flag != nullptr || total < fewest_sample_rows
+                                   ? needed / table::part::rows
+                                   : std::min(least, needed / table::part::rows)),
+                     flag != nullptr ? fmt::format(", since {} holds them all at once", flag) : "",
+                     options.memory ? "--memory allows" : "the default --memory is",
+                     byte_size(memory)),
+         "Allow more --memory, or leave out columns with --ignore.");
+  }
+  const double sample_bytes = static_cast<double>(sample) * row_bytes;
+  hold(sample_bytes + table::part::windows * memory, sample_bytes);
+  return SpillPlan{sample, options.plain ? 0 : std::min(sample, rows_to_reserve(total)),
+                   options.shuffle, options.seed, options.checkpoint || options.resume};
+}
+
+void require_room(const Network& network, std::size_t members, std::size_t rows, Context& context) {
+  // Besides the back end's own: the start, the average, the best and a packed copy; then each
+  // row's index, twice, and the outputs for those held out.
+  const double numbers =
+      4 * network.parameter_count() +
+      static_cast<double>(rows) * (2 + static_cast<double>(network.outputs()) / 2);
+  context.require_memory(
+      context.backend().bytes_needed(network, members) +
+          static_cast<double>(members) * numbers * sizeof(float),
+      fmt::format("{} of {}", count_of(members, "network"), fmt::join(network.widths, "-")),
+      "Use narrower layers with --hidden, or fewer --members.");
+}
+
+}  // namespace sprat::training

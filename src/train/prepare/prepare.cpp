@@ -1,0 +1,160 @@
+#include "train/prepare.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "features/fit.h"
+#include "features/leak.h"
+#include "train/prepare/choose_columns.h"
+#include "train/prepare/memory_plan.h"
+#include "train/prepare/training_rows.h"
+#include "train/recipe.h"
+#include "train/streaming/spill.h"
+
+namespace sprat::training {
+namespace {
+
+void note_pooled_levels(const features::Encoding& encoding, const table::Table& table,
+                        Context& context) {
+  for (const features::Input& input : encoding.inputs) {
+    const auto* category = std::get_if<features::CategoryInput>(&input.form);
+    const table::Column& column = table.columns[input.column];
+    if (category == nullptr || (category->common < table::most_common_levels && !column.unlisted))
+      continue;
+    const std::size_t levels =
+        column.unlisted ? column.level_count() : encoding.columns[input.column].levels.size();
+    context.note("pooled",
+                 fmt::format("{} has {} categories; all but the commonest {} count as one",
+                             quote(column.name), grouped(levels), grouped(category->common)));
+  }
+}
+
+void fit_inputs(features::Encoding& encoding, const table::Table& table,
+                const features::RowSet& rows, const TrainOptions& options, std::size_t detail,
+                Context& context, std::vector<Warning>& warnings) {
+  if (options.plain) {
+    features::fit_plain_inputs(encoding, table, rows, context.pool(), warnings);
+  } else {
+    features::fit_embedded_inputs(encoding, table, rows,
+                                  options.knots.value_or(detail * curve_bins(rows.size())),
+                                  context.pool());
+  }
+}
+
+Dataset encode_all(const TrainingRows& rows) {
+  Dataset data(rows.rows().size(), rows.inputs());
+  std::size_t done = 0;
+  rows.rows().for_each_block(std::size_t{1} << 16, [&](std::span<const std::uint32_t> some) {
+    rows.encode(some, data, done);
+    done += some.size();
+  });
+  return data;
+}
+
+std::vector<std::uint32_t> as_list(const features::RowSet& rows) {
+  std::vector<std::uint32_t> list;
+  list.reserve(rows.size());
+  for (const std::uint32_t row : rows) list.push_back(row);
+  return list;
+}
+
+void spill_rows(const TrainingRows& rows, const SpillPlan& plan, Prepared& prepared,
+                Context& context) {
+  context.note("memory",
+               fmt::format("{} of encoded rows do not fit in {}, so they are streamed from disk",
+                           byte_size(static_cast<double>(rows.rows().size() * rows.row_bytes())),
+                           byte_size(static_cast<double>(context.memory_budget()))));
+  Spilled spilled = spill(rows, plan, context);
+  prepared.data = std::move(spilled.sample);
+  prepared.stream = std::move(spilled.stream);
+  prepared.reserved = plan.reserved;
+  prepared.digest = spilled.digest;
+}
+
+}  // namespace
+
+Prepared prepare(const table::Data& source, const TrainOptions& options, Context& context,
+                 std::size_t detail) {
+  std::unique_ptr<table::Reader> reader =
+      source.open(options.read, context.pool(), nullptr, context.budget());
+  const Roles roles = assign_roles(*reader, options);
+  table::Table table = read_table(*reader, roles, options);
+  context.note("data", fmt::format("{}: {}, {}, {}", table.name, count_of(table.rows, "row"),
+                                   count_of(table.columns.size(), "column"),
+                                   reader->layout().has_header ? "with a header" : "no header"));
+  context.warn(table.warnings);
+  context.poll();
+  if (table.rows == 0) {
+    fail(fmt::format("{}: there are no rows{}.", table.name,
+                     table.in_memory ? "" : " below the header"));
+  }
+
+  std::vector<Warning> warnings;
+  features::FittedTarget fitted =
+      features::fit_target(*reader, table, roles.target, options, warnings);
+  context.note("task", fitted.explanation);
+  const RowWeights weights(table, roles.weight, source.weights());
+  if (const std::size_t dropped = options.plain ? 0 : weights.drop_weightless(fitted))
+    context.note("weights", fmt::format("left out {} of weight 0", count_of(dropped, "row")));
+  if (!options.plain) read_keys_as_categories(*reader, table, roles, context);
+  Prepared prepared = {table.name, choose_columns(*reader, table, roles, options.plain, context),
+                       fitted.target};
+  features::Encoding& encoding = prepared.encoding;
+  encoding.missing = options.read.missing;
+  fit_inputs(encoding, table, fitted.labelled.rows, options, detail, context, warnings);
+  note_pooled_levels(encoding, table, context);
+  context.warn(warnings);
+  if (encoding.inputs.empty())
+    fail(fmt::format("{}: the rows that have a target have no other values.", table.name));
+  context.warn(features::find_leaks(encoding, table, fitted.target.task, fitted.labelled));
+
+  const TrainingRows rows(table, encoding, fitted, weights, options, context.pool());
+  const std::optional<SpillPlan> plan = plan_memory(table, rows, fitted.target, options, context);
+  if (roles.group || roles.time)
+    prepared.keys = read_row_keys(*reader, table, roles.group, roles.time, as_list(rows.rows()),
+                                  context.budget());
+  reader.reset();
+  if (plan) {
+    spill_rows(rows, *plan, prepared, context);
+  } else {
+    prepared.data = encode_all(rows);
+  }
+  context.poll();
+  if (options.cv) {
+    features::TargetValues labelled = fitted.labelled.values_of(as_list(rows.rows()));
+    prepared.origin = std::make_unique<const Origin>(Origin{
+        std::move(table), std::move(labelled), std::move(fitted), roles.weight, source.weights()});
+  }
+  return prepared;
+}
+
+Prepared prepare_fold(const Prepared& whole, std::span<const RowIndex> rows,
+                      const TrainOptions& options, Context& context) {
+  const Origin& origin = *whole.origin;
+  std::vector<std::uint32_t> table_rows(rows.size());
+  std::ranges::transform(rows, table_rows.begin(),
+                         [&](RowIndex row) { return origin.labelled.rows[row]; });
+  features::FittedTarget fitted = origin.fitted;
+  fitted.labelled.rows = features::RowSet::of(table_rows);
+  if (fitted.target.task == Task::regression && !options.plain) features::scale_target(fitted);
+
+  Prepared fold = {whole.name, whole.encoding, fitted.target};
+  fold.encoding.inputs.clear();
+  for (features::SourceColumn& column : fold.encoding.columns) {
+    column.missing = 0;
+    column.levels.clear();
+  }
+  std::vector<Warning> unheard;
+  fit_inputs(fold.encoding, origin.table, fitted.labelled.rows, options, 1, context, unheard);
+  if (fold.encoding.inputs.empty())
+    fail(fmt::format("{}: the rows of one fold have no values besides the target.", whole.name));
+  const RowWeights weights(origin.table, origin.weight_column, origin.given_weights);
+  fold.data = encode_all({origin.table, fold.encoding, fitted, weights, options, context.pool()});
+  fold.keys = whole.keys.of(rows);
+  return fold;
+}
+
+}  // namespace sprat::training

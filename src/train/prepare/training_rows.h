@@ -1,0 +1,37 @@
+// The rows of a table as a back end trains on them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "features/encode.h"
+#include "features/target.h"
+#include "model/dataset.h"
+#include "train/prepare/weights.h"
+
+namespace sprat::training {
+
+/// The table, encoding, target and weights must outlive it.
+class TrainingRows {
+ public:
+  TrainingRows(const table::Table& table, const features::Encoding& encoding,
+               const features::FittedTarget& fitted, const RowWeights& weights,
+               const TrainOptions& options, ThreadPool& pool);
+
+  const features::RowSet& rows() const { return fitted_.labelled.rows; }
+  std::size_t inputs() const { return inputs_; }
+  std::size_t row_bytes() const { return (inputs_ + 2) * sizeof(float); }
+
+  /// Writes some of the rows, which rise, to `data` from its row `first` on.
+  void encode(std::span<const std::uint32_t> rows, Dataset& data, std::size_t first) const;
+
+ private:
+  features::Encoder encoder_;
+  std::size_t inputs_;
+  const features::FittedTarget& fitted_;
+  const RowWeights& weights_;
+  LossScale scale_;
+  ThreadPool& pool_;
+};
+
+}  // namespace sprat::training

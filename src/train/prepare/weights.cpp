@@ -1,0 +1,96 @@
+#include "train/prepare/weights.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace sprat::training {
+namespace {
+
+std::vector<double> class_weights(const features::FittedTarget& fitted,
+                                  const TrainOptions& options) {
+  const features::Target& target = fitted.target;
+  if (!options.balance_classes && options.class_weights.empty()) return {};
+  if (target.task == Task::regression)
+    fail_usage("--class-weights needs classes, and the task is regression.");
+  std::vector<double> weights(target.labels.size(), 1);
+  for (const auto& [label, weight] : options.class_weights) {
+    const auto index = target.find_label(label);
+    if (!index) {
+      fail(fmt::format("--class-weights: the target has no label {}.", quote(label)),
+           fmt::format("Its labels are {}.", quote_list(target.labels)));
+    }
+    weights[*index] = weight;
+  }
+  if (options.balance_classes) {
+    std::vector<double> counts(weights.size());
+    fitted.labelled.for_each(
+        [&](std::size_t, double label) { ++counts[static_cast<std::size_t>(label)]; });
+    for (std::size_t label = 0; label < weights.size(); ++label) weights[label] = 1 / counts[label];
+  }
+  return weights;
+}
+
+}  // namespace
+
+RowWeights::RowWeights(const table::Table& table, std::optional<std::size_t> column,
+                       std::span<const double> given)
+    : table_(table), column_(column ? &table.columns[*column] : nullptr), given_(given) {
+  if (column) cells_.emplace(*column_);
+  if (given.empty() || given.size() == table.rows) return;
+  fail(fmt::format("{}: it has {}, but was given {}.", table.name, count_of(table.rows, "row"),
+                   count_of(given.size(), "weight")));
+}
+
+double RowWeights::checked(double weight, std::size_t row, const table::Column* column) const {
+  if (weight >= 0 && weight <= 1e100) return weight;
+  fail(fmt::format("{}: the weight{} is {}.", table_.place(row),
+                   column != nullptr ? " in column " + quote(column->name) : " given for it",
+                   std::isnan(weight) ? "missing" : fmt::format("{:g}", weight)),
+       "Each row needs a weight from 0 to 1e100.");
+}
+
+void RowWeights::fail_all_zero() const {
+  fail(fmt::format("{}: every row's weight is zero.", table_.name));
+}
+
+double RowWeights::operator()(std::size_t row) const {
+  return (column_ != nullptr ? checked(cells_->number(row), row, column_) : 1) *
+         (given_.empty() ? 1 : checked(given_[row], row, nullptr));
+}
+
+std::size_t RowWeights::drop_weightless(features::FittedTarget& fitted) const {
+  if (column_ == nullptr && given_.empty()) return 0;
+  features::Labelled& labelled = fitted.labelled;
+  const std::size_t before = labelled.rows.size();
+  std::optional<double> first;
+  bool varies = false;
+  labelled.for_each([&](std::size_t row, double value) {
+    if ((*this)(row) == 0) return labelled.rows.remove(row);
+    if (!first) first = value;
+    varies = varies || value != *first;
+  });
+  if (!first) fail_all_zero();
+  if (!fitted.target.labels.empty() && !varies) {
+    fail(fmt::format("{}: only one class, {}, has any weight, so there is nothing to learn.",
+                     table_.name, quote(fitted.target.labels[static_cast<std::size_t>(*first)])));
+  }
+  if (fitted.target.task == Task::regression) features::scale_target(fitted);
+  return before - labelled.rows.size();
+}
+
+LossScale RowWeights::loss_scale(const features::FittedTarget& fitted,
+                                 const TrainOptions& options) const {
+  LossScale scale = {class_weights(fitted, options)};
+  double sum = 0;
+  fitted.labelled.for_each(
+      [&](std::size_t row, double value) { sum += scale.apply((*this)(row), value); });
+  scale.mean = sum / static_cast<double>(fitted.labelled.rows.size());
+  if (scale.mean == 0) fail_all_zero();
+  return scale;
+}
+
+}  // namespace sprat::training

@@ -1,0 +1,50 @@
+// How much each row counts in the loss.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "features/target.h"
+
+namespace sprat::training {
+
+/// Turns a row's own weight into its weight in the loss.
+struct LossScale {
+  std::vector<double> by_class;  ///< May be empty.
+  double mean = 1;
+
+  double apply(double weight, double target) const {
+    return (by_class.empty() ? weight : weight * by_class[static_cast<std::size_t>(target)]) / mean;
+  }
+};
+
+/// The weights of the rows themselves: those in a column, times those that were given apart.
+class RowWeights {
+ public:
+  /// `given` is empty, or has one for each row of the table.
+  RowWeights(const table::Table& table, std::optional<std::size_t> column,
+             std::span<const double> given);
+
+  /// Fails if it is missing or out of range. For one thread, and fastest for rising rows.
+  double operator()(std::size_t row) const;
+
+  /// Takes out the rows that weigh nothing, so that they shape no scale and no encoding either.
+  /// Returns how many there were.
+  std::size_t drop_weightless(features::FittedTarget& fitted) const;
+
+  /// A row's own weight times its class's, scaled to average 1 over the rows that have a target.
+  LossScale loss_scale(const features::FittedTarget& fitted, const TrainOptions& options) const;
+
+ private:
+  double checked(double weight, std::size_t row, const table::Column* column) const;
+  [[noreturn]] void fail_all_zero() const;
+
+  const table::Table& table_;
+  const table::Column* column_;
+  mutable std::optional<table::Cells> cells_;
+  std::span<const double> given_;
+};
+
+}  // namespace sprat::training

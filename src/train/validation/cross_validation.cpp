@@ -1,0 +1,256 @@
+#include "train/validation/cross_validation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <utility>
+
+#include "base/arithmetic.h"
+#include "base/text.h"
+#include "infer/predict.h"
+#include "infer/scores.h"
+#include "train/bag.h"
+#include "train/loop.h"
+#include "train/prepare/memory_plan.h"
+#include "train/recipe.h"
+#include "train/recipe/plain.h"
+#include "train/splits.h"
+
+namespace sprat::training {
+namespace {
+
+constexpr std::size_t most_notes = 20;
+/// Of a time limit. The rest is for the model that is saved.
+constexpr double most_of_the_time = 2.0 / 3;
+/// Keeps the folds apart from those of the bag, which are drawn from the seed itself.
+constexpr std::uint64_t fold_stream = 0xf01d;
+
+struct Entrant {
+  std::size_t index = 0;
+  std::vector<RowIndex> scored;
+  Prepared prepared;
+  Plan plan;
+
+  std::size_t bytes() const {
+    return prepared.data.rows() * sizeof(float) *
+           (prepared.data.stride() + plan.job.members.size());
+  }
+};
+
+/// Members that validate cannot share a job with another fold's, since they have a say in each
+/// other's stopping, and their embeddings were fitted on other rows.
+bool can_share_job(const Plan& a, const Plan& b) {
+  return a.check_every == 0 && b.check_every == 0 && a.steps == b.steps &&
+         a.job.batch_size == b.job.batch_size && a.job.network.widths == b.job.network.widths;
+}
+
+/// Moves the others' rows and members to the first entrant.
+void merge(std::vector<Entrant>& entrants) {
+  if (entrants.size() == 1) return;
+  std::size_t rows = 0;
+  for (const Entrant& entrant : entrants) rows += entrant.prepared.data.rows();
+  Dataset all(rows, entrants[0].prepared.data.inputs());
+  std::vector<Member> members;
+  RowIndex first = 0;
+  for (Entrant& entrant : entrants) {
+    const Dataset own = std::exchange(entrant.prepared.data, {});
+    std::copy_n(own.row(0), own.rows() * own.stride(), all.row(first));
+    for (Member& member : entrant.plan.job.members) {
+      for (RowIndex& row : member.rows) row += first;
+      members.push_back(std::move(member));
+    }
+    first += static_cast<RowIndex>(own.rows());
+  }
+  entrants[0].prepared.data = std::move(all);
+  entrants[0].plan.job.members = std::move(members);
+}
+
+class CrossValidator {
+ public:
+  CrossValidator(const Prepared& whole, const TrainOptions& options, std::optional<double> deadline,
+                 Context& context)
+      : whole_(whole),
+        options_(options),
+        deadline_(deadline),
+        context_(context),
+        folds_({whole.name, whole.data, whole.target.task, whole.keys}, *options.cv,
+               derive_seed(options.seed, fold_stream)),
+        result_{whole.keys.group_column, whole.keys.time_column} {
+    result_.fold_of_row.assign(whole.origin->table.rows, -1);
+    for (std::size_t index = 0; index < folds_.size(); ++index) {
+      const Split split = folds_[index];
+      result_.folds.push_back({split.train.size(), split.scored.size()});
+      fold_rows_ += split.train.size();
+      for (const RowIndex row : split.scored)
+        result_.fold_of_row[whole.origin->labelled.rows[row]] = static_cast<std::int16_t>(index);
+    }
+  }
+
+  CrossValidation run() {
+    std::vector<Entrant> waiting;
+    for (std::size_t index = 0; index < folds_.size(); ++index) {
+      Entrant entrant = enter(index);
+      if (!waiting.empty() && !can_share_job(waiting[0].plan, entrant.plan))
+        train(std::exchange(waiting, {}));
+      waiting.push_back(std::move(entrant));
+      // Merging takes as much again, and the next fold must be prepared to be compared.
+      const bool full = (waiting.size() + 1) * waiting.back().bytes() >
+                        std::min<std::size_t>(context_.memory_budget() / 8, 1U << 30);
+      if (full || !options_.plain || index + 1 == folds_.size()) train(std::exchange(waiting, {}));
+    }
+    summarise();
+    result_.seconds = context_.seconds() - start_;
+    return std::move(result_);
+  }
+
+ private:
+  /// Says in which folds an error arose.
+  template <typename Work>
+  auto within(std::size_t first, std::size_t count, const Work& work) {
+    try {
+      return work();
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::failure) throw;
+      throw Error(fmt::format("{}: {}", name(first, count), error.what()), error.hint());
+    }
+  }
+
+  std::string name(std::size_t first, std::size_t count) const {
+    return count == 1
+               ? fmt::format("fold {} of {}", first + 1, folds_.size())
+               : fmt::format("folds {} to {} of {}", first + 1, first + count, folds_.size());
+  }
+
+  Entrant enter(std::size_t index) {
+    context_.poll();
+    return within(index, 1, [&] {
+      Split split = folds_[index];
+      Entrant entrant = {index, std::move(split.scored),
+                         prepare_fold(whole_, split.train, options_, context_)};
+      entrant.plan = options_.plain ? plain_plan(entrant.prepared, options_, context_)
+                                    : default_plan(entrant.prepared, options_, context_);
+      return entrant;
+    });
+  }
+
+  /// When a training on `rows` must end. Folds share their time by their rows, once it is known
+  /// roughly how much of it encoding and scoring will take.
+  std::optional<double> take_time(std::size_t rows) {
+    if (!deadline_) return std::nullopt;
+    const auto all = static_cast<double>(fold_rows_);
+    const double left = all - static_cast<double>(rows_begun_);
+    const auto own = static_cast<double>(rows);
+    rows_begun_ += rows;
+    const double share =
+        std::min(all / (all + static_cast<double>(whole_.data.rows())), most_of_the_time);
+    const double end = start_ + share * (*deadline_ - start_);
+    const double now = context_.seconds();
+    const double chores_per_row = (now - start_ - training_) / static_cast<double>(rows_begun_);
+    return now + (end - now - chores_per_row * left) * own / left;
+  }
+
+  void train(std::vector<Entrant> entrants) {
+    const std::size_t members = entrants[0].plan.job.members.size();
+    merge(entrants);
+    const Plan& plan = entrants[0].plan;
+    const Dataset& data = entrants[0].prepared.data;
+    Trained trained = within(entrants[0].index, entrants.size(), [&] {
+      require_room(plan.job.network, plan.job.members.size(), data.rows() / entrants.size(),
+                   context_);
+      const LoopSettings settings = {.deadline = take_time(data.rows()), .silent = true};
+      choose_device(plan, data, context_, deadline_);
+      return run_plan(plan, data, settings, context_);
+    });
+    training_ += trained.seconds;
+    context_.backend().keep(nullptr);
+    const double sharpness = options_.plain ? 1 : calibrate(plan.job, data, trained.held_out);
+    if (entrants.size() > 1 && folds_.size() <= most_notes) {
+      context_.note(
+          "cv", fmt::format("{} trained together, as {}", name(entrants[0].index, entrants.size()),
+                            count_of(trained.members.size(), "member")));
+    }
+
+    auto next = std::make_move_iterator(trained.members.begin());
+    for (Entrant& entrant : entrants) {
+      ModelData model = {std::move(entrant.prepared.encoding), std::move(entrant.prepared.target)};
+      const auto first = std::exchange(next, next + static_cast<std::ptrdiff_t>(members));
+      model.bags.push_back({plan.job.network, {first, next}, sharpness});
+      result_.folds[entrant.index].scores =
+          within(entrant.index, 1, [&] { return score(model, entrant.scored); });
+      note_fold(entrant.index, plan, trained);
+    }
+  }
+
+  infer::Scores score(const ModelData& model, std::span<const RowIndex> rows) {
+    const table::Table& table = whole_.origin->table;
+    const features::TargetValues& labelled = whole_.origin->labelled;
+    const features::Encoder encoder(model.encoding, table);
+    infer::ModelRunner runner(model, context_);
+    infer::ScoreSum sum(model.target.width(), context_.memory_budget() / 8);
+    const std::size_t block = runner.block_rows();
+    for (std::size_t first = 0; first < rows.size(); first += block) {
+      features::TargetValues actual;
+      for (const RowIndex row : rows.subspan(first, std::min(block, rows.size() - first))) {
+        actual.rows.push_back(labelled.rows[row]);
+        actual.values.push_back(labelled.values[row]);
+      }
+      sum.add(runner.run(table, encoder, actual.rows), actual.values);
+    }
+    return sum.scores();
+  }
+
+  void note_fold(std::size_t index, const Plan& plan, const Trained& trained) {
+    if ((index + 1) % divide_up(folds_.size(), most_notes) != 0) return;
+    const CrossValidation::Fold& fold = result_.folds[index];
+    const char* metric = infer::main_score(whole_.target.task);
+    const std::string cut = trained.steps < plan.steps
+                                ? fmt::format("; --time-limit allowed {} of {}",
+                                              grouped(trained.steps), count_of(plan.steps, "step"))
+                                : "";
+    context_.note("cv", fmt::format("{}: {} {:.4g} on {}, trained on {}{}", name(index, 1), metric,
+                                    fold.scores.at(metric), count_of(fold.scored_rows, "row"),
+                                    grouped(fold.train_rows), cut));
+  }
+
+  void summarise() {
+    std::vector<infer::Scores> all;
+    all.reserve(result_.folds.size());
+    for (const CrossValidation::Fold& fold : result_.folds) all.push_back(fold.scores);
+    result_.scores = infer::estimate_scores(all);
+    for (const auto& entry : result_.scores) {
+      const auto undefined = static_cast<std::size_t>(std::ranges::count_if(
+          all, [&](const infer::Scores& fold) { return std::isnan(fold.at(entry.first)); }));
+      if (undefined == 0) continue;
+      context_.warn(
+          {"score_undefined",
+           fmt::format("{} is undefined in {} of {}, whose rows all have the same target. "
+                       "Its mean leaves those out; a smaller --cv makes folds larger.",
+                       entry.first, grouped(undefined), count_of(all.size(), "fold"))});
+    }
+  }
+
+  const Prepared& whole_;
+  const TrainOptions& options_;
+  std::optional<double> deadline_;
+  Context& context_;
+  double start_ = context_.seconds();
+  Folds folds_;
+  CrossValidation result_;
+  std::size_t fold_rows_ = 0;   ///< That all folds together train on.
+  std::size_t rows_begun_ = 0;  ///< Of those.
+  double training_ = 0;         ///< Seconds in steps so far.
+};
+
+}  // namespace
+
+std::optional<CrossValidation> cross_validate(Prepared& whole, const TrainOptions& options,
+                                              std::optional<double> deadline, Context& context) {
+  if (!options.cv) return std::nullopt;
+  CrossValidation result = CrossValidator(whole, options, deadline, context).run();
+  whole.origin.reset();
+  return result;
+}
+
+}  // namespace sprat::training

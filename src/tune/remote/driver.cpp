@@ -1,0 +1,105 @@
+#include "tune/remote/driver.h"
+
+#include <fmt/core.h>
+
+#include <sstream>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "system/environment.h"
+#include "tune/remote/archive.h"
+
+namespace sprat::tuning {
+namespace {
+
+/// A file in the working folder must not stand in for a module.
+constexpr const char* bootstrap =
+    "import sys; sys.path[:] = filter(None, sys.path); from sprat._ray import main; main()";
+
+constexpr double connect_seconds = 60;
+
+std::string last_line(std::string_view text) {
+  text = trim(text);
+  return printable(trim(text.substr(text.rfind('\n') + 1)));
+}
+
+}  // namespace
+
+Error Driver::Message::error(const std::string& place) const {
+  const std::size_t end = std::min(body.find('\n'), body.size());
+  return Error(fmt::format("{}: {}", place, printable(body.substr(0, end))),
+               printable(trim(std::string_view(body).substr(end))));
+}
+
+Driver::Driver(const Cluster& cluster, Context& context) {
+  if (!cluster.driver.empty()) {
+    if (const auto fault = start(cluster.driver, cluster, context))
+      fail("--ray cannot use " + *fault, "Try `pip install ray`.");
+    return;
+  }
+  const std::string chosen = system::variable("SPRAT_PYTHON").value_or("");
+  std::string faults;
+  for (const std::string& python :
+       chosen.empty() ? system::python_programs() : std::vector{chosen}) {
+    const auto fault = start({python, "-c", bootstrap}, cluster, context);
+    if (!fault) return;
+    faults += "\n    " + *fault;
+  }
+  fail(fmt::format("--ray needs a Python that has sprat {} and ray. These will not do:{}",
+                   parcel_version(), faults),
+       "Install sprat's package with its extra [ray], or set SPRAT_PYTHON to such a Python.");
+}
+
+std::optional<std::string> Driver::start(std::vector<std::string> command, const Cluster& cluster,
+                                         Context& context) {
+  command.insert(command.end(), {std::string(parcel_version()), cluster.address, cluster.device,
+                                 std::to_string(cluster.threads.value_or(0))});
+  received_.clear();
+  try {
+    process_ = std::make_unique<system::Coprocess>(command);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  const double limit = context.seconds() + connect_seconds;
+  std::optional<Message> first;
+  while (!first && context.seconds() < limit) {
+    context.poll();
+    first = receive(0.05);
+  }
+  if (first && first->verb == "reached") return std::nullopt;
+  if (first && first->verb == "failed") throw first->error(printable(cluster.address));
+  return fmt::format("{}: {}", printable(command[0]), first ? first->body : "it does not answer.");
+}
+
+void Driver::send(std::string_view verb, std::uint64_t subject, std::string_view body) {
+  if (process_->write(fmt::format("sprat {} {} {}\n", verb, subject, body.size())))
+    process_->write(body);
+}
+
+std::optional<Driver::Message> Driver::receive(double seconds) {
+  if (std::optional<Message> message = take_message()) return message;
+  const bool running = process_->read(received_, seconds);
+  std::optional<Message> message = take_message();
+  if (message || running) return message;
+  const std::string reason = last_line(process_->complaints());
+  return Message{"gone", 0, reason.empty() ? "it ended without a word." : reason};
+}
+
+std::optional<Driver::Message> Driver::take_message() {
+  for (std::size_t end = 0; (end = received_.find('\n')) != std::string::npos;) {
+    std::istringstream line(received_.substr(0, end));
+    Message message;
+    std::string mark;
+    std::size_t size = 0;
+    if (line >> mark >> message.verb >> message.subject >> size && mark == "sprat") {
+      if (received_.size() - end - 1 < size) return std::nullopt;
+      message.body = received_.substr(end + 1, size);
+      received_.erase(0, end + 1 + size);
+      return message;
+    }
+    received_.erase(0, end + 1);  // What a wrapper or a start-up file printed.
+  }
+  return std::nullopt;
+}
+
+}  // namespace sprat::tuning
