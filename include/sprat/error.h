@@ -17,16 +17,20 @@ class SPRAT_API Error : public std::runtime_error {
   };
 
   explicit Error(const std::string& message, const std::string& hint = {},
-                 Kind kind = Kind::failure)
-      // NOLINTNEXTLINE(bugprone-throw-keyword-missing): hint_ only stores text.
-      : std::runtime_error(message), hint_(hint), kind_(kind) {}
+                 Kind kind = Kind::failure, const std::string& code = {})
+      // NOLINTNEXTLINE(bugprone-throw-keyword-missing): hint_ and code_ only store text.
+      : std::runtime_error(message), hint_(hint), code_(code), kind_(kind) {}
 
   /// What to do about it, as a sentence. May be empty.
   const char* hint() const noexcept { return hint_.what(); }
   Kind kind() const noexcept { return kind_; }
+  /// Stable, for programs: `unusable_target`. Empty unless a program may have to treat it apart.
+  const char* code() const noexcept { return code_.what(); }
 
  private:
-  std::runtime_error hint_;  // A string that is copied without throwing.
+  // Strings that are copied without throwing.
+  std::runtime_error hint_;
+  std::runtime_error code_;
   Kind kind_;
 };
 

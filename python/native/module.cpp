@@ -17,7 +17,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const Error& error) {
     const nb::object raised =
         nb::module_::import_("sprat._errors")
-            .attr("engine_error")(as_text(error.what()), as_text(error.hint()));
+            .attr("engine_error")(as_text(error.what()), as_text(error.hint()), error.code());
     PyErr_SetObject(raised.type().ptr(), raised.ptr());
   }
 }

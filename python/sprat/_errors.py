@@ -10,12 +10,14 @@ class Error(ValueError):
     """Bad data, bad options, or a run that could not finish.
 
     The message names the place and the cause. `hint` says what to do, and may be empty.
+    `code` is stable, for programs: `"unusable_target"`. It is empty for most errors.
     """
 
-    def __init__(self, message: str, hint: str = "") -> None:
+    def __init__(self, message: str, hint: str = "", code: str = "") -> None:
         super().__init__(message, hint)
         self.message = message
         self.hint = hint
+        self.code = code
         self._with_flags = message, hint  # For a node of a cluster, which may serve the command.
 
     def __str__(self) -> str:
@@ -74,8 +76,8 @@ def in_python(message: str) -> str:
     return re.sub(_FLAG, respell, message)
 
 
-def engine_error(message: str, hint: str) -> Error:
-    error = Error(in_python(message), in_python(hint))
+def engine_error(message: str, hint: str, code: str) -> Error:
+    error = Error(in_python(message), in_python(hint), code)
     error._with_flags = message, hint
     return error
 

@@ -154,8 +154,8 @@ class _Estimator(Conventions):
         try:
             self.model_ = fit(frame, sample_weight, options, verbose)
         except Error as error:
-            if "`target`" in error.hint:  # That is y here, not a column to choose.
-                raise Error(error.message) from None
+            if error.code == "unusable_target":  # Its hint is to choose another column than y.
+                raise Error(error.message, code=error.code) from None
             raise
         self.n_features_in_ = len(names)
         self.__dict__.pop("feature_names_in_", None)

@@ -8,9 +8,12 @@
 namespace sprat {
 
 /// Bad data or a failed run. `message` is "place: cause."; `hint` says what to do.
-[[noreturn]] void fail(const std::string& message, const std::string& hint = {});
+/// Give a `code` if a program is to treat it apart: nothing may match the words.
+[[noreturn]] void fail(const std::string& message, const std::string& hint = {},
+                       const std::string& code = {});
 
 /// Options that are out of range or contradict each other.
-[[noreturn]] void fail_usage(const std::string& message, const std::string& hint = {});
+[[noreturn]] void fail_usage(const std::string& message, const std::string& hint = {},
+                             const std::string& code = {});
 
 }  // namespace sprat

@@ -7,9 +7,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "options/validate.h"
 #include "runtime/context.h"
 #include "runtime/devices.h"
-#include "train/validate_options.h"
 
 namespace sprat::bench {
 namespace {
@@ -28,7 +28,7 @@ void validate(const BenchRequest& request) {
   };
   for (const std::size_t size : request.sizes) check(size, "each of --sizes", largest_size);
   check(options.batch_size.value_or(1), "--batch-size", largest_batch);
-  training::validate_options(options);
+  options::validate(options);
 }
 
 Contender named_contender(const std::string& name, Context& context) {

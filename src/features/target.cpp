@@ -52,7 +52,7 @@ RowSet labelled_rows(const table::Table& table, const table::Column& column,
   }
   if (rows.empty())
     fail(fmt::format("{}: the target, column {}, has no values.", table.name, quote(column.name)),
-         "When training, name the column to predict with --target.");
+         "When training, name the column to predict with --target.", "unusable_target");
   if (first_without) {
     warnings.push_back(
         {"rows_without_target",
@@ -67,7 +67,7 @@ RowSet labelled_rows(const table::Table& table, const table::Column& column,
                                 const std::string& value) {
   fail(fmt::format("{}: the target, column {}, is always {}, so there is nothing to learn.",
                    table.name, quote(column.name), value),
-       "Name the column to predict with --target.");
+       "Name the column to predict with --target.", "unusable_target");
 }
 
 void require_few_labels(const table::Table& table, const table::Column& column, std::size_t labels,
@@ -75,7 +75,8 @@ void require_few_labels(const table::Table& table, const table::Column& column, 
   if (labels <= most_classes && (labels <= 20 || 2 * labels <= rows)) return;
   fail(fmt::format("{}: the target, column {}, has {} in {}: too many to be classes.", table.name,
                    quote(column.name), count_of(labels, "different value"), count_of(rows, "row")),
-       "Name the column to predict with --target, or use --task regression for a quantity.");
+       "Name the column to predict with --target, or use --task regression for a quantity.",
+       "unusable_target");
 }
 
 void fit_labels(const table::Table& table, char decimal, FittedTarget& fitted,
@@ -212,7 +213,8 @@ FittedTarget fit_target(table::Reader& reader, const table::Table& table, std::s
   if (cells.kind == ColumnKind::date) {
     fail(fmt::format("{}: the target, column {}, holds dates.", table.name, quote(cells.name)),
          "Name the column to predict with --target, or use --task classification to treat them as "
-         "labels.");
+         "labels.",
+         "unusable_target");
   }
   FittedTarget fitted = {.target = {.column = column},
                          .labelled = {labelled_rows(table, cells, warnings), &cells}};

@@ -1,1 +1,1 @@
-sprat_layer(train USES sprat_infer sprat_store)
+sprat_layer(train USES sprat_infer sprat_options sprat_store)

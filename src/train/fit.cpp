@@ -6,13 +6,13 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "options/validate.h"
 #include "sprat/names.h"
 #include "train/bag.h"
 #include "train/loop.h"
 #include "train/loop/checkpoints.h"
 #include "train/recipe.h"
 #include "train/recipe/plain.h"
-#include "train/validate_options.h"
 #include "train/validation/cross_validation.h"
 
 namespace sprat::training {
@@ -115,7 +115,7 @@ void warn_interrupted(const Plan& plan, const Trained& trained, const std::strin
 }  // namespace
 
 Fitted fit(const table::Data& source, const TrainOptions& options, Context& context) {
-  validate_options(options);
+  options::validate(options);
   Checkpoints checkpoints(options, context);
   Prepared prepared = prepare(source, options, context);
   const Dataset& data = prepared.data;

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "sprat/options.h"
+#include "options/validate.h"
 
 namespace sprat::training {
 
-/// Fails with a usage error for a value out of range, or one that would have no effect.
-void validate_options(const TrainOptions& options);
+inline void validate_options(const TrainOptions& options) { options::validate(options); }
 
 }  // namespace sprat::training

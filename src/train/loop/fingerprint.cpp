@@ -1,19 +1,15 @@
-// The digests and the flags' spellings are part of the checkpoint format, and must not change.
+// The digests are part of the checkpoint format, and must not change.
 #include "train/loop/fingerprint.h"
 
 #include <fmt/format.h>
 
 #include <bit>
-#include <set>
 
 #include "base/random.h"
 #include "base/text.h"
-#include "sprat/names.h"
 
 namespace sprat::training {
 namespace {
-
-using Flags = decltype(store::Checkpoint::flags);
 
 /// Catches accidents, not forgeries.
 class Digest {
@@ -81,65 +77,6 @@ store::TablePrint print_of(const Prepared& prepared) {
   return print;
 }
 
-template <typename Value>
-std::string spelling(const Value& value) {
-  if constexpr (std::is_enum_v<Value>) {
-    return std::string(name_of(value));
-  } else if constexpr (std::is_same_v<Value, std::vector<std::size_t>>) {
-    return value.empty() ? "none" : fmt::format("{}", fmt::join(value, ","));
-  } else {
-    return printable(fmt::format("{}", value));
-  }
-}
-
-Flags flags_of(const TrainOptions& options, const Plan& plan) {
-  Flags flags;
-  const auto add = [&](const char* flag, const auto& value) {
-    if (value) flags[flag] = spelling(*value);
-  };
-  const auto add_columns = [&](const char* flag, const std::vector<std::string>& names) {
-    const std::set<std::string> sorted(names.begin(), names.end());
-    if (!sorted.empty()) flags[flag] = printable(fmt::format("{}", fmt::join(sorted, ",")));
-  };
-  add("--target", options.target);
-  add("--task", options.task);
-  add_columns("--ignore", options.ignore);
-  add_columns("--keep", options.keep);
-  add("--positive", options.positive);
-  add("--weight-column", options.weight_column);
-  add("--group-column", options.group_column);
-  add("--time-column", options.time_column);
-  add("--hidden", options.hidden);
-  add("--activation", options.activation);
-  add("--optimizer", options.optimizer);
-  add("--lr", options.lr);
-  add("--momentum", options.momentum);
-  add("--weight-decay", options.weight_decay);
-  add("--dropout", options.dropout);
-  add("--schedule", options.schedule);
-  add("--batch-size", options.batch_size);
-  add("--epochs", options.epochs);
-  add("--members", options.members);
-  add("--knots", options.knots);
-  add("--waves", options.waves);
-  add("--smoothness", options.smoothness);
-  add("--selection", options.selection);
-  flags["--seed"] = spelling(options.seed);
-  if (options.plain) flags["--plain"] = "given";
-  if (!options.shuffle) flags["--no-shuffle"] = "given";
-  if (options.balance_classes) flags["--class-weights"] = "balanced";
-  for (const auto& [label, weight] : options.class_weights) {
-    std::string& list = flags["--class-weights"];
-    list += fmt::format("{}{}={}", list.empty() ? "" : ",", printable(label), weight);
-  }
-  if (options.init) {
-    Digest start;
-    start.add(flatten(plan.job.members[0].start));
-    flags["--init"] = fmt::format("a file with the digest {:016x}", start.value());
-  }
-  return flags;
-}
-
 store::SavedPlan saved_form(const Plan& plan) {
   const Job& job = plan.job;
   store::SavedPlan saved = {.job = {job.network, job.bases, job.rule, job.batch_size, job.shuffle},
@@ -163,9 +100,15 @@ store::SavedPlan saved_form(const Plan& plan) {
 
 }  // namespace
 
-store::Checkpoint fingerprint(const TrainOptions& options, const Prepared& prepared,
+store::Checkpoint fingerprint(options::GivenFlags flags, const Prepared& prepared,
                               const Plan& plan) {
-  return {.flags = flags_of(options, plan), .table = print_of(prepared), .plan = saved_form(plan)};
+  // It is the weights that matter, and not the name of their file.
+  if (flags.contains("--init")) {
+    Digest start;
+    start.add(flatten(plan.job.members[0].start));
+    flags["--init"] = fmt::format("a file with the digest {:016x}", start.value());
+  }
+  return {.flags = std::move(flags), .table = print_of(prepared), .plan = saved_form(plan)};
 }
 
 }  // namespace sprat::training

@@ -1,6 +1,7 @@
 // What makes a run the run that it is.
 #pragma once
 
+#include "options/spelling.h"
 #include "store/checkpoint.h"
 #include "train/loop.h"
 #include "train/prepare.h"
@@ -8,7 +9,11 @@
 namespace sprat::training {
 
 /// A checkpoint with its `flags`, `table` and `plan`, and nothing else.
-store::Checkpoint fingerprint(const TrainOptions& options, const Prepared& prepared,
+store::Checkpoint fingerprint(options::GivenFlags flags, const Prepared& prepared,
                               const Plan& plan);
+inline store::Checkpoint fingerprint(const TrainOptions& options, const Prepared& prepared,
+                                     const Plan& plan) {
+  return fingerprint(options::checkpoint_flags(options), prepared, plan);
+}
 
 }  // namespace sprat::training

@@ -86,7 +86,7 @@ Roles assign_roles(const table::Reader& reader, const TrainOptions& options) {
   if (!options.target && !flags.back().empty()) {
     fail_usage(fmt::format("{} names {}, the last column, which is the target by default.",
                            flags.back(), quote(names.back())),
-               "Name the column to predict with --target.");
+               "Name the column to predict with --target.", "unusable_target");
   }
   roles.of_column[roles.target] = Role::target;
   return roles;

@@ -1,7 +1,7 @@
 #include "tune/remote/search.h"
 
 #include "base/error.h"
-#include "train/validate_options.h"
+#include "options/validate.h"
 #include "tune/remote/ray_runner.h"
 
 namespace sprat::tuning {
@@ -16,7 +16,7 @@ Tuned search_anywhere(const table::Data& source, const TuneOptions& options, Obs
     fail_usage("--ray takes the address of a cluster that is running, as HOST:PORT.",
                "On one machine, tune uses every core without Ray.");
   }
-  training::validate_options(options);
+  options::validate(options);
   // The device is the nodes' to open. This machine need not have one.
   TuneOptions own = options;
   own.device = "cpu";

@@ -1,4 +1,4 @@
-#include "train/validate_options.h"
+#include "options/validate.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "system/files.h"
 
-namespace sprat::training {
+namespace sprat::options {
 namespace {
 
 void check_count(const std::optional<std::size_t>& value, std::string_view flag, std::size_t most) {
@@ -42,7 +42,7 @@ void check_checkpoints(const TrainOptions& options) {
 
 }  // namespace
 
-void validate_options(const TrainOptions& options) {
+void validate(const TrainOptions& options) {
   if (options.hidden) {
     if (options.hidden->size() > 1000) fail_usage("--hidden may list at most 1,000 layers.");
     for (const std::size_t width : *options.hidden)
@@ -91,4 +91,4 @@ void validate_options(const TrainOptions& options) {
   }
 }
 
-}  // namespace sprat::training
+}  // namespace sprat::options

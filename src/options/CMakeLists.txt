@@ -1,0 +1,1 @@
+sprat_layer(options USES sprat_table)

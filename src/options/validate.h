@@ -1,0 +1,11 @@
+// What the library refuses before any work, whoever set the options.
+#pragma once
+
+#include "sprat/options.h"
+
+namespace sprat::options {
+
+/// Fails with a usage error for a value out of range, or one that would have no effect.
+void validate(const TrainOptions& options);
+
+}  // namespace sprat::options
