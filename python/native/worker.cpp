@@ -15,7 +15,7 @@ namespace {
 
 using Message = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
-/// Once it has its table, several threads may run heats at once.
+/// Once it has its table, several threads may run batches at once.
 class Worker {
  public:
   explicit Worker(std::string device) : options_{.threads = 1, .device = std::move(device)} {
@@ -28,24 +28,25 @@ class Worker {
 
   void load(const Message& table) {
     table_ = without_gil([&] {
-      return tuning::unpack_course({reinterpret_cast<const char*>(table.data()), table.size()});
+      return tuning::unpack_data({reinterpret_cast<const char*>(table.data()), table.size()});
     });
   }
 
-  /// The result is empty if the errand was abandoned.
-  nb::bytes run(std::uint64_t errand, const nb::bytes& packed, std::size_t threads,
+  /// The result is empty if the request was abandoned.
+  nb::bytes run(std::uint64_t request, const nb::bytes& packed, std::size_t threads,
                 double seconds) const {
-    if (!table_) fail("a heat came before the table.");
-    const tuning::Heat heat = tuning::unpack_heat({packed.c_str(), packed.size()}, table_->course);
+    if (!table_) fail("a batch came before the table.");
+    const tuning::TrialBatch batch =
+        tuning::unpack_batch({packed.c_str(), packed.size()}, table_->shared);
     const std::string result = without_gil([&]() -> std::string {
       Options options = options_;
       options.threads = threads;
-      Recall recall(abandoned_, errand);
-      Context context(options, &recall);
+      Cancellation cancellation(abandoned_, request);
+      Context context(options, &cancellation);
       settle(context);
       const auto limit = std::isinf(seconds) ? std::nullopt : std::optional(seconds);
       try {
-        return tuning::pack_result(tuning::run_heat(table_->course, heat, limit, context));
+        return tuning::pack_result(tuning::run_batch(table_->shared, batch, limit, context));
       } catch (const Error& error) {
         if (error.kind() != Error::Kind::interrupted) throw;
         return {};
@@ -54,18 +55,18 @@ class Worker {
     return nb::bytes(result.data(), result.size());
   }
 
-  void abandon(std::uint64_t errand) { abandoned_ = std::max(abandoned_.load(), errand); }
+  void abandon(std::uint64_t request) { abandoned_ = std::max(abandoned_.load(), request); }
 
  private:
-  class Recall final : public Observer {
+  class Cancellation final : public Observer {
    public:
-    Recall(const std::atomic<std::uint64_t>& abandoned, std::uint64_t errand)
-        : abandoned_(abandoned), errand_(errand) {}
-    bool should_stop() override { return errand_ <= abandoned_; }
+    Cancellation(const std::atomic<std::uint64_t>& abandoned, std::uint64_t request)
+        : abandoned_(abandoned), request_(request) {}
+    bool should_stop() override { return request_ <= abandoned_; }
 
    private:
     const std::atomic<std::uint64_t>& abandoned_;
-    std::uint64_t errand_;
+    std::uint64_t request_;
   };
 
   static void settle(Context& context) {
@@ -74,8 +75,8 @@ class Worker {
 
   Options options_;
   std::string description_;
-  std::unique_ptr<const tuning::UnpackedCourse> table_;
-  std::atomic<std::uint64_t> abandoned_ = 0;  ///< Errands up to this one.
+  std::unique_ptr<const tuning::UnpackedData> table_;
+  std::atomic<std::uint64_t> abandoned_ = 0;  ///< Requests up to this one.
 };
 
 }  // namespace

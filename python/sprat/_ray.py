@@ -1,20 +1,20 @@
 """The driver of a Ray cluster, in a process of its own.
 
-The engine decides what runs where (src/tune/remote.cpp), and this passes its bytes on. A message is
+The engine decides what runs where (src/tune/remote), and this passes its bytes on. A message is
 the line `sprat VERB SUBJECT SIZE`, then a body of that size.
 
     From the engine       Body
     piece                 The next part of the table.
     table                 None: the table is complete.
-    heat ERRAND           `WORKER THREADS SECONDS`, a line feed, and the heat.
-    abandon ERRAND        None: that errand and all earlier ones are of no more use.
+    batch REQUEST         `WORKER THREADS SECONDS`, a line feed, and the batch.
+    abandon REQUEST       None: that request and all earlier ones are of no more use.
 
     To the engine
     reached               None: something answers at the address.
     hired WORKER          Its cores and its node's name.
     counted               None: each node that has a free core now has a worker.
     ready WORKER          Its device. It has the table.
-    result ERRAND         The heat's result.
+    result REQUEST        The batch's result.
     lost WORKER           A message, a line feed and a hint.
     failed                The same, for the whole cluster.
 """
@@ -63,11 +63,11 @@ def _worker_class() -> type:
         def load(self, table: Any) -> None:
             self.engine.load(table)
 
-        def run(self, errand: int, heat: bytes, threads: int, seconds: float) -> bytes:
-            return self.engine.run(errand, heat, threads, seconds)
+        def run(self, request: int, batch: bytes, threads: int, seconds: float) -> bytes:
+            return self.engine.run(request, batch, threads, seconds)
 
-        def abandon(self, errand: int) -> None:
-            self.engine.abandon(errand)
+        def abandon(self, request: int) -> None:
+            self.engine.abandon(request)
 
     return Worker
 
@@ -124,8 +124,8 @@ class _Driver:
             elif verb == "table":
                 self._table, table = table, bytearray()
                 self._table_complete.set()
-            elif verb == "heat":
-                self._send_heat(int(subject), body)
+            elif verb == "batch":
+                self._send_batch(int(subject), body)
             elif verb == "abandon":
                 for worker in list(self._workers.values()):
                     worker.abandon.remote(int(subject))
@@ -221,21 +221,21 @@ class _Driver:
         self.say("lost", number, fault)
         ray.kill(self._workers[number])
 
-    def _send_heat(self, errand: int, body: bytes) -> None:
+    def _send_batch(self, request: int, body: bytes) -> None:
         import ray
 
-        line, _, heat = body.partition(b"\n")
+        line, _, batch = body.partition(b"\n")
         number, threads, seconds = line.split()
 
         def report(future: Any) -> None:
             try:
-                self.say("result", errand, future.result())
+                self.say("result", request, future.result())
             except ray.exceptions.RayActorError:
                 self.start(self._dismiss, int(number), "the node or its worker has died.\n")
             except Exception as error:
                 self.start(self._dismiss, int(number), _explain(error))
 
-        result = self._workers[int(number)].run.remote(errand, heat, int(threads), float(seconds))
+        result = self._workers[int(number)].run.remote(request, batch, int(threads), float(seconds))
         result.future().add_done_callback(report)
 
 

@@ -25,7 +25,7 @@ struct Plan {
   double rate = 0;  ///< As --lr would give it, for messages.
   /// If not empty, the members are runs of these lengths, and no run affects another. A member that
   /// diverges is then no error: its parameters come back empty.
-  std::vector<std::size_t> rivals;
+  std::vector<std::size_t> groups;
   /// If set, the members train on this and not on the dataset. See train/streaming.h.
   std::shared_ptr<const RowStream> stream;
 

@@ -12,9 +12,9 @@
 #include "train/prepare/memory_plan.h"
 #include "train/recipe.h"
 #include "train/validate_options.h"
-#include "tune/ensemble.h"
-#include "tune/halving.h"
-#include "tune/streamed_refit.h"
+#include "tune/ensemble/ensemble.h"
+#include "tune/ensemble/streamed_refit.h"
+#include "tune/search/halving.h"
 
 namespace sprat::tuning {
 namespace {
@@ -23,7 +23,7 @@ constexpr double usual_time_limit = 60;
 constexpr std::size_t usual_members = 64;
 /// Numbers get this many times `train`'s knots, and a trial's waves decide how many it uses.
 constexpr std::size_t knot_factor = 2;
-/// Lanes and kept outputs take as much memory for each row as this many members do.
+/// Splits and kept outputs take as much memory for each row as this many members do.
 constexpr std::size_t members_for_memory = 24;
 /// Of the time, if the table is streamed. The rest is for training on all of it.
 constexpr double sample_share = 0.4;
@@ -62,39 +62,40 @@ class Search {
         options_(options),
         context_(context),
         random_(options.seed),
-        track_(lay_track(prepared, random_.next())),
+        validation_(plan_validation(prepared, random_.next())),
         stream_(std::move(prepared.stream)),
-        room_(context, track_.judging_lanes),
-        space_(prepared, options, track_.member_rows),
-        roster_(track_, random_.next(), room_),
+        limits_(context, validation_.scoring_splits),
+        space_(prepared, options, validation_.member_rows),
+        study_(validation_, random_.next(), limits_),
         deadline_(deadline_for(options)),
         start_(context.seconds()) {
-    roster_.enter({}, space_.recipe({}));
+    study_.add({}, space_.recipe({}));
   }
 
   /// Fills in all of the report that the search decides.
   std::vector<Bag> run(Runner& runner, TuneReport& report) {
-    training::require_room(training::network_of(prepared_, roster_[0].trial.recipe),
-                           context_.pool().size(), prepared_.data.rows(), context_);
-    const std::size_t set_aside = track_.course.set_aside.size();
+    training::require_memory_for(training::network_of(prepared_, study_[0].trial.recipe),
+                                 context_.pool().size(), prepared_.data.rows(), context_);
+    const std::size_t set_aside = validation_.shared.set_aside.size();
     context_.note("rows",
                   fmt::format("{} train and choose; {} are set aside for the score",
                               grouped(prepared_.data.rows() - set_aside), grouped(set_aside)));
-    Dispatcher dispatcher(runner, runner.begin(track_.course, typical_heat(), deadline_, context_),
-                          room_, [this] { wait(); });
+    Dispatcher dispatcher(runner,
+                          runner.begin(validation_.shared, typical_batch(), deadline_, context_),
+                          limits_, [this] { wait(); });
     report.device = dispatcher.capacity().device;
     report.threads = dispatcher.capacity().workers;
 
     until_stopped(
-        [&] { halve(roster_, space_, track_, allowance(), random_, dispatcher, context_); });
-    if (roster_.survivors().empty()) fail_all_diverged();
-    Ensemble ensemble(roster_, track_, members(), random_.next());
+        [&] { halve(study_, space_, validation_, allowance(), random_, dispatcher, context_); });
+    if (study_.survivors().empty()) fail_all_diverged();
+    Ensemble ensemble(study_, validation_, members(), random_.next());
     ensemble.score(report);
     std::vector<Bag> bags = refit(ensemble, dispatcher, report);
 
     report.interrupted = stopped_;
-    for (const std::size_t index : roster_.ranking()) {
-      Trial& trial = report.trials.emplace_back(roster_[index].trial);
+    for (const std::size_t index : study_.ranking()) {
+      Trial& trial = report.trials.emplace_back(study_[index].trial);
       trial.round = std::max<std::size_t>(trial.round, 1);
     }
     return bags;
@@ -102,7 +103,7 @@ class Search {
 
  private:
   Allowance allowance() const {
-    Allowance allowance = {deadline_, options_.trials, stream_ ? 0 : members(), room_.member};
+    Allowance allowance = {deadline_, options_.trials, stream_ ? 0 : members(), limits_.member};
     if (stream_ && deadline_)
       allowance.deadline = context_.seconds() + sample_share * seconds_left();
     return allowance;
@@ -116,8 +117,8 @@ class Search {
       std::vector<Bag> bags;
       prepared_.stream = stream_;
       until_stopped([&] {
-        bags = refit_on_stream({track_, options_, chosen, each, room_.member, deadline_}, roster_,
-                               report, context_);
+        bags = refit_on_stream({validation_, options_, chosen, each, limits_.member, deadline_},
+                               study_, report, context_);
       });
       prepared_.stream.reset();
       if (!bags.empty()) return bags;
@@ -137,26 +138,26 @@ class Search {
 
   /// Judged by the size of the leading trials.
   std::size_t members() const {
-    std::vector<std::size_t> leaders = roster_.survivors();
+    std::vector<std::size_t> leaders = study_.survivors();
     leaders.resize(std::clamp<std::size_t>(leaders.size(), 1, 8));
     double weights = 0;
-    for (const std::size_t index : leaders) weights += roster_.weights(roster_[index].trial.recipe);
-    const double fitting = room_.model * static_cast<double>(leaders.size()) / weights;
+    for (const std::size_t index : leaders) weights += study_.weights(study_[index].trial.recipe);
+    const double fitting = limits_.model * static_cast<double>(leaders.size()) / weights;
     return options_.members.value_or(
         std::clamp<std::size_t>(static_cast<std::size_t>(fitting), 2, usual_members));
   }
 
-  Heat typical_heat() const {
-    std::vector<std::size_t> lanes(track_.trial_lanes);
-    std::iota(lanes.begin(), lanes.end(), 0);
-    const Errand errand = roster_.errand(0, std::move(lanes), 1);
-    return {{errand.entry}, errand.steps * options_.trials.value_or(30)};
+  TrialBatch typical_batch() const {
+    std::vector<std::size_t> splits(validation_.trial_splits);
+    std::iota(splits.begin(), splits.end(), 0);
+    const Request request = study_.request(0, std::move(splits), 1);
+    return {{request.entry}, request.steps * options_.trials.value_or(30)};
   }
 
   void wait() {
     if (context_.wind_down()) fail_interrupted();
-    const std::vector<std::size_t> leaders = roster_.survivors();
-    const std::size_t done = roster_.finished();
+    const std::vector<std::size_t> leaders = study_.survivors();
+    const std::size_t done = study_.finished();
     const double spent = context_.seconds() - start_;
     double share = deadline_ ? spent / std::max(*deadline_ - start_, 1e-9) : 0;
     if (options_.trials) {
@@ -165,9 +166,8 @@ class Search {
           std::max(share, 0.5 * static_cast<double>(done) / static_cast<double>(*options_.trials));
     }
     share = std::min(share, 1.0);
-    context_.observer().on_search(
-        {done, share, share > 0 ? spent * (1 - share) / share : 0,
-         leaders.empty() ? std::nullopt : roster_[leaders[0]].trial.loss});
+    context_.observer().on_search({done, share, share > 0 ? spent * (1 - share) / share : 0,
+                                   leaders.empty() ? std::nullopt : study_[leaders[0]].trial.loss});
   }
 
   /// If the observer asks for a stop and the best so far is to be kept, `work` ends quietly.
@@ -179,8 +179,7 @@ class Search {
       stopped_ = true;
     }
     stopped_ = stopped_ || context_.winding_down();
-    if (stopped_ && (!options_.keep_best_on_stop || roster_.survivors().empty()))
-      fail_interrupted();
+    if (stopped_ && (!options_.keep_best_on_stop || study_.survivors().empty())) fail_interrupted();
   }
 
   [[noreturn]] void fail_all_diverged() const {
@@ -192,11 +191,11 @@ class Search {
   const TuneOptions& options_;
   Context& context_;
   Random random_;
-  Track track_;
+  ValidationPlan validation_;
   std::shared_ptr<const training::RowStream> stream_;
-  Room room_;
+  MemoryLimits limits_;
   Space space_;
-  Roster roster_;
+  Study study_;
   std::optional<double> deadline_;
   double start_;
   bool stopped_ = false;

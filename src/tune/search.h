@@ -3,7 +3,7 @@
 #include "model/model_data.h"
 #include "sprat/tune.h"
 #include "table/reader.h"
-#include "tune/runner.h"
+#include "tune/trials/runner.h"
 
 namespace sprat::tuning {
 

@@ -108,7 +108,7 @@ def test_the_result_is_the_same_and_the_table_travels_once(pair, hires, without_
     assert (model.report["device"], model.report["threads"], warned(model)) == ("ray", 3, {})
     assert any("3 cores on 2 nodes" in note for note in model.report["notes"])
     assert chunks_received(other) - before[1] == 1
-    assert chunks_received(head) - before[0] > 1  # The other's results: it ran many heats on that.
+    assert chunks_received(head) - before[0] > 1  # The other's results: it ran many batches on that.
 
 
 def test_the_command_gives_the_same_too(pair, sprat, hires, without_ray):
@@ -124,7 +124,7 @@ def test_the_nodes_open_the_device(pair, sprat, numbers):
     assert re.search(r"no node can take part; node \S+ \(\w+\): --device cuda:99: ", message)
 
 
-def test_a_time_limit_shortens_the_heats(pair, hires):
+def test_a_time_limit_shortens_the_batches(pair, hires):
     model = package.tune(
         hires, ray_address=pair.address, time_limit=6, trials=3, hidden=8, epochs=10**7
     )

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "fixture.h"
-#include "tune/blend.h"
-#include "tune/space.h"
-#include "tune/track.h"
+#include "tune/ensemble/blend.h"
+#include "tune/search/space.h"
+#include "tune/trials/validation_plan.h"
 
 namespace sprat::test {
 namespace {
@@ -16,18 +16,18 @@ bool overlap(const std::vector<RowIndex>& first, const std::vector<RowIndex>& se
   return std::ranges::find_first_of(first, second) != first.end();
 }
 
-TEST_F(Parts, TheRowsSetAsideAreInNoTrialsLane) {
+TEST_F(Parts, TheRowsSetAsideAreInNoTrialsSplit) {
   const training::Prepared prepared = prepared_from(mixed_table(120));
-  const tuning::Track track = tuning::lay_track(prepared, 1);
-  const tuning::Course& course = track.course;
-  EXPECT_EQ(course.set_aside.size(), 20);
-  ASSERT_GT(course.lanes.size(), track.trial_lanes);
-  for (std::size_t index = 0; index < course.lanes.size(); ++index) {
-    const tuning::Lane& lane = course.lanes[index];
-    const bool refit = index >= track.trial_lanes;
-    EXPECT_FALSE(overlap(lane.rows, lane.held_out));
-    EXPECT_EQ(lane.rows.size() + lane.held_out.size(), refit ? 120 : 100);
-    EXPECT_EQ(overlap(lane.rows, course.set_aside) || overlap(lane.held_out, course.set_aside),
+  const tuning::ValidationPlan validation = tuning::plan_validation(prepared, 1);
+  const tuning::SearchData& shared = validation.shared;
+  EXPECT_EQ(shared.set_aside.size(), 20);
+  ASSERT_GT(shared.splits.size(), validation.trial_splits);
+  for (std::size_t index = 0; index < shared.splits.size(); ++index) {
+    const tuning::MemberRows& split = shared.splits[index];
+    const bool refit = index >= validation.trial_splits;
+    EXPECT_FALSE(overlap(split.rows, split.held_out));
+    EXPECT_EQ(split.rows.size() + split.held_out.size(), refit ? 120 : 100);
+    EXPECT_EQ(overlap(split.rows, shared.set_aside) || overlap(split.held_out, shared.set_aside),
               refit);
   }
 }
@@ -58,22 +58,22 @@ TEST_F(Parts, TheSpaceVariesWhatIsNotGivenAndNothingElse) {
   EXPECT_GT(rates.size(), 20);
 }
 
-TEST_F(Parts, ADivergingTrialHarmsNoOtherInItsHeat) {
+TEST_F(Parts, ADivergingTrialHarmsNoOtherInItsBatch) {
   options.optimizer = Optimizer::sgd;
   const training::Prepared prepared = prepared_from(generate("x,y", 100, [](Random& random) {
     const double x = random.normal();
     return fmt::format("{},{}", x, 3 * x);
   }));
-  const tuning::Track track = tuning::lay_track(prepared, 1);
-  const tuning::Entry sound = {
-      tuning::Space(prepared, options, track.member_rows).recipe({}), 7, {0, 1}};
-  tuning::Entry wild = sound;
+  const tuning::ValidationPlan validation = tuning::plan_validation(prepared, 1);
+  const tuning::TrialSpec sound = {
+      tuning::Space(prepared, options, validation.member_rows).recipe({}), 7, {0, 1}};
+  tuning::TrialSpec wild = sound;
   wild.recipe.lr = 1e20;
   Context context(options, nullptr);
-  const tuning::HeatResult alone =
-      tuning::run_heat(track.course, {{sound}, 40}, std::nullopt, context);
-  const tuning::HeatResult beside =
-      tuning::run_heat(track.course, {{wild, sound}, 40}, std::nullopt, context);
+  const tuning::BatchResult alone =
+      tuning::run_batch(validation.shared, {{sound}, 40}, std::nullopt, context);
+  const tuning::BatchResult beside =
+      tuning::run_batch(validation.shared, {{wild, sound}, 40}, std::nullopt, context);
   EXPECT_TRUE(beside.entries[0].members.empty());
   ASSERT_EQ(alone.entries[0].members.size(), 2);
   EXPECT_EQ(beside.entries[1].members, alone.entries[0].members);
@@ -85,19 +85,19 @@ TEST_F(Parts, ABlendPairsOppositeErrorsAndDropsTheUseless) {
   const training::Prepared prepared = prepared_from(generate("x,y", 600, [](Random& random) {
     return fmt::format("{},{}", random.normal(), random.normal());
   }));
-  const tuning::Track track = tuning::lay_track(prepared, 1);
-  const tuning::Examiner examiner = tuning::Examiner::of_set_aside(track.course);
-  std::vector<tuning::Marks> candidates(3);
-  for (const RowIndex row : track.course.set_aside) {
+  const tuning::ValidationPlan validation = tuning::plan_validation(prepared, 1);
+  const tuning::Scorer scorer = tuning::Scorer::of_set_aside(validation.shared);
+  std::vector<tuning::RowPredictions> candidates(3);
+  for (const RowIndex row : validation.shared.set_aside) {
     const double truth =
         prepared.target.centre + prepared.target.spread * prepared.data.target(row);
     candidates[0].push_back(truth + 0.1);
     candidates[1].push_back(-truth);
     candidates[2].push_back(truth - 0.1);
   }
-  EXPECT_THAT(tuning::blend_weights(candidates, examiner, 8, 0), testing::ElementsAre(0.5, 0, 0.5));
-  EXPECT_THAT(tuning::blend_weights(candidates, examiner, 1, 0), testing::ElementsAre(1, 0, 0));
-  EXPECT_NEAR(examiner.score(candidates[0]), 0.1, 1e-3);
+  EXPECT_THAT(tuning::blend_weights(candidates, scorer, 8, 0), testing::ElementsAre(0.5, 0, 0.5));
+  EXPECT_THAT(tuning::blend_weights(candidates, scorer, 1, 0), testing::ElementsAre(1, 0, 0));
+  EXPECT_NEAR(scorer.score(candidates[0]), 0.1, 1e-3);
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include "fixture.h"
 #include "store/model_file.h"
-#include "tune/track.h"
+#include "tune/trials/validation_plan.h"
 
 namespace sprat::test {
 namespace {
@@ -15,31 +15,32 @@ Model model_of(const tuning::Tuned& tuned) {
   return Model(std::make_shared<ModelData>(tuned.model));
 }
 
-/// Runs heats one at a time, last first, and lets a test see or change their results.
+/// Runs batches one at a time, last first, and lets a test see or change their results.
 class Meddler final : public tuning::Runner {
  public:
-  tuning::Capacity begin(const tuning::Course& given, const tuning::Heat& /*typical*/,
+  tuning::Capacity begin(const tuning::SearchData& given, const tuning::TrialBatch& /*typical*/,
                          std::optional<double> /*deadline*/, Context& context) override {
-    course = &given;
+    shared = &given;
     context_ = &context;
     return {workers, false, "cpu"};
   }
 
-  void run(std::span<const tuning::Heat> heats, std::optional<double> /*deadline*/,
-           FunctionRef<void(std::size_t, tuning::HeatResult)> finished,
+  void run(std::span<const tuning::TrialBatch> batches, std::optional<double> /*deadline*/,
+           FunctionRef<void(std::size_t, tuning::BatchResult)> finished,
            FunctionRef<void()> waiting) override {
-    for (std::size_t index = heats.size(); index-- > 0;) {
-      tuning::HeatResult result = tuning::run_heat(*course, heats[index], std::nullopt, *context_);
-      meddle(heats[index], result);
+    for (std::size_t index = batches.size(); index-- > 0;) {
+      tuning::BatchResult result =
+          tuning::run_batch(*shared, batches[index], std::nullopt, *context_);
+      meddle(batches[index], result);
       finished(index, std::move(result));
       waiting();
     }
   }
 
   std::size_t workers = 5;
-  const tuning::Course* course = nullptr;
-  std::function<void(const tuning::Heat&, tuning::HeatResult&)> meddle = [](const tuning::Heat&,
-                                                                            tuning::HeatResult&) {};
+  const tuning::SearchData* shared = nullptr;
+  std::function<void(const tuning::TrialBatch&, tuning::BatchResult&)> meddle =
+      [](const tuning::TrialBatch&, tuning::BatchResult&) {};
 
  private:
   Context* context_ = nullptr;
@@ -103,8 +104,8 @@ TEST_F(Tuning, WhatIsPredictedForTheRowsSetAsideChangesTheScoreAlone) {
   const std::string table = mixed_table(60);
   const tuning::Tuned honest = tune_on(table);
   Meddler meddler;
-  meddler.meddle = [](const tuning::Heat& /*heat*/, tuning::HeatResult& result) {
-    for (tuning::Finish& finish : result.entries) {
+  meddler.meddle = [](const tuning::TrialBatch& /*batch*/, tuning::BatchResult& result) {
+    for (tuning::TrialOutput& finish : result.entries) {
       for (Outputs& outputs : finish.set_aside) std::ranges::fill(outputs, 0);
     }
   };
@@ -127,9 +128,9 @@ TEST_F(Tuning, NoiseIsNotTakenForASignal) {
 
 TEST_F(Tuning, DivergedTrialsComeLastAndWeighNothing) {
   Meddler meddler;
-  meddler.meddle = [](const tuning::Heat& heat, tuning::HeatResult& result) {
-    for (std::size_t entry = 0; entry < heat.entries.size(); ++entry) {
-      if (heat.entries[entry].recipe.smoothness >= 0.9) result.entries[entry] = {};
+  meddler.meddle = [](const tuning::TrialBatch& batch, tuning::BatchResult& result) {
+    for (std::size_t entry = 0; entry < batch.entries.size(); ++entry) {
+      if (batch.entries[entry].recipe.smoothness >= 0.9) result.entries[entry] = {};
     }
   };
   const tuning::Tuned tuned = tune_on(mixed_table(60), meddler);
@@ -140,8 +141,8 @@ TEST_F(Tuning, DivergedTrialsComeLastAndWeighNothing) {
     EXPECT_TRUE(trial.loss || trial.weight == 0);
   }
 
-  meddler.meddle = [](const tuning::Heat& /*heat*/, tuning::HeatResult& result) {
-    std::ranges::fill(result.entries, tuning::Finish());
+  meddler.meddle = [](const tuning::TrialBatch& /*batch*/, tuning::BatchResult& result) {
+    std::ranges::fill(result.entries, tuning::TrialOutput());
   };
   EXPECT_THAT(error_from([&] { tune_on(mixed_table(60), meddler); }),
               HasSubstr("diverged in every trial"));
@@ -242,12 +243,13 @@ TEST_F(Tuning, WithTimesTheLatestRowsAreSetAside) {
   const training::Prepared prepared = prepared_from(generate("day,x,y", 120, [&](Random& random) {
     return fmt::format("{},{},{}", 500 - day++, random.normal(), random.normal());
   }));
-  const tuning::Track track = tuning::lay_track(prepared, 0);
-  const std::vector<RowIndex>& set_aside = track.course.set_aside;
+  const tuning::ValidationPlan validation = tuning::plan_validation(prepared, 0);
+  const std::vector<RowIndex>& set_aside = validation.shared.set_aside;
   EXPECT_EQ(set_aside.back() + 1, set_aside.size());
-  for (const tuning::Lane& lane : std::span(track.course.lanes).first(track.trial_lanes)) {
-    EXPECT_GT(lane.held_out.front(), set_aside.back());
-    EXPECT_GT(lane.rows.front(), lane.held_out.back());
+  for (const tuning::MemberRows& split :
+       std::span(validation.shared.splits).first(validation.trial_splits)) {
+    EXPECT_GT(split.held_out.front(), set_aside.back());
+    EXPECT_GT(split.rows.front(), split.held_out.back());
   }
 }
 

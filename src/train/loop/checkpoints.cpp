@@ -86,8 +86,8 @@ void Checkpoints::match(const Prepared& prepared, Plan& plan) {
                            : fmt::format(" (by sprat {})", printable(resumed_->release))));
     }
     if (!store::same_plan(resumed_->plan, own_.plan)) {
-      require_room(resumed_->plan.job.network, plan.job.members.size(), prepared.data.rows(),
-                   context_);
+      require_memory_for(resumed_->plan.job.network, plan.job.members.size(), prepared.data.rows(),
+                         context_);
       take_over(resumed_->plan, resumed_->state.members, plan);
     }
     // A flag that was left out this time still explains the plan.

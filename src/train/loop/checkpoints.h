@@ -20,10 +20,10 @@ class Checkpoints {
   /// recipe has changed since, and the context takes up its device.
   void match(const Prepared& prepared, Plan& plan);
 
-  /// The baseline is worked out by the first sitting alone.
+  /// The baseline is worked out by the first attempt alone.
   double linear_loss(FunctionRef<double()> work_out);
 
-  /// The time limit covers the training of all sittings together.
+  /// The time limit covers the training of all attempts together.
   std::optional<double> deadline() const;
 
   /// What `trainer` is to go on from, if anything.

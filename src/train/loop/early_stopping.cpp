@@ -13,17 +13,17 @@ constexpr double memory = 0.7;
 
 }  // namespace
 
-BestWeights::BestWeights(const Trainer& trainer, const Job& job, std::vector<std::size_t> rivals,
-                         const Dataset& data, Context& context)
+EarlyStopping::EarlyStopping(const Trainer& trainer, const Job& job,
+                             std::vector<std::size_t> groups, const Dataset& data, Context& context)
     : job_(job),
-      rivals_(rivals.empty() ? std::vector{job.members.size()} : std::move(rivals)),
+      groups_(groups.empty() ? std::vector{job.members.size()} : std::move(groups)),
       data_(data),
       pool_(context.pool()),
       averages_(trainer.averages(context.backend(), job, data)),
       outputs_(job.members.size()),
       scores_(job.members.size(), std::numeric_limits<double>::infinity()) {}
 
-std::vector<Parameters> BestWeights::parameters() const {
+std::vector<Parameters> EarlyStopping::parameters() const {
   std::vector<Parameters> best(scores_.size());
   for (std::size_t member = 0; member < best.size(); ++member) {
     if (std::isfinite(scores_[member])) best[member] = averages_->snapshot(member);
@@ -31,7 +31,7 @@ std::vector<Parameters> BestWeights::parameters() const {
   return best;
 }
 
-double BestWeights::check() {
+double EarlyStopping::check() {
   const std::size_t members = scores_.size();
   total_weight_ = memory * total_weight_ + 1;
   averages_->blend(static_cast<float>(1 / total_weight_));
@@ -54,7 +54,7 @@ double BestWeights::check() {
     return sum / judges;
   };
   std::size_t member = 0;
-  for (const std::size_t count : rivals_) {
+  for (const std::size_t count : groups_) {
     const double together = mean(member, count);
     for (const std::size_t end = member + count; member < end; ++member) {
       // One fold is a noisy judge, so the others have half the say.
@@ -69,7 +69,7 @@ double BestWeights::check() {
   return mean(0, members);
 }
 
-store::ValidationState BestWeights::state() const {
+store::ValidationState EarlyStopping::state() const {
   if (total_weight_ == 0) return {};
   store::ValidationState state = {total_weight_, scores_, {}, parameters()};
   for (std::size_t member = 0; member < scores_.size(); ++member) {
@@ -79,7 +79,7 @@ store::ValidationState BestWeights::state() const {
   return state;
 }
 
-void BestWeights::restore(const store::ValidationState& state) {
+void EarlyStopping::restore(const store::ValidationState& state) {
   if (state.scores.empty()) return;
   total_weight_ = state.total_weight;
   scores_ = state.scores;

@@ -12,11 +12,11 @@ namespace sprat::training {
 ///
 /// What is checked is a running average of the weights. A table that overfits early has its best
 /// epoch while the rate is still high and the weights jitter; the average takes the jitter out.
-class BestWeights {
+class EarlyStopping {
  public:
-  /// `rivals` is as in a Plan.
-  BestWeights(const Trainer& trainer, const Job& job, std::vector<std::size_t> rivals,
-              const Dataset& data, Context& context);
+  /// `groups` is as in a Plan.
+  EarlyStopping(const Trainer& trainer, const Job& job, std::vector<std::size_t> groups,
+                const Dataset& data, Context& context);
 
   /// Returns the members' mean loss on their held-out rows. One that has none follows the others.
   double check();
@@ -31,7 +31,7 @@ class BestWeights {
 
  private:
   const Job& job_;
-  std::vector<std::size_t> rivals_;
+  std::vector<std::size_t> groups_;
   const Dataset& data_;
   ThreadPool& pool_;
   std::unique_ptr<Averages> averages_;

@@ -40,7 +40,7 @@ class Loop {
         members_(plan.job.members.size()),
         steps_per_epoch_(plan.steps_per_epoch()),
         pace_{plan.steps} {
-    if (plan.check_every > 0) best_.emplace(*trainer_, plan.job, plan.rivals, data, context);
+    if (plan.check_every > 0) best_.emplace(*trainer_, plan.job, plan.groups, data, context);
   }
 
   Trained run() {
@@ -112,7 +112,7 @@ class Loop {
     }
   }
 
-  /// Of all sittings, and without the time for checkpoints.
+  /// Of all attempts, and without the time for checkpoints.
   double training_seconds() const {
     return std::max(0.0, earlier_seconds_ + context_.seconds() - start_ - saving_seconds_);
   }
@@ -161,7 +161,7 @@ class Loop {
 
     for (std::size_t step = 0; step < count; ++step) {
       losses_[step] *= settings_.loss_unit;
-      if (!std::isfinite(losses_[step]) && plan_.rivals.empty()) diverge_at(step);
+      if (!std::isfinite(losses_[step]) && plan_.groups.empty()) diverge_at(step);
     }
     if (done_ == 0) first_loss_ = losses_[0];
     done_ += count;
@@ -224,7 +224,7 @@ class Loop {
     }
     for (Parameters& member : trained.members) {
       if (!member.empty() && all_finite(member)) continue;
-      if (plan_.rivals.empty()) fail_diverged(plan_, "the weights are no longer finite");
+      if (plan_.groups.empty()) fail_diverged(plan_, "the weights are no longer finite");
       member.clear();
     }
     if (done_ < plan_.steps && !trained.interrupted && !settings_.silent) {
@@ -245,7 +245,7 @@ class Loop {
   std::size_t members_;
   std::size_t steps_per_epoch_;
   store::Pace pace_;
-  std::optional<BestWeights> best_;
+  std::optional<EarlyStopping> best_;
   std::size_t done_ = 0;
   std::size_t checked_ = 0;
   std::size_t resumed_at_ = 0;

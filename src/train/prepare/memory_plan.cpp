@@ -87,7 +87,8 @@ std::optional<SpillPlan> plan_memory(const table::Table& table, const TrainingRo
                    options.shuffle, options.seed, options.checkpoint || options.resume};
 }
 
-void require_room(const Network& network, std::size_t members, std::size_t rows, Context& context) {
+void require_memory_for(const Network& network, std::size_t members, std::size_t rows,
+                        Context& context) {
   // Besides the back end's own: the start, the average, the best and a packed copy; then each
   // row's index, twice, and the outputs for those held out.
   const double numbers =

@@ -16,6 +16,7 @@ std::optional<SpillPlan> plan_memory(const table::Table& table, const TrainingRo
                                      Context& context);
 
 /// Fails, before anything is allocated, if training this would not fit in memory.
-void require_room(const Network& network, std::size_t members, std::size_t rows, Context& context);
+void require_memory_for(const Network& network, std::size_t members, std::size_t rows,
+                        Context& context);
 
 }  // namespace sprat::training

@@ -35,7 +35,7 @@ Plan plain_plan(const Prepared& prepared, const TrainOptions& options, Context& 
          "regression.");
   }
   const std::size_t members = options.members.value_or(1);
-  require_room(job.network, members, prepared.data.rows(), context);
+  require_memory_for(job.network, members, prepared.data.rows(), context);
   job.rule = {options.optimizer.value_or(Optimizer::adam), options.momentum.value_or(0)};
   job.batch_size = std::min(options.batch_size.value_or(32), prepared.total_rows());
   job.shuffle = options.shuffle;

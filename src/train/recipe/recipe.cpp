@@ -171,9 +171,10 @@ Plan default_plan(const Prepared& prepared, const TrainOptions& options, Context
          "Give at least 5, or use --plain, which trains on all rows.");
   }
   const std::size_t count = options.members.value_or(default_members);
-  require_room(network_for(prepared.encoding, prepared.target,
-                           options.hidden.value_or(default_hidden(prepared)), Activation::identity),
-               count, data.rows(), context);
+  require_memory_for(
+      network_for(prepared.encoding, prepared.target,
+                  options.hidden.value_or(default_hidden(prepared)), Activation::identity),
+      count, data.rows(), context);
   std::vector<Member> members =
       prepared.keys.empty()
           ? fold_members(data, prepared.target.task, count, options.seed)

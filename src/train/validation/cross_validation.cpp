@@ -27,7 +27,7 @@ constexpr double most_of_the_time = 2.0 / 3;
 /// Keeps the folds apart from those of the bag, which are drawn from the seed itself.
 constexpr std::uint64_t fold_stream = 0xf01d;
 
-struct Entrant {
+struct FoldJob {
   std::size_t index = 0;
   std::vector<RowIndex> scored;
   Prepared prepared;
@@ -46,25 +46,25 @@ bool can_share_job(const Plan& a, const Plan& b) {
          a.job.batch_size == b.job.batch_size && a.job.network.widths == b.job.network.widths;
 }
 
-/// Moves the others' rows and members to the first entrant.
-void merge(std::vector<Entrant>& entrants) {
-  if (entrants.size() == 1) return;
+/// Moves the others' rows and members to the first job.
+void merge(std::vector<FoldJob>& jobs) {
+  if (jobs.size() == 1) return;
   std::size_t rows = 0;
-  for (const Entrant& entrant : entrants) rows += entrant.prepared.data.rows();
-  Dataset all(rows, entrants[0].prepared.data.inputs());
+  for (const FoldJob& job : jobs) rows += job.prepared.data.rows();
+  Dataset all(rows, jobs[0].prepared.data.inputs());
   std::vector<Member> members;
   RowIndex first = 0;
-  for (Entrant& entrant : entrants) {
-    const Dataset own = std::exchange(entrant.prepared.data, {});
+  for (FoldJob& job : jobs) {
+    const Dataset own = std::exchange(job.prepared.data, {});
     std::copy_n(own.row(0), own.rows() * own.stride(), all.row(first));
-    for (Member& member : entrant.plan.job.members) {
+    for (Member& member : job.plan.job.members) {
       for (RowIndex& row : member.rows) row += first;
       members.push_back(std::move(member));
     }
     first += static_cast<RowIndex>(own.rows());
   }
-  entrants[0].prepared.data = std::move(all);
-  entrants[0].plan.job.members = std::move(members);
+  jobs[0].prepared.data = std::move(all);
+  jobs[0].plan.job.members = std::move(members);
 }
 
 class CrossValidator {
@@ -89,12 +89,12 @@ class CrossValidator {
   }
 
   CrossValidation run() {
-    std::vector<Entrant> waiting;
+    std::vector<FoldJob> waiting;
     for (std::size_t index = 0; index < folds_.size(); ++index) {
-      Entrant entrant = enter(index);
-      if (!waiting.empty() && !can_share_job(waiting[0].plan, entrant.plan))
+      FoldJob job = prepare_job(index);
+      if (!waiting.empty() && !can_share_job(waiting[0].plan, job.plan))
         train(std::exchange(waiting, {}));
-      waiting.push_back(std::move(entrant));
+      waiting.push_back(std::move(job));
       // Merging takes as much again, and the next fold must be prepared to be compared.
       const bool full = (waiting.size() + 1) * waiting.back().bytes() >
                         std::min<std::size_t>(context_.memory_budget() / 8, 1U << 30);
@@ -123,15 +123,15 @@ class CrossValidator {
                : fmt::format("folds {} to {} of {}", first + 1, first + count, folds_.size());
   }
 
-  Entrant enter(std::size_t index) {
+  FoldJob prepare_job(std::size_t index) {
     context_.poll();
     return within(index, 1, [&] {
       Split split = folds_[index];
-      Entrant entrant = {index, std::move(split.scored),
-                         prepare_fold(whole_, split.train, options_, context_)};
-      entrant.plan = options_.plain ? plain_plan(entrant.prepared, options_, context_)
-                                    : default_plan(entrant.prepared, options_, context_);
-      return entrant;
+      FoldJob job = {index, std::move(split.scored),
+                     prepare_fold(whole_, split.train, options_, context_)};
+      job.plan = options_.plain ? plain_plan(job.prepared, options_, context_)
+                                : default_plan(job.prepared, options_, context_);
+      return job;
     });
   }
 
@@ -151,14 +151,14 @@ class CrossValidator {
     return now + (end - now - chores_per_row * left) * own / left;
   }
 
-  void train(std::vector<Entrant> entrants) {
-    const std::size_t members = entrants[0].plan.job.members.size();
-    merge(entrants);
-    const Plan& plan = entrants[0].plan;
-    const Dataset& data = entrants[0].prepared.data;
-    Trained trained = within(entrants[0].index, entrants.size(), [&] {
-      require_room(plan.job.network, plan.job.members.size(), data.rows() / entrants.size(),
-                   context_);
+  void train(std::vector<FoldJob> jobs) {
+    const std::size_t members = jobs[0].plan.job.members.size();
+    merge(jobs);
+    const Plan& plan = jobs[0].plan;
+    const Dataset& data = jobs[0].prepared.data;
+    Trained trained = within(jobs[0].index, jobs.size(), [&] {
+      require_memory_for(plan.job.network, plan.job.members.size(), data.rows() / jobs.size(),
+                         context_);
       const LoopSettings settings = {.deadline = take_time(data.rows()), .silent = true};
       choose_device(plan, data, context_, deadline_);
       return run_plan(plan, data, settings, context_);
@@ -166,20 +166,20 @@ class CrossValidator {
     training_ += trained.seconds;
     context_.backend().keep(nullptr);
     const double sharpness = options_.plain ? 1 : calibrate(plan.job, data, trained.held_out);
-    if (entrants.size() > 1 && folds_.size() <= most_notes) {
-      context_.note(
-          "cv", fmt::format("{} trained together, as {}", name(entrants[0].index, entrants.size()),
-                            count_of(trained.members.size(), "member")));
+    if (jobs.size() > 1 && folds_.size() <= most_notes) {
+      context_.note("cv",
+                    fmt::format("{} trained together, as {}", name(jobs[0].index, jobs.size()),
+                                count_of(trained.members.size(), "member")));
     }
 
     auto next = std::make_move_iterator(trained.members.begin());
-    for (Entrant& entrant : entrants) {
-      ModelData model = {std::move(entrant.prepared.encoding), std::move(entrant.prepared.target)};
+    for (FoldJob& job : jobs) {
+      ModelData model = {std::move(job.prepared.encoding), std::move(job.prepared.target)};
       const auto first = std::exchange(next, next + static_cast<std::ptrdiff_t>(members));
       model.bags.push_back({plan.job.network, {first, next}, sharpness});
-      result_.folds[entrant.index].scores =
-          within(entrant.index, 1, [&] { return score(model, entrant.scored); });
-      note_fold(entrant.index, plan, trained);
+      result_.folds[job.index].scores =
+          within(job.index, 1, [&] { return score(model, job.scored); });
+      note_fold(job.index, plan, trained);
     }
   }
 

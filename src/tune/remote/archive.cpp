@@ -26,12 +26,12 @@ std::uint32_t add_to_checksum(std::uint32_t sum, std::string_view bytes) {
 
 }  // namespace
 
-std::string_view parcel_version() { return SPRAT_VERSION; }
+std::string_view archive_version() { return SPRAT_VERSION; }
 
-ParcelWriter::ParcelWriter(std::string_view kind, FunctionRef<void(std::string_view)> write)
-    : write_(write), pending_(fmt::format("{}{}\n", label_start(kind), parcel_version())) {}
+ArchiveWriter::ArchiveWriter(std::string_view kind, FunctionRef<void(std::string_view)> write)
+    : write_(write), pending_(fmt::format("{}{}\n", label_start(kind), archive_version())) {}
 
-void ParcelWriter::put_bytes(std::span<const std::byte> bytes) {
+void ArchiveWriter::put_bytes(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const std::size_t count = std::min(bytes.size(), piece_bytes - pending_.size());
     pending_.append(reinterpret_cast<const char*>(bytes.data()), count);
@@ -40,18 +40,18 @@ void ParcelWriter::put_bytes(std::span<const std::byte> bytes) {
   }
 }
 
-void ParcelWriter::flush() {
+void ArchiveWriter::flush() {
   checksum_ = add_to_checksum(checksum_, pending_);
   write_(pending_);
   pending_.clear();
 }
 
-void ParcelWriter::finish() {
+void ArchiveWriter::finish() {
   flush();
   write_({reinterpret_cast<const char*>(&checksum_), sizeof checksum_});
 }
 
-ParcelReader::ParcelReader(std::string_view kind, std::string_view bytes) : kind_(kind) {
+ArchiveReader::ArchiveReader(std::string_view kind, std::string_view bytes) : kind_(kind) {
   const std::string start = label_start(kind);
   const std::size_t label_end = bytes.find('\n');
   std::uint32_t checksum = 0;
@@ -59,9 +59,9 @@ ParcelReader::ParcelReader(std::string_view kind, std::string_view bytes) : kind
               bytes.size() - label_end > sizeof checksum,
           "label");
   if (const std::string_view version = bytes.substr(start.size(), label_end - start.size());
-      version != parcel_version()) {
+      version != archive_version()) {
     fail(fmt::format("a {} came from sprat {}, and this is sprat {}.", kind, quote(version),
-                     parcel_version()),
+                     archive_version()),
          "Install the same version on every machine.");
   }
   bytes.remove_suffix(sizeof checksum);
@@ -70,20 +70,20 @@ ParcelReader::ParcelReader(std::string_view kind, std::string_view bytes) : kind
   rest_ = bytes.substr(label_end + 1);
 }
 
-void ParcelReader::take_bytes(std::span<std::byte> bytes) {
+void ArchiveReader::take_bytes(std::span<std::byte> bytes) {
   require(bytes.size() <= rest_.size(), "length");
   if (!bytes.empty()) std::memcpy(bytes.data(), rest_.data(), bytes.size());
   rest_.remove_prefix(bytes.size());
 }
 
-std::uint8_t ParcelReader::take_below(std::size_t count) {
+std::uint8_t ArchiveReader::take_below(std::size_t count) {
   std::uint8_t value = 0;
   take(value);
   require(value < count, "choice");
   return value;
 }
 
-void ParcelReader::require(bool holds, std::string_view what) const {
+void ArchiveReader::require(bool holds, std::string_view what) const {
   if (!holds) fail(fmt::format("a {} arrived damaged: it has the wrong {}.", kind_, what));
 }
 

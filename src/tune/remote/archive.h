@@ -15,14 +15,14 @@
 
 namespace sprat::tuning {
 
-/// The one version of sprat whose parcels this one reads: its own.
-std::string_view parcel_version();
+/// The one version of sprat whose archives this one reads: its own.
+std::string_view archive_version();
 
 /// A struct is written and read by one function, `visit_fields(archive, value)`, which calls
 /// `archive` with all its fields.
-class ParcelWriter {
+class ArchiveWriter {
  public:
-  ParcelWriter(std::string_view kind, FunctionRef<void(std::string_view)> write);
+  ArchiveWriter(std::string_view kind, FunctionRef<void(std::string_view)> write);
 
   template <typename... Values>
   void operator()(const Values&... values) {
@@ -57,10 +57,10 @@ class ParcelWriter {
   std::uint32_t checksum_ = 0;
 };
 
-class ParcelReader {
+class ArchiveReader {
  public:
   /// Fails if the bytes are of another kind or version, or damaged.
-  ParcelReader(std::string_view kind, std::string_view bytes);
+  ArchiveReader(std::string_view kind, std::string_view bytes);
 
   template <typename... Values>
   void operator()(Values&... values) {

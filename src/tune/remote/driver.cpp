@@ -46,13 +46,13 @@ Driver::Driver(const Cluster& cluster, Context& context) {
     faults += "\n    " + *fault;
   }
   fail(fmt::format("--ray needs a Python that has sprat {} and ray. These will not do:{}",
-                   parcel_version(), faults),
+                   archive_version(), faults),
        "Install sprat's package with its extra [ray], or set SPRAT_PYTHON to such a Python.");
 }
 
 std::optional<std::string> Driver::start(std::vector<std::string> command, const Cluster& cluster,
                                          Context& context) {
-  command.insert(command.end(), {std::string(parcel_version()), cluster.address, cluster.device,
+  command.insert(command.end(), {std::string(archive_version()), cluster.address, cluster.device,
                                  std::to_string(cluster.threads.value_or(0))});
   received_.clear();
   try {
@@ -89,9 +89,9 @@ std::optional<Driver::Message> Driver::take_message() {
   for (std::size_t end = 0; (end = received_.find('\n')) != std::string::npos;) {
     std::istringstream line(received_.substr(0, end));
     Message message;
-    std::string mark;
+    std::string prediction;
     std::size_t size = 0;
-    if (line >> mark >> message.verb >> message.subject >> size && mark == "sprat") {
+    if (line >> prediction >> message.verb >> message.subject >> size && prediction == "sprat") {
       if (received_.size() - end - 1 < size) return std::nullopt;
       message.body = received_.substr(end + 1, size);
       received_.erase(0, end + 1 + size);

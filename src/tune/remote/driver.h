@@ -27,7 +27,7 @@ class Driver {
  public:
   struct Message {
     std::string verb;
-    std::uint64_t subject = 0;  ///< A worker or an errand.
+    std::uint64_t subject = 0;  ///< A worker or a request.
     std::string body;
 
     /// Of a body that is a message, a line feed and a hint.

@@ -22,18 +22,18 @@ static void visit_fields(auto& archive, MaybeConst<Recipe> auto& recipe) {
           epochs, knots, waves, smoothness, selection, shuffle);
 }
 
-static void visit_fields(auto& archive, MaybeConst<Lane> auto& lane) {
-  auto& [rows, held_out] = lane;
+static void visit_fields(auto& archive, MaybeConst<MemberRows> auto& split) {
+  auto& [rows, held_out] = split;
   archive(rows, held_out);
 }
 
-static void visit_fields(auto& archive, MaybeConst<Entry> auto& entry) {
-  auto& [recipe, seed, lanes] = entry;
-  archive(recipe, seed, lanes);
+static void visit_fields(auto& archive, MaybeConst<TrialSpec> auto& entry) {
+  auto& [recipe, seed, splits] = entry;
+  archive(recipe, seed, splits);
 }
 
-static void visit_fields(auto& archive, MaybeConst<Heat> auto& heat) {
-  auto& [entries, steps] = heat;
+static void visit_fields(auto& archive, MaybeConst<TrialBatch> auto& batch) {
+  auto& [entries, steps] = batch;
   archive(entries, steps);
 }
 
@@ -42,12 +42,12 @@ static void visit_fields(auto& archive, MaybeConst<Layer> auto& layer) {
   archive(weight, bias);
 }
 
-static void visit_fields(auto& archive, MaybeConst<Finish> auto& finish) {
+static void visit_fields(auto& archive, MaybeConst<TrialOutput> auto& finish) {
   auto& [members, held_out, set_aside] = finish;
   archive(members, held_out, set_aside);
 }
 
-static void visit_fields(auto& archive, MaybeConst<HeatResult> auto& result) {
+static void visit_fields(auto& archive, MaybeConst<BatchResult> auto& result) {
   auto& [entries, steps, seconds] = result;
   archive(entries, steps, seconds);
 }
@@ -57,14 +57,14 @@ namespace {
 std::string pack(std::string_view kind, const auto& value) {
   std::string bytes;
   const auto append = [&](std::string_view piece) { bytes += piece; };
-  ParcelWriter parcel(kind, append);
-  parcel(value);
-  parcel.finish();
+  ArchiveWriter archive(kind, append);
+  archive(value);
+  archive.finish();
   return bytes;
 }
 
 /// A position or a class is used as an index.
-void check_rows(const training::Prepared& prepared, const ParcelReader& parcel) {
+void check_rows(const training::Prepared& prepared, const ArchiveReader& archive) {
   constexpr float largest = std::numeric_limits<float>::max();
   std::vector<std::pair<float, float>> ranges;
   const auto add = [&](std::size_t count) {
@@ -81,7 +81,7 @@ void check_rows(const training::Prepared& prepared, const ParcelReader& parcel) 
       within = within && *value >= low && *value <= high;
       ++value;
     }
-    parcel.require(within, "value in a row");
+    archive.require(within, "value in a row");
   }
 }
 
@@ -108,87 +108,89 @@ bool has_shape(const Parameters& member, const Network& network) {
 
 }  // namespace
 
-void pack_course(const Course& course, FunctionRef<void(std::string_view)> write) {
-  const auto& [prepared, lanes, set_aside] = course;
+void pack_data(const SearchData& shared, FunctionRef<void(std::string_view)> write) {
+  const auto& [prepared, splits, set_aside] = shared;
   const Dataset& data = prepared.data;
-  ParcelWriter parcel("table", write);
-  parcel(store::describe_columns(prepared.encoding, prepared.target), lanes, set_aside,
-         data.rows());
-  parcel.put_bytes(std::as_bytes(std::span(data.row(0), data.rows() * data.stride())));
-  parcel.finish();
+  ArchiveWriter archive("table", write);
+  archive(store::describe_columns(prepared.encoding, prepared.target), splits, set_aside,
+          data.rows());
+  archive.put_bytes(std::as_bytes(std::span(data.row(0), data.rows() * data.stride())));
+  archive.finish();
 }
 
-std::string pack_heat(const Heat& heat) { return pack("heat", heat); }
-std::string pack_result(const HeatResult& result) { return pack("result", result); }
+std::string pack_batch(const TrialBatch& batch) { return pack("batch", batch); }
+std::string pack_result(const BatchResult& result) { return pack("result", result); }
 
-std::unique_ptr<const UnpackedCourse> unpack_course(std::string_view bytes) {
-  auto unpacked = std::make_unique<UnpackedCourse>();
+std::unique_ptr<const UnpackedData> unpack_data(std::string_view bytes) {
+  auto unpacked = std::make_unique<UnpackedData>();
   training::Prepared& prepared = unpacked->prepared;
-  Course& course = unpacked->course;
-  ParcelReader parcel("table", bytes);
+  SearchData& shared = unpacked->shared;
+  ArchiveReader archive("table", bytes);
   std::string description;
   std::size_t rows = 0;
-  parcel(description, course.lanes, course.set_aside, rows);
+  archive(description, shared.splits, shared.set_aside, rows);
 
   prepared.name = "the table";
   ModelData columns = store::parse_columns(description, prepared.name);
   prepared.encoding = std::move(columns.encoding);
   prepared.target = std::move(columns.target);
   const std::size_t inputs = prepared.encoding.inputs.size();
-  parcel.require(rows >= 1 && rows <= parcel.bytes_left() / sizeof(float) / inputs, "length");
+  archive.require(rows >= 1 && rows <= archive.bytes_left() / sizeof(float) / inputs, "length");
   Dataset& data = prepared.data = Dataset(rows, inputs);
-  parcel.take_bytes(std::as_writable_bytes(std::span(data.row(0), rows * data.stride())));
-  parcel.finish();
+  archive.take_bytes(std::as_writable_bytes(std::span(data.row(0), rows * data.stride())));
+  archive.finish();
 
-  check_rows(prepared, parcel);
+  check_rows(prepared, archive);
   const auto exist = [&](const std::vector<RowIndex>& indices) {
     return std::ranges::all_of(indices, [&](RowIndex index) { return index < rows; });
   };
-  for (const Lane& lane : course.lanes)
-    parcel.require(!lane.rows.empty() && exist(lane.rows) && exist(lane.held_out), "rows");
-  parcel.require(exist(course.set_aside), "rows");
+  for (const MemberRows& split : shared.splits)
+    archive.require(!split.rows.empty() && exist(split.rows) && exist(split.held_out), "rows");
+  archive.require(exist(shared.set_aside), "rows");
   return unpacked;
 }
 
-Heat unpack_heat(std::string_view bytes, const Course& course) {
-  ParcelReader parcel("heat", bytes);
-  Heat heat;
-  parcel(heat);
-  parcel.finish();
-  parcel.require(!heat.entries.empty() && heat.steps >= 1, "size");
-  for (const Entry& entry : heat.entries) {
-    const Recipe& first = heat.entries.front().recipe;
-    parcel.require(is_possible(entry.recipe) && entry.recipe.hidden == first.hidden &&
-                       entry.recipe.waves == first.waves,
-                   "recipe");
-    parcel.require(!entry.lanes.empty() && std::ranges::max(entry.lanes) < course.lanes.size(),
-                   "lanes");
+TrialBatch unpack_batch(std::string_view bytes, const SearchData& shared) {
+  ArchiveReader archive("batch", bytes);
+  TrialBatch batch;
+  archive(batch);
+  archive.finish();
+  archive.require(!batch.entries.empty() && batch.steps >= 1, "size");
+  for (const TrialSpec& entry : batch.entries) {
+    const Recipe& first = batch.entries.front().recipe;
+    archive.require(is_possible(entry.recipe) && entry.recipe.hidden == first.hidden &&
+                        entry.recipe.waves == first.waves,
+                    "recipe");
+    archive.require(!entry.splits.empty() && std::ranges::max(entry.splits) < shared.splits.size(),
+                    "splits");
   }
-  return heat;
+  return batch;
 }
 
-HeatResult unpack_result(std::string_view bytes, const Course& course, const Heat& heat) {
-  ParcelReader parcel("result", bytes);
-  HeatResult result;
-  parcel(result);
-  parcel.finish();
-  parcel.require(result.entries.size() == heat.entries.size() && std::isfinite(result.seconds),
-                 "size");
-  for (std::size_t index = 0; index < heat.entries.size(); ++index) {
-    const Entry& entry = heat.entries[index];
-    const Finish& finish = result.entries[index];
+BatchResult unpack_result(std::string_view bytes, const SearchData& shared,
+                          const TrialBatch& batch) {
+  ArchiveReader archive("result", bytes);
+  BatchResult result;
+  archive(result);
+  archive.finish();
+  archive.require(result.entries.size() == batch.entries.size() && std::isfinite(result.seconds),
+                  "size");
+  for (std::size_t index = 0; index < batch.entries.size(); ++index) {
+    const TrialSpec& entry = batch.entries[index];
+    const TrialOutput& finish = result.entries[index];
     const std::size_t count = finish.members.size();
-    parcel.require((count == 0 || count == entry.lanes.size()) && finish.held_out.size() == count &&
-                       finish.set_aside.size() == count,
-                   "number of members");
-    const Network network = network_for(course.prepared.encoding, course.prepared.target,
+    archive.require((count == 0 || count == entry.splits.size()) &&
+                        finish.held_out.size() == count && finish.set_aside.size() == count,
+                    "number of members");
+    const Network network = network_for(shared.prepared.encoding, shared.prepared.target,
                                         entry.recipe.hidden, entry.recipe.activation);
     for (std::size_t at = 0; at < count; ++at) {
-      const std::size_t held_out = course.lanes[entry.lanes[at]].held_out.size();
-      parcel.require(has_shape(finish.members[at], network) &&
-                         finish.held_out[at].size() == held_out * network.outputs() &&
-                         finish.set_aside[at].size() == course.set_aside.size() * network.outputs(),
-                     "shape");
+      const std::size_t held_out = shared.splits[entry.splits[at]].held_out.size();
+      archive.require(
+          has_shape(finish.members[at], network) &&
+              finish.held_out[at].size() == held_out * network.outputs() &&
+              finish.set_aside[at].size() == shared.set_aside.size() * network.outputs(),
+          "shape");
     }
   }
   return result;

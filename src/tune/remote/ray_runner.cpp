@@ -23,7 +23,7 @@ constexpr double tick_seconds = 0.05;
 constexpr double patience_seconds = 60;
 /// For the others, after that. One that is later still gets work.
 constexpr double straggler_seconds = 10;
-/// A heat is given this much less than the time that is left, for its result to travel.
+/// A batch is given this much less than the time that is left, for its result to travel.
 constexpr double travel_seconds = 0.05;
 
 /// A process on one node, with its own copy of the table and a share of the node's cores or a GPU.
@@ -37,18 +37,18 @@ struct Worker {
   std::size_t idle() const { return ready() ? cores - busy : 0; }
 };
 
-/// A heat that has been sent.
+/// A batch that has been sent.
 struct Assignment {
-  std::size_t heat = 0;
+  std::size_t batch = 0;
   std::uint64_t worker = 0;
   std::size_t threads = 0;
 };
 
 /// One call of `Runner::run`.
-struct Batch {
-  std::span<const Heat> heats;
+struct Submission {
+  std::span<const TrialBatch> batches;
   std::optional<double> deadline;
-  FunctionRef<void(std::size_t, HeatResult)> finished;
+  FunctionRef<void(std::size_t, BatchResult)> finished;
   FunctionRef<void()> waiting;
   std::set<std::size_t> unsent;
 };
@@ -60,13 +60,13 @@ class RayRunner final : public Runner {
         gpu_(cluster.device != "cpu"),
         driver_(cluster, context) {}
 
-  Capacity begin(const Course& course, const Heat& typical, std::optional<double> deadline,
-                 Context& context) override {
-    course_ = &course;
+  Capacity begin(const SearchData& shared, const TrialBatch& typical,
+                 std::optional<double> deadline, Context& context) override {
+    shared_ = &shared;
     context_ = &context;
     typical_ = typical;
     double bytes = 0;
-    pack_course(course, [&](std::string_view piece) {
+    pack_data(shared, [&](std::string_view piece) {
       context.poll();
       driver_.send("piece", 0, piece);
       bytes += static_cast<double>(piece.size());
@@ -87,19 +87,19 @@ class RayRunner final : public Runner {
     return {cores(), gpu_, "ray"};
   }
 
-  void run(std::span<const Heat> heats, std::optional<double> deadline,
-           FunctionRef<void(std::size_t, HeatResult)> finished,
+  void run(std::span<const TrialBatch> batches, std::optional<double> deadline,
+           FunctionRef<void(std::size_t, BatchResult)> finished,
            FunctionRef<void()> waiting) override {
-    Batch round = {heats, deadline, finished, waiting};
-    for (std::size_t heat = 0; heat < heats.size(); ++heat) round.unsent.insert(heat);
+    Submission submission = {batches, deadline, finished, waiting};
+    for (std::size_t batch = 0; batch < batches.size(); ++batch) submission.unsent.insert(batch);
     try {
-      run_there(round);
+      run_there(submission);
     } catch (...) {
       abandon();
       throw;
     }
     abandon();
-    if (!round.unsent.empty() && cores() == 0) run_here(round);
+    if (!submission.unsent.empty() && cores() == 0) run_here(submission);
   }
 
  private:
@@ -141,42 +141,42 @@ class RayRunner final : public Runner {
     context_->warn(std::exchange(held_warnings_, {}));
   }
 
-  /// How long after a deadline a result is still waited for. A shortened heat cannot end at the
+  /// How long after a deadline a result is still waited for. A shortened batch cannot end at the
   /// very moment, and all of its work would be lost.
   double grace() const { return std::max(0.25, context_->seconds() / 20); }
 
-  void run_there(Batch& round) {
+  void run_there(Submission& submission) {
     const auto wanted = [&] {
-      const double left = seconds_left(round.deadline);
-      return assignments_.empty() ? !round.unsent.empty() && left > travel_seconds
+      const double left = seconds_left(submission.deadline);
+      return assignments_.empty() ? !submission.unsent.empty() && left > travel_seconds
                                   : left > -grace();
     };
     while (!gone_ && wanted()) {
-      send_heats(round);
+      send_batches(submission);
       const std::optional<Message> message = driver_.receive(cores() > 0 ? tick_seconds : 0);
-      if (message) hear(*message, &round);
-      round.waiting();
+      if (message) hear(*message, &submission);
+      submission.waiting();
       if (!message && cores() == 0) return;
     }
   }
 
-  void send_heats(Batch& round) {
+  void send_batches(Submission& submission) {
     const auto idle = [](const auto& entry) { return entry.second.idle(); };
-    while (!round.unsent.empty() && seconds_left(round.deadline) > travel_seconds) {
+    while (!submission.unsent.empty() && seconds_left(submission.deadline) > travel_seconds) {
       const auto freest = std::ranges::max_element(workers_, {}, idle);
       if (freest == workers_.end() || idle(*freest) == 0) return;
       std::size_t all_idle = 0;
       for (const auto& entry : workers_) all_idle += idle(entry);
-      // Cores that would have no heat share one. That never changes its result.
+      // Cores that would have no batch share one. That never changes its result.
       const std::size_t threads =
-          std::clamp<std::size_t>(all_idle / round.unsent.size(), 1, idle(*freest));
-      const std::size_t heat = round.unsent.extract(round.unsent.begin()).value();
-      assignments_[++last_assignment_] = {heat, freest->first, threads};
+          std::clamp<std::size_t>(all_idle / submission.unsent.size(), 1, idle(*freest));
+      const std::size_t batch = submission.unsent.extract(submission.unsent.begin()).value();
+      assignments_[++last_assignment_] = {batch, freest->first, threads};
       freest->second.busy += threads;
-      driver_.send(
-          "heat", last_assignment_,
-          fmt::format("{} {} {}\n{}", freest->first, threads,
-                      seconds_left(round.deadline) - travel_seconds, pack_heat(round.heats[heat])));
+      driver_.send("batch", last_assignment_,
+                   fmt::format("{} {} {}\n{}", freest->first, threads,
+                               seconds_left(submission.deadline) - travel_seconds,
+                               pack_batch(submission.batches[batch])));
     }
   }
 
@@ -187,8 +187,8 @@ class RayRunner final : public Runner {
     driver_.send("abandon", last_assignment_);
   }
 
-  /// There are assignments only during a round.
-  void hear(const Message& message, Batch* round) {
+  /// There are assignments only during a submission.
+  void hear(const Message& message, Submission* submission) {
     const auto worker = workers_.find(message.subject);
     const bool known = worker != workers_.end();
     if (message.verb == "hired") {
@@ -200,13 +200,13 @@ class RayRunner final : public Runner {
     } else if (message.verb == "ready" && known) {
       admit(worker->second, printable(message.body));
     } else if (message.verb == "lost" && known) {
-      dismiss(message, round);
-    } else if (message.verb == "result" && round != nullptr) {
-      collect(message, *round);
+      dismiss(message, submission);
+    } else if (message.verb == "result" && submission != nullptr) {
+      collect(message, *submission);
     } else if (message.verb == "failed" || message.verb == "gone") {
       gone_ = true;
       loss_ = fmt::format("the connection has failed ({})", message.error("Ray").what());
-      while (!workers_.empty()) forget(workers_.begin()->first, round);
+      while (!workers_.empty()) forget(workers_.begin()->first, submission);
     }
   }
 
@@ -219,23 +219,23 @@ class RayRunner final : public Runner {
                                       first_device_, device)});
   }
 
-  void collect(const Message& message, Batch& round) {
+  void collect(const Message& message, Submission& submission) {
     const auto found = assignments_.find(message.subject);
     if (found == assignments_.end()) return;  // It was abandoned, or its worker given up.
     const Assignment assignment = found->second;
-    HeatResult result;
+    BatchResult result;
     try {
-      result = unpack_result(message.body, *course_, round.heats[assignment.heat]);
+      result = unpack_result(message.body, *shared_, submission.batches[assignment.batch]);
     } catch (const Error& error) {
-      return dismiss({"lost", assignment.worker, error.what()}, &round);
+      return dismiss({"lost", assignment.worker, error.what()}, &submission);
     }
     assignments_.erase(found);
     workers_.at(assignment.worker).busy -= assignment.threads;
-    send_heats(round);  // First, so that no core waits for the search's own sums.
-    round.finished(assignment.heat, std::move(result));
+    send_batches(submission);  // First, so that no core waits for the search's own sums.
+    submission.finished(assignment.batch, std::move(result));
   }
 
-  void dismiss(const Message& loss, Batch* round) {
+  void dismiss(const Message& loss, Submission* submission) {
     const Worker& worker = workers_.at(loss.subject);
     const Error error = loss.error("node " + printable(worker.node));
     if (worker.ready()) {
@@ -248,12 +248,13 @@ class RayRunner final : public Runner {
       warn({"node_unusable", std::string(trim(fmt::format("{} The search goes on without it. {}",
                                                           error.what(), error.hint())))});
     }
-    forget(loss.subject, round);
+    forget(loss.subject, submission);
   }
 
-  void forget(std::uint64_t id, Batch* round) {
+  void forget(std::uint64_t id, Submission* submission) {
     std::erase_if(assignments_, [&](const auto& entry) {
-      if (entry.second.worker == id && round != nullptr) round->unsent.insert(entry.second.heat);
+      if (entry.second.worker == id && submission != nullptr)
+        submission->unsent.insert(entry.second.batch);
       return entry.second.worker == id;
     });
     workers_.erase(id);
@@ -269,27 +270,29 @@ class RayRunner final : public Runner {
     context_->warn({"cluster_unavailable",
                     fmt::format("{}: {}, so trials are run on this machine.", name_, reason)});
     here_ = local_runner();
-    return here_->begin(*course_, typical_, deadline, *context_);
+    return here_->begin(*shared_, typical_, deadline, *context_);
   }
 
-  void run_here(const Batch& round) {
-    if (!here_) begin_here(round.deadline, loss_);
-    const std::vector<std::size_t> places(round.unsent.begin(), round.unsent.end());
-    std::vector<Heat> heats;
-    heats.reserve(places.size());
-    for (const std::size_t place : places) heats.push_back(round.heats[place]);
+  void run_here(const Submission& submission) {
+    if (!here_) begin_here(submission.deadline, loss_);
+    const std::vector<std::size_t> places(submission.unsent.begin(), submission.unsent.end());
+    std::vector<TrialBatch> batches;
+    batches.reserve(places.size());
+    for (const std::size_t place : places) batches.push_back(submission.batches[place]);
     here_->run(
-        heats, round.deadline,
-        [&](std::size_t at, HeatResult result) { round.finished(places[at], std::move(result)); },
-        round.waiting);
+        batches, submission.deadline,
+        [&](std::size_t at, BatchResult result) {
+          submission.finished(places[at], std::move(result));
+        },
+        submission.waiting);
   }
 
   std::string name_;
   bool gpu_;
   Driver driver_;
-  const Course* course_ = nullptr;
+  const SearchData* shared_ = nullptr;
   Context* context_ = nullptr;
-  Heat typical_;
+  TrialBatch typical_;
   std::unique_ptr<Runner> here_;
 
   std::map<std::uint64_t, Worker> workers_;

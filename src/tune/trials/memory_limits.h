@@ -9,19 +9,19 @@
 namespace sprat::tuning {
 
 /// In weights, summed over the networks concerned.
-struct Room {
-  /// `together` members may have to share a heat.
-  Room(Context& context, std::size_t together)
-      : Room(std::min(context.memory_left(), static_cast<double>(context.memory_budget())),
-             together) {}
+struct MemoryLimits {
+  /// `together` members may have to share a batch.
+  MemoryLimits(Context& context, std::size_t together)
+      : MemoryLimits(std::min(context.memory_left(), static_cast<double>(context.memory_budget())),
+                     together) {}
 
-  double training;  ///< In all heats at once.
+  double training;  ///< In all batches at once.
   double member;
   double kept;   ///< Of trials that are still in the running.
   double model;  ///< Unless --members says otherwise.
 
  private:
-  Room(double bytes, std::size_t together)
+  MemoryLimits(double bytes, std::size_t together)
       : training(0.4 * bytes / bytes_in_training),
         member(std::min(training / static_cast<double>(together), 1e6)),
         kept(std::min(0.25 * bytes / sizeof(float), 1e8)),

@@ -1,4 +1,4 @@
-#include "tune/halving.h"
+#include "tune/search/halving.h"
 
 #include <algorithm>
 #include <array>
@@ -29,11 +29,11 @@ constexpr double most_cost = 16;
 
 class Halving {
  public:
-  Halving(Roster& roster, const Space& space, const Track& track, const Allowance& allowance,
-          Random& random, Dispatcher& dispatcher, Context& context)
-      : roster_(roster),
+  Halving(Study& study, const Space& space, const ValidationPlan& validation,
+          const Allowance& allowance, Random& random, Dispatcher& dispatcher, Context& context)
+      : study_(study),
         space_(space),
-        track_(track),
+        validation_(validation),
         allowance_(allowance),
         random_(random),
         dispatcher_(dispatcher),
@@ -43,7 +43,7 @@ class Halving {
   void run() {
     if (allowance_.deadline) probe();
     total_ = seconds_left();
-    budget_ = total_ * workers_ / roster_.member_seconds(0);
+    budget_ = total_ * workers_ / study_.member_seconds(0);
     if (budget_ < std::max(least_budget_to_search, 3 * workers_)) return train_first_alone();
     plan_rounds();
     run_first_round();
@@ -62,33 +62,33 @@ class Halving {
   }
 
   void advance_first(const Round& round, std::optional<double> deadline) {
-    roster_.advance(std::array<std::size_t, 1>{0}, round, deadline, dispatcher_);
+    study_.advance(std::array<std::size_t, 1>{0}, round, deadline, dispatcher_);
   }
 
-  std::size_t one_lane_each() const {
-    return std::min(dispatcher_.capacity().workers, track_.trial_lanes);
+  std::size_t one_split_each() const {
+    return std::min(dispatcher_.capacity().workers, validation_.trial_splits);
   }
 
   /// Times the machine, and gives a first model. It has no deadline, so that there always is one.
   void probe() {
-    const double length = probe_share * seconds_left() / roster_.member_seconds(0);
-    advance_first({0, std::clamp(length, 1e-9, 1.0), one_lane_each(), 1, 0}, std::nullopt);
+    const double length = probe_share * seconds_left() / study_.member_seconds(0);
+    advance_first({0, std::clamp(length, 1e-9, 1.0), one_split_each(), 1, 0}, std::nullopt);
   }
 
   void train_first_alone() {
     context_.note("search",
                   "the time limit leaves no room for one, so the usual settings get it all");
     // However far the clock shortens this, it need only beat the probe.
-    Round round = {1, 1, one_lane_each(), 1, roster_[0].trial.length};
-    for (; round.folds <= track_.trial_lanes; round.folds += one_lane_each()) {
+    Round round = {1, 1, one_split_each(), 1, study_[0].trial.length};
+    for (; round.folds <= validation_.trial_splits; round.folds += one_split_each()) {
       advance_first(round, allowance_.deadline);
-      if (seconds_left() < roster_.member_seconds(0)) return;
+      if (seconds_left() < study_.member_seconds(0)) return;
       round.least_share = Round().least_share;
     }
   }
 
   void plan_rounds() {
-    const std::size_t together = track_.judging_lanes;
+    const std::size_t together = validation_.scoring_splits;
     const double trials = first_share * budget_ / typical_cost;
     // One fold of a small table is so poor a judge that more folds beat more trials.
     const auto folds =
@@ -102,21 +102,22 @@ class Halving {
     rounds_[0].length = 1;
     for (int more = budget_ < budget_for_three_rounds ? 1 : 2; more > 0; --more) {
       const std::size_t done = rounds_.back().folds;
-      if (done < track_.trial_lanes) add(1, std::min({3 * done, done + 10, track_.trial_lanes}));
+      if (done < validation_.trial_splits)
+        add(1, std::min({3 * done, done + 10, validation_.trial_splits}));
     }
   }
 
-  static std::size_t promoted(std::size_t entrants) {
-    return std::min(entrants, std::max<std::size_t>(divide_up(entrants, 3), 6));
+  static std::size_t promoted(std::size_t candidates) {
+    return std::min(candidates, std::max<std::size_t>(divide_up(candidates, 3), 6));
   }
 
   /// The seconds that `members` of the leading trials would take, but at most `share` of all.
   double reserve(double members, double share) const {
-    std::vector<std::size_t> leaders = roster_.survivors();
+    std::vector<std::size_t> leaders = study_.survivors();
     leaders.resize(std::min<std::size_t>(leaders.size(), 8));
-    double seconds = leaders.size() < 2 ? typical_cost * roster_.member_seconds(0) : 0;
+    double seconds = leaders.size() < 2 ? typical_cost * study_.member_seconds(0) : 0;
     for (const std::size_t index : leaders)
-      seconds += roster_.member_seconds(index) / static_cast<double>(leaders.size());
+      seconds += study_.member_seconds(index) / static_cast<double>(leaders.size());
     return std::min(1.1 * members * seconds / workers_, share * total_);
   }
 
@@ -127,12 +128,12 @@ class Halving {
 
   double later_reserve() const {
     double members = 0;
-    std::size_t entrants = std::max<std::size_t>(roster_.size(), 24);
+    std::size_t candidates = std::max<std::size_t>(study_.size(), 24);
     for (std::size_t next = 1; next < rounds_.size(); ++next) {
       const Round& round = rounds_[next];
       const std::size_t done = rounds_[next - 1].length == 1 ? rounds_[next - 1].folds : 0;
-      entrants = std::min(promoted(entrants), most_promoted);
-      members += static_cast<double>(entrants * (round.folds - done)) * round.length;
+      candidates = std::min(promoted(candidates), most_promoted);
+      members += static_cast<double>(candidates * (round.folds - done)) * round.length;
     }
     return reserve(members, later_share);
   }
@@ -140,15 +141,15 @@ class Halving {
   /// At random in the first wave, and later mostly between two of the leaders.
   SearchPoint draw(const std::vector<std::size_t>& leaders) {
     if (leaders.size() < 2 || random_.below(5) == 0) return random_point(random_);
-    const SearchPoint& first = roster_[leaders[random_.below(leaders.size())]].point;
-    return cross(first, roster_[leaders[random_.below(leaders.size())]].point, random_);
+    const SearchPoint& first = study_[leaders[random_.below(leaders.size())]].point;
+    return cross(first, study_[leaders[random_.below(leaders.size())]].point, random_);
   }
 
   bool is_affordable(const Recipe& recipe) const {
     const double most = std::clamp(0.08 * budget_ / workers_, 1.5, most_cost);
-    return roster_.work(recipe) <= most * roster_.work(roster_[0].trial.recipe) &&
-           roster_.weights(recipe) <=
-               std::max(allowance_.most_weights, roster_.weights(roster_[0].trial.recipe));
+    return study_.work(recipe) <= most * study_.work(study_[0].trial.recipe) &&
+           study_.weights(recipe) <=
+               std::max(allowance_.most_weights, study_.weights(study_[0].trial.recipe));
   }
 
   /// Trials of one shape, which can be trained together.
@@ -159,86 +160,87 @@ class Halving {
       if (tries >= 100) point.shape = {};
     }
     for (; count > 0; --count) {
-      roster_.enter(point, space_.recipe(point));
+      study_.add(point, space_.recipe(point));
       point.rates = draw(leaders).rates;
     }
   }
 
-  /// New trials up to `end`, that take about `seconds` and no more than `room`.
-  std::vector<std::size_t> draw_wave(std::size_t end, double seconds, double room) {
-    std::vector<std::size_t> leaders = roster_.survivors();
-    leaders.resize(std::min(leaders.size(), std::max<std::size_t>(roster_.size() / 5, 3)));
+  /// New trials up to `end`, that take about `seconds` and no more than `most_seconds`.
+  std::vector<std::size_t> draw_wave(std::size_t end, double seconds, double most_seconds) {
+    std::vector<std::size_t> leaders = study_.survivors();
+    leaders.resize(std::min(leaders.size(), std::max<std::size_t>(study_.size() / 5, 3)));
     const std::size_t family = dispatcher_.capacity().gpu ? 16 : 2;
     std::vector<std::size_t> wave;
-    std::vector<Errand> errands;
+    std::vector<Request> requests;
     const auto add = [&](std::size_t index) {
       wave.push_back(index);
-      std::ranges::move(roster_.errands(index, rounds_[0]), std::back_inserter(errands));
+      std::ranges::move(study_.requests(index, rounds_[0]), std::back_inserter(requests));
     };
-    if (roster_.size() == 1 && roster_[0].trial.round == 0) add(0);
+    if (study_.size() == 1 && study_[0].trial.round == 0) add(0);
     for (int misses = 0;
-         roster_.size() < end && misses < 3 && dispatcher_.duration(errands) < seconds;) {
-      const std::array sizes = {roster_.size(), wave.size(), errands.size()};
-      enter_family(leaders, std::min(family, end - roster_.size()));
-      for (std::size_t index = sizes[0]; index < roster_.size(); ++index) add(index);
-      if (dispatcher_.duration(errands) <= room) continue;
+         study_.size() < end && misses < 3 && dispatcher_.duration(requests) < seconds;) {
+      const std::array sizes = {study_.size(), wave.size(), requests.size()};
+      enter_family(leaders, std::min(family, end - study_.size()));
+      for (std::size_t index = sizes[0]; index < study_.size(); ++index) add(index);
+      if (dispatcher_.duration(requests) <= most_seconds) continue;
       ++misses;
-      roster_.withdraw(sizes[0]);
+      study_.truncate(sizes[0]);
       wave.resize(sizes[1]);
-      errands.resize(sizes[2]);
+      requests.resize(sizes[2]);
     }
     return wave;
   }
 
   void run_first_round() {
     const std::size_t trials = allowance_.trials.value_or(most_trials);
-    for (bool first = true; first || roster_.size() < trials; first = false) {
-      const double room =
+    for (bool first = true; first || study_.size() < trials; first = false) {
+      const double most_seconds =
           allowance_.deadline ? seconds_left() - later_reserve() - refit_reserve() : endless;
-      if (!first && allowance_.deadline && room < 0.01 * total_) return;
+      if (!first && allowance_.deadline && most_seconds < 0.01 * total_) return;
       const std::size_t size = allowance_.trials
                                    ? std::clamp<std::size_t>(divide_up(trials, 3), 8, largest_wave)
                                    : std::max(largest_wave, 8 * dispatcher_.capacity().workers);
       const std::vector<std::size_t> wave =
-          draw_wave(std::min(trials, roster_.size() + size),
-                    total_ * first_share / waves_in_first_round, room);
+          draw_wave(std::min(trials, study_.size() + size),
+                    total_ * first_share / waves_in_first_round, most_seconds);
       if (wave.empty()) return;
-      roster_.advance(wave, rounds_[0], within(std::max(room, 0.0) + 0.05 * total_), dispatcher_);
+      study_.advance(wave, rounds_[0], within(std::max(most_seconds, 0.0) + 0.05 * total_),
+                     dispatcher_);
     }
   }
 
   void promote(std::size_t next) {
     const Round& round = rounds_[next];
-    std::vector<std::size_t> ranked = roster_.survivors();
-    ranked.resize(std::min(ranked.size(), promoted(next == 1 ? roster_.size() : ranked.size())));
-    ranked = roster_.first_that_fit(std::move(ranked), round.folds);
+    std::vector<std::size_t> ranked = study_.survivors();
+    ranked.resize(std::min(ranked.size(), promoted(next == 1 ? study_.size() : ranked.size())));
+    ranked = study_.first_that_fit(std::move(ranked), round.folds);
     if (ranked.empty()) return;
     // The usual settings go on with the leader, so that a search cannot do much worse than they do.
-    if (ranked.front() != 0 && !roster_[0].runs.empty()) {
+    if (ranked.front() != 0 && !study_[0].runs.empty()) {
       std::erase(ranked, 0);
       ranked.insert(ranked.begin() + 1, 0);
     }
-    const double room = allowance_.deadline ? (seconds_left() - refit_reserve()) /
-                                                  static_cast<double>(rounds_.size() - next)
-                                            : endless;
-    std::vector<std::size_t> entrants;
-    std::vector<Errand> errands;
+    const double most_seconds = allowance_.deadline ? (seconds_left() - refit_reserve()) /
+                                                          static_cast<double>(rounds_.size() - next)
+                                                    : endless;
+    std::vector<std::size_t> candidates;
+    std::vector<Request> requests;
     for (const std::size_t index : ranked) {
-      const std::size_t before = errands.size();
-      std::ranges::move(roster_.errands(index, round), std::back_inserter(errands));
-      if (entrants.size() < 2 || dispatcher_.duration(errands) <= room) {
-        entrants.push_back(index);
+      const std::size_t before = requests.size();
+      std::ranges::move(study_.requests(index, round), std::back_inserter(requests));
+      if (candidates.size() < 2 || dispatcher_.duration(requests) <= most_seconds) {
+        candidates.push_back(index);
       } else {
-        errands.resize(before);
+        requests.resize(before);
       }
     }
-    roster_.keep_only(entrants);
-    roster_.advance(entrants, round, allowance_.deadline, dispatcher_);
+    study_.keep_only(candidates);
+    study_.advance(candidates, round, allowance_.deadline, dispatcher_);
   }
 
-  Roster& roster_;
+  Study& study_;
   const Space& space_;
-  const Track& track_;
+  const ValidationPlan& validation_;
   const Allowance& allowance_;
   Random& random_;
   Dispatcher& dispatcher_;
@@ -251,9 +253,9 @@ class Halving {
 
 }  // namespace
 
-void halve(Roster& roster, const Space& space, const Track& track, const Allowance& allowance,
-           Random& random, Dispatcher& dispatcher, Context& context) {
-  Halving(roster, space, track, allowance, random, dispatcher, context).run();
+void halve(Study& study, const Space& space, const ValidationPlan& validation,
+           const Allowance& allowance, Random& random, Dispatcher& dispatcher, Context& context) {
+  Halving(study, space, validation, allowance, random, dispatcher, context).run();
 }
 
 }  // namespace sprat::tuning

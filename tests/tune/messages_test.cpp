@@ -30,21 +30,21 @@ class RemoteBytes : public testing::Test {
     options.knots = 4;
     prepared = training::prepare(scratch.write("t.csv", mixed_table(60)), options, context);
     const Recipe recipe = training::default_recipe(prepared, options, 30);
-    heat = {{{recipe, 1, {0, 1}}, {recipe, 2, {1}}}, 5};
-    heat.entries[1].recipe.dropout = 0.25;
+    batch = {{{recipe, 1, {0, 1}}, {recipe, 2, {1}}}, 5};
+    batch.entries[1].recipe.dropout = 0.25;
   }
 
-  std::string packed_course() const {
+  std::string packed_shared() const {
     std::string bytes;
-    tuning::pack_course(course, [&](std::string_view piece) { bytes += piece; });
+    tuning::pack_data(shared, [&](std::string_view piece) { bytes += piece; });
     return bytes;
   }
-  std::string course_refusal() const {
-    return error_from([&] { tuning::unpack_course(packed_course()); });
+  std::string shared_refusal() const {
+    return error_from([&] { tuning::unpack_data(packed_shared()); });
   }
 
-  tuning::HeatResult run(const tuning::Course& on, const tuning::Heat& what) {
-    tuning::HeatResult result = tuning::run_heat(on, what, std::nullopt, context);
+  tuning::BatchResult run(const tuning::SearchData& on, const tuning::TrialBatch& what) {
+    tuning::BatchResult result = tuning::run_batch(on, what, std::nullopt, context);
     result.seconds = 0;
     return result;
   }
@@ -52,22 +52,22 @@ class RemoteBytes : public testing::Test {
   /// Calls `check` with the bytes and the reader of each of the three kinds.
   template <typename Check>
   void for_each_kind(const Check& check) {
-    check(packed_course(), [](std::string_view bytes) { tuning::unpack_course(bytes); });
-    check(tuning::pack_heat(heat),
-          [&](std::string_view bytes) { tuning::unpack_heat(bytes, course); });
-    check(tuning::pack_result(run(course, heat)),
-          [&](std::string_view bytes) { tuning::unpack_result(bytes, course, heat); });
+    check(packed_shared(), [](std::string_view bytes) { tuning::unpack_data(bytes); });
+    check(tuning::pack_batch(batch),
+          [&](std::string_view bytes) { tuning::unpack_batch(bytes, shared); });
+    check(tuning::pack_result(run(shared, batch)),
+          [&](std::string_view bytes) { tuning::unpack_result(bytes, shared, batch); });
   }
 
   Scratch scratch;
   TrainOptions options;
   Context context{options, nullptr};
   training::Prepared prepared;
-  tuning::Course course = {
+  tuning::SearchData shared = {
       prepared,
       {{rows_from(0, 30), rows_from(30, 20)}, {rows_from(20, 30), rows_from(0, 15)}},
       rows_from(50, 10)};
-  tuning::Heat heat;
+  tuning::TrialBatch batch;
 };
 
 std::string with_checksum(std::string bytes) {
@@ -78,16 +78,16 @@ std::string with_checksum(std::string bytes) {
   return bytes;
 }
 
-TEST_F(RemoteBytes, AHeatGivesTheSameResultAfterTheJourney) {
-  const auto there = tuning::unpack_course(packed_course());
-  const tuning::Heat arrived = tuning::unpack_heat(tuning::pack_heat(heat), there->course);
-  const tuning::HeatResult back =
-      tuning::unpack_result(tuning::pack_result(run(there->course, arrived)), course, heat);
-  const tuning::HeatResult here = run(course, heat);
+TEST_F(RemoteBytes, ABatchGivesTheSameResultAfterTheJourney) {
+  const auto there = tuning::unpack_data(packed_shared());
+  const tuning::TrialBatch arrived = tuning::unpack_batch(tuning::pack_batch(batch), there->shared);
+  const tuning::BatchResult back =
+      tuning::unpack_result(tuning::pack_result(run(there->shared, arrived)), shared, batch);
+  const tuning::BatchResult here = run(shared, batch);
   ASSERT_EQ(back.entries.size(), 2U);
   EXPECT_EQ(back.steps, 5U);
   for (std::size_t entry = 0; entry < 2; ++entry) {
-    EXPECT_EQ(arrived.entries[entry].recipe, heat.entries[entry].recipe);
+    EXPECT_EQ(arrived.entries[entry].recipe, batch.entries[entry].recipe);
     EXPECT_EQ(back.entries[entry].members.size(), 2 - entry);
     EXPECT_EQ(back.entries[entry].members, here.entries[entry].members);
     EXPECT_EQ(back.entries[entry].held_out, here.entries[entry].held_out);
@@ -99,15 +99,15 @@ TEST_F(RemoteBytes, ALargeTableGoesInPieces) {
   prepared.data = Dataset(150'000, prepared.data.inputs());
   prepared.data.weight(149'999) = 7;
   std::size_t largest = 0;
-  tuning::pack_course(course,
-                      [&](std::string_view piece) { largest = std::max(largest, piece.size()); });
+  tuning::pack_data(shared,
+                    [&](std::string_view piece) { largest = std::max(largest, piece.size()); });
   EXPECT_EQ(largest, 1U << 20);
-  EXPECT_EQ(tuning::unpack_course(packed_course())->prepared.data.weight(149'999), 7);
+  EXPECT_EQ(tuning::unpack_data(packed_shared())->prepared.data.weight(149'999), 7);
 }
 
 TEST_F(RemoteBytes, AnotherVersionIsRefusedByName) {
   for_each_kind([](std::string bytes, const auto& unpack) {
-    bytes.replace(bytes.find(tuning::parcel_version()), tuning::parcel_version().size(), "0.0.7");
+    bytes.replace(bytes.find(tuning::archive_version()), tuning::archive_version().size(), "0.0.7");
     EXPECT_THAT(error_from([&] { unpack(with_checksum(bytes)); }),
                 AllOf(HasSubstr("from sprat \"0.0.7\""), HasSubstr("same version")));
   });
@@ -125,37 +125,37 @@ TEST_F(RemoteBytes, CutsAndFlippedBitsAreRefused) {
       EXPECT_THROW(unpack(with_checksum(bytes.substr(0, at))), Error) << at;
     }
   });
-  EXPECT_THAT(error_from([&] { tuning::unpack_course(tuning::pack_heat(heat)); }),
+  EXPECT_THAT(error_from([&] { tuning::unpack_data(tuning::pack_batch(batch)); }),
               HasSubstr("label"));
 }
 
-TEST_F(RemoteBytes, ACourseHasNoIndexOutOfRange) {
-  course.lanes[1].held_out[0] = 60;
-  EXPECT_THAT(course_refusal(), HasSubstr("wrong rows"));
-  course.lanes[1].held_out[0] = 59;
+TEST_F(RemoteBytes, ASearchDataHasNoIndexOutOfRange) {
+  shared.splits[1].held_out[0] = 60;
+  EXPECT_THAT(shared_refusal(), HasSubstr("wrong rows"));
+  shared.splits[1].held_out[0] = 59;
   prepared.data.target(3) = 2;
-  EXPECT_THAT(course_refusal(), HasSubstr("value in a row"));
+  EXPECT_THAT(shared_refusal(), HasSubstr("value in a row"));
   prepared.data.target(3) = 1;
   prepared.data.row(59)[0] = static_cast<float>(prepared.encoding.inputs[0].positions());
-  EXPECT_THAT(course_refusal(), HasSubstr("value in a row"));
+  EXPECT_THAT(shared_refusal(), HasSubstr("value in a row"));
 }
 
-TEST_F(RemoteBytes, AHeatFitsItsCourse) {
+TEST_F(RemoteBytes, ABatchFitsItsSearchData) {
   const auto refusal = [&] {
-    return error_from([&] { tuning::unpack_heat(tuning::pack_heat(heat), course); });
+    return error_from([&] { tuning::unpack_batch(tuning::pack_batch(batch), shared); });
   };
-  heat.entries[1].lanes = {2};
-  EXPECT_THAT(refusal(), HasSubstr("lanes"));
-  heat.entries[1].recipe.hidden = {4};
+  batch.entries[1].splits = {2};
+  EXPECT_THAT(refusal(), HasSubstr("splits"));
+  batch.entries[1].recipe.hidden = {4};
   EXPECT_THAT(refusal(), HasSubstr("recipe"));
-  heat.entries.clear();
+  batch.entries.clear();
   EXPECT_THAT(refusal(), HasSubstr("size"));
 }
 
-TEST_F(RemoteBytes, AResultFitsItsHeat) {
-  tuning::HeatResult result = run(course, heat);
+TEST_F(RemoteBytes, AResultFitsItsBatch) {
+  tuning::BatchResult result = run(shared, batch);
   const auto unpack = [&] {
-    return tuning::unpack_result(tuning::pack_result(result), course, heat);
+    return tuning::unpack_result(tuning::pack_result(result), shared, batch);
   };
   result.entries[1] = {};  // It diverged.
   EXPECT_TRUE(unpack().entries[1].members.empty());

@@ -1,4 +1,4 @@
-#include "tune/blend.h"
+#include "tune/ensemble/blend.h"
 
 #include <algorithm>
 #include <limits>
@@ -17,8 +17,8 @@ constexpr std::size_t most_rows = 6000;
 constexpr std::size_t least_to_halve = 8;
 
 /// Adds one to `votes` for each pick from `among`.
-void pick_greedily(std::span<const Marks> candidates, std::span<const std::size_t> among,
-                   const Examiner& examiner, std::span<const std::size_t> places,
+void pick_greedily(std::span<const RowPredictions> candidates, std::span<const std::size_t> among,
+                   const Scorer& scorer, std::span<const std::size_t> places,
                    std::vector<double>& votes) {
   std::vector<double> sums(places.size());
   for (std::size_t count = 1; count <= picks; ++count) {
@@ -27,8 +27,9 @@ void pick_greedily(std::span<const Marks> candidates, std::span<const std::size_
     for (const std::size_t index : among) {
       double loss = 0;
       for (std::size_t i = 0; i < places.size(); ++i) {
-        const double mark = (sums[i] + candidates[index][places[i]]) / static_cast<double>(count);
-        loss += examiner.weight(places[i]) * examiner.row_loss(places[i], mark);
+        const double prediction =
+            (sums[i] + candidates[index][places[i]]) / static_cast<double>(count);
+        loss += scorer.weight(places[i]) * scorer.row_loss(places[i], prediction);
       }
       if (loss < least) {
         least = loss;
@@ -42,24 +43,24 @@ void pick_greedily(std::span<const Marks> candidates, std::span<const std::size_
 
 }  // namespace
 
-std::vector<double> blend_weights(std::span<const Marks> candidates, const Examiner& examiner,
+std::vector<double> blend_weights(std::span<const RowPredictions> candidates, const Scorer& scorer,
                                   std::size_t most, std::uint64_t seed) {
   if (candidates.size() == 1) return {1};
   Random random(seed);
   std::vector<double> votes(candidates.size());
-  std::vector<std::size_t> places(std::min(examiner.size(), most_rows));
+  std::vector<std::size_t> places(std::min(scorer.size(), most_rows));
   std::vector<std::size_t> order(votes.size());
   std::iota(order.begin(), order.end(), 0);
   const std::size_t seen = order.size() < least_to_halve ? order.size() : order.size() / 2;
   for (std::size_t round = 0; round < resamples; ++round) {
-    for (std::size_t& place : places) place = random.below(examiner.size());
+    for (std::size_t& place : places) place = random.below(scorer.size());
     if (seen < order.size()) random.shuffle(std::span(order));
-    pick_greedily(candidates, std::span(order).first(seen), examiner, places, votes);
+    pick_greedily(candidates, std::span(order).first(seen), scorer, places, votes);
   }
 
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t index) { return votes[index]; });
-  // A bag with so few votes would cost its room and time, and change nothing.
+  // A bag with so few votes would cost its memory and time, and change nothing.
   for (std::size_t rank = 1; rank < order.size(); ++rank) {
     if (rank >= most || votes[order[rank]] < 4) votes[order[rank]] = 0;
   }
@@ -68,8 +69,8 @@ std::vector<double> blend_weights(std::span<const Marks> candidates, const Exami
   return votes;
 }
 
-Marks mix(std::span<const Marks> parts, std::span<const double> weights) {
-  Marks mixed(parts.front().size());
+RowPredictions mix(std::span<const RowPredictions> parts, std::span<const double> weights) {
+  RowPredictions mixed(parts.front().size());
   for (std::size_t part = 0; part < parts.size(); ++part) {
     for (std::size_t place = 0; place < mixed.size(); ++place)
       mixed[place] += weights[part] * parts[part][place];

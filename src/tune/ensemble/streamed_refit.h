@@ -7,23 +7,23 @@
 #include <vector>
 
 #include "model/model_data.h"
-#include "tune/roster.h"
+#include "tune/search/study.h"
 
 namespace sprat::tuning {
 
 struct StreamedRefit {
-  const Track& track;  ///< Its table has its stream back.
+  const ValidationPlan& validation;  ///< Its table has its stream back.
   const TrainOptions& options;
-  std::span<const std::size_t> chosen;  ///< In the roster, heaviest first.
+  std::span<const std::size_t> chosen;  ///< In the study, heaviest first.
   std::size_t members = 0;              ///< Of each.
   double most_weights = 0;              ///< Of one member.
   std::optional<double> deadline;
 };
 
 /// Trains as many of the chosen trials on the stream as there is time for, one after another, and
-/// gives the roster and the report their recipes, weights and scores. Returns no bags and changes
+/// gives the study and the report their recipes, weights and scores. Returns no bags and changes
 /// nothing if none could be trained for longer than it was in the search.
-std::vector<Bag> refit_on_stream(const StreamedRefit& refit, Roster& roster, TuneReport& report,
+std::vector<Bag> refit_on_stream(const StreamedRefit& refit, Study& study, TuneReport& report,
                                  Context& context);
 
 }  // namespace sprat::tuning

@@ -1,4 +1,4 @@
-// Heats on this machine: side by side on the cores, or one after another on a GPU.
+// Batches on this machine: side by side on the cores, or one after another on a GPU.
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -11,30 +11,30 @@
 #include "base/arithmetic.h"
 #include "train/loop.h"
 #include "train/recipe.h"
-#include "tune/room.h"
-#include "tune/runner.h"
+#include "tune/trials/memory_limits.h"
+#include "tune/trials/runner.h"
 
 namespace sprat::tuning {
 namespace {
 
-using Finished = FunctionRef<void(std::size_t, HeatResult)>;
+using Finished = FunctionRef<void(std::size_t, BatchResult)>;
 
 /// Nothing if the deadline has passed.
-std::optional<HeatResult> run_in_time(const Course& course, const Heat& heat,
-                                      std::optional<double> deadline, const Context& clock,
-                                      Context& context) {
-  if (!deadline) return run_heat(course, heat, std::nullopt, context);
+std::optional<BatchResult> run_in_time(const SearchData& shared, const TrialBatch& batch,
+                                       std::optional<double> deadline, const Context& clock,
+                                       Context& context) {
+  if (!deadline) return run_batch(shared, batch, std::nullopt, context);
   const double left = *deadline - clock.seconds();
   if (left <= 0) return std::nullopt;
-  return run_heat(course, heat, left, context);
+  return run_batch(shared, batch, left, context);
 }
 
-/// Threads that each take heat after heat, and leave the results for the thread that made them.
+/// Threads that each take batch after batch, and leave the results for the thread that made them.
 class Crew final : public Observer {
  public:
-  Crew(const Course& course, std::span<const Heat> heats, std::optional<double> deadline,
-       const Context& clock)
-      : course_(course), heats_(heats), deadline_(deadline), clock_(clock) {}
+  Crew(const SearchData& shared, std::span<const TrialBatch> batches,
+       std::optional<double> deadline, const Context& clock)
+      : shared_(shared), batches_(batches), deadline_(deadline), clock_(clock) {}
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;
 
@@ -43,7 +43,7 @@ class Crew final : public Observer {
     for (std::thread& thread : threads_) thread.join();
   }
 
-  /// Runs `size` heats at once, which share the cores.
+  /// Runs `size` batches at once, which share the cores.
   void run(std::size_t size, std::size_t cores, Finished finished, FunctionRef<void()> waiting) {
     for (std::size_t index = 0; index < size; ++index)
       threads_.emplace_back([this, own = share(cores, index, size).size()] { work(own); });
@@ -75,8 +75,8 @@ class Crew final : public Observer {
     std::exception_ptr error;
     try {
       Context context({.threads = threads, .device = "cpu"}, this);
-      for (std::size_t index = next_++; index < heats_.size() && !abandoned_; index = next_++) {
-        auto result = run_in_time(course_, heats_[index], deadline_, clock_, context);
+      for (std::size_t index = next_++; index < batches_.size() && !abandoned_; index = next_++) {
+        auto result = run_in_time(shared_, batches_[index], deadline_, clock_, context);
         if (!result) break;
         const std::scoped_lock lock(mutex_);
         results_.emplace_back(index, std::move(*result));
@@ -91,8 +91,8 @@ class Crew final : public Observer {
     changed_.notify_one();
   }
 
-  const Course& course_;
-  std::span<const Heat> heats_;
+  const SearchData& shared_;
+  std::span<const TrialBatch> batches_;
   std::optional<double> deadline_;
   const Context& clock_;
   std::atomic<std::size_t> next_ = 0;
@@ -101,19 +101,19 @@ class Crew final : public Observer {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::pair<std::size_t, HeatResult>> results_;
+  std::deque<std::pair<std::size_t, BatchResult>> results_;
   std::size_t retired_ = 0;
   std::exception_ptr error_;
 };
 
 class LocalRunner final : public Runner {
  public:
-  Capacity begin(const Course& course, const Heat& typical, std::optional<double> deadline,
-                 Context& context) override {
-    course_ = &course;
+  Capacity begin(const SearchData& shared, const TrialBatch& typical,
+                 std::optional<double> deadline, Context& context) override {
+    shared_ = &shared;
     context_ = &context;
-    most_weights_ = Room(context, 1).training;
-    training::choose_device(heat_plan(course, typical), course.prepared.data, context, deadline);
+    most_weights_ = MemoryLimits(context, 1).training;
+    training::choose_device(batch_plan(shared, typical), shared.prepared.data, context, deadline);
     const std::string device = context.backend().device();
     on_gpu_ = device != "cpu";
     const std::size_t workers = on_gpu_ ? 1 : context.pool().size();
@@ -121,14 +121,14 @@ class LocalRunner final : public Runner {
     return {workers, on_gpu_, device};
   }
 
-  void run(std::span<const Heat> heats, std::optional<double> deadline, Finished finished,
+  void run(std::span<const TrialBatch> batches, std::optional<double> deadline, Finished finished,
            FunctionRef<void()> waiting) override {
     if (!on_gpu_) {
-      return Crew(*course_, heats, deadline, *context_)
-          .run(heats_at_once(heats), context_->pool().size(), finished, waiting);
+      return Crew(*shared_, batches, deadline, *context_)
+          .run(batches_at_once(batches), context_->pool().size(), finished, waiting);
     }
-    for (std::size_t index = 0; index < heats.size(); ++index) {
-      auto result = run_in_time(*course_, heats[index], deadline, *context_, *context_);
+    for (std::size_t index = 0; index < batches.size(); ++index) {
+      auto result = run_in_time(*shared_, batches[index], deadline, *context_, *context_);
       if (!result) return;
       finished(index, std::move(*result));
       waiting();
@@ -136,20 +136,20 @@ class LocalRunner final : public Runner {
   }
 
  private:
-  std::size_t heats_at_once(std::span<const Heat> heats) const {
+  std::size_t batches_at_once(std::span<const TrialBatch> batches) const {
     double largest = 1;
-    for (const Heat& heat : heats) {
+    for (const TrialBatch& batch : batches) {
       std::size_t members = 0;
-      for (const Entry& entry : heat.entries) members += entry.lanes.size();
-      const Network network = training::network_of(course_->prepared, heat.entries.front().recipe);
+      for (const TrialSpec& entry : batch.entries) members += entry.splits.size();
+      const Network network = training::network_of(shared_->prepared, batch.entries.front().recipe);
       largest = std::max(largest, static_cast<double>(members) * network.parameter_count());
     }
-    const auto most = static_cast<double>(std::min(context_->pool().size(), heats.size()));
+    const auto most = static_cast<double>(std::min(context_->pool().size(), batches.size()));
     return static_cast<std::size_t>(std::min(std::max(most_weights_ / largest, 1.0), most));
   }
 
   double most_weights_ = 0;
-  const Course* course_ = nullptr;
+  const SearchData* shared_ = nullptr;
   Context* context_ = nullptr;
   bool on_gpu_ = false;
 };

@@ -1,4 +1,4 @@
-#include "tune/dispatch.h"
+#include "tune/trials/dispatcher.h"
 
 #include <algorithm>
 
@@ -10,10 +10,10 @@ namespace {
 /// More than this would only cost memory on a CPU.
 constexpr std::size_t most_members_on_cpu = 20;
 constexpr std::size_t most_members_on_gpu = 256;
-/// Heats for each worker, so that none waits long for the last.
-constexpr double heats_per_worker = 4;
+/// Batches for each worker, so that none waits long for the last.
+constexpr double batches_per_worker = 4;
 
-bool can_share_a_job(const Errand& first, const Errand& second) {
+bool can_share_a_job(const Request& first, const Request& second) {
   const Recipe& own = first.entry.recipe;
   Recipe other = second.entry.recipe;
   other.lr = own.lr;
@@ -39,62 +39,62 @@ double step_work(const training::Prepared& prepared, const Recipe& recipe) {
          tables * static_cast<double>(recipe.hidden.front()) + 20 * network.parameter_count();
 }
 
-std::vector<Dispatcher::Pack> Dispatcher::pack(std::span<const Errand> errands) const {
+std::vector<Dispatcher::Pack> Dispatcher::pack(std::span<const Request> requests) const {
   double longest = 0;
-  for (const Errand& errand : errands) longest += errand.seconds;
-  if (capacity_.workers > 1) longest /= heats_per_worker * static_cast<double>(capacity_.workers);
+  for (const Request& request : requests) longest += request.seconds;
+  if (capacity_.workers > 1) longest /= batches_per_worker * static_cast<double>(capacity_.workers);
   const std::size_t most_members = capacity_.gpu ? most_members_on_gpu : most_members_on_cpu;
 
   std::vector<Pack> packs;
-  for (std::size_t index = 0; index < errands.size(); ++index) {
-    const Errand& errand = errands[index];
-    const std::size_t members = errand.entry.lanes.size();
+  for (std::size_t index = 0; index < requests.size(); ++index) {
+    const Request& request = requests[index];
+    const std::size_t members = request.entry.splits.size();
     auto open = std::ranges::find_if(packs, [&](const Pack& pack) {
       return pack.members + members <= most_members &&
-             pack.weights + errand.weights <= most_weights_ &&
-             (capacity_.workers == 1 || pack.seconds + errand.seconds <= longest) &&
-             can_share_a_job(errands[pack.errands.front()], errand);
+             pack.weights + request.weights <= most_weights_ &&
+             (capacity_.workers == 1 || pack.seconds + request.seconds <= longest) &&
+             can_share_a_job(requests[pack.requests.front()], request);
     });
     Pack& pack = open != packs.end() ? *open : packs.emplace_back();
-    pack.errands.push_back(index);
+    pack.requests.push_back(index);
     pack.members += members;
-    pack.weights += errand.weights;
-    pack.seconds += errand.seconds;
+    pack.weights += request.weights;
+    pack.seconds += request.seconds;
   }
   std::ranges::stable_sort(packs, std::greater(), &Pack::seconds);
   return packs;
 }
 
-double Dispatcher::duration(std::span<const Errand> errands) const {
+double Dispatcher::duration(std::span<const Request> requests) const {
   std::vector<double> seconds;
-  seconds.reserve(errands.size());
-  for (const Errand& errand : errands) seconds.push_back(errand.seconds);
+  seconds.reserve(requests.size());
+  for (const Request& request : requests) seconds.push_back(request.seconds);
   std::ranges::sort(seconds, std::greater());
   std::vector<double> busy(capacity_.workers);
   for (const double next : seconds) *std::ranges::min_element(busy) += next;
   return std::ranges::max(busy);
 }
 
-void Dispatcher::run(std::span<const Errand> errands, std::optional<double> deadline,
-                     FunctionRef<void(std::size_t, Delivery)> finished) {
-  if (errands.empty()) return;
-  const std::vector<Pack> packs = pack(errands);
-  std::vector<Heat> heats;
+void Dispatcher::run(std::span<const Request> requests, std::optional<double> deadline,
+                     FunctionRef<void(std::size_t, Response)> finished) {
+  if (requests.empty()) return;
+  const std::vector<Pack> packs = pack(requests);
+  std::vector<TrialBatch> batches;
   for (const Pack& pack : packs) {
-    Heat& heat = heats.emplace_back();
-    heat.steps = errands[pack.errands.front()].steps;
-    for (const std::size_t index : pack.errands) heat.entries.push_back(errands[index].entry);
+    TrialBatch& batch = batches.emplace_back();
+    batch.steps = requests[pack.requests.front()].steps;
+    for (const std::size_t index : pack.requests) batch.entries.push_back(requests[index].entry);
   }
-  const auto unpack = [&](std::size_t heat, HeatResult result) {
+  const auto unpack = [&](std::size_t batch, BatchResult result) {
     for (std::size_t entry = 0; entry < result.entries.size(); ++entry) {
-      const auto members = static_cast<double>(heats[heat].entries[entry].lanes.size());
-      finished(packs[heat].errands[entry],
+      const auto members = static_cast<double>(batches[batch].entries[entry].splits.size());
+      finished(packs[batch].requests[entry],
                {runs_of(std::move(result.entries[entry])),
-                static_cast<double>(result.steps) / static_cast<double>(heats[heat].steps),
-                result.seconds * members / static_cast<double>(packs[heat].members)});
+                static_cast<double>(result.steps) / static_cast<double>(batches[batch].steps),
+                result.seconds * members / static_cast<double>(packs[batch].members)});
     }
   };
-  runner_.run(heats, deadline, unpack, waiting_);
+  runner_.run(batches, deadline, unpack, waiting_);
 }
 
 }  // namespace sprat::tuning

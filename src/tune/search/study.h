@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "sprat/tune.h"
-#include "tune/dispatch.h"
-#include "tune/space.h"
-#include "tune/track.h"
+#include "tune/search/space.h"
+#include "tune/trials/dispatcher.h"
+#include "tune/trials/validation_plan.h"
 
 namespace sprat::tuning {
 
@@ -28,29 +28,29 @@ struct Round {
   double least_share = 0.6;
 };
 
-struct Entrant {
+struct TrialState {
   SearchPoint point;
   Trial trial;  ///< With no folds until it has finished a round.
   std::uint64_t seed = 0;
-  /// For its first lanes. None once it is out of the running.
+  /// For its first splits. None once it is out of the running.
   std::vector<Run> runs;
   double sharpness = 1;
   std::optional<double> step_seconds;  ///< Of one member on one worker, as last measured.
 };
 
-class Roster {
+class Study {
  public:
-  /// `track` must outlive this.
-  Roster(const Track& track, std::uint64_t seed, const Room& room)
-      : track_(track), seed_(seed), most_weights_(room.kept) {}
+  /// `validation` must outlive this.
+  Study(const ValidationPlan& validation, std::uint64_t seed, const MemoryLimits& limits)
+      : validation_(validation), seed_(seed), most_weights_(limits.kept) {}
 
-  std::size_t size() const { return entrants_.size(); }
-  const Entrant& operator[](std::size_t index) const { return entrants_[index]; }
-  Entrant& operator[](std::size_t index) { return entrants_[index]; }
+  std::size_t size() const { return states_.size(); }
+  const TrialState& operator[](std::size_t index) const { return states_[index]; }
+  TrialState& operator[](std::size_t index) { return states_[index]; }
 
-  void enter(const SearchPoint& point, Recipe recipe);
+  void add(const SearchPoint& point, Recipe recipe);
   /// Takes back all but the first `size`.
-  void withdraw(std::size_t size) { entrants_.resize(size); }
+  void truncate(std::size_t size) { states_.resize(size); }
 
   /// Of all its epochs.
   std::size_t steps(const Recipe& recipe) const;
@@ -61,14 +61,14 @@ class Roster {
   /// Foreseen for one member over all its epochs.
   double member_seconds(std::size_t index) const;
 
-  Errand errand(std::size_t index, std::vector<std::size_t> lanes, double length) const;
+  Request request(std::size_t index, std::vector<std::size_t> splits, double length) const;
   /// What the trial still needs to have done `round`.
-  std::vector<Errand> errands(std::size_t index, const Round& round) const;
+  std::vector<Request> requests(std::size_t index, const Round& round) const;
 
   /// Trains and scores. A trial that there is no time for stays as it was.
-  void advance(std::span<const std::size_t> entrants, const Round& round,
+  void advance(std::span<const std::size_t> candidates, const Round& round,
                std::optional<double> deadline, Dispatcher& dispatcher);
-  void record_time(const Errand& errand, const Delivery& delivery);
+  void record_time(const Request& request, const Response& response);
 
   /// Those that have finished a round: later rounds first, then lower losses, then the diverged.
   std::vector<std::size_t> ranking() const { return ranked(false); }
@@ -85,14 +85,14 @@ class Roster {
  private:
   std::vector<std::size_t> ranked(bool with_runs_only) const;
   std::size_t reusable_runs(std::size_t index, const Round& round) const;
-  void score(Entrant& entrant, const Round& round, const Examiner& examiner) const;
+  void score(TrialState& state, const Round& round, const Scorer& scorer) const;
 
-  const Track& track_;
+  const ValidationPlan& validation_;
   std::uint64_t seed_;
   double most_weights_;
-  std::deque<Entrant> entrants_;
+  std::deque<TrialState> states_;
   std::size_t finished_ = 0;
-  // Of all heats so far. They start as a guess at a core, which the first heat outweighs.
+  // Of all batches so far. They start as a guess at a core, which the first batch outweighs.
   double work_done_ = 1e4;
   double seconds_spent_ = 1e-6;
 };

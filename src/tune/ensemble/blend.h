@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "tune/marks.h"
+#include "tune/trials/scorer.h"
 
 namespace sprat::tuning {
 
@@ -15,9 +15,9 @@ namespace sprat::tuning {
 /// Candidates are picked greedily, with replacement, each time the one that improves the mean most
 /// (Caruana et al., 2004). That is repeated on resampled rows and candidates, so that no accident
 /// decides.
-std::vector<double> blend_weights(std::span<const Marks> candidates, const Examiner& examiner,
+std::vector<double> blend_weights(std::span<const RowPredictions> candidates, const Scorer& scorer,
                                   std::size_t most, std::uint64_t seed);
 
-Marks mix(std::span<const Marks> parts, std::span<const double> weights);
+RowPredictions mix(std::span<const RowPredictions> parts, std::span<const double> weights);
 
 }  // namespace sprat::tuning

@@ -1,4 +1,4 @@
-// Packs work into heats, foresees how long they take, and hands them to a runner.
+// Packs work into batches, foresees how long they take, and hands them to a runner.
 #pragma once
 
 #include <cstddef>
@@ -7,22 +7,22 @@
 #include <span>
 #include <vector>
 
-#include "tune/marks.h"
-#include "tune/room.h"
-#include "tune/runner.h"
+#include "tune/trials/memory_limits.h"
+#include "tune/trials/runner.h"
+#include "tune/trials/scorer.h"
 
 namespace sprat::tuning {
 
-struct Errand {
+struct Request {
   std::size_t owner = 0;  ///< The caller's own.
-  Entry entry;
+  TrialSpec entry;
   std::size_t steps = 0;
   double seconds = 0;  ///< Foreseen, on one worker.
   double weights = 0;  ///< Of all its members.
 };
 
-struct Delivery {
-  std::vector<Run> runs;  ///< For each lane. None if it diverged.
+struct Response {
+  std::vector<Run> runs;  ///< For each split. None if it diverged.
   double share = 1;       ///< Of its steps, that there was time for.
   double seconds = 0;
 };
@@ -33,32 +33,33 @@ double step_work(const training::Prepared& prepared, const Recipe& recipe);
 class Dispatcher {
  public:
   /// `waiting` is as for a Runner.
-  Dispatcher(Runner& runner, Capacity capacity, const Room& room, std::function<void()> waiting)
+  Dispatcher(Runner& runner, Capacity capacity, const MemoryLimits& limits,
+             std::function<void()> waiting)
       : runner_(runner),
         capacity_(std::move(capacity)),
-        most_weights_(room.training / static_cast<double>(capacity_.workers)),
+        most_weights_(limits.training / static_cast<double>(capacity_.workers)),
         waiting_(std::move(waiting)) {}
 
   const Capacity& capacity() const { return capacity_; }
 
   /// From start to end, on all workers.
-  double duration(std::span<const Errand> errands) const;
+  double duration(std::span<const Request> requests) const;
 
-  /// Passes on each errand's index and delivery as it comes. `deadline` is as for a Runner.
-  void run(std::span<const Errand> errands, std::optional<double> deadline,
-           FunctionRef<void(std::size_t, Delivery)> finished);
+  /// Passes on each request's index and response as it comes. `deadline` is as for a Runner.
+  void run(std::span<const Request> requests, std::optional<double> deadline,
+           FunctionRef<void(std::size_t, Response)> finished);
 
  private:
-  /// The errands of one heat.
+  /// The requests of one batch.
   struct Pack {
-    std::vector<std::size_t> errands;
+    std::vector<std::size_t> requests;
     std::size_t members = 0;
     double seconds = 0;
     double weights = 0;
   };
 
   /// Longest first, so that the workers finish together.
-  std::vector<Pack> pack(std::span<const Errand> errands) const;
+  std::vector<Pack> pack(std::span<const Request> requests) const;
 
   Runner& runner_;
   Capacity capacity_;

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "tune/roster.h"
+#include "tune/search/study.h"
 
 namespace sprat::tuning {
 
@@ -18,8 +18,8 @@ struct Allowance {
 
 inline constexpr std::size_t most_trials = 100000;
 
-/// Runs all rounds, and leaves time for the refit. The roster has its first trial, and no other.
-void halve(Roster& roster, const Space& space, const Track& track, const Allowance& allowance,
-           Random& random, Dispatcher& dispatcher, Context& context);
+/// Runs all rounds, and leaves time for the refit. The study has its first trial, and no other.
+void halve(Study& study, const Space& space, const ValidationPlan& validation,
+           const Allowance& allowance, Random& random, Dispatcher& dispatcher, Context& context);
 
 }  // namespace sprat::tuning
