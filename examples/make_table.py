@@ -3,6 +3,7 @@
 python examples/make_table.py > hires.csv
 """
 
+import argparse
 import csv
 import math
 import random
@@ -33,10 +34,14 @@ def make_row(number: int, chance: random.Random) -> list[str]:
 
 
 def main() -> None:
-    chance = random.Random(0)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=3000)
+    parser.add_argument("--seed", type=int, default=0, help="another seed gives other rows")
+    arguments = parser.parse_args()
+    chance = random.Random(arguments.seed)
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["hire", "start", "station", "temperature", "humidity", "member", "ride"])
-    writer.writerows(make_row(number, chance) for number in range(1, 3001))
+    writer.writerows(make_row(number, chance) for number in range(1, arguments.rows + 1))
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def main() -> None:
     cache = (arguments.build / "CMakeCache.txt").read_text(encoding="utf-8")
     (version,) = re.findall(r"^CMAKE_PROJECT_VERSION:STATIC=(.+)$", cache, re.M)
     name = f"sprat-{version}-windows-x64"
-    pages = [*ROOT.glob("README*.md"), *sorted(ROOT.glob("docs/*.md"))]
+    pages = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("docs/images/*.svg")])
     pages += sorted(
         path for path in ROOT.glob("examples/**/*") if path.suffix in {".md", ".py", ".sh"}
     )

@@ -1,5 +1,5 @@
 import pytest
-from pages import PAGES, anchors, links, name_of
+from pages import PAGES, ROOT, anchors, links, name_of
 
 
 def resolves(link, page):
@@ -12,6 +12,11 @@ def resolves(link, page):
 def test_relative_links_resolve(page):
     relative = [link for link in links(page) if "://" not in link]
     assert [link for link in relative if not resolves(link, page)] == []
+
+
+def test_the_index_links_to_every_page():
+    linked = {link.partition("#")[0] for link in links(ROOT / "docs" / "README.md")}
+    assert {page.name for page in ROOT.glob("docs/*.md")} - linked == {"README.md"}
 
 
 def test_a_broken_link_is_found(tmp_path):

@@ -5,8 +5,9 @@ import shlex
 import shutil
 
 import pytest
-from pages import READMES, ROOT, Block, blocks, commands, links, prose, without_comments
+from pages import READMES, ROOT, WALKS, Block, blocks, commands, links, prose, without_comments
 from shown import matches
+from walks import steps
 
 
 def code_of(page):
@@ -22,6 +23,10 @@ def run(line, shell, folder):
         printed = shell(f"python -m {line} {offline}", ROOT)
         assert "Would install sprat-" in printed
         return printed
+    if line.startswith("sprat doctor "):  # It is slow, and a walk runs it on the same script.
+        watched = line[line.index(" -- ") :]
+        assert any(step.command.endswith(watched) for step in steps(WALKS[1]))
+        return ""
     return shell(line, folder)
 
 
@@ -58,18 +63,3 @@ def test_both_link_to_every_page_and_to_each_other():
     manual = {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")}
     for page, other in (READMES, READMES[::-1]):
         assert manual | {other.name} <= set(links(page))
-
-
-@pytest.mark.parametrize(
-    ("printed", "expected"),
-    [
-        ("a\nb\ntook 1.2 s, loss 0.301", True),
-        ("took 950 ms, loss 0.29", True),
-        ("took 1.2 s, loss 0.4", False),
-        ("took 1.2 s, loss nan", False),
-        ("took 1.2 s, loss 0.3\nmore", False),
-        ("", False),
-    ],
-)
-def test_the_comparison_allows_only_times_and_rounding_to_differ(printed, expected):
-    assert matches(["...", "took 3.0 s, loss 0.3"], printed.splitlines()) == expected

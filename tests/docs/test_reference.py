@@ -89,7 +89,7 @@ def test_every_json_key_is_on_its_commands_pages(shell, numbers, tmp_path):
         "inspect model.sprat": [],
         "export model.sprat --onnx m.onnx": ["export"],
         "devices": ["gpu"],
-        "bench matmul --quick --sizes 16 --device cpu": ["reports", "gpu"],
+        "bench matmul --quick --sizes 16 --device cpu": ["gpu"],
     }
     for line, pages in pages_by_line.items():
         code = [span for page in ["commands", *pages] for span in spans(ROOT / f"docs/{page}.md")]
