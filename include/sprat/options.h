@@ -24,9 +24,8 @@ struct Options {
   std::string device = "auto";
 };
 
-/// Each field is the flag of the same name. An unset one is chosen from the table, or with `plain`
-/// takes the textbook's value.
-struct TrainOptions : Options {
+/// What each column is for, and how much each row counts.
+struct ColumnOptions {
   std::optional<std::string> target;  ///< Default: the last column.
   std::optional<Task> task;
   std::vector<std::string> ignore;
@@ -35,7 +34,13 @@ struct TrainOptions : Options {
   std::optional<std::string> weight_column;
   std::map<std::string, double> class_weights;  ///< By label. Others weigh 1.
   bool balance_classes = false;                 ///< Gives every class the same total weight.
+  std::optional<std::string> group_column;
+  std::optional<std::string> time_column;
+};
 
+/// The networks and how they learn. An unset field is chosen from the table, or with `plain` takes
+/// the textbook's value.
+struct Hyperparameters {
   /// One network on all rows, exactly as the options say and as PyTorch would train it.
   bool plain = false;
   std::optional<std::vector<std::size_t>> hidden;
@@ -52,21 +57,25 @@ struct TrainOptions : Options {
   std::optional<std::string> init;  ///< A safetensors state dict of an `nn.Sequential`.
   bool shuffle = true;
   std::uint64_t seed = 0;
-  std::optional<double> time_limit;  ///< Seconds.
 
   /// How the default recipe embeds its inputs.
   std::optional<std::size_t> knots;
   std::optional<std::size_t> waves;
   std::optional<double> smoothness;
   std::optional<double> selection;
+};
 
-  std::optional<std::size_t> cv;  ///< The number of folds.
-  std::optional<std::string> group_column;
-  std::optional<std::string> time_column;
-
+/// Where a run is saved as it goes, and what it goes on from.
+struct CheckpointOptions {
   std::optional<std::string> checkpoint;
   std::optional<double> checkpoint_every;  ///< Seconds.
   std::optional<std::string> resume;
+};
+
+/// Each field, its own or inherited, is the flag of the same name.
+struct TrainOptions : Options, ColumnOptions, Hyperparameters, CheckpointOptions {
+  std::optional<double> time_limit;  ///< Seconds.
+  std::optional<std::size_t> cv;     ///< The number of folds.
   /// If the observer asks for a stop once there is a model, return the best so far rather than an
   /// Error. The report then says `interrupted`.
   bool keep_best_on_stop = false;
