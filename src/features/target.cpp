@@ -122,9 +122,9 @@ void fit_labels(const table::Table& table, char decimal, FittedTarget& fitted,
                                                                 : table::no_value);
 }
 
-void fit_scale(const table::Table& table, const table::Column& column, bool plain,
+void fit_scale(const table::Table& table, const table::Column& column, bool standardise,
                FittedTarget& fitted) {
-  const double limit = plain ? 1e18 : 1e150;  // Squares must fit a float, or a double.
+  const double limit = standardise ? 1e150 : 1e18;  // Squares must fit a double, or a float.
   std::optional<double> first;
   bool varies = false;
   fitted.labelled.for_each([&](std::size_t row, double value) {
@@ -136,7 +136,7 @@ void fit_scale(const table::Table& table, const table::Column& column, bool plai
     varies = varies || value != *first;
   });
   if (!varies) fail_constant(table, column, fmt::format("{}", *first));
-  if (!plain) scale_target(fitted);
+  if (standardise) scale_target(fitted);
 }
 
 void choose_positive(Target& target, const std::string& label) {
@@ -208,7 +208,7 @@ bool has_worded_class(table::Reader& reader, const table::Table& table, std::siz
 }
 
 FittedTarget fit_target(table::Reader& reader, const table::Table& table, std::size_t column,
-                        const TrainOptions& options, std::vector<Warning>& warnings) {
+                        const TargetOptions& options, std::vector<Warning>& warnings) {
   const table::Column& cells = table.columns[column];
   if (cells.kind == ColumnKind::date) {
     fail(fmt::format("{}: the target, column {}, holds dates.", table.name, quote(cells.name)),
@@ -227,7 +227,7 @@ FittedTarget fit_target(table::Reader& reader, const table::Table& table, std::s
   }
 
   if (target.task == Task::regression) {
-    fit_scale(table, cells, options.plain, fitted);
+    fit_scale(table, cells, options.standardise, fitted);
     fitted.explanation = fmt::format("regression on {}", quote(cells.name));
   } else {
     if (cells.kind == ColumnKind::number) {
@@ -235,7 +235,7 @@ FittedTarget fit_target(table::Reader& reader, const table::Table& table, std::s
       fitted.labelled.column = fitted.labelled.own.get();
       fit_labels(table, cells.format.decimal, fitted, warnings);
     } else {
-      fit_labels(table, options.read.decimal.value_or(decimal_of(cells.levels)), fitted, warnings);
+      fit_labels(table, options.decimal.value_or(decimal_of(cells.levels)), fitted, warnings);
     }
     fitted.explanation = fmt::format("classification of {} into {}", quote(cells.name),
                                      quote_list(target.labels, 5));

@@ -29,6 +29,9 @@ struct Target {
   /// The least and the greatest that it may be, or empty for no bounds.
   std::vector<double> bounds;
 
+  /// The name of the objective, or empty for the task's usual one.
+  std::string objective;
+
   /// The numbers in one row's prediction.
   std::size_t width() const { return labels.empty() ? 1 : labels.size(); }
 
@@ -69,6 +72,13 @@ struct FittedTarget {
   std::string explanation;  ///< Of the task, in one line.
 };
 
+struct TargetOptions {
+  std::optional<Task> task;             ///< Default: inferred from the column.
+  std::optional<std::string> positive;  ///< Of two labels. Default: the one that sorts later.
+  std::optional<char> decimal;          ///< The mark in labels that are numbers.
+  bool standardise = true;              ///< Whether a quantity is centred, scaled and bounded.
+};
+
 /// Sets a regression's centre, spread and bounds from its values.
 void scale_target(FittedTarget& fitted);
 
@@ -77,7 +87,7 @@ bool has_worded_class(table::Reader& reader, const table::Table& table, std::siz
 
 /// `table` is what `reader` read; for classification, `column` may have been read as a category.
 FittedTarget fit_target(table::Reader& reader, const table::Table& table, std::size_t column,
-                        const TrainOptions& options, std::vector<Warning>& warnings);
+                        const TargetOptions& options, std::vector<Warning>& warnings);
 
 /// For scoring. A label that the model does not know is an error.
 Labelled read_target(const Target& target, const table::Table& table, std::size_t column,

@@ -39,7 +39,8 @@ Importance measure_importance(const ModelData& model, MatchedTable sample,
   const auto score = [&] { return exact_scores(runner.run(sample.table, encoder, rows), actual); };
   const Scores intact = score();
 
-  Importance importance = {main_score(model.target.task), rows.size(), options.repeats};
+  Importance importance = {std::string(model.objective().traits().main_score), rows.size(),
+                           options.repeats};
   for (std::size_t index = 0; index < model.encoding.columns.size(); ++index) {
     if (!model.encoding.columns[index].used) continue;
     // The cells are shuffled rather than the inputs, so that all parts of a date move together.

@@ -8,7 +8,6 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "infer/link.h"
 
 namespace sprat::infer {
 namespace {
@@ -36,7 +35,7 @@ ModelRunner::ModelRunner(const ModelData& model, Context& context)
 std::vector<double> ModelRunner::run(const table::Table& table, const features::Encoder& encoder,
                                      std::span<const std::uint32_t> rows) {
   if (const std::size_t size = std::min(block_rows_, rows.size()); block_.rows() < size) {
-    block_ = Dataset(size, model_.encoding.inputs.size());
+    block_ = Dataset(size, model_.objective().row_shape(model_.encoding.inputs.size()));
     indices_.resize(size);
     std::iota(indices_.begin(), indices_.end(), 0);
   }
@@ -70,8 +69,8 @@ void ModelRunner::add_bag(std::size_t index, const table::Table& table,
           fail(fmt::format("{}: the network overflows on this row.", table.place(rows[i])),
                "Its numbers are far larger than those in training.");
         }
-        add_meaning(model_.target, network.loss, bag.sharpness, own, share,
-                    results + i * model_.target.width());
+        network.objective->add_prediction(model_.target, own, bag.sharpness, share,
+                                          results + i * model_.target.width());
       }
     }
   });

@@ -18,7 +18,8 @@ void choose_device(const Network& network, std::size_t members, std::size_t rows
     const double products = network.products_per_row() * static_cast<double>(members * rows);
     if (!outlasts_gpu_start(products, context)) return {};
     const std::vector<Parameters> stand_ins(members, textbook_parameters(network, 0));
-    Dataset block(std::min<std::size_t>(rows, 2048), network.inputs());
+    Dataset block(std::min<std::size_t>(rows, 2048),
+                  network.objective->row_shape(network.inputs()));
     std::fill_n(block.row(0), block.rows() * block.stride(), 0.0F);
     std::vector<RowIndex> all(block.rows());
     std::iota(all.begin(), all.end(), 0);

@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "infer/losses.h"
+#include "model/objective.h"
 
 namespace sprat::infer {
 namespace {
@@ -124,7 +124,7 @@ Scores ScoreSum::scores() const {
             {"mae", absolute_ / count},
             {"r2", variation_ > 0 ? 1 - loss_ / variation_ : undefined}};
   }
-  LossSum auc;
+  WeightedMean auc;
   for (std::size_t curve = 0; curve < curves_; ++curve) {
     if (const double area = area_under_curve(curve); !std::isnan(area)) auc.add({area, 1});
   }
@@ -138,8 +138,6 @@ Scores exact_scores(std::span<const double> results, std::span<const double> act
   sum.add(results, actual);
   return sum.scores();
 }
-
-const char* main_score(Task task) { return task == Task::regression ? "rmse" : "log_loss"; }
 
 Estimates estimate_scores(std::span<const Scores> measurements) {
   Estimates estimates;

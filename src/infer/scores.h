@@ -60,9 +60,6 @@ class ScoreSum {
 /// Of all the rows at once. The arguments are as for `ScoreSum::add`.
 Scores exact_scores(std::span<const double> results, std::span<const double> actual);
 
-/// The score that a task's training lowers: "log_loss" or "rmse".
-const char* main_score(Task task);
-
 /// Each score's mean and spread over the measurements that define it.
 Estimates estimate_scores(std::span<const Scores> measurements);
 

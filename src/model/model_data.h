@@ -26,17 +26,18 @@ struct ModelData {
   features::Target target;
   std::vector<Bag> bags;  ///< At least one, heaviest first.
   std::size_t training_rows = 0;
+
+  const Objective& objective() const { return *bags.front().network.objective; }
 };
 
 /// The network that reads an encoding's inputs and predicts a target.
 inline Network network_for(const features::Encoding& encoding, const features::Target& target,
                            const std::vector<std::size_t>& hidden, Activation activation) {
-  Network network = {.widths = {encoding.inputs.size()}, .activation = activation};
-  network.loss = target.task == Task::regression ? Loss::squared
-                 : target.labels.size() == 2     ? Loss::binary
-                                                 : Loss::softmax;
+  Network network = {.widths = {encoding.inputs.size()},
+                     .activation = activation,
+                     .objective = objective_for(target)};
   network.widths.insert(network.widths.end(), hidden.begin(), hidden.end());
-  network.widths.push_back(network.loss == Loss::softmax ? target.labels.size() : 1);
+  network.widths.push_back(network.objective->outputs(target));
   for (const features::Input& input : encoding.inputs) {
     const std::size_t rows = input.positions();
     if (rows > 0)

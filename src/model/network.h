@@ -5,15 +5,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "model/objective.h"
 #include "sprat/options.h"
 
 namespace sprat {
-
-enum class Loss {
-  binary,   ///< One logit, binary cross-entropy.
-  softmax,  ///< One logit for each class, cross-entropy.
-  squared,  ///< One output, squared error.
-};
 
 /// An input that is a position in a small table of learned vectors, not a number to multiply.
 /// This is a linear layer over a one-hot or piecewise-linear encoding, at the cost of one or two
@@ -31,7 +26,7 @@ struct Network {
   /// Empty, or one for each input; then there is a hidden layer, and it sums the looked-up rows.
   std::vector<Embedding> embeddings;
   Activation activation = Activation::relu;
-  Loss loss = Loss::binary;
+  ObjectivePtr objective = make_objective("binary");
 
   std::size_t inputs() const { return widths.front(); }
   std::size_t outputs() const { return widths.back(); }

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "backend/backend.h"
-#include "infer/losses.h"
 
 namespace sprat::training {
 

@@ -50,8 +50,8 @@ Comparison compare_on_training_rows(const Plan& plan, const Trained& trained, co
   const Outputs outputs = context.backend()
                               .predictor(network, std::span(trained.members).first(1))
                               ->predict(data, {rows})[0];
-  return {infer::total_loss(network, outputs, data, rows).mean(),
-          infer::constant_loss(network, data, rows)};
+  return {network.objective->total_loss(outputs, data, rows).mean(),
+          network.objective->baseline_loss(data, rows)};
 }
 
 Comparison compare_out_of_fold(const Plan& plan, const Trained& trained, const Dataset& data,
@@ -60,7 +60,7 @@ Comparison compare_out_of_fold(const Plan& plan, const Trained& trained, const D
   for (const Member& member : plan.job.members)
     rows.insert(rows.end(), member.held_out.begin(), member.held_out.end());
   return {held_out_loss(plan.job, data, trained.held_out, sharpness),
-          infer::constant_loss(plan.job.network, data, rows)};
+          plan.job.network.objective->baseline_loss(data, rows)};
 }
 
 double linear_loss(const Prepared& prepared, const Plan& plan, const TrainOptions& options,
@@ -94,13 +94,11 @@ void judge(const Comparison& losses, const Plan& plan, const Trained& trained,
         plan, fmt::format("the loss went from {:.4g} to {:.4g}", trained.first_loss, losses.model));
   }
   if (losses.model <= 0.98 * losses.constant) return;
-  context.warn(
-      {"no_better_than_baseline",
-       fmt::format("the model has learned next to nothing: its loss is {:.4g}, and always "
-                   "predicting {} gives {:.4g}. {}",
-                   losses.model,
-                   plan.job.network.loss == Loss::squared ? "the mean" : "the class shares",
-                   losses.constant, advice(plan, trained, options))});
+  context.warn({"no_better_than_baseline",
+                fmt::format("the model has learned next to nothing: its loss is {:.4g}, and always "
+                            "predicting {} gives {:.4g}. {}",
+                            losses.model, plan.job.network.objective->traits().baseline,
+                            losses.constant, advice(plan, trained, options))});
 }
 
 void warn_interrupted(const Plan& plan, const Trained& trained, const std::string& how_to_finish,
@@ -126,7 +124,8 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
   std::optional<CrossValidation> cv =
       cross_validate(prepared, options, checkpoints.deadline(), context);
 
-  const double loss_unit = prepared.target.spread * prepared.target.spread;
+  const Objective& objective = *plan.job.network.objective;
+  const double loss_unit = objective.loss_unit(prepared.target.spread);
   const double linear = checkpoints.linear_loss([&] {
     return options.plain ? 0 : linear_loss(prepared, plan, options, context) * loss_unit;
   });
@@ -159,10 +158,9 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
   report.interrupted = trained.interrupted;
   report.cv = std::move(cv);
   if (!options.plain) {
-    report.validation = prepared.target.task == Task::classification
-                            ? Validation{"log_loss", losses.model, linear, losses.constant}
-                            : Validation{"rmse", std::sqrt(losses.model), std::sqrt(linear),
-                                         std::sqrt(losses.constant)};
+    report.validation = {std::string(objective.traits().main_score),
+                         objective.score(losses.model, 1), objective.score(linear, 1),
+                         objective.score(losses.constant, 1)};
   }
   ModelData model = {
       std::move(prepared.encoding), std::move(prepared.target), {}, prepared.total_rows()};

@@ -8,7 +8,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "infer/scores.h"
 #include "train/prepare/memory_plan.h"
 #include "train/recipe.h"
 #include "train/validate_options.h"
@@ -211,8 +210,9 @@ Tuned search(const table::Data& source, const TuneOptions& options, Runner& runn
   training::Prepared prepared = training::prepare(source, own, context, knot_factor);
   own.members = options.members;
   own.knots = options.knots.value_or(knot_factor * training::curve_bins(prepared.total_rows()));
-  const Task task = prepared.target.task;
-  TuneReport report = {prepared.total_rows(), task, infer::main_score(task)};
+  const ObjectivePtr objective = objective_for(prepared.target);
+  TuneReport report = {prepared.total_rows(), prepared.target.task,
+                       std::string(objective->traits().main_score)};
   std::vector<Bag> bags = Search(prepared, own, context).run(runner, report);
   for (const Bag& bag : bags) report.members += bag.members.size();
   if (!report.interrupted && report.validation_loss > 0.99 * report.constant_loss) {

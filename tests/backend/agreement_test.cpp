@@ -34,8 +34,8 @@ Shape random_shape(bool takes_embeddings) {
     shape.widths.push_back(awkward_size());
   shape.embeddings = takes_embeddings && shape.widths.size() > 1 && between(0, 2) == 0;
   if (shape.embeddings) shape.widths[0] = between(1, 6);
-  shape.loss = static_cast<Loss>(between(0, 2));
-  shape.widths.push_back(shape.loss == Loss::softmax ? awkward_size() + 1 : 1);
+  shape.objective = all_objectives()[between(0, all_objectives().size() - 1)];
+  shape.widths.push_back(outputs_for(*shape.objective, awkward_size() + 1));
   shape.activation = any_of<Activation>();
   shape.optimizer = any_of<Optimizer>();
   shape.dropout = between(0, 2) == 0 ? 0.25 : 0;
@@ -75,10 +75,21 @@ TEST_P(Agreement, RandomShapes) {
   });
 }
 
+TEST_P(Agreement, EveryObjective) {
+  for (const ObjectivePtr& objective : all_objectives()) {
+    for (const bool embeddings : {false, GetParam().takes_embeddings}) {
+      const Problem problem({.widths = {3, 5, outputs_for(*objective)},
+                             .objective = objective,
+                             .embeddings = embeddings});
+      EXPECT_TRUE(matches_reference(problem, 3)) << objective->name();
+    }
+  }
+}
+
 TEST_P(Agreement, BatchesOfSeveralSlabs) {
   for (const bool embeddings : {false, GetParam().takes_embeddings}) {
     EXPECT_TRUE(matches_reference(Problem({.widths = {3, 9, 5, 3},
-                                           .loss = Loss::softmax,
+                                           .objective = make_objective("softmax"),
                                            .embeddings = embeddings,
                                            .dropout = 0.1,
                                            .rows = 2000,
@@ -90,7 +101,7 @@ TEST_P(Agreement, BatchesOfSeveralSlabs) {
 TEST_P(Agreement, LayersOfSeveralPanels) {
   for (const bool embeddings : {false, GetParam().takes_embeddings}) {
     EXPECT_TRUE(matches_reference(Problem({.widths = {5, 270, 131, 70},
-                                           .loss = Loss::softmax,
+                                           .objective = make_objective("softmax"),
                                            .embeddings = embeddings,
                                            .rows = 90,
                                            .batch_size = 70}),
@@ -102,7 +113,7 @@ TEST_P(Agreement, ReluLayersFromNearlyDeadToNearlyLinear) {
   for (const float bias : {-0.3F, 0.0F, 1.0F}) {
     Problem problem({.widths = {5, 150, 125, 64, 2},
                      .activation = Activation::relu,
-                     .loss = Loss::softmax,
+                     .objective = make_objective("softmax"),
                      .dropout = bias == 0 ? 0.2 : 0,
                      .rows = 100,
                      .batch_size = 70});
@@ -137,8 +148,9 @@ TEST_P(Agreement, ActivationsOverTheirWholeRange) {
 }
 
 TEST_P(Agreement, ConfidentLogitsGiveFiniteLosses) {
-  for (const Loss loss : {Loss::binary, Loss::softmax}) {
-    Problem problem({.widths = {2, loss == Loss::binary ? 1U : 3U}, .loss = loss});
+  for (const ObjectivePtr& objective : all_objectives()) {
+    if (!objective->traits().has_logits) continue;
+    Problem problem({.widths = {2, outputs_for(*objective)}, .objective = objective});
     for (float& weight : problem.job.members[0].start[0].weight) weight *= 1000;
     EXPECT_TRUE(all_close(run(problem, 2).losses,
                           train(*make_reference_backend(), problem, 2).losses, 1e-5));
@@ -149,7 +161,7 @@ TEST_P(Agreement, ThreadCountChangesNoBit) {
   for (const std::size_t members : {1, 3}) {
     const Problem problem({.widths = {4, 100, 70, 3},
                            .activation = members > 1 ? Activation::silu : Activation::relu,
-                           .loss = Loss::softmax,
+                           .objective = make_objective("softmax"),
                            .embeddings = GetParam().takes_embeddings && members > 1,
                            .dropout = 0.2,
                            .rows = 330,
@@ -168,10 +180,10 @@ TEST_P(Agreement, StepsToACallChangeNoBit) {
 
 TEST_P(Agreement, NotANumberReachesTheLoss) {
   for (std::size_t kind = 0; kind < names_of<Activation>.size(); ++kind) {
-    for (const Loss loss : {Loss::binary, Loss::softmax, Loss::squared}) {
-      Problem problem({.widths = {3, 5, loss == Loss::softmax ? 3U : 1U},
+    for (const ObjectivePtr& objective : all_objectives()) {
+      Problem problem({.widths = {3, 5, outputs_for(*objective)},
                        .activation = static_cast<Activation>(kind),
-                       .loss = loss});
+                       .objective = objective});
       problem.job.members[0].start[0].weight[2] = not_a_number;
       EXPECT_TRUE(std::isnan(run(problem, 1).losses[0])) << names_of<Activation>[kind];
     }

@@ -13,7 +13,7 @@ namespace sprat::test {
 struct Shape {
   std::vector<std::size_t> widths;
   Activation activation = Activation::silu;
-  Loss loss = Loss::binary;
+  ObjectivePtr objective = make_objective("binary");
   Optimizer optimizer = Optimizer::adamw;
   bool embeddings = false;
   double dropout = 0;
@@ -23,10 +23,16 @@ struct Shape {
   std::uint64_t seed = 0;
 };
 
+inline std::size_t outputs_for(const Objective& objective, std::size_t classes = 3) {
+  return objective.traits().output_per_class ? classes : 1;
+}
+
 class Problem {
  public:
-  explicit Problem(const Shape& shape) : data(shape.rows, shape.widths[0]), random_(shape.seed) {
-    job.network = {.widths = shape.widths, .activation = shape.activation, .loss = shape.loss};
+  explicit Problem(const Shape& shape)
+      : data(shape.rows, shape.objective->row_shape(shape.widths[0])), random_(shape.seed) {
+    job.network = {
+        .widths = shape.widths, .activation = shape.activation, .objective = shape.objective};
     // A large epsilon keeps Adam from turning the rounding of a near-zero gradient into a full
     // step.
     job.rule = {shape.optimizer, random_.below(2) == 0 ? 0 : 0.9, 0.8, 0.95, 1e-2};
@@ -58,6 +64,14 @@ class Problem {
     }
   }
 
+  double random_target() {
+    const Objective::Traits& objective = job.network.objective->traits();
+    if (objective.task == Task::classification)
+      return static_cast<double>(random_.below(std::max<std::size_t>(job.network.outputs(), 2)));
+    // A target that goes through a link is an amount.
+    return objective.inverse_link.empty() ? random_.normal() : std::abs(random_.normal());
+  }
+
   void fill_data() {
     const Network& network = job.network;
     for (std::size_t row = 0; row < data.rows(); ++row) {
@@ -71,10 +85,7 @@ class Problem {
         }
         data.row(row)[input] = static_cast<float>(value);
       }
-      const std::size_t classes = network.loss == Loss::softmax ? network.outputs() : 2;
-      data.target(row) = static_cast<float>(network.loss == Loss::squared
-                                                ? random_.normal()
-                                                : static_cast<double>(random_.below(classes)));
+      for (float& target : data.targets(row)) target = static_cast<float>(random_target());
       data.weight(row) = random_.below(8) == 0 ? 0 : static_cast<float>(random_.uniform(0.5, 1.5));
     }
   }

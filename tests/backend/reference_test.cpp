@@ -71,7 +71,7 @@ TEST(Reference, DropoutKeepsTheMeanActivation) {
   // 0.25.
   Problem problem({.widths = {1, 400, 1},
                    .activation = Activation::relu,
-                   .loss = Loss::squared,
+                   .objective = make_objective("squared"),
                    .dropout = 0.5});
   problem.job.members[0].start = {{std::vector<float>(400), std::vector<float>(400, 1)},
                                   {std::vector<float>(400, 1.0F / 400), {0}}};

@@ -47,7 +47,7 @@ TEST_P(State, ResumesToTheSameBits) {
     const Problem problem(
         {.widths = {1 + random.below(6), 1 + random.below(most), 1 + random.below(most), 3},
          .activation = round % 4 < 2 ? Activation::sigmoid : Activation::relu,
-         .loss = Loss::softmax,
+         .objective = make_objective("softmax"),
          .optimizer = static_cast<Optimizer>(round % 3),
          .embeddings = GetParam().takes_embeddings && round % 2 == 0,
          .dropout = round % 5 < 3 ? 0.2 : 0,
@@ -65,7 +65,7 @@ TEST_P(State, ResumesLongAfterAdamsCorrectionsHaveFaded) {
 
 TEST_P(State, MeansTheSameToTheReference) {
   const Problem problem({.widths = {4, 7, 5, 3},
-                         .loss = Loss::softmax,
+                         .objective = make_objective("softmax"),
                          .embeddings = GetParam().takes_embeddings,
                          .dropout = 0.2});
   const Job& job = problem.job;

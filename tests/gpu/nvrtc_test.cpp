@@ -23,7 +23,7 @@ std::vector<Source> default_sources() {
       mean_source(),
       average_source()};
   for (const Tile tile : all_tiles) {
-    sources.insert(sources.end(), {pass_source(tile, Activation::silu),
+    sources.insert(sources.end(), {pass_source(tile, {.activation = Activation::silu}),
                                    update_source(tile, Optimizer::adamw), matmul_source(tile)});
   }
   return sources;
@@ -59,10 +59,12 @@ INSTANTIATE_TEST_SUITE_P(Sm, Architecture, testing::Values(61, 75, 86, 90),
 
 TEST(Nvrtc, EveryActivationAndOptimiserCompilesAndLocalMemoryIsAsPlanned) {
   const Limits limits = {.local_bytes = 49152, .group_size = 1024};
+  const std::vector<ObjectivePtr> objectives = all_objectives();
   for (int kind = 0; kind <= static_cast<int>(Activation::identity); ++kind) {
-    const Network network = {.widths = {11, 40, 31, 5},
-                             .activation = static_cast<Activation>(kind),
-                             .loss = static_cast<Loss>(kind % 3)};
+    const Network network = {
+        .widths = {11, 40, 31, 5},
+        .activation = static_cast<Activation>(kind),
+        .objective = objectives[static_cast<std::size_t>(kind) % objectives.size()]};
     // Too much local memory would be an error here.
     const Source source = group_source(network, static_cast<Optimizer>(kind % 3),
                                        group_shape(network, 256, limits).value());

@@ -122,7 +122,7 @@ void expect_clean(const Shape& shape, const gpu::Overrides& overrides) {
 
 TEST(Oclgrind, AGroupForEachMember) {
   expect_clean({.widths = {3, 5, 4, 3},
-                .loss = Loss::softmax,
+                .objective = make_objective("softmax"),
                 .dropout = 0.2,
                 .rows = 15,
                 .batch_size = 9,
@@ -136,13 +136,15 @@ TEST(Oclgrind, AGroupTakingChunksOfAStreamedTable) {
 }
 
 TEST(Oclgrind, FusedTiles) {
-  expect_clean({.widths = {3, 34, 2}, .loss = Loss::softmax, .rows = 42, .batch_size = 34},
-               {.path = Path::tiled, .fused = true});
+  expect_clean(
+      {.widths = {3, 34, 2}, .objective = make_objective("softmax"), .rows = 42, .batch_size = 34},
+      {.path = Path::tiled, .fused = true});
 }
 
 TEST(Oclgrind, SpreadTilesInSlabs) {
-  expect_clean({.widths = {33, 33, 1}, .loss = Loss::squared, .rows = 10, .batch_size = 7},
-               {.path = Path::tiled, .fused = false, .slab = 4});
+  expect_clean(
+      {.widths = {33, 33, 1}, .objective = make_objective("squared"), .rows = 10, .batch_size = 7},
+      {.path = Path::tiled, .fused = false, .slab = 4});
 }
 
 TEST(Oclgrind, Embeddings) {

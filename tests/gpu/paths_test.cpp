@@ -30,7 +30,7 @@ const Shape tutorial = {.widths = {8, 6, 4, 1},
 /// Two tiles of the smallest size each way, and a short last batch.
 Shape bag(bool embeddings) {
   return {.widths = {5, 70, 37, 3},
-          .loss = Loss::softmax,
+          .objective = make_objective("softmax"),
           .embeddings = embeddings,
           .dropout = 0.2,
           .rows = 200,

@@ -61,7 +61,7 @@ std::string numbered_rows(std::size_t rows) {
 std::vector<float> epoch_of(const training::Plan& plan, std::size_t epoch) {
   const training::RowStream& stream = *plan.stream;
   const std::size_t windows = plan.steps_per_epoch() / stream.steps_per_window(plan.job);
-  Dataset window(plan.job.members[0].rows.size(), stream.inputs());
+  Dataset window(plan.job.members[0].rows.size(), stream.shape());
   std::vector<float> firsts;
   for (std::size_t index = epoch * windows; index < (epoch + 1) * windows; ++index) {
     stream.fill(plan.job, index, window);

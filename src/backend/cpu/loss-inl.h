@@ -6,7 +6,11 @@
 #define SPRAT_CPU_LOSS_INL_H
 #endif
 
+#include <string_view>
+#include <vector>
+
 #include "backend/cpu/activation-inl.h"
+#include "model/objective.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sprat::cpu::HWY_NAMESPACE {
@@ -31,44 +35,120 @@ HWY_INLINE Vector logarithm(Vector x) {
                     log_one_plus(x / power - splat(1)));
 }
 
-/// Returns `share × loss`, and replaces the outputs (one vector for each, `stride` apart) by its
-/// gradient. A lane whose share is 0 gives exactly 0, whatever it holds: padding relies on that.
-HWY_INLINE Vector loss_and_gradient(Loss loss, float* outputs, std::size_t count,
-                                    std::size_t stride, Vector target, Vector share) {
-  const auto unused = share == zero();
-  const Vector z = load(outputs);
-  if (loss == Loss::binary) {
+/// A vector of rows: a vector for each output, and one for each target column.
+struct LossRows {
+  float* outputs;
+  std::size_t count;
+  std::size_t stride;
+  const float* targets;
+  std::size_t target_stride;
+
+  float* output(std::size_t index) const { return outputs + index * stride; }
+  const float* target(std::size_t index) const { return targets + index * target_stride; }
+};
+
+// Each form returns `share × loss`, and replaces the outputs by its gradient. A lane whose share is
+// 0 must give exactly 0, whatever it holds: padding relies on that.
+
+struct BinaryLoss {
+  static constexpr std::string_view kind = "binary";
+
+  static HWY_INLINE Vector apply(const Objective&, const LossRows& rows, Vector share) {
+    const auto unused = share == zero();
+    const Vector z = load(rows.outputs);
+    const Vector target = load(rows.targets);
     const Vector decay = exponential(minus_magnitude(z)).value();
     const Vector chance = hn::IfThenElse(z < zero(), decay, splat(1)) / (splat(1) + decay);
-    store(hn::IfThenZeroElse(unused, (chance - target) * share), outputs);
+    store(hn::IfThenZeroElse(unused, (chance - target) * share), rows.outputs);
     const Vector margin = hn::NegMulAdd(z, target, hn::ZeroIfNegative(z));
     return hn::IfThenZeroElse(unused, (margin + log_one_plus(decay)) * share);
   }
-  if (loss == Loss::squared) {
-    const Vector error = hn::IfThenZeroElse(unused, z - target);
-    store((error + error) * share, outputs);
+};
+
+struct SquaredLoss {
+  static constexpr std::string_view kind = "squared";
+
+  static HWY_INLINE Vector apply(const Objective&, const LossRows& rows, Vector share) {
+    const Vector error =
+        hn::IfThenZeroElse(share == zero(), load(rows.outputs) - load(rows.targets));
+    store((error + error) * share, rows.outputs);
     return error * error * share;
   }
+};
 
-  Vector largest = z;
-  for (std::size_t k = 1; k < count; ++k) largest = hn::Max(largest, load(outputs + k * stride));
-  Vector sum = zero();
-  Vector chosen = zero();
-  for (std::size_t k = 0; k < count; ++k) {
-    const Vector shifted = load(outputs + k * stride) - largest;
-    chosen = hn::IfThenElse(target == splat(static_cast<float>(k)), shifted, chosen);
-    const Vector odds = exponential(shifted).value();
-    store(odds, outputs + k * stride);
-    sum = sum + odds;
+struct SoftmaxLoss {
+  static constexpr std::string_view kind = "softmax";
+
+  static HWY_INLINE Vector apply(const Objective&, const LossRows& rows, Vector share) {
+    const auto unused = share == zero();
+    const Vector target = load(rows.targets);
+    Vector largest = load(rows.outputs);
+    for (std::size_t k = 1; k < rows.count; ++k) largest = hn::Max(largest, load(rows.output(k)));
+    Vector sum = zero();
+    Vector chosen = zero();
+    for (std::size_t k = 0; k < rows.count; ++k) {
+      const Vector shifted = load(rows.output(k)) - largest;
+      chosen = hn::IfThenElse(target == splat(static_cast<float>(k)), shifted, chosen);
+      const Vector odds = exponential(shifted).value();
+      store(odds, rows.output(k));
+      sum = sum + odds;
+    }
+    const Vector factor = share / sum;
+    for (std::size_t k = 0; k < rows.count; ++k) {
+      const Vector pull = hn::IfThenElseZero(target == splat(static_cast<float>(k)), share);
+      const Vector gradient = hn::MulSub(load(rows.output(k)), factor, pull);
+      store(hn::IfThenZeroElse(unused, gradient), rows.output(k));
+    }
+    return hn::IfThenZeroElse(unused, (logarithm(sum) - chosen) * share);
   }
-  const Vector factor = share / sum;
-  for (std::size_t k = 0; k < count; ++k) {
-    const Vector pull = hn::IfThenElseZero(target == splat(static_cast<float>(k)), share);
-    const Vector gradient = hn::MulSub(load(outputs + k * stride), factor, pull);
-    store(hn::IfThenZeroElse(unused, gradient), outputs + k * stride);
+};
+
+/// Serves an objective that has no vector form, by its scalar one. `shares` become the losses.
+inline HWY_NOINLINE void loss_by_lane(const Objective& objective, LossRows rows, float* shares) {
+  std::vector<double> outputs(rows.count);
+  std::vector<float> targets(objective.traits().target_columns);
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    const double share = shares[lane];
+    if (share != 0) {
+      for (std::size_t k = 0; k < rows.count; ++k) outputs[k] = rows.output(k)[lane];
+      for (std::size_t k = 0; k < targets.size(); ++k) targets[k] = rows.target(k)[lane];
+      shares[lane] = static_cast<float>(share * objective.loss(outputs, targets));
+      objective.gradient(outputs, targets);
+    }
+    for (std::size_t k = 0; k < rows.count; ++k)
+      rows.output(k)[lane] = share != 0 ? static_cast<float>(share * outputs[k]) : 0;
   }
-  return hn::IfThenZeroElse(unused, (logarithm(sum) - chosen) * share);
 }
+
+/// Finds an objective's form once. The forms are inlined behind a branch that always goes the same
+/// way, since a call through a pointer would spill the caller's vectors.
+template <typename... Forms>
+class LossAmong {
+ public:
+  explicit LossAmong(const Objective& objective) : objective_(objective) {
+    for (const std::string_view kind : {Forms::kind...}) {
+      if (kind == objective.traits().kind) break;
+      ++form_;
+    }
+  }
+
+  HWY_INLINE Vector operator()(const LossRows& rows, Vector share) const {
+    Vector loss = share;
+    std::size_t index = 0;
+    if (((index++ == form_ && (loss = Forms::apply(objective_, rows, share), true)) || ...))
+      return loss;
+    float shares[lanes];
+    store(share, shares);
+    loss_by_lane(objective_, rows, shares);
+    return load(shares);
+  }
+
+ private:
+  const Objective& objective_;
+  std::size_t form_ = 0;
+};
+
+using VectorLoss = LossAmong<BinaryLoss, SquaredLoss, SoftmaxLoss>;
 
 }  // namespace sprat::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -252,14 +252,16 @@ class NarrowLearner final : public Learner {
     }
 
     const float* targets = values + data_.inputs() * chunk_rows;
+    const float* row_weights = targets + data_.target_columns() * chunk_rows;
     const Vector per_row = splat(1 / static_cast<float>(cursor_.size()));
     Vector loss = zero();
     for (std::size_t at = 0; at < chunk_rows; at += lanes) {
       const auto real =
           hn::Iota(Floats(), static_cast<float>(at)) < splat(static_cast<float>(part.size()));
-      const Vector share = hn::IfThenElseZero(real, load(targets + chunk_rows + at) * per_row);
-      loss = loss + loss_and_gradient(job_.network.loss, deltas + layers_[last].out + at,
-                                      layers_[last].outputs, chunk_rows, load(targets + at), share);
+      const Vector share = hn::IfThenElseZero(real, load(row_weights + at) * per_row);
+      loss = loss + loss_({deltas + layers_[last].out + at, layers_[last].outputs, chunk_rows,
+                           targets + at, chunk_rows},
+                          share);
     }
 
     for (std::size_t index = last + 1; index-- > 0;) {
@@ -301,6 +303,7 @@ class NarrowLearner final : public Learner {
   const Job& job_;
   const Member& member_;
   const Dataset& data_;
+  VectorLoss loss_{*job_.network.objective};
   BatchCursor cursor_;
   UpdateClock clock_;
   std::vector<Stage> layers_;

@@ -146,20 +146,24 @@ class TiledLearner final : public Learner {
                         const RowIndex* indices, Space& space) const {
     const WeightLayout& layout = weights_.layout();
     Slab& slab = space.slab;
-    std::array<float, block_rows> targets{};
+    std::array<float, RowShape::most_target_columns * block_rows> targets{};
     std::array<float, block_rows> shares{};
     const float per_row = 1 / static_cast<float>(cursor.size());
     for (std::size_t i = 0; i < rows.size(); ++i) {
       targets[i] = data_.target(indices[i]);
       shares[i] = data_.weight(indices[i]) * per_row;
     }
+    for (std::size_t column = 1; column < data_.target_columns(); ++column) {
+      for (std::size_t i = 0; i < rows.size(); ++i)
+        targets[column * block_rows + i] = data_.targets(indices[i])[column];
+    }
 
     const DropoutContext dropout = {member_, cursor.step(), first};
     forward_block(layout, weights_.values(), rows, slab, member_.dropout > 0 ? &dropout : nullptr);
     for (std::size_t i = 0; i < rows.size(); i += lanes) {
-      store(loss_and_gradient(job_.network.loss, slab.at(slab.outputs, 0, rows.begin + i),
-                              slab.outputs.rows, panel_width, load(targets.data() + i),
-                              load(shares.data() + i)),
+      store(loss_({slab.at(slab.outputs, 0, rows.begin + i), slab.outputs.rows, panel_width,
+                   targets.data() + i, block_rows},
+                  load(shares.data() + i)),
             space.losses.data() + rows.begin + i);
     }
     for (std::size_t layer = layout.head; layer > 0; --layer) backward(layer, rows, slab);
@@ -206,6 +210,7 @@ class TiledLearner final : public Learner {
   const Job& job_;
   const Member& member_;
   const Dataset& data_;
+  VectorLoss loss_{*job_.network.objective};
   BatchCursor cursor_;
   UpdateClock clock_;
   TiledWeights weights_;

@@ -98,7 +98,6 @@ void Layout::arrange(std::span<const Basis> bases, const Session& session) {
   job_.layers = word(network_.layers());
   job_.inputs = word(network_.inputs());
   job_.has_embeddings = has_embeddings ? 1 : 0;
-  job_.loss = static_cast<unsigned>(network_.loss);
   job_.slab = word(slab_rows(network_, job_, session));
   plan_.resize(sizeof(JobRecord) / sizeof(std::uint32_t));
   arrange_embeddings(bases);
@@ -110,7 +109,7 @@ void Layout::arrange(std::span<const Basis> bases, const Session& session) {
   weights.take(has_embeddings ? network_.weight_rows(0) * network_.widths[1] : 0);
   std::uint32_t inputs_at = work.take(slab * network_.inputs());
   job_.rests_at = work.take(slab * embeddings_.size());
-  job_.targets_at = work.take(slab * 2);
+  job_.targets_at = work.take(slab * (network_.objective->traits().target_columns + 1));
   job_.partials_at = work.take(last.first_partial + last.partials);
   for (std::size_t layer = 0; layer < network_.layers(); ++layer) {
     const std::size_t inputs = layer == 0 && has_embeddings ? 0 : network_.widths[layer];

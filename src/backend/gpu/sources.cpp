@@ -13,7 +13,7 @@ namespace sprat::gpu {
 
 // The files of kernels/, which the build embeds.
 extern const std::string_view activation_cl, average_cl, batches_cl, coefficients_cl, dialect_cl,
-    expand_cl, group_cl, matmul_cl, mean_cl, optimizer_cl, pass_cl, product_cl, records_h,
+    expand_cl, group_cl, loss_cl, matmul_cl, mean_cl, optimizer_cl, pass_cl, product_cl, records_h,
     scatter_cl, update_cl;
 
 namespace {
@@ -43,11 +43,14 @@ std::string define_list(std::string_view name, std::span<const std::size_t> valu
 }
 
 std::string activations(Activation activation) {
-  const auto loss = [](std::string_view name, Loss kind) {
-    return define(name, static_cast<std::size_t>(kind));
-  };
-  return choose("ACTIVATION", activation) + loss("BINARY", Loss::binary) +
-         loss("SQUARED", Loss::squared) + std::string(activation_cl);
+  return choose("ACTIVATION", activation) + std::string(activation_cl);
+}
+
+/// `space` is the address space of the outputs and the targets.
+std::string losses(const Objective& objective, std::string_view space) {
+  return define("TARGETS", objective.traits().target_columns) +
+         fmt::format("#define LOSS_{}\n#define LOSS_PARAMETER ({:.8e}f)\n#define LOSS_SPACE {}\n{}",
+                     objective.traits().kind, objective.parameter(), space, loss_cl);
 }
 
 std::string optimizers(Optimizer optimizer) {
@@ -81,7 +84,8 @@ Source assemble(const char* name, std::size_t threads,
 
 double group_local_bytes(const Network& network, std::size_t chunk) {
   const double outputs = std::accumulate(network.widths.begin() + 1, network.widths.end(), 0.0);
-  const double lines = static_cast<double>(network.inputs()) + 2 * outputs + 6;
+  const auto targets = static_cast<double>(network.objective->traits().target_columns);
+  const double lines = static_cast<double>(network.inputs()) + 2 * outputs + 2 * targets + 4;
   constexpr double alignment = 32;
   return 4 * (4 * network.parameter_count() + lines * static_cast<double>(chunk | 1) + alignment);
 }
@@ -92,18 +96,20 @@ Source group_source(const Network& network, Optimizer optimizer, GroupShape shap
   for (std::size_t layer = 0; layer < network.layers(); ++layer) {
     const std::size_t inputs = network.widths[layer];
     weights_at.push_back(weights_at.back() + (inputs + 1) * network.widths[layer + 1]);
-    units_at.push_back(units_at.back() + inputs + (layer == 0 ? 2 : 0));
+    units_at.push_back(units_at.back() + inputs +
+                       (layer == 0 ? network.objective->traits().target_columns + 1 : 0));
   }
-  return assemble(
-      "group", shape.threads,
-      {define("LAYERS", network.layers()), define("CHUNK", shape.chunk),
-       define("LOSS", static_cast<std::size_t>(network.loss)), define_list("WIDTH", network.widths),
-       define_list("WEIGHTS_AT", weights_at), define_list("UNITS_AT", units_at),
-       activations(network.activation), optimizers(optimizer), group_cl});
+  return assemble("group", shape.threads,
+                  {define("LAYERS", network.layers()), define("CHUNK", shape.chunk),
+                   define_list("WIDTH", network.widths), define_list("WEIGHTS_AT", weights_at),
+                   define_list("UNITS_AT", units_at), activations(network.activation),
+                   losses(*network.objective, "LOCAL"), optimizers(optimizer), group_cl});
 }
 
-Source pass_source(Tile tile, Activation activation) {
-  return assemble("pass", tile.threads(), {activations(activation), products(tile), pass_cl});
+Source pass_source(Tile tile, const Network& network) {
+  return assemble("pass", tile.threads(),
+                  {activations(network.activation), losses(*network.objective, "GLOBAL"),
+                   products(tile), pass_cl});
 }
 
 Source update_source(Tile tile, Optimizer optimizer) {

@@ -38,7 +38,7 @@ double group_local_bytes(const Network& network, std::size_t chunk);
 Source group_source(const Network& network, Optimizer optimizer, GroupShape shape);
 
 // These read the network's shape from the plan, so one compilation serves every table.
-Source pass_source(Tile tile, Activation activation);
+Source pass_source(Tile tile, const Network& network);
 Source update_source(Tile tile, Optimizer optimizer);
 Source scatter_source();
 Source coefficients_source(Optimizer optimizer);

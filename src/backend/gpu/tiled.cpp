@@ -126,7 +126,7 @@ TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
   const JobRecord& job = layout.job();
   const std::vector<TileSpeed> speeds = tile_speeds(session, products_of(layout));
   const Pass pass = quickest_pass(layout, speeds, session);
-  const Kernel* pass_kernel = session.kernel(pass_source(pass.tile, layout.network().activation));
+  const Kernel* pass_kernel = session.kernel(pass_source(pass.tile, layout.network()));
   const TileSpeed speed = std::ranges::min(
       speeds, {}, [&](const TileSpeed& candidate) { return update_seconds(layout, candidate); });
   const auto over = [&](const Source& source, Tasks tasks) {
@@ -173,7 +173,7 @@ TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
 
 Sequence tiled_prediction(Session& session, const Layout& layout) {
   const Pass pass = quickest_pass(layout, tile_speeds(session, products_of(layout)), session);
-  const Kernel* kernel = session.kernel(pass_source(pass.tile, layout.network().activation));
+  const Kernel* kernel = session.kernel(pass_source(pass.tile, layout.network()));
   Sequence sequence;
   for (std::size_t first_slot = 0; first_slot < layout.job().batch; first_slot += layout.job().slab)
     add_pass(sequence, pass, layout, first_slot, kernel);

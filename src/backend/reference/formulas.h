@@ -1,7 +1,6 @@
-// The activations, losses and optimisers, as the textbook writes them.
+// The activations and optimisers, as the textbook writes them.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <vector>
@@ -38,27 +37,6 @@ inline Activated activate(Activation activation, double z) {
     case Activation::identity: break;
   }
   return {z, 1};
-}
-
-/// Returns one row's loss, and replaces `outputs` by the loss's gradient.
-inline double loss_and_gradient(Loss loss, Vector& outputs, double target) {
-  const double z = outputs[0];
-  if (loss == Loss::squared) {
-    outputs[0] = 2 * (z - target);
-    return (z - target) * (z - target);
-  }
-  if (loss == Loss::binary) {
-    outputs[0] = sigmoid(z) - target;
-    return std::max(z, 0.0) - z * target + std::log1p(std::exp(-std::abs(z)));
-  }
-  const auto label = static_cast<std::size_t>(target);
-  const double largest = *std::ranges::max_element(outputs);
-  double sum = 0;
-  for (const double output : outputs) sum += std::exp(output - largest);
-  const double value = largest + std::log(sum) - outputs[label];
-  for (double& output : outputs) output = std::exp(output - largest) / sum;
-  outputs[label] -= 1;
-  return value;
 }
 
 /// Trainable numbers with their gradient and the optimiser's memory.

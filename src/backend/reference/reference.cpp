@@ -193,7 +193,8 @@ class Learner {
     }
 
     const double share = data_.weight(row) / static_cast<double>(cursor_.size());
-    const double loss = share * loss_and_gradient(network.loss, delta, data_.target(row));
+    const double loss = share * network.objective->loss(delta, data_.targets(row));
+    network.objective->gradient(delta, data_.targets(row));
     for (double& value : delta) value *= share;
 
     for (std::size_t layer = network.layers(); layer-- > 0;) {

@@ -10,10 +10,6 @@
 #include "base/text.h"
 #include "sprat/names.h"
 
-template <>
-inline constexpr auto sprat::names_of<sprat::Loss> =
-    std::to_array<std::string_view>({"binary", "softmax", "squared"});
-
 namespace sprat::store {
 
 namespace {
@@ -57,7 +53,7 @@ json to_header(const SavedPlan& plan) {
   for (const Member& member : job.members) members.push_back(to_header(member));
   return {{"widths", job.network.widths},
           {"activation", name_of(job.network.activation)},
-          {"loss", name_of(job.network.loss)},
+          {"loss", job.network.objective->name()},
           {"lookups", embeddings},
           {"optimizer", name_of(job.rule.optimizer)},
           {"momentum", job.rule.momentum},
@@ -169,8 +165,10 @@ class HeaderReader {
       network.widths.push_back(within(width, "widths", 1, most_width));
     require(network.widths.size() > 1, "widths");
     network.activation = choice<Activation>(object, "activation");
-    network.loss = choice<Loss>(object, "loss");
-    require((network.outputs() > 1) == (network.loss == Loss::softmax), "loss");
+    network.objective = make_objective(object.at("loss").get<std::string>());
+    require(network.objective &&
+                (network.outputs() > 1) == network.objective->traits().output_per_class,
+            "loss");
     for (const json& entry : list(object, "lookups")) {
       const auto interpolated = entry.at("interpolated").get<bool>();
       network.embeddings.push_back(

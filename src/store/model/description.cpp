@@ -53,9 +53,12 @@ json describe(const features::CurveInput& input) {
 }
 
 json describe(const features::Target& target) {
-  return {{"column", target.column},     {"task", name_of(target.task)}, {"labels", target.labels},
-          {"positive", target.positive}, {"centre", target.centre},      {"spread", target.spread},
-          {"bounds", target.bounds}};
+  json entry = {{"column", target.column}, {"task", name_of(target.task)},
+                {"labels", target.labels}, {"positive", target.positive},
+                {"centre", target.centre}, {"spread", target.spread},
+                {"bounds", target.bounds}};
+  if (!target.objective.empty()) entry["objective"] = target.objective;
+  return entry;
 }
 
 json describe(const features::Encoding& encoding, const features::Target& target) {
@@ -243,13 +246,15 @@ class Parser {
                                index(entry, "positive", 2),
                                entry.at("centre").get<double>(),
                                positive(entry, "spread"),
-                               entry.at("bounds").get<std::vector<double>>()};
+                               entry.at("bounds").get<std::vector<double>>(),
+                               entry.value("objective", "")};
     require(target.bounds.empty() ||
                 (target.bounds.size() == 2 && target.bounds[0] <= target.bounds[1]),
             "bounds");
     require(!encoding.columns[target.column].used, "column");
     require(target.task == Task::regression ? target.labels.empty() : target.labels.size() >= 2,
             "labels");
+    require(objective_for(target) != nullptr, "objective");
     return target;
   }
 

@@ -144,10 +144,14 @@ Value mean_along(Graph& graph, const Value& values, const Integers& axes) {
 
 /// The mean over a bag's members: of each row's output, or of its probabilities.
 Value bag_mean(Graph& graph, const features::Target& target, const Bag& bag, const Value& outputs) {
-  if (target.task == Task::regression) return mean_along(graph, outputs, {0, 2});
+  const Objective::Traits& objective = bag.network.objective->traits();
+  if (!objective.has_logits) {
+    const std::string_view link = objective.inverse_link;
+    return mean_along(graph, link.empty() ? outputs : graph.apply(link, {outputs}), {0, 2});
+  }
   // One logit is set against a 0: a runtime's sigmoid is rough where it nears 0.
   std::vector<double> factors(target.labels.size(), bag.sharpness);
-  if (bag.network.loss == Loss::binary) factors[1 - target.positive] = 0;
+  if (!objective.output_per_class) factors[1 - target.positive] = 0;
   const Value logits = graph.apply("Mul", {outputs, graph.constant(factors)});
   return mean_along(graph, graph.apply("Softmax", {logits}, {{"axis", 2}}), {0});
 }
@@ -173,7 +177,7 @@ Value model_mean(Graph& graph, const ModelData& model, const features::GraphInpu
 
 void add_value(Graph& graph, const features::Target& target, const Value& mean) {
   Value value = graph.apply("Mul", {mean, graph.real(target.spread)});
-  value = graph.apply("Add", {value, graph.real(target.centre)});
+  value = graph.apply("Add", {value, graph.real(objective_for(target)->centre(target))});
   if (!target.bounds.empty())
     value =
         graph.apply("Clip", {value, graph.real(target.bounds[0]), graph.real(target.bounds[1])});

@@ -90,7 +90,7 @@ bool fits(const store::SavedPlan& saved, const store::SavedPlan& now) {
   };
   return saved.split == now.split && saved.job.members.size() == now.job.members.size() &&
          (saved.check_every > 0) == (now.check_every > 0) && theirs.inputs() == ours.inputs() &&
-         theirs.outputs() == ours.outputs() && theirs.loss == ours.loss &&
+         theirs.outputs() == ours.outputs() && theirs.objective->name() == ours.objective->name() &&
          std::ranges::equal(theirs.embeddings, ours.embeddings, {}, shape, shape);
 }
 

@@ -3,8 +3,6 @@
 #include <cmath>
 #include <limits>
 
-#include "infer/losses.h"
-
 namespace sprat::training {
 namespace {
 
@@ -39,7 +37,7 @@ double EarlyStopping::check() {
   std::vector<double> losses(members);
   pool_.for_each(members, [&](std::size_t member) {
     losses[member] =
-        infer::total_loss(job_.network, outputs[member], data_, job_.members[member].held_out)
+        job_.network.objective->total_loss(outputs[member], data_, job_.members[member].held_out)
             .mean();
   });
 

@@ -55,7 +55,7 @@ std::optional<SpillPlan> plan_memory(const table::Table& table, const TrainingRo
   const auto hold = [&](double in_all, double bytes_to_come) {
     require_spare_memory(bytes_to_come,
                          fmt::format("{}: {} of {}", table.name, count_of(total, "row"),
-                                     count_of(rows.inputs(), "input")),
+                                     count_of(rows.shape().inputs, "input")),
                          "Give a --memory that the machine has, so that they are streamed, or "
                          "leave out columns with --ignore.");
     context.hold_memory(in_all);
@@ -72,7 +72,7 @@ std::optional<SpillPlan> plan_memory(const table::Table& table, const TrainingRo
   if (flag != nullptr || sample < fewest_sample_rows) {
     const double least = (row_bytes + beside) * fewest_sample_rows / table::part::sample;
     fail(fmt::format("{}: {} of {} would need {} of memory{}, but {} {}.", table.name,
-                     count_of(total, "row"), count_of(rows.inputs(), "input"),
+                     count_of(total, "row"), count_of(rows.shape().inputs, "input"),
                      byte_size(flag != nullptr || total < fewest_sample_rows
                                    ? needed / table::part::rows
                                    : std::min(least, needed / table::part::rows)),

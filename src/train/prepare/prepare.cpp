@@ -45,7 +45,7 @@ void fit_inputs(features::Encoding& encoding, const table::Table& table,
 }
 
 Dataset encode_all(const TrainingRows& rows) {
-  Dataset data(rows.rows().size(), rows.inputs());
+  Dataset data(rows.rows().size(), rows.shape());
   std::size_t done = 0;
   rows.rows().for_each_block(std::size_t{1} << 16, [&](std::span<const std::uint32_t> some) {
     rows.encode(some, data, done);
@@ -93,8 +93,12 @@ Prepared prepare(const table::Data& source, const TrainOptions& options, Context
   }
 
   std::vector<Warning> warnings;
-  features::FittedTarget fitted =
-      features::fit_target(*reader, table, roles.target, options, warnings);
+  features::FittedTarget fitted = features::fit_target(*reader, table, roles.target,
+                                                       {.task = options.task,
+                                                        .positive = options.positive,
+                                                        .decimal = options.read.decimal,
+                                                        .standardise = !options.plain},
+                                                       warnings);
   context.note("task", fitted.explanation);
   const RowWeights weights(table, roles.weight, source.weights());
   if (const std::size_t dropped = options.plain ? 0 : weights.drop_weightless(fitted))

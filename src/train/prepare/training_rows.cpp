@@ -7,6 +7,7 @@ TrainingRows::TrainingRows(const table::Table& table, const features::Encoding& 
                            const TrainOptions& options, ThreadPool& pool)
     : encoder_(encoding, table),
       inputs_(encoding.inputs.size()),
+      objective_(objective_for(fitted.target)),
       fitted_(fitted),
       weights_(weights),
       scale_(weights.loss_scale(fitted, options)),
@@ -15,13 +16,11 @@ TrainingRows::TrainingRows(const table::Table& table, const features::Encoding& 
 void TrainingRows::encode(std::span<const std::uint32_t> rows, Dataset& data,
                           std::size_t first) const {
   encoder_.encode(rows, data.row(first), data.stride(), pool_);
-  const features::Target& target = fitted_.target;
   table::Cells cells(*fitted_.labelled.column);
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    double value = fitted_.labelled.value(cells, rows[i]);
+    const double value = fitted_.labelled.value(cells, rows[i]);
     data.weight(first + i) = static_cast<float>(scale_.apply(weights_(rows[i]), value));
-    if (target.labels.size() == 2) value = value == static_cast<double>(target.positive) ? 1 : 0;
-    data.target(first + i) = static_cast<float>((value - target.centre) / target.spread);
+    objective_->encode(fitted_.target, {&value, 1}, data.targets(first + i));
   }
 }
 

@@ -6,7 +6,7 @@
 
 #include "features/encode.h"
 #include "features/target.h"
-#include "model/dataset.h"
+#include "model/objective.h"
 #include "train/prepare/weights.h"
 
 namespace sprat::training {
@@ -19,8 +19,8 @@ class TrainingRows {
                const TrainOptions& options, ThreadPool& pool);
 
   const features::RowSet& rows() const { return fitted_.labelled.rows; }
-  std::size_t inputs() const { return inputs_; }
-  std::size_t row_bytes() const { return (inputs_ + 2) * sizeof(float); }
+  RowShape shape() const { return objective_->row_shape(inputs_); }
+  std::size_t row_bytes() const { return shape().stride() * sizeof(float); }
 
   /// Writes some of the rows, which rise, to `data` from its row `first` on.
   void encode(std::span<const std::uint32_t> rows, Dataset& data, std::size_t first) const;
@@ -28,6 +28,7 @@ class TrainingRows {
  private:
   features::Encoder encoder_;
   std::size_t inputs_;
+  ObjectivePtr objective_;
   const features::FittedTarget& fitted_;
   const RowWeights& weights_;
   LossScale scale_;

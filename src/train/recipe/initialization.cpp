@@ -54,18 +54,6 @@ std::vector<Basis> bases_for(const features::Encoding& encoding, std::size_t wav
   return bases;
 }
 
-std::vector<float> prior_outputs(const Network& network, const Dataset& data) {
-  if (network.loss == Loss::squared) return {0};
-  std::vector<double> counts(std::max<std::size_t>(network.outputs(), 2), 1);
-  for (std::size_t row = 0; row < data.rows(); ++row)
-    counts[static_cast<std::size_t>(data.target(row))] += data.weight(row);
-  std::vector<float> logits;
-  for (std::size_t label = network.loss == Loss::binary ? 1 : 0; label < counts.size(); ++label) {
-    logits.push_back(static_cast<float>(std::log(counts[label] / counts[0])));
-  }
-  return logits;
-}
-
 Parameters starting_parameters(const Job& job, const std::vector<float>& prior,
                                std::uint64_t seed) {
   const Network& network = job.network;

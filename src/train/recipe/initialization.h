@@ -16,9 +16,6 @@ namespace sprat::training {
 std::vector<Basis> bases_for(const features::Encoding& encoding, std::size_t waves,
                              double smoothness);
 
-/// The outputs of a network that knows nothing but the share of each class.
-std::vector<float> prior_outputs(const Network& network, const Dataset& data);
-
 /// Weights of variance 1 / inputs, and a last layer that gives `prior` whatever the row.
 Parameters starting_parameters(const Job& job, const std::vector<float>& prior, std::uint64_t seed);
 

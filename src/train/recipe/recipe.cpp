@@ -147,7 +147,8 @@ void add_members(Plan& plan, std::vector<Member> members, const Prepared& prepar
   Job& job = plan.job;
   const double rate = recipe.lr * last_root(recipe);
   const double decay = recipe.weight_decay / last_root(recipe);
-  const std::vector<float> prior = prior_outputs(job.network, prepared.data);
+  const std::vector<float> prior =
+      job.network.objective->initial_bias(job.network.outputs(), prepared.data);
   for (Member& member : members) {
     member.start = starting_parameters(job, prior, ~member.seed);
     set_rates(job.network, rate, decay, member);
@@ -204,7 +205,8 @@ Plan linear_plan(const Prepared& prepared, const Plan& plan) {
   job.bases = bases_for(prepared.encoding, 0, 0);
   job.rule = default_rule;
   job.batch_size = root_of(rows, 2, 32, 512);
-  const std::vector<float> prior = prior_outputs(job.network, prepared.data);
+  const std::vector<float> prior =
+      job.network.objective->initial_bias(job.network.outputs(), prepared.data);
   const std::size_t members = plan.job.members.size();
   for (const Member& twin :
        std::span(plan.job.members).first(std::min(members, fold_count(rows, members)))) {

@@ -20,14 +20,14 @@ constexpr std::size_t most_blocks = std::size_t{1} << 14;
 
 }  // namespace
 
-RowStream::RowStream(std::unique_ptr<system::ScratchFile> file, Range rows, std::size_t inputs,
+RowStream::RowStream(std::unique_ptr<system::ScratchFile> file, Range rows, RowShape shape,
                      std::size_t memory, std::uint64_t seed)
-    : file_(std::move(file)), rows_(rows), inputs_(inputs), memory_(memory), seed_(seed) {}
+    : file_(std::move(file)), rows_(rows), shape_(shape), memory_(memory), seed_(seed) {}
 
 std::size_t RowStream::steps_per_window(const Job& job) const {
   // One window is read while the other is trained on, and each member has a list of the rows.
   const std::size_t row_bytes =
-      2 * (inputs_ + 2) * sizeof(float) + job.members.size() * sizeof(RowIndex);
+      2 * shape_.stride() * sizeof(float) + job.members.size() * sizeof(RowIndex);
   const auto room = static_cast<std::size_t>(table::part::windows * static_cast<double>(memory_));
   const std::size_t most = std::min(room / row_bytes, most_window_rows) / job.batch_size;
   const std::size_t batches = divide_up(rows(), job.batch_size);

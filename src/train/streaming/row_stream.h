@@ -19,11 +19,11 @@ class RowStream {
  public:
   /// `rows` are those of `file` to train on, and `memory` is the budget that they were laid out
   /// for.
-  RowStream(std::unique_ptr<system::ScratchFile> file, Range rows, std::size_t inputs,
+  RowStream(std::unique_ptr<system::ScratchFile> file, Range rows, RowShape shape,
             std::size_t memory, std::uint64_t seed);
 
   std::size_t rows() const { return rows_.size(); }
-  std::size_t inputs() const { return inputs_; }
+  RowShape shape() const { return shape_; }
   std::size_t memory() const { return memory_; }
 
   std::size_t steps_per_window(const Job& job) const;
@@ -41,7 +41,7 @@ class RowStream {
 
   std::unique_ptr<system::ScratchFile> file_;
   Range rows_;
-  std::size_t inputs_;
+  RowShape shape_;
   std::size_t memory_;
   std::uint64_t seed_;
 };

@@ -32,12 +32,12 @@ std::vector<RowIndex> shuffled_indices(std::size_t count, Random& random) {
 /// gets its share of every stretch of the table, however that is sorted.
 class Dealer {
  public:
-  Dealer(system::ScratchFile& file, std::size_t rows, std::size_t inputs, std::size_t hand_rows,
+  Dealer(system::ScratchFile& file, std::size_t rows, RowShape shape, std::size_t hand_rows,
          Random& random)
       : file_(file),
         rows_(rows),
         piles_(divide_up(rows, hand_rows)),
-        hand_(divide_up(rows, piles_), inputs),
+        hand_(divide_up(rows, piles_), shape),
         random_(random) {}
 
   void add(const float* row) {
@@ -103,21 +103,21 @@ class Spiller {
   /// The sample is the start of the shuffled file.
   Spilled shuffled() && {
     {
-      Dealer dealer(*file_, total_, rows_.inputs(),
+      Dealer dealer(*file_, total_, rows_.shape(),
                     rows_within(most_pile_bytes, table::part::sample), random_);
       for_each_block([&](Dataset& block) {
         for (std::size_t row = 0; row < block.rows(); ++row) dealer.add(block.row(row));
       });
       dealer.shuffle_piles(context_);
     }
-    Dataset sample(plan_.sample, rows_.inputs());
+    Dataset sample(plan_.sample, rows_.shape());
     file_->read(0, floats_of(sample, {0, sample.rows()}));
     return finish(std::move(sample), {plan_.reserved, total_});
   }
 
   /// The sample is drawn on the way, by Knuth's Algorithm S.
   Spilled in_order() && {
-    Dataset sample(plan_.sample, rows_.inputs());
+    Dataset sample(plan_.sample, rows_.shape());
     std::vector<RowIndex> slots = shuffled_indices(sample.rows(), random_);
     std::size_t left = total_;
     std::size_t written = 0;
@@ -151,7 +151,7 @@ class Spiller {
                                 [&](std::span<const std::uint32_t> some) {
                                   context_.poll();
                                   if (block.rows() != some.size())
-                                    block = Dataset(some.size(), rows_.inputs());
+                                    block = Dataset(some.size(), rows_.shape());
                                   rows_.encode(some, block, 0);
                                   if (plan_.with_digest) add_to_digest(block);
                                   take(block);
@@ -165,7 +165,7 @@ class Spiller {
 
   Spilled finish(Dataset sample, Range streamed) {
     return {std::move(sample),
-            std::make_shared<const RowStream>(std::move(file_), streamed, rows_.inputs(),
+            std::make_shared<const RowStream>(std::move(file_), streamed, rows_.shape(),
                                               context_.memory_budget(), random_.next()),
             digest_};
   }

@@ -23,8 +23,8 @@ class StreamingTrainer final : public Trainer {
       : job_(job),
         stream_(std::move(stream)),
         window_steps_(stream_->steps_per_window(job)),
-        window_(window_steps_ * job.batch_size, stream_->inputs()),
-        next_(window_.rows(), window_.inputs()),
+        window_(window_steps_ * job.batch_size, stream_->shape()),
+        next_(window_.rows(), window_.shape()),
         inner_(backend.trainer(job, window_)) {}
 
   void run(std::span<const float> schedule, std::span<double> losses) override {

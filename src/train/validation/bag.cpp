@@ -7,39 +7,6 @@
 #include "train/splits.h"
 
 namespace sprat::training {
-namespace {
-
-/// The first and second derivative of the total held-out loss by the sharpness.
-std::pair<double, double> derivatives(const Job& job, const Dataset& data,
-                                      std::span<const Outputs> outputs, double sharpness) {
-  const std::size_t width = job.network.outputs();
-  std::vector<double> logits(std::max<std::size_t>(width, 2));  // One logit is set against a 0.
-  double slope = 0;
-  double curvature = 0;
-  for (std::size_t member = 0; member < outputs.size(); ++member) {
-    const float* output = outputs[member].data();
-    for (const RowIndex row : job.members[member].held_out) {
-      std::copy_n(output, width, logits.end() - static_cast<std::ptrdiff_t>(width));
-      output += width;
-      const double largest = std::ranges::max(logits);
-      double total = 0;
-      double first = 0;
-      double second = 0;
-      for (const double logit : logits) {
-        const double odds = std::exp(sharpness * (logit - largest));
-        total += odds;
-        first += odds * logit;
-        second += odds * logit * logit;
-      }
-      slope +=
-          data.weight(row) * (first / total - logits[static_cast<std::size_t>(data.target(row))]);
-      curvature += data.weight(row) * (second / total - first * first / (total * total));
-    }
-  }
-  return {slope, curvature};
-}
-
-}  // namespace
 
 std::size_t fold_count(std::size_t rows, std::size_t members) {
   return std::min(std::clamp<std::size_t>(members, 5, 10), rows);
@@ -63,22 +30,26 @@ std::vector<Member> fold_members(const Dataset& data, Task task, std::size_t mem
 
 double held_out_loss(const Job& job, const Dataset& data, std::span<const Outputs> outputs,
                      double sharpness) {
-  infer::LossSum sum;
+  WeightedMean sum;
   for (std::size_t member = 0; member < outputs.size(); ++member) {
-    sum.add(infer::total_loss(job.network, outputs[member], data, job.members[member].held_out,
-                              sharpness));
+    sum.add(job.network.objective->total_loss(outputs[member], data, job.members[member].held_out,
+                                              sharpness));
   }
   return sum.mean();
 }
 
 double calibrate(const Job& job, const Dataset& data, std::span<const Outputs> outputs) {
-  if (job.network.loss == Loss::squared) return 1;
   // Newton's method on a convex loss, with a normal prior of deviation 0.25 around 1.
   constexpr double prior_precision = 16;
   double sharpness = 1;
   for (int round = 0; round < 20; ++round) {
-    const auto [slope, curvature] = derivatives(job, data, outputs, sharpness);
-    const double step = (slope + prior_precision * (sharpness - 1)) / (curvature + prior_precision);
+    Derivatives loss;
+    for (std::size_t member = 0; member < outputs.size(); ++member) {
+      job.network.objective->add_scale_derivatives(outputs[member], data,
+                                                   job.members[member].held_out, sharpness, loss);
+    }
+    const double step =
+        (loss.slope + prior_precision * (sharpness - 1)) / (loss.curvature + prior_precision);
     sharpness = std::clamp(sharpness - step, sharpness / 1.5, sharpness * 1.5);
     if (std::abs(step) < 1e-3) break;
   }

@@ -51,7 +51,7 @@ void merge(std::vector<FoldJob>& jobs) {
   if (jobs.size() == 1) return;
   std::size_t rows = 0;
   for (const FoldJob& job : jobs) rows += job.prepared.data.rows();
-  Dataset all(rows, jobs[0].prepared.data.inputs());
+  Dataset all(rows, jobs[0].prepared.data.shape());
   std::vector<Member> members;
   RowIndex first = 0;
   for (FoldJob& job : jobs) {
@@ -204,7 +204,7 @@ class CrossValidator {
   void note_fold(std::size_t index, const Plan& plan, const Trained& trained) {
     if ((index + 1) % divide_up(folds_.size(), most_notes) != 0) return;
     const CrossValidation::Fold& fold = result_.folds[index];
-    const char* metric = infer::main_score(whole_.target.task);
+    const std::string metric(plan.job.network.objective->traits().main_score);
     const std::string cut = trained.steps < plan.steps
                                 ? fmt::format("; --time-limit allowed {} of {}",
                                               grouped(trained.steps), count_of(plan.steps, "step"))

@@ -54,8 +54,7 @@ Ensemble::Ensemble(Study& study, const ValidationPlan& validation, std::size_t m
   study.keep_only(chosen());
   std::ranges::stable_sort(parts_, std::greater(), &Part::weight);
   allot_places(members);
-  if (parts_.size() > 1 && validation.shared.prepared.target.task == Task::classification)
-    factor_ = best_factor(scorer);
+  if (parts_.size() > 1 && scorer.objective().traits().has_logits) factor_ = best_factor(scorer);
 }
 
 std::vector<std::size_t> Ensemble::chosen() const {

@@ -73,6 +73,7 @@ void check_rows(const training::Prepared& prepared, const ArchiveReader& archive
   };
   for (const features::Input& input : prepared.encoding.inputs) add(input.positions());
   add(prepared.target.labels.size());
+  for (std::size_t column = 1; column < prepared.data.target_columns(); ++column) add(0);
   ranges.emplace_back(0.0F, largest);  // The weight.
   for (std::size_t row = 0; row < prepared.data.rows(); ++row) {
     const float* value = prepared.data.row(row);
@@ -136,7 +137,7 @@ std::unique_ptr<const UnpackedData> unpack_data(std::string_view bytes) {
   prepared.target = std::move(columns.target);
   const std::size_t inputs = prepared.encoding.inputs.size();
   archive.require(rows >= 1 && rows <= archive.bytes_left() / sizeof(float) / inputs, "length");
-  Dataset& data = prepared.data = Dataset(rows, inputs);
+  Dataset& data = prepared.data = Dataset(rows, objective_for(prepared.target)->row_shape(inputs));
   archive.take_bytes(std::as_writable_bytes(std::span(data.row(0), rows * data.stride())));
   archive.finish();
 

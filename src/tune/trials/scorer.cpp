@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "infer/link.h"
-#include "infer/losses.h"
 #include "model/model_data.h"
 #include "train/bag.h"
 
@@ -16,19 +14,13 @@ Network linear_network(const training::Prepared& prepared) {
   return network_for(prepared.encoding, prepared.target, {}, Activation::identity);
 }
 
-/// Where a row's own label is among the model's.
-std::size_t label_of(const features::Target& target, float encoded) {
-  if (target.labels.size() == 2) return encoded > 0 ? target.positive : 1 - target.positive;
-  return target.labels.empty() ? 0 : static_cast<std::size_t>(encoded);
-}
-
 }  // namespace
 
 Scorer::Scorer(const SearchData& shared, std::vector<RowIndex> rows, std::size_t splits)
     : shared_(shared),
       rows_(std::move(rows)),
       places_(splits),
-      regression_(shared.prepared.target.task == Task::regression) {
+      objective_(objective_for(shared.prepared.target)) {
   for (std::size_t split = 0; split < splits; ++split) {
     for (const RowIndex row : shared.splits[split].held_out) {
       places_[split].push_back(
@@ -50,20 +42,20 @@ Scorer Scorer::of_set_aside(const SearchData& shared) { return {shared, shared.s
 
 RowPredictions Scorer::predict(std::span<const Run> runs, double sharpness) const {
   const training::Prepared& prepared = shared_.prepared;
-  const Network network = linear_network(prepared);
-  const std::size_t width = network.outputs();
+  const std::size_t width = objective_->outputs(prepared.target);
   const bool set_aside = places_.empty();
   RowPredictions predictions(size());
   std::vector<double> counts(size());
-  std::vector<double> meaning(prepared.target.width());
+  std::vector<double> predicted(prepared.target.width());
   for (std::size_t split = 0; split < (set_aside ? runs.size() : places_.size()); ++split) {
     const std::span<const float> outputs = set_aside ? runs[split].set_aside : runs[split].held_out;
     for (std::size_t i = 0; i < outputs.size() / width; ++i) {
       const std::size_t place = set_aside ? i : places_[split][i];
-      std::ranges::fill(meaning, 0);
-      infer::add_meaning(prepared.target, network.loss, sharpness,
-                         outputs.subspan(i * width, width), 1, meaning.data());
-      predictions[place] += meaning[label_of(prepared.target, prepared.data.target(rows_[place]))];
+      std::ranges::fill(predicted, 0);
+      objective_->add_prediction(prepared.target, outputs.subspan(i * width, width), sharpness, 1,
+                                 predicted.data());
+      predictions[place] += predicted[objective_->scored_column(
+          prepared.target, prepared.data.targets(rows_[place]))];
       ++counts[place];
     }
   }
@@ -72,26 +64,20 @@ RowPredictions Scorer::predict(std::span<const Run> runs, double sharpness) cons
 }
 
 double Scorer::row_loss(std::size_t place, double prediction) const {
-  if (!regression_) return -std::log(prediction);
-  const features::Target& target = shared_.prepared.target;
-  if (!target.bounds.empty())
-    prediction = std::clamp(prediction, target.bounds[0], target.bounds[1]);
-  // In units of the spread, so that a huge target's square does not overflow.
-  const double error =
-      (prediction - target.centre) / target.spread - shared_.prepared.data.target(rows_[place]);
-  return error * error;
+  const training::Prepared& prepared = shared_.prepared;
+  return objective_->prediction_loss(prepared.target, prediction,
+                                     prepared.data.targets(rows_[place]));
 }
 
 double Scorer::mean_loss(const RowPredictions& predictions) const {
-  infer::LossSum sum;
+  WeightedMean sum;
   for (std::size_t place = 0; place < size(); ++place)
     sum.add({weight(place) * row_loss(place, predictions[place]), weight(place)});
   return sum.mean();
 }
 
 double Scorer::score(const RowPredictions& predictions) const {
-  const double loss = mean_loss(predictions);
-  return regression_ ? shared_.prepared.target.spread * std::sqrt(loss) : loss;
+  return objective_->score(mean_loss(predictions), shared_.prepared.target.spread);
 }
 
 double Scorer::standard_error(const RowPredictions& predictions) const {
@@ -103,8 +89,7 @@ double Scorer::standard_error(const RowPredictions& predictions) const {
     total += weight(place);
   }
   if (squares == 0) return 0;
-  const double error = std::sqrt(squares) / total;
-  return regression_ ? score(predictions) * error / (2 * mean) : error;
+  return objective_->score_error(mean, std::sqrt(squares) / total, shared_.prepared.target.spread);
 }
 
 void Scorer::write_scores(const RowPredictions& predictions, TuneReport& report) const {
@@ -112,8 +97,8 @@ void Scorer::write_scores(const RowPredictions& predictions, TuneReport& report)
   report.validation_rows = size();
   report.validation_loss = score(predictions);
   report.validation_error = standard_error(predictions);
-  const double constant = infer::constant_loss(linear_network(prepared), prepared.data, rows_);
-  report.constant_loss = regression_ ? prepared.target.spread * std::sqrt(constant) : constant;
+  report.constant_loss =
+      objective_->score(objective_->baseline_loss(prepared.data, rows_), prepared.target.spread);
 }
 
 std::vector<Run> runs_of(TrialOutput finish) {

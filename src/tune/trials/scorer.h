@@ -31,17 +31,18 @@ class Scorer {
   static Scorer of_held_out(const SearchData& shared, std::size_t splits);
   static Scorer of_set_aside(const SearchData& shared);
 
+  const Objective& objective() const { return *objective_; }
   std::size_t size() const { return rows_.size(); }
   double weight(std::size_t place) const { return shared_.prepared.data.weight(rows_[place]); }
 
   /// A row's prediction is the mean over the runs that did not train on it.
   RowPredictions predict(std::span<const Run> runs, double sharpness) const;
 
-  /// Log loss or squared error, not weighted.
+  /// The objective's, not weighted.
   double row_loss(std::size_t place, double prediction) const;
   /// The weighted mean of those.
   double mean_loss(const RowPredictions& predictions) const;
-  /// Log loss or RMSE.
+  /// As users see it, such as RMSE for the squared error.
   double score(const RowPredictions& predictions) const;
   /// As the report's validation figures.
   void write_scores(const RowPredictions& predictions, TuneReport& report) const;
@@ -54,7 +55,7 @@ class Scorer {
   std::vector<RowIndex> rows_;  ///< Rising.
   /// For each split, where its held-out rows are in `rows_`. Empty for the rows set aside.
   std::vector<std::vector<std::uint32_t>> places_;
-  bool regression_;
+  ObjectivePtr objective_;
 };
 
 /// As `calibrate` gives it for the runs' held-out outputs.

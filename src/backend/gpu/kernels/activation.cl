@@ -1,4 +1,4 @@
-// The activations and the losses. The host defines ACTIVATION, and the name of each kind.
+// The activations. The host defines ACTIVATION, and the name of each kind.
 
 struct Activated {
   float value;
@@ -33,29 +33,3 @@ FUNCTION struct Activated activate(float z) {
 #endif
   return result;
 }
-
-/// Defines `name`, which returns `share` of one row's loss and writes as much of its gradient.
-/// OpenCL 1.2 needs a function for each address space. Outputs are `pitch` apart.
-#define DEFINE_LOSS(name, SPACE)                                                             \
-  FUNCTION float name(uint loss, SPACE const float* outputs, SPACE float* deltas, uint count, \
-                      uint pitch, float target, float share) {                               \
-    const float z = outputs[0];                                                              \
-    if (loss == SQUARED) {                                                                   \
-      deltas[0] = share * 2 * (z - target);                                                  \
-      return share * (z - target) * (z - target);                                            \
-    }                                                                                        \
-    if (loss == BINARY) {                                                                    \
-      deltas[0] = share * (sigmoid(z) - target);                                             \
-      return share * (fma(-z, target, fmax(z, 0.0f)) + log1p(exp(-fabs(z))));                \
-    }                                                                                        \
-    const uint label = (uint)target;                                                         \
-    float largest = z;                                                                       \
-    for (uint i = 1; i < count; ++i) largest = fmax(largest, outputs[i * pitch]);            \
-    float sum = 0;                                                                           \
-    for (uint i = 0; i < count; ++i) sum += exp(outputs[i * pitch] - largest);               \
-    for (uint i = 0; i < count; ++i) {                                                       \
-      const float odds = exp(outputs[i * pitch] - largest);                                  \
-      deltas[i * pitch] = share * (odds / sum - (i == label ? 1.0f : 0.0f));                 \
-    }                                                                                        \
-    return share * (largest - outputs[label * pitch] + log(sum));                            \
-  }

@@ -1,20 +1,19 @@
 // Many steps of a small network in one launch: a group for each member, with its weights and its
 // optimiser's memory in local memory throughout.
 //
-// The host defines the shape: LAYERS, LOSS, CHUNK (rows at a time), and for an index from 0 to
+// The host defines the shape: LAYERS, TARGETS, CHUNK (rows at a time), and for an index from 0 to
 // LAYERS, WIDTH, WEIGHTS_AT and UNITS_AT. `values` has a line for each unit and a column for each
-// row. Its lines are the inputs, the target, the row's weight, each layer's outputs, and ones.
+// row. Its lines are the inputs, the targets, the row's weight, each layer's outputs, and ones.
 
-#define FIELDS (WIDTH(0) + 2)
+#define FIELDS (WIDTH(0) + TARGETS + 1)
 #define VARIABLES WEIGHTS_AT(LAYERS)
 #define ONES (UNITS_AT(LAYERS) + WIDTH(LAYERS))
 // Odd, so that threads which read down a column use different banks.
 #define PITCH (CHUNK | 1)
-// Inputs have no deltas. The target's line holds the rows' losses.
+// Inputs have no deltas. The first target's line holds the rows' losses.
 #define DELTA(unit) (((unit)-WIDTH(0)) * PITCH)
 #define LOSSES WIDTH(0)
 
-DEFINE_LOSS(row_loss, LOCAL)
 DEFINE_UPDATE(apply, LOCAL)
 
 FUNCTION void forward(LOCAL const float* weights, LOCAL float* values, LOCAL float* deltas,
@@ -115,9 +114,9 @@ KERNEL group(BUFFERS, uint first_turn, uint end_turn, uint unused, uint also_unu
     if (THREAD < count) {
       LOCAL const float* row = values + THREAD;
       deltas[DELTA(LOSSES) + THREAD] = row_loss(
-          LOSS, row + UNITS_AT(LAYERS) * PITCH, deltas + DELTA(UNITS_AT(LAYERS)) + THREAD,
-          WIDTH(LAYERS), PITCH, row[WIDTH(0) * PITCH],
-          row[(WIDTH(0) + 1) * PITCH] / (float)batch.size);
+          row + UNITS_AT(LAYERS) * PITCH, deltas + DELTA(UNITS_AT(LAYERS)) + THREAD,
+          WIDTH(LAYERS), PITCH, row + WIDTH(0) * PITCH,
+          row[(WIDTH(0) + TARGETS) * PITCH] / (float)batch.size);
     }
     LOCAL_BARRIER();
     UNROLL for (uint layer = LAYERS - 1; layer > 0; --layer) {

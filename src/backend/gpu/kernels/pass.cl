@@ -4,8 +4,6 @@
 // Rows do not meet here, so one launch can run any range of stages. A launch of a single stage can
 // instead share a tile's columns among `parts` groups.
 
-DEFINE_LOSS(row_loss, GLOBAL)
-
 /// A group's rows.
 struct Block {
   struct Batch batch;
@@ -19,13 +17,13 @@ struct Block {
 FUNCTION void gather(GLOBAL const uint* plan, GLOBAL const float* table, LOCAL const uint* sources,
                      struct Block block, uint first, uint stride) {
   const struct JobRecord job = RECORD(JobRecord, 0, 0);
-  const uint fields = job.inputs + 2;
+  const uint fields = job.inputs + TARGETS + 1;
   for (uint at = first; at < block.count * fields; at += stride) {
     const uint row = block.top + at / fields;
     const uint field = at % fields;
     const float value = table[(ulong)sources[at / fields] * fields + field];
     if (field >= job.inputs) {
-      block.work[job.targets_at + 2 * row + field - job.inputs] = value;
+      block.work[job.targets_at + (TARGETS + 1) * row + field - job.inputs] = value;
     } else if (job.has_embeddings) {
       const struct EmbeddingRecord embedding = RECORD(EmbeddingRecord, job.embeddings_at, field);
       const uint start = min((uint)value, embedding.rows - 1 - embedding.interpolated);
@@ -92,10 +90,10 @@ FUNCTION void score(GLOBAL const uint* plan, struct Block block) {
   GLOBAL float* losses = block.work + RECORD(LayerRecord, job.layers_at, job.layers).deltas_at;
   if (THREAD < block.count) {
     const uint row = block.top + THREAD;
-    GLOBAL const float* target = block.work + job.targets_at + 2 * row;
-    losses[row] = row_loss(job.loss, block.work + last.outputs_at + row * last.outputs,
+    GLOBAL const float* target = block.work + job.targets_at + (TARGETS + 1) * row;
+    losses[row] = row_loss(block.work + last.outputs_at + row * last.outputs,
                            block.work + last.deltas_at + row * last.outputs, last.outputs, 1,
-                           target[0], target[1] / (float)block.batch.size);
+                           target, target[TARGETS] / (float)block.batch.size);
   }
 }
 

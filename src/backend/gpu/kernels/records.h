@@ -36,7 +36,6 @@ struct JobRecord {
   unsigned layers;
   unsigned inputs;
   unsigned has_embeddings;
-  unsigned loss;
   unsigned predicting;
   unsigned order;
   unsigned batch;
@@ -53,7 +52,7 @@ struct JobRecord {
 
   // In `work`, which starts with the inputs. For embeddings those are rows of the tables.
   unsigned rests_at;    ///< For each input, the next table row's share.
-  unsigned targets_at;  ///< For each row, its target and its weight.
+  unsigned targets_at;  ///< For each row, its targets and its weight.
   unsigned partials_at;
 
   // In `plan`.

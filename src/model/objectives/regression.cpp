@@ -1,0 +1,72 @@
+#include "model/objectives/regression.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "model/objectives/registry.h"
+
+namespace sprat {
+namespace {
+
+class Squared final : public Regression {
+ public:
+  Squared() : Regression({.kind = "squared", .description = "mean squared error"}) {}
+
+  double loss(std::span<const double> outputs, std::span<const float> targets) const override {
+    return (outputs[0] - targets[0]) * (outputs[0] - targets[0]);
+  }
+  void gradient(std::span<double> outputs, std::span<const float> targets) const override {
+    outputs[0] = 2 * (outputs[0] - targets[0]);
+  }
+
+  double loss_unit(double spread) const override { return spread * spread; }
+  double score(double mean, double spread) const override { return spread * std::sqrt(mean); }
+  double score_error(double mean, double error, double spread) const override {
+    return score(mean, spread) * error / (2 * mean);
+  }
+};
+
+}  // namespace
+
+std::span<const ObjectiveFactory> regression_objectives() {
+  static constexpr std::array factories = {&without_parameter<Squared>};
+  return factories;
+}
+
+void Regression::encode(const features::Target& target, std::span<const double> values,
+                        std::span<float> targets) const {
+  targets[0] = static_cast<float>((values[0] - centre(target)) / target.spread);
+}
+
+double Regression::best_constant(const Dataset& data, std::span<const RowIndex> rows,
+                                 double total) const {
+  double mean = 0;
+  for (const RowIndex row : rows) mean += data.weight(row) / total * data.target(row);
+  return mean;
+}
+
+double Regression::baseline_loss(const Dataset& data, std::span<const RowIndex> rows) const {
+  const double total = data.total_weight(rows);
+  if (total == 0) return 0;
+  const double output = link(best_constant(data, rows, total));
+  double mean = 0;
+  for (const RowIndex row : rows)
+    mean += data.weight(row) / total * loss({&output, 1}, data.targets(row));
+  return mean;
+}
+
+void Regression::add_prediction(const features::Target& target, std::span<const float> outputs,
+                                double /*logit_scale*/, double share, double* sums) const {
+  *sums += share * (centre(target) + target.spread * inverse_link(outputs[0]));
+}
+
+double Regression::prediction_loss(const features::Target& target, double predicted,
+                                   std::span<const float> targets) const {
+  if (!target.bounds.empty()) predicted = std::clamp(predicted, target.bounds[0], target.bounds[1]);
+  // In units of the spread, so that a huge target's square does not overflow.
+  const double output = link((predicted - centre(target)) / target.spread);
+  return loss({&output, 1}, targets);
+}
+
+}  // namespace sprat
