@@ -60,6 +60,7 @@ lint: .venv/installed
 	@scripts/install-packages check
 	@echo clang-format && clang-format --dry-run --Werror $(CPP_FILES)
 	python3 scripts/check_layers.py
+	python3 scripts/check_imports.py
 	$(TOOLS)/ruff format --check .
 	$(TOOLS)/ruff check .
 	$(TOOLS)/mypy

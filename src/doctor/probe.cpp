@@ -4,7 +4,9 @@
 #include <chrono>
 #include <filesystem>
 #include <fstream>
+#include <span>
 #include <tuple>
+#include <utility>
 
 #include "base/error.h"
 #include "system/environment.h"
@@ -14,10 +16,9 @@
 namespace sprat::doctor {
 
 namespace embedded {
-extern const std::string_view sitecustomize_py, boot_py, channel_py, clock_py, graph_py, loaders_py,
-    memory_py, rerun_py, script_py, source_py, state_py, steps_py, syncs_py, trial_py, tuning_py,
-    workers_py;
-}
+/// The path and the text of each of the probe's Python files.
+extern const std::span<const std::pair<std::string_view, std::string_view>> files;
+}  // namespace embedded
 
 namespace {
 
@@ -28,34 +29,13 @@ constexpr std::size_t most_files = 16;
 constexpr std::size_t largest_message = std::size_t{1} << 24;
 
 void write_probe(const fs::path& folder) {
-  using namespace embedded;
-  const auto write = [](const fs::path& path, std::string_view text) {
+  for (const auto& [name, text] : embedded::files) {
+    const fs::path path = folder / system::as_path(name).lexically_normal();
+    fs::create_directories(path.parent_path());
     if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) {
       fail(system::path_text(path) + ": cannot write.");
     }
-  };
-  const fs::path package = folder / "_sprat_probe";
-  fs::create_directory(package);
-  for (const auto& [name, text] : std::initializer_list<std::pair<const char*, std::string_view>>{
-           {"__init__.py", ""},
-           {"boot.py", boot_py},
-           {"channel.py", channel_py},
-           {"clock.py", clock_py},
-           {"graph.py", graph_py},
-           {"loaders.py", loaders_py},
-           {"memory.py", memory_py},
-           {"rerun.py", rerun_py},
-           {"script.py", script_py},
-           {"source.py", source_py},
-           {"state.py", state_py},
-           {"steps.py", steps_py},
-           {"syncs.py", syncs_py},
-           {"trial.py", trial_py},
-           {"tuning.py", tuning_py},
-           {"workers.py", workers_py}}) {
-    write(package / name, text);
   }
-  write(folder / "sitecustomize.py", sitecustomize_py);
   fs::create_directory(folder / "messages");
 }
 

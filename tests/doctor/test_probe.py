@@ -10,6 +10,7 @@ import pytest
 import verdicts
 
 PROBE = cases.HERE.parents[1] / "src" / "doctor" / "probe"
+TUNER = cases.HERE.parents[1] / "python" / "sprat" / "torch" / "loader" / "tuning"
 # Interpreters besides this one, with or without torch.
 PYTHONS = [
     sys.executable,
@@ -78,21 +79,32 @@ def test_a_probe_that_fails_leaves_the_script_running(doctor, python):
     assert saved["recording"]["probe_fault"].startswith("AttributeError")
 
 
-def test_a_torch_outside_site_packages_is_not_taken_for_the_script(tmp_path):
-    (tmp_path / "torch").mkdir()
-    (tmp_path / "torch" / "__init__.py").write_text(
-        "from _sprat_probe import source\ndef backward():\n    return source.caller()\n"
+def test_a_torch_outside_site_packages_is_not_taken_for_the_script(doctor):
+    (doctor.folder / "torch").mkdir()
+    doctor.script(
+        "from _sprat_probe.core import source\ndef backward():\n    return source.caller()\n",
+        "torch/__init__.py",
     )
-    script = tmp_path / "torch_script.py"
-    script.write_text("import torch\nprint(*torch.backward())\n")
-    command = [sys.executable, "-B", script]
-    printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(PROBE)})
-    assert printed.decode() == f"{script} 2\n"
+    command = doctor.script("import torch\nprint(*torch.backward())\n", "torch_script.py")
+    assert doctor("-q", "--", *command).stdout == f"{doctor.folder / 'torch_script.py'} 2\n"
 
 
-def test_the_binary_holds_every_module_of_the_probe(doctor):
-    result = doctor("-q", "--", "sh", "-c", 'cd "${PYTHONPATH%%:*}" && ls _sprat_probe')
-    assert set(result.stdout.split()) == {path.name for path in PROBE.glob("_sprat_probe/*.py")}
+def test_the_binary_holds_the_probe_and_the_packages_tuner(doctor):
+    doctor("-q", "--", "sh", "-c", 'cp -R "${PYTHONPATH%%:*}" copy')
+
+    def texts(folder, place=""):
+        paths = folder.rglob("*.py")
+        return {place + path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+    assert texts(doctor.folder / "copy") == texts(PROBE) | texts(TUNER, "_sprat_probe/tuning/")
+
+
+def test_a_new_hook_is_one_module(doctor):
+    doctor.script("def install(torch):\n    print('hooked', torch.__name__)\n", "added.py")
+    copy = 'cp added.py "${PYTHONPATH%%:*}/_sprat_probe/hooks" && exec "$@"'
+    command = ["sh", "-c", copy, "sh", sys.executable, "-c", "print('started'); import torch"]
+    result, saved = doctor.run(command)
+    assert (result.stdout, saved["recording"]["probe_fault"]) == ("started\nhooked torch\n", "")
 
 
 def test_the_tutorial_is_diagnosed_and_cured_without_changing_a_loss(doctor, tutorial, nvml):
@@ -182,11 +194,45 @@ def test_apply_keeps_what_the_batches_mean(doctor):
     assert loaders[-1]["starts"] == 3  # Again for the changed dataset, and for the second pass.
 
 
+@pytest.mark.parametrize("python", PYTHONS)
+def test_apply_sees_changes_past_the_first_4096_elements(doctor, python):
+    if subprocess.run([python, "-c", "import numpy, torch"], capture_output=True).returncode:
+        pytest.skip("this Python has no torch")
+    doctor.script("""
+        import time, numpy, torch
+        from torch.utils.data import DataLoader
+        class Rows:
+            def __init__(self):
+                self.values = numpy.zeros(5000)
+                self.keys = {}.keys()  # It cannot be pickled, but a fork can use it.
+            def __len__(self): return 8
+            def __getitem__(self, row): return time.sleep(0.03) or torch.tensor(self.values)
+        class Counts(Rows):
+            def __getitem__(self, row):
+                self.values[-1] += 1
+                return torch.tensor(self.values)
+        rows = Rows()
+        loaders = [
+            DataLoader(rows, num_workers=1),
+            DataLoader(Counts(), num_workers=2),
+        ]
+        for rows.values[-1] in (0, 0, 7):
+            for loader in loaders:
+                print([int(batch[0, -1]) for batch in loader])
+    """)
+    result, saved = doctor.run([python, "script.py"], "--apply")
+    assert result.stdout.splitlines()[::2] == [str([value] * 8) for value in (0, 0, 7)]
+    assert result.stdout.splitlines()[1::2] == ["[1, 1, 2, 2, 3, 3, 4, 4]"] * 3
+    changed, counting = saved["recording"]["script"]["loaders"]
+    assert (changed["persistent"], changed["starts"]) == (True, 2)
+    assert counting["tuning"]["left_alone"] == "stateful"
+
+
 def test_syncs_models_and_a_crash(doctor):
     command = doctor.script("""
         import sys, torch
         from torch import nn
-        from _sprat_probe import graph, syncs
+        from _sprat_probe.measure import graph, syncs
         syncs.HOST = "elsewhere"  # So that the CPU stands in for a GPU.
         methods = dict(vars(torch.Tensor))
         model = nn.Conv2d(3, 4, 3, bias=False)

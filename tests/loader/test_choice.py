@@ -5,7 +5,15 @@ import random
 
 import pytest
 
-from sprat.torch.loader.tuning.choice import Chooser, Costs, Setting, choose, workers_that_fit
+from sprat.torch.loader.tuning.choice import (
+    Chooser,
+    Costs,
+    Setting,
+    best_trial,
+    choose,
+    search,
+    workers_that_fit,
+)
 
 MS = 1e-3
 GIB = 1 << 30
@@ -91,3 +99,30 @@ def test_workers_that_prove_slower_are_given_up_for_a_while():
     assert review(25, current=0) == 4
     assert [review(40, current=4), review(40, current=4), review(11, current=0)] == [4, 0, 0]
     assert review(11, current=0, seen=2000) == 4
+
+
+@pytest.mark.parametrize(
+    ("useful", "cores", "thorough", "expected"),
+    [
+        (1, 8, False, [1, 2]),
+        (1, 8, True, [1, 2, 4]),
+        (6, 6, False, [1, 2, 4, 6, 12]),
+        (1000, 2, False, [1, 2, 4, 8, 16]),  # Sleepers share cores, but only so far.
+    ],
+)
+def test_a_search_doubles_while_that_helps(useful, cores, thorough, expected):
+    tried = []
+    search(lambda count: tried.append(count) or 1 / min(count, useful), cores, thorough)
+    assert tried == expected
+
+
+def test_the_best_trial_is_the_smallest_that_is_nearly_the_fastest():
+    def best(*trials):
+        keys = ("workers", "batch_seconds", "start_seconds")
+        rest = {"persistent": True, "length": 10}
+        return best_trial([dict(zip(keys, each, strict=True)) | rest for each in trials])["workers"]
+
+    assert best((4, 10 * MS, 0), (2, 10.9 * MS, 0), (1, 20 * MS, 0)) == 2
+    assert best((4, 10 * MS, 0), (2, 11.1 * MS, 0)) == 4
+    assert best((0, 10 * MS, 0), (2, 5 * MS, 0.1)) == 2
+    assert best((0, 10 * MS, 0), (2, 5 * MS, 3.0)) == 0  # Ten epochs do not repay the start.

@@ -70,7 +70,7 @@ def test_the_probe_sees_the_top_level_run_again(watch, windows):
         with open("表.csv") as file:
             rows = file.read()
         if __name__ == "__main__":
-            from _sprat_probe import memory
+            from _sprat_probe.core import memory
             held = bytearray(b"x") * (64 << 20)
             assert 64 << 20 < memory.resident() < 256 << 20
             for _ in range(2):

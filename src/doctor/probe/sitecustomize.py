@@ -11,7 +11,7 @@ try:
     if sys.hexversion >= 0x03080000:
         from _sprat_probe import boot
 
-        boot.start()
+        boot.start(_folder)
 except Exception:
     pass  # The script runs all the same, and is watched from outside.
 

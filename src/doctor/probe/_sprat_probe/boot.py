@@ -1,4 +1,4 @@
-"""Waits for torch or multiprocessing to be imported, and only then loads the rest of the probe.
+"""Waits for a library to be imported, and only then loads the hooks for it.
 
 Nothing here may import a module that Python has not loaded already: the script may have one of
 its own by that name.
@@ -10,28 +10,23 @@ import os
 import sys
 import time
 
+from . import hooks
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
-    from typing import Any, Callable
+    from typing import Any
 
 
 class ImportWatcher:
-    """A finder that finds nothing itself, and calls back once certain modules have run."""
+    """A finder that finds nothing itself, and installs hooks once their modules have run."""
 
-    def __init__(self) -> None:
-        self.callbacks: dict[str, Callable[[Any, float], None]] = {}
+    def __init__(self, waiting: dict[str, list[str]]) -> None:
+        self.waiting = waiting  # The hooks for each module.
         self.searching: set[str] = set()
 
-    def watch(self, name: str, callback: Callable[[Any, float], None]) -> None:
-        """The callback gets the module, and the seconds that its import took."""
-        if name in sys.modules:
-            self.call(callback, sys.modules[name], 0.0)
-        else:
-            self.callbacks[name] = callback
-
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name not in self.callbacks or name in self.searching:
+        if name not in self.waiting or name in self.searching:
             return None
         self.searching.add(name)
         try:
@@ -51,54 +46,36 @@ class ImportWatcher:
             del loader.exec_module
             began = time.perf_counter()
             loader.exec_module(module)
-            if name in self.callbacks:
-                self.call(self.callbacks.pop(name), module, time.perf_counter() - began)
+            self.install(name, module, time.perf_counter() - began)
 
         loader.exec_module = exec_module
 
-    @staticmethod
-    def call(callback: Callable[[Any, float], None], module: Any, seconds: float) -> None:
+    def install(self, name: str, module: Any, import_seconds: float) -> None:
         try:
-            callback(module, seconds)
+            names = self.waiting.pop(name, [])
+            if names and name == "torch":
+                from .core import script
+
+                script.begin(module, import_seconds)
+            for hook in names:
+                __import__(f"{hooks.__name__}.{hook}", fromlist=["install"]).install(module)
         except Exception as error:
             try:
-                from . import channel
+                from .core import channel
 
                 channel.fail(error)
             except Exception:
                 return
 
 
-watcher = ImportWatcher()
-
-
-def on_torch(torch: Any, seconds: float) -> None:
-    from . import loaders, script, steps, workers
-
-    script.install(torch, seconds)
-    loaders.install(torch)
-    workers.install(torch)
-    steps.install(torch)
-
-
-def on_spawn(spawn: Any, _seconds: float) -> None:
-    from . import rerun
-
-    rerun.install(spawn)
-
-
-def on_compiler(rules: Any, _seconds: float) -> None:
-    rules.add(__package__)  # torch.compile is to leave the probe's code alone.
-
-
-def start() -> None:
-    if watcher in sys.meta_path or not os.path.isdir(os.path.join(folder(), "messages")):
+def start(folder: str) -> None:
+    is_started = any(isinstance(finder, ImportWatcher) for finder in sys.meta_path)
+    if is_started or not os.path.isdir(os.path.join(folder, "messages")):
         return
+    waiting: dict[str, list[str]] = {}
+    for hook in sorted(name[:-3] for name in os.listdir(hooks.__path__[0]) if name[0] != "_"):
+        waiting.setdefault(hooks.TRIGGERS.get(hook, "torch"), []).append(hook)
+    watcher = ImportWatcher(waiting)
     sys.meta_path.insert(0, watcher)
-    watcher.watch("torch", on_torch)
-    watcher.watch("multiprocessing.spawn", on_spawn)
-    watcher.watch("torch._dynamo.trace_rules", on_compiler)
-
-
-def folder() -> str:
-    return os.path.dirname(os.path.dirname(__file__))
+    for name in waiting.keys() & sys.modules.keys():
+        watcher.install(name, sys.modules[name], 0.0)

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import os
 import shutil
 import time
 from dataclasses import dataclass, replace
@@ -11,9 +10,9 @@ from typing import Any
 from sprat import _core
 
 from .._log import Log, duration
-from ..tuning.choice import Chooser, Costs, Setting, workers_that_fit
+from ..tuning.choice import UNKNOWN_LENGTH, Chooser, Costs, Setting, workers_that_fit
 from ..tuning.snapshot import Snapshot
-from ..tuning.starting import start_context
+from ..tuning.starting import local_processes, start_method
 from . import _seeds
 from ._trial import Trial, obstacle_to_workers, snapshot_of
 from ._workers import Pool, Workers
@@ -23,7 +22,6 @@ _FIRST_WINDOW = 0.01
 _LONGEST_WINDOW = 2.0
 # An epoch of this many batches can afford to leave its first, a slow one, out of the measurement.
 _LONG_EPOCH = 200
-_UNKNOWN_LENGTH = 1000
 
 
 @dataclass
@@ -40,12 +38,6 @@ class Window:
     def costs(self) -> Costs:
         sums = self.busy, max(self.fetch - self.busy, 0.0), self.loop, self.loop_busy
         return Costs(*(seconds / self.batches for seconds in sums))
-
-
-def _processes_on_this_machine() -> int:
-    """torchrun's, each of which has a loader."""
-    count = os.environ.get("LOCAL_WORLD_SIZE", "")
-    return max(int(count), 1) if count.isdecimal() else 1
 
 
 def _free_shared_memory() -> float:
@@ -66,8 +58,8 @@ class AutoPool(Pool):
         self._log = log
         self._chooser = Chooser()
         self._setting = Setting(
-            cores=max(_core.usable_cores() // _processes_on_this_machine(), 1),
-            batches=_UNKNOWN_LENGTH,
+            cores=max(_core.usable_cores() // local_processes(), 1),
+            batches=UNKNOWN_LENGTH,
         )
         self._span = _FIRST_WINDOW
         self._seen = 0
@@ -82,7 +74,7 @@ class AutoPool(Pool):
         batches = self._setting.batches
         with contextlib.suppress(TypeError):  # A sampler need not have a length.
             batches = max(len(loader), 1)
-        forks = start_context(loader).get_start_method() == "fork"
+        forks = start_method(loader) == "fork"
         self._setting = replace(self._setting, batches=batches, forks=forks)
 
     def end_epoch(self) -> None:
@@ -108,7 +100,7 @@ class AutoPool(Pool):
     def end_trial(self, trial: Trial, loader: Any) -> None:
         self.wants_trial, self._tried = False, trial.snapshot
         self._obstacle = trial.obstacle(loader)
-        share = _processes_on_this_machine()
+        share = local_processes()
         most = workers_that_fit(
             _core.available_memory() // share,
             _free_shared_memory() / share,
@@ -133,7 +125,7 @@ class AutoPool(Pool):
         """Workers whose copy of the dataset is up to date. None if there can be none just now."""
         start = time.perf_counter()
         snapshot = snapshot_of(loader)
-        is_changed = self._copied is not None and not snapshot.matches(self._copied)
+        is_changed = self._copied is not None and snapshot.state != self._copied.state
         obstacle = obstacle_to_workers(loader, snapshot) if is_changed or not self._idle else ""
         if self._copied and snapshot.ambient != self._copied.ambient and not self._setting.forks:
             obstacle = "the script changes a class or a global, which spawned ones would not see"
@@ -144,7 +136,7 @@ class AutoPool(Pool):
             self.close()
         if is_changed:
             self._log.note("the dataset has changed, so workers start again whenever it does")
-        if self._tried is None or not snapshot.matches(self._tried):
+        if self._tried is None or snapshot.state != self._tried.state:
             self.wants_trial = True  # The change may have switched on what workers get wrong.
             return None
         kept = self._idle

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..tuning.bytecode import only_seeds
 from ..tuning.snapshot import Snapshot, take_snapshot
-from ..tuning.starting import spawn_obstacle, start_context
+from ..tuning.starting import spawn_obstacle, start_method
 from . import _seeds
 from ._workers import bytes_to_send
 
@@ -25,7 +25,7 @@ def obstacle_to_workers(loader: Any, snapshot: Snapshot) -> str:
         return "worker_init_fn does more than seed, so workers might give other items"
     if snapshot.obstacle:
         return f"the dataset holds {snapshot.obstacle}"
-    method = start_context(loader).get_start_method()
+    method = start_method(loader)
     obstacle = "" if method == "fork" else spawn_obstacle(snapshot.from_main)
     return obstacle and f"they would start by {method}, and {obstacle}"
 
@@ -58,6 +58,6 @@ class Trial:
             return self._obstacle
         if set(self._used_by_sampler) & set(_seeds.used_since(self._states)):
             return "the sampler and the loop share a generator, so the order would change"
-        if not snapshot_of(loader).matches(self.snapshot):
+        if snapshot_of(loader).state != self.snapshot.state:
             return "the dataset changes while it is read, and their copies would drift apart"
         return ""

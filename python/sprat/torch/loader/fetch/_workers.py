@@ -19,7 +19,7 @@ import torch.utils.data
 
 from .._overrides import is_plain
 from ..tuning.clock import queued_seconds
-from ..tuning.starting import start_context
+from ..tuning.starting import start_method
 from . import _seeds
 
 # Passing shared memory to another process costs as much as sending this through a pipe.
@@ -140,9 +140,7 @@ class _Feed:
 
 
 class Workers:
-    def __init__(
-        self, count: int, loader: Any, fetcher: Any, context: Any, seed: int, pin: bool
-    ) -> None:
+    def __init__(self, count: int, loader: Any, fetcher: Any, seed: int, pin: bool) -> None:
         """Returns when all are ready. Raises what starting them raises."""
         self.count = count
         self._feed = _Feed()
@@ -159,7 +157,7 @@ class Workers:
                 pin_memory=pin,
                 timeout=loader.timeout,
                 worker_init_fn=_start_worker,
-                multiprocessing_context=context,
+                multiprocessing_context=loader.multiprocessing_context or start_method(loader),
                 generator=torch.Generator().manual_seed(seed),
                 prefetch_factor=loader.prefetch_factor,
                 persistent_workers=True,
@@ -209,7 +207,7 @@ class Pool:
         if self._idle is not None and not (self._idle.count == self.count and self._idle.respond()):
             self.close()
         workers, self._idle = self._idle, None
-        return workers or Workers(self.count, loader, fetcher, start_context(loader), seed, pin)
+        return workers or Workers(self.count, loader, fetcher, seed, pin)
 
     def release(self, workers: Workers) -> None:
         if self._keeps_workers and self._idle is None and workers.count == self.count:

@@ -1,5 +1,7 @@
 """What a function's compiled code may do. Source files can be stale or absent; code cannot."""
 
+from __future__ import annotations
+
 import dis
 from functools import lru_cache
 from types import CodeType, FunctionType
@@ -60,8 +62,7 @@ def is_contained(code: CodeType) -> bool:
     exception. Given proxies for all three, it then does nothing that they do not see."""
     steps = list(dis.get_instructions(code))
     return all(
-        _is_contained(step, before, code)
-        for step, before in zip(steps, [None, *steps], strict=False)
+        _is_contained(step, before, code) for step, before in zip(steps, [None, *steps])
     ) and all(map(is_contained, _nested(code)))
 
 

@@ -1,15 +1,27 @@
-"""How many workers to use, given measurements. Nothing here reads a clock."""
+"""How many workers to use. Nothing here reads a clock.
+
+The loader cannot stop the loop, so it predicts each count's time from the batches that it fetches
+anyway (`Chooser`). The doctor can, and times each count (`search`). `fewest` picks for both.
+"""
+
+from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any, Callable
 
 # Seconds that it takes to pass a batch from a worker, on each side, and to copy a byte of it.
 _RECEIVE = 150e-6
 _SEND = 350e-6
 _PER_BYTE = 0.2e-9
+HANDOVER = _RECEIVE + _SEND
 # A change must promise to save this share of the time.
 _MARGIN = 0.05
+_TRIAL_MARGIN = 0.1  # Trials are short, and vary by more.
+_TRIAL_EPOCHS = 10  # Over which a trial spreads the start of persistent workers.
 _MOST_WORKERS = 64
+_MOST_PER_CORE = 8  # A worker that is blocked needs no core, so one core serves several.
+UNKNOWN_LENGTH = 1000  # Batches in an epoch.
 _MIB = 1 << 20
 
 
@@ -74,22 +86,25 @@ def start_seconds(workers: int, setting: Setting) -> float:
     return 3.0 * math.ceil(workers / setting.cores)  # Each imports torch.
 
 
+def fewest(seconds: list[float], margin: float) -> int:
+    """Of times in the order of their workers, the first that is within the margin of the best."""
+    enough = min(seconds) * (1 + margin)
+    return next(place for place, time in enumerate(seconds) if time <= enough)
+
+
 def choose(costs: Costs, setting: Setting, current: int, horizon: int) -> int:
     """The count that gets through the next `horizon` batches soonest, or one nearly as good:
     the current one for preference, and else the smallest."""
-    # A worker that is blocked needs no core, so one core serves several.
-    per_core = min(8.0, costs.fetch / costs.busy) if costs.busy else 8.0
+    per_core = min(_MOST_PER_CORE, costs.fetch / costs.busy if costs.busy else math.inf)
     most = min(round(setting.cores * per_core), setting.most_workers, _MOST_WORKERS)
 
     def total(workers: int) -> float:
         start = 0.0 if workers == current else start_seconds(workers, setting)
         return start + horizon * step_seconds(workers, costs, setting)
 
-    totals = {workers: total(workers) for workers in range(most + 1)}
-    best = min(totals.values())
-    if total(current) * (1 - _MARGIN) <= best:
-        return current
-    return next(workers for workers, time in totals.items() if time * (1 - _MARGIN / 2) <= best)
+    totals = [total(workers) for workers in range(most + 1)]
+    is_settled = total(current) * (1 - _MARGIN) <= min(totals)
+    return current if is_settled else fewest(totals, _MARGIN / 2)
 
 
 class Chooser:
@@ -119,3 +134,33 @@ class Chooser:
                 return 0
         # A loop is taken to go on for two epochs, or for twice as long as it has.
         return choose(costs, setting, current, 2 * max(setting.batches, seen))
+
+
+def trial_seconds(trial: dict[str, Any]) -> float:
+    """What a batch costs, by a trial as the doctor records it."""
+    if "error" in trial:
+        return math.inf
+    seconds: float = trial["batch_seconds"]
+    if trial["workers"] == 0:
+        # Workers also let the loop compute meanwhile, which a trial does not show.
+        return seconds * 1.25 if seconds > 4 * HANDOVER else seconds
+    start = trial["start_seconds"] if trial["persistent"] else 0.0
+    return seconds + float(start / (_TRIAL_EPOCHS * (trial["length"] or UNKNOWN_LENGTH)))
+
+
+def search(measure: Callable[[int], float], cores: int, thorough: bool) -> None:
+    """Measures twice the workers while that helps. A thorough search forgives one miss."""
+    workers, best, misses = 1, math.inf, 0
+    while workers <= min(_MOST_WORKERS, _MOST_PER_CORE * cores):
+        latest = measure(workers)
+        misses = 0 if latest * (1 + _TRIAL_MARGIN) < best else misses + 1
+        best = min(best, latest)
+        if misses > (thorough and workers < cores):
+            break
+        workers = cores if workers < cores < 2 * workers else 2 * workers
+
+
+def best_trial(trials: list[dict[str, Any]]) -> dict[str, Any]:
+    """Of two with one count, the earlier unless it is too slow."""
+    ordered = sorted(trials, key=lambda trial: trial["workers"])
+    return ordered[fewest(list(map(trial_seconds, ordered)), _TRIAL_MARGIN)]

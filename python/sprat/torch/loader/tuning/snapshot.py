@@ -4,59 +4,61 @@ Pickle does the walking, into a checksum. It already knows every container, and 
 objects that have no meaningful copy, such as open files and connections.
 """
 
+from __future__ import annotations
+
+import copyreg
 import ctypes
+import io
 import math
 import mmap
 import pickle
 import random
-import site
 import sys
-import sysconfig
 import threading
 import time
 import zlib
 from dataclasses import dataclass, field
+from functools import lru_cache
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-import numpy as np
 import torch
-from torch.utils.data import Dataset
 
 from .bytecode import names_in
+from .libraries import is_library
 
 _CHECKED_BYTES = 1 << 30
 _BLOCK_BYTES = 1 << 20
-_LIBRARIES = (
-    *{sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")},
-    *site.getsitepackages(),
-    site.getusersitepackages(),
-)
 _HARMLESS = (type(threading.Lock()), type(threading.RLock()), mmap.mmap)
-_GLOBAL_GENERATORS = (
-    vars(random)["_inst"],
-    vars(np.random.mtrand)["_rand"],
-    torch.default_generator,
-)
+# Their objects that pickle refuses are handles, which two processes cannot read through at once.
+_HANDLE_PACKAGES = {"h5py", "netCDF4", "socket", "sqlite3", "tables", "lmdb", "psycopg2", "pymongo"}
+
+
+def _size(array: Any) -> int:
+    is_tensor = isinstance(array, torch.Tensor)  # It has nbytes from torch 2.1.
+    return int(array.numel() * array.element_size() if is_tensor else array.nbytes)
 
 
 def checksum(array: Any) -> int:
     """Of a CPU tensor's or an array's values. Past 1 GiB, of that much in evenly spread blocks."""
-    if array.nbytes <= _BLOCK_BYTES or array.ndim == 0:
-        return zlib.crc32(_bytes_of(array))
-    rows = max(1, len(array) * _BLOCK_BYTES // array.nbytes)
+    size = _size(array)
+    if size <= _BLOCK_BYTES or array.ndim == 0:
+        return _crc(array, 0)
+    rows = max(1, len(array) * _BLOCK_BYTES // size)
     total = 0
-    for start in range(0, len(array), rows * -(-array.nbytes // _CHECKED_BYTES)):
-        total = zlib.crc32(_bytes_of(array[start : start + rows]), total)
+    for start in range(0, len(array), rows * -(-size // _CHECKED_BYTES)):
+        total = _crc(array[start : start + rows], total)
     return total
 
 
-def _bytes_of(array: Any) -> Any:
-    if isinstance(array, np.ndarray):
-        return array.tobytes()
-    flat = array.detach().resolve_conj().resolve_neg().contiguous()
+def _crc(array: Any, total: int) -> int:
+    if not isinstance(array, torch.Tensor):
+        return zlib.crc32(array.tobytes(), total)
+    flat = array.detach().contiguous()
+    if hasattr(flat, "resolve_neg"):  # From torch 1.10.
+        flat = flat.resolve_conj().resolve_neg()
     # Tensor.numpy() would pin the storage's size for good, and knows no bfloat16.
-    return ctypes.string_at(flat.data_ptr(), flat.nbytes)
+    return zlib.crc32((ctypes.c_char * _size(flat)).from_address(flat.data_ptr()), total)
 
 
 @dataclass
@@ -65,21 +67,37 @@ class Snapshot:
     ambient: int = 0  # And of the class attributes and globals that their code uses.
     array_bytes: int = 0
     object_bytes: int = 0  # The rest, as pickled.
-    obstacle: str = ""  # Something held that another process cannot use.
+    obstacle: str = ""  # The first thing held that another process cannot use.
+    holds_handle: bool = False  # Whether any such thing is an open file or connection.
     from_main: dict[str, object] = field(default_factory=dict)  # The script's names that it needs.
 
-    def matches(self, other: "Snapshot") -> bool:
-        return (self.own, self.ambient, self.obstacle) == (other.own, other.ambient, other.obstacle)
+    @property
+    def state(self) -> tuple[int, int, str]:
+        """What to compare with another's."""
+        return self.own, self.ambient, self.obstacle
 
 
 def _is_script_code(module_name: object) -> bool:
     """Whether a module is the user's own, as opposed to an installed library."""
     if module_name == "__main__":
         return True
-    if not isinstance(module_name, str) or module_name.partition(".")[0] == "sprat":
-        return False
-    path = getattr(sys.modules.get(module_name), "__file__", None)
-    return path is not None and not path.startswith(_LIBRARIES)
+    path = getattr(sys.modules.get(str(module_name)), "__file__", None)
+    return path is not None and not is_library(path)
+
+
+@lru_cache(maxsize=1024)
+def _may_hide_state(kind: type) -> bool:
+    """A class's own __getstate__ may leave out the very handle that a fork would share."""
+    if issubclass(kind, torch.utils.data.Dataset):
+        return True
+    author = getattr(getattr(kind, "__getstate__", None), "__module__", None)
+    return _is_script_code(author) and not issubclass(kind, (dict, list, type))
+
+
+def _is_handle(value: object) -> bool:
+    if isinstance(value, io.IOBase):
+        return not value.closed
+    return type(value).__module__.partition(".")[0] in _HANDLE_PACKAGES
 
 
 class _Checksum:
@@ -95,36 +113,54 @@ class _Checksum:
 
 
 class _Walker(pickle.Pickler):
-    def __init__(self, sink: _Checksum, snapshot: Snapshot, seconds: float) -> None:
+    def __init__(self, sink: _Checksum, seconds: float, reads_arrays: bool) -> None:
         super().__init__(sink, protocol=5)
-        self.snapshot = snapshot
+        self.snapshot = Snapshot()
         self.code: list[Any] = []  # The script's classes and functions, still to be looked into.
-        self.last: type = object
+        self.last: object = None
         self._deadline = time.perf_counter() + seconds
+        self._reads_arrays = reads_arrays
+        self._ndarray: Any = getattr(sys.modules.get("numpy"), "ndarray", ())
+        self._memmap: Any = getattr(sys.modules.get("numpy"), "memmap", ())
+        numpys = getattr(sys.modules.get("numpy.random.mtrand"), "_rand", None)
+        self._global_generators = {
+            *map(id, (vars(random)["_inst"], numpys, torch.default_generator))
+        }
 
     def reducer_override(self, value: Any) -> Any:
         if value is tuple:
             return NotImplemented
         if time.perf_counter() > self._deadline:
-            raise _Obstacle("too much to check for changes in each epoch")
-        self.last = type(value)
-        if isinstance(value, Dataset) and hasattr(value, "__dict__"):
-            # Its own __getstate__ may leave out the very handle that a fork would share.
-            return tuple, ((type(value),),), vars(value)
+            raise _OutOfTime
+        self.last, kind = value, type(value)
         summary = self._summary(value)
-        return NotImplemented if summary is None else (tuple, (summary,))
+        if summary is not None:
+            return tuple, (summary,)
+        if _may_hide_state(kind) and hasattr(value, "__dict__"):
+            return tuple, ((kind,),), vars(value)
+        try:
+            reduce = copyreg.dispatch_table.get(kind)
+            return reduce(value) if reduce else value.__reduce_ex__(5)
+        except Exception:  # Whatever the object's own __reduce__ chose to raise.
+            return tuple, (self.refuse(value),)
+
+    def refuse(self, value: object, words: str = "") -> tuple[int]:
+        """Notes an obstacle. The walk goes on, and knows the object by its identity."""
+        words = words or f"an object that cannot be copied ({type(value).__name__})"
+        self.snapshot.obstacle = self.snapshot.obstacle or words
+        self.snapshot.holds_handle |= _is_handle(value)
+        return (id(value),)
 
     def _summary(self, value: Any) -> tuple[Any, ...] | None:
         if isinstance(value, torch.Tensor):
             return self._tensor(value)
-        if isinstance(value, _HARMLESS) or any(value is shared for shared in _GLOBAL_GENERATORS):
+        if isinstance(value, _HARMLESS) or id(value) in self._global_generators:
             return (id(value),)
-        if isinstance(value, np.memmap) and value.mode not in (None, "c"):
+        if isinstance(value, self._memmap) and value.mode not in (None, "c"):
             return value.ctypes.data, value.shape, value.strides  # Workers see the file itself.
-        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            self.snapshot.array_bytes += value.nbytes
-            return value.shape, value.dtype.str, checksum(value)
-        if isinstance(value, type | FunctionType):
+        if isinstance(value, self._ndarray) and not value.dtype.hasobject:
+            return self._values(value, value.dtype.str)
+        if isinstance(value, (type, FunctionType)):
             if _is_script_code(value.__module__):
                 self.code.append(value)
             return (id(value),)
@@ -136,19 +172,23 @@ class _Walker(pickle.Pickler):
             type(value).__module__ == "functools" and hasattr(value, "cache_info")
         ):
             return (id(value),)  # Made to be shared, or a cache that changes no result.
-        if isinstance(value, ctypes.Array | ctypes._SimpleCData) and hasattr(value, "_wrapper"):
+        if isinstance(value, (ctypes.Array, ctypes._SimpleCData)) and hasattr(value, "_wrapper"):
             return (id(value),)  # A multiprocessing.RawValue or RawArray.
         return None
 
     def _tensor(self, tensor: torch.Tensor) -> tuple[Any, ...] | None:
-        if not tensor.is_cpu:
-            raise _Obstacle(f"a tensor on {tensor.device}")
-        if tensor.layout is not torch.strided or tensor.is_nested or tensor.is_quantized:
+        if tensor.device.type != "cpu":
+            return self.refuse(tensor, f"a tensor on {tensor.device}")
+        is_nested = getattr(tensor, "is_nested", False)
+        if tensor.layout is not torch.strided or is_nested or tensor.is_quantized:
             return None
         if tensor.is_shared():  # type: ignore[no-untyped-call]
             return tensor.data_ptr(), tuple(tensor.shape), tensor.stride()
-        self.snapshot.array_bytes += tensor.nbytes
-        return tuple(tensor.shape), str(tensor.dtype), checksum(tensor)
+        return self._values(tensor, str(tensor.dtype))
+
+    def _values(self, array: Any, dtype: str) -> tuple[Any, ...]:
+        self.snapshot.array_bytes += _size(array)
+        return tuple(array.shape), dtype, checksum(array) if self._reads_arrays else 0
 
     def used_by(self, code: Any) -> list[Any]:
         """What a class or a function of the script's reads, other than its arguments."""
@@ -171,7 +211,7 @@ class _Walker(pickle.Pickler):
         return used
 
 
-class _Obstacle(Exception):
+class _OutOfTime(Exception):
     pass
 
 
@@ -181,7 +221,7 @@ def _is_filled(cell: Any) -> bool:
 
 def _unwrapped(name: str, member: Any) -> Any:
     """A class member as far as it bears on fetching. The constructor has already run."""
-    if isinstance(member, staticmethod | classmethod):
+    if isinstance(member, (staticmethod, classmethod)):
         return member.__func__
     if isinstance(member, property):
         return member.fget
@@ -191,17 +231,21 @@ def _unwrapped(name: str, member: Any) -> Any:
     return None if is_machinery else member
 
 
-def take_snapshot(*objects: object, seconds: float = math.inf) -> Snapshot:
-    snapshot, sink = Snapshot(), _Checksum()
-    walker = _Walker(sink, snapshot, seconds)
+def take_snapshot(
+    *objects: object, seconds: float = math.inf, reads_arrays: bool = True
+) -> Snapshot:
+    """Without `reads_arrays` it is quicker, and serves only to find obstacles."""
+    sink = _Checksum()
+    walker = _Walker(sink, seconds, reads_arrays)
+    snapshot = walker.snapshot
     try:
         walker.dump(objects)
         snapshot.own, sink.value = sink.value, 0
         while walker.code:
             walker.dump(walker.used_by(walker.code.pop()))
-    except _Obstacle as obstacle:
-        snapshot.obstacle = str(obstacle)
-    except Exception:  # Whatever the object's own __reduce__ chose to raise.
-        snapshot.obstacle = f"an object that cannot be copied ({walker.last.__name__})"
+    except _OutOfTime:
+        walker.refuse(None, "too much to check for changes in each epoch")
+    except Exception:  # Pickle's own refusals, and those of code that a __reduce__ hands it.
+        walker.refuse(walker.last)
     snapshot.ambient, snapshot.object_bytes = sink.value, sink.size
     return snapshot

@@ -1,12 +1,15 @@
-"""Whether a worker that starts afresh, by spawn or forkserver, would break the script.
+"""How workers start, and whether that would break the script.
 
-Such a worker runs the script's top level again, less `if __name__ == "__main__":`, and then
-unpickles the dataset.
+One that starts afresh, by spawn or forkserver, runs the script's top level again, less
+`if __name__ == "__main__":`, and then unpickles the dataset.
 """
+
+from __future__ import annotations
 
 import ast
 import logging
 import multiprocessing
+import os
 import re
 import sys
 import threading
@@ -15,23 +18,30 @@ from pathlib import PurePath
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
-import numpy as np
 import torch
 
 # What the top level makes again just as it is now, unless the name has been bound to another.
 _IMMUTABLE = (
     *(type(None), int, float, str, bytes, PurePath, re.Pattern, torch.dtype, torch.device),
-    *(type, FunctionType, BuiltinFunctionType, np.ufunc, ModuleType, logging.Logger),
+    *(type, FunctionType, BuiltinFunctionType, ModuleType, logging.Logger),
 )
-_GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
+_GUARDS = {
+    ast.dump(ast.parse(test, mode="eval").body)
+    for test in ("__name__ == '__main__'", "'__main__' == __name__")
+}
 
 
-def start_context(loader: Any) -> Any:
-    """How workers would start. Asking does not stop the script from setting a method later."""
-    method = multiprocessing.get_start_method(allow_none=True)
-    return loader.multiprocessing_context or torch.multiprocessing.get_context(
-        method or multiprocessing.get_all_start_methods()[0]
-    )
+def start_method(loader: Any) -> str:
+    """Asking multiprocessing outright would stop the script from setting one later."""
+    context = loader.multiprocessing_context or multiprocessing
+    chosen = context.get_start_method(allow_none=True)
+    return str(chosen or multiprocessing.get_all_start_methods()[0])
+
+
+def local_processes() -> int:
+    """torchrun's on this machine, each of which has a loader."""
+    count = os.environ.get("LOCAL_WORLD_SIZE", "")
+    return max(int(count), 1) if count.isdecimal() else 1
 
 
 def spawn_obstacle(from_main: dict[str, object]) -> str:
@@ -53,9 +63,7 @@ def script_obstacle(source: str, line: int, from_main: dict[str, object]) -> str
     """The same, for a script whose top level has reached this line."""
     script = ast.parse(source)
     guards = [
-        node
-        for node in script.body
-        if isinstance(node, ast.If) and ast.unparse(node.test) in _GUARDS
+        node for node in script.body if isinstance(node, ast.If) and ast.dump(node.test) in _GUARDS
     ]
     if not any(guard.lineno <= line <= (guard.body[-1].end_lineno or 0) for guard in guards):
         return 'the loop is not under `if __name__ == "__main__":`'
@@ -74,13 +82,13 @@ def _unavailable(name: str) -> str:
 def _is_immutable(value: object) -> bool:
     if type(value) is tuple:
         return all(map(_is_immutable, value))
-    return isinstance(value, _IMMUTABLE)
+    return isinstance(value, (_IMMUTABLE, getattr(sys.modules.get("numpy"), "ufunc", ())))
 
 
 def _bound_by(node: ast.AST) -> list[str]:
     if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
         return [node.id]
-    if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+    if isinstance(node, (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)):
         return [node.name]
     if isinstance(node, ast.alias):
         return [node.asname or node.name.partition(".")[0]]

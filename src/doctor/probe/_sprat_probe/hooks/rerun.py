@@ -9,7 +9,8 @@ import sys
 import time
 from typing import Any, Callable
 
-from . import channel, clock, source
+from ..core import channel, clock, source
+from ..tuning import libraries
 
 CODE = (".py", ".pyc", ".so", ".pyd", ".dll", ".dylib", ".pth")
 MOST_FILES = 16
@@ -42,11 +43,11 @@ class Rerun:
         path = os.path.abspath(os.fsdecode(name))
         if path in self.files or len(self.files) >= MOST_FILES or not os.path.isfile(path):
             return
-        if path.endswith(CODE) or path.startswith(self.system) or source.is_library(path):
+        if path.endswith(CODE) or path.startswith(self.system) or libraries.is_library(path):
             return
         top_levels = [frame for frame in source.callers() if frame.f_code.co_name == "<module>"]
         # A library that reads its settings as it is imported is not the script's doing.
-        if top_levels and not source.is_library(top_levels[0].f_code.co_filename):
+        if top_levels and not libraries.is_library(top_levels[0].f_code.co_filename):
             self.files[path] = {
                 "name": os.path.basename(path),
                 "bytes": os.path.getsize(path),

@@ -9,7 +9,8 @@ import time
 import weakref
 from typing import Any
 
-from . import channel, graph, script, source, syncs, tuning, workers
+from ..core import channel, script, source
+from ..measure import graph, syncs
 
 STUDIED = frozenset({1, 2, 32, 512, 8192})
 
@@ -60,17 +61,18 @@ def study(losses: Any) -> None:
 @channel.guarded
 def look_at_step(losses: Any, now: float) -> None:
     if script.MODE == "try":
-        tuning.end_process()
+        script.end_process()
     current = script.current
     if current.steps > 2:  # The step before: the one that made this look due tends to be long.
         current.sample_step(current.last_length)
     if syncs.window is not None:
         syncs.window.count_step()
-    current.weigh(now)
+    current.measure_memory(now)
     current.worked(now, now)
     if current.steps in STUDIED:
         study(losses)
-    current.step_due = now + script.GLANCE if current.steps > 32 and syncs.window is None else 0.0
+    is_routine = current.steps > 32 and syncs.window is None
+    current.step_due = now + script.SAMPLE_PERIOD if is_routine else 0.0
 
 
 def install(torch: Any) -> None:
@@ -81,7 +83,7 @@ def install(torch: Any) -> None:
     def backward(*arguments: Any, **keywords: Any) -> Any:
         global depth
         current = script.current
-        if depth == 0 and not workers.inside:
+        if depth == 0 and not script.in_worker:
             now = time.perf_counter()
             moment = now - current.waited - current.trial_seconds
             current.steps += 1

@@ -7,9 +7,13 @@ import threading
 import time
 import weakref
 from itertools import islice
-from typing import Any, Hashable
+from typing import TYPE_CHECKING, Any, Callable, Hashable
 
-from . import channel, clock, script, source, tuning, workers
+from ..core import channel, clock, script, source
+from ..tuning import starting
+
+if TYPE_CHECKING:  # Most runs only watch, and need not load it.
+    from ..measure import retuning
 
 MOST_LOADERS = 32
 sites: weakref.WeakKeyDictionary[Any, source.Site] = weakref.WeakKeyDictionary()
@@ -22,7 +26,7 @@ class Loader:
         self.index = index
         self.place = source.place(site)
         self.settings: dict[str, Any] = {}
-        self.choice: tuning.Choice | None = None
+        self.tuning: retuning.Tuning | None = None
         self.thread = threading.get_ident()
         self.epochs = self.starts = self.batches = self.batch_bytes = 0
         self.start_seconds = self.first_wait_seconds = 0.0
@@ -34,7 +38,7 @@ class Loader:
     def describe(self, step_thread: int) -> dict[str, Any]:
         return {
             **self.settings,
-            **(self.choice.describe() if self.choice else {}),
+            **({"tuning": self.tuning.describe()} if self.tuning else {}),
             "place": self.place,
             "background": self.thread not in (step_thread, threading.main_thread().ident),
             "epochs": self.epochs,
@@ -63,6 +67,7 @@ class Epoch:
         self.waiting = self.finished = False
         self.due = 0.0 if fresh else loader.due  # From then on, a batch is followed closely.
         self.close = False
+        self.after_iter: Callable[[], Any] | None = None
 
     def charge(self) -> float:
         now = time.perf_counter()
@@ -72,7 +77,10 @@ class Epoch:
 
     @channel.guarded
     def opened(self, iterator: Any) -> None:
-        workers.announce(None)
+        if self.after_iter is not None:
+            self.after_iter()
+            self.after_iter = None
+        script.inherited()["sprat_loader"] = None
         self.loader.epochs += 1
         if self.fresh:
             self.loader.starts += 1
@@ -114,7 +122,7 @@ class Epoch:
                 loader.wait_cpu_seconds += used * (loader.batches - loader.followed)
                 loader.followed = loader.batches
         if close and self.cold_batches == 0 and loader.batches > 16:
-            self.due = loader.due = self.returned + script.GLANCE
+            self.due = loader.due = self.returned + script.SAMPLE_PERIOD
         script.current.worked(self.began, self.returned)
         if isinstance(error, Exception) and not isinstance(error, StopIteration):
             script.current.facts["error"] = channel.describe(error)
@@ -147,7 +155,7 @@ def bytes_in(batch: Any, depth: int = 4) -> int:
 def length_of(loader: Any) -> int:
     """Rows, or 0 if that is unknown. Asking a stream has side effects."""
     try:
-        return 0 if tuning.is_stream(loader) else len(loader.dataset)
+        return 0 if script.is_stream(loader) else len(loader.dataset)
     except Exception:
         return 0
 
@@ -167,9 +175,9 @@ def settings_of(loader: Any) -> dict[str, Any]:
         "prefetch": int(getattr(loader, "prefetch_factor", 2) or 0),
         "pinned": bool(loader.pin_memory),
         "shuffled": not isinstance(loader.sampler, data.SequentialSampler),
-        "stream": tuning.is_stream(loader),
+        "stream": script.is_stream(loader),
         "per_item": loader.batch_sampler is not None and not getattr(dataset, "__getitems__", None),
-        "start_method": tuning.start_method(loader),
+        "start_method": starting.start_method(loader),
     }
 
 
@@ -186,13 +194,15 @@ def record_of(loader: Any) -> Loader:
 
 def try_workers(first: Any) -> None:
     """Ends the process. The first loader to be used may be for validation, so larger ones count."""
+    from ..measure import retuning
+
     larger = [loader for loader in sites if length_of(loader) > length_of(first)]
     for loader in [first, *sorted(larger, key=length_of, reverse=True)[:2]]:
         record = record_of(loader)
-        if record.choice is None:
+        if record.tuning is None:
             record.settings = settings_of(loader)
-            record.choice = tuning.survey(loader)
-    tuning.end_process()
+            record.tuning = retuning.Tuning(loader, thorough=True)
+    script.end_process()
 
 
 @channel.guarded
@@ -206,26 +216,30 @@ def begin_epoch(loader: Any) -> Epoch | None:
     if script.MODE == "try":
         try_workers(loader)
     record = record_of(loader)
+    after_iter = None
     if script.MODE == "apply":
-        record.choice = record.choice or tuning.choose(loader)
-        record.choice.apply(loader)
+        from ..measure import retuning
+
+        record.tuning = record.tuning or retuning.Tuning(loader, thorough=False)
+        after_iter = record.tuning.apply(loader)
     record.settings = settings_of(loader)
     count = record.settings["workers"]
     reused = record.settings["persistent"] and getattr(loader, "_iterator", None) is not None
     epoch = Epoch(record, count, fresh=count > 0 and not reused)
+    epoch.after_iter = after_iter
     if record.epochs == 0:
         script.current.send()
     epoch.began = time.perf_counter()
     # Timing a worker adds to its start, so of those that start all the time a sample is enough.
     if epoch.fresh and (record.starts < 3 or epoch.began > record.timing_due):
         record.timing_due = epoch.began + 3
-        workers.announce((script.current.name, record.index))
+        script.inherited()["sprat_loader"] = script.current.name, record.index
     return epoch
 
 
 @channel.guarded
 def note_site(loader: Any) -> None:
-    if isinstance(loader, Hashable) and not workers.inside:
+    if isinstance(loader, Hashable) and not script.in_worker:
         sites[loader] = source.caller()
 
 
@@ -248,14 +262,13 @@ def install(torch: Any) -> None:
 
     @functools.wraps(plain_iter)
     def iterate(self: Any) -> Any:
-        epoch = None if workers.inside else begin_epoch(self)
+        epoch = None if script.in_worker else begin_epoch(self)
         try:
             iterator = plain_iter(self)
         except BaseException as error:
             channel.hide_frame(error)
             raise
         if epoch is not None:
-            tuning.after_iter()
             epoch.opened(iterator)
         return iterator
 

@@ -3,28 +3,15 @@
 from __future__ import annotations
 
 import functools
-import multiprocessing
 import time
 from typing import Any
 
-from . import channel, clock
-
-inside = False  # Whether this process is a worker.
-
-
-def inherited() -> dict[str, Any]:
-    """Plain data that multiprocessing hands to a new process, however it is started."""
-    return vars(multiprocessing.current_process())["_config"]  # type: ignore[no-any-return]
-
-
-def announce(loader: tuple[str, int] | None) -> None:
-    """Tells the workers that are about to start whose they are."""
-    inherited()["sprat_loader"] = loader
+from ..core import channel, clock, script
 
 
 class Worker:
-    def __init__(self, script: str, loader: int) -> None:
-        self.owner = {"script": script, "loader": loader}
+    def __init__(self, process: str, loader: int) -> None:
+        self.owner = {"script": process, "loader": loader}
         self.fetch = clock.FetchClock()
         self.made = 0
         self.cpu = time.process_time()
@@ -75,9 +62,8 @@ def time_fetches(fetcher: Any, worker: Worker) -> None:
 
 @channel.guarded
 def become_worker(utilities: Any) -> Worker | None:
-    global inside
-    inside = True
-    owner = inherited().get("sprat_loader")
+    script.in_worker = True
+    owner = script.inherited().get("sprat_loader")  # The hook on loaders says whose it is.
     if owner is None:
         return None
     worker = Worker(*owner)

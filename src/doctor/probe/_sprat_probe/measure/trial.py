@@ -16,7 +16,8 @@ import warnings
 from types import FrameType
 from typing import Any
 
-from . import channel, script, state
+from ..core import channel, script
+from ..tuning import snapshot, starting
 
 PATIENCE = 300.0  # Seconds after which a trial counts as stuck.
 
@@ -29,6 +30,11 @@ def configure(loader: Any, workers: int, persistent: bool) -> None:
         settings["timeout"] = 0
     elif not settings.get("prefetch_factor"):
         settings["prefetch_factor"] = 2
+
+
+def state_of(loader: Any) -> object:
+    """Of all that a worker gets a copy of."""
+    return snapshot.take_snapshot(loader.dataset, loader.collate_fn).state
 
 
 def batches_in(loader: Any) -> int:
@@ -72,7 +78,7 @@ def dependence(loader: Any) -> str:
         if event == "call" and frame.f_code is data.get_worker_info.__code__ and frame.f_back:
             asked.append(frame.f_back.f_globals["__name__"])
 
-    before = state.fingerprint(loader)
+    before = state_of(loader)
     sys.setprofile(watch)
     try:
         list(itertools.islice(loader, 1))
@@ -81,7 +87,7 @@ def dependence(loader: Any) -> str:
     list(itertools.islice(loader, 1))
     if any(not module.startswith("torch.utils.data._utils") for module in asked):
         return "worker_info"
-    return "stateful" if state.fingerprint(loader) != before else ""
+    return "stateful" if state_of(loader) != before else ""
 
 
 def can_fork() -> bool:
@@ -126,8 +132,9 @@ def in_child(pipe: Any, original: Any, settings: dict[str, Any], seconds: float)
     pipe.send(result)
 
 
-def run(loader: Any, settings: dict[str, Any], seconds: float) -> dict[str, Any]:
-    """`settings` has workers, persistent and start_method."""
+def run(loader: Any, workers: int, persistent: bool, seconds: float) -> dict[str, Any]:
+    method = starting.start_method(loader)
+    settings = {"workers": workers, "persistent": persistent, "start_method": method}
     context: Any = multiprocessing.get_context("fork" if can_fork() else "spawn")
     given = loader if can_fork() else packed(loader)
     receiver, sender = context.Pipe(duplex=False)

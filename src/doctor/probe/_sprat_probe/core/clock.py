@@ -2,36 +2,25 @@
 
 from __future__ import annotations
 
-import os
 import threading
 import time
+
+from ..tuning import clock
 
 cpu = getattr(time, "thread_time", time.process_time)
 
 
-def scheduled(folder: str) -> tuple[float, float]:
-    """Seconds for which a thread has run, and waited for a core. 0 if the system does not say."""
-    if os.name == "nt":
-        return 0.0, 0.0
-    try:
-        with open(folder + "/schedstat", "rb", buffering=0) as file:
-            ran, queued = file.read(80).split()[:2]
-        return int(ran) * 1e-9, int(queued) * 1e-9
-    except (OSError, ValueError):
-        return 0.0, 0.0
-
-
 def unqueued() -> float:
     """A clock that other programs' load does not advance."""
-    return time.perf_counter() - scheduled("/proc/thread-self")[1]
+    return time.perf_counter() - clock.queued_seconds()
 
 
 def crowded_out() -> float:
     """Seconds that this thread has waited for a core, or may have waited for Python's lock."""
     own = threading.current_thread()
     others = [each for each in threading.enumerate() if each is not own][:4]
-    seconds = sum(sum(scheduled(f"/proc/self/task/{each.native_id}")) for each in others)
-    return seconds + scheduled("/proc/thread-self")[1]
+    seconds = sum(sum(clock.scheduled(f"/proc/self/task/{each.native_id}")) for each in others)
+    return seconds + clock.queued_seconds()
 
 
 class FetchClock:

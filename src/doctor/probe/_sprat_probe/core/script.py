@@ -3,30 +3,29 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
+import multiprocessing
 import os
 import sys
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any, NoReturn
 
 from . import channel, clock, memory
-
-if TYPE_CHECKING:
-    from .loaders import Loader
 
 MODE = os.environ.get("SPRAT_DOCTOR_MODE", "watch")
 # Between two steps the caches forget the probe's code, and each call of it costs microseconds. So
 # batches and steps are looked at closely only this many seconds apart, and else only counted.
-GLANCE = 0.05
+SAMPLE_PERIOD = 0.05
 
 
 class Script:
     def __init__(self) -> None:
         self.name = f"{os.getpid()}-{time.time_ns()}"
-        self.loaders: dict[Any, Loader] = {}
+        self.loaders: dict[Any, Any] = {}  # Each can `describe` itself.
         self.facts: dict[str, Any] = {}  # What the other modules have found out.
         self.loop_start: float | None = None
         self.loop_end = 0.0
-        self.due = self.weighing_due = 0.0
+        self.due = self.memory_due = 0.0
         self.waited = 0.0  # For any loader.
         self.trial_seconds = 0.0
 
@@ -56,14 +55,14 @@ class Script:
                 del self.step_times[::2]
                 self.step_stride = self.step_stride * 2 + 1  # Odd, so that steps may alternate.
 
-    def weigh(self, now: float) -> None:
+    def measure_memory(self, now: float) -> None:
         """Always at the same point of a step, so that readings can be compared."""
-        if now < self.weighing_due:
+        if now < self.memory_due:
             return
         self.facts["allocated"] = memory.allocated()
         if "gpu" in self.facts:
             self.facts["gpu_heap"] = torch.cuda.memory_allocated(self.facts["gpu"])
-        self.weighing_due = now + max(channel.PERIOD, 300 * (time.perf_counter() - now))
+        self.memory_due = now + max(channel.PERIOD, 300 * (time.perf_counter() - now))
 
     def send(self) -> None:
         body = {**library, **self.facts, "name": self.name, "steps": self.steps}
@@ -86,6 +85,16 @@ torch: Any = None
 imported = time.perf_counter()
 library: dict[str, Any] = {}
 current = Script()
+in_worker = False  # Whether this process is a loader's worker.
+
+
+def inherited() -> dict[str, Any]:
+    """Plain data that multiprocessing hands to a new process, however it is started."""
+    return vars(multiprocessing.current_process())["_config"]  # type: ignore[no-any-return]
+
+
+def is_stream(loader: Any) -> bool:
+    return isinstance(loader.dataset, torch.utils.data.IterableDataset)
 
 
 @channel.guarded
@@ -96,12 +105,23 @@ def finish() -> None:
     current.send()
 
 
+def end_process() -> NoReturn:
+    """Runs none of the script's handlers: one might save an untrained model over a good one."""
+    current.facts["ended_early"] = True
+    current.steps = 0
+    current.send()
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(Exception):
+            stream.flush()
+    os._exit(0)
+
+
 def start_afresh() -> None:
     global current
     current = Script()
 
 
-def install(module: Any, import_seconds: float) -> None:
+def begin(module: Any, import_seconds: float) -> None:
     global torch
     torch = module
     architectures = getattr(torch._C, "_cuda_getArchFlags", lambda: "")()

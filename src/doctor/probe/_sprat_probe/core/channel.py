@@ -12,12 +12,10 @@ import os
 import time
 from typing import Any, Callable, TypeVar, cast
 
-from . import boot
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 PERIOD = 0.25  # Seconds between routine messages.
-FOLDER = os.path.join(boot.folder(), "messages")
+FOLDER = os.path.normpath(os.path.join(__file__, "..", "..", "..", "messages"))
 
 active = True  # Once false, every hook only calls what it wraps.
 last_path = ""

@@ -6,7 +6,8 @@ import functools
 import sys
 from typing import Any
 
-from . import channel, script, source
+from ..core import channel, script, source
+from ..tuning import libraries
 
 HOST = "cpu"  # Reading a tensor there waits for nothing.
 STEPS = 6
@@ -43,7 +44,7 @@ class Window:
     def note(self, site: source.Site, name: str, arguments: tuple[Any, ...], result: Any) -> None:
         if name != "synchronize" and arguments[0].device.type == HOST:
             return
-        if (name != "to" or result.device.type == HOST) and not source.is_library(site[0]):
+        if (name != "to" or result.device.type == HOST) and not libraries.is_library(site[0]):
             self.calls.setdefault((site, name), set()).add(self.steps)
 
     def count_step(self) -> None:

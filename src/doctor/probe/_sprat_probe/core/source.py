@@ -9,23 +9,12 @@ import sys
 from types import FrameType
 from typing import Any, Iterator, Tuple
 
+from ..tuning import libraries
+
 Site = Tuple[str, int]
 NOWHERE: Site = ("", 0)
 
-OWN_FOLDER = os.path.dirname(__file__) + os.sep
-STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep
 TABLE = re.compile(r"\.(csv|tsv)(\.gz|\.zst)?$", re.IGNORECASE)
-
-
-def is_library(path: str) -> bool:
-    # A torch that was built from source lies outside site-packages.
-    torch_folders = getattr(sys.modules.get("torch"), "__path__", ())
-    return (
-        path.startswith((OWN_FOLDER, STANDARD_FOLDER, "<frozen"))
-        or any(path.startswith(folder + os.sep) for folder in torch_folders)
-        or "site-packages" in path
-        or "dist-packages" in path
-    )
 
 
 def callers() -> Iterator[FrameType]:
@@ -44,10 +33,10 @@ def caller() -> Site:
     fallback = NOWHERE
     for frame in callers():
         path = frame.f_code.co_filename
-        if not is_library(path):
+        if not libraries.is_library(path):
             return site_of(frame)
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
-        if fallback == NOWHERE and package not in ("torch", __package__):
+        if fallback == NOWHERE and package not in ("torch", __name__.partition(".")[0]):
             fallback = site_of(frame)
     return fallback
 
@@ -64,10 +53,6 @@ def place(site: Site) -> dict[str, Any]:
         "line": line,
         "code": code,
     }
-
-
-def main_source() -> str:
-    return "".join(linecache.getlines(getattr(sys.modules["__main__"], "__file__", None) or ""))
 
 
 def kept_graph(backward: Site) -> Site:
@@ -90,5 +75,6 @@ def table() -> str:
     names = [argument.split("=", 1)[-1] for argument in sys.argv[1:]]
     values = list(vars(sys.modules["__main__"]).values())
     names += [str(value) for value in values if issubclass(type(value), (str, os.PathLike))]
-    names += re.findall(r"""["']([^"'\n]+)["']""", main_source())
+    text = "".join(linecache.getlines(getattr(sys.modules["__main__"], "__file__", None) or ""))
+    names += re.findall(r"""["']([^"'\n]+)["']""", text)
     return next((name for name in names if TABLE.search(name[-12:]) and os.path.isfile(name)), "")

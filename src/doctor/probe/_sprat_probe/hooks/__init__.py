@@ -1,0 +1,4 @@
+"""Every module here is a hook. Its `install(module)` is called once the script has imported torch,
+or the module that `TRIGGERS` names."""
+
+TRIGGERS = {"compiler": "torch._dynamo.trace_rules", "rerun": "multiprocessing.spawn"}
