@@ -7,7 +7,7 @@
 #include "bindings.h"
 #include "report/recorders.h"
 #include "report/text.h"
-#include "tune/remote/search.h"
+#include "tune/tune.h"
 #include "watcher.h"
 
 namespace sprat::python {
@@ -34,7 +34,7 @@ nb::tuple tune(nb::handle source, const std::optional<Weights>& weights, const n
   report::TuneRecorder recorder(page, program_name(), data.name(), watcher);
   Shared model;
   const std::string report = without_gil([&] {
-    tuning::Tuned tuned = tuning::search_anywhere(data, options, &recorder, driver);
+    tuning::Tuned tuned = tuning::tune(data, options, &recorder, driver);
     model.data = std::make_shared<const ModelData>(std::move(tuned.model));
     try {
       recorder.finish(tuned.report);

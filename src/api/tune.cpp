@@ -1,11 +1,11 @@
 #include "sprat/tune.h"
 
-#include "tune/remote/search.h"
+#include "tune/tune.h"
 
 namespace sprat {
 
 TuneResult tune(const std::string& path, const TuneOptions& options, Observer* observer) {
-  tuning::Tuned tuned = tuning::search_anywhere(path, options, observer);
+  tuning::Tuned tuned = tuning::tune(path, options, observer);
   return {Model(std::make_shared<const ModelData>(std::move(tuned.model))),
           std::move(tuned.report)};
 }

@@ -12,7 +12,6 @@
 #include "train/loop.h"
 #include "train/loop/checkpoints.h"
 #include "train/recipe.h"
-#include "train/recipe/plain.h"
 #include "train/validation/cross_validation.h"
 
 namespace sprat::training {
@@ -63,21 +62,20 @@ Comparison compare_out_of_fold(const Plan& plan, const Trained& trained, const D
           plan.job.network.objective->baseline_loss(data, rows)};
 }
 
-double linear_loss(const Prepared& prepared, const Plan& plan, const TrainOptions& options,
+double linear_loss(const Prepared& prepared, const Plan& plan, std::optional<double> time_limit,
                    Context& context) {
   const Plan linear = linear_plan(prepared, plan);
   LoopSettings settings = {.silent = true};
-  if (options.time_limit)
-    settings.deadline = context.seconds() + (*options.time_limit - context.seconds()) / 8;
+  if (time_limit) settings.deadline = context.seconds() + (*time_limit - context.seconds()) / 8;
   const Trained trained = run_plan(linear, prepared.data, settings, context);
   return held_out_loss(linear.job, prepared.data, trained.held_out,
                        calibrate(linear.job, prepared.data, trained.held_out));
 }
 
-const char* advice(const Plan& plan, const Trained& trained, const TrainOptions& options) {
+const char* advice(const Plan& plan, const Trained& trained, bool plain) {
   if (trained.interrupted) return "Let it train for longer.";
   if (trained.steps < plan.steps) return "Allow a longer --time-limit.";
-  if (!options.plain)
+  if (!plain)
     return "The columns may say little about the target: check --target, and look for wild values "
            "in it.";
   if (plan.job.rule.optimizer == Optimizer::sgd) {
@@ -86,8 +84,8 @@ const char* advice(const Plan& plan, const Trained& trained, const TrainOptions&
   return "Try another --lr or more --epochs, or leave out --plain so that the columns are scaled.";
 }
 
-void judge(const Comparison& losses, const Plan& plan, const Trained& trained,
-           const TrainOptions& options, Context& context) {
+void judge(const Comparison& losses, const Plan& plan, const Trained& trained, bool plain,
+           Context& context) {
   if (!std::isfinite(losses.model) ||
       losses.model > 10 * std::max(trained.first_loss, losses.constant) + 1e-9) {
     fail_diverged(
@@ -98,7 +96,7 @@ void judge(const Comparison& losses, const Plan& plan, const Trained& trained,
                 fmt::format("the model has learned next to nothing: its loss is {:.4g}, and always "
                             "predicting {} gives {:.4g}. {}",
                             losses.model, plan.job.network.objective->traits().baseline,
-                            losses.constant, advice(plan, trained, options))});
+                            losses.constant, advice(plan, trained, plain))});
 }
 
 void warn_interrupted(const Plan& plan, const Trained& trained, const std::string& how_to_finish,
@@ -112,26 +110,39 @@ void warn_interrupted(const Plan& plan, const Trained& trained, const std::strin
 
 }  // namespace
 
+PrepareOptions prepare_options(const TrainOptions& options) {
+  return {.read = options.read,
+          .columns = static_cast<const ColumnOptions&>(options),
+          .plain = options.plain,
+          .knots = options.knots,
+          .members = options.members,
+          .folds = options.cv.has_value(),
+          .memory_given = options.memory.has_value(),
+          .shuffle = options.shuffle,
+          .seed = options.seed,
+          .digest = options.checkpoint || options.resume};
+}
+
 Fitted fit(const table::Data& source, const TrainOptions& options, Context& context) {
   options::validate(options);
-  Checkpoints checkpoints(options, context);
-  Prepared prepared = prepare(source, options, context);
+  Checkpoints checkpoints(options, options::checkpoint_flags(options), context);
+  const std::optional<double> deadline = checkpoints.deadline(options.time_limit);
+  Prepared prepared = prepare(source, prepare_options(options), context);
   const Dataset& data = prepared.data;
-  Plan plan = options.plain ? plain_plan(prepared, options, context)
-                            : default_plan(prepared, options, context);
+  Plan plan = make_plan(prepared, options, context);
   checkpoints.match(prepared, plan);
   note_plan(plan, context);
-  std::optional<CrossValidation> cv =
-      cross_validate(prepared, options, checkpoints.deadline(), context);
+  std::optional<CrossValidation> cv;
+  if (options.cv) cv = cross_validate(prepared, *options.cv, options, deadline, context);
 
   const Objective& objective = *plan.job.network.objective;
   const double loss_unit = objective.loss_unit(prepared.target.spread);
   const double linear = checkpoints.linear_loss([&] {
-    return options.plain ? 0 : linear_loss(prepared, plan, options, context) * loss_unit;
+    return options.plain ? 0 : linear_loss(prepared, plan, options.time_limit, context) * loss_unit;
   });
   choose_device(plan, data, context, options.time_limit);
   Trained trained = run_plan(plan, data,
-                             {.deadline = checkpoints.deadline(),
+                             {.deadline = deadline,
                               .loss_unit = loss_unit,
                               .keep_best_on_stop = options.keep_best_on_stop,
                               .checkpoints = &checkpoints},
@@ -141,7 +152,7 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
   Comparison losses = options.plain ? compare_on_training_rows(plan, trained, data, context)
                                     : compare_out_of_fold(plan, trained, data, sharpness);
   losses = {losses.model * loss_unit, losses.constant * loss_unit};
-  judge(losses, plan, trained, options, context);
+  judge(losses, plan, trained, options.plain, context);
   if (trained.interrupted) warn_interrupted(plan, trained, checkpoints.advice(), context);
 
   TrainReport report = {prepared.total_rows(),

@@ -3,7 +3,7 @@
 #include "model/model_data.h"
 #include "runtime/context.h"
 #include "sprat/train.h"
-#include "table/reader.h"
+#include "train/prepare.h"
 
 namespace sprat::training {
 
@@ -12,7 +12,9 @@ struct Fitted {
   TrainReport report;
 };
 
-/// All of `sprat train` but the saving.
+PrepareOptions prepare_options(const TrainOptions& options);
+
+/// All of `sprat train` but the saving. It hands each stage its part of the options.
 Fitted fit(const table::Data& source, const TrainOptions& options, Context& context);
 
 }  // namespace sprat::training

@@ -18,6 +18,25 @@
 
 namespace sprat::training {
 
+struct PrepareOptions {
+  ReadOptions read;
+  ColumnOptions columns;
+
+  bool plain = false;  ///< Inputs as PyTorch would be given them, in place of embeddings.
+  std::optional<std::size_t> knots;
+  std::size_t knot_factor = 1;  ///< Multiplies the default number of knots.
+
+  // What else the memory must hold.
+  std::optional<std::size_t> members;
+  bool folds = false;
+  bool memory_given = false;  ///< Whether the limit is the user's own, for messages.
+
+  // For rows that go to disk.
+  bool shuffle = true;
+  std::uint64_t seed = 0;
+  bool digest = false;
+};
+
 /// What a `Prepared` was made from. The source must outlive it.
 struct Origin {
   table::Table table;               ///< Its cells may be on disk.
@@ -25,6 +44,7 @@ struct Origin {
   features::FittedTarget fitted;
   std::optional<std::size_t> weight_column;
   std::span<const double> given_weights;
+  PrepareOptions options;
 };
 
 struct Prepared {
@@ -48,15 +68,11 @@ struct Prepared {
   std::size_t reserved_rows() const { return stream ? reserved : data.rows(); }
 };
 
-/// Reads the table, chooses target and inputs, says what it chose, and encodes the rows. It leaves
-/// room in memory for the row lists of as many members as the options name. `detail` multiplies
-/// the default number of knots.
-Prepared prepare(const table::Data& source, const TrainOptions& options, Context& context,
-                 std::size_t detail = 1);
+/// Reads the table, chooses target and inputs, says what it chose, and encodes the rows.
+Prepared prepare(const table::Data& source, const PrepareOptions& options, Context& context);
 
 /// The encodings, the target's scale and the weights, fitted on `rows` of `whole.data` alone, which
 /// rise. The labels and the choice of columns stay. It says nothing, and needs `whole.origin`.
-Prepared prepare_fold(const Prepared& whole, std::span<const RowIndex> rows,
-                      const TrainOptions& options, Context& context);
+Prepared prepare_fold(const Prepared& whole, std::span<const RowIndex> rows, Context& context);
 
 }  // namespace sprat::training

@@ -13,7 +13,7 @@ namespace sprat::training {
 std::size_t curve_bins(std::size_t rows);
 
 /// What `options` give, and for the rest what suits the table. A member trains on `member_rows`.
-Recipe default_recipe(const Prepared& prepared, const TrainOptions& options,
+Recipe default_recipe(const Prepared& prepared, const Hyperparameters& options,
                       std::size_t member_rows);
 
 Network network_of(const Prepared& prepared, const Recipe& recipe);
@@ -26,8 +26,18 @@ void add_members(Plan& plan, std::vector<Member> members, const Prepared& prepar
                  const Recipe& recipe);
 void set_steps(Plan& plan, std::size_t steps);
 
+/// Fails, before anything is allocated, if training this would not fit in memory.
+void require_memory_for(const Network& network, std::size_t members, std::size_t rows,
+                        Context& context);
+
 /// A bag of networks, each holding out one fold.
-Plan default_plan(const Prepared& prepared, const TrainOptions& options, Context& context);
+Plan default_plan(const Prepared& prepared, const Hyperparameters& options, Context& context);
+/// The textbook network of --plain.
+Plan plain_plan(const Prepared& prepared, const Hyperparameters& options, Context& context);
+
+inline Plan make_plan(const Prepared& prepared, const Hyperparameters& options, Context& context) {
+  return (options.plain ? plain_plan : default_plan)(prepared, options, context);
+}
 
 /// A linear model on the same scaled columns and the same folds as `plan`, for comparison.
 Plan linear_plan(const Prepared& prepared, const Plan& plan);

@@ -10,7 +10,6 @@
 #include "support/empty_cache.h"
 #include "train/fit.h"
 #include "train/recipe.h"
-#include "train/recipe/plain.h"
 
 namespace sprat::test {
 namespace {
@@ -25,9 +24,8 @@ class Streaming : public Training {
     Run(const std::string& text, const TrainOptions& options, std::size_t memory)
         : context(options, nullptr) {
       context.pin_memory(memory);
-      prepared = training::prepare({"t.csv", text}, options, context);
-      plan = options.plain ? training::plain_plan(prepared, options, context)
-                           : training::default_plan(prepared, options, context);
+      prepared = training::prepare({"t.csv", text}, training::prepare_options(options), context);
+      plan = training::make_plan(prepared, options, context);
     }
 
     Context context;

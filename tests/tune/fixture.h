@@ -4,7 +4,9 @@
 
 #include "support/scratch.h"
 #include "support/tables.h"
-#include "tune/search.h"
+#include "train/fit.h"
+#include "tune/trials/runner.h"
+#include "tune/tune.h"
 
 namespace sprat::test {
 
@@ -23,13 +25,14 @@ class Tuning : public testing::Test {
 
   training::Prepared prepared_from(const std::string& text) {
     Context context(options, nullptr);
-    return training::prepare(scratch.write("train.csv", text), options, context);
+    return training::prepare(scratch.write("train.csv", text), training::prepare_options(options),
+                             context);
   }
 
   tuning::Tuned tune_on(const std::string& text, tuning::Runner& runner,
                         Observer* observer = nullptr) {
     Context context(options, observer);
-    return tuning::search(scratch.write("train.csv", text), options, runner, context);
+    return tuning::tune(scratch.write("train.csv", text), options, runner, context);
   }
   tuning::Tuned tune_on(const std::string& text, Observer* observer = nullptr) {
     return tune_on(text, *tuning::local_runner(), observer);

@@ -8,6 +8,7 @@
 
 #include "support/scratch.h"
 #include "support/tables.h"
+#include "train/fit.h"
 #include "train/recipe.h"
 #include "tune/remote/archive.h"
 
@@ -28,7 +29,8 @@ class RemoteBytes : public testing::Test {
   RemoteBytes() {
     options.hidden = {3};
     options.knots = 4;
-    prepared = training::prepare(scratch.write("t.csv", mixed_table(60)), options, context);
+    prepared = training::prepare(scratch.write("t.csv", mixed_table(60)),
+                                 training::prepare_options(options), context);
     const Recipe recipe = training::default_recipe(prepared, options, 30);
     batch = {{{recipe, 1, {0, 1}}, {recipe, 2, {1}}}, 5};
     batch.entries[1].recipe.dropout = 0.25;

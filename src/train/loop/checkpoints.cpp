@@ -14,7 +14,6 @@
 #include "system/files.h"
 #include "train/loop/differences.h"
 #include "train/loop/fingerprint.h"
-#include "train/prepare/memory_plan.h"
 #include "train/recipe.h"
 
 namespace sprat::training {
@@ -53,8 +52,9 @@ std::string machine_of(const store::Checkpoint& checkpoint) {
 
 }  // namespace
 
-Checkpoints::Checkpoints(const TrainOptions& options, Context& context)
-    : options_(options), context_(context) {
+Checkpoints::Checkpoints(const CheckpointOptions& options, options::GivenFlags flags,
+                         Context& context)
+    : options_(options), context_(context), own_{.flags = std::move(flags)} {
   if (options.checkpoint) system::check_writable(*options.checkpoint);
   if (!options.resume) return;
   const std::string& path = *options.resume;
@@ -74,7 +74,7 @@ Checkpoints::Checkpoints(const TrainOptions& options, Context& context)
 
 void Checkpoints::match(const Prepared& prepared, Plan& plan) {
   if (!options_.checkpoint && !resumed_) return;
-  own_ = fingerprint(options_, prepared, plan);
+  own_ = fingerprint(std::move(own_.flags), prepared, plan);
   if (resumed_) {
     if (const auto clauses = differences(*resumed_, own_); !clauses.empty()) {
       fail(fmt::format("{}: the checkpoint is of another run: {}.", printable(*options_.resume),
@@ -137,9 +137,9 @@ double Checkpoints::linear_loss(FunctionRef<double()> work_out) {
   return own_.linear_loss;
 }
 
-std::optional<double> Checkpoints::deadline() const {
-  if (!options_.time_limit) return std::nullopt;
-  return *options_.time_limit - (resumed_ ? resumed_->state.seconds : 0);
+std::optional<double> Checkpoints::deadline(std::optional<double> time_limit) const {
+  if (!time_limit) return std::nullopt;
+  return *time_limit - (resumed_ ? resumed_->state.seconds : 0);
 }
 
 std::optional<store::RunState> Checkpoints::begin(const Trainer& trainer) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "options/spelling.h"
 #include "store/checkpoint.h"
 #include "train/loop.h"
 #include "train/prepare.h"
@@ -14,7 +15,8 @@ namespace sprat::training {
 class Checkpoints {
  public:
   /// Reads the one file and tries the other, so that a fault in either costs no work.
-  Checkpoints(const TrainOptions& options, Context& context);
+  /// `flags` are those that shape the run.
+  Checkpoints(const CheckpointOptions& options, options::GivenFlags flags, Context& context);
 
   /// Refuses a checkpoint of another run. Otherwise `plan` becomes the checkpoint's, in case the
   /// recipe has changed since, and the context takes up its device.
@@ -24,7 +26,7 @@ class Checkpoints {
   double linear_loss(FunctionRef<double()> work_out);
 
   /// The time limit covers the training of all attempts together.
-  std::optional<double> deadline() const;
+  std::optional<double> deadline(std::optional<double> time_limit) const;
 
   /// What `trainer` is to go on from, if anything.
   std::optional<store::RunState> begin(const Trainer& trainer);
@@ -43,7 +45,7 @@ class Checkpoints {
   void spare_if_ahead(const std::string& path);
   void follow_device(const store::Checkpoint& saved);
 
-  const TrainOptions& options_;
+  const CheckpointOptions& options_;
   Context& context_;
   std::optional<store::Checkpoint> resumed_;
   store::Checkpoint own_;

@@ -11,9 +11,5 @@ namespace sprat::training {
 /// A checkpoint with its `flags`, `table` and `plan`, and nothing else.
 store::Checkpoint fingerprint(options::GivenFlags flags, const Prepared& prepared,
                               const Plan& plan);
-inline store::Checkpoint fingerprint(const TrainOptions& options, const Prepared& prepared,
-                                     const Plan& plan) {
-  return fingerprint(options::checkpoint_flags(options), prepared, plan);
-}
 
 }  // namespace sprat::training

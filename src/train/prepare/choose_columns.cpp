@@ -14,15 +14,15 @@
 namespace sprat::training {
 namespace {
 
-std::vector<table::ColumnRequest> requests_for(const Roles& roles, const TrainOptions& options) {
+std::vector<table::ColumnRequest> requests_for(const Roles& roles, std::optional<Task> task) {
   std::vector<table::ColumnRequest> requests;
   requests.reserve(roles.of_column.size());
   for (const Role role : roles.of_column) requests.push_back({.skip = role == Role::ignored});
   if (roles.time) requests[*roles.time].skip = false;
   if (roles.weight) requests[*roles.weight].kind = ColumnKind::number;
-  if (options.task)
+  if (task)
     requests[roles.target].kind =
-        options.task == Task::regression ? ColumnKind::number : ColumnKind::category;
+        task == Task::regression ? ColumnKind::number : ColumnKind::category;
   return requests;
 }
 
@@ -49,7 +49,7 @@ std::optional<std::string> reason_to_leave_out(const table::Table& table,
 
 }  // namespace
 
-Roles assign_roles(const table::Reader& reader, const TrainOptions& options) {
+Roles assign_roles(const table::Reader& reader, const ColumnOptions& options) {
   const std::vector<std::string>& names = reader.layout().names;
   Roles roles = {std::vector(names.size(), Role::candidate)};
   std::vector<std::string_view> flags(names.size());
@@ -92,8 +92,8 @@ Roles assign_roles(const table::Reader& reader, const TrainOptions& options) {
   return roles;
 }
 
-table::Table read_table(table::Reader& reader, const Roles& roles, const TrainOptions& options) {
-  std::vector<table::ColumnRequest> requests = requests_for(roles, options);
+table::Table read_table(table::Reader& reader, const Roles& roles, std::optional<Task> task) {
+  std::vector<table::ColumnRequest> requests = requests_for(roles, task);
   table::Table table = reader.read(requests);
   if (!features::has_worded_class(reader, table, roles.target)) return table;
   requests[roles.target].kind = ColumnKind::category;

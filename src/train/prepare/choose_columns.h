@@ -22,10 +22,10 @@ struct Roles {
 };
 
 /// From the options and the names alone.
-Roles assign_roles(const table::Reader& reader, const TrainOptions& options);
+Roles assign_roles(const table::Reader& reader, const ColumnOptions& options);
 
 /// Reads the columns that have a use, each as its role needs it.
-table::Table read_table(table::Reader& reader, const Roles& roles, const TrainOptions& options);
+table::Table read_table(table::Reader& reader, const Roles& roles, std::optional<Task> task);
 
 /// Whole numbers under a name such as `store_id` become categories.
 void read_keys_as_categories(table::Reader& reader, table::Table& table, const Roles& roles,

@@ -16,7 +16,7 @@ constexpr std::size_t most_sample_rows = std::size_t{1} << 20;
 
 /// What training keeps for each row in memory, besides the row: its place in each member's list
 /// and in a linear model's, its fold, and the latest and the best outputs for it.
-double bookkeeping_bytes(const features::Target& target, const TrainOptions& options) {
+double bookkeeping_bytes(const features::Target& target, const PrepareOptions& options) {
   if (options.plain)
     return static_cast<double>(sizeof(RowIndex) * (options.members.value_or(1) + 1));
   const auto members = static_cast<double>(std::max<std::size_t>(options.members.value_or(8), 8));
@@ -29,28 +29,29 @@ std::size_t rows_to_reserve(std::size_t rows) {
   return std::max(rows / 32, std::min<std::size_t>(rows / 8, 20000));
 }
 
-const char* flag_that_needs_all_rows(const TrainOptions& options) {
-  if (options.cv) return "--cv";
-  if (options.group_column) return "--group-column";
-  return options.time_column ? "--time-column" : nullptr;
+const char* flag_that_needs_all_rows(const PrepareOptions& options) {
+  if (options.folds) return "--cv";
+  if (options.columns.group_column) return "--group-column";
+  return options.columns.time_column ? "--time-column" : nullptr;
 }
 
 }  // namespace
 
 std::optional<SpillPlan> plan_memory(const table::Table& table, const TrainingRows& rows,
-                                     const features::Target& target, const TrainOptions& options,
+                                     const features::Target& target, const PrepareOptions& options,
                                      Context& context) {
   const std::size_t total = rows.rows().size();
   const auto count = static_cast<double>(total);
   const auto row_bytes = static_cast<double>(rows.row_bytes());
-  const double beside = bookkeeping_bytes(target, options) * (options.cv ? 2 : 1);
+  const double beside = bookkeeping_bytes(target, options) * (options.folds ? 2 : 1);
   const char* flag = flag_that_needs_all_rows(options);
 
   // The table goes before training starts. Cross-validation keeps it, and a fold's rows and plan
   // too.
-  const double held = options.cv ? count * (2 * row_bytes + 16) + table::bytes_held(table)
-                                 : count * (row_bytes + (flag != nullptr ? 16 : 0));
-  const double needed = held + std::max(options.cv ? 0 : table::bytes_held(table), count * beside);
+  const double held = options.folds ? count * (2 * row_bytes + 16) + table::bytes_held(table)
+                                    : count * (row_bytes + (flag != nullptr ? 16 : 0));
+  const double needed =
+      held + std::max(options.folds ? 0 : table::bytes_held(table), count * beside);
   // --memory may allow more than the machine has, and so may the checkpoint of a larger one.
   const auto hold = [&](double in_all, double bytes_to_come) {
     require_spare_memory(bytes_to_come,
@@ -77,28 +78,14 @@ std::optional<SpillPlan> plan_memory(const table::Table& table, const TrainingRo
                                    ? needed / table::part::rows
                                    : std::min(least, needed / table::part::rows)),
                      flag != nullptr ? fmt::format(", since {} holds them all at once", flag) : "",
-                     options.memory ? "--memory allows" : "the default --memory is",
+                     options.memory_given ? "--memory allows" : "the default --memory is",
                      byte_size(memory)),
          "Allow more --memory, or leave out columns with --ignore.");
   }
   const double sample_bytes = static_cast<double>(sample) * row_bytes;
   hold(sample_bytes + table::part::windows * memory, sample_bytes);
   return SpillPlan{sample, options.plain ? 0 : std::min(sample, rows_to_reserve(total)),
-                   options.shuffle, options.seed, options.checkpoint || options.resume};
-}
-
-void require_memory_for(const Network& network, std::size_t members, std::size_t rows,
-                        Context& context) {
-  // Besides the back end's own: the start, the average, the best and a packed copy; then each
-  // row's index, twice, and the outputs for those held out.
-  const double numbers =
-      4 * network.parameter_count() +
-      static_cast<double>(rows) * (2 + static_cast<double>(network.outputs()) / 2);
-  context.require_memory(
-      context.backend().bytes_needed(network, members) +
-          static_cast<double>(members) * numbers * sizeof(float),
-      fmt::format("{} of {}", count_of(members, "network"), fmt::join(network.widths, "-")),
-      "Use narrower layers with --hidden, or fewer --members.");
+                   options.shuffle, options.seed, options.digest};
 }
 
 }  // namespace sprat::training

@@ -33,14 +33,14 @@ void note_pooled_levels(const features::Encoding& encoding, const table::Table& 
 }
 
 void fit_inputs(features::Encoding& encoding, const table::Table& table,
-                const features::RowSet& rows, const TrainOptions& options, std::size_t detail,
-                Context& context, std::vector<Warning>& warnings) {
+                const features::RowSet& rows, const PrepareOptions& options, Context& context,
+                std::vector<Warning>& warnings) {
   if (options.plain) {
     features::fit_plain_inputs(encoding, table, rows, context.pool(), warnings);
   } else {
-    features::fit_embedded_inputs(encoding, table, rows,
-                                  options.knots.value_or(detail * curve_bins(rows.size())),
-                                  context.pool());
+    features::fit_embedded_inputs(
+        encoding, table, rows,
+        options.knots.value_or(options.knot_factor * curve_bins(rows.size())), context.pool());
   }
 }
 
@@ -76,12 +76,11 @@ void spill_rows(const TrainingRows& rows, const SpillPlan& plan, Prepared& prepa
 
 }  // namespace
 
-Prepared prepare(const table::Data& source, const TrainOptions& options, Context& context,
-                 std::size_t detail) {
+Prepared prepare(const table::Data& source, const PrepareOptions& options, Context& context) {
   std::unique_ptr<table::Reader> reader =
       source.open(options.read, context.pool(), nullptr, context.budget());
-  const Roles roles = assign_roles(*reader, options);
-  table::Table table = read_table(*reader, roles, options);
+  const Roles roles = assign_roles(*reader, options.columns);
+  table::Table table = read_table(*reader, roles, options.columns.task);
   context.note("data", fmt::format("{}: {}, {}, {}", table.name, count_of(table.rows, "row"),
                                    count_of(table.columns.size(), "column"),
                                    reader->layout().has_header ? "with a header" : "no header"));
@@ -94,8 +93,8 @@ Prepared prepare(const table::Data& source, const TrainOptions& options, Context
 
   std::vector<Warning> warnings;
   features::FittedTarget fitted = features::fit_target(*reader, table, roles.target,
-                                                       {.task = options.task,
-                                                        .positive = options.positive,
+                                                       {.task = options.columns.task,
+                                                        .positive = options.columns.positive,
                                                         .decimal = options.read.decimal,
                                                         .standardise = !options.plain},
                                                        warnings);
@@ -108,14 +107,14 @@ Prepared prepare(const table::Data& source, const TrainOptions& options, Context
                        fitted.target};
   features::Encoding& encoding = prepared.encoding;
   encoding.missing = options.read.missing;
-  fit_inputs(encoding, table, fitted.labelled.rows, options, detail, context, warnings);
+  fit_inputs(encoding, table, fitted.labelled.rows, options, context, warnings);
   note_pooled_levels(encoding, table, context);
   context.warn(warnings);
   if (encoding.inputs.empty())
     fail(fmt::format("{}: the rows that have a target have no other values.", table.name));
   context.warn(features::find_leaks(encoding, table, fitted.target.task, fitted.labelled));
 
-  const TrainingRows rows(table, encoding, fitted, weights, options, context.pool());
+  const TrainingRows rows(table, encoding, fitted, weights, options.columns, context.pool());
   const std::optional<SpillPlan> plan = plan_memory(table, rows, fitted.target, options, context);
   if (roles.group || roles.time)
     prepared.keys = read_row_keys(*reader, table, roles.group, roles.time, as_list(rows.rows()),
@@ -127,17 +126,18 @@ Prepared prepare(const table::Data& source, const TrainOptions& options, Context
     prepared.data = encode_all(rows);
   }
   context.poll();
-  if (options.cv) {
+  if (options.folds) {
     features::TargetValues labelled = fitted.labelled.values_of(as_list(rows.rows()));
-    prepared.origin = std::make_unique<const Origin>(Origin{
-        std::move(table), std::move(labelled), std::move(fitted), roles.weight, source.weights()});
+    prepared.origin = std::make_unique<const Origin>(Origin{std::move(table), std::move(labelled),
+                                                            std::move(fitted), roles.weight,
+                                                            source.weights(), options});
   }
   return prepared;
 }
 
-Prepared prepare_fold(const Prepared& whole, std::span<const RowIndex> rows,
-                      const TrainOptions& options, Context& context) {
+Prepared prepare_fold(const Prepared& whole, std::span<const RowIndex> rows, Context& context) {
   const Origin& origin = *whole.origin;
+  const PrepareOptions& options = origin.options;
   std::vector<std::uint32_t> table_rows(rows.size());
   std::ranges::transform(rows, table_rows.begin(),
                          [&](RowIndex row) { return origin.labelled.rows[row]; });
@@ -152,11 +152,12 @@ Prepared prepare_fold(const Prepared& whole, std::span<const RowIndex> rows,
     column.levels.clear();
   }
   std::vector<Warning> unheard;
-  fit_inputs(fold.encoding, origin.table, fitted.labelled.rows, options, 1, context, unheard);
+  fit_inputs(fold.encoding, origin.table, fitted.labelled.rows, options, context, unheard);
   if (fold.encoding.inputs.empty())
     fail(fmt::format("{}: the rows of one fold have no values besides the target.", whole.name));
   const RowWeights weights(origin.table, origin.weight_column, origin.given_weights);
-  fold.data = encode_all({origin.table, fold.encoding, fitted, weights, options, context.pool()});
+  fold.data =
+      encode_all({origin.table, fold.encoding, fitted, weights, options.columns, context.pool()});
   fold.keys = whole.keys.of(rows);
   return fold;
 }

@@ -4,7 +4,7 @@ namespace sprat::training {
 
 TrainingRows::TrainingRows(const table::Table& table, const features::Encoding& encoding,
                            const features::FittedTarget& fitted, const RowWeights& weights,
-                           const TrainOptions& options, ThreadPool& pool)
+                           const ColumnOptions& options, ThreadPool& pool)
     : encoder_(encoding, table),
       inputs_(encoding.inputs.size()),
       objective_(objective_for(fitted.target)),

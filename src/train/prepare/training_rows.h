@@ -16,7 +16,7 @@ class TrainingRows {
  public:
   TrainingRows(const table::Table& table, const features::Encoding& encoding,
                const features::FittedTarget& fitted, const RowWeights& weights,
-               const TrainOptions& options, ThreadPool& pool);
+               const ColumnOptions& options, ThreadPool& pool);
 
   const features::RowSet& rows() const { return fitted_.labelled.rows; }
   RowShape shape() const { return objective_->row_shape(inputs_); }

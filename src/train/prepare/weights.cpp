@@ -11,7 +11,7 @@ namespace sprat::training {
 namespace {
 
 std::vector<double> class_weights(const features::FittedTarget& fitted,
-                                  const TrainOptions& options) {
+                                  const ColumnOptions& options) {
   const features::Target& target = fitted.target;
   if (!options.balance_classes && options.class_weights.empty()) return {};
   if (target.task == Task::regression)
@@ -83,7 +83,7 @@ std::size_t RowWeights::drop_weightless(features::FittedTarget& fitted) const {
 }
 
 LossScale RowWeights::loss_scale(const features::FittedTarget& fitted,
-                                 const TrainOptions& options) const {
+                                 const ColumnOptions& options) const {
   LossScale scale = {class_weights(fitted, options)};
   double sum = 0;
   fitted.labelled.for_each(

@@ -35,7 +35,7 @@ class RowWeights {
   std::size_t drop_weightless(features::FittedTarget& fitted) const;
 
   /// A row's own weight times its class's, scaled to average 1 over the rows that have a target.
-  LossScale loss_scale(const features::FittedTarget& fitted, const TrainOptions& options) const;
+  LossScale loss_scale(const features::FittedTarget& fitted, const ColumnOptions& options) const;
 
  private:
   double checked(double weight, std::size_t row, const table::Column* column) const;

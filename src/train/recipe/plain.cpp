@@ -1,5 +1,4 @@
-#include "train/recipe/plain.h"
-
+// The textbook network of --plain.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,13 +9,12 @@
 #include "model/model_data.h"
 #include "store/model_file.h"
 #include "system/files.h"
-#include "train/prepare/memory_plan.h"
 #include "train/recipe.h"
 #include "train/streaming.h"
 
 namespace sprat::training {
 
-Plan plain_plan(const Prepared& prepared, const TrainOptions& options, Context& context) {
+Plan plain_plan(const Prepared& prepared, const Hyperparameters& options, Context& context) {
   std::vector<std::size_t> hidden = options.hidden.value_or(std::vector<std::size_t>{64, 64});
   std::optional<store::StateDict> start;
   if (options.init) start = store::load_state_dict(*options.init);

@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "model/model_data.h"
 #include "train/bag.h"
-#include "train/prepare/memory_plan.h"
 #include "train/recipe/initialization.h"
 #include "train/splits.h"
 #include "train/streaming.h"
@@ -99,7 +98,7 @@ std::vector<RowIndex> rows_other_than(const std::vector<RowIndex>& some, const D
 
 std::size_t curve_bins(std::size_t rows) { return root_of(rows, 0.5, 8, 64); }
 
-Recipe default_recipe(const Prepared& prepared, const TrainOptions& options,
+Recipe default_recipe(const Prepared& prepared, const Hyperparameters& options,
                       std::size_t member_rows) {
   const std::size_t rows = prepared.total_rows();
   const std::size_t inputs = prepared.data.inputs();
@@ -164,7 +163,21 @@ void set_steps(Plan& plan, std::size_t steps) {
       divide_up(steps, std::clamp<std::size_t>(steps / plan.steps_per_epoch(), 8, 25));
 }
 
-Plan default_plan(const Prepared& prepared, const TrainOptions& options, Context& context) {
+void require_memory_for(const Network& network, std::size_t members, std::size_t rows,
+                        Context& context) {
+  // Besides the back end's own: the start, the average, the best and a packed copy; then each
+  // row's index, twice, and the outputs for those held out.
+  const double numbers =
+      4 * network.parameter_count() +
+      static_cast<double>(rows) * (2 + static_cast<double>(network.outputs()) / 2);
+  context.require_memory(
+      context.backend().bytes_needed(network, members) +
+          static_cast<double>(members) * numbers * sizeof(float),
+      fmt::format("{} of {}", count_of(members, "network"), fmt::join(network.widths, "-")),
+      "Use narrower layers with --hidden, or fewer --members.");
+}
+
+Plan default_plan(const Prepared& prepared, const Hyperparameters& options, Context& context) {
   const Dataset& data = prepared.data;
   if (data.rows() < 5) {
     fail(fmt::format("{}: {} too few to train on some and validate on the rest.", prepared.name,

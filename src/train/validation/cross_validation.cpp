@@ -13,9 +13,7 @@
 #include "infer/scores.h"
 #include "train/bag.h"
 #include "train/loop.h"
-#include "train/prepare/memory_plan.h"
 #include "train/recipe.h"
-#include "train/recipe/plain.h"
 #include "train/splits.h"
 
 namespace sprat::training {
@@ -69,13 +67,13 @@ void merge(std::vector<FoldJob>& jobs) {
 
 class CrossValidator {
  public:
-  CrossValidator(const Prepared& whole, const TrainOptions& options, std::optional<double> deadline,
-                 Context& context)
+  CrossValidator(const Prepared& whole, std::size_t folds, const Hyperparameters& options,
+                 std::optional<double> deadline, Context& context)
       : whole_(whole),
         options_(options),
         deadline_(deadline),
         context_(context),
-        folds_({whole.name, whole.data, whole.target.task, whole.keys}, *options.cv,
+        folds_({whole.name, whole.data, whole.target.task, whole.keys}, folds,
                derive_seed(options.seed, fold_stream)),
         result_{whole.keys.group_column, whole.keys.time_column} {
     result_.fold_of_row.assign(whole.origin->table.rows, -1);
@@ -127,10 +125,8 @@ class CrossValidator {
     context_.poll();
     return within(index, 1, [&] {
       Split split = folds_[index];
-      FoldJob job = {index, std::move(split.scored),
-                     prepare_fold(whole_, split.train, options_, context_)};
-      job.plan = options_.plain ? plain_plan(job.prepared, options_, context_)
-                                : default_plan(job.prepared, options_, context_);
+      FoldJob job = {index, std::move(split.scored), prepare_fold(whole_, split.train, context_)};
+      job.plan = make_plan(job.prepared, options_, context_);
       return job;
     });
   }
@@ -147,8 +143,8 @@ class CrossValidator {
         std::min(all / (all + static_cast<double>(whole_.data.rows())), most_of_the_time);
     const double end = start_ + share * (*deadline_ - start_);
     const double now = context_.seconds();
-    const double chores_per_row = (now - start_ - training_) / static_cast<double>(rows_begun_);
-    return now + (end - now - chores_per_row * left) * own / left;
+    const double overhead_per_row = (now - start_ - training_) / static_cast<double>(rows_begun_);
+    return now + (end - now - overhead_per_row * left) * own / left;
   }
 
   void train(std::vector<FoldJob> jobs) {
@@ -232,7 +228,7 @@ class CrossValidator {
   }
 
   const Prepared& whole_;
-  const TrainOptions& options_;
+  const Hyperparameters& options_;
   std::optional<double> deadline_;
   Context& context_;
   double start_ = context_.seconds();
@@ -245,10 +241,9 @@ class CrossValidator {
 
 }  // namespace
 
-std::optional<CrossValidation> cross_validate(Prepared& whole, const TrainOptions& options,
-                                              std::optional<double> deadline, Context& context) {
-  if (!options.cv) return std::nullopt;
-  CrossValidation result = CrossValidator(whole, options, deadline, context).run();
+CrossValidation cross_validate(Prepared& whole, std::size_t folds, const Hyperparameters& options,
+                               std::optional<double> deadline, Context& context) {
+  CrossValidation result = CrossValidator(whole, folds, options, deadline, context).run();
   whole.origin.reset();
   return result;
 }

@@ -8,10 +8,10 @@
 
 namespace sprat::training {
 
-/// Nothing without `options.cv`. Each fold's model is the one that a table of just its training
+/// Each fold's model is the one that a table of just its training
 /// rows would give: its encodings, its stopping and its calibration see no other row.
 /// The final model is left its share of the time until `deadline`. Frees `whole.origin`.
-std::optional<CrossValidation> cross_validate(Prepared& whole, const TrainOptions& options,
-                                              std::optional<double> deadline, Context& context);
+CrossValidation cross_validate(Prepared& whole, std::size_t folds, const Hyperparameters& options,
+                               std::optional<double> deadline, Context& context);
 
 }  // namespace sprat::training

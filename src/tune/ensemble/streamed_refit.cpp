@@ -32,10 +32,10 @@ struct Stage {
   double seconds = 0;
 };
 
-/// More rows ask for wider layers, which the trial gets only if there is limits.
+/// More rows ask for wider layers, which the trial gets only if memory allows.
 Recipe grown_recipe(const TrialState& state, const Study& study, const StreamedRefit& refit) {
   const training::Prepared& prepared = refit.validation.shared.prepared;
-  TrainOptions options = refit.options;
+  Hyperparameters options = refit.options;
   const auto recipe = [&] {
     return Space(prepared, options, prepared.stream->rows()).recipe(state.point);
   };

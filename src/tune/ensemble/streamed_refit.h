@@ -13,7 +13,7 @@ namespace sprat::tuning {
 
 struct StreamedRefit {
   const ValidationPlan& validation;  ///< Its table has its stream back.
-  const TrainOptions& options;
+  const Hyperparameters& options;
   std::span<const std::size_t> chosen;  ///< In the study, heaviest first.
   std::size_t members = 0;              ///< Of each.
   double most_weights = 0;              ///< Of one member.

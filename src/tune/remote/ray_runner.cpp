@@ -27,7 +27,7 @@ constexpr double straggler_seconds = 10;
 constexpr double travel_seconds = 0.05;
 
 /// A process on one node, with its own copy of the table and a share of the node's cores or a GPU.
-struct Worker {
+struct Actor {
   std::string node;
   std::string device;  ///< "cpu (AVX2)". Empty until it has the table.
   std::size_t cores = 0;
@@ -192,7 +192,7 @@ class RayRunner final : public Runner {
     const auto worker = workers_.find(message.subject);
     const bool known = worker != workers_.end();
     if (message.verb == "hired") {
-      Worker& hired = workers_[message.subject];
+      Actor& hired = workers_[message.subject];
       std::istringstream words(message.body);
       std::getline(words >> hired.cores >> std::ws, hired.node);
     } else if (message.verb == "counted") {
@@ -210,7 +210,7 @@ class RayRunner final : public Runner {
     }
   }
 
-  void admit(Worker& worker, const std::string& device) {
+  void admit(Actor& worker, const std::string& device) {
     worker.device = device;
     if (first_device_.empty()) first_device_ = device;
     if (device == first_device_ || std::exchange(mixed_, true)) return;
@@ -236,7 +236,7 @@ class RayRunner final : public Runner {
   }
 
   void dismiss(const Message& loss, Submission* submission) {
-    const Worker& worker = workers_.at(loss.subject);
+    const Actor& worker = workers_.at(loss.subject);
     const Error error = loss.error("node " + printable(worker.node));
     if (worker.ready()) {
       warn({"node_lost", fmt::format("{} Its trials are run again elsewhere.", error.what())});
@@ -295,7 +295,7 @@ class RayRunner final : public Runner {
   TrialBatch typical_;
   std::unique_ptr<Runner> here_;
 
-  std::map<std::uint64_t, Worker> workers_;
+  std::map<std::uint64_t, Actor> workers_;
   std::map<std::uint64_t, Assignment> assignments_;
   std::uint64_t last_assignment_ = 0;
   bool counted_ = false;  ///< Every node that had a free core at the start has been named.

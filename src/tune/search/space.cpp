@@ -76,7 +76,7 @@ SearchPoint cross(const SearchPoint& first, const SearchPoint& second, Random& r
   return {crossed(first.shape, second.shape, random), crossed(first.rates, second.rates, random)};
 }
 
-Space::Space(const training::Prepared& prepared, const TrainOptions& options,
+Space::Space(const training::Prepared& prepared, const Hyperparameters& options,
              std::size_t member_rows)
     : prepared_(prepared),
       options_(options),
@@ -91,7 +91,7 @@ Space::Space(const training::Prepared& prepared, const TrainOptions& options,
 Recipe Space::recipe(const SearchPoint& point) const {
   const auto [width, depth, activation, batch, epochs, waves, smoothness] = point.shape;
   const auto [rate, decay, dropout, selection] = point.rates;
-  TrainOptions options = options_;
+  Hyperparameters options = options_;
   unless_given(options.hidden, layers(centre_.hidden.front(), width, depth));
   unless_given(options.activation, activation_at(activation));
   const std::size_t batches =

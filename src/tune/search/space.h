@@ -26,14 +26,15 @@ SearchPoint cross(const SearchPoint& first, const SearchPoint& second, Random& r
 class Space {
  public:
   /// A member trains on `member_rows`. The first two arguments must outlive this.
-  Space(const training::Prepared& prepared, const TrainOptions& options, std::size_t member_rows);
+  Space(const training::Prepared& prepared, const Hyperparameters& options,
+        std::size_t member_rows);
 
   /// What the options give stays as they give it.
   Recipe recipe(const SearchPoint& point) const;
 
  private:
   const training::Prepared& prepared_;
-  const TrainOptions& options_;
+  const Hyperparameters& options_;
   std::size_t member_rows_;
   Recipe centre_;
   std::size_t most_waves_ = 0;

@@ -1,4 +1,4 @@
-#include "tune/search.h"
+#include "tune/search/search.h"
 
 #include <fmt/core.h>
 
@@ -8,9 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "train/prepare/memory_plan.h"
 #include "train/recipe.h"
-#include "train/validate_options.h"
 #include "tune/ensemble/ensemble.h"
 #include "tune/ensemble/streamed_refit.h"
 #include "tune/search/halving.h"
@@ -18,60 +16,30 @@
 namespace sprat::tuning {
 namespace {
 
-constexpr double usual_time_limit = 60;
 constexpr std::size_t usual_members = 64;
-/// Numbers get this many times `train`'s knots, and a trial's waves decide how many it uses.
-constexpr std::size_t knot_factor = 2;
-/// Splits and kept outputs take as much memory for each row as this many members do.
-constexpr std::size_t members_for_memory = 24;
 /// Of the time, if the table is streamed. The rest is for training on all of it.
 constexpr double sample_share = 0.4;
-
-void check_options(const TuneOptions& options) {
-  const auto refuse = [](bool given, std::string_view flag, const std::string& hint) {
-    if (given) fail_usage(fmt::format("{} is for `sprat train`, not for a search.", flag), hint);
-  };
-  refuse(options.plain, "--plain", "A search varies the default recipe.");
-  refuse(options.init.has_value(), "--init", "A search varies the default recipe.");
-  refuse(options.cv.has_value(), "--cv", "A search sets rows aside for its score.");
-  refuse(options.checkpoint || options.checkpoint_every, "--checkpoint",
-         "Ctrl-C keeps the best so far.");
-  refuse(options.resume.has_value(), "--resume", "A search cannot be resumed.");
-  training::validate_options(options);
-  if (options.trials && (*options.trials < 1 || *options.trials > most_trials)) {
-    fail_usage(fmt::format("--trials must be from 1 to {}, not {}.", grouped(most_trials),
-                           grouped(*options.trials)));
-  }
-}
-
-/// A little is kept back for choosing the ensemble and saving it.
-std::optional<double> deadline_for(const TuneOptions& options) {
-  if (options.trials && !options.time_limit) return std::nullopt;
-  const double limit = options.time_limit.value_or(usual_time_limit);
-  return limit - std::min(0.03 * limit, 1.0);
-}
 
 [[noreturn]] void fail_interrupted() { throw Error("interrupted.", "", Error::Kind::interrupted); }
 
 class Search {
  public:
   /// The search proper takes the rows in memory for the whole table, so any stream is put by.
-  Search(training::Prepared& prepared, const TuneOptions& options, Context& context)
+  Search(training::Prepared& prepared, const SearchOptions& options, Context& context)
       : prepared_(prepared),
         options_(options),
         context_(context),
-        random_(options.seed),
+        random_(options.fixed.seed),
         validation_(plan_validation(prepared, random_.next())),
         stream_(std::move(prepared.stream)),
         limits_(context, validation_.scoring_splits),
-        space_(prepared, options, validation_.member_rows),
+        space_(prepared, options.fixed, validation_.member_rows),
         study_(validation_, random_.next(), limits_),
-        deadline_(deadline_for(options)),
+        deadline_(options.deadline),
         start_(context.seconds()) {
     study_.add({}, space_.recipe({}));
   }
 
-  /// Fills in all of the report that the search decides.
   std::vector<Bag> run(Runner& runner, TuneReport& report) {
     training::require_memory_for(training::network_of(prepared_, study_[0].trial.recipe),
                                  context_.pool().size(), prepared_.data.rows(), context_);
@@ -116,8 +84,9 @@ class Search {
       std::vector<Bag> bags;
       prepared_.stream = stream_;
       until_stopped([&] {
-        bags = refit_on_stream({validation_, options_, chosen, each, limits_.member, deadline_},
-                               study_, report, context_);
+        bags =
+            refit_on_stream({validation_, options_.fixed, chosen, each, limits_.member, deadline_},
+                            study_, report, context_);
       });
       prepared_.stream.reset();
       if (!bags.empty()) return bags;
@@ -142,7 +111,7 @@ class Search {
     double weights = 0;
     for (const std::size_t index : leaders) weights += study_.weights(study_[index].trial.recipe);
     const double fitting = limits_.model * static_cast<double>(leaders.size()) / weights;
-    return options_.members.value_or(
+    return options_.fixed.members.value_or(
         std::clamp<std::size_t>(static_cast<std::size_t>(fitting), 2, usual_members));
   }
 
@@ -183,11 +152,11 @@ class Search {
 
   [[noreturn]] void fail_all_diverged() const {
     fail(fmt::format("{}: training diverged in every trial.", prepared_.name),
-         options_.lr ? "Leave out --lr, or give a lower one." : "Give a low rate with --lr.");
+         options_.fixed.lr ? "Leave out --lr, or give a lower one." : "Give a low rate with --lr.");
   }
 
   training::Prepared& prepared_;
-  const TuneOptions& options_;
+  const SearchOptions& options_;
   Context& context_;
   Random random_;
   ValidationPlan validation_;
@@ -202,30 +171,9 @@ class Search {
 
 }  // namespace
 
-Tuned search(const table::Data& source, const TuneOptions& options, Runner& runner,
-             Context& context) {
-  check_options(options);
-  TuneOptions own = options;
-  own.members = members_for_memory;
-  training::Prepared prepared = training::prepare(source, own, context, knot_factor);
-  own.members = options.members;
-  own.knots = options.knots.value_or(knot_factor * training::curve_bins(prepared.total_rows()));
-  const ObjectivePtr objective = objective_for(prepared.target);
-  TuneReport report = {prepared.total_rows(), prepared.target.task,
-                       std::string(objective->traits().main_score)};
-  std::vector<Bag> bags = Search(prepared, own, context).run(runner, report);
-  for (const Bag& bag : bags) report.members += bag.members.size();
-  if (!report.interrupted && report.validation_loss > 0.99 * report.constant_loss) {
-    context.warn({"no_better_than_baseline",
-                  fmt::format("the model has learned next to nothing: its loss is {:.4g}, and a "
-                              "constant's is {:.4g}. The columns may say little about the target: "
-                              "check --target, or allow a longer --time-limit.",
-                              report.validation_loss, report.constant_loss)});
-  }
-  report.seconds = context.seconds();
-  report.warnings = context.warnings();
-  return {{std::move(prepared.encoding), std::move(prepared.target), std::move(bags), report.rows},
-          std::move(report)};
+std::vector<Bag> search(training::Prepared& prepared, const SearchOptions& options, Runner& runner,
+                        TuneReport& report, Context& context) {
+  return Search(prepared, options, context).run(runner, report);
 }
 
 }  // namespace sprat::tuning

@@ -1,0 +1,100 @@
+#include "tune/tune.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "options/validate.h"
+#include "train/fit.h"
+#include "train/recipe.h"
+#include "tune/remote/ray_runner.h"
+#include "tune/search/halving.h"
+#include "tune/search/search.h"
+
+namespace sprat::tuning {
+namespace {
+
+constexpr double usual_time_limit = 60;
+/// Numbers get this many times `train`'s knots, and a trial's waves decide how many it uses.
+constexpr std::size_t knot_factor = 2;
+/// Splits and kept outputs take as much memory for each row as this many members do.
+constexpr std::size_t members_for_memory = 24;
+
+void check_options(const TuneOptions& options) {
+  const auto refuse = [](bool given, std::string_view flag, const std::string& hint) {
+    if (given) fail_usage(fmt::format("{} is for `sprat train`, not for a search.", flag), hint);
+  };
+  refuse(options.plain, "--plain", "A search varies the default recipe.");
+  refuse(options.init.has_value(), "--init", "A search varies the default recipe.");
+  refuse(options.cv.has_value(), "--cv", "A search sets rows aside for its score.");
+  refuse(options.checkpoint || options.checkpoint_every, "--checkpoint",
+         "Ctrl-C keeps the best so far.");
+  refuse(options.resume.has_value(), "--resume", "A search cannot be resumed.");
+  options::validate(options);
+  if (options.trials && (*options.trials < 1 || *options.trials > most_trials)) {
+    fail_usage(fmt::format("--trials must be from 1 to {}, not {}.", grouped(most_trials),
+                           grouped(*options.trials)));
+  }
+}
+
+/// A little is kept back for choosing the ensemble and saving it.
+std::optional<double> deadline_for(const TuneOptions& options) {
+  if (options.trials && !options.time_limit) return std::nullopt;
+  const double limit = options.time_limit.value_or(usual_time_limit);
+  return limit - std::min(0.03 * limit, 1.0);
+}
+
+}  // namespace
+
+Tuned tune(const table::Data& source, const TuneOptions& options, Runner& runner,
+           Context& context) {
+  check_options(options);
+  training::PrepareOptions preparing = training::prepare_options(options);
+  preparing.members = members_for_memory;
+  preparing.knot_factor = knot_factor;
+  training::Prepared prepared = training::prepare(source, preparing, context);
+
+  SearchOptions searching = {static_cast<const Hyperparameters&>(options), options.trials,
+                             deadline_for(options), options.keep_best_on_stop};
+  searching.fixed.knots =
+      options.knots.value_or(knot_factor * training::curve_bins(prepared.total_rows()));
+  TuneReport report = {prepared.total_rows(), prepared.target.task,
+                       std::string(objective_for(prepared.target)->traits().main_score)};
+  std::vector<Bag> bags = search(prepared, searching, runner, report, context);
+  for (const Bag& bag : bags) report.members += bag.members.size();
+  if (!report.interrupted && report.validation_loss > 0.99 * report.constant_loss) {
+    context.warn({"no_better_than_baseline",
+                  fmt::format("the model has learned next to nothing: its loss is {:.4g}, and a "
+                              "constant's is {:.4g}. The columns may say little about the target: "
+                              "check --target, or allow a longer --time-limit.",
+                              report.validation_loss, report.constant_loss)});
+  }
+  report.seconds = context.seconds();
+  report.warnings = context.warnings();
+  return {{std::move(prepared.encoding), std::move(prepared.target), std::move(bags), report.rows},
+          std::move(report)};
+}
+
+Tuned tune(const table::Data& source, const TuneOptions& options, Observer* observer,
+           const std::vector<std::string>& driver) {
+  if (!options.ray_address) {
+    Context context(options, observer);
+    return tune(source, options, *local_runner(), context);
+  }
+  if (options.ray_address->empty() || *options.ray_address == "local") {
+    fail_usage("--ray takes the address of a cluster that is running, as HOST:PORT.",
+               "On one machine, tune uses every core without Ray.");
+  }
+  options::validate(options);
+  // The device is the nodes' to open. This machine need not have one.
+  TuneOptions own = options;
+  own.device = "cpu";
+  Context context(own, observer);
+  const Cluster cluster = {*options.ray_address, options.device == "auto" ? "cpu" : options.device,
+                           options.threads, driver};
+  return tune(source, own, *ray_runner(cluster, context), context);
+}
+
+}  // namespace sprat::tuning
