@@ -31,14 +31,14 @@ Dataset random_rows(const Shape& shape) {
 }
 
 Job make_job(const Shape& shape) {
-  Job job = {.network = {.widths = shape.widths, .activation = shape.activation},
+  Job job = {.network = Network(DenseChain{shape.widths, {}, shape.activation}),
              .rule = {.optimizer = shape.optimizer},
              .batch_size = shape.batch_size};
   Member& member = job.members.emplace_back();
   member.rows.resize(shape.rows);
   std::iota(member.rows.begin(), member.rows.end(), 0);
   member.start = textbook_parameters(job.network, 1);
-  member.rates.assign(job.network.layers(), {{1e-3}, {1e-3}});
+  member.rates.assign(job.network.shapes().size(), {{1e-3}, {1e-3}});
   return job;
 }
 
@@ -46,7 +46,7 @@ Job make_job(const Shape& shape) {
 void step(benchmark::State& state, const Shape& shape,
           cpu::Engine engine = cpu::Engine::automatic) {
   ThreadPool pool(state.range(0));
-  const auto backend = make_cpu_backend(pool, cpu::instruction_sets().front(), engine);
+  const auto backend = cpu::make_backend(pool, cpu::instruction_sets().front(), engine);
   const Dataset data = random_rows(shape);
   const Job job = make_job(shape);
   const auto trainer = backend->trainer(job, data);

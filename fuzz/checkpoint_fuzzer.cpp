@@ -23,12 +23,11 @@ void take_a_step(const store::Checkpoint& checkpoint) {
     Member& member = job.members[index];
     member.rows = {0, 1};
     member.held_out = {2};
-    member.start =
-        unflatten(state.members[index].values.data(), job.network, first_trained_rows(job));
+    member.start = unflatten(state.members[index].values.data(), trained_shapes(job));
   }
   const Dataset data(3, job.network.inputs());
   ThreadPool pool(1);
-  const auto backend = make_cpu_backend(pool);
+  const auto backend = cpu::make_backend(pool);
   backend->follow(checkpoint.setup);
   const auto trainer = backend->trainer(job, data);
   trainer->restore(state.done, state.members);

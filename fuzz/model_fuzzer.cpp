@@ -37,7 +37,7 @@ void use(const ModelData& model) {
   Dataset data(rows.size(), model.encoding.inputs.size());
   features::Encoder(model.encoding, table).encode(rows, data.row(0), data.stride(), pool);
   for (const Bag& bag : model.bags) {
-    make_cpu_backend(pool)
+    cpu::make_backend(pool)
         ->predictor(bag.network, bag.members)
         ->predict(data, std::vector<Rows>(bag.members.size(), rows));
   }

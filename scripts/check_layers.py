@@ -14,7 +14,7 @@ ROWS = [
     ["src/features"],
     ["src/model"],
     ["src/backend"],
-    ["src/backend/reference", "src/backend/cpu", "src/backend/gpu"],
+    ["src/backend/cpu", "src/backend/gpu"],
     ["src/store", "src/runtime"],
     ["src/infer"],
     ["src/train"],

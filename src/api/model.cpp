@@ -27,11 +27,12 @@ ModelSummary Model::summary() const {
       .rows = data_->training_rows,
       .has_header = encoding.had_header,
       .delimiter = encoding.delimiter,
-      .widths = data_->bags[0].network.widths,
-      .activation = data_->bags[0].network.activation,
+      .widths = data_->bags[0].network.chain().widths,
+      .activation = data_->bags[0].network.chain().activation,
       .parameters = static_cast<std::size_t>(data_->bags[0].network.parameter_count())};
   for (const Bag& bag : data_->bags) {
-    summary.bags.push_back({bag.network.widths, bag.network.activation, bag.members.size(),
+    summary.bags.push_back({bag.network.chain().widths, bag.network.chain().activation,
+                            bag.members.size(),
                             static_cast<std::size_t>(bag.network.parameter_count()), bag.weight});
     summary.members += bag.members.size();
   }

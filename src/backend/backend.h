@@ -99,6 +99,8 @@ class Predictor {
   virtual std::vector<Outputs> predict(const Dataset& data, const std::vector<Rows>& rows) = 0;
 };
 
+/// A back end overrides `bytes_needed`, `trainer` and `predictor` for the networks that its kernels
+/// run. It passes any other on to these, the general path, which runs on one thread of the host.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -109,7 +111,7 @@ class Backend {
   virtual std::string detail() const = 0;
 
   /// An upper estimate of the host memory that a trainer or predictor would take.
-  virtual double bytes_needed(const Network& network, std::size_t members) const = 0;
+  virtual double bytes_needed(const Network& network, std::size_t members) const;
 
   /// A promise that `data` stays as it is until a call with other data, or with null.
   /// A device may then keep a copy.
@@ -119,10 +121,10 @@ class Backend {
   virtual void follow(const TrainerSetup& /*setup*/) {}
 
   /// The back end, `job` and `data` must outlive the trainer.
-  virtual std::unique_ptr<Trainer> trainer(const Job& job, const Dataset& data) = 0;
+  virtual std::unique_ptr<Trainer> trainer(const Job& job, const Dataset& data);
   /// The back end, `network` and `members` must outlive the predictor.
   virtual std::unique_ptr<Predictor> predictor(const Network& network,
-                                               std::span<const Parameters> members) = 0;
+                                               std::span<const Parameters> members);
 
   /// Its own product first, then any library's. The back end must outlive them.
   virtual std::vector<std::unique_ptr<Multiplier>> multipliers(std::size_t /*side*/) { return {}; }
@@ -130,5 +132,9 @@ class Backend {
   /// Nothing if the work is done where the data already is.
   virtual std::optional<DeviceCounters> counters() const { return std::nullopt; }
 };
+
+/// The general path for every network: scalar, in double precision and written to be read. It
+/// defines what the others must compute.
+std::unique_ptr<Backend> make_reference_backend();
 
 }  // namespace sprat

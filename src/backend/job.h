@@ -18,7 +18,7 @@ struct Basis {
   std::vector<float> values;
 };
 
-/// The optimiser and its constants, with PyTorch's meanings and defaults.
+/// The optimiser and its constants, with PyTorch's definitions and defaults.
 struct UpdateRule {
   Optimizer optimizer = Optimizer::adam;
   double momentum = 0;  ///< For SGD.
@@ -45,9 +45,14 @@ struct Member {
   /// With embeddings, the first layer's weight holds their coefficients, stacked. Scales start
   /// at 1.
   Parameters start;
-  std::vector<LayerRates> rates;
+  std::vector<LayerRates> rates;  ///< One for each entry of `start`.
   Rate scale_rate;
   double dropout = 0;
+
+  /// For a layer's random draws in one step. `ordinal` counts the earlier layers of its kind.
+  std::uint64_t layer_seed(std::uint64_t step, std::size_t ordinal) const {
+    return derive_seed(derive_seed(~seed, step), ordinal);
+  }
 };
 
 /// Each member passes over its own rows again and again, a batch to a step; the last batch of a

@@ -1,5 +1,5 @@
-// Which rows a step sees and which units it drops. Both are pure functions of the seed and the
-// position, in 32-bit arithmetic, so that any thread, lane or device can work out its own share.
+// Which rows a step sees. Like `DropoutMask`, it is a pure function of the seed and the position,
+// in 32-bit arithmetic, so that any thread, lane or device can work out its own share.
 #pragma once
 
 #include <algorithm>
@@ -13,15 +13,6 @@
 #include "base/random.h"
 
 namespace sprat {
-
-inline constexpr std::uint32_t hash_first_factor = 0x7feb352d;
-inline constexpr std::uint32_t hash_second_factor = 0x846ca68b;
-
-/// Only the high bits are well mixed, and only they are used.
-constexpr std::uint32_t hash32(std::uint32_t bits) {
-  bits *= hash_first_factor;
-  return (bits ^ (bits >> 15)) * hash_second_factor;
-}
 
 /// A random permutation of [0, size): a Feistel network over a grid that is just large enough.
 class Permutation {
@@ -134,28 +125,5 @@ class BatchCursor {
   std::uint64_t epoch_ = 0;
   std::uint64_t step_ = 0;
 };
-
-/// The units that one layer drops in one step. A unit's index is `row in batch × width + unit`.
-struct DropoutMask {
-  DropoutMask(const Member& member, std::uint64_t step, std::size_t layer)
-      : key(static_cast<std::uint32_t>(derive_seed(derive_seed(~member.seed, step), layer))),
-        threshold(static_cast<std::uint32_t>(member.dropout * 0x1p24)),
-        gain(1 / (1 - member.dropout)) {}
-
-  bool drops(std::size_t index) const {
-    return hash32(static_cast<std::uint32_t>(index) + key) >> 8 < threshold;
-  }
-
-  std::uint32_t key;
-  std::uint32_t threshold;
-  double gain;  ///< For the units that stay.
-};
-
-/// The row at which an embedding starts to read for `position`. With interpolation the rest of the
-/// position is the next row's share, and there always is a next row.
-inline std::size_t embedding_row(const Embedding& embedding, float position) {
-  return std::min<std::size_t>(static_cast<std::uint32_t>(position),
-                               embedding.rows - (embedding.interpolated ? 2 : 1));
-}
 
 }  // namespace sprat

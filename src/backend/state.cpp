@@ -7,37 +7,35 @@ std::string entry_of(const TrainerSetup& setup, const std::string& key) {
   return found == setup.end() ? "" : found->second;
 }
 
-std::size_t first_trained_rows(const Job& job) {
-  if (job.bases.empty()) return job.network.inputs();
-  std::size_t terms = 0;
-  for (const Basis& basis : job.bases) terms += basis.terms;
-  return terms;
+std::vector<LayerShape> trained_shapes(const Job& job) {
+  std::vector<LayerShape> shapes = job.network.shapes();
+  if (!job.bases.empty()) shapes[0].weight_rows = 0;
+  for (const Basis& basis : job.bases) shapes[0].weight_rows += basis.terms;
+  return shapes;
 }
 
 std::size_t variable_count(const Job& job) {
-  const std::vector<std::size_t>& widths = job.network.widths;
   std::size_t count = job.bases.size();
-  for (std::size_t layer = 0; layer < job.network.layers(); ++layer)
-    count += ((layer == 0 ? first_trained_rows(job) : widths[layer]) + 1) * widths[layer + 1];
+  for (const LayerShape& shape : trained_shapes(job)) count += shape.weights() + shape.outputs;
   return count;
 }
 
-std::vector<float> flatten(const Parameters& parameters) {
+std::vector<float> flatten(const Parameters& parameters, std::size_t scales) {
   std::vector<float> values;
-  for (const Layer& layer : parameters) {
+  for (const LayerParameters& layer : parameters) {
     values.insert(values.end(), layer.weight.begin(), layer.weight.end());
     values.insert(values.end(), layer.bias.begin(), layer.bias.end());
   }
+  values.resize(values.size() + scales, 1.0F);
   return values;
 }
 
-Parameters unflatten(const float* values, const Network& network, std::size_t first_rows) {
+Parameters unflatten(const float* values, std::span<const LayerShape> shapes) {
   Parameters parameters;
-  for (std::size_t layer = 0; layer < network.layers(); ++layer) {
-    const std::size_t outputs = network.widths[layer + 1];
-    const float* bias = values + (layer == 0 ? first_rows : network.widths[layer]) * outputs;
-    parameters.push_back({{values, bias}, {bias, bias + outputs}});
-    values = bias + outputs;
+  for (const LayerShape& shape : shapes) {
+    const float* bias = values + shape.weights();
+    parameters.push_back({{values, bias}, {bias, bias + shape.outputs}});
+    values = bias + shape.outputs;
   }
   return parameters;
 }

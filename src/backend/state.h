@@ -28,16 +28,15 @@ using TrainerSetup = std::map<std::string, std::string>;
 /// Empty if `setup` has no such entry.
 std::string entry_of(const TrainerSetup& setup, const std::string& key);
 
+/// Those of `Member::start`, in which an embedding layer has a row for each term of its bases.
+std::vector<LayerShape> trained_shapes(const Job& job);
+
 /// The length of a `MemberState`'s `values`.
 std::size_t variable_count(const Job& job);
 
-/// Each layer's weight and then its bias.
-std::vector<float> flatten(const Parameters& parameters);
-
-/// The reverse, which reads no more than it needs. The first weight has `first_rows` rows.
-Parameters unflatten(const float* values, const Network& network, std::size_t first_rows);
-
-/// The rows of the first weight of `Member::start`.
-std::size_t first_trained_rows(const Job& job);
+/// Each layer's weight and then its bias, and then a 1 for each of `scales`.
+std::vector<float> flatten(const Parameters& parameters, std::size_t scales = 0);
+/// The reverse, which reads no more than it needs.
+Parameters unflatten(const float* values, std::span<const LayerShape> shapes);
 
 }  // namespace sprat

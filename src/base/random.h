@@ -24,6 +24,15 @@ constexpr std::uint64_t derive_seed(std::uint64_t seed, std::uint64_t stream) {
   return scramble(scramble(seed + golden_gamma) + stream * golden_gamma);
 }
 
+inline constexpr std::uint32_t hash_first_factor = 0x7feb352d;
+inline constexpr std::uint32_t hash_second_factor = 0x846ca68b;
+
+/// Only the high bits are well mixed, and only they are used.
+constexpr std::uint32_t hash32(std::uint32_t bits) {
+  bits *= hash_first_factor;
+  return (bits ^ (bits >> 15)) * hash_second_factor;
+}
+
 /// SplitMix64.
 class Random {
  public:

@@ -1,1 +1,1 @@
-sprat_layer(bench USES sprat_train PRIVATE sprat_reference)
+sprat_layer(bench USES sprat_train)

@@ -7,7 +7,6 @@
 #include <limits>
 #include <numeric>
 
-#include "backend/reference/reference.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "bench/workload.h"
@@ -22,7 +21,7 @@ constexpr std::size_t steps_per_pass = 16;
 constexpr std::size_t distinct_rows = 4;
 constexpr std::size_t checked_steps = 3;
 
-Network network_of(std::size_t width) { return {.widths = {width, width, width, 1}}; }
+Network network_of(std::size_t width) { return Network(DenseChain{{width, width, width, 1}}); }
 
 Dataset random_rows(std::size_t rows, std::size_t width, Random& random) {
   Dataset data(rows, width);
@@ -47,7 +46,7 @@ Job make_job(std::size_t width, const std::vector<std::size_t>& members, std::si
     member.rows.resize(rows);
     std::iota(member.rows.begin(), member.rows.end(), 0);
     member.start = textbook_parameters(job.network, derive_seed(member.seed, 1));
-    member.rates.assign(job.network.layers(), {rate, rate});
+    member.rates.assign(job.network.shapes().size(), {rate, rate});
   }
   return job;
 }

@@ -33,18 +33,16 @@ struct ModelData {
 /// The network that reads an encoding's inputs and predicts a target.
 inline Network network_for(const features::Encoding& encoding, const features::Target& target,
                            const std::vector<std::size_t>& hidden, Activation activation) {
-  Network network = {.widths = {encoding.inputs.size()},
-                     .activation = activation,
-                     .objective = objective_for(target)};
-  network.widths.insert(network.widths.end(), hidden.begin(), hidden.end());
-  network.widths.push_back(network.objective->outputs(target));
+  const ObjectivePtr objective = objective_for(target);
+  DenseChain chain = {.widths = {encoding.inputs.size()}, .activation = activation};
+  chain.widths.insert(chain.widths.end(), hidden.begin(), hidden.end());
+  chain.widths.push_back(objective->outputs(target));
   for (const features::Input& input : encoding.inputs) {
     const std::size_t rows = input.positions();
     if (rows > 0)
-      network.embeddings.push_back(
-          {rows, std::holds_alternative<features::CurveInput>(input.form)});
+      chain.embeddings.push_back({rows, std::holds_alternative<features::CurveInput>(input.form)});
   }
-  return network;
+  return Network(std::move(chain), objective);
 }
 
 }  // namespace sprat

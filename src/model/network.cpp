@@ -1,53 +1,62 @@
 #include "model/network.h"
 
-#include <algorithm>
-#include <cmath>
-
-#include "base/random.h"
-
 namespace sprat {
+namespace {
 
-std::size_t Network::weight_rows(std::size_t layer) const {
-  if (layer > 0 || embeddings.empty()) return widths[layer];
-  std::size_t rows = 0;
-  for (const Embedding& embedding : embeddings) rows += embedding.rows;
-  return rows;
+std::vector<Layer> layers_of(const DenseChain& chain) {
+  std::vector<Layer> layers = {LinearLayer{chain.widths[1]}};
+  if (!chain.embeddings.empty()) layers[0] = EmbeddingLayer{chain.embeddings, chain.widths[1]};
+  for (const std::size_t width : std::span(chain.widths).subspan(2))
+    layers.insert(layers.end(),
+                  {ActivationLayer{chain.activation}, DropoutLayer{}, LinearLayer{width}});
+  return layers;
 }
 
-double Network::parameter_count() const {
-  double count = 0;
-  for (std::size_t layer = 0; layer < layers(); ++layer) {
-    count += (static_cast<double>(weight_rows(layer)) + 1) * static_cast<double>(widths[layer + 1]);
+}  // namespace
+
+Network::Network(std::size_t inputs, std::vector<Layer> layers, ObjectivePtr loss)
+    : objective(std::move(loss)), layers_(std::move(layers)), inputs_(inputs), outputs_(inputs) {
+  DenseChain chain = {{inputs}, {embeddings().begin(), embeddings().end()}};
+  for (const Layer& layer : layers_) {
+    const auto shape = std::visit([&](const auto& kind) { return kind.shape(outputs_); }, layer);
+    outputs_ = shape.outputs;
+    products_ += shape.products;
+    if (const auto* found = std::get_if<ActivationLayer>(&layer))
+      chain.activation = found->function;
+    if (!has_parameters(layer)) continue;
+    shapes_.push_back(shape);
+    parameter_count_ +=
+        (static_cast<double>(shape.weight_rows) + 1) * static_cast<double>(outputs_);
+    chain.widths.push_back(outputs_);
   }
-  return count;
+  const std::size_t fewest_layers = chain.embeddings.empty() ? 1 : 2;
+  if (shapes_.size() >= fewest_layers && layers_of(chain) == layers_) chain_ = std::move(chain);
 }
 
-double Network::products_per_row() const {
-  const auto second_rows = std::ranges::count_if(embeddings, &Embedding::interpolated);
-  double count = static_cast<double>(second_rows) * static_cast<double>(widths[1]);
-  for (std::size_t layer = 0; layer < layers(); ++layer) {
-    count += static_cast<double>(widths[layer]) * static_cast<double>(widths[layer + 1]);
-  }
-  return count;
+Network::Network(DenseChain chain, ObjectivePtr loss)
+    : Network(chain.widths[0], layers_of(chain), std::move(loss)) {
+  chain_ = std::move(chain);  // Files keep the activation even where no hidden layer uses it.
+}
+
+std::span<const Embedding> Network::embeddings() const {
+  const auto* first = std::get_if<EmbeddingLayer>(layers_.empty() ? nullptr : layers_.data());
+  return first != nullptr ? std::span(first->tables) : std::span<const Embedding>();
 }
 
 Parameters textbook_parameters(const Network& network, std::uint64_t seed) {
   Random random(seed);
-  Parameters parameters(network.layers());
-  for (std::size_t layer = 0; layer < network.layers(); ++layer) {
-    const double bound = 1 / std::sqrt(static_cast<double>(network.widths[layer]));
-    const auto draw = [&] { return static_cast<float>(random.uniform(-bound, bound)); };
-    parameters[layer].weight.resize(network.weight_rows(layer) * network.widths[layer + 1]);
-    parameters[layer].bias.resize(network.widths[layer + 1]);
-    std::ranges::generate(parameters[layer].weight, draw);
-    std::ranges::generate(parameters[layer].bias, draw);
-  }
+  Parameters parameters;
+  const auto draw = [&]<typename Kind>(const Kind& kind) {
+    if constexpr (Trainable<Kind>)
+      parameters.push_back(kind.initial(network.shapes()[parameters.size()], random));
+  };
+  for (const Layer& layer : network.layers()) std::visit(draw, layer);
   return parameters;
 }
 
 bool all_finite(const Parameters& parameters) {
   const auto finite = [](float value) { return std::isfinite(value); };
-  return std::ranges::all_of(parameters, [&](const Layer& layer) {
+  return std::ranges::all_of(parameters, [&](const LayerParameters& layer) {
     return std::ranges::all_of(layer.weight, finite) && std::ranges::all_of(layer.bias, finite);
   });
 }

@@ -1,54 +1,67 @@
-// What a network is: its shape, and the numbers that fill it.
+// What a network is: a list of layers, and the numbers that fill them.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <optional>
 #include <vector>
 
+#include "model/layers.h"
 #include "model/objective.h"
-#include "sprat/options.h"
 
 namespace sprat {
 
-/// An input that is a position in a small table of learned vectors, not a number to multiply.
-/// This is a linear layer over a one-hot or piecewise-linear encoding, at the cost of one or two
-/// rows however many the table has.
-struct Embedding {
-  std::size_t rows = 0;
-  /// Position 2.25 then reads three quarters of row 2 and a quarter of row 3. Needs two rows.
-  bool interpolated = false;
-};
-
-/// Fully connected layers, with the activation after all but the last.
-struct Network {
-  /// The inputs, each hidden layer, and the outputs.
-  std::vector<std::size_t> widths;
-  /// Empty, or one for each input; then there is a hidden layer, and it sums the looked-up rows.
+/// Linear layers, with one activation and then dropout after all but the last. This is the list
+/// that the fused kernels run, and that files store.
+struct DenseChain {
+  std::vector<std::size_t> widths;  ///< The inputs, each hidden layer, and the outputs.
+  /// Empty, or one for each input; then the first layer is an embedding layer, and not the last.
   std::vector<Embedding> embeddings;
   Activation activation = Activation::relu;
-  ObjectivePtr objective = make_objective("binary");
 
-  std::size_t inputs() const { return widths.front(); }
-  std::size_t outputs() const { return widths.back(); }
-  std::size_t layers() const { return widths.size() - 1; }
-  /// The rows of a layer's weight matrix: its inputs, or all embedding tables stacked.
-  std::size_t weight_rows(std::size_t layer) const;
+  std::size_t units() const {
+    return std::accumulate(widths.begin(), widths.end(), std::size_t{0});
+  }
+};
+
+class Network {
+ public:
+  Network() = default;
+  /// An embedding layer may only come first, and has a table for each input.
+  Network(std::size_t inputs, std::vector<Layer> layers, ObjectivePtr loss);
+  explicit Network(DenseChain chain, ObjectivePtr loss = make_objective("binary"));
+
+  const std::vector<Layer>& layers() const { return layers_; }
+  /// Of the layers that have parameters, as in `Parameters`.
+  const std::vector<LayerShape>& shapes() const { return shapes_; }
+  std::size_t inputs() const { return inputs_; }
+  std::size_t outputs() const { return outputs_; }
+  /// The first layer's tables, if it has any.
+  std::span<const Embedding> embeddings() const;
+
+  bool is_chain() const { return chain_.has_value(); }
+  /// Throws for any other list.
+  const DenseChain& chain() const { return chain_.value(); }
+
   /// Weights and biases. A double, so that absurd shapes can be counted and refused.
-  double parameter_count() const;
+  double parameter_count() const { return parameter_count_; }
   /// The multiplications that one row costs on the way forward.
-  double products_per_row() const;
+  double products_per_row() const { return products_; }
+
+  ObjectivePtr objective;
+
+ private:
+  std::vector<Layer> layers_;
+  std::vector<LayerShape> shapes_;
+  std::optional<DenseChain> chain_;
+  std::size_t inputs_ = 0;
+  std::size_t outputs_ = 0;
+  double parameter_count_ = 0;
+  double products_ = 0;
 };
 
-struct Layer {
-  std::vector<float> weight;  ///< Row-major: a row for each input, a column for each output.
-  std::vector<float> bias;
+/// An entry for each layer that has any.
+using Parameters = std::vector<LayerParameters>;
 
-  bool operator==(const Layer&) const = default;
-};
-
-using Parameters = std::vector<Layer>;
-
-/// As `nn.Linear` starts: everything uniform within 1/sqrt(inputs).
+/// Each layer's own initial values, which are PyTorch's.
 Parameters textbook_parameters(const Network& network, std::uint64_t seed);
 
 bool all_finite(const Parameters& parameters);

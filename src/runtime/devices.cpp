@@ -15,10 +15,10 @@
 namespace sprat {
 namespace {
 
-using gpu::Offer;
+using gpu::Adapter;
 
 /// `family` is "cuda", "opencl", or "gpu" for both.
-std::vector<Offer> offers_of(std::string_view family) {
+std::vector<Adapter> adapters_of(std::string_view family) {
   // A driver's threads do not survive a fork, and a child that used it would wait for them for
   // ever.
   static const system::ProcessId loader = system::this_process();
@@ -27,32 +27,32 @@ std::vector<Offer> offers_of(std::string_view family) {
               .reason = "this process was forked after its parent had loaded the GPU drivers. "
                         "Start it with spawn instead."}}};
   }
-  std::vector<Offer> offers;
-  if (family != "opencl") offers = gpu::cuda_offers();
-  if (family != "cuda") std::ranges::move(gpu::opencl_offers(), std::back_inserter(offers));
-  return offers;
+  std::vector<Adapter> adapters;
+  if (family != "opencl") adapters = gpu::cuda_adapters();
+  if (family != "cuda") std::ranges::move(gpu::opencl_adapters(), std::back_inserter(adapters));
+  return adapters;
 }
 
 /// A card before the processor's own graphics, and those before a CPU. Ties go to the first.
-const Offer& most_promising(const std::vector<Offer>& offers) {
-  return *std::ranges::max_element(offers, {}, [](const Offer& offer) {
-    return std::tuple(offer.device.usable, offer.device.gpu, !offer.integrated);
+const Adapter& most_promising(const std::vector<Adapter>& adapters) {
+  return *std::ranges::max_element(adapters, {}, [](const Adapter& adapter) {
+    return std::tuple(adapter.device.usable, adapter.device.gpu, !adapter.integrated);
   });
 }
 
-bool is_usable_gpu(const Offer& offer) { return offer.device.usable && offer.device.gpu; }
+bool is_usable_gpu(const Adapter& adapter) { return adapter.device.usable && adapter.device.gpu; }
 
-[[noreturn]] void fail_without_gpu(const std::vector<Offer>& offers) {
+[[noreturn]] void fail_without_gpu(const std::vector<Adapter>& adapters) {
   std::string reasons;
-  for (const Offer& offer : offers) {
-    const Device& device = offer.device;
+  for (const Adapter& adapter : adapters) {
+    const Device& device = adapter.device;
     reasons += fmt::format("{}{}: {}", reasons.empty() ? "" : "\n  ", device.id,
                            device.usable ? "it is a CPU; name it to use it." : device.reason);
   }
   fail("--device gpu: there is no usable GPU.", reasons);
 }
 
-Offer find_offer(const std::string& name) {
+Adapter find_adapter(const std::string& name) {
   const std::string family = name.substr(0, name.find(':'));
   const bool numbered = family != name;
   std::size_t index = 0;
@@ -67,21 +67,21 @@ Offer find_offer(const std::string& name) {
                            quote(name)));
   }
 
-  const std::vector<Offer> offers = offers_of(family);
-  if (name == "gpu" && !is_usable_gpu(most_promising(offers))) fail_without_gpu(offers);
-  const bool no_devices = offers[0].device.id == family;
-  if (numbered && !no_devices && index >= offers.size()) {
+  const std::vector<Adapter> adapters = adapters_of(family);
+  if (name == "gpu" && !is_usable_gpu(most_promising(adapters))) fail_without_gpu(adapters);
+  const bool no_devices = adapters[0].device.id == family;
+  if (numbered && !no_devices && index >= adapters.size()) {
     fail(fmt::format("--device {}: there {} only {}, counted from 0.", name,
-                     offers.size() == 1 ? "is" : "are", count_of(offers.size(), "such device")),
+                     adapters.size() == 1 ? "is" : "are", count_of(adapters.size(), "such device")),
          "`sprat devices` lists them.");
   }
-  const Offer& offer = numbered && !no_devices ? offers[index] : most_promising(offers);
-  if (!offer.device.usable) {
+  const Adapter& adapter = numbered && !no_devices ? adapters[index] : most_promising(adapters);
+  if (!adapter.device.usable) {
     fail(fmt::format("--device {}: {} cannot be used.", name,
-                     offer.device.name.empty() ? "it" : offer.device.name),
-         offer.device.reason);
+                     adapter.device.name.empty() ? "it" : adapter.device.name),
+         adapter.device.reason);
   }
-  return offer;
+  return adapter;
 }
 
 }  // namespace
@@ -93,19 +93,19 @@ std::vector<Device> list_devices() {
                                   .memory = system::available_memory(),
                                   .capability = std::string(cpu::instruction_sets().front().name),
                                   .usable = true}};
-  for (const Offer& offer : offers_of("gpu")) devices.push_back(offer.device);
+  for (const Adapter& adapter : adapters_of("gpu")) devices.push_back(adapter.device);
   return devices;
 }
 
 std::unique_ptr<Backend> open_backend(const std::string& name, ThreadPool& pool) {
-  if (name == "auto" || name == "cpu") return make_cpu_backend(pool);
-  return make_gpu_backend(find_offer(name), pool);
+  if (name == "auto" || name == "cpu") return cpu::make_backend(pool);
+  return gpu::make_backend(find_adapter(name), pool);
 }
 
 std::unique_ptr<Backend> open_gpu(ThreadPool& pool) {
-  const std::vector<Offer> offers = offers_of("gpu");
-  const Offer& offer = most_promising(offers);
-  return is_usable_gpu(offer) ? make_gpu_backend(offer, pool) : nullptr;
+  const std::vector<Adapter> adapters = adapters_of("gpu");
+  const Adapter& adapter = most_promising(adapters);
+  return is_usable_gpu(adapter) ? gpu::make_backend(adapter, pool) : nullptr;
 }
 
 }  // namespace sprat

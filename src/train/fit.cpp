@@ -28,8 +28,8 @@ void note_plan(const Plan& plan, Context& context) {
   const std::size_t members = job.members.size();
   context.note(
       "network",
-      fmt::format("{} {}, {}{}", fmt::join(job.network.widths, "-"),
-                  name_of(job.network.activation),
+      fmt::format("{} {}, {}{}", fmt::join(job.network.chain().widths, "-"),
+                  name_of(job.network.chain().activation),
                   count_of(static_cast<std::uint64_t>(job.network.parameter_count()), "weight"),
                   members > 1 ? fmt::format(" in each of {} members", members) : ""));
   context.note(

@@ -2,7 +2,6 @@
 #include <limits>
 
 #include "backend/problem.h"
-#include "backend/reference/reference.h"
 #include "sprat/names.h"
 #include "support/backends.h"
 #include "support/compare.h"
@@ -117,7 +116,7 @@ TEST_P(Agreement, ReluLayersFromNearlyDeadToNearlyLinear) {
                      .dropout = bias == 0 ? 0.2 : 0,
                      .rows = 100,
                      .batch_size = 70});
-    for (Layer& layer : problem.job.members[0].start) std::ranges::fill(layer.bias, bias);
+    for (LayerParameters& layer : problem.job.members[0].start) std::ranges::fill(layer.bias, bias);
     EXPECT_TRUE(matches_reference(problem, 3)) << bias;
   }
 }
@@ -133,7 +132,7 @@ TEST_P(Agreement, AveragesAndTheirSnapshots) {
 
 TEST_P(Agreement, ActivationsOverTheirWholeRange) {
   for (std::size_t kind = 0; kind < names_of<Activation>.size(); ++kind) {
-    const Network network = {.widths = {1, 1, 1}, .activation = static_cast<Activation>(kind)};
+    const Network network(DenseChain{{1, 1, 1}, {}, static_cast<Activation>(kind)});
     const std::vector<Parameters> members = {{{{1}, {0}}, {{1}, {0}}}};
     Dataset data(801, 1);
     std::vector<RowIndex> rows(data.rows());
@@ -143,7 +142,7 @@ TEST_P(Agreement, ActivationsOverTheirWholeRange) {
     EXPECT_TRUE(all_close(
         backend_->predictor(network, members)->predict(data, {rows})[0],
         make_reference_backend()->predictor(network, members)->predict(data, {rows})[0], 5e-7))
-        << name_of(network.activation);
+        << name_of(network.chain().activation);
   }
 }
 
@@ -218,7 +217,7 @@ TEST(AllClose, FailsOnNotANumber) {
 
 TEST(CpuThreads, GoToMembersFirstAndLeaveATinyJobAlone) {
   ThreadPool pool(4);
-  const auto backend = make_cpu_backend(pool);
+  const auto backend = cpu::make_backend(pool);
   const auto threads = [&](const Shape& shape) {
     const Problem problem(shape);
     return backend->trainer(problem.job, problem.data)->threads();

@@ -31,14 +31,14 @@ class Problem {
  public:
   explicit Problem(const Shape& shape)
       : data(shape.rows, shape.objective->row_shape(shape.widths[0])), random_(shape.seed) {
-    job.network = {
-        .widths = shape.widths, .activation = shape.activation, .objective = shape.objective};
     // A large epsilon keeps Adam from turning the rounding of a near-zero gradient into a full
     // step.
     job.rule = {shape.optimizer, random_.below(2) == 0 ? 0 : 0.9, 0.8, 0.95, 1e-2};
     job.batch_size = shape.batch_size;
     job.shuffle = random_.below(4) > 0;
-    if (shape.embeddings) add_embeddings();
+    DenseChain chain = {shape.widths, {}, shape.activation};
+    if (shape.embeddings) add_embeddings(chain);
+    job.network = Network(chain, shape.objective);
     fill_data();
     for (std::size_t member = 0; member < shape.members; ++member) add_member(shape, member);
   }
@@ -53,11 +53,11 @@ class Problem {
     return values;
   }
 
-  void add_embeddings() {
+  void add_embeddings(DenseChain& chain) {
     for (std::size_t input = 0; input < data.inputs(); ++input) {
       const bool interpolated = random_.below(2) == 0;
       const std::size_t rows = (interpolated ? 2 : 1) + random_.below(input == 1 ? 20 : 4);
-      job.network.embeddings.push_back({rows, interpolated});
+      chain.embeddings.push_back({rows, interpolated});
       const std::size_t terms = 1 + random_.below(input == 1 ? 20 : 4);
       job.bases.push_back(random_.below(2) == 0 ? Basis{rows}
                                                 : Basis{terms, uniform(rows * terms, 1)});
@@ -77,8 +77,8 @@ class Problem {
     for (std::size_t row = 0; row < data.rows(); ++row) {
       for (std::size_t input = 0; input < data.inputs(); ++input) {
         double value = random_.normal();
-        if (!network.embeddings.empty()) {
-          const Embedding& embedding = network.embeddings[input];
+        if (!network.embeddings().empty()) {
+          const Embedding& embedding = network.embeddings()[input];
           value = static_cast<double>(random_.below(embedding.rows));
           if (embedding.interpolated && value > 0 && random_.below(3) > 0)
             value -= random_.uniform();
@@ -103,7 +103,7 @@ class Problem {
       member.start[0].weight = uniform(terms * shape.widths[1], 0.3);
     }
     const auto rate = [&] { return Rate{random_.uniform(0.005, 0.02), random_.uniform(0, 0.5)}; };
-    for (std::size_t layer = 0; layer < job.network.layers(); ++layer)
+    for (std::size_t layer = 0; layer < job.network.shapes().size(); ++layer)
       member.rates.push_back({rate(), rate()});
     member.scale_rate = rate();
     member.dropout = shape.dropout;
@@ -146,7 +146,7 @@ inline Outcome train(Backend& backend, const Problem& problem, std::size_t steps
   std::vector<Rows> held_out;
   for (std::size_t member = 0; member < members; ++member) {
     held_out.emplace_back(problem.job.members[member].held_out);
-    for (const Layer& layer : trained.emplace_back(trainer->parameters(member))) {
+    for (const LayerParameters& layer : trained.emplace_back(trainer->parameters(member))) {
       append(outcome.parameters, layer.weight);
       append(outcome.parameters, layer.bias);
     }
@@ -172,7 +172,7 @@ inline Outcome validate(Backend& backend, const Problem& problem) {
       averages->take_snapshot(member);
   }
   for (std::size_t member = 0; member < members; ++member) {
-    for (const Layer& layer : averages->snapshot(member)) {
+    for (const LayerParameters& layer : averages->snapshot(member)) {
       append(outcome.parameters, layer.weight);
       append(outcome.parameters, layer.bias);
     }

@@ -1,6 +1,4 @@
 // PyTorch's trajectories check the reference's dense networks. These check what they cannot reach.
-#include "backend/reference/reference.h"
-
 #include "backend/problem.h"
 #include "support/compare.h"
 
@@ -8,9 +6,7 @@ namespace sprat::test {
 namespace {
 
 TEST(Reference, EmbeddingsInterpolateAndSum) {
-  const Network network = {.widths = {2, 1, 1},
-                           .embeddings = {{3, true}, {2, false}},
-                           .activation = Activation::identity};
+  const Network network(DenseChain{{2, 1, 1}, {{3, true}, {2, false}}, Activation::identity});
   const std::vector<Parameters> members = {{{{1, 2, 10, 100, 200}, {0.5}}, {{1}, {0}}}};
   Dataset data(2, 2);
   data.row(0)[0] = 1.25;

@@ -61,8 +61,8 @@ TEST(BatchCursor, KeepsTheShortBatchAndReshufflesEachEpoch) {
 
 TEST(DropoutMask, DropsItsShareIndependently) {
   const Member member = {.seed = 5, .dropout = 0.3};
-  const DropoutMask mask(member, 0, 0);
-  const DropoutMask next_step(member, 1, 0);
+  const DropoutMask mask(member.layer_seed(0, 0), member.dropout);
+  const DropoutMask next_step(member.layer_seed(1, 0), member.dropout);
   constexpr std::size_t count = 100000;
   double dropped = 0;
   double with_neighbour = 0;

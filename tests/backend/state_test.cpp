@@ -1,6 +1,5 @@
 // A job moves from one trainer to another.
 #include "backend/problem.h"
-#include "backend/reference/reference.h"
 #include "support/backends.h"
 #include "support/compare.h"
 
@@ -125,16 +124,16 @@ TEST(Following, TakesUpAnInstructionSetAndAnEngine) {
   const Problem problem({.widths = {4, 6, 1}, .members = 2});
   for (const cpu::InstructionSet& set : cpu::instruction_sets()) {
     for (const cpu::Engine engine : {cpu::Engine::narrow, cpu::Engine::tiled})
-      expect_to_follow(*make_cpu_backend(one, set, engine), *make_cpu_backend(three), problem);
+      expect_to_follow(*cpu::make_backend(one, set, engine), *cpu::make_backend(three), problem);
   }
 }
 
 TEST(Following, TakesUpAPathAndASlabEvenIfTheTableNoLongerFits) {
   ThreadPool pool(1);
   const Problem problem({.widths = {4, 6, 1}, .members = 2});
-  for (const gpu::Offer& offer : usable_offers()) {
-    expect_to_follow(*make_gpu_backend(offer, pool, {.path = gpu::Path::tiled, .slab = 5}),
-                     *make_gpu_backend(offer, pool, {.block = 2}), problem);
+  for (const gpu::Adapter& adapter : usable_adapters()) {
+    expect_to_follow(*gpu::make_backend(adapter, pool, {.path = gpu::Path::tiled, .slab = 5}),
+                     *gpu::make_backend(adapter, pool, {.block = 2}), problem);
   }
 }
 

@@ -22,7 +22,7 @@ TEST(CpuMultiplier, IsExactAtRaggedSidesOnEveryInstructionSet) {
     for (const cpu::InstructionSet& set : cpu::instruction_sets()) {
       for (const std::size_t threads : {1, 3}) {
         ThreadPool pool(threads);
-        const auto backend = make_cpu_backend(pool, set, cpu::Engine::automatic);
+        const auto backend = cpu::make_backend(pool, set, cpu::Engine::automatic);
         const auto multiplier = std::move(backend->multipliers(side).at(0));
         std::vector<float> c(a.size(), 0.5);
         multiplier->load(b, a);

@@ -38,7 +38,7 @@ class FaultyMultiplier final : public Multiplier {
 /// Its own product is sound; its yardstick and its trainer have the fault.
 class FaultyBackend final : public Backend {
  public:
-  FaultyBackend(ThreadPool& pool, Fault fault) : real_(make_cpu_backend(pool)), fault_(fault) {}
+  FaultyBackend(ThreadPool& pool, Fault fault) : real_(cpu::make_backend(pool)), fault_(fault) {}
 
   std::string device() const override { return "x:0"; }
   std::string detail() const override { return {}; }
@@ -88,7 +88,7 @@ class Sweep : public testing::Test {
     request.options.device = "cpu";
     Context context(request.options, &listener);
     std::vector<Contender> contenders;
-    contenders.push_back({{.id = "cpu"}, make_cpu_backend(context.pool())});
+    contenders.push_back({{.id = "cpu"}, cpu::make_backend(context.pool())});
     contenders.push_back({{.id = "x:0", .gpu = true, .memory = 10'000},
                           std::make_unique<FaultyBackend>(context.pool(), fault)});
     return bench(request, contenders, context, listener);

@@ -3,7 +3,7 @@ if(under_tsan)
   return()
 endif()
 
-sprat_test(gpu SOURCES paths_test.cpp USES sprat_cpu sprat_reference sprat_train)
+sprat_test(gpu SOURCES paths_test.cpp USES sprat_cpu sprat_train)
 
 # The rest tests kernels and declarations, to which a sanitizer adds nothing.
 if(SPRAT_SANITIZE)
@@ -14,7 +14,7 @@ find_file(SPRAT_OCLGRIND_ICD liboclgrind-rt-icd.so PATH_SUFFIXES lib/oclgrind li
 if(SPRAT_OCLGRIND_ICD)
   set(vendors ${CMAKE_CURRENT_BINARY_DIR}/oclgrind)
   file(WRITE ${vendors}/oclgrind.icd "${SPRAT_OCLGRIND_ICD}\n")
-  sprat_test(oclgrind SOURCES oclgrind_test.cpp USES sprat_cpu sprat_reference
+  sprat_test(oclgrind SOURCES oclgrind_test.cpp USES sprat_cpu
              ENVIRONMENT OCL_ICD_VENDORS=${vendors} OCLGRIND_CHECK_API=1 OCLGRIND_DATA_RACES=1
                          OCLGRIND_UNINITIALIZED=1 OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_MAX_ERRORS=200)
 else()

@@ -13,7 +13,7 @@ using testing::Not;
 
 /// The default recipe's kernels with every tile, and the tutorial's.
 std::vector<Source> default_sources() {
-  const Network tutorial = {.widths = {8, 6, 4, 1}, .activation = Activation::sigmoid};
+  const Network tutorial(DenseChain{{8, 6, 4, 1}, {}, Activation::sigmoid});
   const Limits limits = {.local_bytes = 49152, .group_size = 1024};
   std::vector<Source> sources = {
       group_source(tutorial, Optimizer::sgd, group_shape(tutorial, 32, limits).value()),
@@ -61,10 +61,8 @@ TEST(Nvrtc, EveryActivationAndOptimiserCompilesAndLocalMemoryIsAsPlanned) {
   const Limits limits = {.local_bytes = 49152, .group_size = 1024};
   const std::vector<ObjectivePtr> objectives = all_objectives();
   for (int kind = 0; kind <= static_cast<int>(Activation::identity); ++kind) {
-    const Network network = {
-        .widths = {11, 40, 31, 5},
-        .activation = static_cast<Activation>(kind),
-        .objective = objectives[static_cast<std::size_t>(kind) % objectives.size()]};
+    const Network network(DenseChain{{11, 40, 31, 5}, {}, static_cast<Activation>(kind)},
+                          objectives[static_cast<std::size_t>(kind) % objectives.size()]);
     // Too much local memory would be an error here.
     const Source source = group_source(network, static_cast<Optimizer>(kind % 3),
                                        group_shape(network, 256, limits).value());

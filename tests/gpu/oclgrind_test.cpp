@@ -6,7 +6,6 @@
 #include <regex>
 
 #include "backend/problem.h"
-#include "backend/reference/reference.h"
 #include "support/backends.h"
 #include "support/compare.h"
 
@@ -41,7 +40,7 @@ class TrackedQueue final : public gpu::Queue {
                     bytes.size() / 4,
                     {.plan = &source, .turns = real(&memory)},
                     {gpu::word(offset / 4)}});
-    mark()->wait();
+    fence()->wait();
   }
 
   void fill(gpu::Memory& memory, Range words, std::uint32_t value) override {
@@ -69,7 +68,7 @@ class TrackedQueue final : public gpu::Queue {
   }
 
   std::size_t free_memory() override { return queue_->free_memory(); }
-  std::unique_ptr<gpu::Mark> mark() override { return queue_->mark(); }
+  std::unique_ptr<gpu::Fence> fence() override { return queue_->fence(); }
   std::unique_ptr<gpu::Blas> blas() override { return nullptr; }
 
  private:
@@ -88,13 +87,14 @@ class TrackedQueue final : public gpu::Queue {
       queue_->compile(kernel_of("turns[a + GROUP] = plan[GROUP];", 1));
 };
 
-gpu::Offer simulator() {
-  gpu::Offer offer = gpu::opencl_offers().front();
-  if (!offer.device.name.starts_with("Oclgrind")) throw std::runtime_error("Run this with ctest.");
-  offer.open = [open = offer.open](const Device& device) {
+gpu::Adapter simulator() {
+  gpu::Adapter adapter = gpu::opencl_adapters().front();
+  if (!adapter.device.name.starts_with("Oclgrind"))
+    throw std::runtime_error("Run this with ctest.");
+  adapter.open = [open = adapter.open](const Device& device) {
     return std::make_unique<TrackedQueue>(open(device));
   };
-  return offer;
+  return adapter;
 }
 
 template <typename Work>
@@ -111,7 +111,7 @@ void expect_clean(const Shape& shape, const gpu::Overrides& overrides) {
   ThreadPool pool(1);
   Outcome actual;
   EXPECT_EQ(complaints_about([&] {
-              actual = train(*make_gpu_backend(simulator(), pool, overrides), problem, 3, 2);
+              actual = train(*gpu::make_backend(simulator(), pool, overrides), problem, 3, 2);
             }),
             "");
   const Outcome expected = train(*make_reference_backend(), problem, 3);
@@ -163,7 +163,7 @@ TEST(Oclgrind, Averages) {
   ThreadPool pool(1);
   Outcome actual;
   EXPECT_EQ(
-      complaints_about([&] { actual = validate(*make_gpu_backend(simulator(), pool), problem); }),
+      complaints_about([&] { actual = validate(*gpu::make_backend(simulator(), pool), problem); }),
       "");
   EXPECT_TRUE(
       all_close(actual.parameters, validate(*make_reference_backend(), problem).parameters, 1e-5));
@@ -175,7 +175,7 @@ TEST(Oclgrind, TheMeanAndEveryTileOfTheProduct) {
   const std::vector<float> ones(side * side, 1);
   ThreadPool pool(1);
   for (const gpu::Tile tile : gpu::all_tiles) {
-    const auto backend = make_gpu_backend(simulator(), pool, {.tile = tile});
+    const auto backend = gpu::make_backend(simulator(), pool, {.tile = tile});
     std::vector<float> product(ones.size());
     std::vector<double> losses(2);
     EXPECT_EQ(complaints_about([&] {
@@ -195,13 +195,13 @@ TEST(Oclgrind, TheMeanAndEveryTileOfTheProduct) {
 TEST(Oclgrind, DoesComplainOfEachFault) {
   const auto complaints = [](const std::string& body) {
     const gpu::Source source = kernel_of(body, 8);
-    const gpu::Offer offer = simulator();
-    const auto queue = offer.open(offer.device);
+    const gpu::Adapter adapter = simulator();
+    const auto queue = adapter.open(adapter.device);
     const auto memory = queue->allocate(4 * source.threads);
     const auto kernel = queue->compile(source);
     return complaints_about([&] {
       queue->launch({kernel.get(), 1, {.results = memory.get()}});
-      queue->mark()->wait();
+      queue->fence()->wait();
     });
   };
   EXPECT_THAT(complaints("results[0] = THREAD;"), testing::HasSubstr("data race"));

@@ -2,7 +2,6 @@
 #include <gmock/gmock.h>
 
 #include "backend/problem.h"
-#include "backend/reference/reference.h"
 
 #include "runtime/devices.h"
 #include "support/backends.h"
@@ -11,7 +10,7 @@
 #include "support/platform.h"
 
 namespace sprat::gpu {
-void PrintTo(const Offer& offer, std::ostream* out) { *out << test::test_name(offer); }
+void PrintTo(const Adapter& adapter, std::ostream* out) { *out << test::test_name(adapter); }
 }  // namespace sprat::gpu
 
 namespace sprat::test {
@@ -38,10 +37,10 @@ Shape bag(bool embeddings) {
           .members = 3};
 }
 
-class Gpu : public testing::TestWithParam<gpu::Offer> {
+class Gpu : public testing::TestWithParam<gpu::Adapter> {
  protected:
   std::unique_ptr<Backend> open(const Overrides& overrides = {}) {
-    return make_gpu_backend(offer_, pool_, overrides);
+    return gpu::make_backend(adapter_, pool_, overrides);
   }
 
   Outcome run(const Problem& problem, const Overrides& overrides, std::size_t steps = 5) {
@@ -56,7 +55,7 @@ class Gpu : public testing::TestWithParam<gpu::Offer> {
     EXPECT_TRUE(all_close(actual.held_out, expected.held_out, 1e-5));
   }
 
-  gpu::Offer offer_ = GetParam();
+  gpu::Adapter adapter_ = GetParam();
   ThreadPool pool_{2};
 };
 
@@ -65,7 +64,7 @@ TEST_P(Gpu, TilesAndFusionChangeNoBit) {
     const Problem problem(bag(embeddings));
     const Outcome expected = run(problem, {Path::tiled});
     for (const gpu::Tile tile : gpu::all_tiles) {
-      if (tile.threads() > offer_.limits.group_size) continue;
+      if (tile.threads() > adapter_.limits.group_size) continue;
       for (const bool fused : {false, true})
         EXPECT_EQ(run(problem, {Path::tiled, tile, fused}), expected) << tile.size() << fused;
     }
@@ -77,7 +76,7 @@ TEST_P(Gpu, BatchesOfSeveralSlabsOrChunks) {
   expect_reference(Problem(bag(true)), {.slab = 24});
   expect_reference(Problem({.widths = {3, 4, 1}, .rows = 160, .batch_size = 130}),
                    {.path = Path::tiled, .slab = 1});
-  offer_.limits.local_bytes = 32768;
+  adapter_.limits.local_bytes = 32768;
   expect_reference(
       Problem({.widths = {9, 30, 20, 1}, .dropout = 0.2, .rows = 300, .batch_size = 150}),
       {Path::group});
@@ -92,7 +91,7 @@ TEST_P(Gpu, EmbeddingsOfSeveralPieces) {
     for (float& value : values) value = static_cast<float>(random.uniform(-0.3, 0.3));
     return values;
   };
-  job.network.embeddings = {{150, true}, {160, false}};
+  job.network = Network(DenseChain{{2, 66, 1}, {{150, true}, {160, false}}, Activation::silu});
   job.bases = {{40, draw(6000)}, {160}};
   job.members[0].start[0].weight = draw(13200);
   for (std::size_t row = 0; row < 400; ++row) {
@@ -116,16 +115,16 @@ TEST_P(Gpu, ATableThatDoesNotFitIsStreamed) {
   shape.rows = 60000;
   const Problem problem(shape);
   const Outcome expected = run(problem, {}, 80);
-  offer_.limits.largest_buffer = 1 << 20;
+  adapter_.limits.largest_buffer = 1 << 20;
   const auto backend = open();
   EXPECT_EQ(train(*backend, problem, 80), expected);
   EXPECT_GT(backend->counters()->table_uploads, 2);
 }
 
 TEST_P(Gpu, NetworksThatDoNotFitAreRefused) {
-  offer_.limits.largest_buffer = 1 << 14;
+  adapter_.limits.largest_buffer = 1 << 14;
   EXPECT_THAT(error_from([&] { run(Problem(bag(false)), {}); }),
-              AllOf(HasSubstr(offer_.device.id + ": the networks would need"),
+              AllOf(HasSubstr(adapter_.device.id + ": the networks would need"),
                     HasSubstr("its largest buffer is 16")));
 }
 
@@ -205,9 +204,9 @@ TEST_P(Gpu, ProductsAreRightAndTheProbeIsRemembered) {
 
 TEST_P(Gpu, CompiledKernelsAreCachedAndADamagedOneIsMadeAgain) {
   const EmptyCache cache;
-  offer_.device.gpu = true;
+  adapter_.device.gpu = true;
   const auto compile = [&] {
-    offer_.open(offer_.device)->compile(gpu::mean_source());
+    adapter_.open(adapter_.device)->compile(gpu::mean_source());
     return cache.files();
   };
   const auto first = compile();
@@ -224,11 +223,11 @@ TEST_P(Gpu, CompiledKernelsAreCachedAndADamagedOneIsMadeAgain) {
 TEST_P(Gpu, AKernelThatDoesNotCompileSaysWhy) {
   gpu::Source source = gpu::mean_source();
   source.text += "\nint broken(void) { return nonsense; }\n";
-  EXPECT_THAT(error_from([&] { offer_.open(offer_.device)->compile(source); }),
+  EXPECT_THAT(error_from([&] { adapter_.open(adapter_.device)->compile(source); }),
               AllOf(HasSubstr("did not compile"), HasSubstr("nonsense")));
 }
 
-INSTANTIATE_TEST_SUITE_P(, Gpu, testing::ValuesIn(usable_offers()),
+INSTANTIATE_TEST_SUITE_P(, Gpu, testing::ValuesIn(usable_adapters()),
                          testing::PrintToStringParamName());
 
 TEST(Devices, AForkedChildIsRefusedRatherThanLeftToHang) {
@@ -244,7 +243,7 @@ TEST(Devices, AForkedChildIsRefusedRatherThanLeftToHang) {
 
 // Without this, a machine with no driver would pass by running nothing.
 TEST(Devices, ThereIsOneToTest) {
-  EXPECT_FALSE(usable_offers().empty()) << "Install PoCL (pocl-opencl-icd), or a GPU's driver.";
+  EXPECT_FALSE(usable_adapters().empty()) << "Install PoCL (pocl-opencl-icd), or a GPU's driver.";
 }
 
 }  // namespace

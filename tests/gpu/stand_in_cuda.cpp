@@ -37,7 +37,7 @@ struct CUstream_st {
   std::unique_ptr<CUgraph_st> capture;
 };
 struct CUevent_st {
-  std::unique_ptr<gpu::Mark> mark;
+  std::unique_ptr<gpu::Fence> fence;
 };
 struct _nvrtcProgram {
   std::string text;
@@ -154,8 +154,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute key, CUdevice) {
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice) {
   return serve(__func__, [&] {
     insist(!queue, "the stand-in serves one user at a time");
-    const gpu::Offer offer = gpu::opencl_offers().front();
-    queue = offer.open(offer.device);
+    const gpu::Adapter adapter = gpu::opencl_adapters().front();
+    queue = adapter.open(adapter.device);
     *context = reinterpret_cast<CUcontext>(queue.get());
   });
 }
@@ -182,7 +182,7 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
     const auto& buffer = buffers[++buffers_made] = queue->allocate(bytes);
     if (!setting("STAND_IN_KERNELS").empty()) queue->fill(*buffer, {0, bytes / 4}, 0);
     *address = buffers_made << offset_bits;
-    queue->mark()->wait();
+    queue->fence()->wait();
   });
 }
 
@@ -246,7 +246,7 @@ CUresult cuEventCreate(CUevent* event, unsigned flags) {
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   insist(!stream->capture, "a capture must have ended");
-  return IN_CONTEXT(event->mark = queue->mark());
+  return IN_CONTEXT(event->fence = queue->fence());
 }
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
@@ -272,7 +272,7 @@ CUresult cuStreamDestroy(CUstream stream) {
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned) { return create(__func__, stream); }
-CUresult cuEventSynchronize(CUevent event) { return IN_CONTEXT(event->mark->wait()); }
+CUresult cuEventSynchronize(CUevent event) { return IN_CONTEXT(event->fence->wait()); }
 CUresult cuStreamQuery(CUstream) { return CUDA_ERROR_NOT_READY; }
 CUresult cuEventDestroy(CUevent event) { return destroy(event); }
 CUresult cuModuleUnload(CUmodule module) { return destroy(module); }

@@ -26,30 +26,30 @@ inline void PrintTo(const BackendChoice& choice, std::ostream* out) { *out << ch
 
 /// Every usable CUDA and OpenCL device. Drivers are not built for the sanitizers, and their threads
 /// meet in ways that ThreadSanitizer cannot see.
-inline std::vector<gpu::Offer> usable_offers() {
+inline std::vector<gpu::Adapter> usable_adapters() {
   if (SPRAT_UNDER_TSAN) return {};
-  std::vector<gpu::Offer> offers = gpu::cuda_offers();
-  std::ranges::move(gpu::opencl_offers(), std::back_inserter(offers));
-  std::erase_if(offers, [](const gpu::Offer& offer) { return !offer.device.usable; });
-  return offers;
+  std::vector<gpu::Adapter> adapters = gpu::cuda_adapters();
+  std::ranges::move(gpu::opencl_adapters(), std::back_inserter(adapters));
+  std::erase_if(adapters, [](const gpu::Adapter& adapter) { return !adapter.device.usable; });
+  return adapters;
 }
 
 /// "opencl0"
-inline std::string test_name(const gpu::Offer& offer) {
-  std::string name = offer.device.id;
+inline std::string test_name(const gpu::Adapter& adapter) {
+  std::string name = adapter.device.id;
   std::erase(name, ':');
   return name;
 }
 
 inline std::vector<BackendChoice> tuned_backends() {
   std::vector<BackendChoice> choices;
-  for (const gpu::Offer& offer : usable_offers()) {
+  for (const gpu::Adapter& adapter : usable_adapters()) {
     for (const gpu::Path path : {gpu::Path::group, gpu::Path::tiled}) {
       const bool tiled = path == gpu::Path::tiled;
       const gpu::Overrides overrides = {.path = path, .tile = gpu::modest_tile};
-      choices.push_back({test_name(offer) + (tiled ? "_tiled" : "_group"), tiled,
-                         [=](ThreadPool& pool) { return make_gpu_backend(offer, pool, overrides); },
-                         !tiled});
+      choices.push_back(
+          {test_name(adapter) + (tiled ? "_tiled" : "_group"), tiled,
+           [=](ThreadPool& pool) { return gpu::make_backend(adapter, pool, overrides); }, !tiled});
     }
   }
   for (const cpu::InstructionSet& set : cpu::instruction_sets()) {
@@ -58,7 +58,7 @@ inline std::vector<BackendChoice> tuned_backends() {
     for (const cpu::Engine engine : {cpu::Engine::narrow, cpu::Engine::tiled}) {
       const bool tiled = engine == cpu::Engine::tiled;
       choices.push_back({name + (tiled ? "_tiled" : "_narrow"), tiled,
-                         [=](ThreadPool& pool) { return make_cpu_backend(pool, set, engine); }});
+                         [=](ThreadPool& pool) { return cpu::make_backend(pool, set, engine); }});
     }
   }
   return choices;

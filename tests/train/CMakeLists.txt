@@ -4,7 +4,7 @@ sprat_test(train
           statistics_test.cpp trajectory_test.cpp
           streaming_test.cpp
           splits_test.cpp validation_test.cpp
-  USES sprat_api sprat_cpu sprat_reference nlohmann_json::nlohmann_json)
+  USES sprat_api sprat_cpu nlohmann_json::nlohmann_json)
 target_compile_definitions(train_tests PRIVATE
                            SPRAT_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data"
                            SPRAT_DATA_FOLDER="${SPRAT_DATA}")

@@ -29,7 +29,7 @@ void expect_to_resume(const std::string& name, TrainOptions options) {
   store::save_checkpoint(checkpoint, scratch.path("run"));
   for (const cpu::InstructionSet& set : cpu::instruction_sets()) {
     Context context(options, nullptr);
-    context.use(make_cpu_backend(context.pool(), set, cpu::Engine::automatic));
+    context.use(cpu::make_backend(context.pool(), set, cpu::Engine::automatic));
     const Model model(std::make_shared<const ModelData>(
         training::fit(archived("table.csv"), options, context).model));
     const Predictions got = model.predict(archived("table.csv"));
@@ -88,8 +88,12 @@ TEST(CheckpointFile, ContentsThatDisagreeAreRefusedEvenWithARightChecksum) {
   };
   expect("a member's state",
          [](store::Checkpoint& file) { file.state.members[1].means.pop_back(); });
-  expect("a member's state",
-         [](store::Checkpoint& file) { file.plan.job.network.widths[1] = 1 << 30; });
+  expect("a member's state", [](store::Checkpoint& file) {
+    Network& network = file.plan.job.network;
+    DenseChain chain = network.chain();
+    chain.widths[1] = 1 << 30;
+    network = Network(chain, network.objective);
+  });
   expect("a basis", [](store::Checkpoint& file) { ++file.plan.job.bases[0].terms; });
   expect("a bias", [](store::Checkpoint& file) { file.state.validation.best[0][0].bias.clear(); });
   expect("list of scores", [](store::Checkpoint& file) { file.state.checked = 0; });

@@ -1,7 +1,7 @@
 // A run that is resumed, and one that may not be.
 #include "store/checkpoint.h"
 
-#include "backend/reference/reference.h"
+#include "backend/backend.h"
 #include "store/model_file.h"
 #include "store/safetensors/safetensors.h"
 #include "support/backends.h"
@@ -181,7 +181,7 @@ TEST_F(Resuming, AStreamKeepsItsMemoryPlanAndKnowsAllItsRows) {
   options.batch_size = 100;
   options.epochs = 1;
   std::vector<std::string> devices = {"cpu"};
-  for (const gpu::Offer& offer : usable_offers()) devices.push_back(offer.device.id);
+  for (const gpu::Adapter& adapter : usable_adapters()) devices.push_back(adapter.device.id);
   for (const std::string& device : devices) {
     options.device = device;
     memory = 60000;
@@ -198,8 +198,8 @@ TEST_F(Resuming, AStreamKeepsItsMemoryPlanAndKnowsAllItsRows) {
 }
 
 TEST_F(Resuming, EveryGpuIsExactAndIsTakenUpAgain) {
-  for (const gpu::Offer& offer : usable_offers()) {
-    options.device = offer.device.id;
+  for (const gpu::Adapter& adapter : usable_adapters()) {
+    options.device = adapter.device.id;
     const std::string expected = essence(run(options));
     stop_at(10);
     options.device = "auto";
@@ -210,7 +210,7 @@ TEST_F(Resuming, EveryGpuIsExactAndIsTakenUpAgain) {
 
 TEST_F(Resuming, KeepsToAnOlderInstructionSet) {
   const cpu::InstructionSet oldest = cpu::instruction_sets().back();
-  backend = [&](ThreadPool& pool) { return make_cpu_backend(pool, oldest, cpu::Engine::tiled); };
+  backend = [&](ThreadPool& pool) { return cpu::make_backend(pool, oldest, cpu::Engine::tiled); };
   const std::string expected = essence(run(options));
   stop_at(10);
   backend = nullptr;

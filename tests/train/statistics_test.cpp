@@ -64,7 +64,7 @@ TEST(Folds, EachRowIsHeldOutOnceAndEachClassIsShared) {
 TEST(Calibration, UndoesOverconfidence) {
   Random random(0);
   Dataset data(20000, 1);
-  Job job = {.network = {.widths = {1, 1}}, .members = {{}}};
+  Job job = {.network = Network(DenseChain{{1, 1}}), .members = {{}}};
   std::vector<Outputs> outputs(1);
   for (RowIndex row = 0; row < data.rows(); ++row) {
     const double logit = 2 * random.normal();

@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "backend/reference/reference.h"
+#include "backend/backend.h"
 #include "sprat/names.h"
 #include "store/safetensors/safetensors.h"
 #include "support/backends.h"

@@ -9,7 +9,7 @@
 #include <numbers>
 
 #include "backend/cpu/vector-inl.h"
-#include "backend/sampling.h"
+#include "model/layers.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sprat::cpu::HWY_NAMESPACE {

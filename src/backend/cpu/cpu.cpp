@@ -5,6 +5,7 @@
 #include <atomic>
 #include <deque>
 
+#include "backend/cpu/engine.h"
 #include "backend/cpu/flush_denormals.h"
 #include "base/arithmetic.h"
 
@@ -77,9 +78,9 @@ class CpuTrainer final : public Trainer {
     if (left_over > 0)
       team_size_ = std::min(pool.size() / left_over, learners_[0]->useful_threads());
     teams_ = team_size_ > 1 ? left_over : 0;
-    soloists_ = std::min(pool.size(), members - teams_);
+    solo_threads_ = std::min(pool.size(), members - teams_);
     // Each thread allocates its own, which keeps them on pages of their own.
-    workspaces_.resize(std::max(soloists_, teams_));
+    workspaces_.resize(std::max(solo_threads_, teams_));
     pool.run(workspaces_.size(), [&](std::size_t worker) {
       workspaces_[worker] = learners_[0]->make_workspace(team_size_);
     });
@@ -95,12 +96,12 @@ class CpuTrainer final : public Trainer {
     };
     // Tiny members that are neighbours share pages, and one core's prefetcher would keep taking the
     // other's weights. So each thread works through a run of its own before it helps with the next.
-    std::vector<std::atomic<std::size_t>> taken(soloists_);
-    pool_.run(soloists_, [&](std::size_t worker) {
+    std::vector<std::atomic<std::size_t>> taken(solo_threads_);
+    pool_.run(solo_threads_, [&](std::size_t worker) {
       Barrier alone(1);
-      for (std::size_t turn = 0; turn < soloists_; ++turn) {
-        const std::size_t part = (worker + turn) % soloists_;
-        const Range run = share(solo_members, part, soloists_);
+      for (std::size_t turn = 0; turn < solo_threads_; ++turn) {
+        const std::size_t part = (worker + turn) % solo_threads_;
+        const Range run = share(solo_members, part, solo_threads_);
         for (std::size_t at = taken[part]++; at < run.size(); at = taken[part]++)
           train(run.begin + at, worker, {0, 1, alone});
       }
@@ -114,7 +115,7 @@ class CpuTrainer final : public Trainer {
   Parameters parameters(std::size_t member) const override {
     return learners_[member]->parameters();
   }
-  std::size_t threads() const override { return std::max(soloists_, teams_ * team_size_); }
+  std::size_t threads() const override { return std::max(solo_threads_, teams_ * team_size_); }
 
   MemberState state(std::size_t member) const override { return learners_[member]->state(); }
 
@@ -133,7 +134,7 @@ class CpuTrainer final : public Trainer {
   ThreadPool& pool_;
   std::string_view set_name_;
   std::vector<std::unique_ptr<Learner>> learners_;
-  std::size_t soloists_ = 0;
+  std::size_t solo_threads_ = 0;
   std::size_t teams_ = 0;
   std::size_t team_size_ = 1;
   std::vector<std::unique_ptr<Workspace>> workspaces_;
@@ -192,6 +193,7 @@ class CpuBackend final : public Backend {
   std::string detail() const override { return std::string(set_.name); }
 
   double bytes_needed(const Network& network, std::size_t members) const override {
+    if (!network.is_chain()) return Backend::bytes_needed(network, members);
     const auto padded = [](std::size_t count, std::size_t unit) {
       return static_cast<double>(round_up(count, unit));
     };
@@ -199,17 +201,17 @@ class CpuBackend final : public Backend {
     constexpr std::size_t panel = 64;
     double weights = 0;
     double row = 6 * static_cast<double>(network.inputs()) + panel;
-    for (std::size_t layer = 0; layer < network.layers(); ++layer) {
-      const std::size_t inputs = network.weight_rows(layer);
-      const std::size_t outputs = network.widths[layer + 1];
-      const bool tables = layer == 0 && !network.embeddings.empty();
+    for (const LayerShape& shape : network.shapes()) {
+      const std::size_t inputs = shape.weight_rows;
+      const std::size_t outputs = shape.outputs;
+      const bool tables = &shape == network.shapes().data() && !network.embeddings().empty();
       weights += tables ? padded(inputs + 1, vector) * padded(outputs, vector)
                         : std::max(padded(inputs + 1, vector) * padded(outputs, panel),
                                    padded(outputs, vector) * padded(inputs + 1, panel));
       row += 2 * padded(outputs, panel);
     }
     // Values, two moments and a transpose; with embeddings, as much again for their coefficients.
-    const double copies = network.embeddings.empty() ? 4 : 8;
+    const double copies = network.embeddings().empty() ? 4 : 8;
     // A small workspace belongs to the program, as its thread's stack does.
     constexpr double uncounted = 1 << 20;
     const double workspace = sizeof(float) * (weights + slab_rows * row);
@@ -227,12 +229,14 @@ class CpuBackend final : public Backend {
   }
 
   std::unique_ptr<Trainer> trainer(const Job& job, const Dataset& data) override {
-    const Engine engine = job.network.embeddings.empty() ? engine_ : Engine::tiled;
+    if (!job.network.is_chain()) return Backend::trainer(job, data);
+    const Engine engine = job.network.embeddings().empty() ? engine_ : Engine::tiled;
     return std::make_unique<CpuTrainer>(pool_, set_, engine, job, data);
   }
 
   std::unique_ptr<Predictor> predictor(const Network& network,
                                        std::span<const Parameters> members) override {
+    if (!network.is_chain()) return Backend::predictor(network, members);
     return std::make_unique<CpuPredictor>(pool_, set_, network, members);
   }
 
@@ -249,17 +253,9 @@ class CpuBackend final : public Backend {
 };
 
 }  // namespace
+
+std::unique_ptr<Backend> make_backend(ThreadPool& pool, const InstructionSet& set, Engine engine) {
+  return std::make_unique<CpuBackend>(pool, set, engine);
+}
+
 }  // namespace sprat::cpu
-
-namespace sprat {
-
-std::unique_ptr<Backend> make_cpu_backend(ThreadPool& pool) {
-  return make_cpu_backend(pool, cpu::instruction_sets().front(), cpu::Engine::automatic);
-}
-
-std::unique_ptr<Backend> make_cpu_backend(ThreadPool& pool, const cpu::InstructionSet& set,
-                                          cpu::Engine engine) {
-  return std::make_unique<cpu::CpuBackend>(pool, set, engine);
-}
-
-}  // namespace sprat

@@ -1,18 +1,38 @@
+// The CPU back end's front header. The rest of this folder is private.
 #pragma once
 
-#include <memory>
+#include <string_view>
 
 #include "backend/backend.h"
-#include "backend/cpu/engine.h"
 #include "base/thread_pool.h"
 
-namespace sprat {
+namespace sprat::cpu {
 
-/// The tuned back end, on the best instruction set. `pool` must outlive it.
-std::unique_ptr<Backend> make_cpu_backend(ThreadPool& pool);
+class Evaluator;
+class Learner;
+class SquareProduct;
 
-/// The same with nothing left to choose, for tests and benchmarks.
-std::unique_ptr<Backend> make_cpu_backend(ThreadPool& pool, const cpu::InstructionSet& set,
-                                          cpu::Engine engine);
+enum class Engine {
+  automatic,
+  narrow,  ///< The batch lies across the lanes. Not for embeddings.
+  tiled,   ///< A layer's units lie across the lanes.
+};
 
-}  // namespace sprat
+struct InstructionSet {
+  std::string_view name;
+  std::unique_ptr<Learner> (*make_learner)(const Job&, const Member&, const Dataset&, Engine);
+  std::unique_ptr<Evaluator> (*make_evaluator)(const Network&, const Parameters&);
+  std::unique_ptr<SquareProduct> (*make_square)(std::size_t side);
+  /// Does nothing but independent multiply-adds, and returns how many operations that was.
+  double (*saturate)(std::size_t rounds);
+};
+
+/// Those that this processor runs, best first.
+std::vector<InstructionSet> instruction_sets();
+
+/// `pool` must outlive it. Only tests and benchmarks have a reason to give the rest.
+std::unique_ptr<Backend> make_backend(ThreadPool& pool,
+                                      const InstructionSet& set = instruction_sets().front(),
+                                      Engine engine = Engine::automatic);
+
+}  // namespace sprat::cpu

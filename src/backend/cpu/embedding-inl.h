@@ -1,16 +1,10 @@
 // The first layer of a network with embeddings: a sparse product, and its gradient.
-#if defined(SPRAT_CPU_EMBEDDING_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef SPRAT_CPU_EMBEDDING_INL_H
-#undef SPRAT_CPU_EMBEDDING_INL_H
-#else
-#define SPRAT_CPU_EMBEDDING_INL_H
-#endif
 
 #include <vector>
 
 #include "backend/cpu/product-inl.h"
-#include "backend/sampling.h"
 #include "base/buffer.h"
+#include "model/layers.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sprat::cpu::HWY_NAMESPACE {
@@ -32,7 +26,7 @@ struct EmbeddingPlan {
 
   HWY_INLINE void split(const float* positions, Term* out) const {
     for (std::size_t input = 0; input < embeddings.size(); ++input) {
-      const std::size_t row = embedding_row(embeddings[input], positions[input]);
+      const std::size_t row = embeddings[input].row_at(positions[input]);
       const auto stacked = static_cast<std::uint32_t>(first_row[input] + row);
       if (embeddings[input].interpolated) {
         const float rest = positions[input] - static_cast<float>(static_cast<std::uint32_t>(row));
@@ -167,5 +161,3 @@ class RowGroups {
 
 }  // namespace sprat::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

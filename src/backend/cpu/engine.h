@@ -2,24 +2,9 @@
 // instruction set. A call across this line covers many steps or many rows.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <span>
-#include <string_view>
-#include <vector>
-
-#include "backend/job.h"
-#include "backend/state.h"
-#include "base/thread_pool.h"
+#include "backend/cpu/cpu.h"
 
 namespace sprat::cpu {
-
-enum class Engine {
-  automatic,
-  narrow,  ///< The batch lies across the lanes. Not for embeddings.
-  tiled,   ///< A layer's units lie across the lanes.
-};
 
 /// The threads that share one member's steps, as one of them sees it.
 struct Team {
@@ -72,18 +57,6 @@ class SquareProduct {
   virtual void multiply(std::size_t part, std::size_t parts) = 0;
   virtual void fetch(float* c, std::size_t part, std::size_t parts) const = 0;
 };
-
-struct InstructionSet {
-  std::string_view name;
-  std::unique_ptr<Learner> (*make_learner)(const Job&, const Member&, const Dataset&, Engine);
-  std::unique_ptr<Evaluator> (*make_evaluator)(const Network&, const Parameters&);
-  std::unique_ptr<SquareProduct> (*make_square)(std::size_t side);
-  /// Does nothing but independent multiply-adds, and returns how many operations that was.
-  double (*saturate)(std::size_t rounds);
-};
-
-/// Those that this processor runs, best first.
-std::vector<InstructionSet> instruction_sets();
 
 /// The most rows that an engine holds activations for. A larger batch is taken in slabs.
 inline constexpr std::size_t slab_rows = 512;

@@ -1,4 +1,5 @@
 // Compiles the engines once for each instruction set: Highway includes this file again and again.
+// An -inl.h header that several others include has Highway's per-target guard. The rest have none.
 
 // Headers that are not compiled for each target come first, outside any target's attributes.
 #include "backend/cpu/engine.h"
@@ -23,8 +24,8 @@ namespace sprat::cpu::HWY_NAMESPACE {
 
 /// Compares the engines by their vector operations in a step, with factors fitted to timings.
 bool narrow_is_faster(const Job& job) {
-  if (!job.network.embeddings.empty()) return false;
-  const std::vector<std::size_t>& widths = job.network.widths;
+  if (!job.network.embeddings().empty()) return false;
+  const std::vector<std::size_t>& widths = job.network.chain().widths;
   const auto rows = static_cast<double>(job.batch_size);
   double tiled_row = 20;
   double narrow_row = static_cast<double>(widths[0]) * 3 / lanes;

@@ -1,10 +1,4 @@
 // The narrow engine's rows, a chunk at a time.
-#if defined(SPRAT_CPU_GATHER_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef SPRAT_CPU_GATHER_INL_H
-#undef SPRAT_CPU_GATHER_INL_H
-#else
-#define SPRAT_CPU_GATHER_INL_H
-#endif
 
 #include <algorithm>
 #include <array>
@@ -95,5 +89,3 @@ class RowQueue {
 
 }  // namespace sprat::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

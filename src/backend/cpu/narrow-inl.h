@@ -1,11 +1,5 @@
 // The engine for narrow networks, whose layers would leave most of a vector empty. The batch lies
 // across the lanes instead, a chunk of rows at a time, and everything stays in the first cache.
-#if defined(SPRAT_CPU_NARROW_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef SPRAT_CPU_NARROW_INL_H
-#undef SPRAT_CPU_NARROW_INL_H
-#else
-#define SPRAT_CPU_NARROW_INL_H
-#endif
 
 #include <algorithm>
 #include <memory>
@@ -118,16 +112,14 @@ class NarrowLearner final : public Learner {
  public:
   NarrowLearner(const Job& job, const Member& member, const Dataset& data)
       : job_(job), member_(member), data_(data), cursor_(job, member) {
-    const Network& network = job.network;
     std::size_t count = 0;
     std::size_t input = 0;
     chunks_ = round_up(data.stride(), strip_width);
-    for (std::size_t layer = 0; layer < network.layers(); ++layer) {
-      const std::size_t outputs = network.widths[layer + 1];
+    for (const LayerShape& shape : job.network.shapes()) {
       layers_.push_back(
-          {network.widths[layer], outputs, count, input * chunk_rows, chunks_ * chunk_rows});
-      count += (network.widths[layer] + 1) * outputs;
-      input = std::exchange(chunks_, chunks_ + outputs);
+          {shape.inputs, shape.outputs, count, input * chunk_rows, chunks_ * chunk_rows});
+      count += shape.weights() + shape.outputs;
+      input = std::exchange(chunks_, chunks_ + shape.outputs);
     }
 
     variables_ = Variables(round_up(count, lanes));
@@ -176,13 +168,7 @@ class NarrowLearner final : public Learner {
   }
 
   Parameters parameters() const override {
-    Parameters result;
-    const float* values = variables_.values.data();
-    for (const Stage& layer : layers_) {
-      result.push_back({{values + layer.weight, values + layer.bias()},
-                        {values + layer.bias(), values + layer.bias() + layer.outputs}});
-    }
-    return result;
+    return unflatten(variables_.values.data(), job_.network.shapes());
   }
 
   Engine engine() const override { return Engine::narrow; }
@@ -244,10 +230,10 @@ class NarrowLearner final : public Learner {
                 weights + layer.bias(), out, layer.outputs);
       if (index == last) break;
       const Block block = {layer.outputs, chunk_rows, chunk_rows};
-      activate_block(job_.network.activation, out, deltas + layer.out, block);
+      activate_block(activation_, out, deltas + layer.out, block);
       if (member_.dropout > 0) {
-        drop_block({member_, cursor_.step(), index}, {part.begin * layer.outputs, 1, layer.outputs},
-                   out, deltas + layer.out, block);
+        drop_block({member_.layer_seed(cursor_.step(), index), member_.dropout},
+                   {part.begin * layer.outputs, 1, layer.outputs}, out, deltas + layer.out, block);
       }
     }
 
@@ -304,6 +290,7 @@ class NarrowLearner final : public Learner {
   const Member& member_;
   const Dataset& data_;
   VectorLoss loss_{*job_.network.objective};
+  Activation activation_ = job_.network.chain().activation;
   BatchCursor cursor_;
   UpdateClock clock_;
   std::vector<Stage> layers_;
@@ -315,5 +302,3 @@ class NarrowLearner final : public Learner {
 
 }  // namespace sprat::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -237,30 +237,32 @@ inline void sum_rows(const float* values, const Block& block, float* sums) {
   }
 }
 
-/// Copies a dense matrix into `to`. Its element (row, column) is `from[row × down + column ×
-/// across]`.
-inline void pack(const float* from, std::size_t down, std::size_t across, float* buffer,
-                 const Matrix& to) {
-  for (std::size_t row = 0; row < to.rows; ++row) {
-    for (std::size_t column = 0; column < to.columns; column += panel_width) {
-      float* run = buffer + to.at(row, column);
-      const std::size_t count = std::min(panel_width, to.columns - column);
-      for (std::size_t i = 0; i < count; ++i) run[i] = from[row * down + (column + i) * across];
-    }
-  }
-}
+/// Where a row-major matrix lies in a buffer, as it is or transposed.
+struct Placement {
+  Matrix matrix;
+  bool transposed = false;
 
-/// The reverse of `pack`.
-inline void unpack(const float* buffer, const Matrix& from, float* to, std::size_t down,
-                   std::size_t across) {
-  for (std::size_t row = 0; row < from.rows; ++row) {
-    for (std::size_t column = 0; column < from.columns; column += panel_width) {
-      const float* run = buffer + from.at(row, column);
-      const std::size_t count = std::min(panel_width, from.columns - column);
-      for (std::size_t i = 0; i < count; ++i) to[row * down + (column + i) * across] = run[i];
+  std::size_t size() const { return matrix.rows * matrix.columns; }
+  void pack(const float* from, float* buffer) const { copy<true>(from, buffer); }
+  void unpack(const float* buffer, float* to) const { copy<false>(buffer, to); }
+
+ private:
+  template <bool packing>
+  void copy(const float* from, float* to) const {
+    const std::size_t down = transposed ? 1 : matrix.columns;
+    const std::size_t across = transposed ? matrix.rows : 1;
+    for (std::size_t row = 0; row < matrix.rows; ++row) {
+      for (std::size_t column = 0; column < matrix.columns; column += panel_width) {
+        const std::size_t packed = matrix.at(row, column);
+        const std::size_t plain = row * down + column * across;
+        const std::size_t count = std::min(panel_width, matrix.columns - column);
+        for (std::size_t i = 0; i < count; ++i)
+          to[packing ? packed + i : plain + i * across] =
+              from[packing ? plain + i * across : packed + i];
+      }
     }
   }
-}
+};
 
 }  // namespace sprat::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -1,12 +1,6 @@
 // Products that skip the zeros of their left operand. After a ReLU about half of all activations
 // are zero, and so are their gradients. What remains is summed in the same order as in a dense
 // product, so the choice between the two changes no result.
-#if defined(SPRAT_CPU_SPARSE_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef SPRAT_CPU_SPARSE_INL_H
-#undef SPRAT_CPU_SPARSE_INL_H
-#else
-#define SPRAT_CPU_SPARSE_INL_H
-#endif
 
 #include <array>
 #include <bit>
@@ -169,5 +163,3 @@ HWY_NOINLINE void multiply_sparse(SparseProduct product) {
 
 }  // namespace sprat::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -1,10 +1,4 @@
 // A product of two square matrices by itself, on the kernel that training uses.
-#if defined(SPRAT_CPU_SQUARE_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef SPRAT_CPU_SQUARE_INL_H
-#undef SPRAT_CPU_SQUARE_INL_H
-#else
-#define SPRAT_CPU_SQUARE_INL_H
-#endif
 
 #include "backend/cpu/engine.h"
 #include "backend/cpu/product-inl.h"
@@ -31,7 +25,10 @@ class TiledSquare final : public SquareProduct {
       float* to = a_.data() + row / tile_rows * tile_rows * side_ + row % tile_rows;
       for (std::size_t i = 0; i < side_; ++i) to[i * tile_rows] = a[row * side_ + i];
     }
-    pack(b + rows.begin * side_, side_, 1, buffer_.data(), slice(b_, rows));
+    Matrix slice = b_;
+    slice.offset = b_.at(rows.begin, 0);
+    slice.rows = rows.size();
+    Placement{slice}.pack(b + rows.begin * side_, buffer_.data());
   }
 
   void multiply(std::size_t part, std::size_t parts) override {
@@ -63,12 +60,6 @@ class TiledSquare final : public SquareProduct {
     return {std::min(strips.begin * tile_rows, side_), std::min(strips.end * tile_rows, side_)};
   }
 
-  static Matrix slice(Matrix matrix, Range rows) {
-    matrix.offset = matrix.at(rows.begin, 0);
-    matrix.rows = rows.size();
-    return matrix;
-  }
-
   std::size_t side_;
   std::size_t strips_;
   Buffer<float> a_;
@@ -79,5 +70,3 @@ class TiledSquare final : public SquareProduct {
 
 }  // namespace sprat::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -1,12 +1,6 @@
 // The engine for wide networks. A step has two phases, and a team meets after each: first its
 // threads share the rows, forward and backward; then they share the weights, gradient and update.
 // No sum is ever split between threads, so their number cannot change the result.
-#if defined(SPRAT_CPU_TILED_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef SPRAT_CPU_TILED_INL_H
-#undef SPRAT_CPU_TILED_INL_H
-#else
-#define SPRAT_CPU_TILED_INL_H
-#endif
 
 #include <algorithm>
 #include <memory>
@@ -76,9 +70,12 @@ class TiledLearner final : public Learner {
   }
 
   Parameters parameters() const override {
-    Parameters result;
-    for (std::size_t layer = 0; layer < job_.network.layers(); ++layer) {
-      result.push_back(weights_.layout().unpack_layer(layer, weights_.values()));
+    const std::vector<Placement> places = weights_.layout().placements();
+    Parameters result(places.size() / 2);
+    for (std::size_t at = 0; at < places.size(); ++at) {
+      std::vector<float>& values = at % 2 == 0 ? result[at / 2].weight : result[at / 2].bias;
+      values.resize(places[at].size());
+      places[at].unpack(weights_.values(), values.data());
     }
     return result;
   }
@@ -191,7 +188,7 @@ class TiledLearner final : public Learner {
                          0,
                          nullptr,
                          panel_width,
-                         job_.network.widths[layer + 1],
+                         layout.chain.widths[layer + 1],
                          slab.at(deltas, rows.begin, column),
                          deltas.block(rows.size(), column),
                          Finish::multiply};
@@ -218,5 +215,3 @@ class TiledLearner final : public Learner {
 
 }  // namespace sprat::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -1,10 +1,4 @@
 // The tiled engine's layout and its forward pass, which is also how every network predicts.
-#if defined(SPRAT_CPU_TILED_FORWARD_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef SPRAT_CPU_TILED_FORWARD_INL_H
-#undef SPRAT_CPU_TILED_FORWARD_INL_H
-#else
-#define SPRAT_CPU_TILED_FORWARD_INL_H
-#endif
 
 #include <array>
 #include <vector>
@@ -24,11 +18,11 @@ inline constexpr std::size_t block_rows = 48;
 /// last layer, the head, often has one output, too few for a vector: its matrix is outputs ×
 /// inputs, and its results have a row of data in each lane, as the loss wants them.
 struct WeightLayout {
-  explicit WeightLayout(const Network& shape)
-      : network(shape), embeddings(shape.embeddings), head(shape.layers() - 1) {
+  explicit WeightLayout(const Network& network)
+      : chain(network.chain()), embeddings(chain.embeddings), head(network.shapes().size() - 1) {
     for (std::size_t layer = 0; layer <= head; ++layer) {
-      const std::size_t inputs = network.weight_rows(layer);
-      const std::size_t outputs = network.widths[layer + 1];
+      const std::size_t inputs = network.shapes()[layer].weight_rows;
+      const std::size_t outputs = chain.widths[layer + 1];
       weights.push_back(layer == head         ? arena.panels(outputs, inputs)
                         : is_embedding(layer) ? arena.row_major(inputs, outputs)
                                               : arena.panels(inputs, outputs));
@@ -40,27 +34,18 @@ struct WeightLayout {
 
   /// Whether the zeros among a layer's inputs are recorded.
   bool has_pattern(std::size_t layer) const {
-    return layer > 0 && head > 1 && network.activation == Activation::relu && can_skip_zeros();
+    return layer > 0 && head > 1 && chain.activation == Activation::relu && can_skip_zeros();
   }
 
-  void pack_layer(std::size_t layer, const Layer& from, float* buffer) const {
-    const std::size_t outputs = from.bias.size();
-    pack(from.weight.data(), layer == head ? 1 : outputs, layer == head ? outputs : 1, buffer,
-         weights[layer]);
-    pack(from.bias.data(), 0, 1, buffer, biases[layer]);
+  /// Where the weight and the bias of each of a `Parameters` lie.
+  std::vector<Placement> placements() const {
+    std::vector<Placement> list;
+    for (std::size_t layer = 0; layer <= head; ++layer)
+      list.insert(list.end(), {{weights[layer], layer == head}, {biases[layer]}});
+    return list;
   }
 
-  Layer unpack_layer(std::size_t layer, const float* buffer) const {
-    const std::size_t outputs = network.widths[layer + 1];
-    Layer to = {std::vector<float>(network.weight_rows(layer) * outputs),
-                std::vector<float>(outputs)};
-    unpack(buffer, weights[layer], to.weight.data(), layer == head ? 1 : outputs,
-           layer == head ? outputs : 1);
-    unpack(buffer, biases[layer], to.bias.data(), 0, 1);
-    return to;
-  }
-
-  const Network& network;
+  const DenseChain& chain;
   EmbeddingPlan embeddings;
   std::size_t head;
   Arena arena;
@@ -73,12 +58,12 @@ struct Slab {
   Slab(const WeightLayout& layout, std::size_t rows) : terms(rows * layout.embeddings.terms) {
     Arena arena;
     for (std::size_t layer = 0; layer <= layout.head; ++layer) {
-      const std::size_t width = layout.is_embedding(layer) ? 0 : layout.network.widths[layer];
+      const std::size_t width = layout.is_embedding(layer) ? 0 : layout.chain.widths[layer];
       values.push_back(arena.panels(rows, width));
       deltas.push_back(arena.panels(rows, layer == 0 ? 0 : width));
       masks.emplace_back(layout.has_pattern(layer) ? rows * divide_up(width, mask_bits) : 0);
     }
-    outputs = arena.panels(layout.network.outputs(), rows);
+    outputs = arena.panels(layout.chain.widths.back(), rows);
     buffer = Buffer<float>(arena.size());
   }
 
@@ -154,7 +139,7 @@ inline void forward_hidden(const WeightLayout& layout, const float* weights, std
   const Matrix& out = slab.values[layer + 1];
   const Matrix& weight = layout.weights[layer];
   const float* bias = weights + layout.biases[layer].offset;
-  const Activation activation = layout.network.activation;
+  const Activation activation = layout.chain.activation;
   const bool embedding = layout.is_embedding(layer);
   const bool fused = activation == Activation::relu && !embedding;
   if (embedding) {
@@ -181,7 +166,7 @@ inline void forward_hidden(const WeightLayout& layout, const float* weights, std
     }
     if (!fused) activate_block(activation, values, slopes, block);
     if (dropout != nullptr) {
-      drop_block({dropout->member, dropout->step, layer},
+      drop_block({dropout->member.layer_seed(dropout->step, layer), dropout->member.dropout},
                  {(dropout->first_row + rows.begin) * out.columns + column, out.columns, 1}, values,
                  slopes, block);
     }
@@ -225,8 +210,10 @@ class TiledEvaluator final : public Evaluator {
  public:
   TiledEvaluator(const Network& network, const Parameters& parameters)
       : layout_(network), weights_(layout_.arena.size()) {
-    for (std::size_t layer = 0; layer <= layout_.head; ++layer) {
-      layout_.pack_layer(layer, parameters[layer], weights_.data());
+    const std::vector<Placement> places = layout_.placements();
+    for (std::size_t layer = 0; layer < parameters.size(); ++layer) {
+      places[2 * layer].pack(parameters[layer].weight.data(), weights_.data());
+      places[2 * layer + 1].pack(parameters[layer].bias.data(), weights_.data());
     }
   }
 
@@ -250,5 +237,3 @@ class TiledEvaluator final : public Evaluator {
 
 }  // namespace sprat::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -1,11 +1,5 @@
 // The tiled engine's weights, cut into pieces that are each updated on their own: a piece's
 // gradient is formed, applied and forgotten while it is in the first cache.
-#if defined(SPRAT_CPU_TILED_UPDATE_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef SPRAT_CPU_TILED_UPDATE_INL_H
-#undef SPRAT_CPU_TILED_UPDATE_INL_H
-#else
-#define SPRAT_CPU_TILED_UPDATE_INL_H
-#endif
 
 #include <algorithm>
 #include <vector>
@@ -26,7 +20,7 @@ struct Piece {
   double cost;        ///< In products for each row of data.
 };
 
-/// One thread's room for a piece.
+/// One thread's buffers for a piece.
 struct PieceScratch {
   Buffer<float> gradient;
   Buffer<float> table_gradient;
@@ -52,9 +46,9 @@ class TiledWeights {
     Arena constants;
     for (std::size_t embedding = 0; embedding < job.bases.size(); ++embedding) {
       const Basis& basis = job.bases[embedding];
-      const std::size_t rows = basis.values.empty() ? 0 : job.network.embeddings[embedding].rows;
-      tables_.push_back({arena.row_major(basis.terms, job.network.widths[1]), arena.row_major(1, 1),
-                         constants.row_major(rows, basis.terms),
+      const std::size_t rows = basis.values.empty() ? 0 : layout_.chain.embeddings[embedding].rows;
+      tables_.push_back({arena.row_major(basis.terms, layout_.chain.widths[1]),
+                         arena.row_major(1, 1), constants.row_major(rows, basis.terms),
                          constants.row_major(basis.terms, rows)});
     }
     for (std::size_t layer = 0; layer < layout_.head; ++layer) {
@@ -84,7 +78,8 @@ class TiledWeights {
   PieceScratch make_scratch(std::size_t slab) const {
     std::size_t rows = 0;
     for (std::size_t embedding = 0; embedding < tables_.size(); ++embedding) {
-      rows = std::max({rows, job_.network.embeddings[embedding].rows, job_.bases[embedding].terms});
+      rows =
+          std::max({rows, layout_.chain.embeddings[embedding].rows, job_.bases[embedding].terms});
     }
     const std::size_t table = rows * layout_.biases[0].row_stride;
     std::size_t largest = std::max(table, piece_rows * group_width);
@@ -121,40 +116,28 @@ class TiledWeights {
     Matrix transposed_basis;
   };
 
-  /// A matrix of variables, and where it lies in the vectors of a `MemberState`.
-  struct Stretch {
-    Matrix matrix;
-    std::size_t first;
-    std::size_t down;
-    std::size_t across;
-  };
-
-  std::vector<Stretch> stretches() const {
-    std::vector<Stretch> list;
-    std::size_t next = 0;
-    const auto add = [&](const Matrix& matrix, bool transposed) {
-      list.push_back({matrix, next, transposed ? 1 : matrix.columns, transposed ? matrix.rows : 1});
-      next += matrix.rows * matrix.columns;
-    };
-    for (const Table& table : tables_) add(table.coefficients, false);
-    for (std::size_t layer = 0; layer <= layout_.head; ++layer) {
-      if (!layout_.is_embedding(layer)) add(layout_.weights[layer], layer == layout_.head);
-      add(layout_.biases[layer], false);
-    }
-    for (const Table& table : tables_) add(table.scale, false);
+  /// In the order of a `MemberState`, where coefficients stand for the embeddings' tables.
+  std::vector<Placement> state_placements() const {
+    std::vector<Placement> list;
+    for (const Table& table : tables_) list.push_back({table.coefficients});
+    const std::vector<Placement> layers = layout_.placements();
+    list.insert(list.end(), layers.begin() + (tables_.empty() ? 0 : 1), layers.end());
+    for (const Table& table : tables_) list.push_back({table.scale});
     return list;
   }
 
   std::vector<float> unpacked(const Buffer<float>& buffer) const {
     std::vector<float> flat(variable_count(job_));
-    for (const Stretch& part : stretches())
-      unpack(buffer.data(), part.matrix, flat.data() + part.first, part.down, part.across);
+    float* next = flat.data();
+    for (const Placement& place : state_placements())
+      place.unpack(buffer.data(), std::exchange(next, next + place.size()));
     return flat;
   }
 
   void pack_into(Buffer<float>& buffer, const std::vector<float>& flat) const {
-    for (const Stretch& part : stretches())
-      pack(flat.data() + part.first, part.down, part.across, buffer.data(), part.matrix);
+    const float* next = flat.data();
+    for (const Placement& place : state_placements())
+      place.pack(std::exchange(next, next + place.size()), buffer.data());
   }
 
   /// Also makes all that is derived from them.
@@ -174,19 +157,17 @@ class TiledWeights {
     for (std::size_t embedding = 0; embedding < tables_.size(); ++embedding) {
       const Table& table = tables_[embedding];
       const Basis& basis = job_.bases[embedding];
-      pack(basis.values.data(), basis.terms, 1, derived_.data(), table.basis);
-      pack(basis.values.data(), 1, basis.terms, derived_.data(), table.transposed_basis);
+      Placement{table.basis}.pack(basis.values.data(), derived_.data());
+      Placement{table.transposed_basis, true}.pack(basis.values.data(), derived_.data());
     }
-    std::vector<float> start = flatten(member_.start);
-    start.resize(start.size() + tables_.size(), 1.0F);
-    set_values(start);
+    set_values(flatten(member_.start, tables_.size()));
   }
 
   /// Neighbouring pieces read the same activations.
   void cut_into_pieces() {
     for (std::size_t layer = 0; layer <= layout_.head; ++layer) {
       const Matrix& weight = layout_.weights[layer];
-      const auto outputs = static_cast<double>(job_.network.widths[layer + 1]);
+      const auto outputs = static_cast<double>(layout_.chain.widths[layer + 1]);
       pieces_.push_back({Piece::Kind::biases, layer, 0, {}, 2 * outputs});
       if (layout_.is_embedding(layer)) {
         for (std::size_t embedding = 0; embedding < tables_.size(); ++embedding) {
@@ -349,7 +330,7 @@ class TiledWeights {
       unscaled = out;
     }
     const Vector scale = splat(values()[table.scale.offset]);
-    const std::size_t size = job_.network.embeddings[embedding].rows * tables.row_stride;
+    const std::size_t size = layout_.chain.embeddings[embedding].rows * tables.row_stride;
     for (std::size_t at = 0; at < size; at += lanes) store(load(unscaled + at) * scale, out + at);
   }
 
@@ -365,5 +346,3 @@ class TiledWeights {
 
 }  // namespace sprat::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

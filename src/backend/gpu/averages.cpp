@@ -44,20 +44,17 @@ class GpuAverages final : public Averages {
   Parameters average(std::size_t member) const override { return fetch(*averages_, member); }
 
   void restore(std::span<const Parameters> averages) override {
-    std::vector<float> all(averages_->size(), 1.0F);  // The ones that remain are the scales.
-    for (std::size_t member = 0; member < averages.size(); ++member)
-      std::ranges::copy(flatten(averages[member]), &all[member * size_]);
     session_.finish();
-    session_.write<float>(*averages_, all);
+    write_parameters(session_, *averages_, job_.network, averages);
     blended_ = true;
   }
 
  private:
   Parameters fetch(const Array& array, std::size_t member) const {
-    std::vector<float> stretch(size_);
+    std::vector<float> slice(size_);
     session_.finish();
-    session_.read(array, member * size_, stretch);
-    return layout_.unpack(stretch);
+    session_.read(array, member * size_, slice);
+    return layout_.unpack(slice);
   }
 
   void launch(AverageAction action, Range members) {

@@ -10,8 +10,9 @@ namespace sprat::gpu {
 
 std::unique_ptr<Trainer> make_trainer(Session& session, const Job& job, const Dataset& data);
 
-std::unique_ptr<Predictor> make_predictor(Session& session, const Network& network,
-                                          std::span<const Parameters> members);
+/// Lays them out for predicting, with embedding scales of 1.
+void write_parameters(Session& session, const Array& array, const Network& network,
+                      std::span<const Parameters> members);
 
 /// Of weights that are already on the device, and that may change between calls.
 std::unique_ptr<Predictor> make_predictor(Session& session, const Network& network,

@@ -34,8 +34,8 @@ void Feed::upload_lists() {
 
 void Feed::prepare_blocks() {
   const std::size_t step_words = job_.members.size() * batch_ * data_.stride();
-  const std::size_t room = std::min(block_words, session_.free_words() / 8);
-  block_steps_ = session_.overrides().block.value_or(std::max<std::size_t>(room / step_words, 1));
+  const std::size_t words = std::min(block_words, session_.free_words() / 8);
+  block_steps_ = session_.overrides().block.value_or(std::max<std::size_t>(words / step_words, 1));
   for (Array& block : blocks_) block = session_.allocate(block_steps_ * step_words, "the batches");
   staging_.resize(block_steps_ * step_words);
   for (const Member& member : job_.members) cursors_.emplace_back(job_, member);

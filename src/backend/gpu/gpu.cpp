@@ -4,20 +4,20 @@
 
 #include "backend/gpu/engines.h"
 
-namespace sprat {
-namespace gpu {
+namespace sprat::gpu {
 namespace {
 
 class GpuBackend final : public Backend {
  public:
-  GpuBackend(const Offer& offer, ThreadPool& pool, const Overrides& overrides)
-      : session_(offer, pool, overrides) {}
+  GpuBackend(const Adapter& adapter, ThreadPool& pool, const Overrides& overrides)
+      : session_(adapter, pool, overrides) {}
 
   std::string device() const override { return session_.device().id; }
   std::string detail() const override { return session_.device().name; }
 
   /// The host holds one packed copy, with coefficients beside the tables.
   double bytes_needed(const Network& network, std::size_t members) const override {
+    if (!network.is_chain()) return Backend::bytes_needed(network, members);
     return 2 * sizeof(float) * network.parameter_count() * static_cast<double>(members);
   }
 
@@ -34,12 +34,18 @@ class GpuBackend final : public Backend {
   }
 
   std::unique_ptr<Trainer> trainer(const Job& job, const Dataset& data) override {
+    if (!job.network.is_chain()) return Backend::trainer(job, data);
     return make_trainer(session_, job, data);
   }
 
   std::unique_ptr<Predictor> predictor(const Network& network,
                                        std::span<const Parameters> members) override {
-    return make_predictor(session_, network, members);
+    if (!network.is_chain()) return Backend::predictor(network, members);
+    const std::size_t size = Layout(network, members.size(), 1, session_).predicting_size();
+    auto weights =
+        std::make_shared<const Array>(session_.allocate(members.size() * size, "the networks"));
+    write_parameters(session_, *weights, network, members);
+    return make_predictor(session_, network, members.size(), std::move(weights));
   }
 
   std::vector<std::unique_ptr<Multiplier>> multipliers(std::size_t side) override {
@@ -53,11 +59,10 @@ class GpuBackend final : public Backend {
 };
 
 }  // namespace
-}  // namespace gpu
 
-std::unique_ptr<Backend> make_gpu_backend(const gpu::Offer& offer, ThreadPool& pool,
-                                          const gpu::Overrides& overrides) {
-  return std::make_unique<gpu::GpuBackend>(offer, pool, overrides);
+std::unique_ptr<Backend> make_backend(const Adapter& adapter, ThreadPool& pool,
+                                      const Overrides& overrides) {
+  return std::make_unique<GpuBackend>(adapter, pool, overrides);
 }
 
-}  // namespace sprat
+}  // namespace sprat::gpu

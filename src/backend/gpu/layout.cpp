@@ -5,17 +5,15 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <numeric>
 #include <utility>
 
-#include "backend/sampling.h"
 #include "base/error.h"
 
 namespace sprat::gpu {
 namespace {
 
-/// Hands out consecutive stretches of a buffer.
-class Allotment {
+/// Hands out consecutive slices of a buffer.
+class Arena {
  public:
   std::uint32_t take(std::size_t size) { return word(std::exchange(size_, size_ + size)); }
   std::size_t size() const { return size_; }
@@ -26,7 +24,7 @@ class Allotment {
 
 /// The words of `work` that one row takes, at most.
 double row_words(const Network& network) {
-  return 2 * std::accumulate(network.widths.begin(), network.widths.end(), 0.0) + 3;
+  return 2 * static_cast<double>(network.chain().units()) + 3;
 }
 
 /// The slab decides how sums are grouped, so it depends on nothing that changes between runs.
@@ -34,10 +32,10 @@ std::size_t slab_rows(const Network& network, const JobRecord& job, const Sessio
   // A launch stays under about 50 ms if a multiprocessor does 50 billion products a second.
   const double by_time = 2.5e9 * static_cast<double>(session.limits().units) /
                          (2 * network.products_per_row() * job.members);
-  const double room = std::min(static_cast<double>(session.device().memory) / 16, 1e9) / 4;
-  const double by_room = room / (row_words(network) * job.members);
+  const double words = std::min(static_cast<double>(session.device().memory) / 16, 1e9) / 4;
+  const double by_memory = words / (row_words(network) * job.members);
   const double rows =
-      std::clamp(std::min(by_time, by_room), 32.0, job.predicting != 0 ? 16384.0 : 2048.0);
+      std::clamp(std::min(by_time, by_memory), 32.0, job.predicting != 0 ? 16384.0 : 2048.0);
   std::size_t most = session.overrides().slab.value_or(static_cast<std::size_t>(rows));
   if (job.predicting == 0) most = session.training_slab().value_or(most);
   return divide_up(job.batch, divide_up(job.batch, most));
@@ -52,7 +50,7 @@ Layout::Layout(const Job& job, const Session& session) : network_(job.network) {
   std::vector<RateRecord> rates;
   for (const Member& member : job.members) {
     most_rows = std::max(most_rows, member.rows.size());
-    const DropoutMask mask(member, 0, 0);
+    const DropoutMask mask(0, member.dropout);
     members_.push_back({word(member.seed), word(member.seed >> 32), word(member.rows.size()),
                         word(divide_up(member.rows.size(), job.batch_size)), mask.threshold,
                         single(mask.gain)});
@@ -94,8 +92,9 @@ Layout::Layout(const Network& network, std::size_t members, std::size_t batch,
 }
 
 void Layout::arrange(std::span<const Basis> bases, const Session& session) {
-  const bool has_embeddings = !network_.embeddings.empty();
-  job_.layers = word(network_.layers());
+  const std::vector<LayerShape>& shapes = network_.shapes();
+  const bool has_embeddings = !network_.embeddings().empty();
+  job_.layers = word(shapes.size());
   job_.inputs = word(network_.inputs());
   job_.has_embeddings = has_embeddings ? 1 : 0;
   job_.slab = word(slab_rows(network_, job_, session));
@@ -104,16 +103,16 @@ void Layout::arrange(std::span<const Basis> bases, const Session& session) {
 
   const std::size_t slab = job_.slab;
   const EmbeddingRecord last = has_embeddings ? embeddings_.back() : EmbeddingRecord{};
-  Allotment weights;
-  Allotment work;
-  weights.take(has_embeddings ? network_.weight_rows(0) * network_.widths[1] : 0);
+  Arena weights;
+  Arena work;
+  weights.take(has_embeddings ? shapes[0].weights() : 0);
   std::uint32_t inputs_at = work.take(slab * network_.inputs());
   job_.rests_at = work.take(slab * embeddings_.size());
   job_.targets_at = work.take(slab * (network_.objective->traits().target_columns + 1));
   job_.partials_at = work.take(last.first_partial + last.partials);
-  for (std::size_t layer = 0; layer < network_.layers(); ++layer) {
-    const std::size_t inputs = layer == 0 && has_embeddings ? 0 : network_.widths[layer];
-    const std::size_t outputs = network_.widths[layer + 1];
+  for (const LayerShape& shape : shapes) {
+    const std::size_t inputs = layers_.empty() && has_embeddings ? 0 : shape.inputs;
+    const std::size_t outputs = shape.outputs;
     layers_.push_back({word(inputs), word(outputs), weights.take((inputs + 1) * outputs), inputs_at,
                        work.take(slab * outputs),
                        work.take(job_.predicting != 0 ? 0 : slab * outputs)});
@@ -121,10 +120,10 @@ void Layout::arrange(std::span<const Basis> bases, const Session& session) {
   }
   layers_.push_back({.outputs = 1, .deltas_at = work.take(slab)});
   job_.scales_at = weights.take(embeddings_.size());
-  job_.coefficients_at = weights.take((last.first_term + last.terms) * network_.widths[1]);
+  job_.coefficients_at = weights.take((last.first_term + last.terms) * shapes[0].outputs);
 
-  // Kernels index one member's stretch with 32 bits, and keep a table's row in a float.
-  if (std::max(weights.size(), work.size()) >> 31 > 0 || network_.weight_rows(0) >> 24 > 0) {
+  // Kernels index one member's slice with 32 bits, and keep a table's row in a float.
+  if (std::max(weights.size(), work.size()) >> 31 > 0 || shapes[0].weight_rows >> 24 > 0) {
     fail(fmt::format("{}: this network is too large for the GPU back end.", session.device().id),
          "Use narrower layers, or --device cpu.");
   }
@@ -136,14 +135,14 @@ void Layout::arrange(std::span<const Basis> bases, const Session& session) {
 }
 
 void Layout::arrange_embeddings(std::span<const Basis> bases) {
-  Allotment rows;
-  Allotment terms;
-  Allotment partials;
+  Arena rows;
+  Arena terms;
+  Arena partials;
   const Basis none;
-  for (const Embedding& embedding : network_.embeddings) {
+  for (const Embedding& embedding : network_.embeddings()) {
     const Basis& basis = bases.empty() ? none : bases[embeddings_.size()];
     const std::size_t tiles = divide_up(basis.terms, modest_tile.size()) *
-                              divide_up(network_.widths[1], modest_tile.size());
+                              divide_up(network_.chain().widths[1], modest_tile.size());
     embeddings_.push_back({rows.take(embedding.rows), word(embedding.rows),
                            embedding.interpolated ? 1U : 0U, terms.take(basis.terms),
                            word(basis.terms),
@@ -195,41 +194,29 @@ std::span<const std::uint32_t> Layout::plan() {
   return plan_;
 }
 
-void Layout::pack(const Parameters& parameters, std::span<float> stretch) const {
-  for (std::size_t index = 0; index < parameters.size(); ++index) {
-    const LayerRecord& layer = layers_[index];
-    std::size_t weights_at = layer.weights_at;
-    if (layer.inputs == 0) weights_at = job_.predicting != 0 ? 0 : job_.coefficients_at;
-    std::ranges::copy(parameters[index].weight, stretch.data() + weights_at);
-    std::ranges::copy(parameters[index].bias,
-                      &stretch[layer.weights_at + std::size_t{layer.inputs} * layer.outputs]);
-  }
-  std::ranges::fill(stretch.subspan(job_.scales_at, embeddings_.size()), 1.0F);
-}
-
-Parameters Layout::unpack(std::span<const float> stretch) const {
-  Parameters parameters = unflatten(stretch.data(), network_, network_.weight_rows(0));
-  const std::size_t width = network_.widths[1];
+Parameters Layout::unpack(std::span<const float> slice) const {
+  Parameters parameters = unflatten(slice.data(), network_.shapes());
+  const std::size_t width = network_.chain().widths[1];
   for (std::size_t index = 0; index < embeddings_.size(); ++index) {
     const EmbeddingRecord& embedding = embeddings_[index];
     for (float& weight : std::span(parameters[0].weight)
                              .subspan(embedding.first_row * width, embedding.rows * width)) {
-      weight *= stretch[job_.scales_at + index];
+      weight *= slice[job_.scales_at + index];
     }
   }
   return parameters;
 }
 
-std::vector<float> Layout::variables_of(std::span<const float> stretch) const {
-  std::vector<float> variables(stretch.begin() + layers_[0].weights_at, stretch.end());
+std::vector<float> Layout::variables_of(std::span<const float> slice) const {
+  std::vector<float> variables(slice.begin() + layers_[0].weights_at, slice.end());
   std::rotate(variables.begin(), variables.end() - (job_.weight_size - job_.coefficients_at),
               variables.end());
   return variables;
 }
 
-void Layout::place_variables(std::span<const float> variables, std::span<float> stretch) const {
+void Layout::place_variables(std::span<const float> variables, std::span<float> slice) const {
   std::ranges::rotate_copy(variables, variables.begin() + (job_.weight_size - job_.coefficients_at),
-                           stretch.begin() + layers_[0].weights_at);
+                           slice.begin() + layers_[0].weights_at);
 }
 
 }  // namespace sprat::gpu

@@ -39,15 +39,13 @@ class Layout {
   /// The `plan` buffer.
   std::span<const std::uint32_t> plan();
 
-  /// Writes one member's stretch of `weights`. In training, an embedding's rows are coefficients.
-  void pack(const Parameters& parameters, std::span<float> stretch) const;
-  /// The start of a stretch, which is all that `unpack` reads.
+  /// The start of a member's slice of `weights`, which is all that `unpack` reads.
   std::size_t predicting_size() const { return job_.coefficients_at; }
-  Parameters unpack(std::span<const float> stretch) const;
+  Parameters unpack(std::span<const float> slice) const;
 
-  /// Between a member's stretch and the order of a `MemberState`, which leaves out the tables.
-  std::vector<float> variables_of(std::span<const float> stretch) const;
-  void place_variables(std::span<const float> variables, std::span<float> stretch) const;
+  /// Between a member's slice and the order of a `MemberState`, which leaves out the tables.
+  std::vector<float> variables_of(std::span<const float> slice) const;
+  void place_variables(std::span<const float> variables, std::span<float> slice) const;
 
  private:
   void arrange(std::span<const Basis> bases, const Session& session);

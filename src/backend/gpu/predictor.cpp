@@ -67,10 +67,9 @@ class GpuPredictor final : public Predictor {
  private:
   void prepare(std::size_t rows, const Dataset& data) {
     batches_.reset();
-    const std::size_t units =
-        std::accumulate(network_.widths.begin(), network_.widths.end(), data.stride());
-    const std::size_t room = std::min(most_batch_words, session_.free_words() / 4);
-    limit_ = std::max<std::size_t>(room / (members_ * (units + data.stride())), 1);
+    const std::size_t row_words = network_.chain().units() + 2 * data.stride();
+    const std::size_t words = std::min(most_batch_words, session_.free_words() / 4);
+    limit_ = std::max<std::size_t>(words / (members_ * row_words), 1);
     batches_.emplace(session_, network_, members_, std::min(rows, limit_));
   }
 
@@ -112,23 +111,19 @@ class GpuPredictor final : public Predictor {
   std::size_t members_;
   std::shared_ptr<const Array> weights_;
   Array turns_;
-  std::size_t limit_ = 0;  ///< The most rows to a batch that there is room for.
+  std::size_t limit_ = 0;  ///< The most rows to a batch that memory allows.
   std::optional<Batches> batches_;
 };
 
 }  // namespace
 
-std::unique_ptr<Predictor> make_predictor(Session& session, const Network& network,
-                                          std::span<const Parameters> members) {
-  const Layout layout(network, members.size(), 1, session);
-  const std::size_t size = layout.job().weight_size;
-  auto array =
-      std::make_shared<const Array>(session.allocate(members.size() * size, "the networks"));
-  std::vector<float> weights(array->size());
-  for (std::size_t member = 0; member < members.size(); ++member)
-    layout.pack(members[member], std::span(weights).subspan(member * size, size));
-  session.write<float>(*array, weights);
-  return make_predictor(session, network, members.size(), std::move(array));
+void write_parameters(Session& session, const Array& array, const Network& network,
+                      std::span<const Parameters> members) {
+  std::vector<float> all(array.size());
+  auto next = all.begin();
+  for (const Parameters& member : members)
+    next = std::ranges::copy(flatten(member, network.embeddings().size()), next).out;
+  session.write<float>(array, all);
 }
 
 std::unique_ptr<Predictor> make_predictor(Session& session, const Network& network,

@@ -29,7 +29,7 @@ double time_product(Session& session, Tile tile, const Product& product) {
   const Launch launch = product.launches(session, tile, SIZE_MAX).front();
   const auto repeat = [&](std::size_t times) {
     for (; times > 0; --times) session.queue().launch(launch);
-    session.queue().mark()->wait();
+    session.queue().fence()->wait();
   };
   const auto clock = [start = std::chrono::steady_clock::now()] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -37,7 +37,7 @@ double time_product(Session& session, Tile tile, const Product& product) {
   return sprat::measure(repeat, effort, clock).seconds;
 }
 
-/// Nothing if the device has no room just now.
+/// Nothing if the device has too little memory just now.
 std::optional<TileSpeed> measure(Session& session, Tile tile) {
   constexpr std::size_t depth = 256;
   // Enough groups to hide latency on every multiprocessor.

@@ -16,15 +16,16 @@ void Array::Release::operator()(Memory* memory) const {
   delete memory;
 }
 
-Session::Session(const Offer& offer, ThreadPool& pool, const Overrides& overrides)
-    : device_(offer.device),
-      limits_(offer.limits),
+Session::Session(const Adapter& adapter, ThreadPool& pool, const Overrides& overrides)
+    : device_(adapter.device),
+      limits_(adapter.limits),
       overrides_(overrides),
       pool_(pool),
-      queue_(offer.open(device_)),
+      queue_(adapter.open(device_)),
       budget_(queue_->free_memory() / sizeof(float)) {
   // Its buffers would come out of the memory that the host's own copies need.
-  if (offer.integrated) budget_ = std::min(budget_, system::available_memory() / 2 / sizeof(float));
+  if (adapter.integrated)
+    budget_ = std::min(budget_, system::available_memory() / 2 / sizeof(float));
 }
 
 std::size_t Session::free_words() const {
@@ -90,7 +91,7 @@ void Session::replay(Graph& graph, std::size_t launches) {
 }
 
 void Session::end_burst(std::size_t unfinished) {
-  bursts_.push_back(queue_->mark());
+  bursts_.push_back(queue_->fence());
   if (bursts_.size() <= unfinished) return;
   while (bursts_.size() > unfinished + 1) bursts_.pop_front();
   bursts_.front()->wait();

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/gpu/gpu.h"
+#include "backend/gpu/sources.h"
 
 namespace sprat::gpu {
 
@@ -50,7 +50,7 @@ class Array {
 
 class Session {
  public:
-  Session(const Offer& offer, ThreadPool& pool, const Overrides& overrides);
+  Session(const Adapter& adapter, ThreadPool& pool, const Overrides& overrides);
 
   const Device& device() const { return device_; }
   const Limits& limits() const { return limits_; }
@@ -114,7 +114,7 @@ class Session {
   DeviceCounters counters_;
   std::vector<TileSpeed> speeds_;
   std::map<std::string, std::unique_ptr<Kernel>> kernels_;
-  std::deque<std::unique_ptr<Mark>> bursts_;
+  std::deque<std::unique_ptr<Fence>> bursts_;
   const Dataset* kept_ = nullptr;
   std::shared_ptr<const Array> kept_table_;
 };

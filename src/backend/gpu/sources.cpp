@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cctype>
 #include <initializer_list>
-#include <numeric>
 
 #include "sprat/names.h"
 
@@ -83,7 +82,7 @@ Source assemble(const char* name, std::size_t threads,
 }  // namespace
 
 double group_local_bytes(const Network& network, std::size_t chunk) {
-  const double outputs = std::accumulate(network.widths.begin() + 1, network.widths.end(), 0.0);
+  const auto outputs = static_cast<double>(network.chain().units() - network.inputs());
   const auto targets = static_cast<double>(network.objective->traits().target_columns);
   const double lines = static_cast<double>(network.inputs()) + 2 * outputs + 2 * targets + 4;
   constexpr double alignment = 32;
@@ -93,22 +92,23 @@ double group_local_bytes(const Network& network, std::size_t chunk) {
 Source group_source(const Network& network, Optimizer optimizer, GroupShape shape) {
   std::vector<std::size_t> weights_at = {0};
   std::vector<std::size_t> units_at = {0};
-  for (std::size_t layer = 0; layer < network.layers(); ++layer) {
-    const std::size_t inputs = network.widths[layer];
-    weights_at.push_back(weights_at.back() + (inputs + 1) * network.widths[layer + 1]);
-    units_at.push_back(units_at.back() + inputs +
-                       (layer == 0 ? network.objective->traits().target_columns + 1 : 0));
+  for (const LayerShape& shape : network.shapes()) {
+    weights_at.push_back(weights_at.back() + shape.weights() + shape.outputs);
+    const std::size_t more =
+        units_at.size() == 1 ? network.objective->traits().target_columns + 1 : 0;
+    units_at.push_back(units_at.back() + shape.inputs + more);
   }
-  return assemble("group", shape.threads,
-                  {define("LAYERS", network.layers()), define("CHUNK", shape.chunk),
-                   define_list("WIDTH", network.widths), define_list("WEIGHTS_AT", weights_at),
-                   define_list("UNITS_AT", units_at), activations(network.activation),
-                   losses(*network.objective, "LOCAL"), optimizers(optimizer), group_cl});
+  return assemble(
+      "group", shape.threads,
+      {define("LAYERS", network.shapes().size()), define("CHUNK", shape.chunk),
+       define_list("WIDTH", network.chain().widths), define_list("WEIGHTS_AT", weights_at),
+       define_list("UNITS_AT", units_at), activations(network.chain().activation),
+       losses(*network.objective, "LOCAL"), optimizers(optimizer), group_cl});
 }
 
 Source pass_source(Tile tile, const Network& network) {
   return assemble("pass", tile.threads(),
-                  {activations(network.activation), losses(*network.objective, "GLOBAL"),
+                  {activations(network.chain().activation), losses(*network.objective, "GLOBAL"),
                    products(tile), pass_cl});
 }
 

@@ -9,20 +9,6 @@
 
 namespace sprat::gpu {
 
-/// A group of `side` × `side` threads, each of which holds `span` × `span` sums. `span` ≤ `side`.
-struct Tile {
-  std::size_t side = 0;
-  std::size_t span = 0;
-
-  constexpr std::size_t size() const { return side * span; }
-  constexpr std::size_t threads() const { return side * side; }
-  bool operator==(const Tile&) const = default;
-};
-
-/// Every usable device can run this one.
-inline constexpr Tile modest_tile = {8, 4};
-inline constexpr std::array all_tiles = {modest_tile, Tile{16, 2}, Tile{16, 4}, Tile{16, 8}};
-
 /// The part of an embedding's table that one group of `scatter` sums. A number's table fits in one.
 inline constexpr std::size_t piece_rows = 72;
 inline constexpr std::size_t piece_columns = 64;

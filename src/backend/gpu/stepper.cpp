@@ -119,9 +119,9 @@ Path natural_path(const Layout& layout, const Limits& limits) {
 
 std::optional<GroupShape> group_shape(const Network& network, std::size_t batch,
                                       const Limits& limits) {
-  if (!network.embeddings.empty() || network.layers() > 8) return std::nullopt;
+  if (!network.embeddings().empty() || network.shapes().size() > 8) return std::nullopt;
   const std::size_t most_threads = std::bit_floor(std::min<std::size_t>(limits.group_size, 256));
-  const std::size_t widest = *std::max_element(network.widths.begin() + 1, network.widths.end());
+  const std::size_t widest = std::ranges::max(network.shapes(), {}, &LayerShape::outputs).outputs;
   const std::size_t whole = std::min(std::bit_ceil(batch), most_threads);
   for (std::size_t chunk = whole; chunk >= std::min<std::size_t>(whole, 8); chunk /= 2) {
     if (group_local_bytes(network, chunk) > static_cast<double>(limits.local_bytes)) continue;

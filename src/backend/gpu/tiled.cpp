@@ -20,7 +20,7 @@ struct Stage {
 double tile_terms(std::size_t terms) { return static_cast<double>(round_up(terms, 16) + 16); }
 
 std::vector<Stage> stages_of(const Layout& layout) {
-  const std::vector<std::size_t>& widths = layout.network().widths;
+  const std::vector<std::size_t>& widths = layout.network().chain().widths;
   std::vector<Stage> stages = {{widths[0] + 2, 16}};
   for (std::size_t layer = 0; layer + 1 < widths.size(); ++layer) {
     // An embedding's two rows come from global memory, not from a staged tile.

@@ -19,7 +19,7 @@ class GpuTrainer final : public Trainer {
       : session_(session), layout_(job, session), members_(job.members.size()) {
     const JobRecord& record = layout_.job();
     const std::size_t size = members_ * record.weight_size;
-    // Averages and snapshots come later, but a job without room for them must be refused now.
+    // Averages and snapshots come later, but a job without memory for them must be refused now.
     const std::size_t later =
         job.members[0].held_out.empty() ? 0 : 2 * members_ * layout_.predicting_size();
     session.require(4 * static_cast<double>(size) + static_cast<double>(later),
@@ -33,8 +33,8 @@ class GpuTrainer final : public Trainer {
       gradients_ = session.allocate(size, "the networks");
       work_ = session.allocate(members_ * record.work_size, "a batch");
     }
-    const std::size_t room = std::min<std::size_t>(session.free_words() / 16, 1 << 24);
-    capacity_ = std::clamp<std::size_t>(room / (members_ + 2), 1, 1 << 17);
+    const std::size_t words = std::min<std::size_t>(session.free_words() / 16, 1 << 24);
+    capacity_ = std::clamp<std::size_t>(words / (members_ + 2), 1, 1 << 17);
     turns_ = session.allocate(turn_slots, "the schedule");
     schedule_ = session.allocate(capacity_, "the schedule");
     results_ = session.allocate(capacity_ * (members_ + 1), "the losses");
@@ -73,33 +73,26 @@ class GpuTrainer final : public Trainer {
   void rows_changed() override { feed_->reload(); }
 
   Parameters parameters(std::size_t member) const override {
-    std::vector<float> stretch(layout_.predicting_size());
-    session_.read(weights_, member * layout_.job().weight_size, stretch);
-    return layout_.unpack(stretch);
+    std::vector<float> slice(layout_.predicting_size());
+    session_.read(weights_, member * layout_.job().weight_size, slice);
+    return layout_.unpack(slice);
   }
 
   MemberState state(std::size_t member) const override {
-    std::vector<float> stretch(layout_.job().weight_size);
+    std::vector<float> slice(layout_.job().weight_size);
     const auto variables = [&](const Array& array) {
-      session_.read(array, member * stretch.size(), stretch);
-      return layout_.variables_of(stretch);
+      session_.read(array, member * slice.size(), slice);
+      return layout_.variables_of(slice);
     };
     session_.finish();
     return {variables(weights_), variables(means_), variables(squares_)};
   }
 
   void restore(std::uint64_t steps, std::span<const MemberState> members) override {
-    const std::size_t size = layout_.job().weight_size;
-    std::vector<float> all(weights_.size());
-    const auto upload = [&](const Array& array, std::vector<float> MemberState::*part) {
-      for (std::size_t member = 0; member < members_; ++member)
-        layout_.place_variables(members[member].*part, std::span(all).subspan(member * size, size));
-      session_.write<float>(array, all);
-    };
     session_.finish();
-    upload(weights_, &MemberState::values);
-    upload(means_, &MemberState::means);
-    upload(squares_, &MemberState::squares);
+    upload(weights_, [&](std::size_t member) { return std::span(members[member].values); });
+    upload(means_, [&](std::size_t member) { return std::span(members[member].means); });
+    upload(squares_, [&](std::size_t member) { return std::span(members[member].squares); });
     stepper_->start(buffers_);
     session_.finish();
     steps_ = steps;
@@ -127,12 +120,18 @@ class GpuTrainer final : public Trainer {
   }
 
  private:
-  void upload_start(const Job& job) {
+  /// `variables(member)` is in the order of a `MemberState`.
+  void upload(const Array& array, const auto& variables) {
     const std::size_t size = layout_.job().weight_size;
-    std::vector<float> weights(weights_.size());
+    std::vector<float> all(array.size());
     for (std::size_t member = 0; member < members_; ++member)
-      layout_.pack(job.members[member].start, std::span(weights).subspan(member * size, size));
-    session_.write<float>(weights_, weights);
+      layout_.place_variables(variables(member), std::span(all).subspan(member * size, size));
+    session_.write<float>(array, all);
+  }
+
+  void upload_start(const Job& job) {
+    upload(weights_,
+           [&](std::size_t at) { return flatten(job.members[at].start, job.bases.size()); });
     session_.write(plan_, layout_.plan());
     for (const Array* array : {&means_, &squares_, &turns_})
       session_.fill(*array, {0, array->size()}, 0);
@@ -149,7 +148,7 @@ class GpuTrainer final : public Trainer {
     session_.finish();
   }
 
-  /// Queues as many steps as there is room for losses, lets `collect` fetch them, and repeats.
+  /// Queues as many steps as `results` can hold, lets `collect` fetch their losses, and repeats.
   template <typename Collect>
   void in_rounds(std::span<const float> schedule, const Collect& collect) {
     for (std::size_t first = 0; first < schedule.size(); first += capacity_) {

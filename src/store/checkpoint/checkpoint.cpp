@@ -64,7 +64,7 @@ void write_contents(const Checkpoint& checkpoint, const std::string& header, Sin
   put(validation.scores);
   for (const std::vector<Parameters>* networks : {&validation.averages, &validation.best}) {
     for (const Parameters& parameters : *networks) {
-      for (const Layer& layer : parameters) {
+      for (const LayerParameters& layer : parameters) {
         put(layer.weight);
         put(layer.bias);
       }
@@ -109,7 +109,7 @@ class ArrayReader {
 void read_bases(ArrayReader& arrays, Job& job) {
   for (std::size_t index = 0; index < job.bases.size(); ++index) {
     Basis& basis = job.bases[index];
-    const std::size_t rows = job.network.embeddings[index].rows;
+    const std::size_t rows = job.network.embeddings()[index].rows;
     basis.values = arrays.any<float>("a basis");
     arrays.require(
         basis.values.empty() ? basis.terms == rows : basis.values.size() == rows * basis.terms,
@@ -129,10 +129,9 @@ std::vector<Parameters> read_networks(ArrayReader& arrays, const Network& networ
                                       std::size_t members) {
   std::vector<Parameters> networks(members);
   for (Parameters& parameters : networks) {
-    for (std::size_t layer = 0; layer < network.layers(); ++layer) {
-      const std::size_t outputs = network.widths[layer + 1];
-      parameters.push_back({arrays.exactly<float>(network.weight_rows(layer) * outputs, "a weight"),
-                            arrays.exactly<float>(outputs, "a bias")});
+    for (const LayerShape& shape : network.shapes()) {
+      parameters.push_back({arrays.exactly<float>(shape.weights(), "a weight"),
+                            arrays.exactly<float>(shape.outputs, "a bias")});
     }
   }
   return networks;

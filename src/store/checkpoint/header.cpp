@@ -44,15 +44,15 @@ json to_header(const SavedPlan& plan) {
   const Job& job = plan.job;
   json embeddings = json::array();
   for (std::size_t index = 0; index < job.bases.size(); ++index) {
-    const Embedding& embedding = job.network.embeddings[index];
+    const Embedding& embedding = job.network.embeddings()[index];
     embeddings.push_back({{"rows", embedding.rows},
                           {"interpolated", embedding.interpolated},
                           {"terms", job.bases[index].terms}});
   }
   json members = json::array();
   for (const Member& member : job.members) members.push_back(to_header(member));
-  return {{"widths", job.network.widths},
-          {"activation", name_of(job.network.activation)},
+  return {{"widths", job.network.chain().widths},
+          {"activation", name_of(job.network.chain().activation)},
           {"loss", job.network.objective->name()},
           {"lookups", embeddings},
           {"optimizer", name_of(job.rule.optimizer)},
@@ -160,26 +160,25 @@ class HeaderReader {
   }
 
   void read_network(const json& object, Job& job) const {
-    Network& network = job.network;
+    DenseChain chain;
     for (const json& width : list(object, "widths"))
-      network.widths.push_back(within(width, "widths", 1, most_width));
-    require(network.widths.size() > 1, "widths");
-    network.activation = choice<Activation>(object, "activation");
-    network.objective = make_objective(object.at("loss").get<std::string>());
-    require(network.objective &&
-                (network.outputs() > 1) == network.objective->traits().output_per_class,
-            "loss");
+      chain.widths.push_back(within(width, "widths", 1, most_width));
+    require(chain.widths.size() > 1, "widths");
+    chain.activation = choice<Activation>(object, "activation");
+    const ObjectivePtr objective = make_objective(object.at("loss").get<std::string>());
+    require(objective && (chain.widths.back() > 1) == objective->traits().output_per_class, "loss");
     for (const json& entry : list(object, "lookups")) {
       const auto interpolated = entry.at("interpolated").get<bool>();
-      network.embeddings.push_back(
+      chain.embeddings.push_back(
           {whole(entry, "rows", interpolated ? 2 : 1, most_width), interpolated});
       job.bases.push_back({whole(entry, "terms", 1, most_width)});
     }
-    require(job.bases.empty() || (job.bases.size() == network.inputs() && network.layers() > 1),
+    require(job.bases.empty() || (job.bases.size() == chain.widths[0] && chain.widths.size() > 2),
             "lookups");
-    const double coefficients =
-        static_cast<double>(first_trained_rows(job)) * static_cast<double>(network.widths[1]);
-    require(network.parameter_count() + coefficients < most_weights, "widths");
+    job.network = Network(chain, objective);
+    const double coefficients = static_cast<double>(trained_shapes(job)[0].weight_rows) *
+                                static_cast<double>(chain.widths[1]);
+    require(job.network.parameter_count() + coefficients < most_weights, "widths");
   }
 
   Member member(const json& object, std::size_t layers) const {
@@ -209,7 +208,7 @@ class HeaderReader {
     job.batch_size = whole(object, "batch_size", 1, UINT32_MAX);
     job.shuffle = object.at("shuffle").get<bool>();
     for (const json& entry : list(object, "members"))
-      job.members.push_back(member(entry, job.network.layers()));
+      job.members.push_back(member(entry, job.network.shapes().size()));
     require(!job.members.empty(), "members");
     return result;
   }

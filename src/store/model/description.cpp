@@ -79,9 +79,9 @@ json describe(const features::Encoding& encoding, const features::Target& target
 }
 
 json describe(const Bag& bag) {
-  const std::vector<std::size_t>& widths = bag.network.widths;
+  const std::vector<std::size_t>& widths = bag.network.chain().widths;
   return {{"hidden", std::vector(widths.begin() + 1, widths.end() - 1)},
-          {"activation", name_of(bag.network.activation)},
+          {"activation", name_of(bag.network.chain().activation)},
           {"members", bag.members.size()},
           {"sharpness", bag.sharpness}};
 }
@@ -182,7 +182,7 @@ class Parser {
       hidden.push_back(whole(width, "hidden", 1, largest_size));
     Network network =
         network_for(model.encoding, model.target, hidden, choice<Activation>(entry, "activation"));
-    require(network.embeddings.empty() || !hidden.empty(), "hidden");
+    require(network.embeddings().empty() || !hidden.empty(), "hidden");
     return network;
   }
 

@@ -77,13 +77,11 @@ ModelData parse_model(std::string_view bytes, const std::string& name) {
   std::vector<std::size_t> members;
   ModelData model = parse_description(metadata(file, "model"), version, name, members);
   for (std::size_t bag = 0; bag < model.bags.size(); ++bag) {
-    const Network& network = model.bags[bag].network;
     for (std::size_t member = 0; member < members[bag]; ++member) {
       Parameters& parameters = model.bags[bag].members.emplace_back();
-      for (std::size_t layer = 0; layer < network.layers(); ++layer) {
-        parameters.push_back(take_layer(file, layer_prefix(version, bag, member, layer),
-                                        network.weight_rows(layer), network.widths[layer + 1],
-                                        name));
+      for (const LayerShape& shape : model.bags[bag].network.shapes()) {
+        const std::string prefix = layer_prefix(version, bag, member, parameters.size());
+        parameters.push_back(take_layer(file, prefix, shape.weight_rows, shape.outputs, name));
       }
     }
   }

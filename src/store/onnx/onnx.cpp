@@ -14,7 +14,9 @@ namespace sprat::store {
 namespace onnx {
 namespace {
 
-std::size_t first_units(const Bag& bag) { return bag.members.size() * bag.network.widths[1]; }
+std::size_t first_units(const Bag& bag) {
+  return bag.members.size() * bag.network.chain().widths[1];
+}
 
 /// All members' first layers side by side, a block of rows for each kind of input.
 class FirstLayer {
@@ -68,7 +70,7 @@ class FirstLayer {
     std::vector<float> rows;
     for (std::size_t row = first; row < first + count; ++row) {
       for (const Bag& bag : model_.bags) {
-        const std::size_t width = bag.network.widths[1];
+        const std::size_t width = bag.network.chain().widths[1];
         for (const Parameters& member : bag.members) {
           const float* own = member[0].weight.data() + row * width;
           rows.insert(rows.end(), own, own + width);
@@ -116,24 +118,25 @@ Value activate(Graph& graph, Activation activation, const Value& z) {
 
 /// Members × rows × outputs, as doubles. `z` is the bag's part of the first layer's product.
 Value member_outputs(Graph& graph, const Bag& bag, Value z) {
-  const Network& network = bag.network;
+  const DenseChain& chain = bag.network.chain();
   const std::size_t members = bag.members.size();
-  const auto stacked = [&](std::size_t layer, std::vector<float> Layer::*part, std::size_t rows) {
+  const auto stacked = [&](std::size_t layer, std::vector<float> LayerParameters::*part,
+                           std::size_t rows) {
     std::vector<float> values;
     for (const Parameters& member : bag.members)
       values.insert(values.end(), (member[layer].*part).begin(), (member[layer].*part).end());
-    return graph.constant(values, {members, rows, network.widths[layer + 1]});
+    return graph.constant(values, {members, rows, chain.widths[layer + 1]});
   };
   const Integers by_member = {0, static_cast<std::int64_t>(members),
-                              static_cast<std::int64_t>(network.widths[1])};
+                              static_cast<std::int64_t>(chain.widths[1])};
   z = graph.apply("Reshape", {z, graph.constant(by_member)});
   z = graph.apply("Transpose", {z}, {{"perm", Integers{1, 0, 2}}});
-  for (std::size_t layer = 0; layer < network.layers(); ++layer) {
+  for (std::size_t layer = 0; layer + 1 < chain.widths.size(); ++layer) {
     if (layer > 0) {
-      z = activate(graph, network.activation, z);
-      z = graph.apply("MatMul", {z, stacked(layer, &Layer::weight, network.widths[layer])});
+      z = activate(graph, chain.activation, z);
+      z = graph.apply("MatMul", {z, stacked(layer, &LayerParameters::weight, chain.widths[layer])});
     }
-    z = graph.apply("Add", {z, stacked(layer, &Layer::bias, 1)});
+    z = graph.apply("Add", {z, stacked(layer, &LayerParameters::bias, 1)});
   }
   return graph.cast(z, float64);
 }

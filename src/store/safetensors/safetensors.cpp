@@ -187,16 +187,16 @@ std::string serialize_safetensors(const TensorFile& file) {
   return bytes;
 }
 
-void put_layer(TensorFile& file, const std::string& prefix, const Layer& layer) {
+void put_layer(TensorFile& file, const std::string& prefix, const LayerParameters& layer) {
   const std::size_t outputs = layer.bias.size();
   const std::size_t inputs = layer.weight.size() / outputs;
   file.tensors[prefix + ".weight"] = {{outputs, inputs}, transposed(layer.weight, inputs, outputs)};
   file.tensors[prefix + ".bias"] = {{outputs}, layer.bias};
 }
 
-Layer take_layer(TensorFile& file, const std::string& prefix, std::size_t inputs,
-                 std::size_t outputs, const std::string& name) {
-  Layer layer = {
+LayerParameters take_layer(TensorFile& file, const std::string& prefix, std::size_t inputs,
+                           std::size_t outputs, const std::string& name) {
+  LayerParameters layer = {
       transposed(take(file, prefix + ".weight", {outputs, inputs}, name), outputs, inputs)};
   layer.bias = take(file, prefix + ".bias", {outputs}, name);
   return layer;

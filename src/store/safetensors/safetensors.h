@@ -32,10 +32,10 @@ TensorFile parse_safetensors(std::string_view bytes, const std::string& name,
 std::string serialize_safetensors(const TensorFile& file);
 
 /// Adds `PREFIX.weight`, as outputs × inputs like `nn.Linear`'s, and `PREFIX.bias`.
-void put_layer(TensorFile& file, const std::string& prefix, const Layer& layer);
+void put_layer(TensorFile& file, const std::string& prefix, const LayerParameters& layer);
 
 /// The reverse, for a layer of a known size. Removes both tensors, so that leftovers can be found.
-Layer take_layer(TensorFile& file, const std::string& prefix, std::size_t inputs,
-                 std::size_t outputs, const std::string& name);
+LayerParameters take_layer(TensorFile& file, const std::string& prefix, std::size_t inputs,
+                           std::size_t outputs, const std::string& name);
 
 }  // namespace sprat::store

@@ -30,8 +30,7 @@ void take_over(const store::SavedPlan& saved, const std::vector<MemberState>& st
     Member& member = plan.job.members[index];
     member.rows = std::move(dealt[index].rows);
     member.held_out = std::move(dealt[index].held_out);
-    member.start =
-        unflatten(states[index].values.data(), plan.job.network, first_trained_rows(plan.job));
+    member.start = unflatten(states[index].values.data(), trained_shapes(plan.job));
   }
   plan.steps = saved.steps;
   plan.schedule = saved.schedule;

@@ -85,13 +85,10 @@ Clauses compare(const store::TablePrint& saved, const store::TablePrint& now) {
 bool fits(const store::SavedPlan& saved, const store::SavedPlan& now) {
   const Network& ours = now.job.network;
   const Network& theirs = saved.job.network;
-  const auto shape = [](const Embedding& embedding) {
-    return std::pair(embedding.rows, embedding.interpolated);
-  };
   return saved.split == now.split && saved.job.members.size() == now.job.members.size() &&
          (saved.check_every > 0) == (now.check_every > 0) && theirs.inputs() == ours.inputs() &&
          theirs.outputs() == ours.outputs() && theirs.objective->name() == ours.objective->name() &&
-         std::ranges::equal(theirs.embeddings, ours.embeddings, {}, shape, shape);
+         std::ranges::equal(theirs.embeddings(), ours.embeddings());
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ std::vector<Basis> bases_for(const features::Encoding& encoding, std::size_t wav
 
 Parameters starting_parameters(const Job& job, const std::vector<float>& prior,
                                std::uint64_t seed) {
-  const Network& network = job.network;
+  const std::vector<LayerShape>& shapes = job.network.shapes();
   Random random(seed);
   const auto draw = [&](std::vector<float>& values, std::size_t count, double deviation) {
     const double bound = std::numbers::sqrt3 * deviation;
@@ -64,13 +64,13 @@ Parameters starting_parameters(const Job& job, const std::vector<float>& prior,
       values.push_back(static_cast<float>(random.uniform(-bound, bound)));
   };
 
-  Parameters parameters(network.layers());
-  for (std::size_t layer = 0; layer + 1 < network.layers(); ++layer) {
+  Parameters parameters(shapes.size());
+  for (std::size_t layer = 0; layer + 1 < shapes.size(); ++layer) {
     std::vector<float>& weight = parameters[layer].weight;
-    const std::size_t outputs = network.widths[layer + 1];
-    const double deviation = 1 / std::sqrt(static_cast<double>(network.widths[layer]));
+    const std::size_t outputs = shapes[layer].outputs;
+    const double deviation = 1 / std::sqrt(static_cast<double>(shapes[layer].inputs));
     if (layer > 0) {
-      draw(weight, network.widths[layer] * outputs, deviation);
+      draw(weight, shapes[layer].weights(), deviation);
     } else {
       // Waves and categories start small: what the data never corrects stays in as noise.
       for (const Basis& basis : job.bases) {
@@ -81,8 +81,7 @@ Parameters starting_parameters(const Job& job, const std::vector<float>& prior,
     }
     draw(parameters[layer].bias, outputs, 0.5);
   }
-  parameters.back() = {std::vector<float>(network.widths[network.layers() - 1] * network.outputs()),
-                       prior};
+  parameters.back() = {std::vector<float>(shapes.back().weights()), prior};
   return parameters;
 }
 

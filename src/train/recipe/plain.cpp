@@ -25,10 +25,10 @@ Plan plain_plan(const Prepared& prepared, const Hyperparameters& options, Contex
   Job& job = plan.job;
   job.network = network_for(prepared.encoding, prepared.target, hidden,
                             options.activation.value_or(Activation::relu));
-  if (start && start->widths != job.network.widths) {
+  if (start && start->widths != job.network.chain().widths) {
     fail(fmt::format("{}: its layers are {}, but this table and these flags need {}.",
                      system::input_name(*options.init), fmt::join(start->widths, "-"),
-                     fmt::join(job.network.widths, "-")),
+                     fmt::join(job.network.chain().widths, "-")),
          "The first number counts the inputs, and the last the outputs: one for two classes or "
          "regression.");
   }
@@ -43,7 +43,7 @@ Plan plain_plan(const Prepared& prepared, const Hyperparameters& options, Contex
   std::iota(pattern.rows.begin(), pattern.rows.end(), 0);
   const Rate rate = {
       plan.rate, options.weight_decay.value_or(job.rule.optimizer == Optimizer::adamw ? 0.01 : 0)};
-  pattern.rates.assign(job.network.layers(), {rate, rate});
+  pattern.rates.assign(job.network.shapes().size(), {rate, rate});
   job.members.assign(members, pattern);
   for (std::size_t index = 0; index < members; ++index) {
     Member& member = job.members[index];

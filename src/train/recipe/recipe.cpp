@@ -78,8 +78,8 @@ double last_root(const Recipe& recipe) {
 /// `rate` and `decay` are those of a layer with one input. Decay is scaled up as the rate is
 /// scaled down, so that all layers shrink alike.
 void set_rates(const Network& network, double rate, double decay, Member& member) {
-  for (std::size_t layer = 0; layer < network.layers(); ++layer) {
-    const double root = std::sqrt(static_cast<double>(network.widths[layer]));
+  for (const LayerShape& shape : network.shapes()) {
+    const double root = std::sqrt(static_cast<double>(shape.inputs));
     member.rates.push_back({{rate / root, decay * root}, {rate / 10}});
   }
 }
@@ -173,7 +173,7 @@ void require_memory_for(const Network& network, std::size_t members, std::size_t
   context.require_memory(
       context.backend().bytes_needed(network, members) +
           static_cast<double>(members) * numbers * sizeof(float),
-      fmt::format("{} of {}", count_of(members, "network"), fmt::join(network.widths, "-")),
+      fmt::format("{} of {}", count_of(members, "network"), fmt::join(network.chain().widths, "-")),
       "Use narrower layers with --hidden, or fewer --members.");
 }
 

@@ -41,7 +41,8 @@ struct FoldJob {
 /// other's stopping, and their embeddings were fitted on other rows.
 bool can_share_job(const Plan& a, const Plan& b) {
   return a.check_every == 0 && b.check_every == 0 && a.steps == b.steps &&
-         a.job.batch_size == b.job.batch_size && a.job.network.widths == b.job.network.widths;
+         a.job.batch_size == b.job.batch_size &&
+         a.job.network.chain().widths == b.job.network.chain().widths;
 }
 
 /// Moves the others' rows and members to the first job.

@@ -37,7 +37,7 @@ static void visit_fields(auto& archive, MaybeConst<TrialBatch> auto& batch) {
   archive(entries, steps);
 }
 
-static void visit_fields(auto& archive, MaybeConst<Layer> auto& layer) {
+static void visit_fields(auto& archive, MaybeConst<LayerParameters> auto& layer) {
   auto& [weight, bias] = layer;
   archive(weight, bias);
 }
@@ -97,14 +97,9 @@ bool is_possible(const Recipe& recipe) {
 }
 
 bool has_shape(const Parameters& member, const Network& network) {
-  if (member.size() != network.layers()) return false;
-  for (std::size_t layer = 0; layer < member.size(); ++layer) {
-    const std::size_t outputs = network.widths[layer + 1];
-    if (member[layer].bias.size() != outputs ||
-        member[layer].weight.size() != network.weight_rows(layer) * outputs)
-      return false;
-  }
-  return true;
+  return std::ranges::equal(member, network.shapes(), [](const auto& layer, const auto& shape) {
+    return layer.weight.size() == shape.weights() && layer.bias.size() == shape.outputs;
+  });
 }
 
 }  // namespace

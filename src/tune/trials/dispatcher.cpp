@@ -31,7 +31,7 @@ double step_work(const training::Prepared& prepared, const Recipe& recipe) {
   double row = 3 * network.products_per_row();
   for (const std::size_t width : recipe.hidden) row += 40 * static_cast<double>(width);
   double tables = 0;
-  for (const Embedding& embedding : network.embeddings) {
+  for (const Embedding& embedding : network.embeddings()) {
     const std::size_t terms = embedding.interpolated ? std::min(recipe.waves, embedding.rows) : 0;
     tables += static_cast<double>(2 * embedding.rows * terms + 16 * recipe.batch_size);
   }

@@ -48,9 +48,9 @@ std::string start_fault(int status) {
 }
 
 /// Fills in as much as the driver will say.
-void describe(int ordinal, Offer& offer) {
+void describe(int ordinal, Adapter& adapter) {
   const DriverApi& api = driver_api();
-  Device& device = offer.device;
+  Device& device = adapter.device;
   int handle = 0;
   int version = 0;
   std::array<char, 256> name{};
@@ -68,8 +68,8 @@ void describe(int ordinal, Offer& offer) {
   const std::size_t major = attribute(capability_major);
   const std::size_t minor = attribute(capability_minor);
   device.capability = fmt::format("compute {}.{}", major, minor);
-  offer.limits = {device.memory, attribute(local_bytes), attribute(group_size),
-                  attribute(multiprocessors)};
+  adapter.limits = {device.memory, attribute(local_bytes), attribute(group_size),
+                    attribute(multiprocessors)};
 
   const Compiler compiler =
       choose_compiler(installed_nvrtcs(), static_cast<int>(10 * major + minor), version);
@@ -77,7 +77,9 @@ void describe(int ordinal, Offer& offer) {
   device.usable = compiler.nvrtc != nullptr;
   if (!device.usable) return;
   device.driver += ", NVRTC " + version_name(compiler.nvrtc->version);
-  offer.open = [handle, compiler](const Device& own) { return open_queue(own, handle, compiler); };
+  adapter.open = [handle, compiler](const Device& own) {
+    return open_queue(own, handle, compiler);
+  };
 }
 
 }  // namespace
@@ -99,7 +101,7 @@ void check(std::string_view device, std::string_view call, int status) {
 
 }  // namespace cuda
 
-std::vector<Offer> cuda_offers() {
+std::vector<Adapter> cuda_adapters() {
   const cuda::DriverApi& api = cuda::driver_api();
   if (!api.fault.empty()) return {{{.id = "cuda", .reason = api.fault}}};
   int count = 0;
@@ -108,18 +110,18 @@ std::vector<Offer> cuda_offers() {
   if (status == 0 && count == 0) status = cuda::no_device;
   if (status != 0) return {{{.id = "cuda", .reason = cuda::start_fault(status)}}};
 
-  std::vector<Offer> offers;
+  std::vector<Adapter> adapters;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
-    Offer offer = {{.id = fmt::format("cuda:{}", ordinal), .gpu = true}};
+    Adapter adapter = {{.id = fmt::format("cuda:{}", ordinal), .gpu = true}};
     try {
-      cuda::describe(ordinal, offer);
+      cuda::describe(ordinal, adapter);
     } catch (const Error& error) {
       // One broken card must not hide the others. The message starts with the card's id.
-      offer.device.reason = std::string(error.what()).substr(offer.device.id.size() + 2);
+      adapter.device.reason = std::string(error.what()).substr(adapter.device.id.size() + 2);
     }
-    offers.push_back(std::move(offer));
+    adapters.push_back(std::move(adapter));
   }
-  return offers;
+  return adapters;
 }
 
 }  // namespace sprat::gpu

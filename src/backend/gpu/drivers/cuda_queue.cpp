@@ -70,8 +70,8 @@ struct CudaKernel final : Kernel, Owned<Module, &DriverApi::cuModuleUnload> {
   unsigned threads = 0;
 };
 
-struct CudaMark final : Mark, Owned<Event, &DriverApi::cuEventDestroy_v2> {
-  CudaMark(const Card& owner, Stream stream) : Owned(owner) {
+struct CudaFence final : Fence, Owned<Event, &DriverApi::cuEventDestroy_v2> {
+  CudaFence(const Card& owner, Stream stream) : Owned(owner) {
     // Without this flag a wait spins a core.
     SPRAT_CUDA(card, cuEventCreate, &id, unsigned{sleeping_event | untimed_event});
     SPRAT_CUDA(card, cuEventRecord, id, stream);
@@ -167,13 +167,13 @@ class CudaQueue final : public Queue {
   void write(Memory& memory, std::size_t offset, std::span<const std::byte> bytes) override {
     SPRAT_CUDA(card_, cuMemcpyHtoDAsync_v2, address_of(&memory) + offset, bytes.data(),
                bytes.size(), copies_.id);
-    CudaMark(card_, copies_.id).wait();
+    CudaFence(card_, copies_.id).wait();
   }
 
   void read(const Memory& memory, std::size_t offset, std::span<std::byte> bytes) override {
     SPRAT_CUDA(card_, cuMemcpyDtoHAsync_v2, bytes.data(), address_of(&memory) + offset,
                bytes.size(), copies_.id);
-    CudaMark(card_, copies_.id).wait();
+    CudaFence(card_, copies_.id).wait();
   }
 
   void fill(Memory& memory, Range words, std::uint32_t value) override {
@@ -185,7 +185,7 @@ class CudaQueue final : public Queue {
     check(card_.id(), "cuLaunchKernel", try_launch(launch));
   }
 
-  std::unique_ptr<Mark> mark() override { return std::make_unique<CudaMark>(card_, stream_.id); }
+  std::unique_ptr<Fence> fence() override { return std::make_unique<CudaFence>(card_, stream_.id); }
 
   std::unique_ptr<Graph> record(std::span<const Launch> launches) override {
     SPRAT_CUDA(card_, cuStreamBeginCapture_v2, stream_.id, capture_this_thread);

@@ -4,15 +4,14 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "backend/gpu/gpu.h"
 #include "base/arithmetic.h"
-#include "sprat/devices.h"
 
 namespace sprat::gpu {
 
@@ -29,9 +28,9 @@ class Memory : public Handle {};
 class Kernel : public Handle {};
 
 /// A place in the queue.
-class Mark : public Handle {
+class Fence : public Handle {
  public:
-  /// Sleeps until everything before the mark is done.
+  /// Sleeps until everything before the fence is done.
   virtual void wait() = 0;
 };
 
@@ -102,32 +101,13 @@ class Queue : public Handle {
   /// Sets a range of four-byte words.
   virtual void fill(Memory& memory, Range words, std::uint32_t value) = 0;
   virtual void launch(const Launch& launch) = 0;
-  virtual std::unique_ptr<Mark> mark() = 0;
+  virtual std::unique_ptr<Fence> fence() = 0;
 
   /// Null if the driver has no graphs.
   virtual std::unique_ptr<Graph> record(std::span<const Launch> /*launches*/) { return nullptr; }
   /// Null if the library is not installed.
   virtual std::unique_ptr<Blas> blas() = 0;
 };
-
-struct Limits {
-  std::size_t largest_buffer = 0;
-  std::size_t local_bytes = 0;
-  std::size_t group_size = 0;
-  std::size_t units = 0;  ///< Multiprocessors, each of which runs whole groups.
-};
-
-/// A device, or a driver's reason for having none.
-struct Offer {
-  Device device;
-  Limits limits;
-  std::function<std::unique_ptr<Queue>(const Device&)> open;  ///< If the device is usable.
-  bool integrated = false;                                    ///< It shares the host's memory.
-};
-
-/// Each loads its driver, and has at least one entry.
-std::vector<Offer> cuda_offers();
-std::vector<Offer> opencl_offers();
 
 enum class Fault { out_of_memory, lost, other };
 

@@ -61,24 +61,24 @@ std::string text_of(Get get, Id id, cl_uint key) {
   return printable(trim(text));
 }
 
-std::string obstacle(cl_device_id id, const Offer& offer) {
-  const std::string& language = offer.device.capability;
+std::string obstacle(cl_device_id id, const Adapter& adapter) {
+  const std::string& language = adapter.device.capability;
   if (number_of<cl_bool>(id, CL_DEVICE_AVAILABLE) == CL_FALSE)
     return "its driver says that it is not available.";
   if (number_of<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE)
     return "its driver has no compiler. Install the maker's full driver.";
   if (language.starts_with("OpenCL C 1.0") || language.starts_with("OpenCL C 1.1"))
     return "sprat needs OpenCL C 1.2. Update the driver.";
-  if (offer.limits.local_bytes < 32768 || offer.limits.group_size < 64)
+  if (adapter.limits.local_bytes < 32768 || adapter.limits.group_size < 64)
     return "sprat needs groups of 64 threads with 32 KiB of local memory.";
   return {};
 }
 
-Offer offer_of(cl_platform_id platform, cl_device_id id, std::size_t index) {
+Adapter adapter_of(cl_platform_id platform, cl_device_id id, std::size_t index) {
   const OpenclApi& api = opencl_api();
   const auto text = [&](cl_device_info key) { return text_of(api.clGetDeviceInfo, id, key); };
   const auto type = number_of<cl_device_type>(id, CL_DEVICE_TYPE);
-  Offer offer = {
+  Adapter adapter = {
       {.id = fmt::format("opencl:{}", index),
        .name = text(CL_DEVICE_NAME),
        // A simulator claims to be of every type.
@@ -92,16 +92,16 @@ Offer offer_of(cl_platform_id platform, cl_device_id id, std::size_t index) {
        .group_size = number_of<std::size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE),
        .units = std::max<cl_uint>(number_of<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS), 1)}};
   // Mesa's software renderer can be told to call itself a GPU.
-  if (offer.device.name.starts_with("llvmpipe")) offer.device.gpu = false;
+  if (adapter.device.name.starts_with("llvmpipe")) adapter.device.gpu = false;
   // Intel counts execution units, eight or more of which share what a group runs on.
   constexpr cl_uint intel = 0x8086;
-  if (offer.device.gpu && number_of<cl_uint>(id, CL_DEVICE_VENDOR_ID) == intel)
-    offer.limits.units = divide_up(offer.limits.units, 8);
-  offer.integrated = number_of<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE;
-  offer.device.reason = obstacle(id, offer);
-  offer.device.usable = offer.device.reason.empty();
-  offer.open = [platform, id](const Device& device) { return open_opencl(device, platform, id); };
-  return offer;
+  if (adapter.device.gpu && number_of<cl_uint>(id, CL_DEVICE_VENDOR_ID) == intel)
+    adapter.limits.units = divide_up(adapter.limits.units, 8);
+  adapter.integrated = number_of<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE;
+  adapter.device.reason = obstacle(id, adapter);
+  adapter.device.usable = adapter.device.reason.empty();
+  adapter.open = [platform, id](const Device& device) { return open_opencl(device, platform, id); };
+  return adapter;
 }
 
 /// Calls a function that first counts and then lists. A failure means that there are none.
@@ -133,21 +133,21 @@ void check_opencl(std::string_view device, std::string_view call, cl_int status)
   fail_in_driver(device, fault, call, opencl_status(status));
 }
 
-std::vector<Offer> opencl_offers() {
+std::vector<Adapter> opencl_adapters() {
   const OpenclApi& api = opencl_api();
-  const auto none = [](const std::string& cause) -> std::vector<Offer> {
+  const auto none = [](const std::string& cause) -> std::vector<Adapter> {
     return {{{.id = "opencl", .reason = fmt::format("{}. {}", cause, install_advice)}}};
   };
   if (!api.fault.empty()) return none(printable(api.fault));
-  std::vector<Offer> offers;
+  std::vector<Adapter> adapters;
   for (cl_platform_id platform : ids_from<cl_platform_id>(api.clGetPlatformIDs)) {
     const auto list = [&](cl_uint size, cl_device_id* ids, cl_uint* count) {
       return api.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, size, ids, count);
     };
     for (cl_device_id id : ids_from<cl_device_id>(list))
-      offers.push_back(offer_of(platform, id, offers.size()));
+      adapters.push_back(adapter_of(platform, id, adapters.size()));
   }
-  return offers.empty() ? none("no OpenCL driver offers a device") : offers;
+  return adapters.empty() ? none("no OpenCL driver offers a device") : adapters;
 }
 
 }  // namespace sprat::gpu

@@ -41,9 +41,9 @@ struct OpenclKernel final : Kernel {
   mutable std::array<std::optional<std::uint64_t>, Buffers::count + 4> arguments;
 };
 
-class OpenclMark final : public Mark {
+class OpenclFence final : public Fence {
  public:
-  OpenclMark(const std::string& device, cl_event event) : device_(device), event_(event) {}
+  OpenclFence(const std::string& device, cl_event event) : device_(device), event_(event) {}
 
   /// NVIDIA's own waits spin a core. Each sleep is an eighth of the wait so far, within bounds.
   void wait() override {
@@ -177,12 +177,12 @@ class OpenclQueue final : public Queue {
                &kernel.threads, 0, nullptr, nullptr);
   }
 
-  std::unique_ptr<Mark> mark() override {
+  std::unique_ptr<Fence> fence() override {
     cl_event event = nullptr;
     SPRAT_CALL(clEnqueueMarkerWithWaitList, queue_.get(), 0, nullptr, &event);
-    auto mark = std::make_unique<OpenclMark>(device_.id, event);
+    auto fence = std::make_unique<OpenclFence>(device_.id, event);
     SPRAT_CALL(clFlush, queue_.get());
-    return mark;
+    return fence;
   }
 
   std::unique_ptr<Blas> blas() override {

@@ -1,7 +1,7 @@
 // What the host tells the kernels. This file is C++, OpenCL C and CUDA at once.
 //
 // The `plan` buffer is a JobRecord and then the arrays that it points to. `weights`, `means`,
-// `squares` and `gradients` share one layout, a stretch for each member; `work` has another.
+// `squares` and `gradients` share one layout, a slice for each member; `work` has another.
 // A field named `_at` is an offset in four-byte words.
 #ifndef SPRAT_GPU_RECORDS_H
 #define SPRAT_GPU_RECORDS_H
