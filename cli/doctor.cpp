@@ -17,8 +17,8 @@
 namespace sprat::cli {
 namespace {
 
-using doctor::Language;
 using doctor::Mode;
+using report::Language;
 
 class Doctor final : public Command {
  public:
@@ -97,8 +97,7 @@ class Doctor final : public Command {
 
   /// One output that fails does not cost the others. Returns whether all were written.
   bool present(const doctor::Recording& recording, report::Console& console) const {
-    const doctor::Diagnosis diagnosis = doctor::diagnose(recording);
-    const doctor::Report report{recording, diagnosis, doctor::Words(language_)};
+    const report::DoctorReport report{recording, doctor::diagnose(recording), language_};
     if (!quiet_) system::write_text(stderr, as_text(report, system::error_terminal()));
     bool written = true;
     const auto attempt = [&](bool wanted, const auto& write) {
@@ -121,7 +120,7 @@ class Doctor final : public Command {
   std::optional<double> time_limit_;
   std::optional<std::string> replay_, save_, page_, tensorboard_;
   Mode mode_ = Mode::watch;
-  Language language_ = doctor::language_of_locale();
+  Language language_ = report::language_of_locale();
   bool json_ = false;
   bool quiet_ = false;
   TrainOptions unused_;

@@ -1,42 +1,33 @@
 // From a recording to what is wrong with the run. It is a pure function.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string_view>
+#include <variant>
 #include <vector>
 
-#include "doctor/phrase.h"
 #include "doctor/recording.h"
 
 namespace sprat::doctor {
 
-enum class Cause {
-  too_many_workers,
-  too_few_workers,
-  worker_respawn,
-  top_level_rerun,
-  worker_memory,
-  memory_pressure,
-  memory_leak,
-  per_item_fetch,
-  thread_oversubscription,
-  cpu_quota,
-  cpu_affinity,
-  shared_memory_full,
-  slow_disk,
-  model_too_small,
-  gpu_starved,
-  sync_every_step,
-  gpu_unused,
-  gpu_spin_wait,
-  duplicate_openmp,
+/// One template in each language. `{0}` is the first value, if that is text or a command. A number
+/// says what it is: `{0:s}` seconds, `{0:b}` bytes, `{0:%}` a share, `{0:x}` a small measure,
+/// `{0:n}` a count, `{0:i}` one without separators, and `{0:core}` or `{0:batch|batches}` a count
+/// with its noun.
+struct Text {
+  std::string_view english;
+  std::string_view chinese;
+};
+
+/// A number, a piece of the user's text, or the words of a command.
+using Value = std::variant<double, std::string, std::vector<std::string>>;
+
+struct Sentence {
+  Text text;
+  std::vector<Value> values;
 };
 
 enum class Severity { info, warning, critical };
-
-std::string_view name_of(Cause cause);
-std::string_view name_of(Severity severity);
 
 struct Saving {
   double seconds = 0;
@@ -44,38 +35,35 @@ struct Saving {
 };
 
 struct Finding {
-  Cause cause{};
+  std::string_view cause;
+  Text title;
   Severity severity{};
-  std::vector<Phrase> evidence;
-  std::vector<Phrase> fix;
+  std::vector<Sentence> evidence;
+  std::vector<Sentence> fix;
   Place place;
   std::optional<Saving> saving;
   std::optional<double> workers;  ///< The count that is advised.
-
-  double weight = 0;            ///< Orders findings of one severity.
-  std::vector<Cause> explains;  ///< Causes that may be only its symptoms, and so come after it.
+  /// Orders findings of one severity. It is about the share of time lost, and over 1 for what can
+  /// end a run.
+  double weight = 0;
+  std::vector<std::string_view> explains;  ///< Causes that may be only its symptoms.
 };
 
 struct Note {
   std::string_view code;
-  Phrase phrase;
+  Sentence message;
 };
 
-/// Where the time went, in seconds. The parts add up to the run.
 struct TimeSpent {
-  double importing = 0;
-  double before = 0;
-  double trials = 0;
-  double starting_workers = 0;
-  double waiting = 0;
-  double computing = 0;
-  double after = 0;
+  std::string_view key;
+  Text title;
+  double seconds = 0;
 };
 
 struct Diagnosis {
-  std::vector<Finding> findings;  ///< Worst first.
+  std::vector<Finding> findings;  ///< Worst first, and a cause before its symptoms.
   std::vector<Note> notes;
-  std::optional<TimeSpent> time;     ///< If a loop was seen.
+  std::vector<TimeSpent> time;       ///< They add up to the run. Empty if no loop was seen.
   std::vector<std::string> command;  ///< The `sprat train` that does the same, if there is one.
 };
 

@@ -1,52 +1,83 @@
 // What a reader should know about the run that is no fault of the script.
-#include <algorithm>
-
-#include "doctor/run.h"
+#include "doctor/rules/rule.h"
 
 namespace sprat::doctor {
 
-std::vector<Note> notes_on(const Run& run, const Findings& findings) {
+constexpr Text note_label{"This recording is labelled: {0}", "这份记录带有标注：{0}"};
+constexpr Text note_attached{
+    "A process that is running already is seen only from outside. Start it with `sprat doctor --` "
+    "to learn about its loaders and steps.",
+    "对已在运行的进程只能从外部观测。用 `sprat doctor --` 启动它，才能了解加载器和训练步的情况。"};
+constexpr Text note_probe_fault{"The probe failed, and the script ran on without it: {0}",
+                                "探针出错，脚本在没有探针的情况下继续运行：{0}"};
+constexpr Text note_no_probe{
+    "No process of the command was seen to import torch, so only what shows from outside is "
+    "judged. The probe cannot enter a container, nor a Python run with -I, -E, -S or a PYTHONPATH "
+    "of its own.",
+    "没有发现该命令的任何进程导入 torch，因此只根据外部观测作判断。探针无法进入容器，也无法进入以 "
+    "-I、-E、-S 或另设 PYTHONPATH 启动的 Python。"};
+constexpr Text note_no_loop{"No batch and no step was seen.", "没有观测到任何批次或训练步。"};
+constexpr Text note_no_loader{
+    "No DataLoader was used before training, so there were no workers to try.",
+    "训练开始前没有使用 DataLoader，因此没有可供测量的工作进程。"};
+constexpr Text note_trainers{
+    "{0:n} processes trained at once. The loaders and steps here are those of one.",
+    "同时有 {0:n} 个进程在训练，这里的加载器和训练步只来自其中一个。"};
+constexpr Text note_busy_machine{
+    "Other programs took {0:x} of the {1:core}, so the times here are longer than on an idle "
+    "machine.",
+    "其他程序占用了 {1:n} 个核心中的 {0:x} 个，因此这里的耗时比空闲机器上的长。"};
+constexpr Text note_loader_bound{
+    "The loop spends {0:%} of its time waiting for batches, and no core is left for another "
+    "worker. Only less work for each row, or more cores, would help.",
+    "训练循环有 {0:%} 的时间在等待批次，但已没有空闲核心可供增加工作进程。只能减少每行数据的处理"
+    "量，或增加核心。"};
+constexpr Text note_gpu_fault{"NVIDIA's management library is installed but does not answer: {0}",
+                              "已安装 NVIDIA 管理库，但它无法使用：{0}"};
+constexpr Text note_gpu_unmeasured{"The driver does not tell how busy the GPU is.",
+                                   "驱动没有提供 GPU 的使用率。"};
+constexpr Text note_left_behind{
+    "The command left {0:process|processes} running, which sprat ended.",
+    "命令结束后仍有 {0:n} 个进程在运行，已由 sprat 终止。"};
+
+std::vector<Note> notes_on(const Run& run, const std::vector<Finding>& findings) {
   const Recording& recording = run.recording;
+  const Machine& machine = run.machine;
   std::vector<Note> notes;
-  const auto note = [&](bool applies, std::string_view code, Say say,
-                        std::vector<Value> values = {}) {
-    if (applies) notes.push_back({code, {say, std::move(values)}});
+  const auto note = [&](bool applies, std::string_view code, Sentence sentence) {
+    if (applies) notes.push_back({code, std::move(sentence)});
   };
 
   const bool attached = recording.mode == "attach";
   const bool trying = recording.mode == "try";
   const bool probed = !run.script.torch.empty();
   const bool failed = !recording.probe_fault.empty();
-  note(!recording.label.empty(), "labelled", Say::note_label, {recording.label});
-  note(attached, "outside_only", Say::note_attached);
-  note(failed, "probe_failed", Say::note_probe_fault, {recording.probe_fault});
-  note(!attached && !probed && !failed, "outside_only", Say::note_no_probe);
-  note(probed && !failed && !trying && run.loop <= 0, "no_loop", Say::note_no_loop);
-  note(probed && trying && run.script.loaders.empty(), "no_loader", Say::note_no_loader);
-  note(recording.tree.trainers > 1, "several_trainers", Say::note_trainers,
-       {recording.tree.trainers});
+  note(!recording.label.empty(), "labelled", {note_label, {recording.label}});
+  note(attached, "outside_only", {note_attached});
+  note(failed, "probe_failed", {note_probe_fault, {recording.probe_fault}});
+  note(!attached && !probed && !failed, "outside_only", {note_no_probe});
+  note(probed && !failed && !trying && run.loop <= 0, "no_loop", {note_no_loop});
+  note(probed && trying && run.script.loaders.empty(), "no_loader", {note_no_loader});
+  note(recording.tree.trainers > 1, "several_trainers", {note_trainers, {recording.tree.trainers}});
 
-  const double others = std::min(run.working.mean(&Sample::others), run.machine.cores);
-  const bool busy = run.working.seconds() >= 1 && others > 0.25 * run.machine.cores;
-  note(busy, "busy_machine", Say::note_busy_machine, {others, run.machine.cores});
+  const double others = std::min(run.working.mean(&Sample::others), machine.cores);
+  const bool busy = run.working.seconds() >= 1 && others > 0.25 * machine.cores;
+  note(busy, "busy_machine", {note_busy_machine, {others, machine.cores}});
 
-  const bool explained = std::any_of(findings.begin(), findings.end(), [](const Finding& finding) {
-    return finding.severity != Severity::info;
-  });
+  const bool explained = !findings.empty() && findings[0].severity != Severity::info;
   double steady_waits = 0;
   for (const Loader& loader : run.script.loaders) {
     if (loader.workers > 0 && !loader.background) steady_waits += loader.wait_seconds;
   }
   const double waiting = ratio(run.exposed(steady_waits), run.loop);
   const bool full = run.working.mean(&Sample::cpu) > 0.85 * run.cores;
-  note(!explained && waiting > 0.2 && full, "loader_bound", Say::note_loader_bound, {waiting});
+  note(!explained && waiting > 0.2 && full, "loader_bound", {note_loader_bound, {waiting}});
 
-  note(!run.machine.gpu_fault.empty(), "gpu_unreadable", Say::note_gpu_fault,
-       {run.machine.gpu_fault});
-  note(run.on_gpu() && !run.machine.gpus.empty() && !run.machine.gpu_measured, "gpu_unreadable",
-       Say::note_gpu_unmeasured);
-  note(recording.ending.left_behind > 0, "left_behind", Say::note_left_behind,
-       {recording.ending.left_behind});
+  note(!machine.gpu_fault.empty(), "gpu_unreadable", {note_gpu_fault, {machine.gpu_fault}});
+  note(run.on_gpu() && !machine.gpus.empty() && !machine.gpu_measured, "gpu_unreadable",
+       {note_gpu_unmeasured});
+  const double left_behind = recording.ending.left_behind;
+  note(left_behind > 0, "left_behind", {note_left_behind, {left_behind}});
   return notes;
 }
 

@@ -4,10 +4,22 @@
 // measures. Times are in seconds from the start of watching, sizes in bytes, shares from 0 to 1.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 namespace sprat::doctor {
+
+/// Numbers by name, for evidence that only one cause needs. Whoever measures one just adds it: the
+/// probe under the key "extra", or a meter in doctor/watch.
+struct Extra {
+  std::map<std::string, double> values;
+
+  /// 0 if it was not measured, as in an older recording.
+  double operator[](const std::string& key) const {
+    return values.contains(key) ? values.at(key) : 0;
+  }
+};
 
 /// A line of the script. The file is empty if it is unknown.
 struct Place {
@@ -75,6 +87,9 @@ struct Loader {
   double worker_cpu_seconds = 0;  ///< Fetching included, imports not.
   Fetch fetch;
   Tuning tuning;
+  Extra extra;
+
+  double waited() const { return start_seconds + first_wait_seconds + wait_seconds; }
 };
 
 struct Model {
@@ -132,6 +147,14 @@ struct Script {
   Place kept_graph;
   std::string error;
   bool ended_early = false;  ///< By --try-workers.
+  Extra extra;
+
+  /// For the loaders that hold up the loop.
+  double waited() const {
+    double seconds = 0;
+    for (const Loader& loader : loaders) seconds += loader.background ? 0 : loader.waited();
+    return seconds;
+  }
 };
 
 struct RereadFile {
@@ -183,6 +206,10 @@ struct Sample {
   double waiting = 0;  ///< The share of time in which the loop waited for a loader.
 };
 
+using Column = double Sample::*;
+/// Every member of Sample.
+std::vector<Column> sample_columns();
+
 struct Gpu {
   std::string name;
   double capability = 0;  ///< 61 for compute 6.1.
@@ -221,6 +248,7 @@ struct Tree {
   bool duplicate_allowed = false;
   bool uses_cuda = false;
   double trainers = 0;  ///< The most processes that trained at one time.
+  Extra extra;
 };
 
 struct Recording {

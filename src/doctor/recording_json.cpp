@@ -8,19 +8,21 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "doctor/timeline.h"
 
 namespace sprat::doctor {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-// Each struct's keys are its members' names.
+constexpr auto give_a_saved_run = "Give a file that `sprat doctor --save` wrote.";
+
+// Each struct's keys are its members' names. The binding does not compile if one is left out.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define SPRAT_FIELD(member) visit(#member, object.member);
+#define SPRAT_FIELD(member) visit(#member, &Object::member);
 #define SPRAT_FIELDS(Type, ...)                                         \
-  template <typename Object, typename Visit>                            \
-  void each_field(const Type*, Object& object, const Visit& visit) {    \
+  template <typename Visit, typename Object = Type>                     \
+  void each_field(const Type& object, const Visit& visit) {             \
+    [[maybe_unused]] const auto& [__VA_ARGS__] = object;                \
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(SPRAT_FIELD, __VA_ARGS__)) \
   }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -32,7 +34,7 @@ SPRAT_FIELDS(Tuning, given_workers, given_persistent, workers, persistent, left_
 SPRAT_FIELDS(Loader, place, dataset, rows, batch_size, batch_bytes, workers, prefetch, start_method,
              persistent, pinned, shuffled, stream, per_item, background, epochs, batches, starts,
              start_seconds, first_wait_seconds, wait_seconds, wait_cpu_seconds, between_seconds,
-             worker_cpu_seconds, fetch, tuning)
+             worker_cpu_seconds, fetch, tuning, extra)
 SPRAT_FIELDS(Model, device, weights, nodes, operations, place)
 SPRAT_FIELDS(Network, widths, activation, regression, batch_size, optimizer, lr, momentum,
              weight_decay, table)
@@ -40,15 +42,19 @@ SPRAT_FIELDS(Sync, call, place)
 SPRAT_FIELDS(Script, python, torch, torch_cuda, architectures, gpus_hidden, duplicate_allowed,
              gpu_uuid, threads, imported, import_seconds, import_heap, loop_start, loop_end,
              trial_seconds, steps, step_seconds, allocated, gpu_heap, loaders, model, network,
-             syncs, kept_graph, error, ended_early)
+             syncs, kept_graph, error, ended_early, extra)
 SPRAT_FIELDS(RereadFile, name, bytes, reads, place)
 SPRAT_FIELDS(Rerun, runs, seconds, work_seconds, place, files)
+SPRAT_FIELDS(Sample, time, cpu, others, busiest, runnable, queued, worker_cpu, throttled, confined,
+             blocked, read, written, processes, threads, workers, memory, swapped, shared_memory,
+             heap, allocated, gpu_heap, free_memory, swapped_in, gpu, gpu_idle, gpu_busy,
+             gpu_memory, steps, waiting)
 SPRAT_FIELDS(Gpu, name, capability, memory)
 SPRAT_FIELDS(Machine, cores, quota, memory, memory_is_container, shared_memory, gpus, cuda_version,
              gpu_measured, gpu_fault)
 SPRAT_FIELDS(Ending, kind, status, signal, left_behind)
 SPRAT_FIELDS(Tree, largest_name, largest_heap, worker_memory, worker_count, workers_seen,
-             memory_kills, openmp, duplicate_allowed, uses_cuda, trainers)
+             memory_kills, openmp, duplicate_allowed, uses_cuda, trainers, extra)
 SPRAT_FIELDS(Recording, command, mode, label, seconds, own_cpu_seconds, probe_fault, ending,
              machine, tree, script, rerun, samples)
 SPRAT_FIELDS(WorkerMessage, script, loader, fetch, cpu_seconds)
@@ -58,15 +64,14 @@ Json write(double value) {
 }
 Json write(bool value) { return value; }
 Json write(const std::string& value) { return value; }
+Json write(const Extra& extra) { return extra.values.empty() ? Json() : Json(extra.values); }
 
 Json write(const std::vector<Sample>& samples) {
   Json columns = Json::object();
-  for (const SampleColumn& column : sample_columns()) {
-    const auto is_set = [&](const Sample& sample) { return sample.*column.member != 0; };
-    if (std::none_of(samples.begin(), samples.end(), is_set)) continue;
-    Json& values = columns[std::string(column.name)];
-    for (const Sample& sample : samples) values.push_back(write(sample.*column.member));
-  }
+  each_field(Sample(), [&](const char* key, Column column) {
+    if (std::ranges::all_of(samples, [&](auto& sample) { return sample.*column == 0; })) return;
+    for (const Sample& sample : samples) columns[key].push_back(write(sample.*column));
+  });
   return columns;
 }
 
@@ -83,8 +88,9 @@ Json write(const std::vector<Item>& items) {
 template <typename Object>
 Json write(const Object& object) {
   Json json = Json::object();
-  each_field(&object, object,
-             [&](const std::string& key, const auto& member) { json[key] = write(member); });
+  each_field(object, [&](const char* key, auto member) {
+    if (Json value = write(object.*member); !value.is_null()) json[key] = std::move(value);
+  });
   return json;
 }
 
@@ -96,8 +102,7 @@ class Reader {
 
   void expect(bool holds, std::string_view what) const {
     if (holds) return;
-    fail(fmt::format("{}: {} should be {}.", file_, path_, what),
-         "Give a file that `sprat doctor --save` wrote.");
+    fail(fmt::format("{}: {} should be {}.", file_, printable(path_), what), give_a_saved_run);
   }
 
   bool has(const std::string& key) const { return json_.contains(key); }
@@ -121,20 +126,24 @@ class Reader {
     value = json_.get<std::string>();
   }
 
+  void read(Extra& extra) const {
+    expect(json_.is_object(), "an object");
+    for (const auto& item : json_.items()) at(item.key()).read(extra.values[item.key()]);
+  }
+
   void read(std::vector<Sample>& samples) const {
     expect(json_.is_object(), "an object");
-    for (const SampleColumn& column : sample_columns()) {
-      const std::string key(column.name);
-      if (!has(key)) continue;
+    each_field(Sample(), [&](const char* key, Column column) {
+      if (!has(key)) return;
       std::vector<double> values;
       at(key).read(values);
-      if (column.member == &Sample::time) {
-        at(key).expect(std::is_sorted(values.begin(), values.end()), "in order");
+      if (column == &Sample::time) {
+        at(key).expect(std::ranges::is_sorted(values), "in order");
         samples.resize(values.size());
       }
       at(key).expect(values.size() == samples.size(), "as long as the list of times");
-      for (std::size_t i = 0; i < values.size(); ++i) samples[i].*column.member = values[i];
-    }
+      for (std::size_t i = 0; i < values.size(); ++i) samples[i].*column = values[i];
+    });
   }
 
   template <typename Item>
@@ -149,8 +158,8 @@ class Reader {
   template <typename Object>
   void read(Object& object) const {
     expect(json_.is_object(), "an object");
-    each_field(&object, object, [this](const std::string& key, auto& member) {
-      if (has(key)) at(key).read(member);
+    each_field(object, [&](const char* key, auto member) {
+      if (has(key)) at(key).read(object.*member);
     });
   }
 
@@ -171,7 +180,7 @@ Json parse(std::string_view text, const std::string& name) {
     const std::string_view reason = error.what();
     fail(fmt::format("{}: not valid JSON: {}.", name,
                      printable(reason.substr(reason.find("] ") + 2, 160))),
-         "Give a file that `sprat doctor --save` wrote.");
+         give_a_saved_run);
   }
 }
 
@@ -181,14 +190,19 @@ bool is_one_of(const std::string& value, std::initializer_list<std::string_view>
 
 }  // namespace
 
+std::vector<Column> sample_columns() {
+  std::vector<Column> columns;
+  each_field(Sample(), [&](const char*, Column column) { columns.push_back(column); });
+  return columns;
+}
+
 Json to_json(const Recording& recording) { return write(recording); }
 
 Recording read_saved_run(std::string_view text, const std::string& name) {
   const Json json = parse(text, name);
   const Reader file(json, name, "");
   if (!file.has("format_version") || !file.has("recording")) {
-    fail(fmt::format("{}: not a saved run.", name),
-         "Give a file that `sprat doctor --save` wrote.");
+    fail(fmt::format("{}: not a saved run.", name), give_a_saved_run);
   }
   double version = 0;
   file.at("format_version").read(version);

@@ -4,17 +4,6 @@
 #include <cmath>
 
 namespace sprat::doctor {
-namespace {
-
-Window working_window(const Recording& recording) {
-  const Script& script = recording.script;
-  if (script.loop_end - script.loop_start >= 0.5) {
-    return {recording.samples, script.loop_start, script.loop_end};
-  }
-  return {recording.samples, script.imported, recording.seconds};
-}
-
-}  // namespace
 
 Run::Run(const Recording& source)
     : recording(source),
@@ -22,7 +11,9 @@ Run::Run(const Recording& source)
       script(source.script),
       loop(std::max(script.loop_end - script.loop_start - script.trial_seconds, 0.0)),
       whole(source.samples, 0, source.seconds),
-      working(working_window(source)),
+      working(script.loop_end - script.loop_start >= 0.5
+                  ? Window(source.samples, script.loop_start, script.loop_end)
+                  : Window(source.samples, script.imported, source.seconds)),
       cores(machine.quota > 0 ? std::clamp(std::round(machine.quota), 1.0, machine.cores)
                               : machine.cores) {}
 
@@ -41,29 +32,32 @@ std::optional<double> Run::gpu_use() const {
   return std::min(working.mean(&Sample::gpu), 1.0);
 }
 
-double Run::loader_seconds() const {
-  double seconds = 0;
-  for (const Loader& loader : script.loaders) {
-    if (loader.background) continue;
-    seconds += loader.start_seconds + loader.first_wait_seconds + loader.wait_seconds;
-  }
-  return std::min(seconds, loop);
+double Run::starting_seconds(const Loader& loader) const {
+  if (loader.starts == 0) return 0;
+  // The first batches would have to be made and waited for by old workers too.
+  const double cpu = ratio(loader.fetch.cpu_seconds, loader.fetch.batches);
+  const double making = std::max(ratio(loader.fetch.seconds, loader.fetch.batches),
+                                 cpu * loader.workers / own_cores());
+  return loader.start_seconds + std::max(loader.first_wait_seconds - loader.starts * making, 0.0);
 }
 
 double Run::exposed(double seconds) const {
   return std::clamp(seconds, 0.0, loop * (1 - gpu_use().value_or(0)));
 }
 
-std::optional<Finding> Run::costing(Cause cause, Saving saving) const {
-  const double share = ratio(saving.seconds, loop > 0 ? loop : working.seconds());
-  if (share < 0.1) return {};
-  // A moment's loop is no fault, however it is spent.
-  const bool matters = saving.seconds >= std::max(0.25, 0.03 * recording.seconds);
-  const Severity severity = !matters ? Severity::info
-                            : share >= 0.4 && !saving.at_most && saving.seconds >= 1
-                                ? Severity::critical
-                                : Severity::warning;
-  return Finding{.cause = cause, .severity = severity, .saving = saving, .weight = share};
+double Run::arithmetic_seconds() const {
+  // Modest speeds, in operations a second, so that a slow machine is not blamed on the model.
+  return script.model.operations / (on_gpu() ? 1e12 : 2e10);
+}
+
+bool Run::is_overhead_bound() const {
+  if (script.steps < 10 || script.step_seconds <= 0) return false;
+  // A step that is longer than its calls explain holds other work, which the graph does not show.
+  const double call = on_gpu() ? 150e-6 : 100e-6;
+  if (script.step_seconds > 300e-6 + call * script.model.nodes) return false;
+  const auto use = gpu_use();
+  if (use && *use < 0.5 * (1 - waiting_share())) return true;
+  return script.model.operations > 0 && efficiency() < (use ? 0.01 : 0.15);
 }
 
 }  // namespace sprat::doctor

@@ -1,4 +1,4 @@
-// A recording as the rules see it, and the rules.
+// What follows from a recording, for the rules and the report.
 #pragma once
 
 #include <optional>
@@ -8,8 +8,6 @@
 #include "doctor/timeline.h"
 
 namespace sprat::doctor {
-
-constexpr double mebibyte = 1 << 20;
 
 /// 0 where there is nothing to divide by.
 inline double ratio(double part, double whole) { return whole > 1e-12 ? part / whole : 0; }
@@ -27,35 +25,31 @@ struct Run {
 
   /// This process's part of the cores, where several train.
   double own_cores() const;
+  /// Threads that were running or ready to. Other programs can make a script wait, but they cannot
+  /// give it more threads.
+  double demand() const { return working.mean(&Sample::cpu) + working.mean(&Sample::queued); }
   bool on_gpu() const;
   /// The GPU's mean use, if it is known and is this script's doing.
   std::optional<double> gpu_use() const;
+
   /// What the loop lost to loaders.
-  double loader_seconds() const;
+  double loader_seconds() const { return std::min(script.waited(), loop); }
+  double waiting_share() const { return ratio(loader_seconds(), loop); }
+  /// The time that a loader's workers cost by starting and ending.
+  double starting_seconds(const Loader& loader) const;
   /// The part of a delay that costs time: a GPU that is busy meanwhile hides the rest.
   double exposed(double seconds) const;
 
-  /// A finding that is as severe as its saving is large, or nothing if that is under a tenth of
-  /// the work.
-  std::optional<Finding> costing(Cause cause, Saving saving) const;
+  /// What a step's arithmetic needs, in seconds and as a share of the step.
+  double arithmetic_seconds() const;
+  double efficiency() const { return ratio(arithmetic_seconds(), script.step_seconds); }
+  /// Whether a step's time is that of its calls, not of its arithmetic.
+  bool is_overhead_bound() const;
 };
 
-/// The time that a loader's workers cost by starting and ending.
-double starting_seconds(const Loader& loader, const Run& run);
-/// Whether a step's time is that of its calls, not of its arithmetic.
-bool is_overhead_bound(const Run& run);
-Phrase gpu_shape(const Run& run);
+/// The `sprat train` that does what the script does. Empty if there is none.
 std::vector<std::string> equivalent_command(const Script& script);
-
-using Findings = std::vector<Finding>;
-
-void judge_loaders(const Run& run, Findings& findings);
-void judge_trials(const Run& run, Findings& findings);
-void judge_memory(const Run& run, Findings& findings);
-void judge_cpu(const Run& run, Findings& findings);
-void judge_model(const Run& run, Findings& findings);
-void judge_gpu(const Run& run, Findings& findings);
-
-std::vector<Note> notes_on(const Run& run, const Findings& findings);
+/// `findings` has the worst first.
+std::vector<Note> notes_on(const Run& run, const std::vector<Finding>& findings);
 
 }  // namespace sprat::doctor

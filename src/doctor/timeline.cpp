@@ -1,66 +1,34 @@
 #include "doctor/timeline.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace sprat::doctor {
 namespace {
 
-using enum SampleColumn::Merge;
-
-constexpr auto columns = std::to_array<SampleColumn>({
-    {"time", &Sample::time, most},
-    {"cpu", &Sample::cpu},
-    {"others", &Sample::others},
-    {"busiest", &Sample::busiest},
-    {"runnable", &Sample::runnable},
-    {"queued", &Sample::queued},
-    {"worker_cpu", &Sample::worker_cpu},
-    {"throttled", &Sample::throttled},
-    {"confined", &Sample::confined},
-    {"blocked", &Sample::blocked},
-    {"read", &Sample::read},
-    {"written", &Sample::written},
-    {"processes", &Sample::processes, most},
-    {"threads", &Sample::threads, most},
-    {"workers", &Sample::workers, most},
-    {"memory", &Sample::memory, most},
-    {"swapped", &Sample::swapped, most},
-    {"shared_memory", &Sample::shared_memory, most},
-    {"heap", &Sample::heap, least},
-    {"allocated", &Sample::allocated, least},
-    {"gpu_heap", &Sample::gpu_heap, least},
-    {"free_memory", &Sample::free_memory, least},
-    {"swapped_in", &Sample::swapped_in},
-    {"gpu", &Sample::gpu},
-    {"gpu_idle", &Sample::gpu_idle},
-    {"gpu_busy", &Sample::gpu_busy},
-    {"gpu_memory", &Sample::gpu_memory},
-    {"steps", &Sample::steps},
-    {"waiting", &Sample::waiting},
-});
-static_assert(sizeof(Sample) == columns.size() * sizeof(double));
+// When samples merge, these columns keep the larger value or the smaller, and the rest the mean.
+constexpr std::array peaks = {&Sample::time,         &Sample::processes, &Sample::threads,
+                              &Sample::workers,      &Sample::memory,    &Sample::swapped,
+                              &Sample::shared_memory};
+constexpr std::array floors = {&Sample::heap, &Sample::allocated, &Sample::gpu_heap,
+                               &Sample::free_memory};
 
 double start_of(std::span<const Sample> samples, std::size_t index) {
   return index == 0 ? 0 : samples[index - 1].time;
 }
 
 Sample merged(double start, const Sample& first, const Sample& second) {
+  static const std::vector<Column> columns = sample_columns();
   const double weight = (second.time - first.time) / (second.time - start);
   Sample result;
-  for (const auto& [name, member, merge] : columns) {
-    const double a = first.*member;
-    const double b = second.*member;
-    result.*member = merge == most    ? std::max(a, b)
-                     : merge == least ? std::min(a, b)
-                                      : std::lerp(a, b, weight);
-  }
+  for (const Column each : columns) result.*each = std::lerp(first.*each, second.*each, weight);
+  for (const Column each : peaks) result.*each = std::max(first.*each, second.*each);
+  for (const Column each : floors) result.*each = std::min(first.*each, second.*each);
   return result;
 }
 
 }  // namespace
-
-std::span<const SampleColumn> sample_columns() { return columns; }
 
 void Timeline::add(const Sample& sample) {
   if (sample.time <= start_of(samples_, samples_.size())) return;

@@ -1,28 +1,13 @@
 // Samples over time, in bounded memory.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "doctor/recording.h"
 
 namespace sprat::doctor {
-
-using Column = double Sample::*;
-
-struct SampleColumn {
-  enum class Merge { mean, most, least };
-
-  std::string_view name;
-  Column member;
-  Merge merge = Merge::mean;
-};
-
-/// Every member of Sample.
-std::span<const SampleColumn> sample_columns();
 
 /// When it is full, neighbours are merged, and so are later samples until they are as long.
 class Timeline {

@@ -1,4 +1,4 @@
-// Every trace here is SYNTHETIC: written by hand for what needs a GPU, swap or many cores.
+// Every trace here is SYNTHETIC: made up for what needs a GPU, swap or many cores.
 // test_replay.py has the ones that were recorded.
 #include <gtest/gtest.h>
 
@@ -9,7 +9,7 @@
 #include "doctor/diagnose.h"
 #include "doctor/recording_json.h"
 #include "doctor/timeline.h"
-#include "report/doctor.h"
+#include "report/doctor/translator.h"
 
 namespace sprat::doctor {
 namespace {
@@ -98,14 +98,14 @@ Recording starving() {
 std::string causes(const Recording& run) {
   std::string list;
   for (const Finding& finding : diagnose(run).findings) {
-    list += std::string(list.empty() ? "" : " ") + std::string(name_of(finding.cause)) + ":" +
-            std::string(name_of(finding.severity));
+    list += std::string(list.empty() ? "" : " ") + std::string(finding.cause) + ":" +
+            std::string(report::name_of(finding.severity).english);
   }
   return list;
 }
 
 testing::AssertionResult says(const Recording& run, std::string_view part) {
-  const std::string json = as_json({run, diagnose(run), Words(Language::english)});
+  const std::string json = report::as_json({run, diagnose(run), report::Language::english});
   const std::string findings = json.substr(0, json.find("\"recording\""));
   return testing::AssertionResult(findings.find(part) != std::string::npos) << findings;
 }
@@ -258,6 +258,48 @@ TEST(Synthetic, ProcessesThatTrainTogetherShareTheCores) {
   EXPECT_EQ(causes(run), "too_many_workers:warning");
 }
 
+TEST(Synthetic, FindingsOfOneWeightKeepTheirOrder) {
+  Recording run = synthetic();
+  run.script = {};
+  run.tree.openmp = {"libgomp.so", "libiomp5.so"};
+  each_sample(run, [](Sample& sample, int) { sample.cpu = sample.workers = 40; });
+  const std::vector<Finding> findings = diagnose(run).findings;
+  ASSERT_EQ(causes(run), "too_many_workers:warning duplicate_openmp:warning");
+  EXPECT_EQ(findings[0].weight, findings[1].weight);
+}
+
+TEST(Synthetic, TrialsGiveOneCauseForEachLoaderAndNoOtherCheckRuns) {
+  Recording run = starving();
+  run.mode = "try";
+  Tuning& tuning = run.script.loaders[0].tuning;
+  for (const auto& [workers, expected] : {std::pair{2.0, "too_many_workers:warning"},
+                                          {4.0, "worker_respawn:warning"},
+                                          {8.0, "too_few_workers:warning"}}) {
+    tuning = {.given_workers = 4, .workers = workers, .persistent = true};
+    tuning.trials = {{.workers = 4, .batch_seconds = 2},
+                     {.workers = workers, .persistent = true, .batch_seconds = 1}};
+    EXPECT_EQ(causes(run), expected);
+    EXPECT_EQ(diagnose(run).findings.at(0).place.line, 12);
+  }
+}
+
+TEST(Replay, ExtraMeasurementsAreSavedOnlyIfThereAreAny) {
+  Recording run = synthetic();
+  EXPECT_EQ(to_json(run).dump().find("extra"), std::string::npos);
+  run.script.extra.values["a"] = 1;
+  run.script.loaders[0].extra.values["b"] = 0.5;
+  run.tree.extra.values["c"] = 3;
+  const auto replayed = [&] {
+    return read_saved_run(report::as_json({run, {}, report::Language::english}), "run.json");
+  };
+  EXPECT_EQ(replayed().script.extra["a"], 1);
+  EXPECT_EQ(replayed().script.loaders[0].extra["b"], 0.5);
+  EXPECT_EQ(replayed().tree.extra["c"], 3);
+  EXPECT_EQ(replayed().tree.extra["a"], 0);
+  run.tree.extra.values["c"] = -1;
+  EXPECT_THROW(replayed(), std::runtime_error);
+}
+
 /// Sets some numbers to extremes, as a damaged or edited file might have them.
 void damage(nlohmann::ordered_json& json, std::mt19937& random) {
   constexpr std::array extremes = {0.0, 1e-300, 0.5, 1.0, 3.0, 1e9, 1e18};
@@ -289,7 +331,7 @@ TEST(Replay, AnyRecordingThatIsAcceptedCanBeExplained) {
     }
     ++accepted;
     const Diagnosis diagnosis = diagnose(run);
-    const Report report{run, diagnosis, Words(static_cast<Language>(round % 2))};
+    const report::DoctorReport report{run, diagnosis, static_cast<report::Language>(round % 2)};
     const std::string text = as_text(report, {});
     EXPECT_EQ(text.find("nan"), std::string::npos) << text;
     EXPECT_FALSE(as_html(report).empty());

@@ -9,14 +9,14 @@
 
 #include "base/text.h"
 
-namespace sprat::doctor {
+namespace sprat::report {
 namespace {
 
-/// Whether it has nothing but letters, digits and `marks`.
-bool is_plain(const std::string& word, std::string_view marks) {
+/// Whether it has nothing but letters, digits and `punctuation`.
+bool is_plain(const std::string& word, std::string_view punctuation) {
   return !word.empty() && std::ranges::all_of(word, [&](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-           marks.find(c) != std::string_view::npos;
+           punctuation.find(c) != std::string_view::npos;
   });
 }
 
@@ -93,4 +93,4 @@ std::string shell_command(std::span<const std::string> words, Shell shell) {
   return fmt::format("{}", fmt::join(spelled, " "));
 }
 
-}  // namespace sprat::doctor
+}  // namespace sprat::report

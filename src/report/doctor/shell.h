@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-namespace sprat::doctor {
+namespace sprat::report {
 
 enum class Shell { posix, windows };
 
@@ -16,4 +16,4 @@ Shell local_shell();
 /// refuses.
 std::string shell_command(std::span<const std::string> words, Shell shell = local_shell());
 
-}  // namespace sprat::doctor
+}  // namespace sprat::report

@@ -5,10 +5,9 @@
 
 #include "base/text.h"
 #include "doctor/run.h"
-#include "report/doctor.h"
-#include "report/doctor/account.h"
+#include "report/doctor/summary.h"
 
-namespace sprat::doctor {
+namespace sprat::report {
 namespace {
 
 std::size_t character_size(std::string_view text) {
@@ -56,6 +55,8 @@ class Writer {
 
   void line(const std::string& text = {}) { text_ += text + "\n"; }
 
+  void heading(const std::string& text) { line("\n" + styled(text, "1")); }
+
   /// Wraps `text` beside a label.
   void labelled(const std::string& label, std::size_t indent, std::string_view text) {
     std::string row = styled(padded(label, indent), "2");
@@ -101,71 +102,61 @@ class Writer {
   std::string text_;
 };
 
-void write_item(Writer& out, const Account::Item& item, Cause cause, const Words& words) {
+void write_item(Writer& out, const DoctorSummary::Item& item, const Translator& tr) {
   constexpr std::size_t indent = 9;
   const char* style = item.severity == Severity::critical  ? "1;31"
                       : item.severity == Severity::warning ? "1;33"
                                                            : "1;36";
   out.line();
-  out.line(fmt::format("{}{} {}", out.styled(words(item.severity) + words({": ", "："}), style),
+  out.line(fmt::format("{}{} {}", out.styled(tr(name_of(item.severity)) + tr({": ", "："}), style),
                        out.styled(item.title, "1"),
-                       out.styled(fmt::format("[{}]", name_of(cause)), "2")));
-  out.labelled(words({"  why", "  依据"}), indent, item.evidence);
+                       out.styled(fmt::format("[{}]", item.cause), "2")));
+  out.labelled(tr({"  why", "  依据"}), indent, item.evidence);
   if (!item.place.empty()) {
-    out.labelled(words({"  where", "  位置"}), indent, item.place);
+    out.labelled(tr({"  where", "  位置"}), indent, item.place);
     if (!item.code.empty()) out.line(std::string(indent + 2, ' ') + item.code);
   }
-  out.labelled(words({"  fix", "  建议"}), indent, item.fix);
+  out.labelled(tr({"  fix", "  建议"}), indent, item.fix);
   if (!item.command.empty()) out.line(std::string(indent + 2, ' ') + item.command);
-  if (!item.saving.empty()) out.labelled(words({"  saves", "  可省"}), indent, item.saving);
+  if (!item.saving.empty()) out.labelled(tr({"  saves", "  可省"}), indent, item.saving);
 }
 
 }  // namespace
 
-std::string as_text(const Report& report, const system::Terminal& terminal) {
-  const Account account(report.recording, report.diagnosis, report.words);
+std::string as_text(const DoctorReport& report, const system::Terminal& terminal) {
+  const DoctorSummary summary(report);
+  const Translator& tr = summary.tr;
   Writer out(terminal);
   out.line();
-  out.line(fmt::format("{} {}", out.styled("sprat doctor:", "1"), account.ending));
-  if (!account.all_clear.empty()) out.line(out.styled(account.all_clear, "32"));
-  for (std::size_t i = 0; i < account.items.size(); ++i) {
-    write_item(out, account.items[i], report.diagnosis.findings[i].cause, report.words);
-  }
+  out.line(fmt::format("{} {}", out.styled("sprat doctor:", "1"), summary.ending));
+  if (!summary.all_clear.empty()) out.line(out.styled(summary.all_clear, "32"));
+  for (const DoctorSummary::Item& item : summary.items) write_item(out, item, tr);
 
-  for (const Account::Trials& trials : account.trials) {
-    out.line();
-    out.line(out.styled(trials.title, "1"));
+  for (const DoctorSummary::Trials& trials : summary.trials) {
+    out.heading(trials.title);
     out.table(trials.table, 0);
     out.labelled("", 2, trials.outcome);
   }
-  if (!account.time.empty()) {
+  if (!summary.time.empty()) {
     TextRows rows;
-    for (const Account::Row& row : account.time) {
-      const double share = std::min(ratio(row.amount, report.recording.seconds), 1.0);
-      rows.push_back({row.name, row.value, fmt::format("{:.0f}%", share * 100),
+    for (const doctor::TimeSpent& part : summary.time) {
+      const double share = std::min(doctor::ratio(part.seconds, report.recording.seconds), 1.0);
+      rows.push_back({tr(part.title), tr.seconds(part.seconds), fmt::format("{:.0f}%", share * 100),
                       std::string(static_cast<std::size_t>(std::round(share * 30)), '#')});
     }
-    out.line();
-    out.line(out.styled(account.time_title, "1"));
+    out.heading(tr(time_title));
     out.table(rows, 1);
   }
-  if (!account.use.empty()) {
-    TextRows rows;
-    rows.reserve(account.use.size());
-    for (const Account::Row& row : account.use) rows.push_back({row.name, row.value});
+  if (!summary.use.empty()) out.heading(tr(use_title));
+  out.table(summary.use, 1);
+  if (!summary.equivalent.empty()) {
     out.line();
-    out.line(out.styled(report.words({"What it used", "资源使用"}), "1"));
-    out.table(rows, 1);
+    out.line(tr(equivalent_title));
+    out.line("  " + summary.equivalent);
   }
-  if (!account.equivalent.empty()) {
-    out.line();
-    out.line(account.equivalent_title);
-    out.line("  " + account.equivalent);
-  }
-  if (!account.notes.empty()) out.line();
-  for (const std::string& note : account.notes)
-    out.labelled(report.words({"note:", "注："}), 6, note);
+  if (!summary.notes.empty()) out.line();
+  for (const std::string& note : summary.notes) out.labelled(tr({"note:", "注："}), 6, note);
   return out.text();
 }
 
-}  // namespace sprat::doctor
+}  // namespace sprat::report

@@ -1,20 +1,36 @@
-#include "report/doctor/timelines.h"
-
+// The curves that the page and TensorBoard both show.
 #include <chrono>
 #include <cmath>
 
 #include "doctor/run.h"
-#include "report/doctor.h"
+#include "report/doctor/summary.h"
 #include "report/tensorboard/event_file.h"
 
-namespace sprat::doctor {
+namespace sprat::report {
+namespace {
 
+struct Chart {
+  struct Curve {
+    std::string_view tag;
+    Text name;
+    doctor::Column column;
+  };
+
+  Text title;
+  Axis::Unit unit;
+  std::vector<Curve> curves;
+  double limit = 0;  ///< Drawn if it is not 0.
+
+  double scale() const { return unit == Axis::Unit::percent ? 100 : 1; }
+};
+
+/// Without those that have nothing to show.
 std::vector<Chart> charts_of(const Recording& recording) {
-  using enum report::Axis::Unit;
-  const Run run(recording);
-  const Machine& machine = recording.machine;
+  using enum Axis::Unit;
+  const doctor::Run run(recording);
+  const doctor::Machine& machine = recording.machine;
   // A limit far above the curve would flatten it.
-  const auto if_near = [&](double limit, Column column) {
+  const auto if_near = [&](double limit, doctor::Column column) {
     return run.whole.most(column) > limit / 4 ? limit : 0;
   };
   std::vector<Chart> charts = {
@@ -62,20 +78,44 @@ std::vector<Chart> charts_of(const Recording& recording) {
   return charts;
 }
 
-void write_tensorboard(const Report& report, const std::string& folder) {
-  using Clock = report::EventWriter::Clock;
+}  // namespace
+
+std::vector<Plot> timeline_plots(const DoctorReport& report) {
+  const Translator tr(report.language);
+  const Marker loop_start{report.recording.script.loop_start, tr({"loop starts", "循环开始"})};
+  std::vector<Plot> plots;
+  for (const Chart& chart : charts_of(report.recording)) {
+    const double top = chart.unit == Axis::Unit::percent ? 100 : chart.limit;
+    Plot plot{.title = tr(chart.title),
+              .x = {.unit = Axis::Unit::seconds, .include = {0}},
+              .y = {.unit = chart.unit, .include = {0, top}}};
+    for (const Chart::Curve& curve : chart.curves) {
+      Series& series = plot.series.emplace_back();
+      if (chart.curves.size() > 1) series.name = tr(curve.name);
+      for (const Sample& sample : report.recording.samples) {
+        series.points.push_back({sample.time, sample.*curve.column * chart.scale()});
+      }
+    }
+    if (chart.limit > 0) plot.y_markers = {{chart.limit, tr({"limit", "上限"})}};
+    if (!report.diagnosis.time.empty()) plot.x_markers = {loop_start};
+    plots.push_back(std::move(plot));
+  }
+  return plots;
+}
+
+void write_tensorboard(const DoctorReport& report, const std::string& folder) {
+  using Clock = EventWriter::Clock;
   const auto span = [](double seconds) {
     return std::chrono::duration_cast<Clock::duration>(
         std::chrono::duration<double>(std::min(seconds, 1e9)));
   };
   const Clock::time_point start = Clock::now() - span(report.recording.seconds);
-  report::EventWriter writer(folder);
+  EventWriter writer(folder);
   for (const Chart& chart : charts_of(report.recording)) {
-    const double scale = chart.unit == report::Axis::Unit::percent ? 100 : 1;
     for (const Chart::Curve& curve : chart.curves) {
       for (const Sample& sample : report.recording.samples) {
         writer.scalar(curve.tag, std::llround(std::min(sample.time, 1e9) * 1000),
-                      sample.*curve.column * scale, start + span(sample.time));
+                      sample.*curve.column * chart.scale(), start + span(sample.time));
       }
     }
   }
@@ -83,4 +123,4 @@ void write_tensorboard(const Report& report, const std::string& folder) {
   writer.flush();
 }
 
-}  // namespace sprat::doctor
+}  // namespace sprat::report

@@ -5,13 +5,19 @@
 #include <vector>
 
 #include "base/text.h"
-#include "report/doctor/words.h"
+#include "report/doctor/translator.h"
+#include "report/html/plot.h"
 
-namespace sprat::doctor {
+namespace sprat::report {
+
+constexpr Text time_title{"Where the time went", "时间花在哪里"};
+constexpr Text use_title{"What it used", "资源使用"};
+constexpr Text equivalent_title{"sprat can train the same network:", "sprat 可以训练同一个网络："};
 
 /// Every string in it is printable.
-struct Account {
+struct DoctorSummary {
   struct Item {
+    std::string_view cause;
     Severity severity{};
     std::string title;
     std::string evidence;
@@ -22,12 +28,6 @@ struct Account {
     std::string saving;
   };
 
-  struct Row {
-    std::string name;
-    std::string value;
-    double amount = 0;
-  };
-
   /// What was measured on one loader, and what came of it.
   struct Trials {
     std::string title;
@@ -35,27 +35,21 @@ struct Account {
     std::string outcome;
   };
 
-  Account(const Recording& recording, const Diagnosis& diagnosis, const Words& words);
+  explicit DoctorSummary(const DoctorReport& report);
 
+  Translator tr;
   std::string command;
   std::string ending;
   std::string all_clear;  ///< Empty if there is a warning.
   std::vector<Item> items;
   std::vector<Trials> trials;
-  std::string time_title;
-  std::vector<Row> time;
-  std::vector<Row> use;
+  std::vector<doctor::TimeSpent> time;  ///< Without the parts that are too small to show.
+  TextRows use;                         ///< Names and values.
   std::vector<std::string> notes;
   std::string equivalent;  ///< The `sprat train` command, if no finding gives it.
-  std::string equivalent_title;
 };
 
-/// What a trial used, from the samples that fall within it.
-struct TrialUse {
-  double cores = 0;
-  double memory = 0;
-};
+/// The curves that TensorBoard shows too.
+std::vector<Plot> timeline_plots(const DoctorReport& report);
 
-TrialUse use_of(const Trial& trial, const Recording& recording);
-
-}  // namespace sprat::doctor
+}  // namespace sprat::report

@@ -1,4 +1,4 @@
-#include "doctor/gpu_meter.h"
+#include "doctor/watch/gpu_meter.h"
 
 #include <algorithm>
 #include <numeric>
@@ -18,10 +18,10 @@ bool GpuMeter::identify(const std::vector<system::ProcessStatus>& members, std::
     const std::vector<system::ProcessId> users =
         uuid.empty() ? nvml_.processes(device) : std::vector<system::ProcessId>();
     const auto uses = [&](const system::ProcessStatus& member) {
-      return std::count(users.begin(), users.end(), member.id) > 0;
+      return std::ranges::count(users, member.id) > 0;
     };
     if ((!uuid.empty() && nvml_.devices()[device].uuid.ends_with(uuid)) ||
-        std::any_of(members.begin(), members.end(), uses)) {
+        std::ranges::any_of(members, uses)) {
       device_ = device;
       return true;
     }

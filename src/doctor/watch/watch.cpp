@@ -8,10 +8,10 @@
 #include <limits>
 
 #include "base/error.h"
-#include "doctor/gpu_meter.h"
-#include "doctor/probe.h"
 #include "doctor/timeline.h"
-#include "doctor/tree_meter.h"
+#include "doctor/watch/gpu_meter.h"
+#include "doctor/watch/probe.h"
+#include "doctor/watch/tree_meter.h"
 #include "system/machine.h"
 #include "system/processes.h"
 
@@ -56,18 +56,21 @@ class Watcher {
     recording_.seconds = time;
   }
 
-  Recording finish() {
+  Recording finish(const std::vector<std::string>& command, const std::string& mode,
+                   const Ending& ending) {
+    recording_.command = command;
+    recording_.mode = mode;
+    recording_.ending = ending;
     if (probe_ != nullptr) {
       probe_->collect(now(), timeline_);
       probe_->finish(recording_);
     }
     gpu_.finish(recording_);
     recording_.samples = timeline_.samples();
-    for (Sample& sample : recording_.samples) {
-      sample.waiting = std::min(sample.waiting, 1.0);
-      for (const SampleColumn& column :
-           sample_columns()) {  // More digits would only fill the file.
-        double& value = sample.*column.member;
+    for (Sample& sample : recording_.samples) sample.waiting = std::min(sample.waiting, 1.0);
+    for (const Column column : sample_columns()) {
+      for (Sample& sample : recording_.samples) {
+        double& value = sample.*column;  // More digits would only fill the file.
         value = value > 1e6 ? std::round(value) : std::round(value * 1000) / 1000;
       }
     }
@@ -89,11 +92,11 @@ class Watcher {
   double due_ = shortest_period / 2;
 };
 
-/// Ends what is left of a command: after `patience` by asking, and later by force. Returns how
+/// Ends what is left of a command: after `delay` by asking, and later by force. Returns how
 /// many processes had to be asked.
-double end_all(system::ProcessTree& tree, system::Child& child, double patience) {
+double end_all(system::ProcessTree& tree, system::Child& child, double delay) {
   constexpr double grace = 3;
-  constexpr double hopeless = 10;  // Stuck in the kernel, or another user's.
+  constexpr double give_up = 10;  // Stuck in the kernel, or another user's.
   const auto start = std::chrono::steady_clock::now();
   std::optional<double> asked;
   for (;; child.wait(0.02)) {
@@ -101,8 +104,8 @@ double end_all(system::ProcessTree& tree, system::Child& child, double patience)
     std::erase_if(
         left, [](const system::ProcessStatus& each) { return each.id == system::this_process(); });
     const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
-    const double overdue = waited.count() - patience;
-    if (left.empty() || overdue > hopeless) return asked.value_or(0);
+    const double overdue = waited.count() - delay;
+    if (left.empty() || overdue > give_up) return asked.value_or(0);
     if (overdue < 0 || (asked && overdue < grace)) continue;
     for (const system::ProcessStatus& each : left) system::end_process(each.id, asked.has_value());
     if (!asked) asked = static_cast<double>(left.size());
@@ -143,11 +146,7 @@ Recording watch_command(const system::Child::Options& command, Mode mode,
   } else {
     end_all(tree, child, 0);
   }
-  Recording recording = watcher.finish();
-  recording.command = command.command;
-  recording.mode = mode_name;
-  recording.ending = ending;
-  return recording;
+  return watcher.finish(command.command, mode_name, ending);
 }
 
 Recording watch_process(system::ProcessId id, std::optional<double> time_limit,
@@ -155,9 +154,7 @@ Recording watch_process(system::ProcessId id, std::optional<double> time_limit,
   const auto runs = [&](const system::ProcessStatus& each) { return each.id == id && !each.ended; };
   system::ProcessTree tree(id);
   Watcher watcher(tree, nullptr, false);
-  const auto is_there = [&] {
-    return std::any_of(watcher.members().begin(), watcher.members().end(), runs);
-  };
+  const auto is_there = [&] { return std::ranges::any_of(watcher.members(), runs); };
   if (!is_there()) fail(fmt::format("--pid {}: no such process.", id));
   const std::vector<std::string> command = system::process_command(id);
 
@@ -174,11 +171,7 @@ Recording watch_process(system::ProcessId id, std::optional<double> time_limit,
       ending.kind = "detached";
     }
   }
-  Recording recording = watcher.finish();
-  recording.command = command;
-  recording.mode = "attach";
-  recording.ending = ending;
-  return recording;
+  return watcher.finish(command, "attach", ending);
 }
 
 }  // namespace sprat::doctor

@@ -1,4 +1,4 @@
-#include "doctor/probe.h"
+#include "doctor/watch/probe.h"
 
 #include <algorithm>
 #include <chrono>
@@ -42,19 +42,11 @@ void write_probe(const fs::path& folder) {
 bool has_loop(const Script& script) { return script.loop_end > 0; }
 
 /// Of several processes, the recording keeps the one that ranks highest.
-auto rank(const Script& script) {
+constexpr auto rank = [](const auto& entry) {
+  const Script& script = entry.second.script;
   return std::tuple(script.steps > 0, script.loop_end - script.loop_start, script.loaders.size(),
                     !script.error.empty(), -script.imported);
-}
-
-double waited(const Script& script) {
-  double seconds = 0;
-  for (const Loader& loader : script.loaders) {
-    if (loader.background) continue;
-    seconds += loader.start_seconds + loader.first_wait_seconds + loader.wait_seconds;
-  }
-  return seconds;
-}
+};
 
 void add(Fetch& sum, const Fetch& more) {
   sum.batches += more.batches;
@@ -100,7 +92,7 @@ void Probe::collect(double now, Timeline& timeline) {
        !error && entry != end; entry.increment(error)) {
     if (entry->path().extension() == ".json") paths.push_back(entry->path());
   }
-  std::sort(paths.begin(), paths.end());  // Each process's, in the order of sending.
+  std::ranges::sort(paths);  // Each process's, in the order of sending.
 
   for (const fs::path& path : paths) {
     try {
@@ -124,7 +116,7 @@ void Probe::collect(double now, Timeline& timeline) {
     const Script& script = entry.second.script;
     return script.steps > 0 && script.loop_end > now - 2 && is_running(entry.second.id);
   };
-  const auto training = std::count_if(processes_.begin(), processes_.end(), trains_now);
+  const auto training = std::ranges::count_if(processes_, trains_now);
   trainers_ = std::max(trainers_, static_cast<double>(training));
 }
 
@@ -151,22 +143,18 @@ void Probe::take_script(Message& message, double origin, Timeline& timeline) {
     const Script& before = process.script;
     const double from = has_loop(before) ? before.loop_end : script.loop_start;
     timeline.spread(&Sample::steps, from, script.loop_end, script.steps - before.steps);
-    timeline.spread(&Sample::waiting, from, script.loop_end, waited(script) - waited(before));
+    timeline.spread(&Sample::waiting, from, script.loop_end, script.waited() - before.waited());
   }
   process.id = static_cast<system::ProcessId>(message.process);
   process.script = std::move(script);
 
   if (processes_.size() > most_processes) {
-    const auto worth = [](const Process& each) {
-      return std::pair(is_running(each.id), rank(each.script));
+    const auto worth = [](const auto& entry) {
+      return std::pair(is_running(entry.second.id), rank(entry));
     };
-    const auto best = std::max_element(processes_.begin(), processes_.end(), [](auto& a, auto& b) {
-      return rank(a.second.script) < rank(b.second.script);
-    });
+    const auto best = std::ranges::max_element(processes_, {}, rank);
     auto kept = processes_.extract(best);
-    processes_.erase(std::min_element(processes_.begin(), processes_.end(), [&](auto& a, auto& b) {
-      return worth(a.second) < worth(b.second);
-    }));
+    processes_.erase(std::ranges::min_element(processes_, {}, worth));
     processes_.insert(std::move(kept));
   }
 }
@@ -184,7 +172,7 @@ void Probe::take_rerun(const Rerun& rerun) {
   rerun_.work_seconds += rerun.work_seconds;
   rerun_.place = rerun.place;
   for (const RereadFile& file : rerun.files) {
-    const auto known = std::find_if(rerun_.files.begin(), rerun_.files.end(), [&](const auto& old) {
+    const auto known = std::ranges::find_if(rerun_.files, [&](const auto& old) {
       return old.name == file.name && old.bytes == file.bytes;
     });
     if (known != rerun_.files.end()) {
@@ -201,7 +189,7 @@ const Script* Probe::current() const {
 }
 
 bool Probe::is_trainer(system::ProcessId id) const {
-  return std::any_of(processes_.begin(), processes_.end(), [&](const auto& entry) {
+  return std::ranges::any_of(processes_, [&](const auto& entry) {
     return entry.second.id == id && has_loop(entry.second.script);
   });
 }
@@ -210,9 +198,7 @@ void Probe::finish(Recording& recording) const {
   recording.probe_fault = fault_;
   recording.rerun = rerun_;
   recording.tree.trainers = trainers_;
-  const auto best = std::max_element(processes_.begin(), processes_.end(), [](auto& a, auto& b) {
-    return rank(a.second.script) < rank(b.second.script);
-  });
+  const auto best = std::ranges::max_element(processes_, {}, rank);
   if (best == processes_.end()) return;
   recording.script = best->second.script;
   for (const auto& [index, sum] : best->second.workers) {

@@ -71,7 +71,7 @@ class TreeMeter {
   double time_ = 0;
   Counter cpu_, own_cpu_, busy_, read_, written_, swapped_in_, kills_, periods_, throttled_;
   double memory_read_ = 0;
-  double bequeathed_ = 0;  ///< Shares of the ended, which others hold until the next reading.
+  double orphaned_ = 0;  ///< The PSS of ended processes, until the next reading.
   double first_workers_ = 0;
   double libraries_due_ = 0;
   double occasional_seconds_ = 0;

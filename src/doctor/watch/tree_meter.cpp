@@ -1,9 +1,9 @@
-#include "doctor/tree_meter.h"
+#include "doctor/watch/tree_meter.h"
 
 #include <algorithm>
 #include <set>
 
-#include "doctor/probe.h"
+#include "doctor/watch/probe.h"
 #include "system/files.h"
 #include "system/machine.h"
 
@@ -102,9 +102,9 @@ void TreeMeter::update_members(const std::vector<system::ProcessStatus>& members
   }
   for (const auto& [id, member] : members_) {
     if (current.contains(id) || !member.memory) continue;
-    bequeathed_ += std::max(member.memory->proportional - member.memory->unshared, 0.0);
+    orphaned_ += std::max(member.memory->proportional - member.memory->unshared, 0.0);
   }
-  if (current.empty()) bequeathed_ = 0;
+  if (current.empty()) orphaned_ = 0;
   members_ = std::move(current);
 }
 
@@ -175,13 +175,13 @@ bool TreeMeter::is_memory_due(double now) {
   memory_credit_ = std::min(memory_credit_ + (now - time_) * (eager_ ? 0.1 : 0.003), most_credit);
   if (recording_.tree.workers_seen == 0) first_workers_ = now;
   const auto is_new = [](const auto& entry) { return !entry.second.memory; };
-  const bool changed = bequeathed_ > 0 || std::any_of(members_.begin(), members_.end(), is_new);
+  const bool changed = orphaned_ > 0 || std::ranges::any_of(members_, is_new);
   const double age = now - (recording_.tree.workers_seen > 0 ? first_workers_ : 0);
   const double pause = std::clamp(age / 2, 0.4, changed ? 1.0 : 10.0);
   // Processes that come and go in a moment hold little, and are not worth reading every time.
   const auto is_young = [&](const auto& entry) { return now - entry.second.first_seen < 0.5; };
   const bool churning = recording_.tree.worker_count > 0 && now - memory_read_ < 10 &&
-                        std::any_of(members_.begin(), members_.end(), is_young);
+                        std::ranges::any_of(members_, is_young);
   if (churning && !eager_) return false;
   return memory_credit_ > 0 && (eager_ || memory_read_ == 0 || now - memory_read_ >= pause);
 }
@@ -195,7 +195,7 @@ void TreeMeter::read_memory() {
   for (const auto& [id, member] : members_) {
     if (member.heap > 0 && system::process_heap(id).value_or(0) == 0) return;
   }
-  bequeathed_ = 0;
+  orphaned_ = 0;
   for (auto& [id, member] : members_) {
     member.memory = readings[id];
     member.heap_at_memory = member.heap;
@@ -212,7 +212,7 @@ void TreeMeter::measure_memory(double now, Sample& sample) {
     memory_read_ = now;
   }
 
-  sample.memory = bequeathed_;
+  sample.memory = orphaned_;
   double worker_memory = 0;
   double worker_count = 0;
   for (const auto& [id, member] : members_) {
@@ -256,7 +256,7 @@ void TreeMeter::look_at_libraries(system::ProcessId id) {
   std::vector<std::string> openmp;
   for (const std::string& path : system::process_libraries(id)) {
     const std::string file = system::path_text(system::as_path(path).filename());
-    if (is_openmp(file) && std::count(openmp.begin(), openmp.end(), path) == 0) {
+    if (is_openmp(file) && std::ranges::count(openmp, path) == 0) {
       openmp.push_back(path);
     }
     tree.uses_cuda |= file.starts_with("libcuda.so") || file == "nvcuda.dll";

@@ -1,0 +1,57 @@
+#include "doctor/rules/rule.h"
+
+namespace sprat::doctor::model_too_small {
+
+constexpr Text title{"The model is so small that its steps are mostly overhead",
+                     "模型太小，每一步几乎都是额外开销"};
+constexpr Text step_is_launches{
+    "A step of this model of {0:weight} takes {1:s}, mostly to launch kernels that end at once.",
+    "这个模型只有 {0:n} 个权重，一步耗时 {1:s}，大部分用于启动转瞬即完的核函数。"};
+constexpr Text step_is_overhead{
+    "A step of this model of {0:weight} is about {1:n} operations, which a core does in {2:s}. It "
+    "takes {3:s}: the rest is overhead.",
+    "这个模型只有 {0:n} 个权重，一步约 {1:n} 次运算，一个核心 {2:s}就能算完，实际却用了 {3:s}，其余"
+    "都是框架开销。"};
+constexpr Text use_larger_batch_or_cpu{
+    "Use a larger batch, or CUDA graphs. A very small model is faster on the CPU.",
+    "增大批次，或使用 CUDA graphs。非常小的模型在 CPU 上反而更快。"};
+constexpr Text use_larger_batch{"Use a larger batch. A GPU would not help.",
+                                "增大批次。换用 GPU 不会更快。"};
+constexpr Text use_sprat_train{"Or train the same network with sprat: {0}",
+                               "或者用 sprat 训练同一个网络：{0}"};
+
+double to_two_digits(double value) {
+  const double unit = std::pow(10.0, std::max(std::floor(std::log10(value + 1)) - 1, 0.0));
+  return std::round(value / unit) * unit;
+}
+
+std::optional<Finding> check(const Run& run) {
+  if (!run.is_overhead_bound()) return {};
+  const Model& model = run.script.model;
+  const double step = run.script.step_seconds;
+  const double stepping = std::min(run.script.steps * step, run.loop - run.loader_seconds());
+  const Saving saving{stepping * (1 - std::min(run.efficiency(), 0.5)), true};
+  Finding finding = lost_time(run, saving).value_or(Finding{.saving = saving});
+  // It is the hardest to cure, and is there behind most other faults of a small script.
+  finding.weight *= 0.1;
+  if (run.loader_seconds() < 0.42 * run.loop) finding.explains = {cause::per_item_fetch};
+  finding.place = model.place;
+
+  if (run.on_gpu()) {
+    finding.evidence = {{step_is_launches, {model.weights, step}}};
+    if (run.gpu_use()) finding.evidence.push_back(describe_gpu_use(run));
+  } else {
+    if (run.efficiency() >= 0.05) finding.severity = Severity::info;
+    const double operations = to_two_digits(model.operations);
+    finding.evidence = {
+        {step_is_overhead, {model.weights, operations, run.arithmetic_seconds(), step}}};
+  }
+  finding.fix = {{run.on_gpu() ? use_larger_batch_or_cpu : use_larger_batch}};
+  const std::vector<std::string> command = equivalent_command(run.script);
+  if (!command.empty()) finding.fix.push_back({use_sprat_train, {command}});
+  return finding;
+}
+
+const Rule rule{.title = title, .check_run = check, .tie_break = 150};
+
+}  // namespace sprat::doctor::model_too_small

@@ -1,0 +1,83 @@
+// Each .cpp file in this folder is one cause, named after the file. It defines `rule` in a
+// namespace of that name, and CMake lists it in doctor/causes.h.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "doctor/causes.h"
+#include "doctor/diagnose.h"
+#include "doctor/run.h"
+
+namespace sprat::doctor {
+
+/// A cause has one or more checks, which are pure functions. `diagnose` fills in a finding's cause
+/// and title, and the place of one that is about a loader.
+struct Rule {
+  Text title;
+  std::optional<Finding> (*check_run)(const Run&) = nullptr;
+  /// For each loader that the loop waits for.
+  std::optional<Finding> (*check_loader)(const Loader&, const Run&) = nullptr;
+  /// For each loader under --try-workers, which runs no other check.
+  std::optional<Finding> (*check_trials)(const Loader&) = nullptr;
+  int tie_break = 1000;  ///< Among findings of one weight the lowest goes first, then by name.
+};
+
+constexpr double mebibyte = 1 << 20;
+constexpr double shortest_window = 0.8;  ///< Seconds. Less is too few samples.
+
+inline Severity severity_of(bool matters, bool critical) {
+  return !matters ? Severity::info : critical ? Severity::critical : Severity::warning;
+}
+
+/// A moment's loop is no fault, however it is spent.
+inline bool is_noticeable(const Run& run, double seconds) {
+  return seconds >= std::max(0.25, 0.03 * run.recording.seconds);
+}
+
+/// A finding that is as severe as its saving is large, or nothing if that is under a tenth of the
+/// work.
+inline std::optional<Finding> lost_time(const Run& run, Saving saving) {
+  const double share = ratio(saving.seconds, run.loop > 0 ? run.loop : run.working.seconds());
+  if (share < 0.1) return {};
+  const bool large = share >= 0.4 && !saving.at_most && saving.seconds >= 1;
+  return Finding{.severity = severity_of(is_noticeable(run, saving.seconds), large),
+                 .saving = saving,
+                 .weight = share};
+}
+
+/// The time that would be saved if `cores` could be used in place of those that were.
+inline Saving saving_with(const Run& run, double cores) {
+  const double share = 1 - ratio(run.working.mean(&Sample::cpu), std::min(run.demand(), cores));
+  return {run.working.seconds() * std::max(share, 0.0), true};
+}
+
+/// The first item with the largest key, or null if there is none.
+template <typename Item, typename Key>
+const Item* largest(const std::vector<Item>& items, Key key) {
+  return items.empty() ? nullptr : &*std::ranges::max_element(items, {}, key);
+}
+
+inline const Loader* with_most_workers(const Script& script) {
+  const Loader* most = largest(script.loaders, &Loader::workers);
+  return most != nullptr && most->workers > 0 ? most : nullptr;
+}
+
+inline bool mentions(const std::string& text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](auto part) { return text.find(part) != text.npos; });
+}
+
+// Evidence that several causes give.
+constexpr Text script_error{"The script met this error: {0}", "脚本遇到了这个错误：{0}"};
+constexpr Text gpu_fluctuates{"The GPU's use rises and falls like a comb, around a mean of {0:%}.",
+                              "GPU 使用率像梳子一样忽高忽低，平均为 {0:%}。"};
+constexpr Text gpu_low{"The GPU's use averages {0:%}.", "GPU 的平均使用率为 {0:%}。"};
+
+/// Use fluctuates if its 5th percentile is under 10% and its 95th over 70%.
+inline Sentence describe_gpu_use(const Run& run) {
+  const bool fluctuates =
+      run.working.mean(&Sample::gpu_idle) > 0.05 && run.working.mean(&Sample::gpu_busy) > 0.05;
+  return {fluctuates ? gpu_fluctuates : gpu_low, {run.gpu_use().value_or(0)}};
+}
+
+}  // namespace sprat::doctor
