@@ -56,7 +56,7 @@ test-engine: dev
 	ctest --preset dev -j $(JOBS)
 	$(TOOLS)/pytest --build=build/dev $(if $(DATA_FOLDER),--data="$(DATA_FOLDER)")
 
-lint: .venv/installed
+lint: dev
 	@scripts/install-packages check
 	@echo clang-format && clang-format --dry-run --Werror $(CPP_FILES)
 	python3 scripts/check_layers.py

@@ -3,13 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "commands.h"
-#include "common.h"
-#include "output.h"
-#include "paths.h"
-#include "report/json.h"
 #include "report/recorders.h"
-#include "report/text.h"
-#include "report_flags.h"
 
 namespace sprat::cli {
 namespace {
@@ -17,9 +11,10 @@ namespace {
 /// Shows each timing as it comes, and passes events on to the console and the reports.
 class BenchWatch final : public bench::BenchObserver {
  public:
-  BenchWatch(report::Console& console, const Common& common, const report::ReportPaths& paths)
-      : console_(console), quiet_(common.quiet), taken_(common.json || paths.page == "-") {
-    if (paths.any()) recorder_.emplace(paths, program_name(), console);
+  BenchWatch(report::Console& console, const Given& common)
+      : console_(console), quiet_(common.quiet), taken_(common.json || common.report == "-") {
+    if (const auto paths = report_paths(common); paths.any())
+      recorder_.emplace(paths, program_name(), console);
   }
 
   void on_note(const std::string& topic, const std::string& text) override {
@@ -69,7 +64,7 @@ class Bench final : public Command {
  public:
   void declare(Flags flags) override {
     flags.argument("BENCHMARK", "matmul (products of square matrices) or train (training steps)",
-                   benchmark_);
+                   benchmark_, names_of<bench::Benchmark>);
     flags.flag("--quick", "Fewer sizes and samples: a few seconds", [&] { request_.quick = true; });
     flags.option("--sizes", "N,N", "Matrices' sides or layers' widths [powers of two]",
                  [&](const Value& given) {
@@ -77,27 +72,18 @@ class Bench final : public Command {
                      request_.sizes.push_back(Value{given.flag, item}.whole());
                    if (request_.sizes.empty()) given.reject("sizes such as 64,256");
                  });
-    flags.value("--members", "N", "For train: networks that are trained side by side [1]",
-                common_.options.members, &Value::whole);
-    flags.value("--batch-size", "N", "For train: rows in a step [256]", common_.options.batch_size,
-                &Value::whole);
-    declare_reports(flags, reports_);
-    common_.declare_running(
-        flags, {.memory = "Stop at the sizes that need more, as in 512M",
-                .device = "auto, cpu, gpu, cuda[:N] or opencl[:N]; auto times them all [auto]"});
   }
 
   int run(report::Console& console) override {
-    common_.apply(console);
     request_.benchmark = static_cast<bench::Benchmark>(
         Value{"BENCHMARK", benchmark_}.choice(names_of<bench::Benchmark>));
-    request_.options = common_.options;
-    check_paths(common_.json, {}, {{"--report", reports_.page}});
-    report::check_tensorboard_folder(reports_);
+    request_.options = common;
+    check_paths(common.json, {}, {{"--report", common.report}});
+    report::check_tensorboard_folder(report_paths(common));
 
-    BenchWatch watch(console, common_, reports_);
+    BenchWatch watch(console, common);
     const bench::BenchResult result = bench::bench(request_, watch);
-    if (common_.json && !result.interrupted) print(report::as_json(result));
+    if (common.json && !result.interrupted) print(report::as_json(result));
     watch.finish(result);
     if (result.interrupted) throw Error("interrupted.", "", Error::Kind::interrupted);
     if (result.failures > 0)
@@ -106,10 +92,8 @@ class Bench final : public Command {
   }
 
  private:
-  Common common_;
   std::string benchmark_;
   bench::BenchRequest request_;
-  report::ReportPaths reports_;
 };
 
 }  // namespace

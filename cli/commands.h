@@ -1,10 +1,12 @@
-// A command is one file: its flags, and what it does with them.
+// A command is one file: its own flags, and what it does with them.
 #pragma once
 
-#include <memory>
-
 #include "flags.h"
+#include "output.h"
+#include "paths.h"
+#include "report/json.h"
 #include "report/text.h"
+#include "sprat/sprat.h"
 
 namespace sprat::cli {
 
@@ -12,9 +14,12 @@ class Command {
  public:
   virtual ~Command() = default;
 
-  virtual void declare(Flags flags) = 0;
+  /// Its arguments, and the flags that are not in the table of options.
+  virtual void declare(Flags /*flags*/) {}
   /// Returns the exit status. A failure of sprat's own is an Error.
   virtual int run(report::Console& console) = 0;
+
+  Given common;
 };
 
 std::unique_ptr<Command> train_command();
@@ -26,8 +31,10 @@ std::unique_ptr<Command> export_command();
 std::unique_ptr<Command> devices_command();
 std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> doctor_command();
+/// It completes whatever `line` holds by the time that it runs.
+std::unique_ptr<Command> completion_command(const CommandLine& line);
 
-/// Returns the exit status.
-int run_command_line(int argc, const char* const* argv, report::Console& console);
+/// For a page's subtitle.
+inline std::string program_name() { return std::string("sprat ") + version(); }
 
 }  // namespace sprat::cli

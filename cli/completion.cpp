@@ -1,33 +1,15 @@
 // Scripts for the shells, made from the flags' declarations.
-#include "completion.h"
-
-#include <algorithm>
 #include <array>
 
-#include "base/text.h"
-#include "output.h"
+#include "commands.h"
 
 namespace sprat::cli {
 namespace {
-
-using Outlines = std::vector<Outline>;
-using Words = std::vector<std::string>;
 
 bool takes_folder(const Entry& entry) { return entry.type == "DIR"; }
 
 bool takes_file(const Entry& entry) {
   return entry.type.starts_with("FILE") || entry.type == "DATA" || entry.type == "MODEL";
-}
-
-std::string without_brackets(std::string_view text) {
-  std::string kept;
-  int depth = 0;
-  for (const char c : text) {
-    if (c == '(' || c == '[') ++depth;
-    if (depth == 0) kept += c;
-    if (c == ')' || c == ']') --depth;
-  }
-  return kept;
 }
 
 std::string replaced(std::string text, std::string_view from, std::string_view to) {
@@ -37,30 +19,12 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
   return text;
 }
 
-/// The words that a type such as "en|zh" lists, or else those that the help opens with, as in
-/// "auto, cpu or cuda[:N]".
-Words choices(const Entry& entry) {
-  if (entry.type.empty()) return {};
-  std::string list = entry.type.find('|') != std::string::npos
-                         ? replaced(entry.type, "|", ",")
-                         : replaced(without_brackets(entry.help), " or ", ",");
-  list = list.substr(0, list.find_first_of(":;")) + ',';
-  Words words;
-  for (std::size_t at = 0, end = 0; (end = list.find(',', at)) != std::string::npos; at = end + 1) {
-    const std::string_view word = trim(std::string_view(list).substr(at, end - at));
-    if (word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string::npos)
-      break;
-    if (!word.empty()) words.emplace_back(word);
-  }
-  return words.size() > 1 ? words : Words();
-}
-
 std::string spaced(const Words& words) { return fmt::format("{}", fmt::join(words, " ")); }
 
 std::string bash_action(const Entry& entry) {
   if (takes_file(entry)) return "compopt -o default";
   if (takes_folder(entry)) return "compopt -o dirnames";
-  return fmt::format("offer='{}'", spaced(choices(entry)));
+  return fmt::format("offer='{}'", spaced(entry.choices));
 }
 
 std::string bash_script(const Outlines& commands) {
@@ -68,15 +32,14 @@ std::string bash_script(const Outlines& commands) {
   std::string cases;
   for (const Outline& command : commands) {
     names.push_back(command.name);
-    Words flags;
     for (const Entry& flag : command.flags) {
-      flags.insert(flags.end(), flag.names.begin(), flag.names.end());
       if (flag.type.empty()) continue;
       for (const std::string& name : flag.names) {
         cases += fmt::format("    '{} {} '*) {} ;;\n", command.name, name, bash_action(flag));
       }
     }
-    cases += fmt::format("    '{} '*' -') offer='{}' ;;\n", command.name, spaced(flags));
+    cases +=
+        fmt::format("    '{} '*' -') offer='{}' ;;\n", command.name, spaced(command.flag_names()));
     if (!command.arguments.empty()) {
       cases += fmt::format("    '{} '*) {} ;;\n", command.name, bash_action(command.arguments[0]));
     }
@@ -106,7 +69,7 @@ complete -F _sprat sprat
 std::string zsh_quoted(const std::string& text) { return "'" + replaced(text, "'", "'\\''") + "'"; }
 
 std::string zsh_value(const Entry& entry) {
-  const Words words = choices(entry);
+  const Words& words = entry.choices;
   const std::string action = takes_file(entry)     ? "_files"
                              : takes_folder(entry) ? "_files -/"
                              : words.empty()       ? " "
@@ -165,7 +128,7 @@ std::string fish_quoted(const std::string& text) {
 std::string fish_value(const Entry& entry) {
   if (takes_file(entry)) return "-F";
   if (takes_folder(entry)) return "-f -a '(__fish_complete_directories)'";
-  return fmt::format("-f -a '{}'", spaced(choices(entry)));
+  return fmt::format("-f -a '{}'", spaced(entry.choices));
 }
 
 std::string fish_script(const Outlines& commands) {
@@ -196,13 +159,9 @@ complete -c sprat -n 'contains -- -- (commandline -opc)' -a '(__sprat_wrapped)'
     }
     if (command.arguments.empty()) continue;
     // Or files would be offered for every flag's value too.
-    Words valued;
-    for (const Entry& flag : command.flags) {
-      if (!flag.type.empty()) valued.insert(valued.end(), flag.names.begin(), flag.names.end());
-    }
     text += fmt::format(
         "complete -c sprat -n '__sprat_in {}; and not contains -- (commandline -opc)[-1] {}' {}\n",
-        command.name, spaced(valued), fish_value(command.arguments[0]));
+        command.name, spaced(command.flag_names(true)), fish_value(command.arguments[0]));
   }
   return text;
 }
@@ -224,11 +183,11 @@ std::string powershell_script(const Outlines& commands) {
     for (const Entry& flag : command.flags) {
       for (const std::string& name : flag.names) {
         add(command.name, "-", name, flag.help);
-        for (const std::string& word : choices(flag)) add(command.name, name, word, flag.help);
+        for (const std::string& word : flag.choices) add(command.name, name, word, flag.help);
       }
     }
     for (const Entry& argument : command.arguments) {
-      for (const std::string& word : choices(argument)) add(command.name, "", word, argument.help);
+      for (const std::string& word : argument.choices) add(command.name, "", word, argument.help);
     }
   }
   add("", "-", "--help", "Print the help");
@@ -259,12 +218,12 @@ class Completion final : public Command {
   explicit Completion(const CommandLine& line) : line_(line) {}
 
   void declare(Flags flags) override {
-    flags.argument("SHELL", fmt::format("{}", fmt::join(shells, ", ")), shell_);
+    flags.argument("SHELL", fmt::format("{}", fmt::join(shells, ", ")), shell_, shells);
   }
 
   int run(report::Console& /*console*/) override {
     constexpr std::array scripts = {bash_script, zsh_script, fish_script, powershell_script};
-    print(scripts[Value{"SHELL", shell_}.choice(shells)](line_.outline()));
+    print(scripts[Value{"SHELL", shell_}.choice(shells)](line_.outlines()));
     return 0;
   }
 

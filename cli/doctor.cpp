@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "commands.h"
-#include "common.h"
 #include "doctor/recording_json.h"
 #include "doctor/watch.h"
 #include "output.h"
@@ -51,7 +50,6 @@ class Doctor final : public Command {
     output.flag("--json", "Print what --save writes; COMMAND's output goes to standard error",
                 [&] { json_ = true; });
     output.flag("-q,--quiet", "Show no report on standard error", [&] { quiet_ = true; });
-    declare_resources(flags, unused_, RunningHelp::none());
   }
 
   int run(report::Console& console) override {
@@ -123,7 +121,6 @@ class Doctor final : public Command {
   Language language_ = report::language_of_locale();
   bool json_ = false;
   bool quiet_ = false;
-  TrainOptions unused_;
 };
 
 }  // namespace

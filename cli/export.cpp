@@ -3,10 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "commands.h"
-#include "common.h"
 #include "features/graph_inputs.h"
-#include "output.h"
-#include "paths.h"
 #include "store/model_file.h"
 #include "store/onnx.h"
 #include "system/files.h"
@@ -20,20 +17,18 @@ class Export final : public Command {
     flags.argument("MODEL", "A file from `sprat train` or `sprat tune`", model_);
     flags.value("--onnx", "FILE", "Where to write the ONNX graph; - is standard output", onnx_,
                 &Value::text);
-    common_.declare_running(flags, RunningHelp::none());
   }
 
   int run(report::Console& console) override {
     if (!onnx_) fail_usage("no file to export to was given.", "Add --onnx FILE.");
-    common_.apply(console);
-    check_paths(common_.json, {{"the model", model_}}, {{"--onnx", onnx_}});
+    check_paths(common.json, {{"the model", model_}}, {{"--onnx", onnx_}});
     const ModelData model = store::load_model(model_);
     {
       std::optional<system::DeferredInterrupt> writing;
       if (*onnx_ != "-") writing.emplace();
       store::export_onnx(model, *onnx_);
     }
-    if (common_.json) {
+    if (common.json) {
       print(store::describe_export(model, *onnx_) + "\n");
       return 0;
     }
@@ -50,7 +45,6 @@ class Export final : public Command {
   }
 
  private:
-  Common common_;
   std::string model_;
   std::optional<std::string> onnx_;
 };

@@ -1,9 +1,4 @@
 #include "commands.h"
-#include "common.h"
-#include "output.h"
-#include "report/json.h"
-#include "report/text.h"
-#include "sprat/sprat.h"
 #include "store/model_file.h"
 
 namespace sprat::cli {
@@ -13,27 +8,23 @@ class Inspect final : public Command {
  public:
   void declare(Flags flags) override {
     flags.argument("DATA", "A table or a model; - is a table on standard input", data_);
-    flags.value("--preview", "N", "Show the raw cells of the first N rows", preview_,
+    flags.value("--preview", "N", "Show the raw cells of the first N rows [0]", preview_,
                 &Value::whole);
-    common_.declare_reading(flags);
-    common_.declare_running(flags, {.device = "", .seed = "", .time_limit = ""});
   }
 
   int run(report::Console& console) override {
-    common_.apply(console);
     const auto present = [&](const auto& result) {
-      print(common_.json ? report::as_json(result) : report::as_text(result));
+      print(common.json ? report::as_json(result) : report::as_text(result));
     };
     if (store::is_model_file(data_)) {
       present(Model::load(data_).summary());
     } else {
-      present(inspect(data_, preview_, common_.options, &console));
+      present(inspect(data_, preview_, common, &console));
     }
     return 0;
   }
 
  private:
-  Common common_;
   std::string data_;
   std::size_t preview_ = 0;
 };

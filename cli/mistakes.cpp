@@ -13,8 +13,6 @@
 namespace sprat::cli {
 namespace {
 
-using Names = std::vector<std::string>;
-
 /// What other tools call the same thing.
 std::string_view synonym(std::string_view word) {
   static const std::map<std::string_view, std::string_view> names = {
@@ -30,9 +28,9 @@ std::string_view synonym(std::string_view word) {
 }
 
 /// A sentence and a space, or nothing.
-std::string did_you_mean(std::string word, const Names& known) {
+std::string did_you_mean(std::string word, const Words& known) {
   std::ranges::replace(word, '_', '-');
-  Names likely;
+  Words likely;
   for (const std::string& name : known) {
     if (name == synonym(word)) return fmt::format("Did you mean {}? ", name);
     if (word.size() > 2 && (name.starts_with(word) || std::ranges::is_permutation(name, word)))
@@ -44,15 +42,8 @@ std::string did_you_mean(std::string word, const Names& known) {
   return likely.empty() ? "" : fmt::format("Did you mean {}? ", fmt::join(likely, " or "));
 }
 
-Names flags_of(const Outline& command) {
-  Names names;
-  for (const Entry& flag : command.flags)
-    names.insert(names.end(), flag.names.begin(), flag.names.end());
-  return names;
-}
-
 bool has_flag(const Outline& command, const std::string& flag) {
-  return std::ranges::count(flags_of(command), flag) > 0;
+  return std::ranges::count(command.flag_names(), flag) > 0;
 }
 
 bool looks_like_flag(const std::string& word) { return word.size() > 1 && word[0] == '-'; }
@@ -67,8 +58,8 @@ std::string usage_hint(const Outline& command) {
   return fmt::format("The form is `sprat {}`, and any flags. {}", line, help_hint(command));
 }
 
-[[noreturn]] void reject_command(const std::string& word, const std::vector<Outline>& commands) {
-  Names names(commands.size());
+[[noreturn]] void reject_command(const std::string& word, const Outlines& commands) {
+  Words names(commands.size());
   std::ranges::transform(commands, names.begin(), &Outline::name);
   const std::string hint =
       fmt::format("The commands are {} and {}. See `sprat --help`.",
@@ -80,13 +71,13 @@ std::string usage_hint(const Outline& command) {
 }
 
 [[noreturn]] void reject_flag(const std::string& word, const Outline& command,
-                              const std::vector<Outline>& commands) {
+                              const Outlines& commands) {
   const std::string flag = word.substr(0, word.find('='));
   const auto owner =
       std::ranges::find_if(commands, [&](const Outline& other) { return has_flag(other, flag); });
   const std::string guess = owner != commands.end() && synonym(flag) == flag
                                 ? fmt::format("That is for `sprat {}`. ", owner->name)
-                                : did_you_mean(flag, flags_of(command));
+                                : did_you_mean(flag, command.flag_names());
   fail_usage(fmt::format("`sprat {}` has no flag {}.", command.name, quote(flag)),
              guess + help_hint(command));
 }
@@ -99,26 +90,15 @@ std::string usage_hint(const Outline& command) {
                            : usage_hint(command));
 }
 
-/// CLI11 says such things as "--lr: 1 required X missing".
-std::string reworded(const std::string& complaint) {
-  const std::string flag = complaint.substr(0, complaint.find(':'));
-  if (complaint.ends_with(" missing")) return flag + " needs a value.";
-  if (complaint.find(": At Most 1 ") != std::string::npos)
-    return flag + " is given more than once.";
-  if (const std::size_t end = complaint.find(" was given a disallowed"); end != std::string::npos)
-    return fmt::format("--{} takes no value.", complaint.substr(0, end));
-  return complaint + ".";
-}
-
 }  // namespace
 
-void reject(const Refusal& refusal, const std::vector<Outline>& commands) {
+void reject(const Refusal& refusal, const Outlines& commands) {
   const auto command = std::ranges::find(commands, refusal.first_word, &Outline::name);
   if (command == commands.end()) reject_command(refusal.first_word, commands);
 
-  Names unplaced = refusal.unplaced;
+  Words unplaced = refusal.unplaced;
   std::erase(unplaced, "--");
-  if (refusal.lacks_mark && !unplaced.empty() && !looks_like_flag(unplaced[0])) {
+  if (refusal.lacks_separator && !unplaced.empty() && !looks_like_flag(unplaced[0])) {
     fail_usage(fmt::format("{} is not a flag of `sprat {}`.", quote(unplaced[0]), command->name),
                fmt::format("Put -- before the command, as in `sprat {} -- python train.py`.",
                            command->name));
@@ -127,9 +107,8 @@ void reject(const Refusal& refusal, const std::vector<Outline>& commands) {
   if (const auto flag = std::ranges::find_if(unplaced, looks_like_flag); flag != unplaced.end())
     reject_flag(*flag, *command, commands);
   if (!unplaced.empty()) reject_argument(unplaced[0], *command);
-  fail_usage(printable(reworded(refusal.complaint)), refusal.complaint.ends_with(" is required")
-                                                         ? usage_hint(*command)
-                                                         : help_hint(*command));
+  fail_usage(printable(refusal.complaint) + ".",
+             refusal.lacks_argument ? usage_hint(*command) : help_hint(*command));
 }
 
 }  // namespace sprat::cli

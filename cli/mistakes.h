@@ -1,9 +1,6 @@
 // Saying what is wrong with a command line, and what may have been meant.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "outline.h"
 
 namespace sprat::cli {
@@ -11,12 +8,13 @@ namespace sprat::cli {
 /// A command line that the parser refused.
 struct Refusal {
   std::string first_word;
-  std::string complaint;              ///< The parser's own.
-  std::vector<std::string> unplaced;  ///< The words that it had no place for.
-  bool lacks_mark = false;            ///< The command takes another after `--`, and there is none.
+  std::string complaint;  ///< Without its full stop.
+  Words unplaced;         ///< The words that it had no place for.
+  bool lacks_argument = false;
+  bool lacks_separator = false;  ///< The command takes another after `--`, and there is none.
 };
 
 /// Throws the usage error that explains it.
-[[noreturn]] void reject(const Refusal& refusal, const std::vector<Outline>& commands);
+[[noreturn]] void reject(const Refusal& refusal, const Outlines& commands);
 
 }  // namespace sprat::cli

@@ -38,9 +38,9 @@ void check_paths(bool json, std::initializer_list<NamedPath> inputs,
 }
 
 void check_training_paths(bool json, const std::optional<std::string>& data,
-                          const std::optional<std::string>& model, const TrainOptions& options,
-                          const std::optional<std::string>& log_steps,
-                          const report::ReportPaths& reports) {
+                          const std::optional<std::string>& model,
+                          const options::Arguments& options) {
+  const report::ReportPaths reports = report_paths(options);
   const bool one_checkpoint = options.checkpoint && options.resume &&
                               system::same_file(*options.checkpoint, *options.resume);
   check_paths(json,
@@ -48,12 +48,12 @@ void check_training_paths(bool json, const std::optional<std::string>& data,
                {"--init", options.init},
                {"--resume", one_checkpoint ? std::nullopt : options.resume}},
               {{"the model", model},
-               {"--log-steps", log_steps},
+               {"--log-steps", options.log_steps},
                {"--report", reports.page},
                {"--checkpoint", options.checkpoint}});
   report::check_tensorboard_folder(reports, "--checkpoint", options.checkpoint);
   report::check_tensorboard_folder(reports, "the model", model);
-  report::check_tensorboard_folder(reports, "--log-steps", log_steps);
+  report::check_tensorboard_folder(reports, "--log-steps", options.log_steps);
 }
 
 }  // namespace sprat::cli

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "options/field.h"
 #include "report/paths.h"
-#include "sprat/options.h"
 
 namespace sprat::cli {
 
@@ -23,8 +23,11 @@ void check_paths(bool json, std::initializer_list<NamedPath> inputs,
 
 /// The same for all that a training run reads and writes.
 void check_training_paths(bool json, const std::optional<std::string>& data,
-                          const std::optional<std::string>& model, const TrainOptions& options,
-                          const std::optional<std::string>& log_steps,
-                          const report::ReportPaths& reports);
+                          const std::optional<std::string>& model,
+                          const options::Arguments& options);
+
+inline report::ReportPaths report_paths(const options::Arguments& options) {
+  return {options.tensorboard, options.report};
+}
 
 }  // namespace sprat::cli

@@ -1,11 +1,5 @@
 #include "commands.h"
-#include "common.h"
 #include "model_argument.h"
-#include "output.h"
-#include "paths.h"
-#include "report/json.h"
-#include "report/text.h"
-#include "sprat/sprat.h"
 
 namespace sprat::cli {
 namespace {
@@ -19,19 +13,15 @@ class Predict final : public Command {
                 &Value::text);
     flags.flag("--raw-labels", "Do not escape labels that a spreadsheet would run as formulas",
                [&] { raw_labels_ = true; });
-    common_.declare_reading(flags);
-    common_.declare_running(flags, {.seed = "", .time_limit = ""});
   }
 
   int run(report::Console& console) override {
-    common_.apply(console);
-    check_paths(common_.json, {{"the model", model_}, {"the data", data_}},
+    check_paths(common.json, {{"the model", model_}, {"the data", data_}},
                 {{"the predictions", output_}});
     const Model model = load_model_argument("predict", model_, data_);
-    const Predictions predictions = common_.json && !output_
-                                        ? model.predict(data_, common_.options, &console)
-                                        : write(model, console);
-    if (common_.json) print(report::as_json(predictions, output_));
+    const Predictions predictions =
+        common.json && !output_ ? model.predict(data_, common, &console) : write(model, console);
+    if (common.json) print(report::as_json(predictions, output_));
     return 0;
   }
 
@@ -52,14 +42,13 @@ class Predict final : public Command {
       if (!file) start(block);
       report::write_predictions(block, !raw_labels_, *file);
     };
-    Predictions predictions = model.predict_in_blocks(data_, take, common_.options, &console);
+    Predictions predictions = model.predict_in_blocks(data_, take, common, &console);
     if (!file) start(predictions);
     file->commit();
     if (escaped) predictions.warnings.push_back(*escaped);
     return predictions;
   }
 
-  Common common_;
   std::string model_;
   std::string data_;
   std::optional<std::string> output_;

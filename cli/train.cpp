@@ -1,31 +1,11 @@
 #include "base/text.h"
 #include "commands.h"
-#include "common.h"
-#include "learning_flags.h"
 #include "learning_watch.h"
-#include "output.h"
-#include "paths.h"
-#include "report/json.h"
 #include "report/recorders.h"
-#include "report/text.h"
-#include "report_flags.h"
-#include "sprat/sprat.h"
 #include "system/files.h"
 
 namespace sprat::cli {
 namespace {
-
-void declare_checkpoints(const Flags& flags, TrainOptions& options) {
-  Flags group = flags.under(
-      "Checkpoints (to survive a kill, give one file to both --checkpoint and --resume)");
-  group.value("--checkpoint", "FILE", "Keep saving the run's state here", options.checkpoint,
-              &Value::text);
-  group.value("--checkpoint-every", "TIME",
-              "Between saves; 0 is every step [1s, or longer if that costs over 2%]",
-              options.checkpoint_every, &Value::interval);
-  group.value("--resume", "FILE", "Go on from a checkpoint, given the same data and flags",
-              options.resume, &Value::text);
-}
 
 class Train final : public Command {
  public:
@@ -33,32 +13,20 @@ class Train final : public Command {
     flags.argument("DATA", "A table; - is standard input", data_);
     flags.value("-o,--output", "MODEL", "Where to save the model [model.sprat]", output_,
                 &Value::text);
-    flags.value("--log-steps", "FILE",
-                "Write \"epoch step loss\" for each step; - is standard output", log_steps_,
-                &Value::text);
-    declare_task(flags, common_.options);
-    declare_network(flags, common_.options);
-    declare_checkpoints(flags, common_.options);
-    declare_reports(flags, reports_);
-    common_.declare_reading(flags);
-    common_.declare_running(flags);
   }
 
   int run(report::Console& console) override {
-    common_.apply(console);
-    const std::string model_path = output_.value_or("model.sprat");
-    TrainOptions& options = common_.options;
-    options.keep_best_on_stop = true;
-    check_training_paths(common_.json, data_, model_path, options, log_steps_, reports_);
+    common.keep_best_on_stop = true;
+    check_training_paths(common.json, data_, output_, common);
 
-    LearningWatch watch(console, log_steps_ != "-");
-    report::TrainFiles files(log_steps_, reports_, program_name(), system::input_name(data_),
-                             watch);
-    if (options.checkpoint || options.resume) files.keep_log_in_step();
+    LearningWatch watch(console, common.log_steps != "-");
+    report::TrainFiles files(common.log_steps, report_paths(common), program_name(),
+                             system::input_name(data_), watch);
+    if (common.checkpoint || common.resume) files.keep_log_in_step();
     const TrainResult result = [&] {
       try {
-        TrainResult trained = sprat::train(data_, options, &files);
-        trained.model.save(model_path);
+        TrainResult trained = sprat::train(data_, common, &files);
+        trained.model.save(output_);
         return trained;
       } catch (const Error& cause) {
         for (const Error& failure : files.finish(cause)) console.show_error(failure);
@@ -66,28 +34,25 @@ class Train final : public Command {
       }
     }();
     const std::vector<Error> failures =
-        files.finish(result.report, result.model.summary(), model_path);
+        files.finish(result.report, result.model.summary(), output_);
     for (const Error& failure : failures) {
       console.show_error(
-          Error(failure.what(), fmt::format("The model was saved: {}.", printable(model_path))));
+          Error(failure.what(), fmt::format("The model was saved: {}.", printable(output_))));
     }
     if (!failures.empty()) return 1;
 
-    if (common_.json) {
-      print(report::as_json(result.report, model_path));
+    if (common.json) {
+      print(report::as_json(result.report, output_));
     } else {
-      print_text(report::as_text(result.report, model_path),
-                 model_path == "-" || log_steps_ == "-" || reports_.page == "-", common_.quiet);
+      print_text(report::as_text(result.report, output_),
+                 output_ == "-" || common.log_steps == "-" || common.report == "-", common.quiet);
     }
     return 0;
   }
 
  private:
-  Common common_;
   std::string data_;
-  std::optional<std::string> output_;
-  std::optional<std::string> log_steps_;
-  report::ReportPaths reports_;
+  std::string output_ = "model.sprat";
 };
 
 }  // namespace

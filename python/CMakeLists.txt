@@ -52,8 +52,18 @@ endfunction()
 sprat_extension(_core
   SOURCES native/assess.cpp native/frame.cpp native/model.cpp native/module.cpp native/options.cpp
           native/row_file.cpp native/table.cpp native/train.cpp native/tune.cpp native/watcher.cpp
-          native/worker.cpp ../cli/paths.cpp ../cli/values.cpp
+          native/worker.cpp ../cli/paths.cpp
   USES sprat_api sprat_report)
+
+# Type checkers learn the keywords from a stub, which follows from the table of options.
+if(NOT CMAKE_CROSSCOMPILING)
+  set(writer ${CMAKE_CURRENT_SOURCE_DIR}/write_stub.py)
+  add_custom_command(OUTPUT ${package}/_keywords.pyi DEPENDS _core ${writer}
+    COMMAND ${Python_EXECUTABLE} ${writer} $<TARGET_FILE:_core> ${package}/_keywords.pyi)
+  add_custom_target(sprat_keywords ALL DEPENDS ${package}/_keywords.pyi)
+  add_dependencies(sprat_python sprat_keywords)
+  install(FILES ${package}/_keywords.pyi DESTINATION sprat COMPONENT python EXCLUDE_FROM_ALL)
+endif()
 
 file(GLOB loader_sources CONFIGURE_DEPENDS native/loader*.cpp)
 if(loader_sources)

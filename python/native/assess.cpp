@@ -17,15 +17,9 @@ namespace {
 nb::tuple assess(const Shared& model, nb::handle source, const nb::dict& keywords,
                  nb::handle watch) {
   const table::Data data = as_data(source);
-  AssessOptions options = {as_options(keywords)};
-  const auto take = [&]<typename Field>(const char* name, Field& field) {
-    if (keywords.contains(name)) field = nb::cast<Field>(keywords[name]);
-  };
-  take("importance", options.importance);
-  take("repeats", options.repeats);
-  take("sample", options.sample);
-  take("seed", options.seed);
-  const std::optional<std::string> page = path_in(keywords.attr("get")("report"));
+  const auto arguments = as_options(keywords);
+  const AssessOptions options = arguments.assess_options();
+  const std::optional<std::string>& page = arguments.report;
   cli::check_paths(false, {{"the data", path_in(source)}}, {{"--report", page}});
 
   Watcher watcher(watch);

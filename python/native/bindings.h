@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 
+#include "options/option.h"
 #include "sprat/sprat.h"
 #include "table/reader.h"
 
@@ -20,6 +21,7 @@ namespace nb = nanobind;
 void bind_assess(nb::module_& module);
 void bind_frame(nb::module_& module);
 void bind_model(nb::module_& module);
+void bind_options(nb::module_& module);
 void bind_row_file(nb::module_& module);
 void bind_table(nb::module_& module);
 void bind_train(nb::module_& module);
@@ -49,7 +51,7 @@ using Weights = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device:
 table::Data as_data(nb::handle source);
 
 /// From the keywords that sprat/_options.py has checked.
-TrainOptions as_options(const nb::dict& keywords);
+options::Arguments as_options(const nb::dict& keywords);
 
 /// A NumPy array that takes over a vector or a Buffer.
 template <typename Values>

@@ -1,116 +1,63 @@
-// From keywords to options. Values are parsed as the command's flags are.
+// The table of options, as Python's keywords.
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include <algorithm>
-#include <functional>
-
-#include "../../cli/values.h"
 #include "bindings.h"
-#include "sprat/names.h"
 
 namespace sprat::python {
 namespace {
 
-class Keywords {
- public:
-  explicit Keywords(const nb::dict& given) : given_(given) {}
+/// The names of the typed dictionaries in sprat._options.
+constexpr std::pair<options::Commands, const char*> groups[] = {
+    {options::read_csv, "ReadOptions"},      {options::predict, "Options"},
+    {options::evaluate, "EvaluateOptions"},  {options::train, "TrainOptions"},
+    {options::tune, "TuneOptions"},          {options::classifier, "ClassifierOptions"},
+    {options::regressor, "RegressorOptions"}};
 
-  template <typename T>
-  void take(const char* name, T& field) const {
-    if (given_.contains(name)) field = nb::cast<T>(given_[name]);
+nb::dict describe(const options::Option& option) {
+  const std::vector choices(option.field.names.begin(), option.field.names.end());
+  const nb::object initial = nb::cast(option.initial());
+  const bool is_empty = nb::isinstance<nb::list>(initial) || nb::isinstance<nb::dict>(initial);
+  std::string annotation(option.type.annotation);
+  if (!choices.empty()) annotation = "Literal" + std::string(nb::repr(nb::cast(choices)).c_str());
+  nb::list takers;
+  for (const auto& [command, name] : groups) {
+    if ((option.commands & command) != 0) takers.append(name);
   }
-  template <typename T>
-  void take(const char* name, std::optional<T>& field) const {
-    if (given_.contains(name)) take(name, field.emplace());
-  }
-
-  void path(const char* name, std::optional<std::string>& field) const {
-    if (given_.contains(name)) field = path_in(given_[name]);
-  }
-
-  template <typename Field, typename Parse>
-  void parse(const char* name, Field& field, Parse how) const {
-    if (!given_.contains(name)) return;
-    std::string flag = std::string("--") + name;
-    std::ranges::replace(flag, '_', '-');
-    field = std::invoke(how, cli::Value{flag, nb::cast<std::string>(given_[name])});
-  }
-
-  template <typename Enum>
-  void choose(const char* name, std::optional<Enum>& field) const {
-    parse(name, field,
-          [](const cli::Value& value) { return static_cast<Enum>(value.choice(names_of<Enum>)); });
-  }
-
- private:
-  const nb::dict& given_;
-};
+  nb::dict row;
+  row["flag"] = option.flag;
+  row["type"] = option.type.name;
+  row["annotation"] = nb::isinstance<nb::bool_>(initial) ? annotation : annotation + " | None";
+  row["default"] = is_empty ? nb::none() : initial;
+  row["choices"] = choices;
+  row["groups"] = takers;
+  return row;
+}
 
 }  // namespace
 
-TrainOptions as_options(const nb::dict& keywords) {
-  const Keywords given(keywords);
-  TrainOptions options;
-
-  ReadOptions& read = options.read;
-  given.take("header", read.header);
-  given.parse("delimiter", read.delimiter, &cli::Value::character);
-  given.parse("decimal", read.decimal, &cli::Value::character);
-  given.take("encoding", read.encoding);
-  given.take("skip_lines", read.skip_lines);
-  given.parse("comment", read.comment, &cli::Value::character);
-  given.choose("date_order", read.date_order);
-  given.take("missing", read.missing);
-  given.take("numeric", read.numeric);
-  given.take("categorical", read.categorical);
-  given.take("dates", read.dates);
-
-  given.take("threads", options.threads);
-  given.parse("memory", options.memory, &cli::Value::bytes);
-  given.take("device", options.device);
-
-  given.take("target", options.target);
-  given.choose("task", options.task);
-  given.take("ignore", options.ignore);
-  given.take("keep", options.keep);
-  given.take("positive", options.positive);
-  given.take("weight_column", options.weight_column);
-  if (keywords.contains("class_weights")) {
-    options.balance_classes = nb::isinstance<nb::str>(keywords["class_weights"]);
-    if (!options.balance_classes) given.take("class_weights", options.class_weights);
+options::Arguments as_options(const nb::dict& keywords) {
+  options::Arguments arguments;
+  for (const options::Option& option : options::table()) {
+    const nb::object value = keywords.attr("get")(option.name);
+    if (value.is_none()) continue;
+    // Text is parsed as the flag's is.
+    auto text = nb::isinstance<nb::str>(value) ? nb::cast<std::string>(value) : path_in(value);
+    option.field.set(arguments, text ? option.parse(*text) : nb::cast<options::Setting>(value));
   }
+  return arguments;
+}
 
-  given.take("plain", options.plain);
-  given.take("hidden", options.hidden);
-  given.choose("activation", options.activation);
-  given.choose("optimizer", options.optimizer);
-  given.take("lr", options.lr);
-  given.take("momentum", options.momentum);
-  given.take("weight_decay", options.weight_decay);
-  given.take("dropout", options.dropout);
-  given.choose("schedule", options.schedule);
-  given.take("batch_size", options.batch_size);
-  given.take("epochs", options.epochs);
-  given.take("members", options.members);
-  given.path("init", options.init);
-  given.take("shuffle", options.shuffle);
-  given.take("seed", options.seed);
-  given.parse("time_limit", options.time_limit, &cli::Value::seconds);
-  given.take("knots", options.knots);
-  given.take("waves", options.waves);
-  given.take("smoothness", options.smoothness);
-  given.take("selection", options.selection);
-
-  given.take("cv", options.cv);
-  given.take("group_column", options.group_column);
-  given.take("time_column", options.time_column);
-
-  given.path("checkpoint", options.checkpoint);
-  given.parse("checkpoint_every", options.checkpoint_every, &cli::Value::interval);
-  given.path("resume", options.resume);
-  return options;
+void bind_options(nb::module_& module) {
+  module.def("option_table", [] {
+    nb::dict rows;
+    for (const options::Option& option : options::table())
+      rows[nb::cast(option.name)] = describe(option);
+    return rows;
+  });
 }
 
 }  // namespace sprat::python

@@ -16,15 +16,13 @@ nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const 
                 nb::handle watch) {
   table::Data data = as_data(source);
   if (weights) data.set_weights({weights->data(), weights->size()});
-  TrainOptions options = as_options(keywords);
+  auto options = as_options(keywords);
   options.keep_best_on_stop = true;
-  const auto output = [&](const char* name) { return path_in(keywords.attr("get")(name)); };
-  const std::optional<std::string> log = output("log_steps");
-  const report::ReportPaths reports = {output("tensorboard"), output("report")};
-  cli::check_training_paths(false, path_in(source), std::nullopt, options, log, reports);
+  cli::check_training_paths(false, path_in(source), std::nullopt, options);
 
   Watcher watcher(watch, Watcher::OnInterrupt::wind_down);
-  report::TrainFiles files(log, reports, program_name(), data.name(), watcher);
+  report::TrainFiles files(options.log_steps, cli::report_paths(options), program_name(),
+                           data.name(), watcher);
   if (options.checkpoint || options.resume) files.keep_log_in_step();
   Shared model;
   const std::string report = without_gil([&] {

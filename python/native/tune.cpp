@@ -17,21 +17,17 @@ nb::tuple tune(nb::handle source, const std::optional<Weights>& weights, const n
                nb::handle watch) {
   table::Data data = as_data(source);
   if (weights) data.set_weights({weights->data(), weights->size()});
-  const auto given = [&](const char* name) { return keywords.attr("get")(name); };
-  TuneOptions options = {as_options(keywords),
-                         nb::cast<std::optional<std::size_t>>(given("trials")),
-                         nb::cast<std::optional<std::string>>(given("ray_address"))};
+  auto options = as_options(keywords);
   options.keep_best_on_stop = true;
   std::vector<std::string> driver;
   if (options.ray_address) {
-    for (const nb::bytes& word : nb::cast<std::vector<nb::bytes>>(given("ray_driver")))
+    for (const nb::bytes& word : nb::cast<std::vector<nb::bytes>>(keywords["ray_driver"]))
       driver.push_back(as_path(word));
   }
-  const std::optional<std::string> page = path_in(given("report"));
-  cli::check_paths(false, {{"the data", path_in(source)}}, {{"--report", page}});
+  cli::check_paths(false, {{"the data", path_in(source)}}, {{"--report", options.report}});
 
   Watcher watcher(watch, Watcher::OnInterrupt::wind_down);
-  report::TuneRecorder recorder(page, program_name(), data.name(), watcher);
+  report::TuneRecorder recorder(options.report, program_name(), data.name(), watcher);
   Shared model;
   const std::string report = without_gil([&] {
     tuning::Tuned tuned = tuning::tune(data, options, &recorder, driver);

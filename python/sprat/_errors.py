@@ -5,6 +5,10 @@ import sys
 import warnings
 from types import FrameType
 
+from sprat import _core
+
+OPTIONS = _core.option_table()
+
 
 class Error(ValueError):
     """Bad data, bad options, or a run that could not finish.
@@ -35,25 +39,18 @@ class SpratWarning(UserWarning):
         self.code = code
 
 
+_KEYWORDS = {row["flag"]: name for name, row in OPTIONS.items()}
+_CHOICES = "|".join(choice for row in OPTIONS.values() for choice in row["choices"])
 # Users' text is in double quotes, and is passed over.
 _FLAG = (
-    r'"[^"]*"|(?<!\S)--(?P<flag>[a-z]+(?:-[a-z]+)*)(?![\w/]|\.\w)'
-    r"(?: (?P<value>'.'|[\d.]*\d(?:e-?\d+)?|\w+-first|adam|sgd|[cg]pu|(?:cuda|opencl)(?::\d+)?"
-    r"|regression|classification|(?:K|FILE)\b))?"
+    r'"[^"]*"|(?<!\S)--(?P<no>no-)?(?P<flag>[a-z]+(?:-[a-z]+)*)(?![\w/]|\.\w)'
+    r"(?: (?P<value>'.'|[\d.]*\d(?:e-?\d+)?|[cg]pu|(?:cuda|opencl)(?::\d+)?"
+    rf"|(?:{_CHOICES}|K|FILE)\b))?|\b(?P<article>the|these|no) flags(?= )"
 )
-_SWITCHES = {
-    "plain": "plain=True",
-    "header": "header=True",
-    "no-header": "header=False",
-    "no-shuffle": "shuffle=False",
-    "importance": "importance=True",
-}
 _COMMANDS = {
     "`sprat inspect`": "sprat.read_csv(...).columns",
     "`sprat predict`": "predict()",
     "`sprat devices`": "sprat.devices()",
-    "give no flags": "give no options",
-    "the data and the flags": "the data and the options",
 }
 
 
@@ -63,10 +60,10 @@ def in_python(message: str) -> str:
     def respell(match: re.Match[str]) -> str:
         flag, value = match["flag"], match["value"]
         if flag is None:
-            return match[0]
-        if flag in _SWITCHES:
-            return match[0].replace(f"--{flag}", _SWITCHES[flag])
-        keyword = "ray_address" if flag == "ray" else flag.replace("-", "_")
+            return f"{match['article']} options" if match["article"] else match[0]
+        keyword = _KEYWORDS.get(f"--{flag}", flag.replace("-", "_"))
+        if keyword in OPTIONS and OPTIONS[keyword]["type"] == "switch":
+            return f"{keyword}={not match['no']}" + ("" if value is None else f" {value}")
         if value is None:
             return f"`{keyword}`"
         return f"{keyword}={value!r}" if value[0].islower() else f"{keyword}={value}"

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from sprat._errors import Error
-from sprat._options import suggestion
+from sprat._errors import OPTIONS, Error
+from sprat._options import refuse_unknown, suggestion
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from typing_extensions import Self
 
+_Init = TypeVar("_Init")
 _UNCHANGED = "$UNCHANGED$"  # As scikit-learn spells it.
 
 
@@ -23,6 +27,29 @@ def from_sklearn(name: str, substitute: type[Any]) -> type[Any]:
     """One of its exceptions or warnings. Code that could catch one has imported it."""
     found: type[Any] = getattr(sys.modules.get("sklearn.exceptions"), name, substitute)
     return found
+
+
+def with_options(group: type) -> Callable[[_Init], _Init]:
+    """Gives an `__init__` a parameter for each option of `group`, in place of `**options`."""
+
+    def decorate(init: Any) -> Any:
+        defaults = {name: OPTIONS[name]["default"] for name in group.__annotations__}
+        self, *own, _ = inspect.signature(init).parameters.values()
+        added = [
+            inspect.Parameter(name, self.KEYWORD_ONLY, default=defaults[name], annotation=kind)
+            for name, kind in group.__annotations__.items()
+        ]
+        signature = inspect.Signature([self, *added, *own], return_annotation=None)
+
+        @functools.wraps(init)
+        def checked(estimator: Any, /, **given: Any) -> None:
+            refuse_unknown(init.__qualname__, given, [each.name for each in (*added, *own)])
+            init(estimator, **(defaults | given))
+
+        vars(checked)["__signature__"] = signature
+        return checked
+
+    return decorate
 
 
 class Conventions:
@@ -38,8 +65,7 @@ class Conventions:
 
     def _store(self, parameters: dict[str, Any]) -> None:
         for name, value in parameters.items():
-            if name != "self":
-                setattr(self, name, value)
+            setattr(self, name, value)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in sorted(self._defaults())}

@@ -10,11 +10,19 @@ import numpy as np
 from sprat import _core
 from sprat._columns import add_codes, is_a
 from sprat._devices import show_engine_the_wheels
-from sprat._errors import Error
-from sprat._estimator_base import Conventions
+from sprat._errors import OPTIONS, Error
+from sprat._estimator_base import Conventions, with_options
 from sprat._frames import as_frame
 from sprat._model import Model
-from sprat._options import as_list, encodable, for_engine, spelled, suggestion
+from sprat._options import (
+    ClassifierOptions,
+    RegressorOptions,
+    as_list,
+    encodable,
+    for_engine,
+    spelled,
+    suggestion,
+)
 from sprat._table import Table
 from sprat._targets import as_labels, as_quantities, find_classes
 from sprat._training import as_weights, fit, interruptible
@@ -24,21 +32,12 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from numpy.typing import NDArray
-    from typing_extensions import Self
+    from typing_extensions import Self, Unpack
 
-    from sprat._options import (
-        Activation,
-        ClassWeights,
-        Columns,
-        DateOrder,
-        Missing,
-        Optimizer,
-        Path,
-        Schedule,
-    )
-
-_COLUMN_LISTS = ("ignore", "keep", "numeric", "categorical", "dates")
-_SINGLE_COLUMNS = ("group_column", "time_column")
+_COLUMN_LISTS = [name for name, row in OPTIONS.items() if row["type"] == "columns"]
+_SINGLE_COLUMNS = [
+    name for name in RegressorOptions.__annotations__ if OPTIONS[name]["type"] == "column"
+]
 
 
 def _seed(random_state: Any) -> Any:
@@ -215,54 +214,16 @@ class Classifier(_Estimator):
     _estimator_type = "classifier"
     classes_: NDArray[Any]
 
+    @with_options(ClassifierOptions)
     def __init__(
         self,
         *,
-        plain: bool = False,
-        hidden: int | Iterable[int] | None = None,
-        activation: Activation | None = None,
-        optimizer: Optimizer | None = None,
-        lr: float | None = None,
-        schedule: Schedule | None = None,
-        momentum: float | None = None,
-        weight_decay: float | None = None,
-        dropout: float | None = None,
-        batch_size: int | None = None,
-        epochs: int | None = None,
-        members: int | None = None,
-        knots: int | None = None,
-        waves: int | None = None,
-        smoothness: float | None = None,
-        selection: float | None = None,
-        init: Path | None = None,
-        shuffle: bool = True,
-        time_limit: float | str | None = None,
-        cv: int | None = None,
-        group_column: str | int | None = None,
-        time_column: str | int | None = None,
-        class_weights: ClassWeights | None = None,
-        positive: Any = None,
-        ignore: Columns | None = None,
-        keep: Columns | None = None,
-        numeric: Columns | None = None,
-        categorical: Columns | None = None,
-        dates: Columns | None = None,
-        missing: Missing | None = None,
-        decimal: str | None = None,
-        date_order: DateOrder | None = None,
-        device: str = "auto",
-        memory: int | str | None = None,
         random_state: int | np.random.RandomState | np.random.Generator | None = 0,
         n_jobs: int | None = None,
         verbose: bool | None = None,
-        log_steps: Path | None = None,
-        tensorboard: Path | None = None,
-        report: Path | None = None,
-        checkpoint: Path | None = None,
-        checkpoint_every: float | str | None = None,
-        resume: Path | None = None,
+        **options: Unpack[ClassifierOptions],
     ) -> None:
-        self._store(locals())
+        self._store(dict(options, random_state=random_state, n_jobs=n_jobs, verbose=verbose))
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         with interruptible():
@@ -318,52 +279,16 @@ class Regressor(_Estimator):
 
     _estimator_type = "regressor"
 
+    @with_options(RegressorOptions)
     def __init__(
         self,
         *,
-        plain: bool = False,
-        hidden: int | Iterable[int] | None = None,
-        activation: Activation | None = None,
-        optimizer: Optimizer | None = None,
-        lr: float | None = None,
-        schedule: Schedule | None = None,
-        momentum: float | None = None,
-        weight_decay: float | None = None,
-        dropout: float | None = None,
-        batch_size: int | None = None,
-        epochs: int | None = None,
-        members: int | None = None,
-        knots: int | None = None,
-        waves: int | None = None,
-        smoothness: float | None = None,
-        selection: float | None = None,
-        init: Path | None = None,
-        shuffle: bool = True,
-        time_limit: float | str | None = None,
-        cv: int | None = None,
-        group_column: str | int | None = None,
-        time_column: str | int | None = None,
-        ignore: Columns | None = None,
-        keep: Columns | None = None,
-        numeric: Columns | None = None,
-        categorical: Columns | None = None,
-        dates: Columns | None = None,
-        missing: Missing | None = None,
-        decimal: str | None = None,
-        date_order: DateOrder | None = None,
-        device: str = "auto",
-        memory: int | str | None = None,
         random_state: int | np.random.RandomState | np.random.Generator | None = 0,
         n_jobs: int | None = None,
         verbose: bool | None = None,
-        log_steps: Path | None = None,
-        tensorboard: Path | None = None,
-        report: Path | None = None,
-        checkpoint: Path | None = None,
-        checkpoint_every: float | str | None = None,
-        resume: Path | None = None,
+        **options: Unpack[RegressorOptions],
     ) -> None:
-        self._store(locals())
+        self._store(dict(options, random_state=random_state, n_jobs=n_jobs, verbose=verbose))
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         with interruptible():

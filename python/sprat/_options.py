@@ -7,99 +7,30 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from numbers import Real
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from sprat._errors import Error
+from sprat._errors import OPTIONS, Error
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Columns: TypeAlias = str | int | Iterable[str | int]
 Task: TypeAlias = Literal["classification", "regression"]
-Activation: TypeAlias = Literal["sigmoid", "tanh", "relu", "silu", "gelu", "selu", "identity"]
-Optimizer: TypeAlias = Literal["sgd", "adam", "adamw"]
-Schedule: TypeAlias = Literal["constant", "cosine"]
-DateOrder: TypeAlias = Literal["day-first", "month-first", "year-first"]
 ClassWeights: TypeAlias = Literal["balanced"] | Mapping[Any, float]
 Missing: TypeAlias = str | float | Iterable[str | float]
 
-
-class ReadOptions(TypedDict, total=False):
-    header: bool | None
-    delimiter: str | None
-    decimal: str | None
-    encoding: str | None
-    skip_lines: int | None
-    comment: str | None
-    date_order: DateOrder | None
-    missing: Missing | None
-    numeric: Columns | None
-    categorical: Columns | None
-    dates: Columns | None
-    threads: int | None
-
-
-class Options(ReadOptions, total=False):
-    memory: int | str | None
-    device: str | None
-
-
-class EvaluateOptions(Options, total=False):
-    importance: bool
-    repeats: int | None
-    sample: int | None
-    seed: int | None
-    report: Path | None
-
-
-class LearningOptions(Options, total=False):
-    """Those of both `train` and `tune`."""
-
-    task: Task | None
-    ignore: Columns | None
-    keep: Columns | None
-    positive: Any
-    weight_column: str | int | None
-    class_weights: ClassWeights | None
-    group_column: str | int | None
-    time_column: str | int | None
-    hidden: int | Iterable[int] | None
-    activation: Activation | None
-    optimizer: Optimizer | None
-    lr: float | None
-    momentum: float | None
-    weight_decay: float | None
-    dropout: float | None
-    schedule: Schedule | None
-    batch_size: int | None
-    epochs: int | None
-    members: int | None
-    knots: int | None
-    waves: int | None
-    smoothness: float | None
-    selection: float | None
-    shuffle: bool
-    seed: int | None
-    time_limit: float | str | None
-    report: Path | None
-
-
-class TrainOptions(LearningOptions, total=False):
-    plain: bool
-    init: Path | None
-    cv: int | None
-    checkpoint: Path | None
-    checkpoint_every: float | str | None
-    resume: Path | None
-    log_steps: Path | None
-    tensorboard: Path | None
-
-
-class TuneOptions(LearningOptions, total=False):
-    trials: int | None
-    ray_address: str | None
+# ReadOptions, Options, EvaluateOptions, TrainOptions, TuneOptions, ClassifierOptions and
+# RegressorOptions. The annotations of each are the keywords that it takes.
+if TYPE_CHECKING:
+    from sprat._keywords import *  # noqa: F403  # The build writes this stub.
+else:
+    for _name, _row in OPTIONS.items():
+        for _group in _row["groups"]:
+            if _group not in globals():
+                globals()[_group] = type(_group, (), {"__annotations__": {}})
+            globals()[_group].__annotations__[_name] = _row["annotation"]
 
 
 class _MismatchError(Exception):
@@ -160,9 +91,9 @@ def _each(convert: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:
     return lambda value: [convert(item) for item in as_list(value)]
 
 
-def _widths(value: Any) -> list[int]:
+def _widths(value: Any) -> str:
     try:
-        return _each(_whole)(value)
+        return ",".join(map(str, _each(_whole)(value)))
     except _MismatchError:
         raise _MismatchError("widths such as (64, 64)") from None
 
@@ -214,44 +145,35 @@ def as_file(file: Any) -> bytes | tuple[str, bytes]:
     return name, contents.encode() if isinstance(contents, str) else bytes(contents)
 
 
+# By the names of the types in src/options/table.cpp.
 _CONVERTERS: dict[str, Callable[[Any], Any]] = {
-    name: convert
-    for convert, names in [
-        (_switch, "header plain shuffle importance"),
-        (_whole, "skip_lines threads batch_size epochs members seed knots waves"),
-        (_whole, "cv trials repeats sample"),
-        (_real, "lr momentum weight_decay dropout smoothness selection"),
-        (_text, "delimiter decimal encoding comment date_order device"),
-        (_text, "task activation optimizer schedule ray_address"),
-        (_amount, "memory time_limit checkpoint_every"),
-        (spelled, "positive"),
-        (_column, "target weight_column group_column time_column"),
-        (_each(spelled), "missing numeric categorical dates ignore keep"),
-        (_widths, "hidden"),
-        (_class_weights, "class_weights"),
-        (_path(existing_path), "init"),
-        (_path(encode_path), "log_steps tensorboard report checkpoint resume"),
-    ]
-    for name in names.split()
+    "switch": _switch,
+    "whole": _whole,
+    "number": _real,
+    "amount": _amount,
+    "text": _text,
+    "label": spelled,
+    "column": _column,
+    "columns": _each(spelled),
+    "cells": _each(spelled),
+    "widths": _widths,
+    "weights": _class_weights,
+    "path": _path(encode_path),
+    "existing_path": _path(existing_path),
 }
 
 
 def for_engine(
-    function: str, keywords: Mapping[str, Any], known: Iterable[str] | None = None
+    function: str, keywords: Mapping[str, Any], known: Collection[str] | None = None
 ) -> dict[str, Any]:
     """Leaves out what is None. Keywords that are not among `known` are refused."""
-    allowed = set(_CONVERTERS if known is None else known)
+    refuse_unknown(function, keywords, OPTIONS if known is None else known)
     converted = {}
     for name, value in keywords.items():
-        if name not in allowed:
-            raise TypeError(
-                f"{function}() got an unexpected keyword argument {name!r}."
-                + suggestion(name, allowed)
-            )
         if value is None:
             continue
         try:
-            converted[name] = _CONVERTERS[name](value)
+            converted[name] = _CONVERTERS[OPTIONS[name]["type"]](value)
         except _MismatchError as mismatch:
             expected, kind = (*mismatch.args, TypeError)[:2]
             shown = repr(value)
@@ -259,6 +181,15 @@ def for_engine(
                 shown = f"a {type(value).__name__}"
             raise kind(f"`{name}` takes {expected}, not {shown}.") from None
     return converted
+
+
+def refuse_unknown(function: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise TypeError(
+                f"{function}() got an unexpected keyword argument {name!r}."
+                + suggestion(name, known)
+            )
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

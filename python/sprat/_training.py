@@ -99,7 +99,7 @@ def _checked(function: str, target: Any, options: Mapping[str, Any], known: type
             f"`target` names a column, so it cannot be a {type(target).__name__}. "
             "For X and y, use sprat.Classifier or sprat.Regressor."
         )
-    return for_engine(function, {**options, "target": target}, ["target", *known.__annotations__])
+    return for_engine(function, {**options, "target": target}, known.__annotations__)
 
 
 def as_weights(sample_weight: Any) -> NDArray[np.float64] | None:

@@ -5,12 +5,10 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "options/validate.h"
 #include "train/fit.h"
 #include "train/recipe.h"
 #include "tune/remote/ray_runner.h"
-#include "tune/search/halving.h"
 #include "tune/search/search.h"
 
 namespace sprat::tuning {
@@ -21,23 +19,6 @@ constexpr double usual_time_limit = 60;
 constexpr std::size_t knot_factor = 2;
 /// Splits and kept outputs take as much memory for each row as this many members do.
 constexpr std::size_t members_for_memory = 24;
-
-void check_options(const TuneOptions& options) {
-  const auto refuse = [](bool given, std::string_view flag, const std::string& hint) {
-    if (given) fail_usage(fmt::format("{} is for `sprat train`, not for a search.", flag), hint);
-  };
-  refuse(options.plain, "--plain", "A search varies the default recipe.");
-  refuse(options.init.has_value(), "--init", "A search varies the default recipe.");
-  refuse(options.cv.has_value(), "--cv", "A search sets rows aside for its score.");
-  refuse(options.checkpoint || options.checkpoint_every, "--checkpoint",
-         "Ctrl-C keeps the best so far.");
-  refuse(options.resume.has_value(), "--resume", "A search cannot be resumed.");
-  options::validate(options);
-  if (options.trials && (*options.trials < 1 || *options.trials > most_trials)) {
-    fail_usage(fmt::format("--trials must be from 1 to {}, not {}.", grouped(most_trials),
-                           grouped(*options.trials)));
-  }
-}
 
 /// A little is kept back for choosing the ensemble and saving it.
 std::optional<double> deadline_for(const TuneOptions& options) {
@@ -50,7 +31,7 @@ std::optional<double> deadline_for(const TuneOptions& options) {
 
 Tuned tune(const table::Data& source, const TuneOptions& options, Runner& runner,
            Context& context) {
-  check_options(options);
+  options::validate(options);
   training::PrepareOptions preparing = training::prepare_options(options);
   preparing.members = members_for_memory;
   preparing.knot_factor = knot_factor;

@@ -14,7 +14,7 @@ import pytest
 import sprat as package
 from sprat._devices import Device
 from sprat._errors import in_python
-from sprat._options import _CONVERTERS, TrainOptions, TuneOptions
+from sprat._options import TrainOptions, TuneOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*learned next to nothing", "ignore:left out")
 
@@ -56,9 +56,8 @@ def test_each_flag_has_a_keyword(sprat):
         return {"ray_address" if flag == "ray" else flag.replace("-", "_") for flag in own}
 
     keywords = keywords_of("train")
-    assert keywords == {"target", *TrainOptions.__annotations__}
-    assert keywords_of("tune") == {"target", *TuneOptions.__annotations__}
-    assert keywords | keywords_of("tune") <= set(_CONVERTERS)
+    assert keywords == set(TrainOptions.__annotations__)
+    assert keywords_of("tune") == set(TuneOptions.__annotations__)
     given_otherwise = {"target", "task", "weight_column", "seed", "threads"}
     for_files = {"header", "delimiter", "encoding", "skip_lines", "comment"}
     parameters = inspect.signature(package.Classifier).parameters

@@ -3,25 +3,11 @@
 
 #include <cstddef>
 #include <string>
-#include <string_view>
-#include <variant>
-#include <vector>
 
 #include "base/text.h"
 #include "sprat/tune.h"
 
 namespace sprat::report {
-
-/// One of a recipe's fields, as an option of `train`.
-struct Setting {
-  std::string_view name;  ///< With underscores.
-  std::variant<std::size_t, double, std::string_view, std::vector<std::size_t>> value;
-
-  /// As its flag takes it. A number is exact.
-  std::string text() const;
-};
-
-std::vector<Setting> settings_of(const Recipe& recipe);
 
 /// "--hidden 64,64 --activation silu ..."
 std::string flags_of(const Recipe& recipe);

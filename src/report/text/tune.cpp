@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "options/spelling.h"
 #include "report/json/object.h"
 #include "report/text/leaderboard.h"
 #include "sprat/names.h"
@@ -13,11 +14,16 @@ namespace {
 constexpr std::size_t shown_trials = 10;
 
 Json options_of(const Recipe& recipe) {
-  Json options;
-  for (const Setting& setting : settings_of(recipe))
-    std::visit([&](const auto& value) { options[std::string(setting.name)] = value; },
-               setting.value);
-  return options;
+  Json object;
+  for (const auto& [option, setting] : options::settings_of(recipe)) {
+    Json& entry = object[std::string(option->name)];
+    std::visit(
+        [&]<typename T>(const T& value) {
+          if constexpr (!std::is_same_v<T, std::monostate>) entry = value;
+        },
+        setting);
+  }
+  return object;
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "store/checkpoint.h"
+#include "options/spelling.h"
 
 namespace sprat::training {
 namespace {
@@ -96,8 +96,7 @@ bool fits(const store::SavedPlan& saved, const store::SavedPlan& now) {
 Clauses differences(const store::Checkpoint& saved, const store::Checkpoint& now) {
   // Flags that are spelled differently but come to the same are no obstacle.
   const bool same = store::same_plan(saved.plan, now.plan);
-  if (same && saved.table == now.table &&
-      entry_of(saved.flags, "--init") == entry_of(now.flags, "--init"))
+  if (same && saved.table == now.table && options::same_fixed_values(saved.flags, now.flags))
     return {};
 
   Clauses clauses = compare(saved.flags, now.flags);

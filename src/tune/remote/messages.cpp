@@ -5,6 +5,7 @@
 #include <concepts>
 #include <limits>
 
+#include "options/spelling.h"
 #include "store/model_file.h"
 #include "tune/remote/archive.h"
 
@@ -13,14 +14,18 @@ namespace sprat::tuning {
 template <typename Value, typename Plain>
 concept MaybeConst = std::same_as<std::remove_const_t<Value>, Plain>;
 
-// These bind every field by position, so one that is added to a struct cannot be forgotten here.
-
-static void visit_fields(auto& archive, MaybeConst<Recipe> auto& recipe) {
-  auto& [hidden, activation, optimizer, schedule, lr, momentum, weight_decay, dropout, batch_size,
-         epochs, knots, waves, smoothness, selection, shuffle] = recipe;
-  archive(hidden, activation, optimizer, schedule, lr, momentum, weight_decay, dropout, batch_size,
-          epochs, knots, waves, smoothness, selection, shuffle);
+/// A recipe travels as the flags that would train it.
+static void visit_fields(ArchiveWriter& archive, const Recipe& recipe) {
+  archive(options::flags_of(recipe));
 }
+
+static void visit_fields(ArchiveReader& archive, Recipe& recipe) {
+  std::vector<std::string> flags;
+  archive(flags);
+  recipe = options::recipe_of(flags);
+}
+
+// These bind every field by position, so one that is added to a struct cannot be forgotten here.
 
 static void visit_fields(auto& archive, MaybeConst<MemberRows> auto& split) {
   auto& [rows, held_out] = split;

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "base/arithmetic.h"
+#include "options/option.h"
 
 namespace sprat::tuning {
 namespace {
@@ -192,7 +193,7 @@ class Halving {
   }
 
   void run_first_round() {
-    const std::size_t trials = allowance_.trials.value_or(most_trials);
+    const std::size_t trials = allowance_.trials.value_or(options::most_trials);
     for (bool first = true; first || study_.size() < trials; first = false) {
       const double most_seconds =
           allowance_.deadline ? seconds_left() - later_reserve() - refit_reserve() : endless;

@@ -16,8 +16,6 @@ struct Allowance {
   double most_weights = 0;  ///< Of one member.
 };
 
-inline constexpr std::size_t most_trials = 100000;
-
 /// Runs all rounds, and leaves time for the refit. The study has its first trial, and no other.
 void halve(Study& study, const Space& space, const ValidationPlan& validation,
            const Allowance& allowance, Random& random, Dispatcher& dispatcher, Context& context);

@@ -9,7 +9,10 @@
 #include <string_view>
 #include <vector>
 
-namespace sprat::cli {
+namespace sprat::options {
+
+using Widths = std::vector<std::size_t>;
+using Weights = std::map<std::string, double>;
 
 struct Value {
   std::string flag;
@@ -25,16 +28,17 @@ struct Value {
   double interval() const;
   /// One ASCII character, or its name: "tab".
   char character() const;
+  char decimal_mark() const;
   /// Items between commas. One that contains a comma goes in double quotes.
   std::vector<std::string> list() const;
   /// "64,64", or "none".
-  std::vector<std::size_t> widths() const;
+  Widths widths() const;
   /// "yes=3,no=1"
-  std::map<std::string, double> weights() const;
+  Weights weights() const;
   /// The index of the text among `names`.
   std::size_t choice(std::span<const std::string_view> names) const;
 
   [[noreturn]] void reject(std::string_view expected) const;
 };
 
-}  // namespace sprat::cli
+}  // namespace sprat::options

@@ -1,4 +1,4 @@
-#include "values.h"
+#include "options/values.h"
 
 #include <fmt/format.h>
 
@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "table/values.h"
 
-namespace sprat::cli {
+namespace sprat::options {
 namespace {
 
 /// A number with one of `units` after it, in any case, times that unit's size.
@@ -77,6 +77,12 @@ char Value::character() const {
   return text[0];
 }
 
+char Value::decimal_mark() const {
+  const char mark = character();
+  if (mark != '.' && mark != ',') reject("a point or a comma");
+  return mark;
+}
+
 std::vector<std::string> Value::list() const {
   std::vector<std::string> items(1);
   bool quoted = false;
@@ -97,8 +103,8 @@ std::vector<std::string> Value::list() const {
   return items;
 }
 
-std::vector<std::size_t> Value::widths() const {
-  std::vector<std::size_t> result;
+Widths Value::widths() const {
+  Widths result;
   if (text == "none" || text.empty()) return result;
   const std::vector<std::string> items = list();
   if (items.size() != static_cast<std::size_t>(std::ranges::count(text, ',')) + 1)
@@ -107,8 +113,8 @@ std::vector<std::size_t> Value::widths() const {
   return result;
 }
 
-std::map<std::string, double> Value::weights() const {
-  std::map<std::string, double> result;
+Weights Value::weights() const {
+  Weights result;
   for (const std::string& item : list()) {
     const std::size_t equals = item.rfind('=');  // A label may contain one too: <=50K.
     if (equals == std::string::npos) reject("\"balanced\" or a list such as yes=3,no=1");
@@ -124,4 +130,4 @@ std::size_t Value::choice(std::span<const std::string_view> names) const {
   return static_cast<std::size_t>(found - names.begin());
 }
 
-}  // namespace sprat::cli
+}  // namespace sprat::options

@@ -1,0 +1,299 @@
+// The table of options: a row for each.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "options/option.h"
+#include "system/files.h"
+
+namespace sprat::options {
+namespace {
+
+template <auto parse>
+Setting parsed(const Value& value) {
+  return as_setting(std::invoke(parse, value));
+}
+
+Setting parse_class_weights(const Value& value) {
+  return value.text == "balanced" ? Setting(value.text) : value.weights();
+}
+
+constexpr auto verbatim = parsed<&Value::text>;
+constexpr Type boolean = {"switch", "", "bool", nullptr};
+constexpr Type whole = {"whole", "N", "int", parsed<&Value::whole>};
+constexpr Type number = {"number", "X", "float", parsed<&Value::number>};
+constexpr Type bytes = {"amount", "SIZE", "int | str", parsed<&Value::bytes>};
+constexpr Type seconds = {"amount", "TIME", "float | str", parsed<&Value::seconds>};
+constexpr Type interval = {"amount", "TIME", "float | str", parsed<&Value::interval>};
+constexpr Type text = {"text", "NAME", "str", verbatim};  ///< Or an enumerator.
+constexpr Type character = {"text", "CHAR", "str", parsed<&Value::character>};
+constexpr Type decimal_mark = {"text", "CHAR", "str", parsed<&Value::decimal_mark>};
+constexpr Type label = {"label", "LABEL", "Any", verbatim};
+constexpr Type column = {"column", "COLUMN", "str | int", verbatim};
+constexpr Type columns = {"columns", "A,B", "Columns", parsed<&Value::list>};
+constexpr Type cells = {"cells", "A,B", "Missing", parsed<&Value::list>};
+constexpr Type widths = {"widths", "W,W", "int | Iterable[int]", parsed<&Value::widths>};
+constexpr Type weights = {"weights", "LIST", "ClassWeights", parse_class_weights};
+constexpr Type path = {"path", "FILE", "Path", verbatim};
+constexpr Type existing_path = {"existing_path", "FILE", "Path", verbatim};
+
+constexpr Range not_negative;
+constexpr Range above_zero = {.open_below = true};
+constexpr Range fraction = {.most = 1, .open_above = true};
+
+constexpr Commands estimators = classifier | regressor;
+constexpr Commands learners = train | tune | estimators;
+constexpr Commands readers = train | tune | predict | evaluate | inspect | read_csv;
+
+void check_hidden(const Arguments& given) {
+  if (given.hidden->size() > 1000) fail_usage("--hidden may list at most 1,000 layers.");
+  if (!given.plain && given.hidden->empty())
+    fail_usage("the default recipe needs a hidden layer.", "For a linear model, add --plain.");
+}
+
+void check_momentum(const Arguments& given) {
+  if (given.optimizer != Optimizer::sgd)
+    fail_usage("--momentum is for SGD.", "Add --optimizer sgd.");
+}
+
+void check_embedding(const Arguments& given) {
+  if (!given.plain) return;
+  fail_usage("--knots, --waves, --smoothness and --selection shape the default recipe's inputs.",
+             "Leave them out, or leave out --plain.");
+}
+
+void check_init(const Arguments& given) {
+  if (!given.plain) fail_usage("--init gives the weights of a textbook network.", "Add --plain.");
+  if (given.cv && system::is_stream(*given.init))
+    fail_usage("with --cv, --init must name a file, since each fold reads it again.");
+}
+
+void check_split(const Arguments& given) {
+  if (!given.plain || given.cv) return;
+  fail_usage(fmt::format("--plain holds no rows out, so {} does not apply.",
+                         given.group_column ? "--group-column" : "--time-column"),
+             "Add --cv K.");
+}
+
+void check_checkpoints(const Arguments& given) {
+  if (given.checkpoint_every && !given.checkpoint)
+    fail_usage("--checkpoint-every needs a file to write to.", "Add --checkpoint FILE.");
+  if (given.checkpoint && system::is_stream(*given.checkpoint))
+    fail_usage("--checkpoint must name a file, since each save replaces the last.");
+  if (given.resume && (given.resume->empty() || system::is_stream(*given.resume)))
+    fail_usage("--resume must name a file.");
+}
+
+void check_class_weights(const Arguments& given) {
+  if (given.balance_classes && !given.class_weights.empty())
+    fail_usage("--class-weights is either \"balanced\" or a list, not both.");
+}
+
+/// One option, in two fields.
+Field<Arguments> class_weights() {
+  return {[](const Arguments& from) -> Setting {
+            if (from.balance_classes && from.class_weights.empty()) return std::string("balanced");
+            return from.class_weights;
+          },
+          [](Arguments& to, const Setting& setting) {
+            to.balance_classes = std::holds_alternative<std::string>(setting);
+            if (!to.balance_classes) assign(to.class_weights, setting);
+          }};
+}
+
+struct Table {
+  std::string_view heading;
+  std::vector<Option> rows;
+
+  /// `more` may have a Range, a Check, an OnResume and a member of Recipe, in any order.
+  Option& add(std::string_view name, Type type, Field<Arguments> field, Commands commands,
+              Help help, auto... more) {
+    Option& row = rows.emplace_back(Option{name, type, std::move(field), commands, help, heading});
+    row.flag = "--" + std::string(name);
+    std::ranges::replace(row.flag, '_', '-');
+    (apply(row, more), ...);
+    return row;
+  }
+
+  static void apply(Option& row, Range range) { row.range = range; }
+  static void apply(Option& row, Option::Check check) { row.check = check; }
+  static void apply(Option& row, OnResume rule) { row.on_resume = rule; }
+  static void apply(Option& row, Field<Recipe> field) { row.recipe = std::move(field); }
+};
+
+std::vector<Option> make_table() {
+  using enum OnResume;
+  using A = Arguments;
+  Table t;
+
+  t.heading = "The search";
+  t.add("trials", whole, &A::trials, tune,
+        {"Try this many settings", "as many as --time-limit allows"}, Range{1, most_trials});
+  Option& ray = t.add("ray_address", text, &A::ray_address, tune,
+                      {"Train on the Ray cluster there: HOST:PORT, ray://... or auto", "none"});
+  ray.flag = "--ray";
+  ray.type.placeholder = "ADDRESS";
+
+  t.heading = "What to learn (a column is a name, or a position from 1)";
+  t.add("target", column, &A::target, train | tune, {"The column to predict", "the last"},
+        same_effect);
+  t.add("task", text, &A::task, train | tune, {"", "from the target's values"}, same_effect);
+  t.add("ignore", columns, &A::ignore, learners, {"Columns to leave out", "none"}, same_effect);
+  t.add("keep", columns, &A::keep, learners,
+        {"Columns to use even if they look like identifiers or free text", "none"}, same_effect);
+  t.add("positive", label, &A::positive, train | tune | classifier,
+        {"Of two labels, the positive one", "the later"}, same_effect);
+  t.add("weight_column", column, &A::weight_column, train | tune,
+        {"Each row's weight in the loss", "none"}, same_effect);
+  t.add("class_weights", weights, class_weights(), train | tune | classifier,
+        {"balanced, or weights as in yes=3,no=1", "1 each"}, not_negative, check_class_weights,
+        same_effect);
+
+  t.heading = "How to learn it";
+  constexpr std::string_view varies_recipe = "A search varies the default recipe.";
+  t.add("members", whole, &A::members, learners | bench,
+        {"Networks whose predictions are averaged", "8", "1"}, Range{1, 65536}, same_effect)
+      .helps = {{tune, {"The most networks in the model", "64"}},
+                {bench, {"For train: networks that are trained side by side", "1"}}};
+  t.add("plain", boolean, &A::plain, train | estimators,
+        {"The textbook network on unscaled numbers, as PyTorch trains it"}, same_effect)
+      .not_for_tune = varies_recipe;
+  t.add("init", existing_path, &A::init, train | estimators,
+        {"With --plain, start from an nn.Sequential's safetensors file", "random weights"},
+        check_init, same_value)
+      .not_for_tune = varies_recipe;
+  t.add("hidden", widths, &A::hidden, learners,
+        {"Hidden layers' widths, or none", "64,64 to 256,256, by the table's size", "64,64"},
+        Range{1, 1 << 24}, check_hidden, same_effect, &Recipe::hidden);
+  t.add("activation", text, &A::activation, learners, {"", "silu", "relu"}, same_effect,
+        &Recipe::activation);
+  t.add("optimizer", text, &A::optimizer, learners, {"", "adamw", "adam"}, same_effect,
+        &Recipe::optimizer);
+  t.add("schedule", text, &A::schedule, learners, {"", "cosine", "constant"}, same_effect,
+        &Recipe::schedule);
+  t.add("lr", number, &A::lr, learners, {"Learning rate", "0.07/sqrt(the last width)", "0.001"},
+        above_zero, same_effect, &Recipe::lr);
+  t.add("weight_decay", number, &A::weight_decay, learners,
+        {"Pull of the weights towards 0", "by the rows for adamw, else 0", "0.01 for adamw"},
+        not_negative, same_effect, &Recipe::weight_decay);
+  t.add("dropout", number, &A::dropout, learners,
+        {"Share of hidden units dropped at each step", "0.15, or 0.05 for regression", "0"},
+        fraction, same_effect, &Recipe::dropout);
+  t.add("batch_size", whole, &A::batch_size, learners | bench,
+        {"Rows in a step", "about 2*sqrt(rows), from 32 to 512", "32"}, Range{1, 0x1p40},
+        same_effect, &Recipe::batch_size)
+      .helps = {{bench, {"For train: rows in a step", "256"}}};
+  t.add("epochs", whole, &A::epochs, learners,
+        {"Passes over the rows", "58 at 1,000 rows, 10 at 100,000", "100"}, Range{1, 1e9},
+        same_effect, &Recipe::epochs);
+  t.add("knots", whole, &A::knots, learners,
+        {"Pieces of each number's curve", "sqrt(rows)/2, from 8 to 64"}, Range{1, 1024},
+        check_embedding, same_effect, &Recipe::knots)
+      .helps = {{tune, {"Pieces of each number's curve", "twice train's"}}};
+  t.add("waves", whole, &A::waves, learners,
+        {"Cosines in each number's curve; 0 makes it a line", "sqrt(rows)/5, up to 32"},
+        Range{0, 1024}, check_embedding, same_effect, &Recipe::waves);
+  t.add("smoothness", number, &A::smoothness, learners, {"Wave k has the strength 1/k^X", "0.9"},
+        not_negative, check_embedding, same_effect, &Recipe::smoothness);
+  t.add("selection", number, &A::selection, learners,
+        {"How hard whole inputs are pushed to fade out", "0, or up to 4 for a wide table"},
+        not_negative, check_embedding, same_effect, &Recipe::selection);
+  t.add("momentum", number, &A::momentum, learners, {"For sgd", "0"}, fraction, check_momentum,
+        same_effect, &Recipe::momentum)
+      .in_recipe = [](const Recipe& recipe) { return recipe.optimizer == Optimizer::sgd; };
+  t.add("shuffle", boolean, &A::shuffle, learners, {}, same_effect, &Recipe::shuffle).negation =
+      "Keep the file's order of rows";
+
+  t.heading = "How to judge it";
+  t.add("group_column", column, &A::group_column, learners,
+        {"Validate on whole groups, such as patients", "none"}, check_split, same_effect);
+  t.add("time_column", column, &A::time_column, learners,
+        {"Validate on later rows than those that train", "none"}, check_split, same_effect);
+  Option& cv = t.add("cv", whole, &A::cv, train | estimators,
+                     {"Also cross-validate: score K folds, each with a model of its own", "none"},
+                     Range{2, 1000});
+  cv.type.placeholder = "K";
+  cv.not_for_tune = "A search sets rows aside for its score.";
+
+  t.heading = "Checkpoints (to survive a kill, give one file to both --checkpoint and --resume)";
+  t.add("checkpoint", path, &A::checkpoint, train | estimators,
+        {"Keep saving the run's state here", "none"}, check_checkpoints)
+      .not_for_tune = "Ctrl-C keeps the best so far.";
+  t.add("checkpoint_every", interval, &A::checkpoint_every, train | estimators,
+        {"Between saves; 0 is every step", "1s, or longer if that costs over 2%"}, not_negative,
+        check_checkpoints);
+  t.add("resume", path, &A::resume, train | estimators,
+        {"Go on from a checkpoint, given the same data and flags", "none"}, check_checkpoints)
+      .not_for_tune = "A search cannot be resumed.";
+
+  t.heading = "Beyond the scores";
+  t.add("importance", boolean, &AssessOptions::importance, evaluate,
+        {"Measure what is lost when each column is shuffled"});
+  t.add("repeats", whole, &AssessOptions::repeats, evaluate, {"Shuffles of each column", "5"});
+  t.add("sample", whole, &AssessOptions::sample, evaluate,
+        {"Shuffle among at most this many rows", "10000"});
+
+  t.heading = "Reports";
+  t.add("log_steps", path, &A::log_steps, train | estimators,
+        {"Write \"epoch step loss\" for each step; - is standard output", "none"});
+  t.add("tensorboard", path, &A::tensorboard, train | estimators | bench,
+        {"Write events for TensorBoard there, as the work goes on", "none"})
+      .type.placeholder = "DIR";
+  Option& page = t.add("report", path, &A::report, learners | evaluate | bench,
+                       {"Write one offline page with plots", "none"});
+  page.type.placeholder = "FILE.html";
+  page.helps = {{tune, {"Write one offline page with the leaderboard and plots", "none"}},
+                {evaluate, {"Write one offline page with plots of the errors", "none"}}};
+
+  t.heading = "Reading";
+  using R = ReadOptions;
+  t.add("header", boolean, &R::header, readers, {"The first row names the columns", "detected"})
+      .negation = "The first row is data";
+  t.add("delimiter", character, &R::delimiter, readers,
+        {"Between cells: a character, tab, or space for runs of spaces", "detected"});
+  t.add("decimal", decimal_mark, &R::decimal, readers | estimators,
+        {"The decimal mark: . or ,", "detected"});
+  t.add("encoding", text, &R::encoding, readers,
+        {"utf-8, utf-16, gb18030, windows-1252, or any that the system knows", "detected"})
+      .suggestions = "utf-8 utf-16 gb18030 windows-1252";
+  t.add("skip_lines", whole, &R::skip_lines, readers, {"Lines above the table", "detected"});
+  t.add("comment", character, &R::comment, readers,
+        {"Skip lines that start with this", "detected"});
+  t.add("date_order", text, &R::date_order, readers | estimators, {"", "detected"});
+  t.add("missing", cells, &R::missing, readers | estimators,
+        {"Spellings of a missing value", "NA, null, ? and so on"});
+  t.add("numeric", columns, &R::numeric, readers | estimators,
+        {"Columns to read as numbers", "detected"});
+  t.add("categorical", columns, &R::categorical, readers | estimators,
+        {"Columns to read as categories", "detected"});
+  t.add("dates", columns, &R::dates, readers | estimators,
+        {"Columns to read as dates or times", "detected"});
+
+  t.heading = running_heading;
+  t.add("threads", whole, &A::threads, readers | bench,
+        {"Use at most this many", "the cores available"});
+  t.add("memory", bytes, &A::memory, learners | predict | evaluate | inspect | bench,
+        {"Use at most this much, as in 512M, and stream the rest", "half of what is free"})
+      .helps = {{bench, {"Stop at the sizes that need more, as in 512M", "what is free"}}};
+  Option& device = t.add("device", text, &A::device, learners | predict | evaluate | bench,
+                         {"auto, cpu, gpu, cuda[:N] or opencl[:N]", "auto"});
+  device.helps = {{bench, {"auto, cpu, gpu, cuda[:N] or opencl[:N]; auto times them all", "auto"}}};
+  device.suggestions = "auto cpu gpu cuda opencl";
+  t.add("seed", whole, &A::seed, train | tune | evaluate | bench, {"For random choices", "0"},
+        same_effect)
+      .helps = {{evaluate, {"For the shuffles and samples", "0"}}};
+  t.add("time_limit", seconds, &A::time_limit, learners | bench,
+        {"Shorten the work to fit, as in 30s or 5m", "none"}, above_zero)
+      .helps = {{tune, {"For everything, as in 30s or 5m", "60s, or none with --trials"}}};
+  return std::move(t.rows);
+}
+
+}  // namespace
+
+const std::vector<Option>& table() {
+  static const std::vector<Option> rows = make_table();
+  return rows;
+}
+
+}  // namespace sprat::options
