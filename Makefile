@@ -5,7 +5,9 @@ DATA ?= build/demo/hires.csv
 # A folder of outside data, for the conformance tests and the benchmarks.
 DATA_FOLDER ?=
 PREFIX ?= /usr/local
-JOBS ?= $(shell nproc)
+export JOBS ?= $(shell nproc)
+# If set, a warning or a missing tool is an error.
+STRICT ?=
 
 TOOLS := .venv/bin
 # A Python that has benchmarks/requirements.txt. Without one they are installed.
@@ -15,12 +17,17 @@ CPP_FILES = $(shell find include src cli $(wildcard python) tests benchmarks fuz
 # These compile only for Windows, so `make tidy-windows` checks them.
 WINDOWS_FILES = $(wildcard src/system/windows/*.cpp tests/*/*_windows_test.cpp)
 # The first argument names a preset, and the second adds flags.
-configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2) \
+configure = cmake --preset $(1) --log-level=WARNING -DSPRAT_STRICT=$(if $(STRICT),ON,OFF) \
+            $(CMAKE_FLAGS) $(2) \
             -DSPRAT_DATA="$(if $(DATA_FOLDER),$(abspath $(DATA_FOLDER)))" >/dev/null
+PYTEST_FLAGS = $(if $(DATA_FOLDER),--data="$(DATA_FOLDER)") $(if $(STRICT),--no-skips)
+WITH_PYTHON = -DSPRAT_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(TOOLS)/python"
+# The tools' bytecode is written as they are first imported, which is a small part of the whole.
+unexport PYTHONDONTWRITEBYTECODE
 
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
-.PHONY: build install demo dev test test-engine test-python lint tidy format asan tsan \
+.PHONY: build install demo dev test test-engine test-python lint tidy analyze format asan tsan \
         bench bench-speed bench-accuracy bench-tune bench-reader bench-loader bench-memory clean
 
 build:
@@ -42,20 +49,21 @@ demo: build build/demo/hires.csv
 
 dev: .venv/installed
 	@scripts/install-packages build test
-	@$(call configure,dev)
+	@$(call configure,dev,$(WITH_PYTHON))
 	cmake --build --preset dev -j $(JOBS)
 
 .venv/installed: requirements-dev.txt
 	@scripts/install-packages build test
 	@echo "Installing the Python tools of $< into .venv"
-	@python3 -m venv .venv && $(TOOLS)/pip install -q -r $< && touch $@
+	@python3 -m venv .venv && $(TOOLS)/pip install -q --no-compile -r $< && touch $@
 
 test: test-engine test-python
 
 test-engine: dev
 	ctest --preset dev -j $(JOBS)
-	$(TOOLS)/pytest --build=build/dev $(if $(DATA_FOLDER),--data="$(DATA_FOLDER)")
+	$(TOOLS)/pytest --build=build/dev $(PYTEST_FLAGS)
 
+# mypy reads a stub that the build writes.
 lint: dev
 	@scripts/install-packages check
 	@echo clang-format && clang-format --dry-run --Werror $(CPP_FILES)
@@ -65,16 +73,15 @@ lint: dev
 	$(TOOLS)/ruff check .
 	$(TOOLS)/mypy
 
-# Newer versions skip the system's headers, and take half the time.
-# How far the analyser follows each function. Its own default takes nearly three times as long.
+# How far the path analyser follows each function. Its own default takes nearly three times as long.
 ANALYZER_NODES ?= 50000
-tidy: .venv/installed
+TIDY_FLAGS_tidy = '--checks=-clang-analyzer-*'
+TIDY_FLAGS_analyze = $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES))
+tidy analyze: .venv/installed
 	@scripts/install-packages build test check
-	@$(call configure,tidy,-DSPRAT_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(TOOLS)/python")
-	printf '%s\n' $(filter-out $(WINDOWS_FILES),$(filter %.cpp,$(CPP_FILES))) | xargs -t -P $(JOBS) -n 1 \
-	  $$(command -v clang-tidy-22 || echo clang-tidy) -p build/tidy --quiet \
-	  --extra-arg=-I"$(CURDIR)/include" \
-	  $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES))
+	@$(call configure,$@,$(WITH_PYTHON))
+	@python3 scripts/tidy.py build/$@ $(filter-out $(WINDOWS_FILES),$(filter %.cpp,$(CPP_FILES))) \
+	  -- --extra-arg=-I"$(CURDIR)/include" $(TIDY_FLAGS_$@)
 
 format: .venv/installed
 	@echo clang-format && clang-format -i $(CPP_FILES)

@@ -50,18 +50,16 @@ target_compile_definitions(sprat_settings INTERFACE SPRAT_VERSION="${PROJECT_VER
 # Products are fused only where the code says so, or results would depend on inlining.
 if(MSVC)
   target_compile_options(sprat_settings INTERFACE /W3 /permissive- /Zc:preprocessor /fp:precise
-                         $<$<BOOL:${SPRAT_WARNINGS_AS_ERRORS}>:/WX>)
+                         $<$<BOOL:${SPRAT_STRICT}>:/WX>)
 else()
   target_compile_options(sprat_settings INTERFACE
                          -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                          -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
-                         $<$<BOOL:${SPRAT_WARNINGS_AS_ERRORS}>:-Werror>)
+                         $<$<BOOL:${SPRAT_STRICT}>:-Werror>)
 endif()
-# Compiled together, one file's variables shadow another's constants, and GCC takes each file for a
-# header.
-if(SPRAT_UNITY AND NOT MSVC)
-  target_compile_options(sprat_settings INTERFACE
-                         -Wno-shadow $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+# GCC takes each of the files that are compiled together for a header.
+if(SPRAT_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_compile_options(sprat_settings INTERFACE -Wno-subobject-linkage)
 endif()
 # GCC 12 sees overlapping copies in correct std::string concatenations.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
@@ -69,16 +67,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 
 # Most of a file's time goes on the same headers and templates, so a target's files are compiled
-# several at once. The sanitizers' builds take them all at once, which finds any name that two share.
+# several at once. `make tidy` takes them all at once, which finds any name that two share.
 function(sprat_unite target)
-  if(NOT SPRAT_UNITY)
-    return()
-  endif()
-  set(batch 12)
-  if(SPRAT_SANITIZE)
-    set(batch 0)
-  endif()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${batch})
+  set_target_properties(${target} PROPERTIES
+                        UNITY_BUILD ${SPRAT_UNITY} UNITY_BUILD_BATCH_SIZE ${SPRAT_UNITY_BATCH})
 endfunction()
 
 # One static library for one folder of src/: sprat_layer(NAME [FILES ...] USES ... PRIVATE ...)

@@ -3,8 +3,7 @@
 .PHONY: wheel wheel-env test-installs bench-python
 
 WHEEL_ENV := build/wheel/env
-WHEEL_PYTEST = $(WHEEL_ENV)/bin/python -m pytest --build=build/dev \
-               $(if $(DATA_FOLDER),--data="$(DATA_FOLDER)")
+WHEEL_PYTEST = $(WHEEL_ENV)/bin/python -m pytest --build=build/dev $(PYTEST_FLAGS)
 
 # It is built within build/dev, so the engine is not compiled again.
 wheel: dev

@@ -1,8 +1,13 @@
 # What is published, into build/dist.
 
-.PHONY: release windows-zip
+.PHONY: check-release release windows-zip
 
 RELEASE_TOOLS := build/release-env/bin
+
+# The suites that are too slow for every change, after those that are not.
+check-release:
+	.ci/run
+	$(MAKE) STRICT=1 asan tsan analyze tidy-windows test-platforms test-doctor test-installs
 
 build/release-env/installed:
 	@scripts/install-packages build python

@@ -39,11 +39,16 @@ function(sprat_test name)
   endif()
 endfunction()
 
+# The mode of a message that a tool is missing.
+set(missing_tool WARNING)
+if(SPRAT_STRICT AND NOT CMAKE_CROSSCOMPILING)
+  set(missing_tool FATAL_ERROR)
+endif()
+
 # NVIDIA's headers and NVRTC come from the wheels of requirements-dev.txt, or else from a toolkit.
 file(GLOB nvidia_folders ${PROJECT_SOURCE_DIR}/.venv/lib/python3*/site-packages/nvidia/cu*)
 list(SORT nvidia_folders ORDER DESCENDING)  # Those of CUDA 12 before cu13.
-set(cuda_toolkit $ENV{CUDA_PATH} /usr/local/cuda)
-list(APPEND nvidia_folders ${cuda_toolkit})
+list(APPEND nvidia_folders $ENV{CUDA_PATH} /usr/local/cuda)
 
 add_subdirectory(base)
 add_subdirectory(system)

@@ -12,6 +12,28 @@ ROOT = Path(__file__).parents[1]
 def pytest_addoption(parser):
     parser.addoption("--build", default=ROOT / "build" / "dev", help="CMake's build folder")
     parser.addoption("--data", help="a folder of outside data, for the conformance tests")
+    parser.addoption("--no-skips", action="store_true", help="fail a test that lacks a tool")
+
+
+def refuse_skip(report, config):
+    if report.skipped and not hasattr(report, "wasxfail") and config.getoption("--no-skips"):
+        report.outcome = "failed"
+        report.longrepr = f"{report.longrepr[2]}, which --no-skips does not allow"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return refuse_skip((yield), collector.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    lacks_data = "data" in item.fixturenames and item.config.getoption("--data") is None
+    if lacks_data or item.get_closest_marker("may_skip"):
+        return report
+    return refuse_skip(report, item.config)
 
 
 def pytest_configure():

@@ -197,6 +197,7 @@ def test_auto_races_the_devices_on_a_long_job(sprat, cuda, numbers, settings, st
     assert line.endswith(end)
 
 
+@pytest.mark.may_skip
 def test_auto_never_takes_a_cpu_for_a_gpu(sprat, cuda, numbers):
     env = cuda(fail="cuInit:100")
     if any(device["gpu"] for device in by_id(sprat, env=env).values()):

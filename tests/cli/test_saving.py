@@ -135,6 +135,7 @@ def obey_permissions():
     ctypes.CDLL(None).prctl(capbset_drop, dac_override, 0, 0, 0)
 
 
+@pytest.mark.may_skip
 @pytest.mark.parametrize("locked", ["folder", "file"])
 @pytest.mark.parametrize("writer", WRITERS)
 def test_what_is_read_only_is_found_before_the_work(sprat, target, writer, locked):

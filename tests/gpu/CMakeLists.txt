@@ -18,15 +18,16 @@ if(SPRAT_OCLGRIND_ICD)
              ENVIRONMENT OCL_ICD_VENDORS=${vendors} OCLGRIND_CHECK_API=1 OCLGRIND_DATA_RACES=1
                          OCLGRIND_UNINITIALIZED=1 OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_MAX_ERRORS=200)
 else()
-  message(WARNING "Oclgrind is not installed, so the kernels are not checked for races.")
+  message(${missing_tool} "Oclgrind is not installed, so the kernels are not checked for races.")
 endif()
 
 find_path(SPRAT_CUDA_HEADERS cuda.h HINTS ${nvidia_folders} PATH_SUFFIXES include)
 find_path(SPRAT_NVRTC_HEADERS nvrtc.h HINTS ${nvidia_folders} PATH_SUFFIXES include)
 find_path(SPRAT_NVRTC_12 libnvrtc.so.12 HINTS ${nvidia_folders} PATH_SUFFIXES lib lib64)
-find_path(SPRAT_CUBLAS_HEADERS cublas_v2.h HINTS ${cuda_toolkit} PATH_SUFFIXES include)
-if(NOT SPRAT_CUDA_HEADERS OR NOT SPRAT_NVRTC_HEADERS OR NOT SPRAT_NVRTC_12)
-  message(WARNING "CUDA's headers or NVRTC 12 are missing, so the CUDA driver is not tested.")
+find_path(SPRAT_CUBLAS_HEADERS cublas_v2.h HINTS ${nvidia_folders} PATH_SUFFIXES include)
+if(NOT SPRAT_CUDA_HEADERS OR NOT SPRAT_NVRTC_HEADERS OR NOT SPRAT_NVRTC_12
+   OR NOT SPRAT_CUBLAS_HEADERS)
+  message(${missing_tool} "CUDA's headers or NVRTC 12 are missing, so the CUDA driver is not tested.")
   return()
 endif()
 add_library(sprat_cuda_headers INTERFACE)
@@ -35,13 +36,8 @@ target_include_directories(sprat_cuda_headers SYSTEM INTERFACE
 
 sprat_test(cuda SOURCES cuda_headers_test.cpp nvrtc_test.cpp
            ENVIRONMENT SPRAT_LIBRARY_PATH=${SPRAT_NVRTC_12})
-if(SPRAT_CUBLAS_HEADERS)
-  # All from the toolkit, since cuBLAS's header needs many of its others.
-  target_include_directories(cuda_tests SYSTEM PRIVATE ${SPRAT_CUBLAS_HEADERS})
-  target_compile_definitions(cuda_tests PRIVATE SPRAT_HAS_CUBLAS_HEADER)
-else()
-  target_link_libraries(cuda_tests PRIVATE sprat_cuda_headers)
-endif()
+# All from one release, since cuBLAS's header needs many of its others.
+target_include_directories(cuda_tests SYSTEM PRIVATE ${SPRAT_CUBLAS_HEADERS})
 
 # One file under the names of the driver and of each NVRTC, so that it hides any real ones.
 set(stand_in ${CMAKE_CURRENT_BINARY_DIR}/stand_in)

@@ -1,10 +1,8 @@
 // Our declarations of CUDA's functions and constants, against NVIDIA's headers.
+#include <cublas_v2.h>
 #include <cuda.h>
 #include <gtest/gtest.h>
 #include <nvrtc.h>
-#ifdef SPRAT_HAS_CUBLAS_HEADER
-#include <cublas_v2.h>
-#endif
 
 #include <type_traits>
 
@@ -54,12 +52,8 @@ TEST(CudaHeaders, TheConstants) {
 }
 
 TEST(CudaHeaders, TheFunctionsOfCublas) {
-#ifdef SPRAT_HAS_CUBLAS_HEADER
   SPRAT_CUBLAS_FUNCTIONS(SPRAT_CHECK)
   EXPECT_EQ(CUBLAS_OP_N, 0);
-#else
-  GTEST_SKIP() << "needs the CUDA toolkit";
-#endif
 }
 
 }  // namespace
