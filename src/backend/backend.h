@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "backend/job.h"
-#include "backend/multiplier.h"
 #include "backend/state.h"
 #include "sprat/devices.h"
 
@@ -97,6 +96,21 @@ class Predictor {
 
   /// For each member, its outputs on its own entry of `rows`.
   virtual std::vector<Outputs> predict(const Dataset& data, const std::vector<Rows>& rows) = 0;
+};
+
+/// C = A × B, all row-major and of one side. It is for `sprat bench matmul`. Each call
+/// returns when its work is done.
+class Multiplier {
+ public:
+  virtual ~Multiplier() = default;
+
+  /// "sprat", or a yardstick: "cuBLAS", "CLBlast".
+  virtual std::string name() const = 0;
+
+  /// Takes the factors to where they are multiplied. They must outlive the other calls.
+  virtual void load(std::span<const float> a, std::span<const float> b) = 0;
+  virtual void multiply(std::size_t times) = 0;
+  virtual void fetch(std::span<float> c) = 0;
 };
 
 /// A back end overrides `bytes_needed`, `trainer` and `predictor` for the networks that its kernels

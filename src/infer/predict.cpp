@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "features/match.h"
 #include "infer/scores.h"
-#include "runtime/race.h"
+#include "runtime/devices.h"
 
 namespace sprat::infer {
 namespace {
@@ -23,7 +23,7 @@ void choose_device(const Network& network, std::size_t members, std::size_t rows
     std::fill_n(block.row(0), block.rows() * block.stride(), 0.0F);
     std::vector<RowIndex> all(block.rows());
     std::iota(all.begin(), all.end(), 0);
-    return race_gpu(context, "a block of rows", [&](Backend& backend) {
+    return use_gpu_if_faster(context, "a block of rows", [&](Backend& backend) {
       const auto predictor = backend.predictor(network, stand_ins);
       return time_units(context, [&](std::size_t blocks) {
         for (; blocks > 0; --blocks) predictor->predict(block, std::vector<Rows>(members, all));

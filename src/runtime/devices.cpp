@@ -8,6 +8,7 @@
 #include "backend/cpu/cpu.h"
 #include "backend/gpu/gpu.h"
 #include "base/error.h"
+#include "base/stopwatch.h"
 #include "base/text.h"
 #include "system/machine.h"
 #include "system/processes.h"
@@ -16,6 +17,14 @@ namespace sprat {
 namespace {
 
 using gpu::Adapter;
+
+/// Starting a driver and timing it take a good part of this.
+constexpr double start_seconds = 2;
+/// A core's products in a second, as the default recipe gets them.
+constexpr double core_speed = 1e10;
+/// A near tie goes to the CPU, so that noise seldom changes the device, and with it the model.
+constexpr double least_lead = 1.25;
+constexpr double trial_seconds = 0.03;
 
 /// `family` is "cuda", "opencl", or "gpu" for both.
 std::vector<Adapter> adapters_of(std::string_view family) {
@@ -102,10 +111,39 @@ std::unique_ptr<Backend> open_backend(const std::string& name, ThreadPool& pool)
   return gpu::make_backend(find_adapter(name), pool);
 }
 
-std::unique_ptr<Backend> open_gpu(ThreadPool& pool) {
-  const std::vector<Adapter> adapters = adapters_of("gpu");
-  const Adapter& adapter = most_promising(adapters);
-  return is_usable_gpu(adapter) ? gpu::make_backend(adapter, pool) : nullptr;
+bool outlasts_gpu_start(double products, Context& context) {
+  return products / core_speed / static_cast<double>(context.pool().size()) >= start_seconds;
+}
+
+double time_units(Context& context, FunctionRef<void(std::size_t)> work) {
+  const auto clock = [&] {
+    context.poll();
+    return context.seconds();
+  };
+  return measure(work, {trial_seconds, 1}, clock).seconds;
+}
+
+std::string use_gpu_if_faster(Context& context, std::string_view unit,
+                              FunctionRef<double(Backend&)> time) {
+  try {
+    const Adapter adapter = most_promising(adapters_of("gpu"));
+    if (!is_usable_gpu(adapter)) return "there is no usable GPU; `sprat devices` says why";
+    std::unique_ptr<Backend> card = gpu::make_backend(adapter, context.pool());
+    const double on_cpu = time(context.backend());
+    const double on_gpu = time(*card);
+    if (on_gpu * least_lead > on_cpu) {
+      return fmt::format("{} takes {} here and {} on {}", unit, duration(on_cpu), duration(on_gpu),
+                         card->device());
+    }
+    context.use(std::move(card));
+    return fmt::format("{} takes {} here and {} on the CPU", unit, duration(on_gpu),
+                       duration(on_cpu));
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::failure) throw;
+    std::string reason = error.what();
+    if (reason.ends_with('.')) reason.pop_back();
+    return reason;
+  }
 }
 
 }  // namespace sprat

@@ -1,13 +1,7 @@
-// From a device's name to its back end.
+// From a device's name to its back end. --device auto times the same work on the CPU and a GPU.
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
-
-#include "backend/backend.h"
-#include "base/thread_pool.h"
-#include "sprat/devices.h"
+#include "runtime/context.h"
 
 namespace sprat {
 
@@ -16,7 +10,14 @@ std::vector<Device> list_devices();
 /// `name` is as --device takes it, and "auto" is the CPU. `pool` must outlive the back end.
 std::unique_ptr<Backend> open_backend(const std::string& name, ThreadPool& pool);
 
-/// The GPU that `--device gpu` means. Null if none is usable.
-std::unique_ptr<Backend> open_gpu(ThreadPool& pool);
+/// For a shorter job no GPU library is even loaded.
+bool outlasts_gpu_start(double products, Context& context);
+
+/// The seconds that one unit takes, where `work(count)` does `count` of them.
+double time_units(Context& context, FunctionRef<void(std::size_t)> work);
+
+/// Takes up the GPU if `time` shows that it is faster. Returns the reason either way.
+std::string use_gpu_if_faster(Context& context, std::string_view unit,
+                              FunctionRef<double(Backend&)> time);
 
 }  // namespace sprat

@@ -5,6 +5,7 @@
 #include <bit>
 #include <regex>
 
+#include "backend/gpu/sources.h"
 #include "backend/problem.h"
 #include "support/backends.h"
 #include "support/compare.h"

@@ -1,6 +1,7 @@
 // What only the GPU back end has: tiles, fusion, slabs, streaming, its memory and its counters.
 #include <gmock/gmock.h>
 
+#include "backend/gpu/sources.h"
 #include "backend/problem.h"
 
 #include "runtime/devices.h"

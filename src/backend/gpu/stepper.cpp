@@ -31,7 +31,6 @@ class GroupStepper final : public Stepper {
   }
 
   Path path() const override { return Path::group; }
-  bool needs_work() const override { return false; }
   double seconds() const override { return seconds_; }
   std::size_t burst(double seconds) const override { return steps_in_burst(seconds); }
 
@@ -56,7 +55,6 @@ class TiledStepper final : public Stepper {
         graph_steps_(most_steps(seconds())) {}
 
   Path path() const override { return Path::tiled; }
-  bool needs_work() const override { return true; }
   double seconds() const override { return 4 * tiled_.step.seconds; }
   std::size_t burst(double seconds) const override {
     const std::size_t steps = most_steps(seconds);

@@ -12,8 +12,6 @@ class Stepper {
   virtual ~Stepper() = default;
 
   virtual Path path() const = 0;
-  /// Whether kernels need the `work` and `gradients` buffers.
-  virtual bool needs_work() const = 0;
   /// A cautious estimate for one step.
   virtual double seconds() const = 0;
   /// The steps to queue at a time, if one takes `seconds`.

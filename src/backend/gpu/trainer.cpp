@@ -29,7 +29,7 @@ class GpuTrainer final : public Trainer {
 
     for (Array* array : {&weights_, &means_, &squares_})
       *array = session.allocate(size, "the networks");
-    if (stepper_->needs_work()) {
+    if (stepper_->path() == Path::tiled) {
       gradients_ = session.allocate(size, "the networks");
       work_ = session.allocate(members_ * record.work_size, "a batch");
     }

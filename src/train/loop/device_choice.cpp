@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "runtime/race.h"
+#include "runtime/devices.h"
 #include "train/loop.h"
 #include "train/streaming.h"
 
@@ -30,7 +30,7 @@ void choose_device(const Plan& plan, const Dataset& data, Context& context,
     if (!outlasts_gpu_start(3 * products * static_cast<double>(plan.steps), context) ||
         deadline.value_or(INFINITY) - context.seconds() < least_time_limit)
       return "the job is about over by the time a GPU has started";
-    return race_gpu(context, "a step", [&](Backend& backend) {
+    return use_gpu_if_faster(context, "a step", [&](Backend& backend) {
       backend.keep(&data);
       const auto trainer = make_trainer(plan, data, backend);
       return time_units(context, [&](std::size_t steps) {

@@ -1,5 +1,5 @@
 // Reading the plan, and which rows and units a step uses. The arithmetic is that of
-// backend/sampling.h and base/random.h, so that every back end sees the same batches.
+// backend/sampling.h, model/layers.h and base/random.h, so that all back ends agree.
 
 #define RECORD(Type, at, index) (((GLOBAL const struct Type*)(plan + (at)))[index])
 
