@@ -33,7 +33,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from sprat import _core
 from sprat._errors import Error
-from sprat._ray_address import knock
+from sprat._ray_address import check_reachable
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -45,7 +45,7 @@ def _worker_class() -> type:
     """A local class is sent whole, so that a node without sprat can still say so."""
 
     class Worker:
-        def greet(self, version: str, device: str) -> tuple[str, str]:
+        def open(self, version: str, device: str) -> tuple[str, str]:
             """What it trains on, or else what is wrong."""
             try:
                 import sprat
@@ -93,7 +93,7 @@ class _Driver:
         self._table_complete = threading.Event()
         self._table_stored = threading.Event()
 
-    def say(self, verb: str, subject: int = 0, body: str | bytes = b"") -> None:
+    def send(self, verb: str, subject: int = 0, body: str | bytes = b"") -> None:
         encoded = body.encode(errors="backslashreplace") if isinstance(body, str) else body
         self._outbox.put((verb, subject, encoded))
 
@@ -102,11 +102,11 @@ class _Driver:
             try:
                 work(*arguments)
             except Exception as error:
-                self.say("failed", 0, _explain(error))
+                self.send("failed", 0, _explain(error))
 
         threading.Thread(target=run, daemon=True).start()
 
-    def speak(self) -> None:
+    def write_messages(self) -> None:
         """One thread writes, so that none of Ray's ever waits for the engine."""
         while True:
             verb, subject, body = self._outbox.get()
@@ -114,7 +114,7 @@ class _Driver:
             self._output.write(body)
             self._output.flush()
 
-    def listen(self, source: BinaryIO) -> None:
+    def read_messages(self, source: BinaryIO) -> None:
         table = bytearray()
         for line in source:
             _, verb, subject, size = line.decode().split()
@@ -131,32 +131,32 @@ class _Driver:
                     worker.abandon.remote(int(subject))
 
     def join(self, address: str, environment: dict[str, Any] | None) -> None:
-        knock(address)
-        self.say("reached")
+        check_reachable(address)
+        self.send("reached")
         # Otherwise Ray opens a socket to a public name server, to see which address it has. A
         # driver takes its node's address either way.
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
         import numpy as np
         import ray
 
-        complaint = (
+        timeout_message = (
             f"Ray has not joined the cluster in {_JOIN_SECONDS:.0f} s.\n"
             "Run this on one of the cluster's machines, or give ray://HOST:10001."
         )
-        alarm = threading.Timer(_JOIN_SECONDS, self.say, ("failed", 0, complaint))
+        alarm = threading.Timer(_JOIN_SECONDS, self.send, ("failed", 0, timeout_message))
         alarm.start()
         try:
             ray.init(address, runtime_env=environment, log_to_driver=False, logging_level="error")
         finally:
             alarm.cancel()
-        self.start(self._hire, address.startswith("ray://"))
+        self.start(self._start_workers, address.startswith("ray://"))
         self._table_complete.wait()
         # A node reads an array straight from its object store, and fetches it only once.
         self._table = ray.put(np.frombuffer(self._table, np.uint8))
         self._table_stored.set()
 
-    def _openings(self, through_client: bool) -> Iterator[tuple[dict[str, Any], int, int]]:
-        """A node, cores and GPUs for each worker that the cluster has room for."""
+    def _free_resources(self, through_client: bool) -> Iterator[tuple[dict[str, Any], int, int]]:
+        """A node, cores and GPUs for each worker that the cluster can take."""
         import ray
 
         free = None
@@ -173,7 +173,7 @@ class _Driver:
             else:  # Ray does not count every device that OpenCL offers.
                 yield from [(node, 1, 0)] * min(cores, 1)
 
-    def _hire(self, through_client: bool) -> None:
+    def _start_workers(self, through_client: bool) -> None:
         """Goes on for as long as the search, since nodes may join or become free."""
         import ray
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
@@ -181,8 +181,8 @@ class _Driver:
         actor = ray.remote(_worker_class())
         seen: set[str] = set()
         while True:
-            openings = self._openings(through_client)
-            fresh = [opening for opening in openings if opening[0]["NodeID"] not in seen]
+            free = self._free_resources(through_client)
+            fresh = [each for each in free if each[0]["NodeID"] not in seen]
             for node, cores, gpus in fresh:
                 seen.add(node["NodeID"])
                 number = len(self._workers) + 1
@@ -193,10 +193,10 @@ class _Driver:
                     scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False),
                 ).remote()
                 name = f"{node['NodeManagerAddress']} ({node['NodeID'][:8]})"
-                self.say("hired", number, f"{cores} {name}")
+                self.send("hired", number, f"{cores} {name}")
                 self.start(self._prepare, number)
             if fresh:
-                self.say("counted")
+                self.send("counted")
             time.sleep(1)
 
     def _prepare(self, number: int) -> None:
@@ -204,21 +204,21 @@ class _Driver:
 
         worker = self._workers[number]
         try:
-            device, fault = ray.get(worker.greet.remote(self._version, self._device))
+            device, fault = ray.get(worker.open.remote(self._version, self._device))
             if not fault:
                 self._table_stored.wait()
                 ray.get(worker.load.remote(self._table))
         except ray.exceptions.RayError as error:
             fault = _explain(error)
         if fault:
-            self._dismiss(number, fault)
+            self._drop_worker(number, fault)
         else:
-            self.say("ready", number, device)
+            self.send("ready", number, device)
 
-    def _dismiss(self, number: int, fault: str) -> None:
+    def _drop_worker(self, number: int, fault: str) -> None:
         import ray
 
-        self.say("lost", number, fault)
+        self.send("lost", number, fault)
         ray.kill(self._workers[number])
 
     def _send_batch(self, request: int, body: bytes) -> None:
@@ -229,11 +229,11 @@ class _Driver:
 
         def report(future: Any) -> None:
             try:
-                self.say("result", request, future.result())
+                self.send("result", request, future.result())
             except ray.exceptions.RayActorError:
-                self.start(self._dismiss, int(number), "the node or its worker has died.\n")
+                self.start(self._drop_worker, int(number), "the node or its worker has died.\n")
             except Exception as error:
-                self.start(self._dismiss, int(number), _explain(error))
+                self.start(self._drop_worker, int(number), _explain(error))
 
         result = self._workers[int(number)].run.remote(request, batch, int(threads), float(seconds))
         result.future().add_done_callback(report)
@@ -253,7 +253,7 @@ def main(environment: str = "null") -> None:
     output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     driver = _Driver(output, version, device, int(threads))
-    driver.start(driver.speak)
+    driver.start(driver.write_messages)
     driver.start(driver.join, address, json.loads(environment))
-    driver.listen(sys.stdin.buffer)
+    driver.read_messages(sys.stdin.buffer)
     os._exit(0)  # Ray ends the workers of a driver that has gone, and this needs no cluster.

@@ -28,7 +28,7 @@ def driver_for(address: str) -> tuple[str, list[bytes]]:
     return address, [os.fsencode(sys.executable), b"-c", code.encode()]
 
 
-def knock(address: str) -> None:
+def check_reachable(address: str) -> None:
     """Fails unless a gRPC server is there. Ray itself would go on trying for many minutes."""
     place = address.removeprefix("ray://")
     if address == "auto" or "://" in place:

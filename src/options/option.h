@@ -19,7 +19,7 @@ struct Type {
 };
 
 /// Of a number, or of each in a list.
-struct Range {
+struct Bounds {
   double least = 0;
   double most = 1e30;
   bool open_below = false;
@@ -51,7 +51,7 @@ struct Option {
   std::string_view heading;
   std::string flag;
 
-  std::optional<Range> range;
+  std::optional<Bounds> bounds;
   Check check = nullptr;
   OnResume on_resume = OnResume::may_differ;
   Field<Recipe> recipe;                          ///< Empty unless each trial of a search has it.

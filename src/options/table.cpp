@@ -19,6 +19,7 @@ Setting parse_class_weights(const Value& value) {
   return value.text == "balanced" ? Setting(value.text) : value.weights();
 }
 
+namespace types {
 constexpr auto verbatim = parsed<&Value::text>;
 constexpr Type boolean = {"switch", "", "bool", nullptr};
 constexpr Type whole = {"whole", "N", "int", parsed<&Value::whole>};
@@ -37,10 +38,11 @@ constexpr Type widths = {"widths", "W,W", "int | Iterable[int]", parsed<&Value::
 constexpr Type weights = {"weights", "LIST", "ClassWeights", parse_class_weights};
 constexpr Type path = {"path", "FILE", "Path", verbatim};
 constexpr Type existing_path = {"existing_path", "FILE", "Path", verbatim};
+}  // namespace types
 
-constexpr Range not_negative;
-constexpr Range above_zero = {.open_below = true};
-constexpr Range fraction = {.most = 1, .open_above = true};
+constexpr Bounds not_negative;
+constexpr Bounds above_zero = {.open_below = true};
+constexpr Bounds fraction = {.most = 1, .open_above = true};
 
 constexpr Commands estimators = classifier | regressor;
 constexpr Commands learners = train | tune | estimators;
@@ -106,7 +108,7 @@ struct Table {
   std::string_view heading;
   std::vector<Option> rows;
 
-  /// `more` may have a Range, a Check, an OnResume and a member of Recipe, in any order.
+  /// `more` may have a Bounds, a Check, an OnResume and a member of Recipe, in any order.
   Option& add(std::string_view name, Type type, Field<Arguments> field, Commands commands,
               Help help, auto... more) {
     Option& row = rows.emplace_back(Option{name, type, std::move(field), commands, help, heading});
@@ -116,20 +118,21 @@ struct Table {
     return row;
   }
 
-  static void apply(Option& row, Range range) { row.range = range; }
+  static void apply(Option& row, Bounds bounds) { row.bounds = bounds; }
   static void apply(Option& row, Option::Check check) { row.check = check; }
   static void apply(Option& row, OnResume rule) { row.on_resume = rule; }
   static void apply(Option& row, Field<Recipe> field) { row.recipe = std::move(field); }
 };
 
 std::vector<Option> make_table() {
+  using namespace types;
   using enum OnResume;
   using A = Arguments;
   Table t;
 
   t.heading = "The search";
   t.add("trials", whole, &A::trials, tune,
-        {"Try this many settings", "as many as --time-limit allows"}, Range{1, most_trials});
+        {"Try this many settings", "as many as --time-limit allows"}, Bounds{1, most_trials});
   Option& ray = t.add("ray_address", text, &A::ray_address, tune,
                       {"Train on the Ray cluster there: HOST:PORT, ray://... or auto", "none"});
   ray.flag = "--ray";
@@ -153,7 +156,7 @@ std::vector<Option> make_table() {
   t.heading = "How to learn it";
   constexpr std::string_view varies_recipe = "A search varies the default recipe.";
   t.add("members", whole, &A::members, learners | bench,
-        {"Networks whose predictions are averaged", "8", "1"}, Range{1, 65536}, same_effect)
+        {"Networks whose predictions are averaged", "8", "1"}, Bounds{1, 65536}, same_effect)
       .helps = {{tune, {"The most networks in the model", "64"}},
                 {bench, {"For train: networks that are trained side by side", "1"}}};
   t.add("plain", boolean, &A::plain, train | estimators,
@@ -165,7 +168,7 @@ std::vector<Option> make_table() {
       .not_for_tune = varies_recipe;
   t.add("hidden", widths, &A::hidden, learners,
         {"Hidden layers' widths, or none", "64,64 to 256,256, by the table's size", "64,64"},
-        Range{1, 1 << 24}, check_hidden, same_effect, &Recipe::hidden);
+        Bounds{1, 1 << 24}, check_hidden, same_effect, &Recipe::hidden);
   t.add("activation", text, &A::activation, learners, {"", "silu", "relu"}, same_effect,
         &Recipe::activation);
   t.add("optimizer", text, &A::optimizer, learners, {"", "adamw", "adam"}, same_effect,
@@ -181,19 +184,19 @@ std::vector<Option> make_table() {
         {"Share of hidden units dropped at each step", "0.15, or 0.05 for regression", "0"},
         fraction, same_effect, &Recipe::dropout);
   t.add("batch_size", whole, &A::batch_size, learners | bench,
-        {"Rows in a step", "about 2*sqrt(rows), from 32 to 512", "32"}, Range{1, 0x1p40},
+        {"Rows in a step", "about 2*sqrt(rows), from 32 to 512", "32"}, Bounds{1, 0x1p40},
         same_effect, &Recipe::batch_size)
       .helps = {{bench, {"For train: rows in a step", "256"}}};
   t.add("epochs", whole, &A::epochs, learners,
-        {"Passes over the rows", "58 at 1,000 rows, 10 at 100,000", "100"}, Range{1, 1e9},
+        {"Passes over the rows", "58 at 1,000 rows, 10 at 100,000", "100"}, Bounds{1, 1e9},
         same_effect, &Recipe::epochs);
   t.add("knots", whole, &A::knots, learners,
-        {"Pieces of each number's curve", "sqrt(rows)/2, from 8 to 64"}, Range{1, 1024},
+        {"Pieces of each number's curve", "sqrt(rows)/2, from 8 to 64"}, Bounds{1, 1024},
         check_embedding, same_effect, &Recipe::knots)
       .helps = {{tune, {"Pieces of each number's curve", "twice train's"}}};
   t.add("waves", whole, &A::waves, learners,
         {"Cosines in each number's curve; 0 makes it a line", "sqrt(rows)/5, up to 32"},
-        Range{0, 1024}, check_embedding, same_effect, &Recipe::waves);
+        Bounds{0, 1024}, check_embedding, same_effect, &Recipe::waves);
   t.add("smoothness", number, &A::smoothness, learners, {"Wave k has the strength 1/k^X", "0.9"},
         not_negative, check_embedding, same_effect, &Recipe::smoothness);
   t.add("selection", number, &A::selection, learners,
@@ -212,7 +215,7 @@ std::vector<Option> make_table() {
         {"Validate on later rows than those that train", "none"}, check_split, same_effect);
   Option& cv = t.add("cv", whole, &A::cv, train | estimators,
                      {"Also cross-validate: score K folds, each with a model of its own", "none"},
-                     Range{2, 1000});
+                     Bounds{2, 1000});
   cv.type.placeholder = "K";
   cv.not_for_tune = "A search sets rows aside for its score.";
 

@@ -9,41 +9,42 @@
 namespace sprat::options {
 namespace {
 
-void check_whole(std::uint64_t value, const std::string& what, const Range& range) {
-  const auto least = static_cast<std::uint64_t>(range.least);
-  const auto most = static_cast<std::uint64_t>(std::min(range.most, 0x1p63));
+void check_whole(std::uint64_t value, const std::string& what, const Bounds& bounds) {
+  const auto least = static_cast<std::uint64_t>(bounds.least);
+  const auto most = static_cast<std::uint64_t>(std::min(bounds.most, 0x1p63));
   if (value >= least && value <= most) return;
   fail_usage(fmt::format("{} must be {} {}, not {}.", what,
                          least > 0 ? fmt::format("from {} to", least) : "at most", grouped(most),
                          grouped(value)));
 }
 
-void check_number(double value, const std::string& what, const Range& range) {
+void check_number(double value, const std::string& what, const Bounds& bounds) {
   // NaN fails too.
-  if ((range.open_below ? value > range.least : value >= range.least) &&
-      (range.open_above ? value < range.most : value <= range.most))
+  if ((bounds.open_below ? value > bounds.least : value >= bounds.least) &&
+      (bounds.open_above ? value < bounds.most : value <= bounds.most))
     return;
-  std::string bounds = fmt::format("{} {} and {} {}", range.open_below ? "above" : "at least",
-                                   range.least, range.open_above ? "below" : "at most", range.most);
-  std::erase(bounds, '+');  // Of an exponent.
-  fail_usage(fmt::format("{} must be {}, not {}.", what, bounds, value));
+  std::string allowed =
+      fmt::format("{} {} and {} {}", bounds.open_below ? "above" : "at least", bounds.least,
+                  bounds.open_above ? "below" : "at most", bounds.most);
+  std::erase(allowed, '+');  // Of an exponent.
+  fail_usage(fmt::format("{} must be {}, not {}.", what, allowed, value));
 }
 
-void check_range(const Setting& setting, const std::string& flag, const Range& range) {
-  if (const auto* count = std::get_if<std::uint64_t>(&setting)) check_whole(*count, flag, range);
-  if (const auto* amount = std::get_if<double>(&setting)) check_number(*amount, flag, range);
+void check_bounds(const Setting& setting, const std::string& flag, const Bounds& bounds) {
+  if (const auto* count = std::get_if<std::uint64_t>(&setting)) check_whole(*count, flag, bounds);
+  if (const auto* amount = std::get_if<double>(&setting)) check_number(*amount, flag, bounds);
   if (const auto* list = std::get_if<Widths>(&setting)) {
-    for (const std::size_t width : *list) check_whole(width, "each width in " + flag, range);
+    for (const std::size_t width : *list) check_whole(width, "each width in " + flag, bounds);
   }
   if (const auto* list = std::get_if<Weights>(&setting)) {
-    for (const auto& entry : *list) check_number(entry.second, "each weight in " + flag, range);
+    for (const auto& entry : *list) check_number(entry.second, "each weight in " + flag, bounds);
   }
 }
 
 /// A value that is wrong in itself is named before one that only clashes with another.
 void check_all(const Arguments& arguments) {
   for (const Option& option : table()) {
-    if (option.range) check_range(option.field.get(arguments), option.flag, *option.range);
+    if (option.bounds) check_bounds(option.field.get(arguments), option.flag, *option.bounds);
   }
   for (const Option& option : table()) {
     if (option.check != nullptr && option.is_given(arguments)) option.check(arguments);

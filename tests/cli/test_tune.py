@@ -14,8 +14,11 @@ BRIEF = ("--trials", 6, "--epochs", 2, "--knots", 8, "--members", 6)
 
 def as_flags(options):
     for name, value in options.items():
-        yield "--" + name.replace("_", "-")
-        yield ",".join(map(str, value)) if isinstance(value, list) else value
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            yield f"--{flag}" if value else f"--no-{flag}"
+        else:
+            yield f"--{flag}={','.join(map(str, value)) if isinstance(value, list) else value}"
 
 
 def test_the_report_describes_the_saved_model(sprat, hires):
@@ -61,10 +64,17 @@ def test_the_terminal_and_the_page_agree_with_the_json(sprat, hires):
     assert (sprat.folder / "text.sprat").read_bytes() == (sprat.folder / "json.sprat").read_bytes()
 
 
-def test_the_best_options_of_sgd_are_accepted_too(sprat, numbers):
-    best = sprat.json("tune", numbers, *BRIEF, "--optimizer", "sgd", "--momentum", 0.5)["best"]
-    assert (best["optimizer"], best["momentum"]) == ("sgd", 0.5)
-    sprat("train", numbers, *as_flags(best))
+def test_every_setting_that_is_held_fixed_is_among_the_best_options(sprat, numbers):
+    fixed = {"hidden": [4], "activation": "tanh", "optimizer": "sgd", "schedule": "constant"}
+    fixed |= {"lr": 0.01, "weight_decay": 0.5, "dropout": 0.25, "batch_size": 8, "epochs": 2}
+    fixed |= {"knots": 4, "waves": 3, "smoothness": 1.5, "selection": 2, "momentum": 0.5}
+    flags = [*as_flags(fixed), "--no-shuffle"]
+    brief = ("--trials", 2, "--members", 2)
+    assert sprat.json("tune", numbers, *brief, *flags)["best"] == fixed | {"shuffle": False}
+    lines = sprat("tune", numbers, *brief, *flags).stdout.splitlines()
+    (best,) = (line.split()[1:] for line in lines if line.startswith("best "))
+    assert best == " ".join(flags).replace("=", " ").split()
+    sprat("train", numbers, *best, "--members", 1)
 
 
 def test_the_model_may_take_standard_output(sprat, numbers):

@@ -236,6 +236,11 @@ def test_parameters():
     assert repr(clone(classifier)) == "Classifier(hidden=(4,), lr=0.1)"
     with pytest.raises(ValueError, match="Did you mean 'random_state'"):
         classifier.set_params(seed=1)
+    with pytest.raises(TypeError, match=r"Regressor.__init__.. got an unexpected .* 'positive'"):
+        sprat.Regressor(positive=1)
+    defaults = {name: value for name, value in classifier.get_params().items() if value is not None}
+    usual = {"plain": False, "shuffle": True, "device": "auto", "random_state": 0}
+    assert defaults == usual | {"hidden": (4,), "lr": 0.1}
     del classifier.report  # As if the pickle were older than that parameter.
     assert pickle.loads(pickle.dumps(classifier)).get_params()["report"] is None
 

@@ -29,7 +29,7 @@ def check_installation(programs, numbers, folder):
     output(program, "train", numbers, cwd=folder)
     package = Path(output(programs / "python", "-I", "-c", SCRIPT, numbers, cwd=folder)).parent
     assert package.is_relative_to(programs.parent)
-    assert all((package / name).exists() for name in ("py.typed", "_core.pyi"))
+    assert all((package / name).exists() for name in ("py.typed", "_core.pyi", "_keywords.pyi"))
     if sys.platform != "linux":
         return
     assert program.read_bytes().startswith(b"\x7fELF")
@@ -68,6 +68,17 @@ def test_the_stub_declares_what_the_module_has():
     classes = [value for value in vars(_core).values() if isinstance(value, type)]
     names = {name for owner in (_core, *classes) for name in vars(owner)}
     assert declared == {name for name in names if not name.startswith("_")}
+
+
+def test_the_built_stub_types_every_keyword():
+    from sprat import _options
+
+    stub = {}
+    exec(Path(_options.__file__).with_name("_keywords.pyi").read_text(), stub)
+    for group in ("ReadOptions", "EvaluateOptions", "TuneOptions", "ClassifierOptions"):
+        keywords = getattr(_options, group).__annotations__
+        assert stub[group].__annotations__.keys() == keywords.keys() - {"target"}
+    assert stub["TrainOptions"].__annotations__["lr"] == float | None
 
 
 @pytest.mark.slow
