@@ -23,8 +23,9 @@ std::vector<Source> default_sources() {
       mean_source(),
       average_source()};
   for (const Tile tile : all_tiles) {
-    sources.insert(sources.end(), {pass_source(tile, {.activation = Activation::silu}),
-                                   update_source(tile, Optimizer::adamw), matmul_source(tile)});
+    sources.insert(sources.end(),
+                   {pass_source(tile, Network(DenseChain{{1, 1, 1}, {}, Activation::silu})),
+                    update_source(tile, Optimizer::adamw), matmul_source(tile)});
   }
   return sources;
 }
