@@ -204,7 +204,7 @@ class OfSubclass(Rows):
 @pytest.mark.parametrize(
     "kind", [Decorated, Computed, Intercepted, Forwarding, Batched, OfSubclass]
 )
-def test_indirection_is_doubted(kind):
+def test_indirection_is_not_gathered(kind):
     assert not is_gathered(compare(kind(), 4))
 
 
@@ -231,7 +231,7 @@ def test_a_patched_constructor_is_called(monkeypatch):
     assert not is_gathered(compare(dataset_with("torch.from_numpy(self.a[i])"), 4))
 
 
-def test_each_epoch_proves_afresh(monkeypatch):
+def test_each_epoch_is_traced_afresh(monkeypatch):
     dataset = dataset_with("self.nothing(self.row(i)) if self.nothing else self.row(i)")
     loader, theirs = DataLoader(dataset, 4), data.DataLoader(dataset, 4)
     negating = lambda self, i: -self.x[i]  # noqa: E731

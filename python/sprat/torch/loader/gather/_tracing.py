@@ -7,7 +7,7 @@ for every row, and raises for anything else. So the one run takes the path of al
 
 import builtins
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from types import CellType, FunctionType, MemberDescriptorType, SimpleNamespace
 from typing import Any, NoReturn
@@ -40,9 +40,11 @@ class Column:
 
 
 class _Proxy:
-    """Has no value that code could branch on. Its slots are named so that code cannot load them."""
+    """Stands for a value, but gives code nothing to branch on. Its own attributes are named so that
+    code cannot load them."""
 
-    __slots__ = ()
+    def __init__(self, value: Any) -> None:
+        self.__value__ = value
 
     def _refuse(self, *_: object) -> NoReturn:
         raise Untraceable
@@ -60,42 +62,29 @@ class _Proxy:
 
 
 class _Index(_Proxy):
-    __slots__ = ("__is_tensor__",)
-
-    def __init__(self, is_tensor: bool) -> None:
-        self.__is_tensor__ = is_tensor
+    """Its value is whether the real indices are tensors."""
 
     def attribute(self, name: str) -> Any:
-        if self.__is_tensor__ and name in ("item", "tolist"):
+        if self.__value__ and name in ("item", "tolist"):
             return _Call(lambda: _Index(False))
         raise Untraceable
 
 
 class _Call(_Proxy):
-    __slots__ = ("__function__",)
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.__function__ = function
-
     def __call__(self, *args: Any, **keywords: Any) -> Any:
-        return self.__function__(*args, **keywords)
+        return self.__value__(*args, **keywords)
 
 
 class _Array(_Proxy):
     """A whole tensor or NumPy array."""
 
-    __slots__ = ("__array_value__",)
-
-    def __init__(self, array: Any) -> None:
-        self.__array_value__ = array
-
     def __getitem__(self, key: Any) -> "_Row":
         index, *rest = key if type(key) is tuple else (key,)
-        array = self.__array_value__
+        array = self.__value__
         if type(index) is not _Index or array.ndim == 0:
             raise Untraceable
         from_numpy = isinstance(array, np.ndarray)
-        if from_numpy and (index.__is_tensor__ or has_default_device()):
+        if from_numpy and (index.__value__ or has_default_device()):
             raise Untraceable
         row = _Row(Column(_as_tensor(array)), from_numpy)
         return row[tuple(rest)] if rest else row
@@ -103,8 +92,6 @@ class _Array(_Proxy):
 
 class _Row(_Proxy):
     """What an array holds at the index."""
-
-    __slots__ = ("__column__", "__from_numpy__")
 
     def __init__(self, column: Column, from_numpy: bool = False) -> None:
         self.__column__ = column
@@ -133,39 +120,29 @@ class _Row(_Proxy):
 class _Container(_Proxy):
     """A list, tuple or dict that the dataset holds. It can be read, and not changed."""
 
-    __slots__ = ("__items__",)
-
-    def __init__(self, items: Any) -> None:
-        self.__items__ = items
-
     def __getitem__(self, key: Any) -> Any:
         if type(key) not in (int, str):
             raise Untraceable
-        return _proxy(self.__items__[key])
+        return _proxy(self.__value__[key])
 
     def __iter__(self) -> Iterator[Any]:  # type: ignore[override]
-        return (_proxy(item) for item in self.__items__)
+        return (_proxy(item) for item in self.__value__)
 
     def attribute(self, name: str) -> Any:
-        if type(self.__items__) is dict and name in ("items", "keys", "values"):
-            return _Call(lambda: _Container(list(getattr(self.__items__, name)())))
+        if type(self.__value__) is dict and name in ("items", "keys", "values"):
+            return _Call(lambda: _Container(list(getattr(self.__value__, name)())))
         raise Untraceable
 
 
 class _Object(_Proxy):
     """The dataset, or any other object that it refers to."""
 
-    __slots__ = ("__instance__",)
-
-    def __init__(self, instance: object) -> None:
-        self.__instance__ = instance
-
     def __getitem__(self, key: Any) -> Any:
-        method = _class_attribute(type(self.__instance__), "__getitem__")
+        method = _class_attribute(type(self.__value__), "__getitem__")
         return _trace(method, self, key)
 
     def attribute(self, name: str) -> Any:
-        instance = self.__instance__
+        instance = self.__value__
         if not _has_plain_attributes(instance):
             raise Untraceable
         declared = _class_attribute(type(instance), name)
@@ -178,8 +155,6 @@ class _Object(_Proxy):
 
 
 class _Torch(_Proxy):
-    __slots__ = ()
-
     def attribute(self, name: str) -> Any:
         value = vars(torch).get(name)
         if type(value) is torch.dtype:
@@ -204,7 +179,7 @@ def _is_constant_key(key: Any) -> bool:
 def _is_tensor(index: Any) -> bool:
     if type(index) is not _Index:
         raise Untraceable
-    return index.__is_tensor__
+    return bool(index.__value__)
 
 
 def _cast(row: _Row, *dtypes: Any) -> _Row:
@@ -274,7 +249,7 @@ def _proxy(value: Any) -> Any:
         return _Container(value)
     if value is tuple or value is list:
         return _Call(value)
-    return _Torch() if value is torch else _Object(value)
+    return _Torch(value) if value is torch else _Object(value)
 
 
 def _trace(function: Any, /, *args: Any, **keywords: Any) -> Any:
