@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from sprat.torch.loader.tuning import snapshot
 from sprat.torch.loader.tuning.snapshot import checksum, take_snapshot
 
 
@@ -13,10 +14,10 @@ from sprat.torch.loader.tuning.snapshot import checksum, take_snapshot
 @pytest.mark.parametrize("place", [0, 4096, 399_999])
 def test_a_change_to_any_element_shows(make, place):
     values = make(400_000)
-    before = take_snapshot(values).state
-    assert take_snapshot(values).state == before
+    before = take_snapshot(values)
+    assert take_snapshot(values) == before
     values[place] = 1
-    assert take_snapshot(values).state != before
+    assert take_snapshot(values) != before
 
 
 def test_a_checksum_is_of_the_values_and_not_their_layout():
@@ -31,7 +32,7 @@ def test_the_walk_goes_on_past_an_obstacle():
     assert before.obstacle == "an object that cannot be copied (dict_keys)"
     assert not before.holds_handle
     held[-1][0] = 1
-    assert take_snapshot(held).state != before.state
+    assert take_snapshot(held) != before
 
 
 class Reader:
@@ -52,4 +53,17 @@ def test_handles_are_found_while_they_are_open(tmp_path):
 
 
 def test_it_gives_up_at_its_time_limit():
-    assert take_snapshot(Reader(None), seconds=-1).obstacle.startswith("too much to check")
+    late = take_snapshot(Reader(None), seconds=-1)
+    assert late.obstacle.startswith("too much to check") and late.is_partial
+
+
+def test_past_the_limit_it_samples_and_says_so_but_sees_torchs_writes(monkeypatch):
+    values = torch.zeros(1 << 20)
+    assert not take_snapshot(values).is_partial
+    monkeypatch.setattr(snapshot, "_CHECKED_BYTES", 1 << 20)
+    before = take_snapshot(values)
+    assert before.is_partial
+    values.numpy()[-1] = 1
+    assert take_snapshot(values) == before
+    values[-1] = 2
+    assert take_snapshot(values) != before

@@ -125,7 +125,7 @@ class AutoPool(Pool):
         """Workers whose copy of the dataset is up to date. None if there can be none just now."""
         start = time.perf_counter()
         snapshot = snapshot_of(loader)
-        is_changed = self._copied is not None and snapshot.state != self._copied.state
+        is_changed = self._copied is not None and snapshot != self._copied
         obstacle = obstacle_to_workers(loader, snapshot) if is_changed or not self._idle else ""
         if self._copied and snapshot.ambient != self._copied.ambient and not self._setting.forks:
             obstacle = "the script changes a class or a global, which spawned ones would not see"
@@ -136,7 +136,7 @@ class AutoPool(Pool):
             self.close()
         if is_changed:
             self._log.note("the dataset has changed, so workers start again whenever it does")
-        if self._tried is None or snapshot.state != self._tried.state:
+        if snapshot != self._tried:
             self.wants_trial = True  # The change may have switched on what workers get wrong.
             return None
         kept = self._idle

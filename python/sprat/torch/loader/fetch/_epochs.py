@@ -78,7 +78,7 @@ class FetchedEpoch(Epoch):
         except StopIteration:
             self._is_over = True
             self._return_workers()
-            self.finish()
+            self._pool.end_epoch()
             raise
         except KeyboardInterrupt:  # It reaches the workers too, and may have cut a message short.
             if self._workers is not None:
@@ -122,9 +122,6 @@ class FetchedEpoch(Epoch):
     def fetch_here(self, tasks: _Tasks) -> Any:
         return self.fetcher.fetch(tasks.take().indices)
 
-    def finish(self) -> None:
-        pass
-
 
 class TunedEpoch(FetchedEpoch):
     """Also times the fetches and the loop, for the tuner."""
@@ -156,9 +153,6 @@ class TunedEpoch(FetchedEpoch):
         batch = super().next_batch()
         self._left = time.perf_counter(), time.process_time()
         return batch
-
-    def finish(self) -> None:
-        self._tuner.end_epoch()
 
     def receive(self, results: Iterator[Result]) -> Any:
         start = time.perf_counter()

@@ -1,4 +1,4 @@
-"""One batch and one step of the loop, watched for signs that workers would change their meaning."""
+"""One batch and one step of the loop, watched for signs that workers would change the results."""
 
 import multiprocessing
 import time
@@ -58,6 +58,6 @@ class Trial:
             return self._obstacle
         if set(self._used_by_sampler) & set(_seeds.used_since(self._states)):
             return "the sampler and the loop share a generator, so the order would change"
-        if snapshot_of(loader).state != self.snapshot.state:
+        if snapshot_of(loader) != self.snapshot:
             return "the dataset changes while it is read, and their copies would drift apart"
         return ""

@@ -215,6 +215,9 @@ class Pool:
         else:
             workers.close()
 
+    def end_epoch(self) -> None:
+        """Called when one has given its last batch."""
+
     def close(self) -> None:
         workers, self._idle = self._idle, None
         if workers is not None:

@@ -108,7 +108,7 @@ def choose(costs: Costs, setting: Setting, current: int, horizon: int) -> int:
 
 
 class Chooser:
-    """Follows `choose`, but gives workers up if they trace_item slower than having none."""
+    """Follows `choose`, but gives workers up if they prove slower than having none."""
 
     def __init__(self) -> None:
         self._alone = math.inf  # The last measured step with no workers.

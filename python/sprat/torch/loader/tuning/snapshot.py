@@ -19,7 +19,7 @@ import time
 import zlib
 from dataclasses import dataclass, field
 from functools import lru_cache
-from types import FunctionType, MethodType, ModuleType
+from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import torch
@@ -30,7 +30,7 @@ from .libraries import is_library
 _CHECKED_BYTES = 1 << 30
 _BLOCK_BYTES = 1 << 20
 _HARMLESS = (type(threading.Lock()), type(threading.RLock()), mmap.mmap)
-# Their objects that pickle refuses are handles, which two processes cannot read through at once.
+# Their objects are handles, which two processes cannot read through at once.
 _HANDLE_PACKAGES = {"h5py", "netCDF4", "socket", "sqlite3", "tables", "lmdb", "psycopg2", "pymongo"}
 
 
@@ -63,18 +63,17 @@ def _crc(array: Any, total: int) -> int:
 
 @dataclass
 class Snapshot:
+    """Two are equal if a worker's copy from the time of one would serve at the other."""
+
     own: int = 0  # A checksum of the objects' state.
     ambient: int = 0  # And of the class attributes and globals that their code uses.
-    array_bytes: int = 0
-    object_bytes: int = 0  # The rest, as pickled.
     obstacle: str = ""  # The first thing held that another process cannot use.
-    holds_handle: bool = False  # Whether any such thing is an open file or connection.
-    from_main: dict[str, object] = field(default_factory=dict)  # The script's names that it needs.
-
-    @property
-    def state(self) -> tuple[int, int, str]:
-        """What to compare with another's."""
-        return self.own, self.ambient, self.obstacle
+    holds_handle: bool = False  # An open file or a connection.
+    is_partial: bool = False  # An array was too large to be read whole, or the walk broke off.
+    array_bytes: int = 0
+    object_bytes: int = field(default=0, compare=False)  # The rest, as pickled.
+    # The script's names that it needs.
+    from_main: dict[str, object] = field(default_factory=dict, compare=False)
 
 
 def _is_script_code(module_name: object) -> bool:
@@ -92,12 +91,6 @@ def _may_hide_state(kind: type) -> bool:
         return True
     author = getattr(getattr(kind, "__getstate__", None), "__module__", None)
     return _is_script_code(author) and not issubclass(kind, (dict, list, type))
-
-
-def _is_handle(value: object) -> bool:
-    if isinstance(value, io.IOBase):
-        return not value.closed
-    return type(value).__module__.partition(".")[0] in _HANDLE_PACKAGES
 
 
 class _Checksum:
@@ -131,8 +124,9 @@ class _Walker(pickle.Pickler):
         if value is tuple:
             return NotImplemented
         if time.perf_counter() > self._deadline:
-            raise _OutOfTime
-        self.last, kind = value, type(value)
+            raise TimeoutError
+        self.last = value
+        kind: type = type(value)
         summary = self._summary(value)
         if summary is not None:
             return tuple, (summary,)
@@ -148,7 +142,7 @@ class _Walker(pickle.Pickler):
         """Notes an obstacle. The walk goes on, and knows the object by its identity."""
         words = words or f"an object that cannot be copied ({type(value).__name__})"
         self.snapshot.obstacle = self.snapshot.obstacle or words
-        self.snapshot.holds_handle |= _is_handle(value)
+        self.snapshot.holds_handle |= isinstance(value, io.IOBase) and not value.closed
         return (id(value),)
 
     def _summary(self, value: Any) -> tuple[Any, ...] | None:
@@ -168,9 +162,10 @@ class _Walker(pickle.Pickler):
             return value.__func__, value.__self__
         if isinstance(value, ModuleType):
             return (value.__name__,)
-        if type(value).__module__.startswith("multiprocessing.") or (
-            type(value).__module__ == "functools" and hasattr(value, "cache_info")
-        ):
+        package = type(value).__module__.partition(".")[0]
+        self.snapshot.holds_handle |= package in _HANDLE_PACKAGES
+        is_cache = package == "functools" and hasattr(value, "cache_info")
+        if package == "multiprocessing" or is_cache:
             return (id(value),)  # Made to be shared, or a cache that changes no result.
         if isinstance(value, (ctypes.Array, ctypes._SimpleCData)) and hasattr(value, "_wrapper"):
             return (id(value),)  # A multiprocessing.RawValue or RawArray.
@@ -184,10 +179,14 @@ class _Walker(pickle.Pickler):
             return None
         if tensor.is_shared():  # type: ignore[no-untyped-call]
             return tensor.data_ptr(), tuple(tensor.shape), tensor.stride()
-        return self._values(tensor, str(tensor.dtype))
+        # torch counts the writes to a tensor, and so knows of those that a sample would miss.
+        is_counted = _size(tensor) > _CHECKED_BYTES and not tensor.is_inference()
+        return *self._values(tensor, str(tensor.dtype)), is_counted and tensor._version
 
     def _values(self, array: Any, dtype: str) -> tuple[Any, ...]:
-        self.snapshot.array_bytes += _size(array)
+        size = _size(array)
+        self.snapshot.array_bytes += size
+        self.snapshot.is_partial |= size > _CHECKED_BYTES
         return tuple(array.shape), dtype, checksum(array) if self._reads_arrays else 0
 
     def used_by(self, code: Any) -> list[Any]:
@@ -198,7 +197,7 @@ class _Walker(pickle.Pickler):
             members = {name: _unwrapped(name, member) for name, member in vars(code).items()}
             return [*code.__bases__, *(pair for pair in members.items() if pair[1] is not None)]
         used = [code.__defaults__, code.__kwdefaults__]
-        used += [cell.cell_contents for cell in code.__closure__ or () if _is_filled(cell)]
+        used += [cell.cell_contents for cell in code.__closure__ or () if cell != CellType()]
         for name in names_in(code.__code__, "LOAD_GLOBAL"):
             if name not in code.__globals__:
                 continue
@@ -209,14 +208,6 @@ class _Walker(pickle.Pickler):
             if isinstance(value, ModuleType) and _is_script_code(value.__name__):
                 used += [vars(value).get(attribute) for attribute in code.__code__.co_names]
         return used
-
-
-class _OutOfTime(Exception):
-    pass
-
-
-def _is_filled(cell: Any) -> bool:
-    return bool(cell != type(cell)())
 
 
 def _unwrapped(name: str, member: Any) -> Any:
@@ -243,9 +234,9 @@ def take_snapshot(
         snapshot.own, sink.value = sink.value, 0
         while walker.code:
             walker.dump(walker.used_by(walker.code.pop()))
-    except _OutOfTime:
-        walker.refuse(None, "too much to check for changes in each epoch")
-    except Exception:  # Pickle's own refusals, and those of code that a __reduce__ hands it.
-        walker.refuse(walker.last)
+    except Exception as error:  # The deadline, or a refusal from within pickle.
+        is_late = isinstance(error, TimeoutError)
+        walker.refuse(walker.last, "too much to check for changes in each epoch" if is_late else "")
+        snapshot.is_partial = True
     snapshot.ambient, snapshot.object_bytes = sink.value, sink.size
     return snapshot

@@ -94,3 +94,23 @@ def hide_frame(error: BaseException) -> None:
     """Takes the hook that caught `error` out of its traceback. It works from Python 3.11."""
     if error.__traceback__ is not None:
         error.__traceback__ = error.__traceback__.tb_next
+
+
+def wrap(owner: type, name: str, after: Callable[[Any, Any], None], before: Any = None) -> None:
+    """Patches a method. `after` gets the object, or else what `before` made of it unless that was
+    None, and the method's result."""
+    plain = getattr(owner, name)
+
+    @functools.wraps(plain)
+    def call(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        subject = before(self) if before else self
+        try:
+            result = plain(self, *arguments, **keywords)
+        except BaseException as error:
+            hide_frame(error)
+            raise
+        if subject is not None:
+            after(subject, result)
+        return result
+
+    setattr(owner, name, call)

@@ -97,6 +97,14 @@ def is_stream(loader: Any) -> bool:
     return isinstance(loader.dataset, torch.utils.data.IterableDataset)
 
 
+def length(sized: Any) -> int:
+    """Of a loader or a dataset. 0 if it has none."""
+    try:
+        return len(sized)
+    except Exception:
+        return 0
+
+
 @channel.guarded
 def finish() -> None:
     error = getattr(sys, "last_value", None)

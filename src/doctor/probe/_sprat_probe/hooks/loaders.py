@@ -12,10 +12,14 @@ from typing import TYPE_CHECKING, Any, Callable, Hashable
 from ..core import channel, clock, script, source
 from ..tuning import starting
 
-if TYPE_CHECKING:  # Most runs only watch, and need not load it.
+if TYPE_CHECKING or script.MODE != "watch":  # Most runs only watch, and need not load it.
     from ..measure import retuning
 
 MOST_LOADERS = 32
+TOTALS = (
+    *("epochs", "starts", "batches", "batch_bytes", "start_seconds", "first_wait_seconds"),
+    *("wait_seconds", "wait_cpu_seconds", "between_seconds"),
+)
 sites: weakref.WeakKeyDictionary[Any, source.Site] = weakref.WeakKeyDictionary()
 
 
@@ -41,15 +45,7 @@ class Loader:
             **({"tuning": self.tuning.describe()} if self.tuning else {}),
             "place": self.place,
             "background": self.thread not in (step_thread, threading.main_thread().ident),
-            "epochs": self.epochs,
-            "starts": self.starts,
-            "batches": self.batches,
-            "batch_bytes": self.batch_bytes,
-            "start_seconds": self.start_seconds,
-            "first_wait_seconds": self.first_wait_seconds,
-            "wait_seconds": self.wait_seconds,
-            "wait_cpu_seconds": self.wait_cpu_seconds,
-            "between_seconds": self.between_seconds,
+            **{name: getattr(self, name) for name in TOTALS},
             "fetch": self.fetch.totals(),
         }
 
@@ -154,10 +150,7 @@ def bytes_in(batch: Any, depth: int = 4) -> int:
 
 def length_of(loader: Any) -> int:
     """Rows, or 0 if that is unknown. Asking a stream has side effects."""
-    try:
-        return 0 if script.is_stream(loader) else len(loader.dataset)
-    except Exception:
-        return 0
+    return 0 if script.is_stream(loader) else script.length(loader.dataset)
 
 
 def settings_of(loader: Any) -> dict[str, Any]:
@@ -182,7 +175,7 @@ def settings_of(loader: Any) -> dict[str, Any]:
 
 
 def record_of(loader: Any) -> Loader:
-    known = script.current.loaders
+    known: dict[tuple[source.Site, int], Loader] = script.current.loaders
     site = sites.get(loader) if isinstance(loader, Hashable) else None
     key = (site or source.caller(), length_of(loader))
     if key not in known and len(known) >= MOST_LOADERS:
@@ -194,8 +187,6 @@ def record_of(loader: Any) -> Loader:
 
 def try_workers(first: Any) -> None:
     """Ends the process. The first loader to be used may be for validation, so larger ones count."""
-    from ..measure import retuning
-
     larger = [loader for loader in sites if length_of(loader) > length_of(first)]
     for loader in [first, *sorted(larger, key=length_of, reverse=True)[:2]]:
         record = record_of(loader)
@@ -208,7 +199,7 @@ def try_workers(first: Any) -> None:
 @channel.guarded
 def begin_epoch(loader: Any) -> Epoch | None:
     # sprat's own loader measures and chooses for itself, with torch's as a part.
-    if any(
+    if script.in_worker or any(
         str(frame.f_globals.get("__name__")).startswith("sprat.")
         for frame in islice(source.callers(), 5)
     ):
@@ -218,8 +209,6 @@ def begin_epoch(loader: Any) -> Epoch | None:
     record = record_of(loader)
     after_iter = None
     if script.MODE == "apply":
-        from ..measure import retuning
-
         record.tuning = record.tuning or retuning.Tuning(loader, thorough=False)
         after_iter = record.tuning.apply(loader)
     record.settings = settings_of(loader)
@@ -238,39 +227,16 @@ def begin_epoch(loader: Any) -> Epoch | None:
 
 
 @channel.guarded
-def note_site(loader: Any) -> None:
+def note_site(loader: Any, _result: None) -> None:
     if isinstance(loader, Hashable) and not script.in_worker:
         sites[loader] = source.caller()
 
 
 def install(torch: Any) -> None:
     module = torch.utils.data.dataloader
-    plain_init = module.DataLoader.__init__
-    plain_iter = module.DataLoader.__iter__
     plain_next = module._BaseDataLoaderIter.__next__
     plain_stop = module._MultiProcessingDataLoaderIter._shutdown_workers
     now, cpu = time.perf_counter, clock.cpu  # An iterator may outlive this module's names.
-
-    @functools.wraps(plain_init)
-    def init(self: Any, *arguments: Any, **keywords: Any) -> None:
-        try:
-            plain_init(self, *arguments, **keywords)
-        except BaseException as error:
-            channel.hide_frame(error)
-            raise
-        note_site(self)
-
-    @functools.wraps(plain_iter)
-    def iterate(self: Any) -> Any:
-        epoch = None if script.in_worker else begin_epoch(self)
-        try:
-            iterator = plain_iter(self)
-        except BaseException as error:
-            channel.hide_frame(error)
-            raise
-        if epoch is not None:
-            epoch.opened(iterator)
-        return iterator
 
     @functools.wraps(plain_next)
     def next_batch(self: Any) -> Any:
@@ -309,7 +275,7 @@ def install(torch: Any) -> None:
         if epoch is not None and (epoch.waiting or not epoch.loader.settings["persistent"]):
             epoch.stopped_workers(now() - began, cpu() - began_cpu)
 
-    module.DataLoader.__init__ = init
-    module.DataLoader.__iter__ = iterate
+    channel.wrap(module.DataLoader, "__init__", after=note_site)
+    channel.wrap(module.DataLoader, "__iter__", before=begin_epoch, after=Epoch.opened)
     module._BaseDataLoaderIter.__next__ = next_batch
     module._MultiProcessingDataLoaderIter._shutdown_workers = stop_workers

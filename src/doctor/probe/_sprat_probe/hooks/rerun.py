@@ -93,12 +93,8 @@ class Rerun:
 
 
 def install(spawn: Any) -> None:
-    def wrap(original: Callable[[str], None]) -> Callable[[str], None]:
-        @functools.wraps(original)
-        def fix_up_main(name: str) -> None:
-            return Rerun().run(original, name) if channel.active else original(name)
+    def fix_up_main(original: Callable[[str], None], name: str) -> None:
+        return Rerun().run(original, name) if channel.active else original(name)
 
-        return fix_up_main
-
-    spawn._fixup_main_from_path = wrap(spawn._fixup_main_from_path)
-    spawn._fixup_main_from_name = wrap(spawn._fixup_main_from_name)
+    for function in ("_fixup_main_from_path", "_fixup_main_from_name"):
+        setattr(spawn, function, functools.partial(fix_up_main, getattr(spawn, function)))

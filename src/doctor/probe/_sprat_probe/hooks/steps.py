@@ -12,10 +12,15 @@ from typing import Any
 from ..core import channel, script, source
 from ..measure import graph, syncs
 
-STUDIED = frozenset({1, 2, 32, 512, 8192})
+MEASURED_STEPS = frozenset({1, 2, 32, 512, 8192})
 
 optimizer: weakref.ref[Any] | None = None  # The latest to be made.
 depth = 0  # A checkpointed model calls backward within backward.
+
+
+def note_optimizer(made: Any, _result: None) -> None:
+    global optimizer
+    optimizer = weakref.ref(made)
 
 
 def optimizer_flags() -> dict[str, Any]:
@@ -33,7 +38,7 @@ def optimizer_flags() -> dict[str, Any]:
     return {"optimizer": name, **flags} if sound else {}
 
 
-def study(losses: Any) -> None:
+def measure_model(losses: Any) -> None:
     torch, facts = script.torch, script.current.facts
     loss = losses[0] if isinstance(losses, (list, tuple)) and losses else losses
     if not isinstance(loss, torch.Tensor) or loss.grad_fn is None:
@@ -69,15 +74,14 @@ def look_at_step(losses: Any, now: float) -> None:
         syncs.window.count_step()
     current.measure_memory(now)
     current.worked(now, now)
-    if current.steps in STUDIED:
-        study(losses)
+    if current.steps in MEASURED_STEPS:
+        measure_model(losses)
     is_routine = current.steps > 32 and syncs.window is None
     current.step_due = now + script.SAMPLE_PERIOD if is_routine else 0.0
 
 
 def install(torch: Any) -> None:
     plain_backward = torch.autograd.backward
-    plain_init = torch.optim.Optimizer.__init__
 
     @functools.wraps(plain_backward)
     def backward(*arguments: Any, **keywords: Any) -> Any:
@@ -87,7 +91,7 @@ def install(torch: Any) -> None:
             now = time.perf_counter()
             moment = now - current.waited - current.trial_seconds
             current.steps += 1
-            if now >= current.step_due or current.steps in STUDIED:
+            if now >= current.step_due or current.steps in MEASURED_STEPS:
                 losses = arguments[0] if arguments else keywords.get("tensors")
                 look_at_step(losses, now)
             current.last_length = moment - current.last_step
@@ -102,15 +106,5 @@ def install(torch: Any) -> None:
             depth -= 1
             current.loop_end = time.perf_counter()
 
-    @functools.wraps(plain_init)
-    def init(self: Any, *arguments: Any, **keywords: Any) -> None:
-        global optimizer
-        try:
-            plain_init(self, *arguments, **keywords)
-        except BaseException as error:
-            channel.hide_frame(error)
-            raise
-        optimizer = weakref.ref(self)
-
     torch.autograd.backward = backward
-    torch.optim.Optimizer.__init__ = init
+    channel.wrap(torch.optim.Optimizer, "__init__", after=note_optimizer)

@@ -18,11 +18,12 @@ class Worker:
         self.due = time.perf_counter() + channel.PERIOD
 
     @channel.guarded
-    def before_fetch(self) -> None:
+    def before_fetch(self, _fetcher: Any) -> Worker:
         self.fetch.start()
+        return self
 
     @channel.guarded
-    def after_fetch(self) -> None:
+    def after_fetch(self, _batch: Any) -> None:
         fetch, first = self.fetch, self.fetch.cpu_seconds
         fetch.stop()
         self.made += 1
@@ -43,23 +44,6 @@ class Worker:
         channel.send("worker", body)
 
 
-def time_fetches(fetcher: Any, worker: Worker) -> None:
-    plain_fetch = fetcher.fetch
-
-    @functools.wraps(plain_fetch)
-    def fetch(self: Any, index: Any) -> Any:
-        worker.before_fetch()
-        try:
-            batch = plain_fetch(self, index)
-        except BaseException as error:
-            channel.hide_frame(error)
-            raise
-        worker.after_fetch()
-        return batch
-
-    fetcher.fetch = fetch
-
-
 @channel.guarded
 def become_worker(utilities: Any) -> Worker | None:
     script.in_worker = True
@@ -67,8 +51,8 @@ def become_worker(utilities: Any) -> Worker | None:
     if owner is None:
         return None
     worker = Worker(*owner)
-    time_fetches(utilities.fetch._MapDatasetFetcher, worker)
-    time_fetches(utilities.fetch._IterableDatasetFetcher, worker)
+    for fetcher in (utilities.fetch._MapDatasetFetcher, utilities.fetch._IterableDatasetFetcher):
+        channel.wrap(fetcher, "fetch", before=worker.before_fetch, after=Worker.after_fetch)
     return worker
 
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import multiprocessing
 import os
+import sys
 import time
 import weakref
+from functools import partial
 from typing import Any, Callable
 
 from ..core import clock, script
-from ..tuning import choice, snapshot, starting
+from ..tuning import choice, starting
 from . import trial
 
 RECORDED = ("workers", "persistent", "given_workers", "given_persistent", "trials", "left_alone")
@@ -26,7 +28,9 @@ def obstacle(loader: Any) -> str:
     """Why no trial can be run."""
     if multiprocessing.current_process().daemon:
         return "unmeasured"
-    if starting.start_method(loader) != "fork" and starting.spawn_obstacle({}):
+    # A rank of torch.multiprocessing.spawn has itself run the top level again, and come through.
+    is_spawned = sys.modules["__main__"].__name__ == "__mp_main__"
+    if starting.start_method(loader) != "fork" and not is_spawned and starting.spawn_obstacle({}):
         return "unguarded"
     return "" if trial.can_fork() or trial.packed(loader) else "no_fork"
 
@@ -37,8 +41,7 @@ def dependence(loader: Any) -> str:
         return "stream"
     if loader.worker_init_fn is not None:
         return "worker_init"
-    held = snapshot.take_snapshot(loader.dataset, loader.collate_fn, reads_arrays=False)
-    return "open_file" if held.holds_handle else ""
+    return "open_file" if trial.snapshot_of(loader, reads_arrays=False).holds_handle else ""
 
 
 class Tuning:
@@ -51,13 +54,13 @@ class Tuning:
         self.trials: list[dict[str, Any]] = []
         # For each loader that has been changed, its dataset as its workers got it.
         self.states: weakref.WeakKeyDictionary[Any, object] = weakref.WeakKeyDictionary()
-        # Looking for changes must cost less than starting workers again. 0 once it has not.
+        # Looking for changes must miss none, and cost less than new workers. 0 once it has not.
         self.check_limit = 0.0
 
         began = time.perf_counter()
         self.left_alone = ("" if thorough else dependence(loader)) or obstacle(loader)
         if not self.left_alone:
-            (self.measure_all if thorough else self.measure_enough)(loader)
+            self.search(loader, thorough)
             self.settle()
         if not thorough and script.current.loop_start is not None:
             script.current.trial_seconds += time.perf_counter() - began
@@ -68,23 +71,20 @@ class Tuning:
     def measure(self, loader: Any, workers: int, persistent: bool, seconds: float) -> float:
         result = trial.run(loader, workers, persistent, seconds)
         self.left_alone = self.left_alone or result.pop("dependence", "")
-        result["length"] = 0 if script.is_stream(loader) else trial.batches_in(loader)
+        result["length"] = 0 if script.is_stream(loader) else script.length(loader)
         self.trials.append(result)
         return choice.trial_seconds(result)
 
-    def measure_all(self, loader: Any) -> None:
-        self.left_alone = dependence(loader)
-        self.measure(loader, 0, False, 1.0)
-        choice.search(lambda count: self.measure(loader, count, True, 1.0), usable_cores(), True)
+    def search(self, loader: Any, thorough: bool) -> None:
+        if thorough:  # Its trials are shown even if nothing can be advised.
+            self.left_alone = dependence(loader)
+        alone = self.measure(loader, 0, False, 1.0 if thorough else 0.1)
+        if thorough or (alone > choice.HANDOVER and not self.left_alone):
+            each = partial(self.measure, loader, persistent=True, seconds=1.0 if thorough else 0.4)
+            choice.search(each, usable_cores(), thorough)
         given = (self.given_workers, self.given_persistent)
-        if given not in [(each["workers"], each["persistent"]) for each in self.trials]:
+        if thorough and given not in [(one["workers"], one["persistent"]) for one in self.trials]:
             self.measure(loader, *given, 1.0)
-
-    def measure_enough(self, loader: Any) -> None:
-        if self.measure(loader, 0, False, 0.1) > choice.HANDOVER and not self.left_alone:
-            choice.search(
-                lambda count: self.measure(loader, count, True, 0.4), usable_cores(), False
-            )
 
     def settle(self) -> None:
         sound = [each for each in self.trials if "error" not in each]
@@ -124,10 +124,10 @@ class Tuning:
         """The script counts on new workers to see what it changes between epochs, and on a second
         pass not to restart one that is under way."""
         epoch, state = getattr(loader._iterator, "_sprat_epoch", None), self.states[loader]
-        return bool(epoch and epoch.finished and state and state == trial.state_of(loader))
+        return bool(epoch and epoch.finished and state and state == trial.snapshot_of(loader))
 
     def note_state(self, loader: Any) -> None:
         began = clock.cpu()
-        self.states[loader] = trial.state_of(loader) if self.check_limit else None
-        if clock.cpu() - began > self.check_limit:
-            self.check_limit = 0.0
+        state = self.states[loader] = trial.snapshot_of(loader) if self.check_limit else None
+        if state and (state.is_partial or clock.cpu() - began > self.check_limit):
+            self.states[loader], self.check_limit = None, 0.0

@@ -32,22 +32,16 @@ def configure(loader: Any, workers: int, persistent: bool) -> None:
         settings["prefetch_factor"] = 2
 
 
-def state_of(loader: Any) -> object:
+def snapshot_of(loader: Any, reads_arrays: bool = True) -> snapshot.Snapshot:
     """Of all that a worker gets a copy of."""
-    return snapshot.take_snapshot(loader.dataset, loader.collate_fn).state
-
-
-def batches_in(loader: Any) -> int:
-    try:
-        return len(loader)
-    except (TypeError, NotImplementedError):
-        return 0
+    return snapshot.take_snapshot(loader.dataset, loader.collate_fn, reads_arrays=reads_arrays)
 
 
 def time_batches(loader: Any, seconds: float) -> dict[str, float]:
     """The mean time of a batch, with the cost of starting workers if every epoch pays it."""
     wave = max(loader.num_workers, 1)  # Batches arrive that many at a time.
     once = loader.persistent_workers or loader.num_workers == 0
+    length = script.length(loader)
     began = time.perf_counter()
     first = 0.0
     epochs: list[tuple[float, int]] = []
@@ -58,8 +52,8 @@ def time_batches(loader: Any, seconds: float) -> dict[str, float]:
             first = first or now
             if not epochs and count > wave and count % wave == 1 % wave:
                 enough = now - first > (seconds if count > 2 * wave else 5 * seconds)
-                if enough and (once or count < batches_in(loader) / 2 or not batches_in(loader)):
-                    start = 0 if once else (first - began) / (batches_in(loader) or count)
+                if enough and (once or count < length / 2 or not length):
+                    start = 0 if once else (first - began) / (length or count)
                     each = (now - first) / (count - 1) + start
                     return {"batch_seconds": each, "start_seconds": first - began}
         if count == 0:
@@ -78,7 +72,7 @@ def dependence(loader: Any) -> str:
         if event == "call" and frame.f_code is data.get_worker_info.__code__ and frame.f_back:
             asked.append(frame.f_back.f_globals["__name__"])
 
-    before = state_of(loader)
+    before = snapshot_of(loader)
     sys.setprofile(watch)
     try:
         list(itertools.islice(loader, 1))
@@ -87,7 +81,7 @@ def dependence(loader: Any) -> str:
     list(itertools.islice(loader, 1))
     if any(not module.startswith("torch.utils.data._utils") for module in asked):
         return "worker_info"
-    return "stateful" if state_of(loader) != before else ""
+    return "stateful" if snapshot_of(loader) != before else ""
 
 
 def can_fork() -> bool:
