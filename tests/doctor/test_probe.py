@@ -16,6 +16,27 @@ PYTHONS = [
     sys.executable,
     *filter(None, os.environ.get("SPRAT_TEST_PYTHONS", "").split(os.pathsep)),
 ]
+# A script that imports this gets trials of a tenth of the length.
+SHORT_TRIALS = """
+    import sys
+    if "_sprat_probe" in sys.modules:
+        from _sprat_probe.measure import trial
+        run = trial.run
+        trial.run = lambda *arguments: run(*arguments[:-1], arguments[-1] / 10)
+"""
+
+
+def require(python, *packages):
+    """Skips unless the probe enters this Python. It finds the packages without importing them."""
+    found = f"all(map(importlib.util.find_spec, {packages}))"
+    code = f"import importlib.util, sys; sys.exit(sys.hexversion < 0x3080000 or not {found})"
+    if python != sys.executable and subprocess.run([python, "-c", code]).returncode:
+        pytest.skip("this Python is too old, or lacks a package")
+
+
+@pytest.fixture
+def short_trials(doctor):
+    doctor.script(SHORT_TRIALS, "short_trials.py")
 
 
 @pytest.mark.parametrize("python", PYTHONS)
@@ -39,10 +60,7 @@ print(sorted(name for name in sys.modules if name[0] != "_" and name != "sitecus
 @pytest.mark.parametrize("python", PYTHONS)
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_reads_of_the_top_level_are_counted(doctor, python, method):
-    if subprocess.run(
-        [python, "-c", "import sys; sys.exit(sys.hexversion < 0x3080000)"]
-    ).returncode:
-        pytest.skip("the probe stays out of this Python")
+    require(python)
     cases.write_table(doctor.folder)
     doctor.script("""
         import multiprocessing, sys
@@ -67,10 +85,7 @@ def test_reads_of_the_top_level_are_counted(doctor, python, method):
 
 @pytest.mark.parametrize("python", PYTHONS)
 def test_a_probe_that_fails_leaves_the_script_running(doctor, python):
-    if subprocess.run(
-        [python, "-c", "import sys; sys.exit(sys.hexversion < 0x3080000)"]
-    ).returncode:
-        pytest.skip("the probe stays out of this Python")
+    require(python)
     doctor.script("answer = 42", "torch.py")  # It has none of what the probe expects.
     result, saved = doctor.run([python, "-c", "import torch; print(torch.answer)"])
     assert result.stdout == "42\n"
@@ -101,13 +116,17 @@ def test_the_binary_holds_the_probe_and_the_packages_tuner(doctor):
 
 def test_a_new_hook_is_one_module(doctor):
     doctor.script("def install(torch):\n    print('hooked', torch.__name__)\n", "added.py")
-    copy = 'cp added.py "${PYTHONPATH%%:*}/_sprat_probe/hooks" && exec "$@"'
-    command = ["sh", "-c", copy, "sh", sys.executable, "-c", "print('started'); import torch"]
+    doctor.script("import sys as _C, sys as version\n__version__ = _C.cuda = ''\n", "torch.py")
+    # The other hooks need the real torch.
+    swap = 'cd "${PYTHONPATH%%:*}/_sprat_probe/hooks" && rm [a-z]*.py && cp "$OLDPWD/added.py" .'
+    command = ["sh", "-c", f'({swap}) && exec "$@"', "sh", sys.executable, "-c"]
+    command.append("print('started'); import torch")
     result, saved = doctor.run(command)
     assert (result.stdout, saved["recording"]["probe_fault"]) == ("started\nhooked torch\n", "")
 
 
 def test_the_tutorial_is_diagnosed_and_cured_without_changing_a_loss(doctor, tutorial, nvml):
+    doctor.environment["OMP_NUM_THREADS"] = "1"  # More would only spin, on a busy machine.
     watched, saved = doctor.run([*tutorial, 3, 8], env=nvml | {"CUDA_VISIBLE_DEVICES": ""})
     script = saved["recording"]["script"]
     expected = {"workers": 8, "epochs": 3, "starts": 3, "batches": 72, "rows": 759}
@@ -129,9 +148,9 @@ def test_the_tutorial_is_diagnosed_and_cured_without_changing_a_loss(doctor, tut
     assert "Changed num_workers=8 to num_workers=" in applied.stderr
 
 
-def test_try_workers_measures_and_ends_before_training(doctor):
+def test_try_workers_measures_and_ends_before_training(doctor, short_trials):
     command = doctor.script("""
-        import atexit, torch
+        import atexit, torch, short_trials
         from torch.utils.data import DataLoader
         atexit.register(print, "saved a model")
         print("set up")
@@ -148,9 +167,9 @@ def test_try_workers_measures_and_ends_before_training(doctor):
     assert "left_behind" not in verdicts.codes(saved)
 
 
-def test_apply_keeps_what_the_batches_mean(doctor):
+def test_apply_changes_no_batch(doctor, short_trials):
     command = doctor.script("""
-        import random, time, torch
+        import random, time, torch, short_trials
         from torch.utils.data import DataLoader, IterableDataset, get_worker_info
         class Rows:
             shift = 0
@@ -166,6 +185,7 @@ def test_apply_keeps_what_the_batches_mean(doctor):
         class Reads(Rows):
             def __init__(self): self.file = open(__file__)
         class Slow(Rows):
+            def __len__(self): return 4
             def __getitem__(self, row): return time.sleep(0.03) or row + self.shift
         torch.manual_seed(0)
         slow = Slow()
@@ -195,17 +215,18 @@ def test_apply_keeps_what_the_batches_mean(doctor):
 
 
 @pytest.mark.parametrize("python", PYTHONS)
-def test_apply_sees_changes_past_the_first_4096_elements(doctor, python):
-    if subprocess.run([python, "-c", "import numpy, torch"], capture_output=True).returncode:
-        pytest.skip("this Python has no torch")
+def test_apply_sees_changes_past_the_first_4096_elements(doctor, short_trials, python):
+    require(python, "numpy", "torch")
     doctor.script("""
-        import time, numpy, torch
+        import sys
+        sys.modules["sprat"] = None  # As where it is not installed.
+        import time, numpy, torch, short_trials
         from torch.utils.data import DataLoader
         class Rows:
             def __init__(self):
                 self.values = numpy.zeros(5000)
                 self.keys = {}.keys()  # It cannot be pickled, but a fork can use it.
-            def __len__(self): return 8
+            def __len__(self): return 4
             def __getitem__(self, row): return time.sleep(0.03) or torch.tensor(self.values)
         class Counts(Rows):
             def __getitem__(self, row):
@@ -221,8 +242,8 @@ def test_apply_sees_changes_past_the_first_4096_elements(doctor, python):
                 print([int(batch[0, -1]) for batch in loader])
     """)
     result, saved = doctor.run([python, "script.py"], "--apply")
-    assert result.stdout.splitlines()[::2] == [str([value] * 8) for value in (0, 0, 7)]
-    assert result.stdout.splitlines()[1::2] == ["[1, 1, 2, 2, 3, 3, 4, 4]"] * 3
+    assert result.stdout.splitlines()[::2] == [str([value] * 4) for value in (0, 0, 7)]
+    assert result.stdout.splitlines()[1::2] == ["[1, 1, 2, 2]"] * 3
     changed, counting = saved["recording"]["script"]["loaders"]
     assert (changed["persistent"], changed["starts"]) == (True, 2)
     assert counting["tuning"]["left_alone"] == "stateful"
@@ -309,9 +330,13 @@ def test_apply_needs_no_fork(doctor):
             print(len(list(plain)), plain.num_workers)
             array += 1
             print(sum(DataLoader(rows, batch_size=64, collate_fn=lambda batch: batch[0][0])).item())
+        if "plain" in globals():
+            from _sprat_probe.measure.retuning import obstacle
+            for __name__ in ("__main__", "__mp_main__"):  # The second is a spawned rank's.
+                print(repr(obstacle(plain)))
     """)
     result, saved = doctor.run(command, "--apply")
     first, second = (each["tuning"] for each in saved["recording"]["script"]["loaders"])
     assert first["trials"][0]["error"] == ""
-    assert result.stdout == f"16 {first['workers']}\n1.0\n"
+    assert result.stdout == f"16 {first['workers']}\n1.0\n'unguarded'\n''\n"
     assert (first["left_alone"], second["left_alone"]) == ("", "no_fork")

@@ -151,7 +151,7 @@ def test_a_running_process_is_watched_and_left_running(doctor, sleeper):
 
 
 def test_watching_ends_with_the_process(doctor):
-    with subprocess.Popen(["sleep", "3"]) as process:
+    with subprocess.Popen(["sleep", "1"]) as process:
         assert "until it ended" in doctor("--pid", process.pid).stderr
 
 

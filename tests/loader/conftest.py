@@ -2,6 +2,7 @@ import gc
 import multiprocessing
 
 import pytest
+import torch
 
 from sprat.torch.loader.fetch import _auto
 from sprat.torch.loader.tuning import choice
@@ -15,6 +16,12 @@ def fork():
     if "fork" in multiprocessing.get_all_start_methods():
         multiprocessing.set_start_method("fork", force=True)
     gc.freeze()  # Makes the tests' own collections quick.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """torch's threads spin while they wait for each other, which is slow on a busy machine."""
+    torch.set_num_threads(1)
 
 
 @pytest.fixture

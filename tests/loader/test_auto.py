@@ -22,7 +22,7 @@ SHIFT = 0
 Pair = collections.namedtuple("Pair", ["number", "parts"])
 
 
-def wandering(seen):
+def changing(seen):
     return [0, 2, 2, 1, 0, 3][seen // 5 % 6]
 
 
@@ -76,7 +76,7 @@ def test_really_measures():
 
 
 def test_each_item_is_fetched_once_and_in_torchs_order_while_the_count_changes(dictate):
-    dictate(wandering)
+    dictate(changing)
     dataset = Pids(100)
     ours = run(DataLoader(dataset, 3, shuffle=True), epochs=3)
     assert dataset.fetches.tolist() == [3] * 100
@@ -189,7 +189,7 @@ class Noise(data.Dataset):
 
 def test_augmentation_is_fresh_and_the_same_for_any_count(dictate):
     runs = []
-    for rule in (lambda seen: 0, lambda seen: 2, wandering):
+    for rule in (lambda seen: 0, lambda seen: 2, changing):
         dictate(rule)
         runs.append(run(DataLoader(Noise(), 2, shuffle=True)))
     assert_same(runs[1], runs[0])
@@ -318,7 +318,10 @@ def test_a_workers_death_reaches_the_caller_and_the_next_epoch_recovers(two_work
     assert (values, len(pids)) == (list(range(20)), 2)
 
 
-def test_the_epoch_after_ctrl_c_gets_new_workers(two_workers):
+def test_the_epoch_after_ctrl_c_gets_new_workers(two_workers, monkeypatch):
+    # torch looks for dead workers only after waiting this many seconds for them.
+    wait = data.dataloader._MultiProcessingDataLoaderIter._try_get_data
+    monkeypatch.setattr(wait, "__defaults__", (0.1,))
     loader = DataLoader(Pids(), 4)
     _, before = epoch(loader)
     for pid in before:
@@ -337,7 +340,7 @@ def test_a_worker_sees_the_scripts_dataset(two_workers):
 
 @pytest.mark.skipif(not hasattr(data.DataLoader([0]), "in_order"), reason="needs torch 2.6")
 def test_out_of_order_still_gives_each_row_once(dictate):
-    dictate(wandering)
+    dictate(changing)
     dataset = Calling(lambda self, i: time.sleep(0.01 * (i % 3 == 0)))
     loader = DataLoader(dataset, 1, in_order=False, prefetch_factor=3, timeout=120)
     for _ in range(2):
