@@ -18,7 +18,7 @@
 namespace nb = nanobind;
 using namespace nb::literals;
 
-namespace sprat {
+namespace sprat::python {
 namespace {
 
 using Rows = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
@@ -153,14 +153,15 @@ bool read_rows(const nb::list& indices, const WritableRows& rows, nb::handle oth
 }
 
 }  // namespace
-}  // namespace sprat
+}  // namespace sprat::python
 
 NB_MODULE(_gather, module) {  // NOLINT
-  using sprat::Layout;
+  using sprat::python::Layout;
   nb::class_<Layout>(module, "Layout")
       .def(nb::init<const std::vector<std::size_t>&, const std::vector<std::ptrdiff_t>&,
                     std::size_t>(),
            "shape"_a, "strides"_a, "item_size"_a)
       .def("gather", &Layout::gather, "source"_a, "rows"_a.noconvert(), "target"_a);
-  module.def("read_rows", &sprat::read_rows, "indices"_a, "rows"_a.noconvert(), "other_type"_a);
+  module.def("read_rows", &sprat::python::read_rows, "indices"_a, "rows"_a.noconvert(),
+             "other_type"_a);
 }
