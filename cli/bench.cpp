@@ -12,33 +12,27 @@ namespace {
 class BenchWatch final : public bench::BenchObserver {
  public:
   BenchWatch(report::Console& console, const Given& common)
-      : console_(console), quiet_(common.quiet), taken_(common.json || common.report == "-") {
-    if (const auto paths = report_paths(common); paths.any())
-      recorder_.emplace(paths, program_name(), console);
-  }
+      : console_(console),
+        quiet_(common.quiet),
+        taken_(common.json || common.report == "-"),
+        recorder_(report_paths(common), program_name(), console) {}
 
   void on_note(const std::string& topic, const std::string& text) override {
-    console_.on_note(topic, text);
-    if (recorder_) recorder_->on_note(topic, text);
+    recorder_.on_note(topic, text);
   }
-
-  void on_warning(const Warning& warning) override {
-    console_.on_warning(warning);
-    if (recorder_) recorder_->on_warning(warning);
-  }
+  void on_warning(const Warning& warning) override { recorder_.on_warning(warning); }
 
   void on_start(const bench::BenchResult& result) override {
     for (const Device& device : result.devices)
       console_.on_note("device", device.id + ": " + report::describe_device(device, result));
     show(report::timing_line(report::timing_titles()));
-    if (!recorder_) return;
-    recording_.emplace();
-    recorder_->on_start(result);
+    if (recorder_.recording()) recording_.emplace();
+    recorder_.on_start(result);
   }
 
   void on_timing(const bench::Timing& timing) override {
     show(report::timing_line(report::timing_cells(timing)));
-    if (recorder_) recorder_->on_timing(timing);
+    recorder_.on_timing(timing);
   }
 
   bool should_stop() override { return system::interrupt_requested(); }
@@ -46,7 +40,7 @@ class BenchWatch final : public bench::BenchObserver {
   void finish(const bench::BenchResult& result) {
     if (!result.crossovers.empty()) show("\n");
     for (const std::string& sentence : report::verdicts(result)) show(sentence + "\n");
-    if (recorder_) recorder_->finish(result);
+    recorder_.finish(result);
   }
 
  private:
@@ -56,7 +50,7 @@ class BenchWatch final : public bench::BenchObserver {
   report::Console& console_;
   bool quiet_;
   bool taken_;
-  std::optional<report::BenchRecorder> recorder_;
+  report::BenchRecorder recorder_;
   std::optional<system::DeferredInterrupt> recording_;
 };
 

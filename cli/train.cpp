@@ -20,8 +20,8 @@ class Train final : public Command {
     check_training_paths(common.json, data_, output_, common);
 
     LearningWatch watch(console, common.log_steps != "-");
-    report::TrainFiles files(common.log_steps, report_paths(common), program_name(),
-                             system::input_name(data_), watch);
+    report::TrainRecorder files(common.log_steps, report_paths(common), program_name(),
+                                system::input_name(data_), watch);
     if (common.checkpoint || common.resume) files.keep_log_in_step();
     const TrainResult result = [&] {
       try {

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "commands.h"
 #include "learning_watch.h"
+#include "report/json.h"
 #include "report/recorders.h"
 #include "system/files.h"
 

@@ -61,6 +61,7 @@ struct ModelSummary {
   std::size_t parameters = 0;  ///< Of each member.
   /// Heaviest first. `widths`, `activation` and `parameters` are the first's; `members` counts all.
   std::vector<Bag> bags;
+  std::string loss;  ///< What training minimised, in words: "cross-entropy".
 };
 
 struct AssessOptions;

@@ -1,5 +1,5 @@
 // _core.assess.
-#include "infer/assess.h"
+#include "infer/evaluate.h"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>

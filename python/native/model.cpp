@@ -5,6 +5,7 @@
 
 #include "bindings.h"
 #include "features/graph_inputs.h"
+#include "infer/evaluate.h"
 #include "infer/predict.h"
 #include "report/json.h"
 #include "store/model_file.h"
@@ -33,7 +34,7 @@ nb::object predict(const Shared& model, nb::handle source, const nb::dict& keywo
   std::vector<double> values =
       operate(source, keywords, watch,
               [&](const table::Data& data, const Options& options, Context& context) {
-                return infer::predict_values(*model.data, data, options, context);
+                return infer::predict_values(*model.data, data, options.read, context);
               });
   const std::size_t width = model.data->target.width();
   const std::size_t rows = values.size() / width;
@@ -45,7 +46,7 @@ nb::tuple evaluate(const Shared& model, nb::handle source, const nb::dict& keywo
   const Evaluation result =
       operate(source, keywords, watch,
               [&](const table::Data& data, const Options& options, Context& context) {
-                return infer::evaluate(*model.data, data, options, context);
+                return infer::evaluate(*model.data, data, options.read, context);
               });
   return nb::make_tuple(result.rows, result.scores);
 }
@@ -62,7 +63,8 @@ nb::tuple read_inputs(const Shared& model, nb::handle source, const nb::dict& ke
   infer::MatchedTable matched = operate(
       source, keywords, watch,
       [&](const table::Data& data, const Options& options, Context& context) {
-        infer::MatchedTable read = infer::read_for(*model.data, data, options, false, context);
+        infer::MatchedTable read = infer::read_for(*model.data, data, options.read, false, context,
+                                                   infer::Storage::in_memory);
         const features::Encoder encoder(encoding, read.table, read.places);
         context.warn(encoder.surprises());
         for (const std::size_t column : inputs.categories) {

@@ -21,8 +21,8 @@ nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const 
   cli::check_training_paths(false, path_in(source), std::nullopt, options);
 
   Watcher watcher(watch, Watcher::OnInterrupt::wind_down);
-  report::TrainFiles files(options.log_steps, cli::report_paths(options), program_name(),
-                           data.name(), watcher);
+  report::TrainRecorder files(options.log_steps, cli::report_paths(options), program_name(),
+                              data.name(), watcher);
   if (options.checkpoint || options.resume) files.keep_log_in_step();
   Shared model;
   const std::string report = without_gil([&] {

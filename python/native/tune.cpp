@@ -5,8 +5,8 @@
 
 #include "../../cli/paths.h"
 #include "bindings.h"
+#include "report/json.h"
 #include "report/recorders.h"
-#include "report/text.h"
 #include "tune/tune.h"
 #include "watcher.h"
 

@@ -1,5 +1,6 @@
 #include "sprat/model.h"
 
+#include "infer/evaluate.h"
 #include "infer/predict.h"
 #include "store/model_file.h"
 #include "store/onnx.h"
@@ -30,6 +31,7 @@ ModelSummary Model::summary() const {
       .widths = data_->bags[0].network.chain().widths,
       .activation = data_->bags[0].network.chain().activation,
       .parameters = static_cast<std::size_t>(data_->bags[0].network.parameter_count())};
+  summary.loss = data_->objective().traits().description;
   for (const Bag& bag : data_->bags) {
     summary.bags.push_back({bag.network.chain().widths, bag.network.chain().activation,
                             bag.members.size(),
@@ -44,20 +46,26 @@ ModelSummary Model::summary() const {
 Predictions Model::predict(const std::string& path, const Options& options,
                            Observer* observer) const {
   Context context(options, observer);
-  return infer::predict(*data_, path, options, context);
+  return infer::predict(*data_, path, options.read, context);
 }
 
 Predictions Model::predict_in_blocks(const std::string& path,
                                      const std::function<void(const Predictions&)>& take,
                                      const Options& options, Observer* observer) const {
   Context context(options, observer);
-  return infer::predict_in_blocks(*data_, path, options, context, take);
+  return infer::predict_in_blocks(*data_, path, options.read, context, take);
 }
 
 Evaluation Model::evaluate(const std::string& path, const Options& options,
                            Observer* observer) const {
   Context context(options, observer);
-  return infer::evaluate(*data_, path, options, context);
+  return infer::evaluate(*data_, path, options.read, context);
+}
+
+Assessment Model::assess(const std::string& path, const AssessOptions& options,
+                         Observer* observer) const {
+  Context context(options, observer);
+  return infer::assess(*data_, path, options, context);
 }
 
 }  // namespace sprat

@@ -89,8 +89,8 @@ std::vector<Warning> find_leaks(const Encoding& encoding, const table::Table& ta
   std::vector<double> arranged = values;
   std::ranges::sort(arranged);
   const double best = disagreement(task, arranged);
-  const double room = disagreement(task, values) - best;
-  if (sample.size() < 20 || room < 10) return {};  // Chance could do it.
+  const double margin = disagreement(task, values) - best;
+  if (sample.size() < 20 || margin < 10) return {};  // Chance could do it.
 
   std::vector<std::size_t> by_row(sample.size());
   std::iota(by_row.begin(), by_row.end(), 0);
@@ -106,7 +106,7 @@ std::vector<Warning> find_leaks(const Encoding& encoding, const table::Table& ta
       order[i] = {sort_key(column, cells, target.rows[sample[i]]), i};
     std::ranges::sort(order);
     for (std::size_t i = 0; i < sample.size(); ++i) arranged[i] = values[order[i].second];
-    if (disagreement(task, arranged) - best > (task == Task::regression ? 0.002 : 0.02) * room)
+    if (disagreement(task, arranged) - best > (task == Task::regression ? 0.002 : 0.02) * margin)
       continue;
     warnings.push_back(
         {"target_leak",

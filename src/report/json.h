@@ -6,12 +6,14 @@
 #include "bench/result.h"
 #include "sprat/inspect.h"
 #include "sprat/train.h"
+#include "sprat/tune.h"
 
 namespace sprat::report {
 
 /// `row_by_row` adds each row's fold to `cv`.
 std::string as_json(const TrainReport& report, const std::string& model_path,
                     bool row_by_row = false);
+std::string as_json(const TuneReport& report, const std::string& model_path);
 std::string as_json(const std::vector<Device>& devices);
 std::string as_json(const bench::BenchResult& result);
 std::string as_json(const Evaluation& evaluation, const std::optional<Importance>& importance = {});

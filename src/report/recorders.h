@@ -1,7 +1,6 @@
 // What an operation writes beside its result: --log-steps, --tensorboard and --report.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,24 +16,20 @@
 
 namespace sprat::report {
 
-class TrainRecorder;
-
-/// Passes every event on to `next`. No file is touched before the first step, and a file that
-/// fails does not end the run. A closed pipe does, as in `--log-steps - | head`.
-class TrainFiles final : public Observer {
+/// No file is touched before the first step, and a file that fails does not end the run. A closed
+/// pipe does, as in `--log-steps - | head`.
+class TrainRecorder final : public Recorder {
  public:
-  /// `program` is "sprat 0.1.0", and `data` names the table.
-  TrainFiles(std::optional<std::string> log_steps, const ReportPaths& reports,
-             const std::string& program, const std::string& data, Observer& next);
-  ~TrainFiles() override;
+  /// `data` names the table.
+  TrainRecorder(std::optional<std::string> log_steps, const ReportPaths& reports,
+                const std::string& program, const std::string& data, Observer& next);
 
   /// For a run with --checkpoint or --resume: see `StepLog::grow_in_place`.
-  void keep_log_in_step();
+  void keep_log_in_step() {
+    if (step_log_) step_log_->grow_in_place();
+  }
 
-  void on_note(const std::string& topic, const std::string& text) override;
-  void on_warning(const Warning& warning) override;
   void on_progress(const Progress& progress, std::span<const double> losses) override;
-  bool should_stop() override { return next_.should_stop(); }
 
   /// Completes each file that it can, and returns why the others failed. `model_path` is empty if
   /// the model was not saved.
@@ -45,56 +40,55 @@ class TrainFiles final : public Observer {
   [[nodiscard]] std::vector<Error> finish(const Error& cause);
 
  private:
-  void drop_log(const Error& cause);
-  template <typename... Outcome>
-  std::vector<Error> finish_with(const Outcome&... outcome);
+  void record(const Progress& progress, std::span<const double> losses);
+  void log_losses(EventWriter& events, const Progress& progress, std::span<const double> losses);
+  void log_mean(EventWriter& events, std::size_t steps_done);
+  void show_losses(Page& page, const std::string& measure) const;
+  std::vector<Error> write_files(const std::string& outcome, bool with_reports,
+                                 FunctionRef<void(Page&)> compose);
 
-  Observer& next_;
-  std::optional<StepLog> log_;
-  std::unique_ptr<TrainRecorder> recorder_;
+  std::optional<StepLog> step_log_;
   std::vector<Error> failures_;
+  std::string title_;
+  Progress last_;
+  double last_seconds_ = 0;                ///< When `last_` came.
+  std::optional<double> resumed_seconds_;  ///< When a resumed run took up its steps.
+  Trace training_;                         ///< Against epochs, as is the next.
+  Trace validation_;
+
+  // Steps whose mean loss TensorBoard has not been given yet, and when it was last given one.
+  std::size_t unlogged_steps_ = 0;
+  double unlogged_sum_ = 0;
+  double logged_at_ = 0;
 };
 
-/// Passes every event on to `next`, and with a path, keeps what the page needs.
-class TuneRecorder final : public Observer {
+class TuneRecorder final : public Recorder {
  public:
-  /// `program` is "sprat 0.1.0", and `data` names the table.
+  /// `data` names the table.
   TuneRecorder(const std::optional<std::string>& page, const std::string& program,
                const std::string& data, Observer& next);
 
-  void on_note(const std::string& topic, const std::string& text) override;
-  void on_warning(const Warning& warning) override;
   void on_search(const SearchProgress& progress) override;
-  bool should_stop() override { return next_.should_stop(); }
 
   /// Writes the page, if one is wanted.
   void finish(const TuneReport& report);
 
  private:
-  Observer& next_;
   std::string title_;
-  std::optional<Recorder> recorder_;
   std::vector<Point> leaders_;  ///< The leading trial's loss over time, as a staircase.
 };
 
-class BenchRecorder final : public bench::BenchObserver {
+class BenchRecorder final : public Recorder {
  public:
-  /// As for `Recorder`.
-  BenchRecorder(ReportPaths paths, std::string program, Observer& console)
-      : recorder_(std::move(paths), std::move(program), console) {}
+  using Recorder::Recorder;
 
-  void on_note(const std::string& topic, const std::string& text) override {
-    recorder_.note(topic, text);
-  }
-  void on_warning(const Warning& warning) override { recorder_.warn(warning); }
-  void on_start(const bench::BenchResult& result) override;
-  void on_timing(const bench::Timing& timing) override;
+  void on_start(const bench::BenchResult& result);
+  void on_timing(const bench::Timing& timing);
 
   /// Throws if a report could not be written.
   void finish(const bench::BenchResult& result);
 
  private:
-  Recorder recorder_;
   std::string benchmark_;
 };
 

@@ -6,7 +6,6 @@
 #include <cstdio>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "base/function_ref.h"
@@ -61,34 +60,13 @@ class Console final : public Observer {
 std::string progress_line(const Progress& progress, std::size_t width);
 std::string progress_line(const SearchProgress& progress, std::size_t width);
 
-/// To four digits, or whole if it has more.
-std::string rounded(double value);
-/// A spread or a standard error, to about two digits.
-std::string roughly(double spread);
-/// The mean, then `sign` and the spread if there is one. Terminals get ASCII.
-std::string with_spread(const Estimate& estimate, std::string_view sign = "\xc2\xb1");
-/// A score's name as a heading: "Log loss".
-std::string score_title(const std::string& name);
-/// "log_loss" or "rmse", as it reads within a sentence.
-std::string metric_name(const std::string& metric);
-/// Without its folders.
-std::string file_name(const std::string& path);
-/// `5 folds of whole groups in "patient"`
-std::string describe_folds(const CrossValidation& cv);
-
-/// A line for each row, with the cells set under one another.
-std::string aligned(const TextRows& rows);
-
+/// `model_path` is empty if the model was not saved.
 std::string as_text(const TrainReport& report, const std::string& model_path);
+std::string as_text(const TuneReport& report, const std::string& model_path);
 std::string as_text(const Evaluation& evaluation);
 std::string as_text(const Importance& importance);
 std::string as_text(const Inspection& inspection);
 std::string as_text(const ModelSummary& summary);
-
-/// `model_path` is empty if the model was not saved.
-std::string as_text(const TuneReport& report, const std::string& model_path);
-std::string as_json(const TuneReport& report, const std::string& model_path);
-
 /// A few lines for each device.
 std::string as_text(const std::vector<Device>& devices);
 
@@ -96,7 +74,7 @@ std::string as_text(const std::vector<Device>& devices);
 std::string describe_device(const Device& device, const bench::BenchResult& result);
 
 /// "cuda:0", or "cuda:0 cuBLAS".
-std::string contestant_name(const bench::Timing& timing);
+std::string device_and_library(const bench::Timing& timing);
 
 /// The table's titles, and a timing's cells below them.
 std::vector<std::string> timing_titles();
@@ -106,9 +84,6 @@ std::string timing_line(const std::vector<std::string>& cells);
 
 /// A sentence for each device, on where it overtakes the CPU.
 std::vector<std::string> verdicts(const bench::BenchResult& result);
-
-/// Whether a spreadsheet would run `text` as a formula. Numbers such as -1 are safe.
-bool looks_like_formula(const std::string& text);
 
 /// The warning for labels that `write_predictions` would escape, if there are any.
 std::optional<Warning> formula_warning(const Predictions& predictions);

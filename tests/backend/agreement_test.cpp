@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "backend/problem.h"
+#include "model/two_targets.h"
 #include "sprat/names.h"
 #include "support/backends.h"
 #include "support/compare.h"
@@ -83,6 +84,12 @@ TEST_P(Agreement, EveryObjective) {
       EXPECT_TRUE(matches_reference(problem, 3)) << objective->name();
     }
   }
+}
+
+TEST_P(Agreement, AnObjectiveWithTwoTargetsAndNoVectorForm) {
+  if (backend_->device() != "cpu") GTEST_SKIP() << "A GPU needs a form in loss.cl.";
+  EXPECT_TRUE(matches_reference(
+      Problem({.widths = {3, 5, 1}, .objective = std::make_shared<TwoTargets>()}), 3));
 }
 
 TEST_P(Agreement, BatchesOfSeveralSlabs) {

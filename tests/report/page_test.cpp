@@ -22,9 +22,9 @@ constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 std::vector<std::string> labels(const Axis& axis, const std::vector<double>& values) {
-  const Ruler ruler(axis, values, 5, true);
+  const AxisLayout layout(axis, values, 5, true);
   std::vector<std::string> result;
-  for (const Ruler::Tick& tick : ruler.ticks()) result.push_back(tick.label);
+  for (const AxisLayout::Tick& tick : layout.ticks()) result.push_back(tick.label);
   return result;
 }
 
@@ -86,7 +86,7 @@ TEST(Svg, DotsAreNeitherJoinedNorThinned) {
   EXPECT_THAT(path, Not(HasSubstr("L")));
 }
 
-TEST(Ruler, TicksAreRoundInTheirOwnUnit) {
+TEST(AxisLayout, TicksAreRoundInTheirOwnUnit) {
   EXPECT_THAT(labels({}, {0.03, 0.71}), ElementsAre("0", "0.2", "0.4", "0.6", "0.8"));
   EXPECT_THAT(labels({}, {0.6451, 0.6454}), ElementsAre("0.6451", "0.6452", "0.6453", "0.6454"));
   EXPECT_THAT(labels({}, {-1, 24000}), ElementsAre("-5k", "0", "5k", "10k", "15k", "20k", "25k"));
@@ -100,7 +100,7 @@ TEST(Ruler, TicksAreRoundInTheirOwnUnit) {
               ElementsAre("4096", "8192", "16384"));
 }
 
-TEST(Ruler, AnyValuesFitAndGetDistinctTicks) {
+TEST(AxisLayout, AnyValuesFitAndGetDistinctTicks) {
   Random random(1);
   const std::vector<double> odd = {0, 1, nan, infinity, -infinity, 1e308, -1e308, 5e-324, 1e-150};
   for (int trial = 0; trial < 3000; ++trial) {
@@ -111,12 +111,12 @@ TEST(Ruler, AnyValuesFitAndGetDistinctTicks) {
     const Axis axis = {.unit = static_cast<Axis::Unit>(trial / 7 % 4),
                        .scale = static_cast<Axis::Scale>(trial / 11 % 3)};
     SCOPED_TRACE(testing::Message() << trial << ": " << values[0] << ", " << values[1]);
-    const Ruler ruler(axis, values, 5, trial / 13 % 2 == 0);
-    for (const double value : values) ASSERT_FALSE(std::abs(ruler.place(value) - 0.5) > 0.5001);
-    const auto& ticks = ruler.ticks();
+    const AxisLayout layout(axis, values, 5, trial / 13 % 2 == 0);
+    for (const double value : values) ASSERT_FALSE(std::abs(layout.place(value) - 0.5) > 0.5001);
+    const auto& ticks = layout.ticks();
     ASSERT_THAT(ticks.size(), testing::AllOf(testing::Ge(1), testing::Le(12)));
-    for (const Ruler::Tick& tick : ticks) ASSERT_NEAR(ruler.place(tick.value), 0.5, 0.5001);
-    ASSERT_EQ(std::ranges::adjacent_find(ticks, {}, &Ruler::Tick::label), ticks.end());
+    for (const AxisLayout::Tick& tick : ticks) ASSERT_NEAR(layout.place(tick.value), 0.5, 0.5001);
+    ASSERT_EQ(std::ranges::adjacent_find(ticks, {}, &AxisLayout::Tick::label), ticks.end());
   }
 }
 

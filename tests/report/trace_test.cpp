@@ -19,7 +19,7 @@ TEST(Trace, AShortOneKeepsEveryPoint) {
   }
 }
 
-TEST(Trace, ALongOneKeepsItsPeaksAndMeansInBoundedRoom) {
+TEST(Trace, ALongOneKeepsItsPeaksAndMeansInBoundedMemory) {
   Trace line;
   Trace spikes;
   for (int i = 0; i < 300'001; ++i) {

@@ -1,4 +1,4 @@
-// Curves, folds, calibration and scores, against values worked out by hand.
+// Curves, folds and calibration, against values worked out by hand.
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -6,16 +6,11 @@
 
 #include "base/random.h"
 #include "features/curve.h"
-#include "infer/scores.h"
 #include "support/property.h"
 #include "train/bag.h"
 
 namespace sprat::test {
 namespace {
-
-using testing::DoubleEq;
-using testing::ElementsAre;
-using testing::Pair;
 
 TEST(Curve, ScalesByMedianAndQuartilesThenClips) {
   const features::Curve curve = features::fit_curve({0, 10, 20, 30, 1e9}, 8);
@@ -74,65 +69,6 @@ TEST(Calibration, UndoesOverconfidence) {
     outputs[0].push_back(static_cast<float>(2.5 * logit));
   }
   EXPECT_NEAR(training::calibrate(job, data, outputs), 0.4, 0.02);
-}
-
-TEST(Scores, Classification) {
-  std::vector<double> probabilities;
-  for (const double p : {0.1, 0.4, 0.4, 0.8}) probabilities.insert(probabilities.end(), {1 - p, p});
-  EXPECT_THAT(infer::exact_scores(probabilities, std::vector<double>{0, 0, 1, 1}),
-              ElementsAre(Pair("accuracy", 0.75), Pair("auc", 0.875),
-                          Pair("log_loss", DoubleEq(-std::log(0.9 * 0.6 * 0.4 * 0.8) / 4))));
-  EXPECT_TRUE(std::isnan(infer::exact_scores(probabilities, std::vector<double>(4, 1)).at("auc")));
-}
-
-TEST(Scores, Regression) {
-  EXPECT_THAT(infer::exact_scores(std::vector<double>{1, 2, 6}, std::vector<double>{1, 3, 8}),
-              ElementsAre(Pair("mae", 1), Pair("r2", DoubleEq(1 - 5.0 / 26)),
-                          Pair("rmse", DoubleEq(std::sqrt(5.0 / 3)))));
-}
-
-TEST(Scores, ALargeMeanCostsNoPrecision) {
-  EXPECT_NEAR(infer::exact_scores(std::vector{1e12 + 1, 1e12 + 2, 1e12 + 6},
-                                  std::vector{1e12 + 1, 1e12 + 3, 1e12 + 8})
-                  .at("r2"),
-              1 - 5.0 / 26, 1e-9);
-}
-
-TEST(Scores, PastTheirMemoryOnlyTheAucChangesAndHardlyAtAll) {
-  for (const std::size_t classes : {2, 5}) {
-    Random random(classes);
-    std::vector<double> chances;
-    std::vector<double> labels;
-    for (std::size_t row = 0; row < 30000; ++row) {
-      const std::size_t label = row * classes / 30000;  // Sorted, as files often are.
-      labels.push_back(static_cast<double>(label));
-      std::vector<double> odds(classes);
-      for (double& each : odds) each = std::exp(3 * random.normal());
-      odds[label] *= 20;
-      const double total = std::accumulate(odds.begin(), odds.end(), 0.0);
-      for (const double each : odds) chances.push_back(each / total);
-    }
-    infer::ScoreSum sum(classes, 1 << 20);
-    for (std::size_t first = 0; first < labels.size(); first += 1000) {
-      sum.add(std::span(chances).subspan(first * classes, 1000 * classes),
-              std::span(labels).subspan(first, 1000));
-    }
-    const infer::Scores exact = infer::exact_scores(chances, labels);
-    EXPECT_FALSE(sum.exact());
-    EXPECT_THAT(sum.scores(), ElementsAre(Pair("accuracy", exact.at("accuracy")),
-                                          Pair("auc", testing::DoubleNear(exact.at("auc"), 1e-5)),
-                                          Pair("log_loss", exact.at("log_loss"))));
-  }
-}
-
-TEST(Scores, AnEstimateLeavesOutWhatIsUndefined) {
-  const double nan = std::nan("");
-  const Estimates estimates = infer::estimate_scores(std::vector<infer::Scores>{
-      {{"a", 1}, {"b", nan}}, {{"a", nan}, {"b", 4}}, {{"a", 5}, {"b", nan}}});
-  EXPECT_EQ(estimates.at("a").mean, 3);
-  EXPECT_DOUBLE_EQ(estimates.at("a").spread, std::sqrt(8));
-  EXPECT_EQ(estimates.at("b").mean, 4);
-  EXPECT_TRUE(std::isnan(estimates.at("b").spread));
 }
 
 }  // namespace

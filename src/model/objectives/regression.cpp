@@ -1,5 +1,4 @@
-#include "model/objectives/regression.h"
-
+// Objectives whose target is a quantity.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -8,6 +7,50 @@
 
 namespace sprat {
 namespace {
+
+/// Its target is in units of the spread. A subclass gives its traits, `loss`, `gradient` and
+/// `loss_unit`. It overrides more only if it has a link or does not estimate the mean.
+class Regression : public Objective {
+ public:
+  using Objective::Objective;
+
+  void encode(const features::Target& target, std::span<const double> values,
+              std::span<float> targets) const override {
+    targets[0] = static_cast<float>((values[0] - centre(target)) / target.spread);
+  }
+  std::vector<float> initial_bias(std::size_t, const Dataset&) const override { return {0}; }
+
+  double baseline_loss(const Dataset& data, std::span<const RowIndex> rows) const override {
+    const double total = data.total_weight(rows);
+    if (total == 0) return 0;
+    double mean = 0;
+    for (const RowIndex row : rows) mean += data.weight(row) / total * data.target(row);
+    const double output = link(mean);
+    double sum = 0;
+    for (const RowIndex row : rows)
+      sum += data.weight(row) / total * loss({&output, 1}, data.targets(row));
+    return sum;
+  }
+
+  void add_prediction(const features::Target& target, std::span<const float> outputs,
+                      double /*logit_scale*/, double share, double* sums) const override {
+    *sums += share * (centre(target) + target.spread * inverse_link(outputs[0]));
+  }
+
+  double prediction_loss(const features::Target& target, double predicted,
+                         std::span<const float> targets) const override {
+    if (!target.bounds.empty())
+      predicted = std::clamp(predicted, target.bounds[0], target.bounds[1]);
+    // In units of the spread, so that a huge target's square does not overflow.
+    const double output = link((predicted - centre(target)) / target.spread);
+    return loss({&output, 1}, targets);
+  }
+
+ protected:
+  /// The output that predicts a target, and the target that an output predicts.
+  virtual double link(double target) const { return target; }
+  virtual double inverse_link(double output) const { return output; }
+};
 
 class Squared final : public Regression {
  public:
@@ -32,41 +75,6 @@ class Squared final : public Regression {
 std::span<const ObjectiveFactory> regression_objectives() {
   static constexpr std::array factories = {&without_parameter<Squared>};
   return factories;
-}
-
-void Regression::encode(const features::Target& target, std::span<const double> values,
-                        std::span<float> targets) const {
-  targets[0] = static_cast<float>((values[0] - centre(target)) / target.spread);
-}
-
-double Regression::best_constant(const Dataset& data, std::span<const RowIndex> rows,
-                                 double total) const {
-  double mean = 0;
-  for (const RowIndex row : rows) mean += data.weight(row) / total * data.target(row);
-  return mean;
-}
-
-double Regression::baseline_loss(const Dataset& data, std::span<const RowIndex> rows) const {
-  const double total = data.total_weight(rows);
-  if (total == 0) return 0;
-  const double output = link(best_constant(data, rows, total));
-  double mean = 0;
-  for (const RowIndex row : rows)
-    mean += data.weight(row) / total * loss({&output, 1}, data.targets(row));
-  return mean;
-}
-
-void Regression::add_prediction(const features::Target& target, std::span<const float> outputs,
-                                double /*logit_scale*/, double share, double* sums) const {
-  *sums += share * (centre(target) + target.spread * inverse_link(outputs[0]));
-}
-
-double Regression::prediction_loss(const features::Target& target, double predicted,
-                                   std::span<const float> targets) const {
-  if (!target.bounds.empty()) predicted = std::clamp(predicted, target.bounds[0], target.bounds[1]);
-  // In units of the spread, so that a huge target's square does not overflow.
-  const double output = link((predicted - centre(target)) / target.spread);
-  return loss({&output, 1}, targets);
 }
 
 }  // namespace sprat

@@ -9,8 +9,7 @@
 #include "base/arithmetic.h"
 #include "base/text.h"
 #include "report/html/page.h"
-#include "report/text.h"
-#include "system/files.h"
+#include "report/text/format.h"
 
 namespace sprat::report {
 namespace {
@@ -230,8 +229,7 @@ void write_assessment(const std::string& path, const Assessment& assessment,
   for (const auto& [name, score] : evaluation.scores)
     facts.push_back({score_title(name), rounded(score)});
   page.facts(facts);
-  for (const Warning& warning : evaluation.warnings)
-    page.callout(Page::Tone::warning, "Warning: " + warning.code, {warning.message});
+  page.warnings(evaluation.warnings);
 
   if (assessment.importance) show_importance(page, *assessment.importance);
   if (model.task == Task::classification) {
@@ -240,9 +238,7 @@ void write_assessment(const std::string& path, const Assessment& assessment,
   } else {
     show_residuals(page, assessment, model);
   }
-  system::OutputFile file(path);
-  file.write(page.html());
-  file.commit();
+  page.save(path);
 }
 
 }  // namespace sprat::report

@@ -70,7 +70,7 @@ std::string in_units(double value, Axis::Unit unit) {
   return with_digits(scaled, std::abs(scaled) >= 999.5 ? 4 : 3, multiple);
 }
 
-Ruler::Ruler(const Axis& axis, std::span<const double> values, int ticks, bool round_ends)
+AxisLayout::AxisLayout(const Axis& axis, std::span<const double> values, int ticks, bool round_ends)
     : unit_(axis.unit), scale_(axis.scale), low_(largest), high_(-largest) {
   for (const auto list : {values, std::span(axis.include)}) {
     for (const double value : list) {
@@ -83,24 +83,24 @@ Ruler::Ruler(const Axis& axis, std::span<const double> values, int ticks, bool r
   // Less than a decade holds too few round powers, and is nearly linear anyway.
   const double least_ratio = scale_ == Axis::Scale::log2 ? 2 : 10;
   if (scale_ != Axis::Scale::linear && high_ / low_ >= least_ratio) {
-    mark_powers(ticks, round_ends);
+    tick_at_powers(ticks, round_ends);
   } else {
-    mark_evenly(ticks, round_ends);
+    tick_evenly(ticks, round_ends);
   }
 }
 
-bool Ruler::shows(double value) const {
+bool AxisLayout::shows(double value) const {
   return std::abs(value) <= largest && (scale_ == Axis::Scale::linear || value >= smallest);
 }
 
-double Ruler::place(double value) const {
+double AxisLayout::place(double value) const {
   if (!shows(value)) return std::numeric_limits<double>::quiet_NaN();
   if (scale_ == Axis::Scale::linear) return (value - low_) / (high_ - low_);
   return std::log(value / low_) / std::log(high_ / low_);
 }
 
 /// Gives a length to a range that is empty or a single value.
-void Ruler::widen() {
+void AxisLayout::widen() {
   if (low_ > high_) low_ = high_ = scale_ == Axis::Scale::linear ? 0 : 1;
   const double magnitude = std::max(std::abs(low_), std::abs(high_));
   if (magnitude < smallest) {
@@ -115,7 +115,7 @@ void Ruler::widen() {
   }
 }
 
-void Ruler::mark_evenly(int ticks, bool round_ends) {
+void AxisLayout::tick_evenly(int ticks, bool round_ends) {
   const double magnitude = std::max(std::abs(low_), std::abs(high_));
   const Multiple multiple = multiple_for(magnitude, unit_);
   const double step = round_step((high_ - low_) / multiple.size / ticks);
@@ -134,34 +134,34 @@ void Ruler::mark_evenly(int ticks, bool round_ends) {
   }
 }
 
-void Ruler::mark_powers(int ticks, bool round_ends) {
+void AxisLayout::tick_at_powers(int ticks, bool round_ends) {
   const double base = scale_ == Axis::Scale::log2 ? 2 : 10;
   const auto exponent = [&](double value) { return std::log(value) / std::log(base); };
   const double powers = exponent(high_ / low_);
   const int stride = std::max(1, static_cast<int>(std::ceil(powers / (1.5 * ticks))));
   const bool subdivided = base == 10 && 3 * powers <= 1.5 * ticks;
 
-  std::vector<double> marks;
+  std::vector<double> candidates;
   const int first = static_cast<int>(std::floor(exponent(low_) / stride)) * stride;
   for (int power = first; power < exponent(high_) + stride; power += stride) {
     for (const double factor : {1.0, 2.0, 5.0}) {
-      const double mark = factor * std::pow(base, power);
-      if ((factor == 1 || subdivided) && shows(mark)) marks.push_back(mark);
+      const double tick = factor * std::pow(base, power);
+      if ((factor == 1 || subdivided) && shows(tick)) candidates.push_back(tick);
     }
   }
   if (round_ends) {
-    const auto above_low = std::ranges::upper_bound(marks, low_ * (1 + slack));
-    const auto at_high = std::ranges::lower_bound(marks, high_ * (1 - slack));
-    if (above_low != marks.begin()) low_ = std::min(low_, *(above_low - 1));
-    if (at_high != marks.end()) high_ = std::max(high_, *at_high);
+    const auto above_low = std::ranges::upper_bound(candidates, low_ * (1 + slack));
+    const auto at_high = std::ranges::lower_bound(candidates, high_ * (1 - slack));
+    if (above_low != candidates.begin()) low_ = std::min(low_, *(above_low - 1));
+    if (at_high != candidates.end()) high_ = std::max(high_, *at_high);
   }
-  for (const double mark : marks) {
-    if (mark < low_ * (1 - slack) || mark > high_ * (1 + slack)) continue;
+  for (const double tick : candidates) {
+    if (tick < low_ * (1 - slack) || tick > high_ * (1 + slack)) continue;
     // Sizes and round times are known by their digits: 16384 and 1000 s, not 16.4k and 16.7 min.
-    const bool whole = unit_ == Axis::Unit::seconds ? mark >= 1 : base == 2 && mark < 1e6;
-    ticks_.push_back({mark, whole && unit_ != Axis::Unit::bytes
-                                ? with_digits(mark, 9, multiple_for(1, unit_))
-                                : in_units(mark, unit_)});
+    const bool whole = unit_ == Axis::Unit::seconds ? tick >= 1 : base == 2 && tick < 1e6;
+    ticks_.push_back({tick, whole && unit_ != Axis::Unit::bytes
+                                ? with_digits(tick, 9, multiple_for(1, unit_))
+                                : in_units(tick, unit_)});
   }
 }
 

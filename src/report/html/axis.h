@@ -9,7 +9,7 @@
 
 namespace sprat::report {
 
-class Ruler {
+class AxisLayout {
  public:
   struct Tick {
     double value = 0;
@@ -18,7 +18,7 @@ class Ruler {
 
   /// Covers those of `values` that `axis` can show, with about `ticks` ticks. If `round_ends`,
   /// it is lengthened to round values.
-  Ruler(const Axis& axis, std::span<const double> values, int ticks, bool round_ends);
+  AxisLayout(const Axis& axis, std::span<const double> values, int ticks, bool round_ends);
 
   /// From 0 at the low end to 1 at the high end. NaN for a value that cannot be shown.
   double place(double value) const;
@@ -28,8 +28,8 @@ class Ruler {
  private:
   bool shows(double value) const;
   void widen();
-  void mark_evenly(int ticks, bool round_ends);
-  void mark_powers(int ticks, bool round_ends);
+  void tick_evenly(int ticks, bool round_ends);
+  void tick_at_powers(int ticks, bool round_ends);
 
   Axis::Unit unit_;
   Axis::Scale scale_;

@@ -9,6 +9,7 @@
 #include "report/html/markup.h"
 #include "report/html/style.h"
 #include "report/html/svg.h"
+#include "system/files.h"
 
 namespace sprat::report {
 namespace {
@@ -45,6 +46,11 @@ void Page::element(std::string_view tag, std::string_view text) {
   body_ += fmt::format("<{0}>{1}</{0}>\n", tag, escaped(text));
 }
 
+void Page::figure(std::string_view caption, std::string_view markup) {
+  body_ +=
+      fmt::format("<figure>\n<figcaption>{}</figcaption>\n{}</figure>\n", escaped(caption), markup);
+}
+
 void Page::heading(std::string_view text) { element("h2", text); }
 void Page::subheading(std::string_view text) { element("h3", text); }
 void Page::paragraph(std::string_view text) { element("p", text); }
@@ -61,6 +67,11 @@ void Page::callout(Tone tone, std::string_view title, const std::vector<std::str
   for (const std::string& text : paragraphs) paragraph(text);
   if (!code.empty()) preformatted(code);
   body_ += "</aside>\n";
+}
+
+void Page::warnings(const std::vector<Warning>& warnings) {
+  for (const Warning& warning : warnings)
+    callout(Tone::warning, "Warning: " + warning.code, {warning.message});
 }
 
 void Page::facts(const std::vector<Fact>& facts) {
@@ -94,10 +105,8 @@ void Page::plot(const Plot& plot) {
     if (!series.name.empty())
       entries += legend_entry(series_classes(series, position), series.name);
   }
-  body_ += "<figure>\n";
-  element("figcaption", plot.title);
-  body_ +=
-      fmt::format("{}<div class=\"scroll\">{}</div>\n</figure>\n", legend(entries), as_svg(plot));
+  figure(plot.title,
+         fmt::format("{}<div class=\"scroll\">{}</div>\n", legend(entries), as_svg(plot)));
 }
 
 void Page::share_bar(std::string_view title, const std::vector<Share>& shares) {
@@ -120,9 +129,7 @@ void Page::share_bar(std::string_view title, const std::vector<Share>& shares) {
                             (percent < 1 ? "<1%" : fmt::format("{:.0f}%", percent)) +
                                 (share.detail.empty() ? "" : ", " + share.detail));
   }
-  body_ += "<figure>\n";
-  element("figcaption", title);
-  body_ += fmt::format("<div class=\"bar\">{}</div>\n{}</figure>\n", bar, legend(entries));
+  figure(title, fmt::format("<div class=\"bar\">{}</div>\n{}", bar, legend(entries)));
 }
 
 void Page::bars(std::string_view title, const std::vector<Bar>& bars) {
@@ -139,20 +146,18 @@ void Page::bars(std::string_view title, const std::vector<Bar>& bars) {
     return fmt::format(R"(<i class="{}" style="left:{:.2f}%;width:{:.2f}%"></i>)", kind,
                        (std::min(from, to) - low) * scale, std::abs(to - from) * scale);
   };
-  body_ += "<figure>\n";
-  element("figcaption", title);
-  body_ += "<table class=\"bars\">\n";
+  std::string rows;
   for (const Bar& bar : bars) {
-    std::string marks = stretch("zero", 0, 0);
+    std::string shapes = stretch("zero", 0, 0);
     if (std::isfinite(bar.value)) {
-      marks += stretch("value", 0, bar.value);
+      shapes += stretch("value", 0, bar.value);
       if (reach(bar) > 0)
-        marks += stretch("whisker", bar.value - reach(bar), bar.value + reach(bar));
+        shapes += stretch("whisker", bar.value - reach(bar), bar.value + reach(bar));
     }
-    body_ += fmt::format("<tr>{}<td class=\"track\"><div>{}</div></td>{}</tr>\n",
-                         name_cell({}, bar.name), marks, cell("td", bar.detail, true));
+    rows += fmt::format("<tr>{}<td class=\"track\"><div>{}</div></td>{}</tr>\n",
+                        name_cell({}, bar.name), shapes, cell("td", bar.detail, true));
   }
-  body_ += "</table>\n</figure>\n";
+  figure(title, "<table class=\"bars\">\n" + rows + "</table>\n");
 }
 
 void Page::matrix(const Matrix& matrix) {
@@ -161,27 +166,25 @@ void Page::matrix(const Matrix& matrix) {
   const bool numbered = std::ranges::any_of(names, [&](const std::string& name) {
     return name.size() > std::max<std::size_t>(72 / names.size(), 3);
   });
-  body_ += "<figure>\n";
-  element("figcaption", matrix.title);
-  body_ += fmt::format(
+  std::string grid = fmt::format(
       "<div class=\"scroll\"><table class=\"matrix\">\n<tr><th></th><th colspan=\"{}\">{}</th></tr>"
       "\n<tr><th class=\"name\">{}</th>",
       names.size(), escaped(matrix.columns_are), escaped(matrix.rows_are));
   for (std::size_t column = 0; column < names.size(); ++column) {
-    body_ += fmt::format("<th title=\"{}\">{}</th>", escaped(names[column]),
-                         numbered ? std::to_string(column + 1) : escaped(names[column]));
+    grid += fmt::format("<th title=\"{}\">{}</th>", escaped(names[column]),
+                        numbered ? std::to_string(column + 1) : escaped(names[column]));
   }
   for (std::size_t row = 0; row < names.size(); ++row) {
-    body_ += "</tr>\n<tr>" + name_cell(numbered ? std::to_string(row + 1) : "", names[row]);
+    grid += "</tr>\n<tr>" + name_cell(numbered ? std::to_string(row + 1) : "", names[row]);
     for (std::size_t column = 0; column < names.size(); ++column) {
       const Cell& entry = matrix.cells.at(row * names.size() + column);
-      body_ += fmt::format(R"(<td class="{}" style="--heat:{:.0f}%" title="{}">{}</td>)",
-                           colour_class(row == column ? 0 : 1),
-                           entry.heat > 0 ? 60 * std::min(entry.heat, 1.0) : 0, escaped(entry.tip),
-                           escaped(entry.text));
+      grid += fmt::format(R"(<td class="{}" style="--heat:{:.0f}%" title="{}">{}</td>)",
+                          colour_class(row == column ? 0 : 1),
+                          entry.shade > 0 ? 60 * std::min(entry.shade, 1.0) : 0, escaped(entry.tip),
+                          escaped(entry.text));
     }
   }
-  body_ += "</tr>\n</table></div>\n</figure>\n";
+  figure(matrix.title, grid + "</tr>\n</table></div>\n");
 }
 
 std::string Page::html() const {
@@ -201,6 +204,12 @@ std::string Page::html() const {
 </html>
 )",
                      escaped(language_), escaped(title_), page_style, body_);
+}
+
+void Page::save(const std::string& path) const {
+  system::OutputFile file(path);
+  file.write(html());
+  file.commit();
 }
 
 }  // namespace sprat::report

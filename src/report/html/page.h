@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "report/html/plot.h"
+#include "sprat/error.h"
 
 namespace sprat::report {
 
@@ -41,8 +42,8 @@ class Page {
 
   struct Cell {
     std::string text;
-    double heat = 0;  ///< From 0 to 1.
-    std::string tip;  ///< Shown under the pointer.
+    double shade = 0;  ///< From 0 to 1.
+    std::string tip;   ///< Shown under the pointer.
   };
 
   /// Square, with the same names along both sides. The diagonal has a colour of its own.
@@ -65,6 +66,8 @@ class Page {
   /// A box that stands out, with `code` preformatted below its paragraphs.
   void callout(Tone tone, std::string_view title, const std::vector<std::string>& paragraphs,
                std::string_view code = {});
+  /// A callout for each.
+  void warnings(const std::vector<Warning>& warnings);
   /// A row of headline figures.
   void facts(const std::vector<Fact>& facts);
   /// If no column has a title, there is no row of titles.
@@ -74,13 +77,15 @@ class Page {
   void share_bar(std::string_view title, const std::vector<Share>& shares);
   /// Level bars on one scale, from a common zero. A value that is not finite has no bar.
   void bars(std::string_view title, const std::vector<Bar>& bars);
-  /// A heat map. The page has room for 26 short names, and scrolls for more.
+  /// A heat map. The page fits 26 short names, and scrolls for more.
   void matrix(const Matrix& matrix);
 
   std::string html() const;
+  void save(const std::string& path) const;
 
  private:
   void element(std::string_view tag, std::string_view text);
+  void figure(std::string_view caption, std::string_view markup);
 
   std::string title_;
   std::string language_;

@@ -1,4 +1,4 @@
-// A line plot, as plain data. report/page.h draws it.
+// A line plot, as plain data. svg.h draws it.
 #pragma once
 
 #include <cstddef>

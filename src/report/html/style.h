@@ -4,7 +4,7 @@
 
 namespace sprat::report {
 
-/// The style sheet of report/page.cpp and report/svg.cpp.
+/// The style sheet of page.cpp and svg.cpp.
 inline constexpr std::string_view page_style = R"css(
 :root { color-scheme: light dark;
   --page: #fff; --panel: #f5f7f9; --ink: #1c2128; --soft: #59636e; --rule: #dde2e7;

@@ -18,12 +18,12 @@ constexpr std::size_t most_dots = 40;
 constexpr double letter_width = 7.5;  // A little above the mean.
 
 // The picture, and the edges of the area within its axes.
-constexpr int width = 860;
-constexpr int height = 290;
+constexpr int picture_width = 860;
+constexpr int picture_height = 290;
 constexpr double left = 82;
-constexpr double right = width - 26;
+constexpr double right = picture_width - 26;
 constexpr double top = 18;
-constexpr double bottom = height - 46;
+constexpr double bottom = picture_height - 46;
 
 /// The values along one direction that the axis must cover.
 std::vector<double> coordinates(const Plot& plot, double Point::*direction,
@@ -44,8 +44,8 @@ class Drawing {
         y_(plot.y, coordinates(plot, &Point::y, plot.y_markers), 5, true) {}
 
   std::string draw() {
-    svg_ = fmt::format(R"(<svg viewBox="0 0 {} {}" role="img" aria-label="{}">)", width, height,
-                       escaped(plot_.title));
+    svg_ = fmt::format(R"(<svg viewBox="0 0 {} {}" role="img" aria-label="{}">)", picture_width,
+                       picture_height, escaped(plot_.title));
     draw_axes();
     for (std::size_t position = 0; position < plot_.series.size(); ++position)
       draw_series(plot_.series[position], position);
@@ -68,18 +68,18 @@ class Drawing {
   }
 
   void draw_axes() {
-    for (const Ruler::Tick& tick : y_.ticks()) {
+    for (const AxisLayout::Tick& tick : y_.ticks()) {
       const double y = down(tick.value);
       line("grid", {left, y}, {right, y});
       text("end", {left - 8, y + 4}, tick.label);
     }
-    for (const Ruler::Tick& tick : x_.ticks()) {
+    for (const AxisLayout::Tick& tick : x_.ticks()) {
       const double x = across(tick.value);
       line("axis", {x, bottom}, {x, bottom + 5});
       text("middle", {x, bottom + 19}, tick.label);
     }
     line("axis", {left, bottom}, {right, bottom});
-    text("middle", {(left + right) / 2, height - 6}, plot_.x.label);
+    text("middle", {(left + right) / 2, picture_height - 6}, plot_.x.label);
     svg_ += "<g transform=\"rotate(-90)\">";
     text("middle", {-(top + bottom) / 2, 13}, plot_.y.label);
     svg_ += "</g>";
@@ -131,7 +131,7 @@ class Drawing {
       if (std::isnan(x)) continue;
       line("marker", {x, top}, {x, bottom});
       const double length = 6 + letter_width * static_cast<double>(marker.label.size());
-      const bool leftward = x + length > width && x > length;
+      const bool leftward = x + length > picture_width && x > length;
       const double start = leftward ? x - length : x;
       auto row = std::ranges::find_if(taken, [&](double filled) { return filled <= start; });
       if (row == taken.end()) row = std::ranges::min_element(taken);
@@ -151,8 +151,8 @@ class Drawing {
   }
 
   const Plot& plot_;
-  Ruler x_;
-  Ruler y_;
+  AxisLayout x_;
+  AxisLayout y_;
   std::string svg_;
 };
 

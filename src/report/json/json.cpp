@@ -1,200 +1,177 @@
 #include "report/json.h"
 
-#include "report/json/object.h"
+#include <nlohmann/json.hpp>
+#include <type_traits>
+
+#include "options/spelling.h"
 #include "sprat/names.h"
+
+// Entries of an object: the named members of `from`, each under its own name. So renaming one of
+// those members changes what users' scripts read.
+#define SPRAT_ENTRY(member) {#member, json_of(from.member)},
+#define SPRAT_ENTRIES(...) NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(SPRAT_ENTRY, __VA_ARGS__))
+#define SPRAT_OBJECT(Type, ...)          \
+  template <>                            \
+  Json json_of(const Type& from) {       \
+    return {SPRAT_ENTRIES(__VA_ARGS__)}; \
+  }
 
 namespace sprat::report {
 namespace {
 
-Json estimates(const Estimates& scores) {
-  Json object = Json::object();
-  for (const auto& [name, score] : scores)
-    object[name] = {{"mean", score.mean}, {"spread", score.spread}};
+using Json = nlohmann::ordered_json;
+
+template <typename Value>
+Json json_of(const Value& value) {
+  if constexpr (std::is_enum_v<Value>) {
+    return name_of(value);
+  } else if constexpr (std::is_same_v<Value, char>) {
+    return std::string(1, value);
+  } else if constexpr (requires { value.has_value(); }) {
+    return value ? json_of(*value) : Json();
+  } else if constexpr (requires { typename Value::mapped_type; }) {
+    Json object = Json::object();
+    for (const auto& [name, item] : value) object[name] = json_of(item);
+    return object;
+  } else if constexpr (std::is_constructible_v<Json, Value>) {
+    return value;
+  } else {
+    Json list = Json::array();
+    for (const auto& item : value) list.push_back(json_of(item));
+    return list;
+  }
+}
+
+SPRAT_OBJECT(Warning, code, message)
+SPRAT_OBJECT(Estimate, mean, spread)
+SPRAT_OBJECT(Validation, metric, model, linear, constant)
+SPRAT_OBJECT(Device, id, name, gpu, memory, driver, capability, usable, reason)
+SPRAT_OBJECT(DeviceCounters, launches, table_uploads, uploads, downloads, uploaded_bytes,
+             downloaded_bytes, waits)
+SPRAT_OBJECT(Inspection::Column, name, kind, used, reason, missing, distinct, mean, decimal,
+             date_order)
+SPRAT_OBJECT(ModelSummary::Column, name, kind, used, reason)
+SPRAT_OBJECT(ModelSummary::Bag, widths, activation, members, parameters, weight)
+SPRAT_OBJECT(bench::Crossover, device, size, size_with_transfer)
+
+template <>
+Json json_of(const CrossValidation::Fold& from) {
+  Json object = {SPRAT_ENTRIES(train_rows, scored_rows)};
+  object.update(json_of(from.scores));
   return object;
 }
 
-Json cv_object(const CrossValidation& cv) {
+template <>
+Json json_of(const CrossValidation& from) {
   const auto name_or_null = [](const std::string& name) {
     return name.empty() ? Json() : Json(name);
   };
-  Json folds = Json::array();
-  for (const CrossValidation::Fold& fold : cv.folds) {
-    Json entry = {{"train_rows", fold.train_rows}, {"scored_rows", fold.scored_rows}};
-    for (const auto& [name, score] : fold.scores) entry[name] = score;
-    folds.push_back(std::move(entry));
-  }
-  return {{"group_column", name_or_null(cv.group_column)},
-          {"time_column", name_or_null(cv.time_column)},
-          {"scores", estimates(cv.scores)},
-          {"folds", std::move(folds)},
-          {"seconds", cv.seconds}};
+  return {{"group_column", name_or_null(from.group_column)},
+          {"time_column", name_or_null(from.time_column)},
+          SPRAT_ENTRIES(scores, folds, seconds)};
 }
 
-Json importance_object(const Importance& importance) {
-  Json columns = Json::array();
-  for (const Importance::Column& column : importance.columns) {
-    const Estimate& main = column.scores.at(importance.metric);
+template <>
+Json json_of(const Importance& from) {
+  Json object = {SPRAT_ENTRIES(metric, rows, repeats)};
+  Json& columns = object["columns"] = Json::array();
+  for (const Importance::Column& column : from.columns) {
+    const Estimate& main = column.scores.at(from.metric);
     columns.push_back({{"name", column.name},
                        {"mean", main.mean},
                        {"spread", main.spread},
-                       {"scores", estimates(column.scores)}});
+                       {"scores", json_of(column.scores)}});
   }
-  return {{"metric", importance.metric},
-          {"rows", importance.rows},
-          {"repeats", importance.repeats},
-          {"columns", std::move(columns)}};
+  return object;
 }
 
-template <typename Column>
-Json column_basics(const Column& column) {
-  return {{"name", column.name},
-          {"kind", name_of(column.kind)},
-          {"used", column.used},
-          {"reason", column.reason}};
+template <>
+Json json_of(const bench::Timing& from) {
+  Json object = {
+      SPRAT_ENTRIES(device, size, seconds, gflops, seconds_with_transfer, spread, error)};
+  if (!from.library.empty()) object["library"] = from.library;
+  return object;
 }
 
-Json device_list(const std::vector<Device>& devices) {
-  Json list = Json::array();
-  for (const Device& device : devices) {
-    list.push_back({{"id", device.id},
-                    {"name", device.name},
-                    {"gpu", device.gpu},
-                    {"memory", device.memory},
-                    {"driver", device.driver},
-                    {"capability", device.capability},
-                    {"usable", device.usable},
-                    {"reason", device.reason}});
+Json options_of(const Recipe& recipe) {
+  Json object;
+  for (const auto& [option, setting] : options::settings_of(recipe)) {
+    Json& entry = object[std::string(option->name)];
+    std::visit(
+        [&]<typename T>(const T& value) {
+          if constexpr (!std::is_same_v<T, std::monostate>) entry = value;
+        },
+        setting);
   }
-  return list;
+  return object;
 }
 
-}  // namespace
+template <>
+Json json_of(const Trial& from) {
+  Json object = {{"trial", from.number},
+                 SPRAT_ENTRIES(round, folds, length, loss, weight, seconds)};
+  object["options"] = options_of(from.recipe);
+  return object;
+}
 
-std::string finish(Json& object, const std::vector<Warning>& warnings) {
-  Json& list = object["warnings"] = Json::array();
-  for (const Warning& warning : warnings)
-    list.push_back({{"code", warning.code}, {"message", warning.message}});
+/// Adds `warnings`, and gives the object as one line.
+std::string finish(Json object, const std::vector<Warning>& warnings = {}) {
+  object["warnings"] = json_of(warnings);
   // A path need not be valid UTF-8.
   return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-std::string as_json(const TrainReport& report, const std::string& model_path, bool row_by_row) {
+}  // namespace
+
+std::string as_json(const TrainReport& from, const std::string& model_path, bool row_by_row) {
   Json object = {{"model", model_path},
-                 {"rows", report.rows},
-                 {"task", name_of(report.task)},
-                 {"steps", report.steps},
-                 {"members", report.members},
-                 {"final_loss", report.final_loss},
-                 {"train_seconds", report.train_seconds},
-                 {"device", report.device},
-                 {"threads", report.threads},
-                 {"counters", nullptr},
-                 {"validation", nullptr},
-                 {"cv", report.cv ? cv_object(*report.cv) : Json()},
-                 {"interrupted", report.interrupted}};
-  if (report.cv && row_by_row) object["cv"]["fold_of_row"] = report.cv->fold_of_row;
-  if (const auto& counters = report.counters) {
-    object["counters"] = {{"launches", counters->launches},
-                          {"table_uploads", counters->table_uploads},
-                          {"uploads", counters->uploads},
-                          {"downloads", counters->downloads},
-                          {"uploaded_bytes", counters->uploaded_bytes},
-                          {"downloaded_bytes", counters->downloaded_bytes},
-                          {"waits", counters->waits}};
-  }
-  if (const auto& scores = report.validation) {
-    object["validation"] = {{"metric", scores->metric},
-                            {"model", scores->model},
-                            {"linear", scores->linear},
-                            {"constant", scores->constant}};
-  }
-  return finish(object, report.warnings);
+                 SPRAT_ENTRIES(rows, task, steps, members, final_loss, train_seconds, device,
+                               threads, counters, validation, cv, interrupted)};
+  if (from.cv && row_by_row) object["cv"]["fold_of_row"] = from.cv->fold_of_row;
+  return finish(std::move(object), from.warnings);
+}
+
+std::string as_json(const TuneReport& from, const std::string& model_path) {
+  Json object = {{"model", model_path}, SPRAT_ENTRIES(rows, task)};
+  object["trials"] = from.trials.size();
+  object["best"] = options_of(from.trials.front().recipe);
+  object.update({SPRAT_ENTRIES(metric, validation_loss, validation_error, validation_rows,
+                               constant_loss, members, seconds, device, threads, interrupted)});
+  object["leaderboard"] = json_of(from.trials);
+  return finish(std::move(object), from.warnings);
 }
 
 std::string as_json(const std::vector<Device>& devices) {
-  Json object = {{"devices", device_list(devices)}};
-  return finish(object, {});
+  return finish({{"devices", json_of(devices)}});
 }
 
-std::string as_json(const bench::BenchResult& result) {
-  Json object = {{"benchmark", name_of(result.benchmark)},
-                 {"threads", result.threads},
-                 {"devices", device_list(result.devices)},
-                 {"results", Json::array()},
-                 {"yardsticks", Json::array()},
-                 {"crossovers", Json::array()}};
-  for (const bench::Timing& timing : result.timings) {
-    Json entry = {{"device", timing.device},
-                  {"size", timing.size},
-                  {"seconds", timing.seconds},
-                  {"gflops", timing.gflops},
-                  {"seconds_with_transfer", timing.seconds_with_transfer},
-                  {"spread", timing.spread},
-                  {"error", timing.error}};
-    if (!timing.library.empty()) entry["library"] = timing.library;
-    object[timing.library.empty() ? "results" : "yardsticks"].push_back(std::move(entry));
-  }
-  const auto size_or_null = [](const auto& size) { return size ? Json(*size) : Json(); };
-  for (const bench::Crossover& crossover : result.crossovers) {
-    object["crossovers"].push_back(
-        {{"device", crossover.device},
-         {"size", size_or_null(crossover.size)},
-         {"size_with_transfer", size_or_null(crossover.size_with_transfer)}});
-  }
-  return finish(object, result.warnings);
+std::string as_json(const bench::BenchResult& from) {
+  Json object = {SPRAT_ENTRIES(benchmark, threads, devices)};
+  for (const char* list : {"results", "yardsticks"}) object[list] = Json::array();
+  for (const bench::Timing& timing : from.timings)
+    object[timing.library.empty() ? "results" : "yardsticks"].push_back(json_of(timing));
+  object["crossovers"] = json_of(from.crossovers);
+  return finish(std::move(object), from.warnings);
 }
 
 std::string as_json(const Evaluation& evaluation, const std::optional<Importance>& importance) {
   Json object = {{"rows", evaluation.rows}};
-  for (const auto& [name, score] : evaluation.scores) object[name] = score;
-  if (importance) object["importance"] = importance_object(*importance);
-  return finish(object, evaluation.warnings);
+  object.update(json_of(evaluation.scores));
+  if (importance) object["importance"] = json_of(*importance);
+  return finish(std::move(object), evaluation.warnings);
 }
 
-std::string as_json(const Inspection& inspection) {
-  Json columns = Json::array();
-  for (const Inspection::Column& column : inspection.columns) {
-    Json entry = column_basics(column);
-    entry["missing"] = column.missing;
-    entry["distinct"] = column.distinct;
-    entry["mean"] = column.mean ? Json(*column.mean) : Json();
-    entry["decimal"] = column.decimal ? Json(std::string(1, *column.decimal)) : Json();
-    entry["date_order"] = column.date_order ? Json(name_of(*column.date_order)) : Json();
-    columns.push_back(std::move(entry));
-  }
-  Json object = {{"rows", inspection.rows},
-                 {"has_header", inspection.has_header},
-                 {"delimiter", std::string(1, inspection.delimiter)},
-                 {"encoding", inspection.encoding},
-                 {"compression", inspection.compression},
-                 {"skipped_lines", inspection.skipped_lines}};
-  object["columns"] = std::move(columns);
-  object["preview"] = inspection.preview;
-  return finish(object, inspection.warnings);
+std::string as_json(const Inspection& from) {
+  return finish({SPRAT_ENTRIES(rows, has_header, delimiter, encoding, compression, skipped_lines,
+                               columns, preview)},
+                from.warnings);
 }
 
-std::string as_json(const ModelSummary& summary) {
-  Json object = {{"task", name_of(summary.task)},
-                 {"target", summary.target},
-                 {"labels", summary.labels},
-                 {"positive", summary.labels.size() == 2 ? Json(summary.positive) : Json()},
-                 {"rows", summary.rows},
-                 {"has_header", summary.has_header},
-                 {"delimiter", std::string(1, summary.delimiter)},
-                 {"widths", summary.widths},
-                 {"activation", name_of(summary.activation)},
-                 {"members", summary.members},
-                 {"parameters", summary.parameters}};
-  for (const ModelSummary::Bag& bag : summary.bags) {
-    object["bags"].push_back({{"widths", bag.widths},
-                              {"activation", name_of(bag.activation)},
-                              {"members", bag.members},
-                              {"parameters", bag.parameters},
-                              {"weight", bag.weight}});
-  }
-  for (const ModelSummary::Column& column : summary.columns)
-    object["columns"].push_back(column_basics(column));
-  return finish(object, {});
+std::string as_json(const ModelSummary& from) {
+  Json object = {SPRAT_ENTRIES(task, target, labels, positive, rows, has_header, delimiter, widths,
+                               activation, members, parameters, bags, columns)};
+  if (from.labels.size() != 2) object["positive"] = nullptr;
+  return finish(std::move(object));
 }
 
 std::string as_json(const Predictions& predictions, const std::optional<std::string>& output) {
@@ -215,7 +192,7 @@ std::string as_json(const Predictions& predictions, const std::optional<std::str
     object["predictions"] = std::move(labels);
     object["probabilities"] = std::move(probabilities);
   }
-  return finish(object, predictions.warnings);
+  return finish(std::move(object), predictions.warnings);
 }
 
 }  // namespace sprat::report

@@ -29,7 +29,7 @@ Plot against_size(const bench::BenchResult& result, std::string title, Axis y,
   for (const bench::Timing& timing : result.timings) {
     const auto device = std::ranges::find(result.devices, timing.device, &Device::id);
     const bool poses = !device->gpu && device->id != "cpu";
-    const std::string name = contestant_name(timing) + (poses ? " (on the CPU)" : "");
+    const std::string name = device_and_library(timing) + (poses ? " (on the CPU)" : "");
     const auto known = std::ranges::find(plot.series, name, &Series::name);
     Series& series = known != plot.series.end() ? *known : plot.series.emplace_back(Series{name});
     series.stroke = timing.library.empty() ? Series::Stroke::solid : Series::Stroke::dashed;
@@ -100,13 +100,13 @@ void BenchRecorder::on_start(const bench::BenchResult& result) {
   charts.reserve(measures.size());
   for (const Measure& measure : measures)
     charts.push_back({measure.name, fmt::format("{}/{}/", benchmark_, measure.name)});
-  recorder_.log([&](EventWriter& events) { events.overlay("sprat bench " + benchmark_, charts); });
+  log([&](EventWriter& events) { events.overlay("sprat bench " + benchmark_, charts); });
 }
 
 void BenchRecorder::on_timing(const bench::Timing& timing) {
-  recorder_.log([&](EventWriter& events) {
+  log([&](EventWriter& events) {
     for (const Measure& measure : measures) {
-      events.scalar(fmt::format("{}/{}/{}", benchmark_, measure.name, contestant_name(timing)),
+      events.scalar(fmt::format("{}/{}/{}", benchmark_, measure.name, device_and_library(timing)),
                     static_cast<std::int64_t>(timing.size), timing.*measure.value);
     }
   });
@@ -121,20 +121,19 @@ void BenchRecorder::finish(const bench::BenchResult& result) {
   }
   for (const std::string& sentence : verdicts(result)) outcome += sentence + "\n";
 
-  recorder_.finish(outcome, [&] {
-    Page page = recorder_.blank_page(result.benchmark == bench::Benchmark::matmul
-                                         ? "Matrix products on each device"
-                                         : "Training steps on each device");
+  const char* title = result.benchmark == bench::Benchmark::matmul
+                          ? "Matrix products on each device"
+                          : "Training steps on each device";
+  write_reports(title, outcome, [&](Page& page) {
     if (!result.crossovers.empty()) page.callout(Page::Tone::info, "", verdicts(result));
     if (result.interrupted)
       page.callout(Page::Tone::warning, "Interrupted", {"The larger sizes were not timed."});
-    recorder_.show_warnings(page);
+    show_warnings(page);
     page.table({}, devices);
     if (!result.timings.empty()) show_timings(page, result);
-    recorder_.show_usage(page, size_markers(result, recorder_.seconds()));
+    show_usage(page, size_markers(result, seconds()));
     if (!result.timings.empty()) show_table(page, result);
-    recorder_.show_notes(page);
-    return page;
+    show_notes(page);
   });
 }
 

@@ -1,6 +1,7 @@
 // What --tensorboard and --report do for any operation.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,43 +16,49 @@
 
 namespace sprat::report {
 
-/// For a file that has failed while the work goes on.
-Warning write_warning(const Error& error);
-
-/// Keeps the notes, the warnings and the use of the machine. Nothing is written until the first
-/// `log`, and a failure to write is held back until `finish`, so that it cannot end the work.
-class Recorder {
+/// Passes every event on to `next`. If a report is wanted, it also keeps the notes, the warnings
+/// and the use of the machine. Nothing is written until the first `log`, and a failure to write is
+/// held back until `write_reports`, so that it cannot end the work.
+class Recorder : public Observer {
  public:
-  /// `console` is told at once if TensorBoard's file fails. `program` is "sprat 0.1.0".
-  Recorder(ReportPaths paths, std::string program, Observer& console);
+  /// `program` is "sprat 0.1.0".
+  Recorder(ReportPaths paths, std::string program, Observer& next);
 
-  void note(const std::string& topic, const std::string& text) { notes_.push_back({topic, text}); }
-  void warn(const Warning& warning) { warnings_.push_back(warning); }
+  bool recording() const { return sampler_ != nullptr; }
 
+  void on_note(const std::string& topic, const std::string& text) override;
+  void on_warning(const Warning& warning) override;
+  bool should_stop() override { return next_.should_stop(); }
+
+ protected:
+  Observer& next() const { return next_; }
   /// Since the recording began.
-  double seconds() const { return sampler_.seconds(); }
+  double seconds() const { return sampler_->seconds(); }
 
+  /// For a file that has failed while the work goes on.
+  void warn_unwritten(const Error& error);
   /// Calls `write` if TensorBoard's file is wanted and has not failed.
   void log(FunctionRef<void(EventWriter&)> write);
-
-  /// Gives TensorBoard `outcome` as text, and writes the page that `compose` makes. Tries both,
+  /// Gives TensorBoard `outcome` as text, and writes the page that `compose` fills. Tries both,
   /// then throws if either failed.
-  void finish(const std::string& outcome, FunctionRef<Page()> compose);
+  void write_reports(const std::string& title, const std::string& outcome,
+                     FunctionRef<void(Page&)> compose);
 
   // For `compose`.
-  Page blank_page(const std::string& title) const;
-  void show_warnings(Page& page) const;
+  void show_warnings(Page& page) const { page.warnings(warnings_); }
   void show_notes(Page& page) const;
-  void show_usage(Page& page, const std::vector<Marker>& markers);
+  void show_usage(Page& page, const std::vector<Marker>& markers = {}) const {
+    plot_usage(page, sampler_->finish(), markers);
+  }
 
  private:
   void catch_up(EventWriter& events, const std::string& outcome);
 
   ReportPaths paths_;
   std::string program_;
-  Observer& console_;
+  Observer& next_;
   EventWriter::Clock::time_point started_ = EventWriter::Clock::now();
-  UsageSampler sampler_;
+  std::unique_ptr<UsageSampler> sampler_;
   TextRows notes_;
   std::vector<Warning> warnings_;
   std::optional<EventWriter> events_;

@@ -1,12 +1,12 @@
-#include "report/recorders/train_recorder.h"
+#include "report/recorders.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/arithmetic.h"
-#include "base/text.h"
 #include "report/text.h"
+#include "report/text/format.h"
 #include "sprat/names.h"
 
 namespace sprat::report {
@@ -81,17 +81,27 @@ void show_columns(Page& page, const ModelSummary& model) {
 
 }  // namespace
 
-TrainRecorder::TrainRecorder(ReportPaths paths, std::string program, const std::string& data,
-                             Observer& console)
-    : recorder_(std::move(paths), std::move(program), console),
+TrainRecorder::TrainRecorder(std::optional<std::string> log_steps, const ReportPaths& reports,
+                             const std::string& program, const std::string& data, Observer& next)
+    : Recorder(reports, program, next),
+      step_log_(std::move(log_steps)),
       title_("Training on " + file_name(data)) {}
 
-void TrainRecorder::on_note(const std::string& topic, const std::string& text) {
-  recorder_.note(topic, text);
+void TrainRecorder::on_progress(const Progress& progress, std::span<const double> losses) {
+  next().on_progress(progress, losses);
+  if (recording()) record(progress, losses);
+  try {
+    if (step_log_) step_log_->add(progress, losses, *this);
+  } catch (const Error& error) {
+    step_log_.reset();
+    // Ctrl-C ends the pipe's reader too, and must still leave a model.
+    if (dynamic_cast<const system::ClosedPipe*>(&error) != nullptr && !should_stop()) throw;
+    warn_unwritten(failures_.emplace_back(error));
+  }
 }
 
-void TrainRecorder::on_progress(const Progress& progress, std::span<const double> losses) {
-  last_seconds_ = recorder_.seconds();
+void TrainRecorder::record(const Progress& progress, std::span<const double> losses) {
+  last_seconds_ = seconds();
   const auto epoch_at = [&](std::size_t step) {
     return static_cast<double>(step) / static_cast<double>(progress.steps_per_epoch);
   };
@@ -102,7 +112,7 @@ void TrainRecorder::on_progress(const Progress& progress, std::span<const double
   }
   for (const double loss : losses) training_.add({epoch_at(step++), loss});
   if (progress.validation_loss) validation_.add({epoch_at(step), *progress.validation_loss});
-  recorder_.log([&](EventWriter& events) {
+  log([&](EventWriter& events) {
     log_losses(events, progress, losses);
     events.flush();  // Or a checkpoint could be ahead of the curve, and a kill would leave a gap.
   });
@@ -160,46 +170,56 @@ void TrainRecorder::show_losses(Page& page, const std::string& measure) const {
       "validation, so a rise at the end does not reach the model.");
 }
 
-void TrainRecorder::finish(const TrainReport& report, const ModelSummary& model,
-                           const std::string& model_path) {
-  recorder_.log([&](EventWriter& events) { log_mean(events, last_.step); });
-  recorder_.finish(as_text(report, model_path), [&] {
-    Page page = recorder_.blank_page(title_);
+std::vector<Error> TrainRecorder::write_files(const std::string& outcome, bool with_reports,
+                                              FunctionRef<void(Page&)> compose) {
+  try {
+    if (step_log_) step_log_->finish();
+  } catch (const Error& error) {
+    failures_.push_back(error);
+  }
+  if (!with_reports) return failures_;
+  try {
+    log([&](EventWriter& events) { log_mean(events, last_.step); });
+    write_reports(title_, outcome, compose);
+  } catch (const Error& error) {
+    failures_.push_back(error);
+  }
+  return failures_;
+}
+
+std::vector<Error> TrainRecorder::finish(const TrainReport& report, const ModelSummary& model,
+                                         const std::string& model_path) {
+  return write_files(as_text(report, model_path), true, [&](Page& page) {
     show_headlines(page, report);
-    recorder_.show_warnings(page);
+    show_warnings(page);
     if (report.cv) show_cross_validation(page, *report.cv);
-    show_losses(page, model.task == Task::classification ? "cross-entropy" : "mean squared error");
+    show_losses(page, model.loss);
 
     const double training =
         resumed_seconds_ ? last_seconds_ - *resumed_seconds_ : report.train_seconds;
     const double before = std::max(0.0, last_seconds_ - training);
-    const double after = recorder_.seconds() - last_seconds_;
-    recorder_.show_usage(page, {{before, "training starts"}});
+    const double after = seconds() - last_seconds_;
+    show_usage(page, {{before, "training starts"}});
     const double folds = report.cv ? report.cv->seconds : 0;
     const double reading = std::max(0.0, before - folds);
     page.share_bar("Where the time went", {{"reading and preparing", reading, duration(reading)},
                                            {"training", training, duration(training)},
                                            {"scoring and saving", after, duration(after)},
                                            {"cross-validation", folds, duration(folds)}});
-    recorder_.show_notes(page);
+    show_notes(page);
     show_columns(page, model);
-    return page;
   });
 }
 
-void TrainRecorder::finish(const Error& cause) {
-  if (training_.empty()) return;
-  recorder_.log([&](EventWriter& events) { log_mean(events, last_.step); });
-  recorder_.finish(fmt::format("error: {}\n", cause.what()), [&] {
-    Page page = recorder_.blank_page(title_);
+std::vector<Error> TrainRecorder::finish(const Error& cause) {
+  return write_files(fmt::format("error: {}\n", cause.what()), !training_.empty(), [&](Page& page) {
     page.callout(Page::Tone::critical, "No model was saved",
                  {fmt::format("After {} of {}: {} {}", grouped(last_.step),
                               count_of(last_.steps, "step"), cause.what(), cause.hint())});
-    recorder_.show_warnings(page);
+    show_warnings(page);
     show_losses(page, "loss");
-    recorder_.show_usage(page, {});
-    recorder_.show_notes(page);
-    return page;
+    show_usage(page);
+    show_notes(page);
   });
 }
 

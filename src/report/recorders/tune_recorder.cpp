@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/text.h"
-#include "report/text.h"
+#include "report/text/format.h"
 #include "report/text/leaderboard.h"
 
 namespace sprat::report {
@@ -95,35 +94,20 @@ void show_rounds(Page& page, const TuneReport& report) {
 
 TuneRecorder::TuneRecorder(const std::optional<std::string>& page, const std::string& program,
                            const std::string& data, Observer& next)
-    : next_(next), title_("Tuning on " + file_name(data)) {
-  if (page) recorder_.emplace(ReportPaths{.page = page}, program, next);
-}
-
-void TuneRecorder::on_note(const std::string& topic, const std::string& text) {
-  next_.on_note(topic, text);
-  if (recorder_) recorder_->note(topic, text);
-}
-
-void TuneRecorder::on_warning(const Warning& warning) {
-  next_.on_warning(warning);
-  if (recorder_) recorder_->warn(warning);
-}
+    : Recorder({.page = page}, program, next), title_("Tuning on " + file_name(data)) {}
 
 void TuneRecorder::on_search(const SearchProgress& progress) {
-  next_.on_search(progress);
-  if (!recorder_ || !progress.best_loss) return;
-  const Point now = {recorder_->seconds(), *progress.best_loss};
+  next().on_search(progress);
+  if (!recording() || !progress.best_loss) return;
+  const Point now = {seconds(), *progress.best_loss};
   if (!leaders_.empty()) leaders_.back().x = now.x;
   if (leaders_.empty() || leaders_.back().y != now.y) leaders_.insert(leaders_.end(), 2, now);
 }
 
 void TuneRecorder::finish(const TuneReport& report) {
-  if (!recorder_) return;
-  Recorder& recorder = *recorder_;
-  recorder.finish("", [&] {
-    Page page = recorder.blank_page(title_);
+  write_reports(title_, "", [&](Page& page) {
     show_score(page, report);
-    recorder.show_warnings(page);
+    show_warnings(page);
     show_model(page, report);
     show_leaderboard(page, report);
     page.heading("The search");
@@ -134,9 +118,8 @@ void TuneRecorder::finish(const TuneReport& report) {
                  .series = {{"", leaders_}}});
     }
     show_rounds(page, report);
-    recorder.show_usage(page, {});
-    recorder.show_notes(page);
-    return page;
+    show_usage(page);
+    show_notes(page);
   });
 }
 

@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "report/html/page.h"
 #include "report/recorders/trace.h"
 #include "system/nvml.h"
 
@@ -69,5 +70,8 @@ class UsageSampler {
   std::vector<Reading> readings_;
   std::thread thread_;
 };
+
+/// A section on CPU, memory and GPU use over time. `markers` go on each plot.
+void plot_usage(Page& page, const Usage& usage, const std::vector<Marker>& markers);
 
 }  // namespace sprat::report

@@ -36,7 +36,7 @@ std::string describe_device(const Device& device, const bench::BenchResult& resu
                      device.gpu ? "" : ", a CPU that poses as an OpenCL device");
 }
 
-std::string contestant_name(const bench::Timing& timing) {
+std::string device_and_library(const bench::Timing& timing) {
   return timing.library.empty() ? timing.device : timing.device + " " + timing.library;
 }
 
@@ -47,7 +47,7 @@ std::vector<std::string> timing_titles() {
 std::vector<std::string> timing_cells(const bench::Timing& timing) {
   const int decimals = timing.gflops < 10 ? 2 : timing.gflops < 100 ? 1 : 0;
   return {std::to_string(timing.size),
-          contestant_name(timing),
+          device_and_library(timing),
           in_units(timing.seconds, Axis::Unit::seconds),
           fmt::format("{:.0f}%", 100 * timing.spread),
           fmt::format("{:.{}f}", timing.gflops, decimals),

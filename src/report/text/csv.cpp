@@ -29,14 +29,15 @@ void append_number(std::string& line, Number value) {
               std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
 }
 
-}  // namespace
-
+/// Whether a spreadsheet would run `text` as a formula. Numbers such as -1 are safe.
 bool looks_like_formula(const std::string& text) {
   if (text.size() < 2 || std::string_view("=+-@\t\r").find(text[0]) == std::string_view::npos)
     return false;
   if (text.find_first_not_of("+-") == std::string::npos) return false;
   return !table::parse_number(text, '.') && !table::parse_number(text, ',');
 }
+
+}  // namespace
 
 std::optional<Warning> formula_warning(const Predictions& predictions) {
   const auto found = std::ranges::find_if(predictions.labels, looks_like_formula);

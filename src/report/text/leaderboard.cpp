@@ -6,7 +6,7 @@
 #include <map>
 
 #include "options/spelling.h"
-#include "report/text.h"
+#include "report/text/format.h"
 
 namespace sprat::report {
 namespace {

@@ -3,21 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <map>
 
-#include "base/text.h"
+#include "report/text/format.h"
+#include "report/text/leaderboard.h"
 #include "sprat/names.h"
-#include "system/files.h"
 
 namespace sprat::report {
 namespace {
-
-/// {fmt} knows which characters take two cells, and tells by how much it pads.
-std::size_t display_width(const std::string& text) {
-  const std::size_t room = 2 * text.size() + 1;
-  return room - (fmt::formatted_size("{:<{}}", text, room) - text.size());
-}
 
 std::string delimiter_name(char delimiter) {
   switch (delimiter) {
@@ -38,60 +30,6 @@ std::string remarks(const Inspection::Column& column) {
 
 }  // namespace
 
-std::string aligned(const TextRows& rows) {
-  std::vector<std::size_t> widths;
-  for (const auto& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()), 1);
-    for (std::size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], display_width(row[i]));
-  }
-  std::string text;
-  for (const auto& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) text += fmt::format("{:<{}}  ", row[i], widths[i]);
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  }
-  return text;
-}
-
-std::string rounded(double value) {
-  if (std::isnan(value)) return "undefined";
-  return std::abs(value) >= 1e4 && std::abs(value) < 1e15 ? fmt::format("{:.0f}", value)
-                                                          : fmt::format("{:.4g}", value);
-}
-
-std::string roughly(double spread) {
-  return spread >= 10 && spread < 1e15 ? fmt::format("{:.0f}", spread)
-                                       : fmt::format("{:.2g}", spread);
-}
-
-std::string with_spread(const Estimate& estimate, std::string_view sign) {
-  if (!std::isfinite(estimate.spread)) return rounded(estimate.mean);
-  return fmt::format("{} {} {}", rounded(estimate.mean), sign, roughly(estimate.spread));
-}
-
-std::string score_title(const std::string& name) {
-  static const std::map<std::string, std::string> titles = {
-      {"log_loss", "Log loss"}, {"accuracy", "Accuracy"}, {"auc", "AUC"},
-      {"rmse", "RMSE"},         {"mae", "MAE"},           {"r2", "R\xc2\xb2"}};
-  return titles.at(name);
-}
-
-std::string metric_name(const std::string& metric) {
-  return metric == "rmse" ? "RMSE" : "log loss";
-}
-
-std::string file_name(const std::string& path) {
-  return system::path_text(system::as_path(path).filename());
-}
-
-std::string describe_folds(const CrossValidation& cv) {
-  std::string text = count_of(cv.folds.size(), "fold");
-  if (!cv.group_column.empty()) text += " of whole groups in " + quote(cv.group_column);
-  if (!cv.time_column.empty()) text += ", forward in " + quote(cv.time_column);
-  return text;
-}
-
 std::string as_text(const TrainReport& report, const std::string& model_path) {
   std::string text =
       fmt::format("trained {} in {}, final loss {}\n", count_of(report.steps, "step"),
@@ -109,6 +47,45 @@ std::string as_text(const TrainReport& report, const std::string& model_path) {
                         describe_folds(*report.cv), aligned(rows));
   }
   return model_path.empty() ? text : text + fmt::format("saved   {}\n", printable(model_path));
+}
+
+std::string as_text(const TuneReport& report, const std::string& model_path) {
+  constexpr std::size_t shown_trials = 10;
+  const auto rows = leaderboard(report, shown_trials);
+  std::string text = aligned(rows);
+  if (const std::size_t more = report.trials.size() + 1 - rows.size(); more > 0)
+    text += fmt::format("and {} more\n", grouped(more));
+  text += fmt::format("\n{} {} in {}; kept {}, as {}\n",
+                      report.interrupted ? "stopped after" : "tuned  ",
+                      count_of(report.trials.size(), "trial"), duration(report.seconds),
+                      chosen_count(report), count_of(report.members, "network"));
+  text +=
+      fmt::format("score   {} {} (standard error {}) on {} set aside; a constant has {}\n",
+                  report.metric, rounded(report.validation_loss), roughly(report.validation_error),
+                  count_of(report.validation_rows, "row"), rounded(report.constant_loss));
+  text += fmt::format("best    {}\n", flags_of(report.trials.front().recipe));
+  return model_path.empty() ? text : text + fmt::format("saved   {}\n", printable(model_path));
+}
+
+std::string as_text(const std::vector<Device>& devices) {
+  std::string text;
+  for (const Device& device : devices) {
+    std::vector<std::string> facts = {device.capability, device.driver};
+    if (device.memory > 0) {
+      const std::string size = byte_size(static_cast<double>(device.memory));
+      facts.insert(facts.begin(), device.id == "cpu" ? size + " free" : size);
+    }
+    std::erase(facts, "");
+    std::vector<std::string> lines = {device.name, fmt::format("{}", fmt::join(facts, ", "))};
+    if (!device.usable) {
+      lines.push_back("cannot be used: " + device.reason);
+    } else if (!device.gpu && device.id != "cpu") {
+      lines.emplace_back("not a GPU, so it is used only if --device names it");
+    }
+    std::erase(lines, "");
+    text += fmt::format("{:<10}{}\n", device.id, fmt::join(lines, "\n          "));
+  }
+  return text;
 }
 
 std::string as_text(const Evaluation& evaluation) {

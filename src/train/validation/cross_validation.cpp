@@ -9,8 +9,7 @@
 
 #include "base/arithmetic.h"
 #include "base/text.h"
-#include "infer/predict.h"
-#include "infer/scores.h"
+#include "infer/evaluate.h"
 #include "train/bag.h"
 #include "train/loop.h"
 #include "train/recipe.h"
@@ -174,28 +173,12 @@ class CrossValidator {
       ModelData model = {std::move(job.prepared.encoding), std::move(job.prepared.target)};
       const auto first = std::exchange(next, next + static_cast<std::ptrdiff_t>(members));
       model.bags.push_back({plan.job.network, {first, next}, sharpness});
-      result_.folds[job.index].scores =
-          within(job.index, 1, [&] { return score(model, job.scored); });
+      result_.folds[job.index].scores = within(job.index, 1, [&] {
+        return infer::score_rows(model, whole_.origin->table, whole_.origin->labelled, job.scored,
+                                 context_);
+      });
       note_fold(job.index, plan, trained);
     }
-  }
-
-  infer::Scores score(const ModelData& model, std::span<const RowIndex> rows) {
-    const table::Table& table = whole_.origin->table;
-    const features::TargetValues& labelled = whole_.origin->labelled;
-    const features::Encoder encoder(model.encoding, table);
-    infer::ModelRunner runner(model, context_);
-    infer::ScoreSum sum(model.target.width(), context_.memory_budget() / 8);
-    const std::size_t block = runner.block_rows();
-    for (std::size_t first = 0; first < rows.size(); first += block) {
-      features::TargetValues actual;
-      for (const RowIndex row : rows.subspan(first, std::min(block, rows.size() - first))) {
-        actual.rows.push_back(labelled.rows[row]);
-        actual.values.push_back(labelled.values[row]);
-      }
-      sum.add(runner.run(table, encoder, actual.rows), actual.values);
-    }
-    return sum.scores();
   }
 
   void note_fold(std::size_t index, const Plan& plan, const Trained& trained) {

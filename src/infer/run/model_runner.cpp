@@ -1,4 +1,4 @@
-#include "infer/model_runner.h"
+#include "infer/run/model_runner.h"
 
 #include <fmt/core.h>
 
@@ -8,6 +8,8 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "base/text.h"
+#include "runtime/devices.h"
 
 namespace sprat::infer {
 namespace {
@@ -19,8 +21,30 @@ std::size_t rows_to_a_block(const ModelData& model, const table::Budget& budget)
   for (const Bag& bag : model.bags) members = std::max(members, bag.members.size());
   // A row's inputs, each member's outputs, and the results in double precision.
   const std::size_t floats = model.encoding.inputs.size() + (members + 2) * model.target.width();
-  const auto room = static_cast<std::size_t>(budget.room(8e6, 1.0 / 2));
-  return std::clamp<std::size_t>(room / sizeof(float) / floats, 48, 30720);
+  const auto bytes = static_cast<std::size_t>(budget.room(8e6, 1.0 / 2));
+  return std::clamp<std::size_t>(bytes / sizeof(float) / floats, 48, 30720);
+}
+
+void choose_device(const Network& network, std::size_t members, std::size_t rows,
+                   Context& context) {
+  context.settle_device([&]() -> std::string {
+    const double products = network.products_per_row() * static_cast<double>(members * rows);
+    if (!outlasts_gpu_start(products, context)) return {};
+    const std::vector<Parameters> stand_ins(members, textbook_parameters(network, 0));
+    Dataset block(std::min<std::size_t>(rows, 2048),
+                  network.objective->row_shape(network.inputs()));
+    std::fill_n(block.row(0), block.rows() * block.stride(), 0.0F);
+    std::vector<RowIndex> all(block.rows());
+    std::iota(all.begin(), all.end(), 0);
+    return use_gpu_if_faster(context, "a block of rows", [&](Backend& backend) {
+      const auto predictor = backend.predictor(network, stand_ins);
+      return time_units(context, [&](std::size_t blocks) {
+        for (; blocks > 0; --blocks) predictor->predict(block, std::vector<Rows>(members, all));
+      });
+    });
+  });
+  context.backend().keep(nullptr);
+  if (context.backend().device() != "cpu") context.note_device(1, "");
 }
 
 }  // namespace
@@ -73,6 +97,31 @@ void ModelRunner::add_bag(std::size_t index, const table::Table& table,
                                           results + i * model_.target.width());
       }
     }
+  });
+}
+
+void run_model(const ModelData& model, const MatchedTable& matched, const features::RowSet& rows,
+               double kept_bytes, Context& context, TakeBlock take) {
+  const table::Table& table = matched.table;
+  std::size_t members = 0;
+  double bytes = 0;
+  for (const Bag& bag : model.bags) {
+    members += bag.members.size();
+    bytes += context.backend().bytes_needed(bag.network, bag.members.size()) / 4;
+  }
+  context.hold_memory(table.in_memory ? 0 : table::bytes_held(table));
+  context.require_memory(
+      bytes + kept_bytes * static_cast<double>(rows.size() * model.target.width()),
+      fmt::format("{}: predicting {}", table.name, count_of(rows.size(), "row")),
+      kept_bytes == 0   ? "Allow more --memory."
+      : table.in_memory ? "Give fewer rows at a time."
+                        : "`sprat predict -o FILE` writes them as they come, and holds none.");
+  const features::Encoder encoder(model.encoding, table, matched.places);
+  context.warn(encoder.surprises());
+  choose_device(model.bags[0].network, members, rows.size(), context);
+  ModelRunner runner(model, context);
+  rows.for_each_block(runner.block_rows(), [&](std::span<const std::uint32_t> some) {
+    take(some, runner.run(table, encoder, some));
   });
 }
 

@@ -1,4 +1,4 @@
-#include "infer/assess.h"
+#include "infer/evaluate.h"
 
 #include <fmt/core.h>
 
@@ -10,8 +10,9 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "infer/importance.h"
-#include "table/table.h"
+#include "infer/metrics/importance.h"
+#include "infer/metrics/scores.h"
+#include "infer/run/model_runner.h"
 
 namespace sprat::infer {
 namespace {
@@ -19,11 +20,11 @@ namespace {
 constexpr std::size_t most_residuals = 3000;
 constexpr std::size_t most_repeats = 10000;
 
-/// A uniform sample: the rows that draw the lowest lots. Blocks make no difference to it.
+/// A uniform sample: the rows with the lowest random keys. Blocks make no difference to it.
 class RowSample {
  public:
   struct Entry {
-    std::uint64_t lot;
+    std::uint64_t key;
     std::uint32_t row;
     double actual;
     double predicted;
@@ -32,14 +33,14 @@ class RowSample {
   RowSample(std::size_t size, std::uint64_t seed) : size_(size), seed_(~seed) {}
 
   void offer(std::uint32_t row, double actual, double predicted) {
-    const std::uint64_t lot = derive_seed(seed_, row);
+    const std::uint64_t key = derive_seed(seed_, row);
     if (heap_.size() == size_) {
-      if (size_ == 0 || lot > heap_.front().lot) return;
-      std::ranges::pop_heap(heap_, {}, &Entry::lot);
+      if (size_ == 0 || key > heap_.front().key) return;
+      std::ranges::pop_heap(heap_, {}, &Entry::key);
       heap_.pop_back();
     }
-    heap_.push_back({lot, row, actual, predicted});
-    std::ranges::push_heap(heap_, {}, &Entry::lot);
+    heap_.push_back({key, row, actual, predicted});
+    std::ranges::push_heap(heap_, {}, &Entry::key);
   }
 
   /// By rising row.
@@ -124,12 +125,58 @@ Importance importance_of(const ModelData& model, const MatchedTable& matched, Ro
                             actual, options, context);
 }
 
+/// Calls `on_scored` with each block of labelled rows, in order.
+Evaluation score_table(
+    const ModelData& model, const MatchedTable& matched, Context& context,
+    FunctionRef<void(const features::TargetValues&, std::span<const double>)> on_scored) {
+  std::vector<Warning> warnings;
+  const features::Labelled labelled = features::read_target(
+      model.target, matched.table, *matched.places[model.target.column], warnings);
+  context.warn(warnings);
+  const std::size_t width = model.target.width();
+  const double for_exact_auc = 64 * static_cast<double>((labelled.rows.size() + 1) * width);
+  ScoreSum sum(model.target, model.objective(),
+               static_cast<std::size_t>(context.budget().room(for_exact_auc, table::part::sample)));
+  run_model(model, matched, labelled.rows, 0, context,
+            [&](std::span<const std::uint32_t> rows, std::span<const double> results) {
+              const features::TargetValues actual = labelled.values_of(rows);
+              sum.add(results, actual.values);
+              on_scored(actual, results);
+            });
+  if (!sum.exact()) context.note("memory", "the AUC is from a histogram: the rows do not all fit");
+  return {sum.rows(), sum.scores(), context.warnings()};
+}
+
 }  // namespace
+
+Evaluation evaluate(const ModelData& model, const table::Data& source, const ReadOptions& read,
+                    Context& context) {
+  return score_table(model, read_for(model, source, read, true, context), context,
+                     [](const auto&, auto) {});
+}
+
+Scores score_rows(const ModelData& model, const table::Table& table,
+                  const features::TargetValues& labelled, std::span<const RowIndex> indices,
+                  Context& context) {
+  const features::Encoder encoder(model.encoding, table);
+  ModelRunner runner(model, context);
+  ScoreSum sum(model.target, model.objective(), context.memory_budget() / 8);
+  const std::size_t block = runner.block_rows();
+  for (std::size_t first = 0; first < indices.size(); first += block) {
+    features::TargetValues actual;
+    for (const RowIndex index : indices.subspan(first, std::min(block, indices.size() - first))) {
+      actual.rows.push_back(labelled.rows[index]);
+      actual.values.push_back(labelled.values[index]);
+    }
+    sum.add(runner.run(table, encoder, actual.rows), actual.values);
+  }
+  return sum.scores();
+}
 
 Assessment assess(const ModelData& model, const table::Data& source, const AssessOptions& options,
                   Context& context) {
   check_options(options);
-  const MatchedTable matched = read_within_memory(model, source, options, true, context);
+  const MatchedTable matched = read_for(model, source, options.read, true, context);
   const bool regression = model.target.task == Task::regression;
   const std::size_t width = model.target.width();
   const std::size_t sampled =
@@ -139,7 +186,7 @@ Assessment assess(const ModelData& model, const table::Data& source, const Asses
   ClassCounts counts(model.target);
 
   Assessment assessment;
-  assessment.evaluation = evaluate(
+  assessment.evaluation = score_table(
       model, matched, context,
       [&](const features::TargetValues& actual, std::span<const double> results) {
         for (std::size_t at = 0; at < actual.rows.size(); ++at) {

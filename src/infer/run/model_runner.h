@@ -6,9 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "features/encode.h"
-#include "model/model_data.h"
-#include "runtime/context.h"
+#include "infer/predict.h"
 
 namespace sprat::infer {
 
@@ -36,5 +34,12 @@ class ModelRunner {
   Dataset block_;
   std::vector<RowIndex> indices_;
 };
+
+using TakeBlock = FunctionRef<void(std::span<const std::uint32_t>, std::span<const double>)>;
+
+/// Checks the memory, chooses a device, and hands `take` each block of `rows` with its results. It
+/// will keep `kept_bytes` of each result.
+void run_model(const ModelData& model, const MatchedTable& matched, const features::RowSet& rows,
+               double kept_bytes, Context& context, TakeBlock take);
 
 }  // namespace sprat::infer

@@ -1,10 +1,11 @@
-#include "infer/importance.h"
+#include "infer/metrics/importance.h"
 
 #include <algorithm>
 #include <numeric>
 
 #include "base/random.h"
-#include "infer/scores.h"
+#include "infer/metrics/scores.h"
+#include "infer/run/model_runner.h"
 
 namespace sprat::infer {
 namespace {
@@ -36,7 +37,11 @@ Importance measure_importance(const ModelData& model, MatchedTable sample,
   ModelRunner runner(model, context);
   // A shuffle leaves the levels as they are, so one encoder serves for all.
   const features::Encoder encoder(model.encoding, sample.table, sample.places);
-  const auto score = [&] { return exact_scores(runner.run(sample.table, encoder, rows), actual); };
+  const auto score = [&] {
+    ScoreSum sum(model.target, model.objective());
+    sum.add(runner.run(sample.table, encoder, rows), actual);
+    return sum.scores();
+  };
   const Scores intact = score();
 
   Importance importance = {std::string(model.objective().traits().main_score), rows.size(),

@@ -1,11 +1,9 @@
-#include "infer/scores.h"
+#include "infer/metrics/scores.h"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
-
-#include "model/objective.h"
 
 namespace sprat::infer {
 namespace {
@@ -43,16 +41,27 @@ std::size_t bin_of(double chance, std::size_t bins) {
 
 }  // namespace
 
-ScoreSum::ScoreSum(std::size_t width, std::size_t exact_bytes)
-    : width_(width), curves_(width > 2 ? width : width - 1), exact_bytes_(exact_bytes) {}
+ScoreSum::ScoreSum(const features::Target& target, const Objective& objective,
+                   std::size_t exact_bytes)
+    : target_(target),
+      objective_(objective),
+      width_(target.width()),
+      curves_(width_ > 2 ? width_ : width_ - 1),
+      exact_bytes_(exact_bytes) {
+  has_own_ = !task_scores().contains(std::string(objective.traits().main_score));
+}
 
 void ScoreSum::add(std::span<const double> results, std::span<const double> actual) {
   // A vector that grows holds up to three times its contents, and sorting takes a pair a row.
   const std::size_t row_bytes = 3 * (curves_ * sizeof(double) + sizeof(std::uint32_t)) + 16;
   for (std::size_t row = 0; row < actual.size(); ++row) {
     ++rows_;
+    if (has_own_) add_to_own(results.subspan(row * width_, width_), actual[row]);
     if (width_ == 1) {
-      add_value(results[row], actual[row]);
+      const double error = results[row] - actual[row];
+      loss_ += error * error;
+      absolute_ += std::abs(error);
+      actual_.add(actual[row]);
       continue;
     }
     const auto chances = results.subspan(row * width_, width_);
@@ -70,13 +79,11 @@ void ScoreSum::add(std::span<const double> results, std::span<const double> actu
   }
 }
 
-void ScoreSum::add_value(double predicted, double actual) {
-  loss_ += (predicted - actual) * (predicted - actual);
-  absolute_ += std::abs(predicted - actual);
-  // Welford's method, which loses nothing to a large mean.
-  const double surprise = actual - mean_;
-  mean_ += surprise / static_cast<double>(rows_);
-  variation_ += surprise * (actual - mean_);
+void ScoreSum::add_to_own(std::span<const double> prediction, double actual) {
+  std::array<float, RowShape::most_target_columns> targets{};
+  objective_.encode(target_, {&actual, 1}, targets);
+  own_loss_ += objective_.prediction_loss(
+      target_, prediction[objective_.scored_column(target_, targets)], targets);
 }
 
 void ScoreSum::add_to_bins(std::span<const double> chances, std::size_t label) {
@@ -87,7 +94,7 @@ void ScoreSum::add_to_bins(std::span<const double> chances, std::size_t label) {
 
 void ScoreSum::start_binning() {
   bins_.resize(curves_ *
-               std::clamp<std::size_t>(exact_bytes_ / 3 / curves_ / sizeof(Tally), 64, 1 << 16));
+               std::clamp<std::size_t>(exact_bytes_ / 3 / curves_ / sizeof(Counts), 64, 1 << 16));
   const std::vector<double> chances = std::exchange(chances_, {});
   const std::vector<std::uint32_t> labels = std::exchange(labels_, {});
   for (std::size_t row = 0; row < labels.size(); ++row)
@@ -98,7 +105,7 @@ double ScoreSum::area_under_curve(std::size_t curve) const {
   Ranking ranking;
   if (!exact()) {
     const std::size_t bins = bins_.size() / curves_;
-    for (const Tally& bin : std::span(bins_).subspan(curve * bins, bins))
+    for (const Counts& bin : std::span(bins_).subspan(curve * bins, bins))
       ranking.add(bin[0], bin[1]);
     return ranking.area();
   }
@@ -107,7 +114,7 @@ double ScoreSum::area_under_curve(std::size_t curve) const {
     scored[row] = {chances_[row * curves_ + curve], labels_[row] == width_ - curves_ + curve};
   std::ranges::sort(scored);
   for (std::size_t at = 0; at < rows_;) {
-    Tally tied = {};
+    Counts tied = {};
     const double score = scored[at].first;
     do {
       ++tied[scored[at].second ? 1 : 0];
@@ -117,12 +124,12 @@ double ScoreSum::area_under_curve(std::size_t curve) const {
   return ranking.area();
 }
 
-Scores ScoreSum::scores() const {
+Scores ScoreSum::task_scores() const {
   const auto count = static_cast<double>(rows_);
   if (width_ == 1) {
     return {{"rmse", std::sqrt(loss_ / count)},
             {"mae", absolute_ / count},
-            {"r2", variation_ > 0 ? 1 - loss_ / variation_ : undefined}};
+            {"r2", actual_.squares > 0 ? 1 - loss_ / actual_.squares : undefined}};
   }
   WeightedMean auc;
   for (std::size_t curve = 0; curve < curves_; ++curve) {
@@ -133,27 +140,24 @@ Scores ScoreSum::scores() const {
           {"auc", auc.weight > 0 ? auc.mean() : undefined}};
 }
 
-Scores exact_scores(std::span<const double> results, std::span<const double> actual) {
-  ScoreSum sum(results.size() / actual.size(), std::numeric_limits<std::size_t>::max());
-  sum.add(results, actual);
-  return sum.scores();
+Scores ScoreSum::scores() const {
+  Scores scores = task_scores();
+  // This changes nothing if the objective's score is one of those.
+  scores.emplace(objective_.traits().main_score,
+                 objective_.score(own_loss_ / static_cast<double>(rows_), target_.spread));
+  return scores;
 }
 
 Estimates estimate_scores(std::span<const Scores> measurements) {
   Estimates estimates;
   for (const auto& entry : measurements.front()) {
-    double count = 0;
-    double mean = 0;
-    double variation = 0;
+    RunningVariance defined;
     for (const Scores& scores : measurements) {
-      const double value = scores.at(entry.first);
-      if (std::isnan(value)) continue;
-      const double surprise = value - mean;
-      mean += surprise / ++count;
-      variation += surprise * (value - mean);
+      if (const double value = scores.at(entry.first); !std::isnan(value)) defined.add(value);
     }
+    const auto [count, mean, squares] = defined;
     estimates[entry.first] = {count > 0 ? mean : undefined,
-                              count > 1 ? std::sqrt(variation / (count - 1)) : undefined};
+                              count > 1 ? std::sqrt(squares / (count - 1)) : undefined};
   }
   return estimates;
 }
