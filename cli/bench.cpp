@@ -1,7 +1,5 @@
 #include "bench/bench.h"
 
-#include "base/error.h"
-#include "base/text.h"
 #include "commands.h"
 #include "report/recorders.h"
 
@@ -11,11 +9,11 @@ namespace {
 /// Shows each timing as it comes, and passes events on to the console and the reports.
 class BenchWatch final : public bench::BenchObserver {
  public:
-  BenchWatch(report::Console& console, const Given& common)
+  BenchWatch(report::Console& console, const Arguments& given)
       : console_(console),
-        quiet_(common.quiet),
-        taken_(common.json || common.report == "-"),
-        recorder_(report_paths(common), program_name(), console) {}
+        quiet_(given.quiet),
+        taken_(given.json || given.report == "-"),
+        recorder_({given.tensorboard, given.report}, program_name(), console) {}
 
   void on_note(const std::string& topic, const std::string& text) override {
     recorder_.on_note(topic, text);
@@ -54,44 +52,21 @@ class BenchWatch final : public bench::BenchObserver {
   std::optional<system::DeferredInterrupt> recording_;
 };
 
-class Bench final : public Command {
- public:
-  void declare(Flags flags) override {
-    flags.argument("BENCHMARK", "matmul (products of square matrices) or train (training steps)",
-                   benchmark_, names_of<bench::Benchmark>);
-    flags.flag("--quick", "Fewer sizes and samples: a few seconds", [&] { request_.quick = true; });
-    flags.option("--sizes", "N,N", "Matrices' sides or layers' widths [powers of two]",
-                 [&](const Value& given) {
-                   for (const std::string& item : given.list())
-                     request_.sizes.push_back(Value{given.flag, item}.whole());
-                   if (request_.sizes.empty()) given.reject("sizes such as 64,256");
-                 });
-  }
-
-  int run(report::Console& console) override {
-    request_.benchmark = static_cast<bench::Benchmark>(
-        Value{"BENCHMARK", benchmark_}.choice(names_of<bench::Benchmark>));
-    request_.options = common;
-    check_paths(common.json, {}, {{"--report", common.report}});
-    report::check_tensorboard_folder(report_paths(common));
-
-    BenchWatch watch(console, common);
-    const bench::BenchResult result = bench::bench(request_, watch);
-    if (common.json && !result.interrupted) print(report::as_json(result));
-    watch.finish(result);
-    if (result.interrupted) throw Error("interrupted.", "", Error::Kind::interrupted);
-    if (result.failures > 0)
-      fail(fmt::format("{} failed, as the warnings say.", count_of(result.failures, "trial")));
-    return 0;
-  }
-
- private:
-  std::string benchmark_;
-  bench::BenchRequest request_;
-};
-
 }  // namespace
 
-std::unique_ptr<Command> bench_command() { return std::make_unique<Bench>(); }
+int run_bench(const Arguments& given, report::Console& console) {
+  const bench::BenchRequest request = {from_name<bench::Benchmark>(given.benchmark).value(), given,
+                                       given.quick, given.sizes};
+  check_paths(given, {});
+
+  BenchWatch watch(console, given);
+  const bench::BenchResult result = bench::bench(request, watch);
+  if (given.json && !result.interrupted) print(report::as_json(result));
+  watch.finish(result);
+  if (result.interrupted) throw Error("interrupted.", "", Error::Kind::interrupted);
+  if (result.failures > 0)
+    fail(fmt::format("{} failed, as the warnings say.", count_of(result.failures, "trial")));
+  return 0;
+}
 
 }  // namespace sprat::cli

@@ -1,38 +1,40 @@
-// A command is one file: its own flags, and what it does with them.
+// A command is one function. Its flags and arguments are rows of src/options/table.cpp.
 #pragma once
 
-#include "flags.h"
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "options/paths.h"
+#include "outline.h"
 #include "output.h"
-#include "paths.h"
 #include "report/json.h"
 #include "report/text.h"
 #include "sprat/sprat.h"
 
 namespace sprat::cli {
 
-class Command {
- public:
-  virtual ~Command() = default;
+using options::Arguments;
 
-  /// Its arguments, and the flags that are not in the table of options.
-  virtual void declare(Flags /*flags*/) {}
-  /// Returns the exit status. A failure of sprat's own is an Error.
-  virtual int run(report::Console& console) = 0;
+/// Returns the exit status. A failure of sprat's own is an Error.
+using Run = int(const Arguments& given, report::Console& console);
+Run run_train, run_tune, run_predict, run_evaluate, run_inspect, run_export, run_devices, run_bench,
+    run_doctor, run_completion;
 
-  Given common;
+struct Command {
+  const char* name;
+  const char* help;
+  options::Commands takes;
+  Run* run;
 };
 
-std::unique_ptr<Command> train_command();
-std::unique_ptr<Command> tune_command();
-std::unique_ptr<Command> predict_command();
-std::unique_ptr<Command> evaluate_command();
-std::unique_ptr<Command> inspect_command();
-std::unique_ptr<Command> export_command();
-std::unique_ptr<Command> devices_command();
-std::unique_ptr<Command> bench_command();
-std::unique_ptr<Command> doctor_command();
-/// It completes whatever `line` holds by the time that it runs.
-std::unique_ptr<Command> completion_command(const CommandLine& line);
+std::span<const Command> commands();
+/// Of every command.
+Outlines outlines();
+
+/// The command that `words` name, with their flags in `given`. Null if they only ask for help or
+/// the version, which is then printed. Bad usage is an Error.
+const Command* parse(Words words, Arguments& given);
 
 /// For a page's subtitle.
 inline std::string program_name() { return std::string("sprat ") + version(); }

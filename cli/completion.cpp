@@ -1,5 +1,5 @@
 // Scripts for the shells, made from the flags' declarations.
-#include <array>
+#include <map>
 
 #include "commands.h"
 
@@ -213,31 +213,16 @@ std::string powershell_script(const Outlines& commands) {
       rows);
 }
 
-class Completion final : public Command {
- public:
-  explicit Completion(const CommandLine& line) : line_(line) {}
-
-  void declare(Flags flags) override {
-    flags.argument("SHELL", fmt::format("{}", fmt::join(shells, ", ")), shell_, shells);
-  }
-
-  int run(report::Console& /*console*/) override {
-    constexpr std::array scripts = {bash_script, zsh_script, fish_script, powershell_script};
-    print(scripts[Value{"SHELL", shell_}.choice(shells)](line_.outlines()));
-    return 0;
-  }
-
- private:
-  static constexpr std::array<std::string_view, 4> shells = {"bash", "zsh", "fish", "powershell"};
-
-  const CommandLine& line_;
-  std::string shell_;
-};
-
 }  // namespace
 
-std::unique_ptr<Command> completion_command(const CommandLine& line) {
-  return std::make_unique<Completion>(line);
+int run_completion(const Arguments& given, report::Console& /*console*/) {
+  const std::map<std::string, std::string (*)(const Outlines&)> scripts = {
+      {"bash", bash_script},
+      {"zsh", zsh_script},
+      {"fish", fish_script},
+      {"powershell", powershell_script}};
+  print(scripts.at(given.shell)(outlines()));
+  return 0;
 }
 
 }  // namespace sprat::cli

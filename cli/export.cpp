@@ -1,7 +1,3 @@
-#include <fmt/core.h>
-
-#include "base/error.h"
-#include "base/text.h"
 #include "commands.h"
 #include "features/graph_inputs.h"
 #include "store/model_file.h"
@@ -9,48 +5,30 @@
 #include "system/files.h"
 
 namespace sprat::cli {
-namespace {
 
-class Export final : public Command {
- public:
-  void declare(Flags flags) override {
-    flags.argument("MODEL", "A file from `sprat train` or `sprat tune`", model_);
-    flags.value("--onnx", "FILE", "Where to write the ONNX graph; - is standard output", onnx_,
-                &Value::text);
+int run_export(const Arguments& given, report::Console& console) {
+  if (!given.onnx) fail_usage("no file to export to was given.", "Add --onnx FILE.");
+  check_paths(given, {{"the model", given.model}});
+  const ModelData model = store::load_model(given.model);
+  {
+    std::optional<system::DeferredInterrupt> writing;
+    if (*given.onnx != "-") writing.emplace();
+    store::export_onnx(model, *given.onnx);
   }
-
-  int run(report::Console& console) override {
-    if (!onnx_) fail_usage("no file to export to was given.", "Add --onnx FILE.");
-    check_paths(common.json, {{"the model", model_}}, {{"--onnx", onnx_}});
-    const ModelData model = store::load_model(model_);
-    {
-      std::optional<system::DeferredInterrupt> writing;
-      if (*onnx_ != "-") writing.emplace();
-      store::export_onnx(model, *onnx_);
-    }
-    if (common.json) {
-      print(store::describe_export(model, *onnx_) + "\n");
-      return 0;
-    }
-    const features::GraphInputs inputs = features::graph_inputs(model.encoding, model.target);
-    const auto note = [&](std::string_view input, const std::vector<std::size_t>& columns) {
-      if (columns.empty()) return;
-      console.on_note(
-          "input", fmt::format("{}: {}", input, quote_list(model.encoding.names_of(columns), 20)));
-    };
-    note(inputs.wide ? "numbers (float64)" : "numbers (float32)", inputs.numbers);
-    note("categories (strings)", inputs.categories);
-    if (*onnx_ != "-") print(fmt::format("saved   {}\n", printable(*onnx_)));
+  if (given.json) {
+    print(store::describe_export(model, *given.onnx) + "\n");
     return 0;
   }
-
- private:
-  std::string model_;
-  std::optional<std::string> onnx_;
-};
-
-}  // namespace
-
-std::unique_ptr<Command> export_command() { return std::make_unique<Export>(); }
+  const features::GraphInputs inputs = features::graph_inputs(model.encoding, model.target);
+  const auto note = [&](std::string_view input, const std::vector<std::size_t>& columns) {
+    if (columns.empty()) return;
+    console.on_note("input",
+                    fmt::format("{}: {}", input, quote_list(model.encoding.names_of(columns), 20)));
+  };
+  note(inputs.wide ? "numbers (float64)" : "numbers (float32)", inputs.numbers);
+  note("categories (strings)", inputs.categories);
+  if (*given.onnx != "-") print(fmt::format("saved   {}\n", printable(*given.onnx)));
+  return 0;
+}
 
 }  // namespace sprat::cli

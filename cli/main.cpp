@@ -5,39 +5,32 @@
 #include "system/environment.h"
 
 namespace sprat::cli {
-namespace {
 
-/// Returns the exit status.
-int run_command_line(Words words, report::Console& console) {
-  CommandLine line("Trains neural networks on tables, at the hardware's limit.");
-  std::vector<std::unique_ptr<Command>> commands;
-  const auto add = [&](const char* name, const char* help, std::unique_ptr<Command> command,
-                       std::optional<options::Commands> takes = 0) {
-    Flags flags = line.add_command(name, help);
-    command->declare(flags);
-    if (takes) flags.shared(*takes, command->common);
-    commands.push_back(std::move(command));
-  };
-  add("train", "Fit a model to a table", train_command(), options::train);
-  add("tune", "Search for better settings, and combine the best models", tune_command(),
-      options::tune);
-  add("predict", "Write a prediction for each row, as CSV", predict_command(), options::predict);
-  add("evaluate", "Score a model on labelled rows", evaluate_command(), options::evaluate);
-  add("inspect", "Show how a table is read, or what a model holds", inspect_command(),
-      options::inspect);
-  add("export", "Write a model that runs without sprat", export_command());
-  add("devices", "List CPUs and GPUs, and say why a GPU cannot be used", devices_command());
-  add("bench", "Time every device over growing sizes", bench_command(), options::bench);
-  add("doctor", "Run a command and explain its use of CPU, memory and GPU", doctor_command());
-  add("completion", "Print a script that completes these words in a shell",
-      completion_command(line), std::nullopt);
-  const std::optional<std::size_t> chosen = line.parse(std::move(words));
-  if (!chosen) return 0;
-  if (commands[*chosen]->common.quiet) console.be_quiet();
-  return commands[*chosen]->run(console);
+std::span<const Command> commands() {
+  static constexpr Command all[] = {
+      {"train", "Fit a model to a table", options::train, run_train},
+      {"tune", "Search for better settings, and combine the best models", options::tune, run_tune},
+      {"predict", "Write a prediction for each row, as CSV", options::predict, run_predict},
+      {"evaluate", "Score a model on labelled rows", options::evaluate, run_evaluate},
+      {"inspect", "Show how a table is read, or what a model holds", options::inspect, run_inspect},
+      {"export", "Write a model that runs without sprat", options::export_model, run_export},
+      {"devices", "List CPUs and GPUs, and say why a GPU cannot be used", options::devices,
+       run_devices},
+      {"bench", "Time every device over growing sizes", options::bench, run_bench},
+      {"doctor", "Run a command and explain its use of CPU, memory and GPU", options::doctor,
+       run_doctor},
+      {"completion", "Print a script that completes these words in a shell", options::completion,
+       run_completion}};
+  return all;
 }
 
-}  // namespace
+Outlines outlines() {
+  Outlines all;
+  for (const Command& command : commands())
+    all.emplace_back(command.name, command.help, command.takes);
+  return all;
+}
+
 }  // namespace sprat::cli
 
 int main(int argc, char** argv) {
@@ -47,7 +40,11 @@ int main(int argc, char** argv) {
   try {
     std::vector<std::string> words = sprat::system::program_arguments(argc, argv);
     if (!words.empty()) words.erase(words.begin());
-    const int status = sprat::cli::run_command_line(std::move(words), console);
+    sprat::options::Arguments given;
+    given.keep_best_on_stop = true;
+    const sprat::cli::Command* command = sprat::cli::parse(std::move(words), given);
+    if (given.quiet) console.be_quiet();
+    const int status = command != nullptr ? command->run(given, console) : 0;
     return sprat::system::interrupt_requested() ? 130 : status;
   } catch (const Error& error) {
     console.show_error(error);

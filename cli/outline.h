@@ -1,9 +1,7 @@
-// What the commands have declared, as plain data. The flags that the help hides are not in it.
+// A command's part of the table of options, as its help and the shells' completion show it.
 #pragma once
 
-#include <deque>
-#include <string>
-#include <vector>
+#include "options/option.h"
 
 namespace sprat::cli {
 
@@ -15,6 +13,8 @@ struct Entry {
   std::string type;  ///< "FILE", as in the help. Empty if it takes no value.
   std::string help;
   Words choices;
+  std::string heading;
+  const options::Option* option = nullptr;
 };
 
 struct Outline {
@@ -22,19 +22,14 @@ struct Outline {
   std::string help;
   std::vector<Entry> flags;
   std::vector<Entry> arguments;
-  Words* rest = nullptr;  ///< Takes what follows `--`.
+  std::vector<Entry> ignored;  ///< Accepted, but neither in the help nor completed.
+
+  Outline(const char* command, const char* summary, options::Commands takes);
 
   /// Of every flag, or of those that take a value.
-  Words flag_names(bool only_valued = false) const {
-    Words all;
-    for (const Entry& flag : flags) {
-      if (!only_valued || !flag.type.empty())
-        all.insert(all.end(), flag.names.begin(), flag.names.end());
-    }
-    return all;
-  }
+  Words flag_names(bool only_valued = false) const;
 };
 
-using Outlines = std::deque<Outline>;
+using Outlines = std::vector<Outline>;
 
 }  // namespace sprat::cli

@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "commands.h"
 #include "learning_watch.h"
 #include "report/json.h"
@@ -6,48 +5,30 @@
 #include "system/files.h"
 
 namespace sprat::cli {
-namespace {
 
-class Tune final : public Command {
- public:
-  void declare(Flags flags) override {
-    flags.argument("DATA", "A table; - is standard input", data_);
-    flags.value("-o,--output", "MODEL", "Where to save the model [model.sprat]", output_,
-                &Value::text);
+int run_tune(const Arguments& given, report::Console& console) {
+  const std::string model_path = given.output.value_or("model.sprat");
+  check_paths(given, {{"the data", given.data}}, {{"the model", model_path}});
+
+  LearningWatch watch(console);
+  report::TuneRecorder recorder(given.report, program_name(), system::input_name(given.data),
+                                watch);
+  const auto [model, report] = sprat::tune(given.data, given, &recorder);
+  console.clear_bar();
+  model.save(model_path);
+  try {
+    recorder.finish(report);
+  } catch (const Error& failure) {
+    throw Error(failure.what(), fmt::format("The model was saved: {}.", printable(model_path)));
   }
 
-  int run(report::Console& console) override {
-    check_paths(common.json, {{"the data", data_}},
-                {{"the model", output_}, {"--report", common.report}});
-    common.keep_best_on_stop = true;
-
-    LearningWatch watch(console);
-    report::TuneRecorder recorder(common.report, program_name(), system::input_name(data_), watch);
-    const auto [model, report] = sprat::tune(data_, common, &recorder);
-    console.clear_bar();
-    model.save(output_);
-    try {
-      recorder.finish(report);
-    } catch (const Error& failure) {
-      throw Error(failure.what(), fmt::format("The model was saved: {}.", printable(output_)));
-    }
-
-    if (common.json) {
-      print(report::as_json(report, output_));
-    } else {
-      print_text(report::as_text(report, output_), output_ == "-" || common.report == "-",
-                 common.quiet);
-    }
-    return 0;
+  if (given.json) {
+    print(report::as_json(report, model_path));
+  } else {
+    print_text(report::as_text(report, model_path), model_path == "-" || given.report == "-",
+               given.quiet);
   }
-
- private:
-  std::string data_;
-  std::string output_ = "model.sprat";
-};
-
-}  // namespace
-
-std::unique_ptr<Command> tune_command() { return std::make_unique<Tune>(); }
+  return 0;
+}
 
 }  // namespace sprat::cli

@@ -51,8 +51,8 @@ endfunction()
 
 sprat_extension(_core
   SOURCES native/assess.cpp native/frame.cpp native/model.cpp native/module.cpp native/options.cpp
-          native/row_file.cpp native/table.cpp native/train.cpp native/tune.cpp native/watcher.cpp
-          native/worker.cpp ../cli/paths.cpp
+          native/row_file.cpp native/table.cpp native/train.cpp native/watcher.cpp
+          native/worker.cpp
   USES sprat_api sprat_report)
 
 # Type checkers learn the keywords from a stub, which follows from the table of options.

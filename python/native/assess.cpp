@@ -4,8 +4,8 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 
-#include "../../cli/paths.h"
 #include "bindings.h"
+#include "options/paths.h"
 #include "report/json.h"
 #include "report/recorders.h"
 #include "watcher.h"
@@ -20,7 +20,7 @@ nb::tuple assess(const Shared& model, nb::handle source, const nb::dict& keyword
   const auto arguments = as_options(keywords);
   const AssessOptions options = arguments.assess_options();
   const std::optional<std::string>& page = arguments.report;
-  cli::check_paths(false, {{"the data", path_in(source)}}, {{"--report", page}});
+  check_paths(arguments, {{"the data", path_in(source)}});
 
   Watcher watcher(watch);
   const Assessment result = without_gil([&] {

@@ -25,7 +25,6 @@ void bind_options(nb::module_& module);
 void bind_row_file(nb::module_& module);
 void bind_table(nb::module_& module);
 void bind_train(nb::module_& module);
-void bind_tune(nb::module_& module);
 void bind_worker(nb::module_& module);
 
 /// _core.Model.

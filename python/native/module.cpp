@@ -51,6 +51,5 @@ NB_MODULE(_core, module) {
   bind_table(module);
   bind_train(module);
   bind_assess(module);
-  bind_tune(module);
   bind_worker(module);
 }

@@ -5,6 +5,8 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+
 #include "bindings.h"
 
 namespace sprat::python {
@@ -41,12 +43,13 @@ nb::dict describe(const options::Option& option) {
 
 options::Arguments as_options(const nb::dict& keywords) {
   options::Arguments arguments;
-  for (const options::Option& option : options::table()) {
-    const nb::object value = keywords.attr("get")(option.name);
-    if (value.is_none()) continue;
+  for (const auto& [name, value] : keywords) {
+    const auto option = std::ranges::find(options::table(), nb::cast<std::string_view>(name),
+                                          &options::Option::name);
+    if (option == options::table().end()) continue;  // The caller's own, as `ray_driver` is.
     // Text is parsed as the flag's is.
     auto text = nb::isinstance<nb::str>(value) ? nb::cast<std::string>(value) : path_in(value);
-    option.field.set(arguments, text ? option.parse(*text) : nb::cast<options::Setting>(value));
+    option->field.set(arguments, text ? option->parse(*text) : nb::cast<options::Setting>(value));
   }
   return arguments;
 }
@@ -54,8 +57,9 @@ options::Arguments as_options(const nb::dict& keywords) {
 void bind_options(nb::module_& module) {
   module.def("option_table", [] {
     nb::dict rows;
-    for (const options::Option& option : options::table())
-      rows[nb::cast(option.name)] = describe(option);
+    for (const options::Option& option : options::table()) {
+      if (option.in_python) rows[nb::cast(option.name)] = describe(option);
+    }
     return rows;
   });
 }

@@ -1,35 +1,54 @@
-// _core.train.
+// _core.train and _core.tune.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
-#include "../../cli/paths.h"
 #include "bindings.h"
+#include "options/paths.h"
 #include "report/json.h"
 #include "report/recorders.h"
 #include "train/fit.h"
+#include "tune/tune.h"
 #include "watcher.h"
 
 namespace sprat::python {
 namespace {
 
+/// What both are called with.
+struct Call {
+  table::Data data;
+  options::Arguments given;
+  Watcher watcher;
+
+  Call(nb::handle source, const std::optional<Weights>& weights, const nb::dict& keywords,
+       nb::handle watch)
+      : data(as_data(source)),
+        given(as_options(keywords)),
+        watcher(watch, Watcher::OnInterrupt::wind_down) {
+    if (weights) data.set_weights({weights->data(), weights->size()});
+    given.keep_best_on_stop = true;
+    check_paths(given, {{"the data", path_in(source)}});
+  }
+
+  /// A file that fails is no reason to lose the model.
+  void warn_not_written(const Error& failure, std::vector<Warning>& warnings) {
+    watcher.on_warning(warnings.emplace_back(Warning{"not_written", failure.what()}));
+  }
+};
+
 nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const nb::dict& keywords,
                 nb::handle watch) {
-  table::Data data = as_data(source);
-  if (weights) data.set_weights({weights->data(), weights->size()});
-  auto options = as_options(keywords);
-  options.keep_best_on_stop = true;
-  cli::check_training_paths(false, path_in(source), std::nullopt, options);
-
-  Watcher watcher(watch, Watcher::OnInterrupt::wind_down);
-  report::TrainRecorder files(options.log_steps, cli::report_paths(options), program_name(),
-                              data.name(), watcher);
-  if (options.checkpoint || options.resume) files.keep_log_in_step();
+  Call call(source, weights, keywords, watch);
+  const options::Arguments& given = call.given;
+  report::TrainRecorder files(given.log_steps, {given.tensorboard, given.report}, program_name(),
+                              call.data.name(), call.watcher);
+  if (given.checkpoint || given.resume) files.keep_log_in_step();
   Shared model;
   const std::string report = without_gil([&] {
     training::Fitted fitted;
     try {
-      Context context(options, &files);
-      fitted = training::fit(data, options, context);
+      Context context(given, &files);
+      fitted = training::fit(call.data, given, context);
     } catch (const Error& cause) {
       static_cast<void>(files.finish(cause));  // The cause matters more than a file's failure.
       throw;
@@ -38,11 +57,32 @@ nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const 
       throw;
     }
     model.data = std::make_shared<const ModelData>(std::move(fitted.model));
-    // A file that fails is no reason to lose the model.
     for (const Error& failure : files.finish(fitted.report, Model(model.data).summary(), ""))
-      watcher.on_warning(
-          fitted.report.warnings.emplace_back(Warning{"not_written", failure.what()}));
+      call.warn_not_written(failure, fitted.report.warnings);
     return report::as_json(fitted.report, "", true);
+  });
+  return nb::make_tuple(model, report);
+}
+
+nb::tuple tune(nb::handle source, const std::optional<Weights>& weights, const nb::dict& keywords,
+               nb::handle watch) {
+  Call call(source, weights, keywords, watch);
+  std::vector<std::string> driver;
+  if (call.given.ray_address) {
+    for (const nb::bytes& word : nb::cast<std::vector<nb::bytes>>(keywords["ray_driver"]))
+      driver.push_back(as_path(word));
+  }
+  report::TuneRecorder recorder(call.given.report, program_name(), call.data.name(), call.watcher);
+  Shared model;
+  const std::string report = without_gil([&] {
+    tuning::Tuned tuned = tuning::tune(call.data, call.given, &recorder, driver);
+    model.data = std::make_shared<const ModelData>(std::move(tuned.model));
+    try {
+      recorder.finish(tuned.report);
+    } catch (const Error& failure) {
+      call.warn_not_written(failure, tuned.report.warnings);
+    }
+    return report::as_json(tuned.report, "");
   });
   return nb::make_tuple(model, report);
 }
@@ -52,6 +92,7 @@ nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const 
 void bind_train(nb::module_& module) {
   using nb::literals::operator""_a;
   module.def("train", train, "source"_a, "weights"_a.none(), "options"_a, "watch"_a);
+  module.def("tune", tune, "source"_a, "weights"_a.none(), "options"_a, "watch"_a);
 }
 
 }  // namespace sprat::python

@@ -21,13 +21,9 @@ void validate(const BenchRequest& request) {
   const TrainOptions& options = request.options;
   if (request.benchmark == Benchmark::matmul && (options.members || options.batch_size))
     fail_usage("--members and --batch-size are for `sprat bench train`.");
-  const auto check = [](std::size_t value, std::string_view what, std::size_t most) {
-    if (value < 1 || value > most)
-      fail_usage(
-          fmt::format("{} must be from 1 to {}, not {}.", what, grouped(most), grouped(value)));
-  };
-  for (const std::size_t size : request.sizes) check(size, "each of --sizes", largest_size);
-  check(options.batch_size.value_or(1), "--batch-size", largest_batch);
+  for (const std::size_t size : request.sizes)
+    options::check_whole(size, "each of --sizes", 1, largest_size);
+  options::check_whole(options.batch_size.value_or(1), "--batch-size", 1, largest_batch);
   options::validate(options);
 }
 

@@ -13,12 +13,12 @@
 #include "infer/metrics/importance.h"
 #include "infer/metrics/scores.h"
 #include "infer/run/model_runner.h"
+#include "options/validate.h"
 
 namespace sprat::infer {
 namespace {
 
 constexpr std::size_t most_residuals = 3000;
-constexpr std::size_t most_repeats = 10000;
 
 /// A uniform sample: the rows with the lowest random keys. Blocks make no difference to it.
 class RowSample {
@@ -90,15 +90,6 @@ class ClassCounts {
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> pairs_;
   std::array<Outcome, 10> tenths_{};
 };
-
-void check_options(const AssessOptions& options) {
-  if (options.repeats < 1 || options.repeats > most_repeats) {
-    fail_usage(fmt::format("--repeats must be from 1 to {}, not {}.", grouped(most_repeats),
-                           grouped(options.repeats)));
-  }
-  if (options.sample < 2)
-    fail_usage(fmt::format("--sample must be at least 2 rows, not {}.", options.sample));
-}
 
 /// How many rows importance can take within a quarter of the memory.
 std::size_t affordable_rows(const ModelData& model, Context& context) {
@@ -175,7 +166,7 @@ Scores score_rows(const ModelData& model, const table::Table& table,
 
 Assessment assess(const ModelData& model, const table::Data& source, const AssessOptions& options,
                   Context& context) {
-  check_options(options);
+  options::validate(options);
   const MatchedTable matched = read_for(model, source, options.read, true, context);
   const bool regression = model.target.task == Task::regression;
   const std::size_t width = model.target.width();

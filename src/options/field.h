@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <type_traits>
 #include <variant>
 
@@ -13,8 +14,22 @@
 
 namespace sprat::options {
 
+/// What only the command takes.
+struct CommandOptions {
+  std::string data, model, benchmark, shell;
+  std::optional<std::string> output, onnx, replay, save, lang;
+  std::optional<std::size_t> pid;
+  std::size_t preview = 0;
+  std::vector<std::size_t> sizes;
+  bool json = false, quiet = false, raw_labels = false, quick = false;
+  bool try_workers = false, apply = false;
+
+  std::vector<std::string> watched;  ///< The words after the doctor's `--`.
+  std::set<std::string_view> named;  ///< The options on the command line, whatever their values.
+};
+
 /// A field for every option of the table.
-struct Arguments : TuneOptions {
+struct Arguments : TuneOptions, CommandOptions {
   AssessOptions assess;
   std::optional<std::string> log_steps, tensorboard, report;
 

@@ -8,14 +8,19 @@ namespace sprat::options {
 
 /// Those that take an option, as a set of bits. The last three exist only in Python.
 using Commands = unsigned;
-inline constexpr Commands train = 1, tune = 2, predict = 4, evaluate = 8, inspect = 16, bench = 32,
-                          read_csv = 64, classifier = 128, regressor = 256;
+inline constexpr Commands train = 1, tune = 2, predict = 4, evaluate = 8, inspect = 16,
+                          export_model = 32, devices = 64, bench = 128, doctor = 256,
+                          completion = 512, read_csv = 1024, classifier = 2048, regressor = 4096;
+
+/// What is done to the file that a value names.
+enum class Access { none, reads, writes };
 
 struct Type {
   std::string_view name;         ///< Picks the conversion in sprat/_options.py.
   std::string_view placeholder;  ///< In the help. Empty for a switch.
   std::string_view annotation;   ///< In Python.
   Setting (*parse)(const Value&);
+  Access access = Access::none;
 };
 
 /// Of a number, or of each in a list.
@@ -34,7 +39,7 @@ enum class OnResume {
 };
 
 struct Help {
-  std::string_view text;
+  std::string_view text;   ///< If empty, the choices.
   std::string_view usual;  ///< The default, in words. A switch has none.
   std::string_view plain;  ///< The default with --plain, if that is another.
 };
@@ -49,7 +54,9 @@ struct Option {
   Commands commands = 0;
   Help help;
   std::string_view heading;
-  std::string flag;
+  bool in_python = true;
+  std::string flag;         ///< "--lr", or for an argument "DATA".
+  std::string_view letter;  ///< "-o"
 
   std::optional<Bounds> bounds;
   Check check = nullptr;
@@ -74,7 +81,7 @@ const std::vector<Option>& table();
 
 inline constexpr std::size_t most_trials = 100000;
 
-/// Every command accepts the options under this heading, and ignores those that it does not take.
+/// Commands accept all the options under this heading, and ignore those that they do not take.
 inline constexpr std::string_view running_heading = "Running";
 
 }  // namespace sprat::options

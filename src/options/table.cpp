@@ -19,6 +19,22 @@ Setting parse_class_weights(const Value& value) {
   return value.text == "balanced" ? Setting(value.text) : value.weights();
 }
 
+Setting parse_sizes(const Value& value) {
+  Widths sizes;
+  for (const std::string& item : value.list()) sizes.push_back(Value{value.flag, item}.whole());
+  if (sizes.empty()) value.reject("sizes such as 64,256");
+  return sizes;
+}
+
+Setting parse_process_id(const Value& value) {
+  if (value.whole() == 0 || value.whole() > UINT32_MAX) value.reject("a process's id");
+  return value.whole();
+}
+
+constexpr std::string_view benchmarks[] = {"matmul", "train"};
+constexpr std::string_view shells[] = {"bash", "zsh", "fish", "powershell"};
+constexpr std::string_view languages[] = {"en", "zh"};
+
 namespace types {
 constexpr auto verbatim = parsed<&Value::text>;
 constexpr Type boolean = {"switch", "", "bool", nullptr};
@@ -36,8 +52,12 @@ constexpr Type columns = {"columns", "A,B", "Columns", parsed<&Value::list>};
 constexpr Type cells = {"cells", "A,B", "Missing", parsed<&Value::list>};
 constexpr Type widths = {"widths", "W,W", "int | Iterable[int]", parsed<&Value::widths>};
 constexpr Type weights = {"weights", "LIST", "ClassWeights", parse_class_weights};
-constexpr Type path = {"path", "FILE", "Path", verbatim};
-constexpr Type existing_path = {"existing_path", "FILE", "Path", verbatim};
+constexpr Type sizes = {"widths", "N,N", "", parse_sizes};
+constexpr Type process_id = {"whole", "N", "", parse_process_id};
+constexpr Type folder = {"path", "DIR", "Path", verbatim};
+constexpr Type output_file = {"path", "FILE", "Path", verbatim, Access::writes};
+constexpr Type input_file = {"existing_path", "FILE", "Path", verbatim, Access::reads};
+constexpr Type input_file_if_any = {"path", "FILE", "Path", verbatim, Access::reads};
 }  // namespace types
 
 constexpr Bounds not_negative;
@@ -92,6 +112,11 @@ void check_class_weights(const Arguments& given) {
     fail_usage("--class-weights is either \"balanced\" or a list, not both.");
 }
 
+void check_sample(const Arguments& given) {
+  if (given.assess.sample < 2)
+    fail_usage(fmt::format("--sample must be at least 2 rows, not {}.", given.assess.sample));
+}
+
 /// One option, in two fields.
 Field<Arguments> class_weights() {
   return {[](const Arguments& from) -> Setting {
@@ -106,18 +131,21 @@ Field<Arguments> class_weights() {
 
 struct Table {
   std::string_view heading;
+  bool in_python = false;
   std::vector<Option> rows;
 
-  /// `more` may have a Bounds, a Check, an OnResume and a member of Recipe, in any order.
+  /// `more` may have Bounds, a Check, an OnResume, a member of Recipe and a placeholder.
   Option& add(std::string_view name, Type type, Field<Arguments> field, Commands commands,
               Help help, auto... more) {
-    Option& row = rows.emplace_back(Option{name, type, std::move(field), commands, help, heading});
-    row.flag = "--" + std::string(name);
+    Option& row =
+        rows.emplace_back(Option{name, type, std::move(field), commands, help, heading, in_python});
+    row.flag = (name[0] < 'a' ? "" : "--") + std::string(name);  // An argument is in capitals.
     std::ranges::replace(row.flag, '_', '-');
     (apply(row, more), ...);
     return row;
   }
 
+  static void apply(Option& row, const char* placeholder) { row.type.placeholder = placeholder; }
   static void apply(Option& row, Bounds bounds) { row.bounds = bounds; }
   static void apply(Option& row, Option::Check check) { row.check = check; }
   static void apply(Option& row, OnResume rule) { row.on_resume = rule; }
@@ -130,13 +158,44 @@ std::vector<Option> make_table() {
   using A = Arguments;
   Table t;
 
+  t.heading = "Options";
+  t.add("MODEL", text, &A::model, predict | evaluate | export_model,
+        {"A file from `sprat train` or `sprat tune`"});
+  t.add("DATA", text, &A::data, readers, {"A table; - is standard input"}).helps = {
+      {evaluate, {"A table with the target column; - is standard input"}},
+      {inspect, {"A table or a model; - is a table on standard input"}}};
+  t.add("BENCHMARK", text, &A::benchmark, bench,
+        {"matmul (products of square matrices) or train (training steps)"})
+      .field.names = benchmarks;
+  t.add("SHELL", text, &A::shell, completion, {}).field.names = shells;
+  Option& output = t.add("output", text, &A::output, train | tune | predict,
+                         {"Where to save the model", "model.sprat"}, "FILE");
+  output.letter = "-o";
+  output.helps = {{predict, {"Where to write the predictions", "standard output"}}};
+  t.add("raw_labels", boolean, &A::raw_labels, predict,
+        {"Do not escape labels that a spreadsheet would run as formulas"});
+  t.add("preview", whole, &A::preview, inspect, {"Show the raw cells of the first N rows", "0"});
+  t.add("onnx", output_file, &A::onnx, export_model,
+        {"Where to write the ONNX graph; - is standard output", "required"});
+  t.add("quick", boolean, &A::quick, bench, {"Fewer sizes and samples: a few seconds"});
+  t.add("sizes", sizes, &A::sizes, bench, {"Matrices' sides or layers' widths", "powers of two"});
+  t.add("pid", process_id, &A::pid, doctor, {"Watch a process that is running already", "none"});
+  t.add("replay", input_file, &A::replay, doctor, {"Explain a saved run", "none"}, "FILE.json");
+  t.add("try_workers", boolean, &A::try_workers, doctor,
+        {"Measure counts of loader workers, and end before training"});
+  t.add("apply", boolean, &A::apply, doctor, {"Run with the best loader settings, as measured"});
+  t.add("save", output_file, &A::save, doctor, {"Write the findings and the recording", "none"},
+        "FILE.json");
+  t.add("lang", text, &A::lang, doctor, {"English or Chinese", "the locale's"}, "en|zh")
+      .field.names = languages;
+
+  t.in_python = true;
   t.heading = "The search";
   t.add("trials", whole, &A::trials, tune,
         {"Try this many settings", "as many as --time-limit allows"}, Bounds{1, most_trials});
-  Option& ray = t.add("ray_address", text, &A::ray_address, tune,
-                      {"Train on the Ray cluster there: HOST:PORT, ray://... or auto", "none"});
-  ray.flag = "--ray";
-  ray.type.placeholder = "ADDRESS";
+  t.add("ray_address", text, &A::ray_address, tune,
+        {"Train on the Ray cluster there: HOST:PORT, ray://... or auto", "none"}, "ADDRESS")
+      .flag = "--ray";
 
   t.heading = "What to learn (a column is a name, or a position from 1)";
   t.add("target", column, &A::target, train | tune, {"The column to predict", "the last"},
@@ -162,7 +221,7 @@ std::vector<Option> make_table() {
   t.add("plain", boolean, &A::plain, train | estimators,
         {"The textbook network on unscaled numbers, as PyTorch trains it"}, same_effect)
       .not_for_tune = varies_recipe;
-  t.add("init", existing_path, &A::init, train | estimators,
+  t.add("init", input_file, &A::init, train | estimators,
         {"With --plain, start from an nn.Sequential's safetensors file", "random weights"},
         check_init, same_value)
       .not_for_tune = varies_recipe;
@@ -213,41 +272,41 @@ std::vector<Option> make_table() {
         {"Validate on whole groups, such as patients", "none"}, check_split, same_effect);
   t.add("time_column", column, &A::time_column, learners,
         {"Validate on later rows than those that train", "none"}, check_split, same_effect);
-  Option& cv = t.add("cv", whole, &A::cv, train | estimators,
-                     {"Also cross-validate: score K folds, each with a model of its own", "none"},
-                     Bounds{2, 1000});
-  cv.type.placeholder = "K";
-  cv.not_for_tune = "A search sets rows aside for its score.";
+  t.add("cv", whole, &A::cv, train | estimators,
+        {"Also cross-validate: score K folds, each with a model of its own", "none"},
+        Bounds{2, 1000}, "K")
+      .not_for_tune = "A search sets rows aside for its score.";
+
+  t.heading = "Beyond the scores";
+  t.add("importance", boolean, &AssessOptions::importance, evaluate,
+        {"Measure what is lost when each column is shuffled"});
+  t.add("repeats", whole, &AssessOptions::repeats, evaluate, {"Shuffles of each column", "5"},
+        Bounds{1, 10000});
+  t.add("sample", whole, &AssessOptions::sample, evaluate,
+        {"Shuffle among at most this many rows", "10000"}, check_sample);
+
+  t.heading = "Reports";
+  t.add("log_steps", output_file, &A::log_steps, train | estimators,
+        {"Write \"epoch step loss\" for each step; - is standard output", "none"});
+  t.add("tensorboard", folder, &A::tensorboard, train | estimators | bench | doctor,
+        {"Write events for TensorBoard there, as the work goes on", "none"})
+      .helps = {{doctor, {"Write the timelines for TensorBoard", "none"}}};
+  t.add("report", output_file, &A::report, learners | evaluate | bench | doctor,
+        {"Write one offline page with plots", "none"}, "FILE.html")
+      .helps = {{tune, {"Write one offline page with the leaderboard and plots", "none"}},
+                {evaluate, {"Write one offline page with plots of the errors", "none"}},
+                {doctor, {"Write a page with timelines", "none"}}};
 
   t.heading = "Checkpoints (to survive a kill, give one file to both --checkpoint and --resume)";
-  t.add("checkpoint", path, &A::checkpoint, train | estimators,
+  t.add("checkpoint", output_file, &A::checkpoint, train | estimators,
         {"Keep saving the run's state here", "none"}, check_checkpoints)
       .not_for_tune = "Ctrl-C keeps the best so far.";
   t.add("checkpoint_every", interval, &A::checkpoint_every, train | estimators,
         {"Between saves; 0 is every step", "1s, or longer if that costs over 2%"}, not_negative,
         check_checkpoints);
-  t.add("resume", path, &A::resume, train | estimators,
+  t.add("resume", input_file_if_any, &A::resume, train | estimators,
         {"Go on from a checkpoint, given the same data and flags", "none"}, check_checkpoints)
       .not_for_tune = "A search cannot be resumed.";
-
-  t.heading = "Beyond the scores";
-  t.add("importance", boolean, &AssessOptions::importance, evaluate,
-        {"Measure what is lost when each column is shuffled"});
-  t.add("repeats", whole, &AssessOptions::repeats, evaluate, {"Shuffles of each column", "5"});
-  t.add("sample", whole, &AssessOptions::sample, evaluate,
-        {"Shuffle among at most this many rows", "10000"});
-
-  t.heading = "Reports";
-  t.add("log_steps", path, &A::log_steps, train | estimators,
-        {"Write \"epoch step loss\" for each step; - is standard output", "none"});
-  t.add("tensorboard", path, &A::tensorboard, train | estimators | bench,
-        {"Write events for TensorBoard there, as the work goes on", "none"})
-      .type.placeholder = "DIR";
-  Option& page = t.add("report", path, &A::report, learners | evaluate | bench,
-                       {"Write one offline page with plots", "none"});
-  page.type.placeholder = "FILE.html";
-  page.helps = {{tune, {"Write one offline page with the leaderboard and plots", "none"}},
-                {evaluate, {"Write one offline page with plots of the errors", "none"}}};
 
   t.heading = "Reading";
   using R = ReadOptions;
@@ -286,9 +345,17 @@ std::vector<Option> make_table() {
   t.add("seed", whole, &A::seed, train | tune | evaluate | bench, {"For random choices", "0"},
         same_effect)
       .helps = {{evaluate, {"For the shuffles and samples", "0"}}};
-  t.add("time_limit", seconds, &A::time_limit, learners | bench,
+  t.add("time_limit", seconds, &A::time_limit, learners | bench | doctor,
         {"Shorten the work to fit, as in 30s or 5m", "none"}, above_zero)
-      .helps = {{tune, {"For everything, as in 30s or 5m", "60s, or none with --trials"}}};
+      .helps = {{tune, {"For everything, as in 30s or 5m", "60s, or none with --trials"}},
+                {doctor, {"Report after this long, as in 30s; it ends a COMMAND", "none"}}};
+  t.in_python = false;
+  constexpr Commands all = completion - 1;
+  t.add("json", boolean, &A::json, all, {"Print the result as one JSON object"}).helps = {
+      {doctor, {"Print what --save writes; COMMAND's output goes to standard error"}}};
+  Option& quiet = t.add("quiet", boolean, &A::quiet, all, {"Show no notes and no progress bar"});
+  quiet.letter = "-q";
+  quiet.helps = {{doctor, {"Show no report on standard error"}}};
   return std::move(t.rows);
 }
 

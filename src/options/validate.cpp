@@ -9,15 +9,6 @@
 namespace sprat::options {
 namespace {
 
-void check_whole(std::uint64_t value, const std::string& what, const Bounds& bounds) {
-  const auto least = static_cast<std::uint64_t>(bounds.least);
-  const auto most = static_cast<std::uint64_t>(std::min(bounds.most, 0x1p63));
-  if (value >= least && value <= most) return;
-  fail_usage(fmt::format("{} must be {} {}, not {}.", what,
-                         least > 0 ? fmt::format("from {} to", least) : "at most", grouped(most),
-                         grouped(value)));
-}
-
 void check_number(double value, const std::string& what, const Bounds& bounds) {
   // NaN fails too.
   if ((bounds.open_below ? value > bounds.least : value >= bounds.least) &&
@@ -31,10 +22,13 @@ void check_number(double value, const std::string& what, const Bounds& bounds) {
 }
 
 void check_bounds(const Setting& setting, const std::string& flag, const Bounds& bounds) {
-  if (const auto* count = std::get_if<std::uint64_t>(&setting)) check_whole(*count, flag, bounds);
+  const auto least = static_cast<std::uint64_t>(bounds.least);
+  const auto most = static_cast<std::uint64_t>(std::min(bounds.most, 0x1p63));
+  if (const auto* count = std::get_if<std::uint64_t>(&setting))
+    check_whole(*count, flag, least, most);
   if (const auto* amount = std::get_if<double>(&setting)) check_number(*amount, flag, bounds);
   if (const auto* list = std::get_if<Widths>(&setting)) {
-    for (const std::size_t width : *list) check_whole(width, "each width in " + flag, bounds);
+    for (const std::size_t width : *list) check_whole(width, "each width in " + flag, least, most);
   }
   if (const auto* list = std::get_if<Weights>(&setting)) {
     for (const auto& entry : *list) check_number(entry.second, "each weight in " + flag, bounds);
@@ -53,7 +47,16 @@ void check_all(const Arguments& arguments) {
 
 }  // namespace
 
+void check_whole(std::uint64_t value, std::string_view what, std::uint64_t least,
+                 std::uint64_t most) {
+  if (value >= least && value <= most) return;
+  fail_usage(fmt::format("{} must be {} {}, not {}.", what,
+                         least > 0 ? fmt::format("from {} to", least) : "at most", grouped(most),
+                         grouped(value)));
+}
+
 void validate(const TrainOptions& options) { check_all({{options}}); }
+void validate(const AssessOptions& options) { check_all({{}, {}, options}); }
 
 void validate(const TuneOptions& options) {
   const Arguments arguments = {options};

@@ -9,10 +9,12 @@ def valued_flags(sprat, command):
     return dict(re.findall(r"^  (?:-\w,)?(--[\w-]+) \S+ +(.*)", sprat(command, "-h").stdout, re.M))
 
 
-@pytest.mark.parametrize("command", ["train", "tune", "predict", "evaluate", "inspect", "bench"])
+@pytest.mark.parametrize(
+    "command", ["train", "tune", "predict", "evaluate", "inspect", "export", "bench", "doctor"]
+)
 def test_each_flag_with_a_value_shows_its_default(sprat, command):
     flags = valued_flags(sprat, command)
-    assert "--threads" in flags
+    assert flags
     assert [flag for flag, text in flags.items() if not re.search(r" \[.+\]$", text)] == []
 
 

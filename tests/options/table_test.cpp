@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <bit>
 #include <set>
 
@@ -41,9 +42,9 @@ constexpr std::size_t field_count() {
 }
 
 TEST(OptionTable, EachRowHasItsOwnNameFlagAndField) {
-  std::set<std::string> names;
+  std::set<std::string> names, flags;
   for (const Option& option : table()) {
-    EXPECT_TRUE(names.emplace(option.name).second && names.insert(option.flag).second);
+    EXPECT_TRUE(names.emplace(option.name).second && flags.insert(option.flag).second);
     Arguments arguments;
     option.field.set(arguments, another_setting(option));
     EXPECT_EQ(option.field.get(arguments), another_setting(option)) << option.name;
@@ -59,7 +60,7 @@ TEST(OptionTable, EveryFieldOfThePublicStructsHasARow) {
   constexpr std::size_t without_row = 3;
   constexpr std::size_t reports = 3;
   constexpr std::size_t shared_by_assess = 2;  // Its base and the seed.
-  EXPECT_EQ(table().size() - reports,
+  EXPECT_EQ(std::ranges::count(table(), true, &Option::in_python) - reports,
             field_count<ReadOptions>() + field_count<Options>() + field_count<ColumnOptions>() +
                 field_count<Hyperparameters>() + field_count<CheckpointOptions>() +
                 (field_count<TrainOptions>() - bases) + (field_count<TuneOptions>() - 1) +

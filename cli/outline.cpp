@@ -1,0 +1,67 @@
+#include "outline.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+
+namespace sprat::cli {
+namespace {
+
+/// "Learning rate [0.001]"
+std::string help_of(const options::Option& row, options::Commands command) {
+  options::Help help = row.help;
+  for (const auto& [which, own] : row.helps) help = which == command ? own : help;
+  std::string text(help.text);
+  if (text.empty()) text = fmt::format("{}", fmt::join(row.field.names, ", "));
+  if (help.usual.empty()) return text;
+  const bool with_plain = command == options::train && !help.plain.empty();
+  return fmt::format("{} [{}{}{}]", text, help.usual, with_plain ? "; with --plain " : "",
+                     with_plain ? help.plain : "");
+}
+
+}  // namespace
+
+Outline::Outline(const char* command, const char* summary, options::Commands takes)
+    : name(command),
+      help(summary),
+      flags{{{"-h", "--help"}, "", "Print this help message and exit"}} {
+  for (const options::Option& row : options::table()) {
+    const bool taken = (row.commands & takes) != 0;
+    if (!taken && (row.heading != options::running_heading || takes == options::completion))
+      continue;
+    Entry entry = {{row.flag},
+                   std::string(row.type.placeholder),
+                   help_of(row, takes),
+                   {row.field.names.begin(), row.field.names.end()},
+                   std::string(row.heading),
+                   &row};
+    for (const std::string_view word : split(row.suggestions, ' '))
+      entry.choices.emplace_back(word);
+    if (!row.letter.empty()) entry.names.emplace(entry.names.begin(), row.letter);
+    if (takes == options::tune && row.recipe.get)
+      entry.heading = "Settings to hold fixed (the others are searched, from these defaults)";
+
+    if (!taken) {
+      entry.heading.clear();
+      ignored.push_back(entry);
+    } else if (!row.flag.starts_with('-')) {
+      arguments.push_back({{}, row.flag, entry.help, entry.choices, "", &row});
+    } else if (!entry.help.empty()) {
+      flags.push_back(entry);
+    }
+    if (!row.negation.empty())
+      flags.push_back(
+          {{row.negated_flag()}, "", std::string(row.negation), {}, entry.heading, &row});
+  }
+}
+
+Words Outline::flag_names(bool only_valued) const {
+  Words all;
+  for (const Entry& flag : flags) {
+    if (!only_valued || !flag.type.empty())
+      all.insert(all.end(), flag.names.begin(), flag.names.end());
+  }
+  return all;
+}
+
+}  // namespace sprat::cli

@@ -1,0 +1,69 @@
+#include "options/paths.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "options/option.h"
+#include "system/files.h"
+
+namespace sprat::options {
+namespace {
+
+void refuse_one_stream(const NamedPath& first, const NamedPath& second, std::string_view stream) {
+  if (first.path == "-" && second.path == "-")
+    fail_usage(fmt::format("{} and {} cannot both be {}.", first.role, second.role, stream));
+}
+
+void refuse_overwriting(const NamedPath& output, const NamedPath& other) {
+  if (!output.path || !other.path || !system::same_file(*output.path, *other.path)) return;
+  fail_usage(
+      fmt::format("{} would overwrite {}, {}.", output.role, other.role, printable(*output.path)),
+      "Choose another path.");
+}
+
+void refuse_folder_in_place_of(const NamedPath& output, const std::string& tensorboard) {
+  for (std::filesystem::path folder = system::as_path(tensorboard);
+       output.path && folder.has_relative_path(); folder = folder.parent_path()) {
+    if (!system::same_file(*output.path, system::path_text(folder))) continue;
+    fail_usage(fmt::format("--tensorboard would make a folder where {} goes, {}.", output.role,
+                           printable(*output.path)),
+               "Choose another path.");
+  }
+}
+
+}  // namespace
+
+void check_paths(const Arguments& given, std::vector<NamedPath> inputs,
+                 std::vector<NamedPath> outputs) {
+  const bool continues =
+      given.checkpoint && given.resume && system::same_file(*given.checkpoint, *given.resume);
+  for (const Option& option : table()) {
+    if (option.type.access == Access::none || !option.is_given(given)) continue;
+    if (continues && option.name == "resume") continue;
+    (option.type.access == Access::reads ? inputs : outputs)
+        .push_back({option.flag, std::get<std::string>(option.field.get(given))});
+  }
+  for (auto input = inputs.begin(); input != inputs.end(); ++input) {
+    for (auto earlier = inputs.begin(); earlier != input; ++earlier)
+      refuse_one_stream(*earlier, *input, "standard input");
+  }
+  for (auto output = outputs.begin(); output != outputs.end(); ++output) {
+    if (given.json) refuse_one_stream({"--json", "-"}, *output, "on standard output");
+    for (const NamedPath& input : inputs) refuse_overwriting(*output, input);
+    for (auto earlier = outputs.begin(); earlier != output; ++earlier) {
+      refuse_one_stream(*earlier, *output, "on standard output");
+      refuse_overwriting(*output, *earlier);
+    }
+  }
+  for (const NamedPath& output : outputs) {
+    if (output.path) system::check_writable(*output.path);
+  }
+  if (!given.tensorboard) return;
+  system::check_log_folder(*given.tensorboard);
+  for (const NamedPath& output : outputs) refuse_folder_in_place_of(output, *given.tensorboard);
+}
+
+}  // namespace sprat::options

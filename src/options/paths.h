@@ -1,0 +1,18 @@
+// Checks on the files that an operation is given.
+#pragma once
+
+#include "options/field.h"
+
+namespace sprat::options {
+
+struct NamedPath {
+  std::string_view role;
+  std::optional<std::string> path;
+};
+
+/// Refuses, before any work, what would lose a file or mix two results in one stream. The files
+/// that the table's options name are added to `inputs` and `outputs`.
+void check_paths(const Arguments& given, std::vector<NamedPath> inputs,
+                 std::vector<NamedPath> outputs = {});
+
+}  // namespace sprat::options
