@@ -73,9 +73,9 @@ void check(unsigned choices, unsigned chunk_size, std::string_view bytes) {
     std::abort();
   }
   try {
-    table::TableReader reader("t.csv", file, options, pool, hints);
-    reader.preview(3);
-    reader.read_as_category(0);
+    const auto reader = table::Data("t.csv", file).open(options, pool, hints);
+    reader->preview(3);
+    reader->read_as_category(0);
   } catch (const Error&) {
     return;
   }

@@ -77,7 +77,7 @@ int main(int count, char** arguments) try {
   }
   const auto start = std::chrono::steady_clock::now();
   sprat::ThreadPool pool(std::stoul(arguments[2]));
-  const sprat::table::Table table = sprat::table::TableReader(arguments[1], {}, pool).read();
+  const sprat::table::Table table = sprat::table::Data(arguments[1]).open({}, pool)->read();
   const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
 
   const auto kibibytes =

@@ -24,7 +24,7 @@ const Py_buffer& borrow(nb::handle array, table::Frame& frame) {
   return *view;
 }
 
-table::Numbers numbers_of(nb::handle array, const Py_buffer& view) {
+table::Array numbers_of(nb::handle array, const Py_buffer& view) {
   // NumPy's codes, in the order of NumberType.
   constexpr auto codes = std::to_array<std::string_view>(
       {"i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"});
@@ -33,64 +33,71 @@ table::Numbers numbers_of(nb::handle array, const Py_buffer& view) {
   const auto* found = std::ranges::find(codes, code == "b1" ? "u1" : code);
   if (found == codes.end() || !nb::cast<bool>(dtype.attr("isnative")) || view.ndim < 1)
     throw nb::type_error("expected an array of native numbers");
-  return {.meaning =
-              code == "b1" ? table::Numbers::Meaning::boolean : table::Numbers::Meaning::quantity,
-          .runs = {{static_cast<table::NumberType>(found - codes.begin()),
-                    static_cast<const std::byte*>(view.buf), view.strides[0],
-                    static_cast<std::size_t>(view.shape[0])}}};
+  return {static_cast<std::size_t>(view.shape[0]),
+          table::Numbers{static_cast<table::NumberType>(found - codes.begin()),
+                         static_cast<const std::byte*>(view.buf), view.strides[0]},
+          code == "b1" ? table::LogicalType::boolean : table::LogicalType::plain};
 }
 
 void add_numbers(table::Frame& frame, std::string name, nb::handle values, nb::handle present,
                  bool dates, double factor, double divisor) {
-  table::Numbers numbers = numbers_of(values, borrow(values, frame));
-  if (dates) numbers.meaning = table::Numbers::Meaning::date;
+  table::Array array = numbers_of(values, borrow(values, frame));
+  if (dates) array.type = table::LogicalType::date;
+  auto& numbers = std::get<table::Numbers>(array.cells);
   numbers.factor = factor;
   numbers.divisor = divisor;
   if (!present.is_none()) {
     const Py_buffer& bits = borrow(present, frame);
-    if (8 * static_cast<std::size_t>(bits.len) < numbers.runs[0].rows)
+    if (8 * static_cast<std::size_t>(bits.len) < array.rows)
       throw nb::value_error("the mask is shorter than the column");
-    numbers.runs[0].present.bytes = static_cast<const std::uint8_t*>(bits.buf);
+    numbers.present.bytes = static_cast<const std::uint8_t*>(bits.buf);
   }
-  frame.columns.push_back({std::move(name), std::move(numbers)});
+  frame.columns.push_back({std::move(name), {array}});
 }
 
 void add_matrix(table::Frame& frame, nb::handle values) {
   const Py_buffer& view = borrow(values, frame);
   if (view.ndim != 2) throw nb::type_error("expected two dimensions");
-  const table::Numbers first = numbers_of(values, view);
+  const table::Array first = numbers_of(values, view);
   for (Py_ssize_t column = 0; column < view.shape[1]; ++column) {
-    table::Numbers numbers = first;
-    numbers.runs[0].first += column * view.strides[1];
-    frame.columns.push_back({"", std::move(numbers)});
+    table::Array array = first;
+    std::get<table::Numbers>(array.cells).first += column * view.strides[1];
+    frame.columns.push_back({"", {array}});
   }
 }
 
 using Codes = nb::ndarray<const std::int32_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
-void add_words(table::Frame& frame, std::string name, const std::string& meaning,
-               const nb::list& spellings, const Codes& codes) {
-  table::Words words = {meaning == "labels"       ? table::Words::Meaning::labels
-                        : meaning == "categories" ? table::Words::Meaning::categories
-                                                  : table::Words::Meaning::cells};
-  for (const nb::handle spelling : spellings)
-    words.spellings.push_back(as_path(nb::cast<nb::bytes>(spelling)));
-  words.codes.assign(codes.data(), codes.data() + codes.size());
-  if (!words.codes.empty() &&
-      std::cmp_greater_equal(std::ranges::max(words.codes), spellings.size()))
+void add_strings(table::Frame& frame, std::string name, const std::string& type,
+                 const nb::list& dictionary, const Codes& indices) {
+  const auto entries = std::make_shared<std::vector<std::string>>();
+  for (const nb::handle entry : dictionary) entries->push_back(as_path(nb::cast<nb::bytes>(entry)));
+  const auto codes =
+      std::make_shared<std::vector<std::int32_t>>(indices.data(), indices.data() + indices.size());
+  if (!codes->empty() && std::cmp_greater_equal(std::ranges::max(*codes), entries->size()))
     throw nb::value_error("a code is beyond the categories");
-  frame.columns.push_back({std::move(name), std::move(words)});
+  const table::Strings strings = table::dictionary_strings(
+      table::plain_strings({}, [=](std::size_t at) { return std::string_view((*entries)[at]); }),
+      entries->size(), [=](std::size_t row) { return (*codes)[row]; });
+  const auto logical = type == "labels"       ? table::LogicalType::label
+                       : type == "categories" ? table::LogicalType::category
+                                              : table::LogicalType::plain;
+  frame.columns.push_back({std::move(name), {{codes->size(), strings, logical}}});
+}
+
+ArrowArrayStream& as_stream(nb::handle capsule) {
+  void* stream = PyCapsule_GetPointer(capsule.ptr(), "arrow_array_stream");
+  if (stream == nullptr) throw nb::python_error();
+  return *static_cast<ArrowArrayStream*>(stream);
 }
 
 std::size_t add_arrow(table::Frame& frame, nb::handle capsule,
                       const std::optional<std::string>& name) {
-  auto* stream =
-      static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule.ptr(), "arrow_array_stream"));
-  if (stream == nullptr) throw nb::python_error();
+  ArrowArrayStream& stream = as_stream(capsule);
   const std::size_t before = frame.columns.size();
   // The producer may compute its batches on threads that need the GIL.
   const std::size_t rows =
-      without_gil([&] { return table::add_arrow_stream(*stream, frame, name.has_value()); });
+      without_gil([&] { return table::add_arrow_stream(stream, frame, name.has_value()); });
   if (name) frame.columns.at(before).name = *name;
   return rows;
 }
@@ -103,6 +110,7 @@ table::Data as_data(nb::handle source) {
     const auto contents = nb::cast<nb::bytes>(source[1]);
     return {nb::cast<std::string>(source[0]), {contents.c_str(), contents.size()}};
   }
+  if (nb::isinstance<nb::capsule>(source)) return {"data", as_stream(source)};
   return nb::cast<const table::Frame&>(source);
 }
 
@@ -127,10 +135,11 @@ void bind_frame(nb::module_& module) {
       .def("add_numbers", add_numbers, "name"_a, "values"_a, "present"_a = nb::none(),
            "dates"_a = false, "factor"_a = 1.0, "divisor"_a = 1.0)
       .def("add_matrix", add_matrix)
-      .def("add_words", add_words)
+      .def("add_strings", add_strings)
       .def("add_unreadable",
            [](table::Frame& frame, std::string name, std::string contents) {
-             frame.columns.push_back({std::move(name), table::Unreadable{std::move(contents)}});
+             frame.columns.push_back(
+                 {std::move(name), {{0, table::Unsupported{std::move(contents)}}}});
            })
       .def("add_arrow", add_arrow, "stream"_a, "name"_a = nb::none());
 }

@@ -93,7 +93,7 @@ def add_codes(
         text.encode(errors="surrogatepass") if isinstance(text, str) else bytes(text)
         for text in spellings
     ]
-    frame.add_words(name, meaning, encoded, np.ascontiguousarray(codes, dtype=np.int32))
+    frame.add_strings(name, meaning, encoded, np.ascontiguousarray(codes, dtype=np.int32))
 
 
 def _bits(missing: NDArray[np.bool_]) -> NDArray[np.uint8] | None:

@@ -37,12 +37,12 @@ class Frame:
         divisor: float = 1.0,
     ) -> None: ...
     def add_matrix(self, values: NDArray[Any], /) -> None: ...
-    def add_words(
+    def add_strings(
         self,
         name: str,
-        meaning: Literal["cells", "categories", "labels"],
-        spellings: list[bytes],
-        codes: NDArray[np.int32],
+        type: Literal["cells", "categories", "labels"],
+        dictionary: list[bytes],
+        indices: NDArray[np.int32],
         /,
     ) -> None: ...
     def add_unreadable(self, name: str, contents: str, /) -> None: ...

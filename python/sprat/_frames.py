@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -22,7 +22,18 @@ if TYPE_CHECKING:
 def as_source(data: Any) -> Source:
     if isinstance(data, str | bytes | os.PathLike | io.IOBase):
         return as_file(data)
+    if hasattr(data, "__arrow_c_stream__") and not _is_in_memory(data):
+        # The engine takes a batch at a time, within `memory`.
+        return cast("Source", data.__arrow_c_stream__())
     return as_frame(data, "data")
+
+
+def _is_in_memory(data: Any) -> bool:
+    return (
+        is_a(data, "pandas", "DataFrame", "Series")
+        or is_a(data, "polars", "DataFrame", "LazyFrame", "Series")
+        or is_a(data, "pyarrow", "Table", "RecordBatch")
+    )
 
 
 def as_frame(data: Any, name: str) -> Frame:

@@ -29,9 +29,9 @@ std::size_t columns_at_once(const table::Table& table, Context& context) {
   double each = 1;
   for (const table::Column& column : table.columns)
     each = std::max(each, static_cast<double>(table::profile_bytes(column, table.rows)));
-  const double room =
-      context.budget().room(each * static_cast<double>(table.columns.size()), table::part::sample);
-  return std::max<std::size_t>(static_cast<std::size_t>(room / each), 1);
+  const double allowed =
+      context.budget().cap(each * static_cast<double>(table.columns.size()), table::part::sample);
+  return std::max<std::size_t>(static_cast<std::size_t>(allowed / each), 1);
 }
 
 }  // namespace
@@ -39,12 +39,13 @@ std::size_t columns_at_once(const table::Table& table, Context& context) {
 Inspection inspect(const std::string& path, std::size_t preview_rows, const Options& options,
                    Observer* observer) {
   Context context(options, observer);
-  table::TableReader reader(path, options.read, context.pool(), nullptr, context.budget());
-  const table::Table table = reader.read();
+  const auto reader =
+      table::Data(path).open(options.read, context.pool(), nullptr, context.budget());
+  const table::Table table = reader->read();
   context.warn(table.warnings);
   context.poll();
 
-  const table::Layout& layout = reader.layout();
+  const table::Layout& layout = reader->layout();
   Inspection result = {table.rows,      layout.has_header,  layout.delimiter,
                        layout.encoding, layout.compression, layout.skipped_lines};
   result.columns.resize(table.columns.size());
@@ -56,7 +57,7 @@ Inspection inspect(const std::string& path, std::size_t preview_rows, const Opti
           result.columns[first + index] = describe(table.columns[first + index], table.rows);
         });
   }
-  result.preview = reader.preview(preview_rows);
+  result.preview = reader->preview(preview_rows);
   result.warnings = context.warnings();
   return result;
 }

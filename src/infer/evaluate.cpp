@@ -127,7 +127,7 @@ Evaluation score_table(
   const std::size_t width = model.target.width();
   const double for_exact_auc = 64 * static_cast<double>((labelled.rows.size() + 1) * width);
   ScoreSum sum(model.target, model.objective(),
-               static_cast<std::size_t>(context.budget().room(for_exact_auc, table::part::sample)));
+               static_cast<std::size_t>(context.budget().cap(for_exact_auc, table::part::sample)));
   run_model(model, matched, labelled.rows, 0, context,
             [&](std::span<const std::uint32_t> rows, std::span<const double> results) {
               const features::TargetValues actual = labelled.values_of(rows);

@@ -32,7 +32,7 @@ std::string path_of(std::string_view key) {
 /// nor another key of the same name can be taken for it.
 std::string head_of(std::string_view key) { return fmt::format("{}\n{}\n", key.size(), key); }
 
-void make_room(const fs::path& folder) {
+void evict_oldest(const fs::path& folder) {
   std::vector<std::pair<fs::file_time_type, fs::path>> entries;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (entry.path().extension() == extension) entries.emplace_back(entry.last_write_time(), entry);
@@ -77,7 +77,7 @@ void write_cached(std::string_view key, std::string_view value) {
     file.write(checksum(value) + head_of(key));
     file.write(value);
     file.commit();
-    make_room(as_path(folder));
+    evict_oldest(as_path(folder));
   } catch (const std::runtime_error&) {
     return;  // A read-only or full folder.
   }

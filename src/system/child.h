@@ -88,18 +88,18 @@ class Coprocess {
   bool read(std::string& output, double seconds);
 
   /// The last few thousand bytes of its standard error, which `read` collects.
-  const std::string& complaints() const { return complaints_; }
+  const std::string& error_output() const { return error_output_; }
 
  private:
-  void complain(std::string_view text) {
+  void keep_error_output(std::string_view text) {
     constexpr std::size_t most = 4000;
-    complaints_ += text;
-    if (complaints_.size() > most) complaints_.erase(0, complaints_.size() - most);
+    error_output_ += text;
+    if (error_output_.size() > most) error_output_.erase(0, error_output_.size() - most);
   }
 
   struct State;
   std::unique_ptr<State> state_;
-  std::string complaints_;
+  std::string error_output_;
 };
 
 /// Where a Python may be, the likeliest first: the one that pip installed this program for, then

@@ -16,6 +16,9 @@ namespace sprat::system {
 /// How messages name `path` when it is read.
 std::string input_name(const std::string& path);
 
+/// Drops the whole pages within `part` of a mapped file from the resident set. They stay readable.
+void release_pages(std::string_view part);
+
 /// All the bytes of a file. Large regular files are mapped; the rest are read into memory.
 class InputFile {
  public:
@@ -30,8 +33,10 @@ class InputFile {
 
   std::string_view bytes() const { return bytes_; }
 
-  /// Drops `part` of `bytes()` from the resident set. It stays readable.
-  void release(std::string_view part) const;
+  /// Calls `release_pages` for `part` of `bytes()`, if they are mapped.
+  void release(std::string_view part) const {
+    if (mapped_) release_pages(part);
+  }
 
  private:
   void open(const std::string& path, FunctionRef<void(std::string_view)> take);
@@ -120,7 +125,10 @@ class PrivateFolder {
   PrivateFolder();
   PrivateFolder(const PrivateFolder&) = delete;
   PrivateFolder& operator=(const PrivateFolder&) = delete;
-  ~PrivateFolder();
+  ~PrivateFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
 
   const std::filesystem::path& path() const { return path_; }
 
@@ -134,7 +142,7 @@ std::string cache_folder();
 /// What was stored under `key`, unless it is missing or damaged.
 std::optional<std::string> read_cached(std::string_view key);
 
-/// Never fails: without a cache, things are only slower. The oldest entries make room.
+/// Never fails: without a cache, things are only slower. The oldest entries are evicted.
 void write_cached(std::string_view key, std::string_view value);
 
 }  // namespace sprat::system

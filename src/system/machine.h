@@ -46,7 +46,7 @@ struct ProcessLimits {
   double periods = 0;           ///< Of the quota, so far.
   double throttled_periods = 0;
 
-  double memory = 0;  ///< The machine's or the container's, whichever has less room.
+  double memory = 0;  ///< The machine's or the container's, whichever has less free.
   double free_memory = 0;
   bool memory_is_container = false;
 

@@ -1,4 +1,4 @@
-// Room on disk for what does not fit in memory.
+// Space on disk for what does not fit in memory.
 #pragma once
 
 #include <cstddef>
@@ -35,11 +35,9 @@ class ScratchFile {
 
   /// The first `size` bytes, which is more than 0, for as long as this lives. Only once.
   std::string_view map(std::size_t size);
-  /// Drops `part` of those from the resident set. It stays readable.
-  void release(std::string_view part) const;
 
  private:
-  // These, the destructor, `map` and `release` are each operating system's own.
+  // These, the destructor and `map` are each operating system's own.
 
   /// Makes the file in `folder_`, which exists. Returns why it cannot, or nothing.
   std::string open();

@@ -37,11 +37,11 @@ class Budget {
       : least_(static_cast<double>(least)), find_(std::move(find)), poll_(std::move(poll)) {}
 
   /// As many of `wanted` bytes as fit in `share` of the whole.
-  double room(double wanted, double share) const {
+  double cap(double wanted, double share) const {
     if (wanted <= share * least_) return wanted;
     return std::min(wanted, share * static_cast<double>(find_()));
   }
-  bool holds(double bytes, double share) const { return room(bytes, share) == bytes; }
+  bool holds(double bytes, double share) const { return cap(bytes, share) == bytes; }
 
   void poll() const {
     if (poll_) poll_();

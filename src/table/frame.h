@@ -1,18 +1,23 @@
-// A table as another library holds it in memory. Numbers are borrowed, not copied.
+// A table as another library holds it: chunks of typed columns, which are borrowed, not copied.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
-#include "table/frames/arrow_abi.h"
+#include "base/function_ref.h"
+
+struct ArrowArrayStream;
 
 namespace sprat::table {
 
-enum class NumberType { i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64 };
+enum class NumberType { i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64, bit };
 
 /// Arrow's bitmap: a bit for each row, from the lowest of each byte.
 struct Bits {
@@ -24,46 +29,85 @@ struct Bits {
   }
 };
 
-/// Consecutive rows of a column, in the machine's byte order and with any alignment.
-struct NumberRun {
+/// In the machine's byte order and with any alignment.
+struct Numbers {
   NumberType type = NumberType::f64;
   const std::byte* first = nullptr;
-  std::ptrdiff_t stride = 0;  ///< In bytes.
-  std::size_t rows = 0;
-  Bits present;  ///< A NaN is missing too.
-};
-
-struct Numbers {
-  enum class Meaning { quantity, boolean, date, time_of_day };
-
-  Meaning meaning = Meaning::quantity;
+  std::ptrdiff_t stride = 0;  ///< In bytes. For `bit`, it is the first row's offset in bits.
+  Bits present;               ///< A NaN is missing too.
   /// A value is the stored number × `factor` / `divisor`. For dates and times it is in seconds.
   double factor = 1;
   double divisor = 1;
-  std::vector<NumberRun> runs;
+  /// Decimals that need all their `stride` bytes, and not only `type`. The column is read as text.
+  bool overflows = false;
 };
 
-/// Text, as its different spellings.
-struct Words {
-  enum class Meaning {
-    cells,       ///< Read like a file's: they may turn out to be numbers or dates.
-    categories,  ///< Declared to be categories.
-    labels,      ///< Categories that are taken verbatim: none is trimmed, merged or missing.
+using CodeOf = FunctionRef<std::int32_t(std::string_view)>;
+
+/// Sets `codes` for the rows from `first` on: to what `code_of` gives for the text, or for a null
+/// to -1. Text is read on demand, so that only the rows in hand take memory.
+using Strings =
+    std::function<void(std::size_t first, std::span<std::int32_t> codes, CodeOf code_of)>;
+
+/// Row `i` has the text `text_of(i)`.
+template <typename TextOf>
+Strings plain_strings(Bits present, TextOf text_of) {
+  return [=](std::size_t first, std::span<std::int32_t> codes, CodeOf code_of) {
+    for (std::size_t i = 0; i < codes.size(); ++i)
+      codes[i] = present[first + i] ? code_of(text_of(first + i)) : -1;
   };
+}
 
-  Meaning meaning = Meaning::cells;
-  std::vector<std::string> spellings;  ///< UTF-8. Some may be unused or the same.
-  std::vector<std::int32_t> codes;     ///< Each row's spelling, or a negative number for none.
+/// Row `i` has entry `index_of(i)` of a dictionary of `size`, or none if that is negative.
+template <typename IndexOf>
+Strings dictionary_strings(const Strings& dictionary, std::size_t size, IndexOf index_of) {
+  return [=](std::size_t first, std::span<std::int32_t> codes, CodeOf code_of) {
+    constexpr std::int32_t unseen = -2;
+    // Each entry is looked up once, unless remembering that would take more than the rows do.
+    std::vector<std::int32_t> seen(size <= 4 * codes.size() ? size : 0, unseen);
+    for (std::size_t i = 0; i < codes.size(); ++i) {
+      const std::int64_t index = index_of(first + i);
+      std::int32_t code = index < 0 ? -1 : unseen;
+      std::int32_t& known = index < 0 || seen.empty() ? code : seen[index];
+      if (known == unseen) dictionary(index, {&known, 1}, code_of);
+      codes[i] = known;
+    }
+  };
+}
+
+/// A column of these is an error unless it is left out.
+struct Unsupported {
+  std::string contents;  ///< "lists"
 };
 
-/// A column that is an error unless it is left out.
-struct Unreadable {
-  std::string contents;  ///< "lists"
+enum class LogicalType {
+  plain,  ///< Quantities, or text that is read like a file's and may be numbers or dates.
+  boolean,
+  date,
+  time_of_day,
+  category,
+  label,  ///< Categories that are taken verbatim: none is trimmed, merged or missing.
+};
+
+/// Consecutive rows of a column.
+struct Array {
+  std::size_t rows = 0;
+  std::variant<Numbers, Strings, Unsupported> cells;
+  LogicalType type = LogicalType::plain;
+  std::size_t first_row = 0;
 };
 
 struct FrameColumn {
   std::string name;
-  std::variant<Numbers, Words, Unreadable> cells;
+  std::vector<Array> chunks;  ///< At least one. All have the same `type`.
+
+  std::size_t rows() const {
+    return chunks.empty() ? 0 : chunks.back().first_row + chunks.back().rows;
+  }
+  void append(Array chunk) {
+    chunk.first_row = rows();
+    chunks.push_back(std::move(chunk));
+  }
 };
 
 struct Frame {
@@ -74,11 +118,15 @@ struct Frame {
   bool declares_numbers = false;
   std::vector<FrameColumn> columns;
   std::vector<std::shared_ptr<void>> owners;  ///< Of what the columns borrow.
+  /// If they borrow a mapped file: drops its pages from the resident set.
+  std::function<void()> release_pages = [] {};
 };
 
 /// Reads `stream` to its end and adds its columns to `frame`, which then owns the arrays. It is a
 /// stream of records, or with `one_column` of that column's values. Returns the number of rows.
-/// The caller releases `stream`.
-std::size_t add_arrow_stream(ArrowArrayStream& stream, Frame& frame, bool one_column);
+/// The caller releases `stream`. With `copy`, each batch is released once its chunks have been
+/// handed to that, and the caller must point them at their copies.
+std::size_t add_arrow_stream(ArrowArrayStream& stream, Frame& frame, bool one_column,
+                             const std::function<void(const Array&)>& copy = {});
 
 }  // namespace sprat::table

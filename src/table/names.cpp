@@ -105,4 +105,8 @@ std::size_t find_name(std::span<const std::string> names, std::string_view colum
        hint);
 }
 
+std::size_t Reader::find_column(std::string_view column, std::string_view flag) const {
+  return find_name(layout_.names, column, flag, name_, layout_.has_header, layout_.in_memory);
+}
+
 }  // namespace sprat::table

@@ -5,8 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "table/cells/sorter.h"
-#include "table/table.h"
+#include "table/cells/external_sorter.h"
 #include "table/values.h"
 
 namespace sprat::table {
@@ -147,7 +146,7 @@ std::size_t profile_bytes(const Column& column, std::size_t rows) {
 
 ColumnProfile profile(const Column& column, std::size_t rows) {
   if (column.is_coded()) return {column.level_count()};
-  Sorter<double> sorter(profile_bytes(column, rows));
+  ExternalSorter<double> sorter(profile_bytes(column, rows));
   Cells cells(column);
   for (std::size_t row = 0; row < rows; ++row) {
     if (const double value = cells.number(row); !std::isnan(value)) sorter.add(value);

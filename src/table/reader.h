@@ -10,11 +10,15 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
+#include "base/text.h"
 #include "base/thread_pool.h"
 #include "sprat/read_options.h"
 #include "table/table.h"
+
+struct ArrowArrayStream;
 
 namespace sprat::table {
 
@@ -63,81 +67,56 @@ class Reader {
  public:
   virtual ~Reader() = default;
 
-  virtual const std::string& name() const = 0;
-  virtual const Layout& layout() const = 0;
+  const std::string& name() const { return name_; }
+  const Layout& layout() const { return layout_; }
 
   /// The index of a column given by name, or else by position from 1. The error for an unknown
   /// one mentions `flag`, suggests a close name and lists the columns.
   std::size_t find_column(std::string_view column, std::string_view flag) const;
 
   /// `requests` is empty, or has one entry for each column. Having no rows is not an error: it
-  /// gives an empty table and the warning `no_rows`.
-  Table read(std::span<const ColumnRequest> requests = {});
+  /// gives an empty table and the warning `no_rows`. What the budget cannot hold is kept on disk,
+  /// so the table's cells are read through `Cells`.
+  virtual Table read(std::span<const ColumnRequest> requests) = 0;
+  Table read() { return read({}); }
 
   /// One column again, as a category, whatever `read` made of it: labels keep their spelling.
   /// Only after `read`.
   virtual Column read_as_category(std::size_t column) = 0;
 
+  /// The first rows, unquoted but neither trimmed nor typed. Only a format of text has them.
+  virtual TextRows preview(std::size_t /*rows*/) const { return {}; }
+
  protected:
-  explicit Reader(ReadOptions options);
-
-  const ReadOptions& options() const { return options_; }
-
- private:
-  /// The columns of `table` are named, and those that an option names are marked `declared`.
-  /// There is a request for each.
-  virtual void fill(std::span<const ColumnRequest> requests, Table& table) = 0;
-
-  ReadOptions options_;
-};
-
-/// Delimited text. Opening detects the layout. What a budget cannot hold is kept on disk, so such a
-/// table's cells are read through `Cells`.
-class TableReader final : public Reader {
- public:
-  /// With `hints`, the file is one to predict: a row of nothing but separators between other rows
-  /// is then kept as a row of missing values, so that rows out line up with rows in.
-  TableReader(const std::string& path, const ReadOptions& options, ThreadPool& pool,
-              const LayoutHints* hints = nullptr, const Budget& budget = {});
-  /// Reads from memory, which must outlive the reader. `chunk_size` is the bytes per task.
-  TableReader(std::string name, std::string_view bytes, const ReadOptions& options,
-              ThreadPool& pool, const LayoutHints* hints = nullptr,
-              std::size_t chunk_size = default_chunk_size, const Budget& budget = {});
-  ~TableReader() override;
-
-  const std::string& name() const override;
-  const Layout& layout() const override;
-  Column read_as_category(std::size_t column) override;
-
-  /// The first `rows` rows below the header, unquoted but neither trimmed nor typed.
-  std::vector<std::vector<std::string>> preview(std::size_t rows) const;
-
- private:
-  void fill(std::span<const ColumnRequest> requests, Table& table) override;
-
-  struct State;
-  std::unique_ptr<State> state_;
+  std::string name_;
+  Layout layout_;
 };
 
 struct Frame;
 
-/// A file, or a frame that outlives this.
+/// Where a table is. What it is made from must outlive it and its readers.
 class Data {
  public:
-  // Both are implicit.
+  // A path and a frame convert implicitly.
   template <std::convertible_to<std::string> Path>
   Data(Path path) : path_(std::move(path)) {}  // NOLINT(performance-*): a string is moved.
-  Data(const Frame& frame) : frame_(&frame) {}
+  Data(const Frame& frame) : contents_(&frame) {}
 
-  /// A file's contents, which outlive this.
-  Data(std::string name, std::string_view bytes) : path_(std::move(name)), bytes_(bytes) {}
+  /// A file's contents.
+  Data(std::string name, std::string_view bytes) : path_(std::move(name)), contents_(bytes) {}
+  /// Record batches that are produced as they are asked for. Like a pipe, it can be opened once.
+  Data(std::string name, ArrowArrayStream& stream) : path_(std::move(name)), contents_(&stream) {}
 
   /// For messages.
   std::string name() const;
+  bool is_frame() const { return std::holds_alternative<const Frame*>(contents_); }
 
-  /// With `hints`, the table is one to predict. A frame is in memory already, and ignores `budget`.
+  /// With `hints`, the table is one to predict: a row of nothing but separators between other rows
+  /// is then kept as a row of missing values, so that rows out line up with rows in. `chunk_size`
+  /// is the bytes of a file per task.
   std::unique_ptr<Reader> open(const ReadOptions& options, ThreadPool& pool,
-                               const LayoutHints* hints = nullptr, const Budget& budget = {}) const;
+                               const LayoutHints* hints = nullptr, const Budget& budget = {},
+                               std::size_t chunk_size = default_chunk_size) const;
 
   /// A weight for each row that is not one of the columns. Usually there are none.
   std::span<const double> weights() const { return weights_; }
@@ -145,8 +124,7 @@ class Data {
 
  private:
   std::string path_;
-  std::optional<std::string_view> bytes_;
-  const Frame* frame_ = nullptr;
+  std::variant<std::monostate, std::string_view, const Frame*, ArrowArrayStream*> contents_;
   std::span<const double> weights_;
 };
 

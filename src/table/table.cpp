@@ -6,9 +6,96 @@
 #include <iterator>
 
 #include "base/arithmetic.h"
-#include "system/scratch_file.h"
 
 namespace sprat::table {
+namespace {
+
+using Type = StoredCells::Type;
+
+template <typename T, typename Value>
+Buffer<T> gather(std::span<const std::uint32_t> rows, const Value& value_of) {
+  auto values = Buffer<T>::uninitialized(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) values[i] = static_cast<T>(value_of(rows[i]));
+  return values;
+}
+
+Column gather_column(const Column& column, std::span<const std::uint32_t> rows) {
+  Column part = {.name = column.name,
+                 .kind = column.kind,
+                 .format = column.format,
+                 .unnamed_index = column.unnamed_index,
+                 .declared = column.declared,
+                 .verbatim = column.verbatim,
+                 .levels = column.levels,
+                 .unlisted = column.unlisted};
+  const bool skipped =
+      !column.stored && column.codes.empty() && column.narrow.empty() && column.wide.empty();
+  if (skipped) return part;
+  Cells cells(column);
+  const auto number = [&](std::size_t row) { return cells.number(row); };
+  if (column.is_coded()) {
+    part.codes = gather<std::int32_t>(rows, [&](std::size_t row) { return cells.code(row); });
+  } else if (column.is_wide()) {
+    part.wide = gather<double>(rows, number);
+  } else {
+    part.narrow = gather<float>(rows, number);
+  }
+  Cells gathered(part);
+  for (std::size_t row = 0; row < rows.size(); ++row) part.missing += gathered.is_missing(row);
+  return part;
+}
+
+}  // namespace
+
+void Cells::load(std::size_t row) {
+  const StoredCells& stored = *column_.stored;
+  const std::size_t count = std::min(page_rows_, stored.rows - row);
+  const auto read = [&]<typename T>(std::vector<T>& page) {
+    page.resize(count);
+    stored.file->read(stored.offset + row * sizeof(T), std::span(page));
+  };
+  first_ = row;
+  switch (stored.type) {
+    case Type::codes:
+      read(codes_);
+      if (column_.unlisted)
+        std::ranges::replace(codes_, unlisted_code,
+                             static_cast<std::int32_t>(column_.levels.size() - 1));
+      return;
+    case Type::floats: read(floats_); return numbers_.assign(floats_.begin(), floats_.end());
+    case Type::doubles: return read(numbers_);
+    case Type::doubles_as_floats:
+      read(numbers_);
+      for (double& number : numbers_) number = static_cast<float>(number);
+  }
+}
+
+std::size_t first_row_of(const Column& column, std::size_t level) {
+  Cells cells(column);
+  std::size_t row = 0;
+  while (cells.code(row) != static_cast<std::int32_t>(level)) ++row;
+  return row;
+}
+
+Table gather_rows(const Table& table, std::span<const std::uint32_t> rows) {
+  Table part = {.name = table.name, .rows = rows.size(), .in_memory = table.in_memory};
+  for (const Column& column : table.columns) part.columns.push_back(gather_column(column, rows));
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    part.lines.add(row, table.lines.line(rows[row]));
+  return part;
+}
+
+double bytes_held(const Column& column) {
+  return static_cast<double>(column.narrow.size() * sizeof(float) +
+                             column.wide.size() * sizeof(double) +
+                             column.codes.size() * sizeof(std::int32_t));
+}
+
+double bytes_held(const Table& table) {
+  double bytes = 0;
+  for (const Column& column : table.columns) bytes += bytes_held(column);
+  return bytes;
+}
 
 void LineMap::add(std::size_t row, std::size_t line) {
   if (runs_.empty() || runs_.back().line + (row - runs_.back().row) != line) {
@@ -31,7 +118,7 @@ std::size_t LineMap::line(std::size_t row) const {
 }
 
 void LineMap::keep_within(const Budget& budget) {
-  // The vector may have twice the room that it uses, and the table gets a copy.
+  // The vector may have twice the capacity that it uses, and the table gets a copy.
   if (runs_.size() < 16 ||
       budget.holds(4 * static_cast<double>(runs_.size() * sizeof(Run)), part::spare))
     return;

@@ -47,7 +47,7 @@ struct StoredCells {
   Type type = Type::floats;
 };
 
-/// Totals over the distinct levels whose spellings there was no room for.
+/// Totals over the distinct levels whose spellings the budget could not hold.
 struct UnlistedLevels {
   std::size_t count = 0;
   std::size_t bytes = 0;
@@ -167,10 +167,6 @@ class Cells {
 
 /// The first row that has this level. There is one.
 std::size_t first_row_of(const Column& column, std::size_t level);
-
-/// Gives each of `columns` room for `rows` cells in one new scratch file: codes if it is coded, and
-/// otherwise numbers of type `numbers`.
-void store_on_disk(std::span<Column* const> columns, std::size_t rows, StoredCells::Type numbers);
 
 /// Some of a table's rows, in rising order, as a table in memory. It keeps their line numbers and
 /// all the levels.

@@ -53,6 +53,28 @@ constexpr std::string_view take_digits(std::string_view& text) {
   return digits;
 }
 
+/// LF, CR and CRLF each count once.
+constexpr std::size_t count_line_ends(std::string_view text) {
+  std::size_t count = 0;
+  char previous = '\0';
+  for (const char c : text) {
+    count += c == '\r' || (c == '\n' && previous != '\r');
+    previous = c;
+  }
+  return count;
+}
+
+/// Removes the first line from `text`, and returns it without its line end.
+constexpr std::string_view take_line(std::string_view& text) {
+  const std::string_view line(text.begin(), std::find_if(text.begin(), text.end(), is_line_end));
+  text.remove_prefix(line.size());
+  take_prefix(text, "\r");
+  take_prefix(text, "\n");
+  return line;
+}
+
+inline constexpr std::string_view utf8_bom = "\xef\xbb\xbf";
+
 enum class Form : std::uint8_t {
   missing,
   whole,           ///< 12, 1 234, 1e3: the same number with either decimal mark.
@@ -91,9 +113,9 @@ class Forms {
   unsigned bits_ = 0;
 };
 
-inline constexpr Forms marked_forms = {Form::point, Form::comma, Form::point_or_group,
-                                       Form::comma_or_group};
-inline constexpr Forms number_forms = marked_forms | Forms{Form::whole, Form::code};
+inline constexpr Forms fraction_forms = {Form::point, Form::comma, Form::point_or_group,
+                                         Form::comma_or_group};
+inline constexpr Forms number_forms = fraction_forms | Forms{Form::whole, Form::code};
 inline constexpr Forms date_forms = {Form::date, Form::time, Form::day_first, Form::month_first,
                                      Form::either_date};
 

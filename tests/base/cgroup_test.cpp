@@ -17,8 +17,8 @@ TEST(Cgroup, Version2TakesTheTightestAncestor) {
   root.write("sys/fs/cgroup/jobs/memory.max", "1000\n");
   root.write("sys/fs/cgroup/jobs/memory.current", "700\n");
   root.write("sys/fs/cgroup/jobs/memory.stat", "anon 400\ninactive_file 200\nactive_file 100\n");
-  EXPECT_EQ(system::cgroup_cores(root.path()), 1.5);
-  EXPECT_EQ(system::cgroup_free_memory(root.path()), 600);
+  EXPECT_EQ(system::cgroup_quota(root.path(), "self").value().cores, 1.5);
+  EXPECT_EQ(system::cgroup_memory(root.path(), "self").value().free, 600);
 }
 
 TEST(Cgroup, Version1) {
@@ -30,14 +30,14 @@ TEST(Cgroup, Version1) {
   root.write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
   root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "5000\n");
   root.write("sys/fs/cgroup/memory/memory.usage_in_bytes", "1000\n");
-  EXPECT_EQ(system::cgroup_cores(root.path()), 3);
-  EXPECT_EQ(system::cgroup_free_memory(root.path()), 4000);
+  EXPECT_EQ(system::cgroup_quota(root.path(), "self").value().cores, 3);
+  EXPECT_EQ(system::cgroup_memory(root.path(), "self").value().free, 4000);
 }
 
 TEST(Cgroup, NoFilesMeanNoLimit) {
   const Scratch root;
-  EXPECT_EQ(system::cgroup_cores(root.path()), std::nullopt);
-  EXPECT_EQ(system::cgroup_free_memory(root.path()), std::nullopt);
+  EXPECT_EQ(system::cgroup_quota(root.path(), "self"), std::nullopt);
+  EXPECT_EQ(system::cgroup_memory(root.path(), "self"), std::nullopt);
 }
 
 }  // namespace

@@ -257,6 +257,37 @@ def test_a_wrong_kind_at_prediction_is_an_error(people, brief):
         model.predict(people[0], delimiter=";")
 
 
+@pytest.mark.parametrize("holder", ["pandas", "polars", "arrow pieces", "arrow reader"])
+def test_a_frame_beyond_memory_is_read_as_its_file_is(holder, brief, tmp_path, monkeypatch):
+    monkeypatch.setenv("SPRAT_CACHE_DIR", str(tmp_path / "cache"))
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(0, 99, (40_000, 12))).add_prefix("x")
+    frame = frame.assign(city=rng.choice(["Oslo", "Lima"], len(frame)), y=frame.index % 3 // 2)
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    options = brief | {"memory": "4M", "epochs": 1, "members": 1}
+    expected = sprat.train(tmp_path / "t.csv", **options)._engine.to_bytes()
+    assert sprat.train(HOLDERS[holder](frame), **options)._engine.to_bytes() == expected
+
+
+def test_decimals_that_overflow_in_one_chunk_are_spelled_alike_in_all():
+    chunks = [[decimal.Decimal(1)], [decimal.Decimal(1), decimal.Decimal(50)]]
+    table = pa.table({"x": pa.chunked_array(chunks, pa.decimal128(38, 18))})
+    assert len(read(table, categorical=["x"])[0].levels) == 2
+
+
+def test_a_stream_is_not_held_whole(brief):
+    held = []
+
+    def batches():
+        for _ in range(20):
+            held.append(pa.total_allocated_bytes())
+            yield pa.record_batch({"x": [1, 2, None, 4, 5] * 200, "y": [True, False] * 500})
+
+    schema = pa.schema({"x": pa.int64(), "y": pa.bool_()})
+    sprat.train(pa.RecordBatchReader.from_batches(schema, batches()), **brief)
+    assert max(held) - min(held) < 20_000  # Two batches.
+
+
 def test_arrow_memory_is_given_back(people, brief):
     before = pa.total_allocated_bytes()
     table = pa.table({"x": list(range(1000, 0, -1)), "y": ["a", "b"] * 500})

@@ -75,7 +75,7 @@ TEST(Coprocess, IsSpokenToAndHeard) {
   std::string output;
   while (shell.read(output, 1)) continue;
   EXPECT_THAT(output, HasSubstr("HEARD=fish"));
-  EXPECT_THAT(shell.complaints(), HasSubstr("oops"));
+  EXPECT_THAT(shell.error_output(), HasSubstr("oops"));
   EXPECT_THAT(error_from([] { system::Coprocess({"no-such-program"}); }),
               HasSubstr("no such program"));
 }

@@ -10,7 +10,7 @@
 #include "picking.h"
 #include "support/empty_cache.h"
 #include "support/platform.h"
-#include "table/cells/sorter.h"
+#include "table/cells/external_sorter.h"
 
 namespace sprat::test {
 namespace {
@@ -22,14 +22,14 @@ class WithinBudget : public testing::Test {
  protected:
   table::Table read_within(const table::Budget& budget, std::string_view text,
                            const std::vector<table::ColumnRequest>& requests = {}) {
-    return table::TableReader("t.csv", text, {}, pool, nullptr, 4000, budget).read(requests);
+    return table::Data("t.csv", text).open({}, pool, nullptr, budget, 4000)->read(requests);
   }
 
-  /// For a first column with more levels than there is room to list. Returns its table.
-  table::Table expect_same_verdicts(const std::string& text) {
+  /// For a first column with more levels than the budget can list. Returns its table.
+  table::Table expect_same_decisions(const std::string& text) {
     const table::Table whole = read_within({}, text);
     table::Table bounded = read_within(nothing, text);
-    EXPECT_EQ(describe_verdicts(bounded), describe_verdicts(whole));
+    EXPECT_EQ(describe_decisions(bounded), describe_decisions(whole));
     const table::Column& column = bounded.columns[0];
     table::Cells cells(column);
     for (std::size_t row = 0; row < whole.rows && column.is_coded(); ++row) {
@@ -115,7 +115,7 @@ std::string many_levels(const Make& cell, const Strings& last = {}) {
 
 TEST_F(WithinBudget, IdentifiersAndTextAreCountedWithoutBeingListed) {
   const table::Table table =
-      expect_same_verdicts(many_levels([](int row) { return fmt::format("k{}", row); }));
+      expect_same_decisions(many_levels([](int row) { return fmt::format("k{}", row); }));
   EXPECT_EQ(table.columns[0].level_count(), 6000);
   EXPECT_LT(table.columns[0].levels.size(), 3000);
 
@@ -123,28 +123,28 @@ TEST_F(WithinBudget, IdentifiersAndTextAreCountedWithoutBeingListed) {
   const auto words = [](int row) {
     return fmt::format("k{}{}", row, row > 3500 ? " a b c d e f" : "");
   };
-  EXPECT_EQ(expect_same_verdicts(many_levels(words)).columns[0].kind, ColumnKind::text);
+  EXPECT_EQ(expect_same_decisions(many_levels(words)).columns[0].kind, ColumnKind::text);
 }
 
-TEST_F(WithinBudget, ALateLevelStillOverturnsAVerdict) {
+TEST_F(WithinBudget, ALateLevelStillOverturnsADecision) {
   const auto sparse = [](int row) { return row % 5 == 0 ? "unknown" : fmt::format("{}.5", row); };
-  EXPECT_EQ(expect_same_verdicts(many_levels(sparse, {"a", "b"})).columns[0].kind,
+  EXPECT_EQ(expect_same_decisions(many_levels(sparse, {"a", "b"})).columns[0].kind,
             ColumnKind::number);
-  EXPECT_EQ(expect_same_verdicts(many_levels(sparse, {"a", "b", "c"})).columns[0].kind,
+  EXPECT_EQ(expect_same_decisions(many_levels(sparse, {"a", "b", "c"})).columns[0].kind,
             ColumnKind::category);
 
   const auto lengths = [](int row) { return fmt::format("{} mm", row); };
-  EXPECT_EQ(expect_same_verdicts(many_levels(lengths)).warnings.at(0).code, "units_in_cells");
-  EXPECT_TRUE(expect_same_verdicts(many_levels(lengths, {"3 cm"})).warnings.empty());
+  EXPECT_EQ(expect_same_decisions(many_levels(lengths)).warnings.at(0).code, "units_in_cells");
+  EXPECT_TRUE(expect_same_decisions(many_levels(lengths, {"3 cm"})).warnings.empty());
   EXPECT_EQ(
-      expect_same_verdicts(many_levels(lengths, {"\"a,1\nb,1\nc,1\nd\""})).warnings.at(0).code,
+      expect_same_decisions(many_levels(lengths, {"\"a,1\nb,1\nc,1\nd\""})).warnings.at(0).code,
       "rows_in_cell");
 }
 
 TEST_F(WithinBudget, CommonAndNeededLevelsAreListedWhereverTheyFirstAppear) {
   const std::string text =
       many_levels([](int row) { return fmt::format("k{}", row); }, {"late", "once", "late"});
-  EXPECT_THAT(expect_same_verdicts(text).columns[0].levels,
+  EXPECT_THAT(expect_same_decisions(text).columns[0].levels,
               testing::AllOf(testing::Contains("late"), testing::Not(testing::Contains("once"))));
   const table::ColumnRequest request = {
       .needed = [](const std::string& level) { return level == "once"; }};
@@ -155,11 +155,11 @@ TEST_F(WithinBudget, CommonAndNeededLevelsAreListedWhereverTheyFirstAppear) {
 TEST_F(WithinBudget, AFileThatChangesMeanwhileDrawsAWarning) {
   const Scratch scratch;
   const std::string path = scratch.write("t.csv", "a,b\n1,2\n3,4\n");
-  table::TableReader reader(path, {}, pool, nullptr, nothing);
-  EXPECT_TRUE(reader.read().warnings.empty());
+  const auto reader = table::Data(path).open({}, pool, nullptr, nothing);
+  EXPECT_TRUE(reader->read().warnings.empty());
   std::filesystem::last_write_time(path,
                                    std::filesystem::last_write_time(path) + std::chrono::hours(1));
-  EXPECT_EQ(reader.read().warnings.at(0).code, "source_changed");
+  EXPECT_EQ(reader->read().warnings.at(0).code, "source_changed");
 }
 
 TEST_F(WithinBudget, AFolderThatCannotBeUsedIsNamed) {
@@ -175,7 +175,7 @@ TEST_F(WithinBudget, SortingOnDiskLosesNothing) {
   for (const std::size_t count : {0, 1, 64, 65, 128, 5000}) {
     Random random(count);
     std::vector<std::size_t> items(count);
-    table::Sorter<std::size_t> sorter(1);
+    table::ExternalSorter<std::size_t> sorter(1);
     for (std::size_t& item : items) sorter.add(item = random.below(1000));
     std::vector<std::size_t> sorted;
     std::move(sorter).drain([&](std::size_t item) { sorted.push_back(item); });

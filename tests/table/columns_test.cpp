@@ -232,9 +232,9 @@ TEST(Options, SetAColumnsKind) {
 
 TEST(Labels, KeepTheirSpellingWhenReadAgain) {
   ThreadPool pool(1);
-  table::TableReader reader("t.csv", "a,y\n1,1.0\n2, 1\n3,NA\n4,true\n", {}, pool);
-  reader.read();
-  const table::Column labels = reader.read_as_category(1);
+  const auto reader = table::Data("t.csv", "a,y\n1,1.0\n2, 1\n3,NA\n4,true\n").open({}, pool);
+  reader->read();
+  const table::Column labels = reader->read_as_category(1);
   EXPECT_EQ(labels.name, "y");
   EXPECT_EQ(labels.levels, (Strings{"1.0", "1", "true"}));
   EXPECT_EQ(labels.codes[2], table::missing_code);

@@ -14,12 +14,12 @@ void expect_cells(const fs::path& csv, const fs::path& json) {
   const auto expected = nlohmann::json::parse(read_file(system::path_text(json)));
   const bool keyed = expected.empty() || expected[0].is_object();
   ThreadPool pool(1);
-  const table::TableReader reader(system::path_text(csv), {.header = keyed}, pool);
+  const auto reader = table::Data(system::path_text(csv)).open({.header = keyed}, pool);
   auto found = nlohmann::json::array();
-  for (const Strings& row : reader.preview(100)) {
+  for (const Strings& row : reader->preview(100)) {
     nlohmann::json& entry = found.emplace_back();
     for (std::size_t column = 0; column < row.size(); ++column) {
-      (keyed ? entry[reader.layout().names[column]] : entry[column]) = row[column];
+      (keyed ? entry[reader->layout().names[column]] : entry[column]) = row[column];
     }
   }
   EXPECT_EQ(found, expected);

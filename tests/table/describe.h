@@ -13,7 +13,7 @@
 namespace sprat::test {
 
 /// All that is decided or said of a table, without its levels and cells.
-inline std::string describe_verdicts(const table::Table& table) {
+inline std::string describe_decisions(const table::Table& table) {
   std::string text;
   for (const table::Column& column : table.columns) {
     const table::ColumnProfile contents = table::profile(column, table.rows);
@@ -29,7 +29,7 @@ inline std::string describe_verdicts(const table::Table& table) {
 }
 
 inline std::string describe(const table::Table& table) {
-  std::string text = describe_verdicts(table);
+  std::string text = describe_decisions(table);
   for (const table::Column& column : table.columns) {
     text += "\n";
     for (const std::string& level : column.levels) text += fmt::format(" <{}>", level);
@@ -45,7 +45,7 @@ inline std::string describe_reading(std::string_view bytes, const ReadOptions& o
                                     std::size_t chunk_size, const table::Budget& budget = {}) {
   try {
     return describe(
-        table::TableReader("t.csv", bytes, options, pool, hints, chunk_size, budget).read());
+        table::Data("t.csv", bytes).open(options, pool, hints, budget, chunk_size)->read());
   } catch (const Error& error) {
     return fmt::format("{} {}", error.what(), error.hint());
   }

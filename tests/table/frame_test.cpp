@@ -7,9 +7,10 @@
 
 #include "describe.h"
 #include "reading.h"
+#include "support/empty_cache.h"
 #include "support/property.h"
 #include "table/frame.h"
-#include "table/frames/frame_reader.h"
+#include "table/frames/arrow_abi.h"
 
 namespace sprat::test {
 namespace {
@@ -18,10 +19,11 @@ std::size_t below(std::size_t bound) {
   return *rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, bound));
 }
 
-Reading read_frame(const table::Frame& frame, std::size_t threads = 1) {
+Reading read_frame(const table::Data& data, std::size_t threads = 1,
+                   const table::Budget& budget = {}) {
   ThreadPool pool(threads);
-  table::FrameReader reader(frame, {}, pool);
-  return {reader.layout(), reader.read()};
+  const auto reader = data.open({}, pool, nullptr, budget);
+  return {reader->layout(), reader->read()};
 }
 
 /// Without the places, which differ between a file and a frame.
@@ -32,16 +34,23 @@ std::string contents(Reading reading) {
   reading.table.warnings.clear();
   std::string text = describe(reading.table);
   for (const table::Column& column : reading.table.columns)
-    text += fmt::format(" {} {}", column.wide.size(), column.format.percent);
+    text += fmt::format(" {} {}", column.is_wide(), column.format.percent);
   for (const std::string& code : codes) text += " " + code;
   return text;
 }
 
 template <typename T>
-table::NumberRun run_of(table::NumberType type, const T* first, std::size_t rows,
-                        std::size_t step = 1) {
-  return {type, reinterpret_cast<const std::byte*>(first),
-          static_cast<std::ptrdiff_t>(step * sizeof(T)), rows};
+table::Array numbers_of(table::NumberType type, const T* first, std::size_t rows,
+                        std::size_t step = 1, table::Bits present = {}) {
+  return {rows, table::Numbers{type, reinterpret_cast<const std::byte*>(first),
+                               static_cast<std::ptrdiff_t>(step * sizeof(T)), present}};
+}
+
+table::Array strings_of(const Strings& dictionary, const std::vector<std::int32_t>& codes) {
+  return {codes.size(),
+          table::dictionary_strings(
+              table::plain_strings({}, [=](std::size_t at) { return dictionary[at]; }),
+              dictionary.size(), [=](std::size_t row) { return codes[row]; })};
 }
 
 TEST(Frame, TextIsReadAsInAFile) {
@@ -50,22 +59,23 @@ TEST(Frame, TextIsReadAsInAFile) {
                          "inf", "13/04/2025", "16777217", "X.", "2024-03-05", "12345678901234567"};
   check_property(300, [&] {
     const std::size_t rows = 1 + below(40);
-    std::array<table::Words, 2> columns = {table::Words{.spellings = cells},
-                                           table::Words{.spellings = cells}};
+    std::array<std::vector<std::int32_t>, 2> codes;
     const std::array usual = {below(cells.size()), below(cells.size())};
     std::string text = "a\tb\tc\n";
     for (std::size_t row = 0; row < rows; ++row) {
       for (std::size_t at = 0; at < 2; ++at) {
         const std::size_t cell = below(5) == 0 ? below(cells.size()) : usual[at];
-        columns[at].codes.push_back(static_cast<std::int32_t>(cell));
+        codes[at].push_back(static_cast<std::int32_t>(cell));
         text += cells[cell] + "\t";
       }
       text += "1\n";
     }
     const double one = 1;
-    const table::Numbers ones = {.runs = {run_of(table::NumberType::f64, &one, rows, 0)}};
-    const table::Frame frame = {.rows = rows,
-                                .columns = {{"a", columns[0]}, {"b", columns[1]}, {"c", ones}}};
+    const table::Frame frame = {
+        .rows = rows,
+        .columns = {{"a", {strings_of(cells, codes[0])}},
+                    {"b", {strings_of(cells, codes[1])}},
+                    {"c", {numbers_of(table::NumberType::f64, &one, rows, 0)}}}};
     RC_ASSERT(contents(read_frame(frame)) == contents(read(text, {.header = true})));
   });
 }
@@ -85,16 +95,15 @@ TEST(Frame, NumbersAreReadAsInAFileHoweverTheyAreCut) {
     text += fmt::format("{},{},{}\n", reals[row], row == 797 ? "" : fmt::format("{}", wholes[row]),
                         codes[row]);
   }
-  table::Numbers cut;
+  table::FrameColumn cut = {"real"};
   for (const auto& [first, count] :
        {std::pair<std::size_t, std::size_t>{0, 255}, {255, 0}, {255, 2}, {257, rows - 257}})
-    cut.runs.push_back(run_of(table::NumberType::f64, reals.data() + first, count));
-  table::Numbers gapped = {.runs = {run_of(table::NumberType::i64, wholes.data(), rows)}};
-  gapped.runs[0].present = {present.data(), 3};
-  const table::Numbers long_codes = {.runs = {run_of(table::NumberType::u64, codes.data(), rows)}};
-  const table::Frame frame = {.name = "X",
-                              .rows = rows,
-                              .columns = {{"real", cut}, {"whole", gapped}, {"code", long_codes}}};
+    cut.append(numbers_of(table::NumberType::f64, reals.data() + first, count));
+  const table::Array gapped =
+      numbers_of(table::NumberType::i64, wholes.data(), rows, 1, {present.data(), 3});
+  const table::Array long_codes = numbers_of(table::NumberType::u64, codes.data(), rows);
+  const table::Frame frame = {
+      .name = "X", .rows = rows, .columns = {cut, {"whole", {gapped}}, {"code", {long_codes}}}};
 
   const Reading actual = read_frame(frame, 3);
   const Reading expected = read(text);
@@ -107,7 +116,31 @@ TEST(Frame, NumbersAreReadAsInAFileHoweverTheyAreCut) {
                         "read as missing, like 1 later cell"));
 }
 
-/// One batch of records, sliced to its last two, with a column of strings that is sliced too.
+TEST(Frame, WithinABudgetItIsTheSameTableOnDisk) {
+  const EmptyCache cache;
+  constexpr std::size_t rows = 1000;  // Four batches of text.
+  std::vector<double> small(rows);
+  std::vector<double> large(rows);
+  std::vector<std::int32_t> codes(rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    small[row] = row == 700 ? HUGE_VAL : static_cast<double>(row) / 7;
+    large[row] = 1e300 / static_cast<double>(row + 1);
+    codes[row] = row == 900 ? 3 : static_cast<std::int32_t>(row * row % 7 % 4) - 1;
+  }
+  const table::Frame frame = {
+      .rows = rows,
+      .columns = {
+          {"small", {numbers_of(table::NumberType::f64, small.data(), rows)}},
+          {"large", {numbers_of(table::NumberType::f64, large.data(), rows)}},
+          {"words", {strings_of({"red", "NA", " blue", "Red"}, codes)}},
+          {"prices", {strings_of({"1,5", "2,25", "3", "x"}, codes)}},
+          {"dates", {strings_of({"1/2/2024", "3/4/2024", "5/6/2024", "7/13/2024"}, codes)}}}};
+  const table::Table bounded = read_frame(frame, 2, table::Budget(1)).table;
+  EXPECT_EQ(table::bytes_held(bounded), 0);
+  EXPECT_EQ(describe(bounded), describe(read_frame(frame).table));
+}
+
+/// Batches of records, each sliced to its last two, with a column of strings that is sliced too.
 struct Producer {
   std::array<std::int32_t, 5> offsets = {0, 1, 2, 5, 5};
   std::uint8_t present = 0b0111;
@@ -117,15 +150,16 @@ struct Producer {
   ArrowArray* child = &strings;
   ArrowSchema field = {.format = "u", .name = "s"};
   ArrowSchema* fields = &field;
-  bool sent = false;
+  int batches = 1;
   bool fails = false;
   int held = 0;
+  int most_held = 0;
 
   static Producer& of(void* data) { return *static_cast<Producer*>(data); }
 
   template <typename Structure>
   void lend(Structure& structure) {
-    ++held;
+    most_held = std::max(most_held, ++held);
     structure.private_data = this;
     structure.release = [](Structure* own) {
       --of(own->private_data).held;
@@ -142,7 +176,7 @@ struct Producer {
             },
             [](ArrowArrayStream* self, ArrowArray* out) {
               Producer& producer = of(self->private_data);
-              if (std::exchange(producer.sent, true)) return producer.fails ? 5 : 0;
+              if (producer.batches-- == 0) return producer.fails ? 5 : 0;
               *out = {.length = 2, .offset = 1, .n_children = 1, .children = &producer.child};
               producer.lend(*out);
               return 0;
@@ -160,6 +194,19 @@ TEST(Arrow, OffsetsAddUpAndArraysLiveAsLongAsTheFrame) {
   EXPECT_EQ(producer.held, 1);
   frame.reset();
   EXPECT_EQ(producer.held, 0);
+}
+
+TEST(Arrow, AStreamIsHeldABatchAtATime) {
+  const EmptyCache cache;
+  Producer producer;
+  producer.batches = 300;
+  ArrowArrayStream stream = producer.stream();
+  const table::Table table = read_frame({"X", stream}, 1, table::Budget(1)).table;
+  EXPECT_EQ(producer.most_held, 2);  // With the schema.
+  EXPECT_EQ(table.rows, 600);
+  EXPECT_EQ(table::bytes_held(table), 0);
+  EXPECT_EQ(table.columns[0].levels, Strings{"cde"});
+  EXPECT_EQ(table.columns[0].missing, 300);
 }
 
 TEST(Arrow, AStreamThatFailsSaysWhyAndLeaksNothing) {

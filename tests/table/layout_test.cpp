@@ -167,16 +167,16 @@ TEST(Names, AreMadeUnique) {
 
 TEST(Names, FindAColumnBeforePositionsDo) {
   ThreadPool pool(1);
-  const table::TableReader reader("t.csv", "price,Weight,1\n5,6,7\n", {.header = true}, pool);
-  EXPECT_EQ(reader.find_column("price", "--target"), 0);
-  EXPECT_EQ(reader.find_column("weight", "--target"), 1);
-  EXPECT_EQ(reader.find_column("1", "--target"), 2);
-  EXPECT_EQ(reader.find_column("2", "--target"), 1);
-  EXPECT_EQ(error_from([&] { reader.find_column("prize", "--target"); }),
+  const auto reader = table::Data("t.csv", "price,Weight,1\n5,6,7\n").open({.header = true}, pool);
+  EXPECT_EQ(reader->find_column("price", "--target"), 0);
+  EXPECT_EQ(reader->find_column("weight", "--target"), 1);
+  EXPECT_EQ(reader->find_column("1", "--target"), 2);
+  EXPECT_EQ(reader->find_column("2", "--target"), 1);
+  EXPECT_EQ(error_from([&] { reader->find_column("prize", "--target"); }),
             "t.csv: there is no column \"prize\" for --target.\n"
             "Did you mean \"price\"? The columns are \"price\", \"Weight\" and \"1\".");
   for (const char* column : {"0", "4", "", "-1", "99999999999999999999999"}) {
-    EXPECT_THAT(error_from([&] { reader.find_column(column, "--ignore"); }),
+    EXPECT_THAT(error_from([&] { reader->find_column(column, "--ignore"); }),
                 HasSubstr("no column"));
   }
   EXPECT_THAT(read_error("1,2\n", {.numeric = {"x"}}), HasSubstr("a position from 1 to 2"));

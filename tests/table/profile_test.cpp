@@ -9,8 +9,8 @@ namespace {
 
 /// Why a column of `cell(0)` to `cell(rows - 1)` is ignored, or "used".
 template <typename Cell>
-std::string verdict(const std::string& name, int rows, const Cell& cell,
-                    const ReadOptions& options = {}) {
+std::string decision(const std::string& name, int rows, const Cell& cell,
+                     const ReadOptions& options = {}) {
   Strings cells;
   cells.reserve(rows);
   for (int row = 0; row < rows; ++row) cells.push_back(fmt::format("{}", cell(row)));
@@ -23,51 +23,51 @@ int scattered(int row) { return 1000 + row * 37 % 101; }
 std::string code(int row) { return fmt::format("C-{}", row); }
 
 TEST(Ignore, ConstantAndEmptyColumns) {
-  EXPECT_THAT(verdict("x", 5, [](int) { return 7; }), HasSubstr("constant"));
-  EXPECT_THAT(verdict("x", 5, [](int) { return "same"; }), HasSubstr("constant"));
-  EXPECT_THAT(verdict("x", 5, [](int) { return "NA"; }), HasSubstr("empty"));
-  EXPECT_EQ(verdict("x", 5, [](int row) { return row < 2 ? "tick" : ""; }), "used");
+  EXPECT_THAT(decision("x", 5, [](int) { return 7; }), HasSubstr("constant"));
+  EXPECT_THAT(decision("x", 5, [](int) { return "same"; }), HasSubstr("constant"));
+  EXPECT_THAT(decision("x", 5, [](int) { return "NA"; }), HasSubstr("empty"));
+  EXPECT_EQ(decision("x", 5, [](int row) { return row < 2 ? "tick" : ""; }), "used");
 }
 
 TEST(Ignore, RowCounters) {
-  EXPECT_THAT(verdict("x", 50, counter), HasSubstr("counts the rows"));
-  EXPECT_THAT(verdict("No.", 5, counter), HasSubstr("counts the rows"));
-  EXPECT_THAT(verdict("", 5, scattered), HasSubstr("unnamed index"));
-  EXPECT_EQ(verdict("x", 5, counter), "used");
-  EXPECT_EQ(verdict("year", 50, [](int row) { return 1970 + row; }), "used");
+  EXPECT_THAT(decision("x", 50, counter), HasSubstr("counts the rows"));
+  EXPECT_THAT(decision("No.", 5, counter), HasSubstr("counts the rows"));
+  EXPECT_THAT(decision("", 5, scattered), HasSubstr("unnamed index"));
+  EXPECT_EQ(decision("x", 5, counter), "used");
+  EXPECT_EQ(decision("year", 50, [](int row) { return 1970 + row; }), "used");
 }
 
 TEST(Ignore, UniqueWholeNumbersOnlyUnderAnIdentifiersName) {
   for (const char* name :
        {"id", "ID", "PassengerId", "customerID", "user_id", "Order Number", "客户编号"}) {
-    EXPECT_THAT(verdict(name, 100, scattered), HasSubstr("identifier")) << name;
+    EXPECT_THAT(decision(name, 100, scattered), HasSubstr("identifier")) << name;
   }
   for (const char* name : {"salary", "acid", "Reynolds number", "price index", "paid"}) {
-    EXPECT_EQ(verdict(name, 100, scattered), "used") << name;
+    EXPECT_EQ(decision(name, 100, scattered), "used") << name;
   }
-  EXPECT_EQ(verdict("store_id", 100, [](int row) { return row % 7; }), "used");
-  EXPECT_EQ(verdict("id", 100, [](int row) { return row + 0.5; }), "used");
+  EXPECT_EQ(decision("store_id", 100, [](int row) { return row % 7; }), "used");
+  EXPECT_EQ(decision("id", 100, [](int row) { return row + 0.5; }), "used");
 }
 
 TEST(Ignore, NeverDates) {
   const auto day = [](int row) { return fmt::format("2024-03-{:02}", row + 1); };
-  EXPECT_EQ(verdict("id", 30, day), "used");
-  EXPECT_EQ(verdict("", 30, day), "used");
+  EXPECT_EQ(decision("id", 30, day), "used");
+  EXPECT_EQ(decision("", 30, day), "used");
 }
 
 TEST(Ignore, UniqueStringsUnlessTheTableIsTiny) {
-  EXPECT_THAT(verdict("x", 50, code), HasSubstr("a different value in every row"));
-  EXPECT_THAT(verdict("x", 50, [](int row) { return code(row % 40); }), HasSubstr("only once"));
-  EXPECT_EQ(verdict("x", 50, [](int row) { return code(row % 20); }), "used");
-  EXPECT_EQ(verdict("x", 4, code), "used");
-  EXPECT_EQ(verdict("x", 50, code, {.categorical = {"x"}}), "used");
+  EXPECT_THAT(decision("x", 50, code), HasSubstr("a different value in every row"));
+  EXPECT_THAT(decision("x", 50, [](int row) { return code(row % 40); }), HasSubstr("only once"));
+  EXPECT_EQ(decision("x", 50, [](int row) { return code(row % 20); }), "used");
+  EXPECT_EQ(decision("x", 4, code), "used");
+  EXPECT_EQ(decision("x", 50, code, {.categorical = {"x"}}), "used");
 }
 
 TEST(Ignore, FreeText) {
-  EXPECT_EQ(verdict("x", 30, [](int row) { return fmt::format("it broke after {} days", row); }),
+  EXPECT_EQ(decision("x", 30, [](int row) { return fmt::format("it broke after {} days", row); }),
             "free text");
   EXPECT_EQ(
-      verdict("x", 30, [](int row) { return fmt::format("it broke after {} days", row % 3); }),
+      decision("x", 30, [](int row) { return fmt::format("it broke after {} days", row % 3); }),
       "used");
 }
 

@@ -33,9 +33,9 @@ TEST(Property, WrittenCellsComeBackInAnyChunks) {
       text += pick({"\n", "\r\n", "\r", "\n\n"});
     }
 
-    table::TableReader reader("t.csv", text, {}, pool, nullptr, pick(1, 60));
-    RC_ASSERT(reader.preview(rows.size() + 1) == rows);
-    const table::Table table = reader.read();
+    const auto reader = table::Data("t.csv", text).open({}, pool, nullptr, {}, pick(1, 60));
+    RC_ASSERT(reader->preview(rows.size() + 1) == rows);
+    const table::Table table = reader->read();
     RC_ASSERT(table.rows == rows.size());
     const table::Column& cells = table.columns[1];
     for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -98,7 +98,7 @@ TEST(Property, ChosenFieldsAreThoseOfTheWholeRow) {
             cursor.read_fields(
                 chosen, [&](std::size_t at, table::Field field) { take(chosen[at], field); });
           }
-          seen += fmt::format("{} {};", cursor.line(), cursor.oddities().stray_quotes.count);
+          seen += fmt::format("{} {};", cursor.line(), cursor.issues().stray_quotes.count);
         }
       } catch (const Error& error) {
         seen += error.what();

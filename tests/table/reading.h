@@ -63,8 +63,8 @@ inline Reading read(std::string_view bytes, const ReadOptions& options = {},
                     const table::LayoutHints* hints = nullptr,
                     const std::vector<table::ColumnRequest>& requests = {}) {
   ThreadPool pool(1);
-  table::TableReader reader("t.csv", bytes, options, pool, hints);
-  return {reader.layout(), reader.read(requests)};
+  const auto reader = table::Data("t.csv", bytes).open(options, pool, hints);
+  return {reader->layout(), reader->read(requests)};
 }
 
 inline std::string read_error(std::string_view bytes, const ReadOptions& options = {}) {

@@ -101,8 +101,8 @@ TEST(Rows, TotalsAreSkipped) {
 
 TEST(Preview, ShowsCellsUntrimmed) {
   ThreadPool pool(1);
-  const table::TableReader reader("t.csv", "a,b\n 1 ,\"x\"\"\"\n\nNA,\n3,z\n", {}, pool);
-  EXPECT_EQ(reader.preview(2), (std::vector<Strings>{{" 1 ", "x\""}, {"NA", ""}}));
+  const auto reader = table::Data("t.csv", "a,b\n 1 ,\"x\"\"\"\n\nNA,\n3,z\n").open({}, pool);
+  EXPECT_EQ(reader->preview(2), (std::vector<Strings>{{" 1 ", "x\""}, {"NA", ""}}));
 }
 
 TEST(Limits, CellLength) {

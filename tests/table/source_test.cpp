@@ -18,11 +18,11 @@ TEST(File, IsReadByItsPath) {
   // One is read into memory; the other is mapped, and has several chunks.
   for (const int rows : {3, 250'000}) {
     const table::Table table =
-        table::TableReader(scratch.write("données 表.csv", plain_rows(rows)), {}, pool).read();
+        table::Data(scratch.write("données 表.csv", plain_rows(rows))).open({}, pool)->read();
     ASSERT_EQ(table.rows, rows);
     EXPECT_EQ(table.columns[1].number(rows - 1), (rows - 1) % 977);
   }
-  EXPECT_THAT(error_from([&] { table::TableReader(scratch.path("absent"), {}, pool).read(); }),
+  EXPECT_THAT(error_from([&] { table::Data(scratch.path("absent")).open({}, pool)->read(); }),
               HasSubstr("no such file"));
 }
 
@@ -99,31 +99,43 @@ TEST(Encoding, Utf16NeedsNoMark) {
   EXPECT_THAT(read_error(utf16(u"\ufeffa,b\n1,2\n", false) + "x"), HasSubstr("line 3"));
 }
 
-TEST(Encoding, LegacyOnesAreToldApartEvenFromOneLateCell) {
-  struct Case {
-    const char* bytes;
-    const char* text;
-    const char* encoding;
-  };
+TEST(Encoding, WesternIsGuessedEvenFromOneLateCell) {
   const std::string above = plain_rows(8000);
-  for (const Case& sample :
-       {Case{"caf\xe9", "café", "windows-1252"}, Case{"M\xfcller", "Müller", "windows-1252"},
-        Case{"Gr\xf6\xdf"
-             "e",
-             "Größe", "windows-1252"},
-        Case{"a\xe7\xe3o", "ação", "windows-1252"}, Case{"\x80 \x93x\x94", "€ “x”", "windows-1252"},
-        Case{"\xb1\xb1\xbe\xa9", "北京", "gb18030"}, Case{"\xc4\xd0", "男", "gb18030"},
-        Case{"A\xd0\xcd\xd1\xaa", "A型血", "gb18030"}}) {
-    const Reading result = read(above + sample.bytes + ",1\n");
-    EXPECT_EQ(result.layout.encoding, sample.encoding) << sample.text;
-    EXPECT_EQ(result[0].levels.back(), sample.text);
+  for (const auto& [bytes, text] : {std::pair("caf\xe9", "café"),
+                                    {"M\xfcller", "Müller"},
+                                    {"Espa\xf1"
+                                     "a Logro\xf1o C\xe1"
+                                     "diz",
+                                     "España Logroño Cádiz"},
+                                    {"it\x92s", "it’s"},
+                                    {"a\xe7\xe3o", "ação"},
+                                    {"\x80 \x93x\x94", "€ “x”"}}) {
+    const Reading result = read(above + bytes + ",1\n");
+    EXPECT_EQ(result[0].levels.back(), text);
+    EXPECT_THAT(result.warning("encoding_guessed"), HasSubstr("windows-1252"));
+  }
+}
+
+TEST(Encoding, ChineseIsFoundInLateCells) {
+  const Reading result =
+      read(plain_rows(8000) + "\xb1\xb1\xbe\xa9,1\n\xc9\xcf\xba\xa3,1\n\xb9\xe3\xd6\xdd,1\n");
+  EXPECT_EQ(result[0].levels, (Strings{"plain", "北京", "上海", "广州"}));
+  EXPECT_EQ(result.codes(), Strings{});
+}
+
+TEST(Encoding, TooLittleToGoByIsNeverMisreadInSilence) {
+  for (const std::string cell : {"\xc4\xd0", "\xb1\xb1\xbe\xa9",
+                                 "\xa3\xf3"
+                                 "d\x9f"}) {  // 男, 北京, Łódź
+    const std::string bytes = "a,b\n" + cell + ",1\n";
+    EXPECT_THAT(read(bytes).warning("encoding_guessed"), HasSubstr("--encoding"));
   }
 }
 
 TEST(Encoding, ChineseThatIsPartlyValidUtf8ByChance) {
   const std::string female = "\xc5\xae,1\n";  // Also UTF-8 for "Ů".
-  const Reading result = read(lines(20, [&](int) { return female + "plain,1"; }) + "\xc4\xd0,2\n");
-  EXPECT_EQ(result[0].levels, (Strings{"女", "plain", "男"}));
+  const Reading result = read(lines(20, [&](int) { return female + "\xc4\xd0,2"; }));
+  EXPECT_EQ(result[0].levels, (Strings{"女", "男"}));
 }
 
 TEST(Encoding, OthersAreGuessedWithAWarning) {

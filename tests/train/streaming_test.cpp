@@ -232,9 +232,8 @@ TEST_F(Streaming, RowKeysAreTheSameThoughTheColumnsAreOnDisk) {
   const Run whole(text, options, plenty);
   const Run tight(text, options, 450'000);
   ThreadPool pool(1);
-  table::TableReader reader("t.csv", text, {}, pool, nullptr, table::default_chunk_size,
-                            table::Budget(450'000));
-  ASSERT_TRUE(reader.read().columns[1].stored);
+  const auto reader = table::Data("t.csv", text).open({}, pool, nullptr, table::Budget(450'000));
+  ASSERT_TRUE(reader->read().columns[1].stored);
   EXPECT_EQ(tight.prepared.keys.groups, whole.prepared.keys.groups);
   EXPECT_EQ(tight.prepared.keys.times, whole.prepared.keys.times);
 }

@@ -21,7 +21,7 @@ std::size_t rows_to_a_block(const ModelData& model, const table::Budget& budget)
   for (const Bag& bag : model.bags) members = std::max(members, bag.members.size());
   // A row's inputs, each member's outputs, and the results in double precision.
   const std::size_t floats = model.encoding.inputs.size() + (members + 2) * model.target.width();
-  const auto bytes = static_cast<std::size_t>(budget.room(8e6, 1.0 / 2));
+  const auto bytes = static_cast<std::size_t>(budget.cap(8e6, 1.0 / 2));
   return std::clamp<std::size_t>(bytes / sizeof(float) / floats, 48, 30720);
 }
 
@@ -109,7 +109,7 @@ void run_model(const ModelData& model, const MatchedTable& matched, const featur
     members += bag.members.size();
     bytes += context.backend().bytes_needed(bag.network, bag.members.size()) / 4;
   }
-  context.hold_memory(table.in_memory ? 0 : table::bytes_held(table));
+  context.hold_memory(table::bytes_held(table));
   context.require_memory(
       bytes + kept_bytes * static_cast<double>(rows.size() * model.target.width()),
       fmt::format("{}: predicting {}", table.name, count_of(rows.size(), "row")),

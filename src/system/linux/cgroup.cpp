@@ -83,14 +83,4 @@ std::optional<MemoryLimit> cgroup_memory(const std::string& root, const std::str
   return tightest;
 }
 
-std::optional<double> cgroup_cores(const std::string& root) {
-  const auto quota = cgroup_quota(root, "self");
-  return quota ? std::optional(quota->cores) : std::nullopt;
-}
-
-std::optional<double> cgroup_free_memory(const std::string& root) {
-  const auto limit = cgroup_memory(root, "self");
-  return limit ? std::optional(limit->free) : std::nullopt;
-}
-
 }  // namespace sprat::system

@@ -13,7 +13,7 @@ struct CpuQuota {
   double throttled_periods = 0;
 };
 
-/// The limit with the least room under it, in bytes. Cached files count as free.
+/// The limit with the least memory free under it, in bytes. Cached files count as free.
 struct MemoryLimit {
   double bytes = 0;
   double free = 0;
@@ -22,9 +22,5 @@ struct MemoryLimit {
 /// `root` is put before /proc and /sys, for tests. `process` is a folder of /proc.
 std::optional<CpuQuota> cgroup_quota(const std::string& root, const std::string& process);
 std::optional<MemoryLimit> cgroup_memory(const std::string& root, const std::string& process);
-
-/// The same for this process.
-std::optional<double> cgroup_cores(const std::string& root = {});
-std::optional<double> cgroup_free_memory(const std::string& root = {});
 
 }  // namespace sprat::system

@@ -7,16 +7,15 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cmath>
 #include <csignal>
 #include <cstring>
-#include <system_error>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "system/child.h"
 #include "system/linux/kernel_text.h"
+#include "system/posix/posix.h"
 #include "system/terminal.h"
 
 namespace sprat::system {
@@ -32,17 +31,16 @@ timespec as_timespec(double seconds) {
 
 [[noreturn]] void fail_starting(const std::string& program, int error) {
   if (error == ENOENT) fail(fmt::format("{}: no such command.", printable(program)));
-  fail(fmt::format("{}: cannot run: {}.", printable(program),
-                   std::generic_category().message(error)),
+  fail(fmt::format("{}: cannot run: {}.", printable(program), describe(error)),
        error == EACCES ? "Name the interpreter too, as in `sprat doctor -- python train.py`." : "");
 }
 
 /// Nothing in a signal tells whether it was sent to one process or to its group, and passing on
 /// one that the child has too would interrupt it twice. So an idle process stays in the group,
 /// and is asked whether it got the same.
-[[noreturn]] void bear_witness(int line, std::size_t command_size) {
+[[noreturn]] void run_signal_probe(int line, std::size_t command_size) {
   // Under another name, so that a signal aimed at sprat by name does not reach it.
-  ::prctl(PR_SET_NAME, "signal-witness");
+  ::prctl(PR_SET_NAME, "signal-probe");
   std::memset(program_invocation_name, 0, command_size);
   for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
     if (stream != line) ::close(stream);
@@ -58,24 +56,16 @@ timespec as_timespec(double seconds) {
   ::_exit(0);
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 }  // namespace
 
 struct HeldSignals::State {
   sigset_t set{};
   sigset_t inherited_mask{};
   struct sigaction inherited_child {};
-  pid_t witness = -1;
+  pid_t probe = -1;
   int line = -1;
 
-  bool witnessed(int number) const {
+  bool probe_received(int number) const {
     bool seen = false;
     return ::send(line, &number, sizeof number, MSG_NOSIGNAL) > 0 &&
            ::read(line, &seen, sizeof seen) > 0 && seen;
@@ -92,20 +82,18 @@ HeldSignals::HeldSignals() : state_(std::make_unique<State>()) {
   const std::size_t command_size = read_small_file("/proc/self/cmdline").size();
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
-  state_->witness = ::fork();
-  if (state_->witness == 0) {
+  state_->probe = ::fork();
+  if (state_->probe == 0) {
     ::close(ends[0]);
-    bear_witness(ends[1], command_size);
+    run_signal_probe(ends[1], command_size);
   }
-  // A closed standard stream must stay closed.
-  state_->line = ::fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  ::close(ends[0]);
+  state_->line = past_standard_streams(ends[0]);
   ::close(ends[1]);
 }
 
 HeldSignals::~HeldSignals() {
   if (state_->line >= 0) ::close(state_->line);
-  if (state_->witness > 0) ::waitpid(state_->witness, nullptr, 0);
+  if (state_->probe > 0) ::waitpid(state_->probe, nullptr, 0);
   const timespec none{};
   while (::sigtimedwait(&state_->set, nullptr, &none) > 0) continue;
   ::sigaction(SIGCHLD, &state_->inherited_child, nullptr);
@@ -116,7 +104,7 @@ std::optional<HeldSignals::Signal> HeldSignals::wait(double seconds) {
   const timespec limit = as_timespec(seconds);
   const int number = ::sigtimedwait(&state_->set, nullptr, &limit);
   if (number <= 0 || number == SIGCHLD) return {};
-  return Signal{number, state_->witnessed(number)};
+  return Signal{number, state_->probe_received(number)};
 }
 
 Child::Child(const Options& options, HeldSignals& signals) : signals_(signals) {

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
@@ -72,11 +71,11 @@ std::optional<ProcessLimits> process_limits(ProcessId id) {
 }
 
 std::size_t usable_cores() {
-  cpu_set_t mask;
-  const double allowed = ::sched_getaffinity(0, sizeof mask, &mask) == 0
-                             ? static_cast<double>(CPU_COUNT(&mask))
-                             : std::thread::hardware_concurrency();
-  const double cores = std::min(allowed, std::round(cgroup_cores().value_or(allowed)));
+  const std::size_t listed = allowed_cores(0).size();  // 0 is the calling thread.
+  const double allowed =
+      listed > 0 ? static_cast<double>(listed) : std::thread::hardware_concurrency();
+  const auto quota = cgroup_quota({}, "self");
+  const double cores = quota ? std::min(allowed, std::round(quota->cores)) : allowed;
   return static_cast<std::size_t>(std::max(cores, 1.0));
 }
 
@@ -85,7 +84,7 @@ std::size_t available_memory() {
       static_cast<double>(::sysconf(_SC_PHYS_PAGES)) * static_cast<double>(::sysconf(_SC_PAGESIZE));
   const auto kibibytes = keyed_number(read_small_file("/proc/meminfo"), "MemAvailable:");
   double bytes = kibibytes ? *kibibytes * 1024 : installed;
-  bytes = std::min(bytes, cgroup_free_memory().value_or(bytes));
+  if (const auto group = cgroup_memory({}, "self")) bytes = std::min(bytes, group->free);
   rlimit limit{};
   if (::getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
     bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));

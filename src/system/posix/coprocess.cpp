@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <spawn.h>
@@ -7,34 +6,31 @@
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <filesystem>
-#include <system_error>
 #include <thread>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "system/child.h"
+#include "system/posix/posix.h"
 
 namespace sprat::system {
 namespace {
 
 /// Two connected sockets. Unlike a pipe, one can be written without the risk of SIGPIPE.
-struct Line {
-  Line() {
+struct SocketPair {
+  SocketPair() {
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-      fail(fmt::format("cannot open a socket: {}.", std::generic_category().message(errno)));
-    // Neither may stand in for a standard stream that is closed.
-    ours = ::fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    theirs = ::fcntl(ends[1], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    for (const int end : ends) ::close(end);
+      fail(fmt::format("cannot open a socket: {}.", describe(errno)));
+    ours = past_standard_streams(ends[0]);
+    theirs = past_standard_streams(ends[1]);
   }
-  Line(const Line&) = delete;
-  Line& operator=(const Line&) = delete;
-  ~Line() {
+  SocketPair(const SocketPair&) = delete;
+  SocketPair& operator=(const SocketPair&) = delete;
+  ~SocketPair() {
     close(ours);
     close(theirs);
   }
@@ -61,22 +57,19 @@ struct Line {
 }  // namespace
 
 struct Coprocess::State {
-  Line talk;
-  Line errors;
+  SocketPair streams;
+  SocketPair errors;
   pid_t id = 0;
 };
 
 Coprocess::Coprocess(const std::vector<std::string>& command) : state_(std::make_unique<State>()) {
   std::vector<std::string> words = command;
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  const std::vector<char*> arguments = pointers_to(words);
 
   posix_spawn_file_actions_t streams;
   ::posix_spawn_file_actions_init(&streams);
-  ::posix_spawn_file_actions_adddup2(&streams, state_->talk.theirs, STDIN_FILENO);
-  ::posix_spawn_file_actions_adddup2(&streams, state_->talk.theirs, STDOUT_FILENO);
+  ::posix_spawn_file_actions_adddup2(&streams, state_->streams.theirs, STDIN_FILENO);
+  ::posix_spawn_file_actions_adddup2(&streams, state_->streams.theirs, STDOUT_FILENO);
   ::posix_spawn_file_actions_adddup2(&streams, state_->errors.theirs, STDERR_FILENO);
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);
@@ -87,15 +80,15 @@ Coprocess::Coprocess(const std::vector<std::string>& command) : state_(std::make
   ::posix_spawn_file_actions_destroy(&streams);
   if (error != 0) {
     fail(fmt::format("{}: {}.", printable(command[0]),
-                     error == ENOENT ? "no such program" : std::generic_category().message(error)));
+                     error == ENOENT ? "no such program" : describe(error)));
   }
-  Line::close(state_->talk.theirs);
-  Line::close(state_->errors.theirs);
+  SocketPair::close(state_->streams.theirs);
+  SocketPair::close(state_->errors.theirs);
 }
 
 Coprocess::~Coprocess() {
   // Closing would not do: a process that was forked from this one holds the socket too.
-  ::shutdown(state_->talk.ours, SHUT_RDWR);
+  ::shutdown(state_->streams.ours, SHUT_RDWR);
   for (int look = 0; look < 100; ++look) {
     if (::waitpid(state_->id, nullptr, WNOHANG) != 0) return;
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
@@ -106,7 +99,7 @@ Coprocess::~Coprocess() {
 
 bool Coprocess::write(std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = ::send(state_->talk.ours, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    const ssize_t count = ::send(state_->streams.ours, bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (count < 0 && errno != EINTR) return false;
     if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
   }
@@ -114,12 +107,14 @@ bool Coprocess::write(std::string_view bytes) {
 }
 
 bool Coprocess::read(std::string& output, double seconds) {
-  std::array<pollfd, 2> ends = {{{state_->talk.ours, POLLIN, 0}, {state_->errors.ours, POLLIN, 0}}};
+  std::array<pollfd, 2> ends = {
+      {{state_->streams.ours, POLLIN, 0}, {state_->errors.ours, POLLIN, 0}}};
   ::poll(ends.data(), ends.size(), static_cast<int>(seconds * 1000));
-  const bool open = state_->talk.take(output);
+  const bool open = state_->streams.take(output);
   std::string errors;
-  if (state_->errors.ours >= 0 && !state_->errors.take(errors)) Line::close(state_->errors.ours);
-  complain(errors);
+  if (state_->errors.ours >= 0 && !state_->errors.take(errors))
+    SocketPair::close(state_->errors.ours);
+  keep_error_output(errors);
   return open;
 }
 

@@ -5,15 +5,14 @@
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <filesystem>
-#include <system_error>
+#include <memory>
 #include <utility>
 
-#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "system/files.h"
+#include "system/posix/posix.h"
 #include "system/posix/temporary.h"
 
 namespace sprat::system {
@@ -23,8 +22,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t block_size = std::size_t{1} << 16;
-
-std::string describe(int error) { return std::generic_category().message(error); }
 
 /// Closes a descriptor on leaving a scope, unless it is a standard stream.
 class Descriptor {
@@ -73,15 +70,6 @@ bool may_replace(const struct stat& file, const std::string& folder) {
   const uid_t user = ::geteuid();
   return user == 0 || user == file.st_uid || ::stat(folder.c_str(), &status) != 0 ||
          (status.st_mode & S_ISVTX) == 0 || user == status.st_uid;
-}
-
-bool write_all(int descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) return false;
-    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
-  }
-  return true;
 }
 
 std::string output_name(const std::string& path) {
@@ -133,13 +121,12 @@ InputFile::~InputFile() {
   if (mapped_) ::munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
-void InputFile::release(std::string_view part) const {
-  if (!mapped_) return;
+void release_pages(std::string_view part) {
   const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
-  const auto offset = static_cast<std::size_t>(part.data() - bytes_.data());
-  const std::size_t begin = round_up(offset, page);
-  const std::size_t end = (offset + part.size()) / page * page;
-  if (begin < end) ::madvise(const_cast<char*>(bytes_.data()) + begin, end - begin, MADV_DONTNEED);
+  void* address = const_cast<char*>(part.data());
+  std::size_t size = part.size();
+  if (std::align(page, page, address, size) != nullptr)
+    ::madvise(address, size / page * page, MADV_DONTNEED);
 }
 
 bool is_stream(const std::string& path) {

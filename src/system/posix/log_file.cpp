@@ -4,14 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <filesystem>
-#include <system_error>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "system/files.h"
-#include "system/posix/temporary.h"
+#include "system/posix/posix.h"
 
 namespace sprat::system {
 namespace {
@@ -19,8 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void fail_writing(const std::string& path, int error) {
-  fail(fmt::format("{}: cannot write: {}.", printable(path),
-                   std::generic_category().message(error)));
+  fail(fmt::format("{}: cannot write: {}.", printable(path), describe(error)));
 }
 
 }  // namespace
@@ -47,11 +44,7 @@ LogFile::LogFile(const std::string& path)
 LogFile::~LogFile() { ::close(static_cast<int>(handle_)); }
 
 void LogFile::append(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(static_cast<int>(handle_), bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) fail_writing(path_, errno);
-    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
-  }
+  if (!write_all(static_cast<int>(handle_), bytes)) fail_writing(path_, errno);
 }
 
 void check_log_folder(const std::string& folder) {

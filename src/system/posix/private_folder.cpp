@@ -1,13 +1,12 @@
 #include <fmt/core.h>
 
-#include <cerrno>
 #include <cstdlib>
-#include <system_error>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "system/environment.h"
 #include "system/files.h"
+#include "system/posix/posix.h"
 
 namespace sprat::system {
 
@@ -20,14 +19,9 @@ PrivateFolder::PrivateFolder() {
   std::string name = parent / "sprat-XXXXXX";
   if (::mkdtemp(name.data()) == nullptr) {
     fail(fmt::format("{}: cannot make a temporary folder: {}.", printable(parent.string()),
-                     std::generic_category().message(errno)));
+                     describe(errno)));
   }
   path_ = name;
-}
-
-PrivateFolder::~PrivateFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
 }
 
 }  // namespace sprat::system

@@ -2,20 +2,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
-#include <system_error>
 
-#include "base/arithmetic.h"
-#include "system/posix/temporary.h"
+#include "system/posix/posix.h"
 #include "system/scratch_file.h"
 
 namespace sprat::system {
-namespace {
-
-std::string last_error() { return std::generic_category().message(errno); }
-
-}  // namespace
 
 std::string ScratchFile::open() {
 #ifdef O_TMPFILE
@@ -26,7 +18,7 @@ std::string ScratchFile::open() {
   // Some file systems need a name for an instant. A kill just then leaves an empty file.
   std::string name = folder_ + "/.sprat-XXXXXX";
   handle_ = past_standard_streams(::mkostemp(name.data(), O_CLOEXEC));
-  if (handle_ < 0) return last_error();
+  if (handle_ < 0) return describe();
   ::unlink(name.c_str());
   return {};
 }
@@ -40,7 +32,7 @@ void ScratchFile::write_bytes(std::uint64_t offset, std::span<const std::byte> b
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t count = ::pwrite(static_cast<int>(handle_), &bytes[done], bytes.size() - done,
                                    static_cast<off_t>(offset + done));
-    if (count < 0 && errno != EINTR) fail_because(last_error());
+    if (count < 0 && errno != EINTR) fail_because(describe());
     if (count > 0) done += static_cast<std::size_t>(count);
   }
 }
@@ -49,7 +41,7 @@ void ScratchFile::read_bytes(std::uint64_t offset, std::span<std::byte> bytes) c
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t count = ::pread(static_cast<int>(handle_), &bytes[done], bytes.size() - done,
                                   static_cast<off_t>(offset + done));
-    if (count < 0 && errno != EINTR) fail_because(last_error());
+    if (count < 0 && errno != EINTR) fail_because(describe());
     if (count == 0) fail_because("some of it is gone");
     if (count > 0) done += static_cast<std::size_t>(count);
   }
@@ -57,16 +49,8 @@ void ScratchFile::read_bytes(std::uint64_t offset, std::span<std::byte> bytes) c
 
 std::string_view ScratchFile::map(std::size_t size) {
   void* address = ::mmap(nullptr, size, PROT_READ, MAP_SHARED, static_cast<int>(handle_), 0);
-  if (address == MAP_FAILED) fail_because(last_error());
+  if (address == MAP_FAILED) fail_because(describe());
   return mapped_ = {static_cast<const char*>(address), size};
-}
-
-void ScratchFile::release(std::string_view part) const {
-  const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
-  const auto offset = static_cast<std::size_t>(part.data() - mapped_.data());
-  const std::size_t begin = round_up(offset, page);
-  const std::size_t end = (offset + part.size()) / page * page;
-  if (begin < end) ::madvise(const_cast<char*>(mapped_.data()) + begin, end - begin, MADV_DONTNEED);
 }
 
 }  // namespace sprat::system

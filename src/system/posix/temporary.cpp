@@ -1,4 +1,4 @@
-// A temporary file is locked for as long as its writer lives, so one that is not locked is litter.
+// A temporary file is locked for as long as its writer lives, so one that is not locked is stale.
 #include "system/posix/temporary.h"
 
 #include <fcntl.h>
@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cerrno>
 #include <ctime>
 #include <filesystem>
 #include <utility>
 
 #include "system/files.h"
+#include "system/posix/posix.h"
 
 namespace sprat::system {
 namespace {
@@ -40,7 +40,7 @@ void remove_if_abandoned(const fs::path& path, bool from_this_machine) {
   ::close(file);
 }
 
-void sweep(const std::string& folder) {
+void remove_stale_files(const std::string& folder) {
   thread_local std::string last;
   if (std::exchange(last, folder) == folder) return;
   const std::string signature = process_signature();
@@ -73,7 +73,7 @@ void lock(int file) {
 }  // namespace
 
 int open_temporary(const std::string& folder, std::string& path) {
-  sweep(folder);
+  remove_stale_files(folder);
   if (const int file = open_unnamed(folder); file >= 0) {
     lock(file);
     return file;
@@ -104,13 +104,6 @@ bool name_temporary(int descriptor, const std::string& folder, std::string& path
     }
   }
   return true;
-}
-
-int past_standard_streams(int descriptor) {
-  if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
-  const int moved = ::fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  ::close(descriptor);
-  return moved;
 }
 
 }  // namespace sprat::system

@@ -13,7 +13,4 @@ int open_temporary(const std::string& folder, std::string& path);
 /// Gives that file a name in `path`, unless it has one. It must stay open until it is renamed.
 bool name_temporary(int descriptor, const std::string& folder, std::string& path);
 
-/// A file that took the number of a closed standard stream would get what is printed there.
-int past_standard_streams(int descriptor);
-
 }  // namespace sprat::system

@@ -5,10 +5,10 @@
 #include <atomic>
 #include <csignal>
 #include <cstdint>
-#include <cstdlib>
 #include <ctime>
 #include <string_view>
 
+#include "system/environment.h"
 #include "system/terminal.h"
 
 namespace sprat::system {
@@ -61,17 +61,12 @@ struct Disposition {
 std::array<Disposition, 4> dispositions = {
     {{SIGINT, true, {}}, {SIGTERM, true, {}}, {SIGPIPE, false, {}}, {SIGXFSZ, false, {}}}};
 
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 }  // namespace
 
 Terminal error_terminal() {
   Terminal terminal;
-  terminal.interactive = ::isatty(STDERR_FILENO) == 1 && environment("TERM") != "dumb";
-  terminal.colour = terminal.interactive && environment("NO_COLOR").empty();
+  terminal.interactive = ::isatty(STDERR_FILENO) == 1 && variable("TERM") != "dumb";
+  terminal.colour = terminal.interactive && variable("NO_COLOR").value_or("").empty();
   winsize size{};
   if (terminal.interactive && ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
     terminal.width = size.ws_col;

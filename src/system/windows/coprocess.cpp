@@ -80,7 +80,7 @@ bool Coprocess::read(std::string& output, double seconds) {
     const bool open = state_->output.take(output);
     std::string errors;
     state_->errors.take(errors);
-    complain(errors);
+    keep_error_output(errors);
     if (!open || output.size() > before || std::chrono::steady_clock::now() >= end) return open;
   }
 }

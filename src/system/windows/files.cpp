@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <memory>
 #include <optional>
 #include <tuple>
 #include <vector>
@@ -38,7 +39,7 @@ bool is_missing(DWORD error) {
 
 /// Virus scanners and indexers hold a new file for a moment. Returns the last error.
 template <typename Attempt>
-DWORD patiently(const Attempt& attempt) {
+DWORD with_retries(const Attempt& attempt) {
   for (DWORD pause = 1;; pause *= 2) {
     if (attempt()) return ERROR_SUCCESS;
     const DWORD error = ::GetLastError();
@@ -87,9 +88,9 @@ std::vector<char> permissions_of(const std::wstring& path) {
   return bytes;
 }
 
-/// A doomed file vanishes when it is closed, however the process ends.
-bool set_doomed(HANDLE file, bool doomed) {
-  FILE_DISPOSITION_INFO disposition{static_cast<BOOLEAN>(doomed)};
+/// Such a file vanishes when it is closed, however the process ends.
+bool set_delete_on_close(HANDLE file, bool wanted) {
+  FILE_DISPOSITION_INFO disposition{static_cast<BOOLEAN>(wanted)};
   return ::SetFileInformationByHandle(file, FileDispositionInfo, &disposition,
                                       sizeof disposition) != 0;
 }
@@ -155,8 +156,13 @@ InputFile::~InputFile() {
   if (mapped_) ::UnmapViewOfFile(bytes_.data());
 }
 
-void InputFile::release(std::string_view part) const {
-  if (mapped_) win32::release_pages(part);
+void release_pages(std::string_view part) {
+  void* address = const_cast<char*>(part.data());
+  std::size_t size = part.size();
+  // That is what unlocking does to pages that are not locked.
+  if (std::align(win32::page_size, win32::page_size, address, size) != nullptr) {
+    ::VirtualUnlock(address, size / win32::page_size * win32::page_size);
+  }
 }
 
 bool is_stream(const std::string& path) {
@@ -182,7 +188,8 @@ OutputFile::OutputFile(const std::string& path)
   const std::wstring target = final_path(given);
   target_ = win32::utf8(target);
   // A spreadsheet keeps its file from being replaced. That is better found now than at the end.
-  const DWORD refusal = patiently([&] { return !!open_existing(target, GENERIC_WRITE | DELETE); });
+  const DWORD refusal =
+      with_retries([&] { return !!open_existing(target, GENERIC_WRITE | DELETE); });
   if (refusal != ERROR_SUCCESS && !is_missing(refusal)) fail_writing(static_cast<int>(refusal));
 
   std::vector<char> permissions = permissions_of(target);
@@ -196,7 +203,7 @@ OutputFile::OutputFile(const std::string& path)
                              share_all, &security, CREATE_NEW, FILE_ATTRIBUTE_NORMAL, nullptr)));
     if (descriptor_ < 0 && ::GetLastError() != ERROR_FILE_EXISTS) fail_writing(last_error());
   }
-  set_doomed(win32::as_handle(descriptor_), true);
+  set_delete_on_close(win32::as_handle(descriptor_), true);
 }
 
 OutputFile::~OutputFile() {
@@ -227,11 +234,11 @@ void OutputFile::commit() {
   Handle file(win32::as_handle(std::exchange(descriptor_, -1)));
   if (target_.empty()) return;
   if (!::FlushFileBuffers(file.get())) fail_writing(last_error());
-  set_doomed(file.get(), false);
+  set_delete_on_close(file.get(), false);
   file.close();
   const std::wstring from = win32::long_path(temporary_);
   const std::wstring to = win32::long_path(target_);
-  const DWORD error = patiently([&] {
+  const DWORD error = with_retries([&] {
     return ::MoveFileExW(from.c_str(), to.c_str(),
                          MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH) != 0;
   });

@@ -39,9 +39,4 @@ PrivateFolder::PrivateFolder() {
   }
 }
 
-PrivateFolder::~PrivateFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
-
 }  // namespace sprat::system

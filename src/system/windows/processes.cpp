@@ -96,7 +96,7 @@ std::wstring read_environment(const Handle& process, const wchar_t* start) {
 ProcessId this_process() { return ::GetCurrentProcessId(); }
 
 std::optional<ProcessStatus> process_status(ProcessId id) {
-  const auto all = win32::census();
+  const auto all = win32::snapshot();
   const auto found = all->find(id);
   return found == all->end() ? std::nullopt : std::optional(found->second.status);
 }
@@ -122,7 +122,7 @@ std::optional<double> process_heap(ProcessId id) {
 std::optional<ProcessIo> process_io(ProcessId /*id*/) { return {}; }
 
 std::vector<ThreadStatus> process_threads(ProcessId id) {
-  const auto all = win32::census();
+  const auto all = win32::snapshot();
   const auto found = all->find(id);
   return found == all->end() ? std::vector<ThreadStatus>() : found->second.threads;
 }
@@ -176,11 +176,12 @@ std::optional<std::string> process_variable(ProcessId id, std::string_view name)
 std::vector<std::string> process_libraries(ProcessId id) {
   const Handle process = open_process(id, may_read);
   std::vector<HMODULE> modules(2048);
-  const auto room = static_cast<DWORD>(modules.size() * sizeof(HMODULE));
+  const auto capacity = static_cast<DWORD>(modules.size() * sizeof(HMODULE));
   DWORD size = 0;
   std::vector<std::string> paths;
-  if (!process || !::EnumProcessModules(process.get(), modules.data(), room, &size)) return paths;
-  modules.resize(std::min(size, room) / sizeof(HMODULE));
+  if (!process || !::EnumProcessModules(process.get(), modules.data(), capacity, &size))
+    return paths;
+  modules.resize(std::min(size, capacity) / sizeof(HMODULE));
   std::wstring path(4096, L'\0');
   for (HMODULE module : modules) {
     const DWORD length =
@@ -191,7 +192,7 @@ std::vector<std::string> process_libraries(ProcessId id) {
 }
 
 std::vector<ProcessId> all_processes() {
-  const auto all = win32::census(true);
+  const auto all = win32::snapshot(true);
   std::vector<ProcessId> ids;
   for (const auto& [id, process] : *all) ids.push_back(id);
   return ids;

@@ -79,6 +79,4 @@ std::string_view ScratchFile::map(std::size_t size) {
   return mapped_ = {static_cast<const char*>(address), size};
 }
 
-void ScratchFile::release(std::string_view part) const { win32::release_pages(part); }
-
 }  // namespace sprat::system

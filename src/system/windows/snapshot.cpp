@@ -45,7 +45,7 @@ static_assert(sizeof(CoreRecord) == sizeof(SYSTEM_PROCESSOR_PERFORMANCE_INFORMAT
 struct Shared {
   std::mutex lock;
   Handle job;
-  std::shared_ptr<const Census> latest;
+  std::shared_ptr<const Snapshot> latest;
   std::chrono::steady_clock::time_point taken;
   std::vector<std::uint64_t> buffer = std::vector<std::uint64_t>(1 << 15);
 };
@@ -63,17 +63,17 @@ bool waits_for_page(const ThreadRecord& thread) {
          (thread.wait_reason == page_in || thread.wait_reason == user_page_in);
 }
 
-Counted counted(const char* at) {
+ProcessEntry entry_at(const char* at) {
   const auto& process = *reinterpret_cast<const ProcessRecord*>(at);
   std::string name = utf8({process.name.Buffer, process.name.Length / sizeof(wchar_t)});
   if (name.ends_with(".exe")) name.resize(name.size() - 4);
-  Counted result{{.id = static_cast<ProcessId>(process.id),
-                  .parent = static_cast<ProcessId>(process.parent),
-                  .birth = static_cast<std::uint64_t>(process.create_time),
-                  .name = std::move(name),
-                  .threads = process.thread_count,
-                  .cpu_seconds = seconds_of(process.user_time + process.kernel_time),
-                  .major_faults = static_cast<double>(process.hard_faults)}};
+  ProcessEntry result{{.id = static_cast<ProcessId>(process.id),
+                       .parent = static_cast<ProcessId>(process.parent),
+                       .birth = static_cast<std::uint64_t>(process.create_time),
+                       .name = std::move(name),
+                       .threads = process.thread_count,
+                       .cpu_seconds = seconds_of(process.user_time + process.kernel_time),
+                       .major_faults = static_cast<double>(process.hard_faults)}};
   const auto* threads =
       reinterpret_cast<const ThreadRecord*>(at + sizeof(SYSTEM_PROCESS_INFORMATION));
   for (const ThreadRecord& thread : std::span(threads, process.thread_count)) {
@@ -83,7 +83,7 @@ Counted counted(const char* at) {
   return result;
 }
 
-Census list_processes(std::vector<std::uint64_t>& buffer) {
+Snapshot list_processes(std::vector<std::uint64_t>& buffer) {
   constexpr auto too_small = static_cast<NTSTATUS>(0xc0000004);
   NTSTATUS status = too_small;
   while (status == too_small) {
@@ -91,13 +91,13 @@ Census list_processes(std::vector<std::uint64_t>& buffer) {
     status = ::NtQuerySystemInformation(SystemProcessInformation, buffer.data(), size, nullptr);
     if (status == too_small) buffer.resize(2 * buffer.size());
   }
-  Census all;
+  Snapshot all;
   if (status < 0) return all;
   for (const char* at = reinterpret_cast<const char*>(buffer.data());;) {
     const auto& record = *reinterpret_cast<const ProcessRecord*>(at);
     // One without threads has ended, and is listed only because someone holds its handle.
     if (record.id != 0 && record.thread_count > 0) {
-      all.emplace(static_cast<ProcessId>(record.id), counted(at));
+      all.emplace(static_cast<ProcessId>(record.id), entry_at(at));
     }
     if (record.next_offset == 0) break;
     at += record.next_offset;
@@ -126,7 +126,7 @@ std::vector<ProcessId> members_of(HANDLE job) {
   return ids;
 }
 
-void account_for(HANDLE job, Census& all) {
+void account_for(HANDLE job, Snapshot& all) {
   const auto totals =
       ask_job<JOBOBJECT_BASIC_ACCOUNTING_INFORMATION>(job, JobObjectBasicAccountingInformation);
   double ended = seconds_of(totals.TotalUserTime.QuadPart + totals.TotalKernelTime.QuadPart);
@@ -143,14 +143,14 @@ void account_for(HANDLE job, Census& all) {
 
 }  // namespace
 
-std::shared_ptr<const Census> census(bool fresh) {
+std::shared_ptr<const Snapshot> snapshot(bool fresh) {
   Shared& state = shared();
   const std::lock_guard lock(state.lock);
   if (fresh || !state.latest ||
       std::chrono::steady_clock::now() - state.taken > std::chrono::milliseconds(50)) {
-    Census all = list_processes(state.buffer);
+    Snapshot all = list_processes(state.buffer);
     if (state.job) account_for(state.job.get(), all);
-    state.latest = std::make_shared<const Census>(std::move(all));
+    state.latest = std::make_shared<const Snapshot>(std::move(all));
     state.taken = std::chrono::steady_clock::now();
   }
   return state.latest;

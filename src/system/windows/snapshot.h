@@ -10,15 +10,15 @@
 
 namespace sprat::system::win32 {
 
-struct Counted {
+struct ProcessEntry {
   ProcessStatus status;
   std::vector<ThreadStatus> threads;
 };
 
-using Census = std::map<ProcessId, Counted>;
+using Snapshot = std::map<ProcessId, ProcessEntry>;
 
 /// Unless `fresh`, it may be one from a moment ago, so that a sample's questions share one.
-std::shared_ptr<const Census> census(bool fresh = false);
+std::shared_ptr<const Snapshot> snapshot(bool fresh = false);
 
 /// Windows has no reaping. A job serves instead: its orphans count as this process's children, and
 /// the time of its ended processes as reaped by this one. An empty handle ends that.

@@ -112,15 +112,6 @@ bool is_console(HANDLE handle) {
   return ::GetConsoleMode(handle, &mode) != 0;
 }
 
-void release_pages(std::string_view part) {
-  void* address = const_cast<char*>(part.data());
-  std::size_t size = part.size();
-  // That is what unlocking does to pages that are not locked.
-  if (std::align(page_size, page_size, address, size) != nullptr) {
-    ::VirtualUnlock(address, size / page_size * page_size);
-  }
-}
-
 DWORD milliseconds(double seconds) {
   return static_cast<DWORD>(std::clamp<double>(std::ceil(seconds * 1000), 0, INFINITE));
 }

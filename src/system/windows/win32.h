@@ -83,9 +83,6 @@ DWORD write_console(HANDLE console, std::string_view text);
 
 bool is_console(HANDLE handle);
 
-/// Takes the whole pages within part of a mapped file out of the working set.
-void release_pages(std::string_view part);
-
 /// Rounded up, for a wait. Infinity is INFINITE.
 DWORD milliseconds(double seconds);
 

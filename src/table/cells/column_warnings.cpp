@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "table/cells/levels.h"
 #include "table/profile.h"
-#include "table/table.h"
 #include "table/values.h"
 
 namespace sprat::table {
@@ -62,6 +61,11 @@ void ColumnWarnings::add(const std::string& code, const Column& column, const Ex
                                                quote(example.text), quote(column.name), message)});
 }
 
+void ColumnWarnings::add(const std::string& code, const std::string& message) {
+  if (++counts_[code] <= most_per_code)
+    table_.warnings.push_back({code, fmt::format("{}: {}", table_.name, message)});
+}
+
 void ColumnWarnings::finish() {
   for (const auto& [code, count] : counts_) {
     if (count <= most_per_code) continue;
@@ -71,52 +75,33 @@ void ColumnWarnings::finish() {
   }
 }
 
-void ColumnWarnings::review(const Column& column, const Tally& tally, const ColumnPlan& plan,
-                            const Strays& strays) {
+void ColumnWarnings::review(const ColumnState& state) {
+  const Column& column = state.column;
+  const Strays& strays = state.strays;
   if (strays.count > 0) {
     const std::string others =
         strays.count == 1 ? "" : fmt::format(", like {}", count_of(strays.count - 1, "later cell"));
-    add("stray_values", column, strays.first,
+    add("stray_values", column, {strays.first_row, strays.first_text},
         fmt::format(
             "is not a {} and was read as missing{}.{}", noun(column), others,
             column.declared ? "" : " To keep such values, name the column in --categorical."));
   }
   if (column.is_coded()) review_quotes(column);
   switch (column.kind) {
-    case ColumnKind::number: return review_numbers(column, tally, plan);
-    case ColumnKind::date: return review_dates(column, tally, plan);
+    case ColumnKind::number: return review_numbers(state);
+    case ColumnKind::date: return review_dates(column, state.stats, state.plan);
     case ColumnKind::category:
-      if (!column.declared) review_mixture(column, tally);
+      if (!column.declared) review_mixture(column, state.stats);
       return review_levels(column);
     case ColumnKind::text: return;
   }
 }
 
-void ColumnWarnings::rounded_code(const Column& column, std::size_t row) {
-  if (column.is_coded() ? column.codes[row] == missing_code : std::isnan(column.number(row)))
-    return;
-  const std::string text =
-      column.is_coded() ? column.levels[column.codes[row]] : fmt::format("{}", column.number(row));
-  add("precision_lost", column, {row, text},
-      "is a floating-point number too large to be exact, so different codes may have become one. "
-      "Load the column as text or as integers.");
-}
-
-void ColumnWarnings::merged_numbers(const Column& column, const std::string& first,
-                                    const std::string& second) {
-  if (++counts_["numbers_merged"] > most_per_code) return;
-  table_.warnings.push_back(
-      {"numbers_merged",
-       fmt::format(
-           "{}: the text in column {} was read as numbers, so {} and {} became one. If they "
-           "differ, name the column in --categorical; if not, in --numeric.",
-           table_.name, quote(column.name), quote(first), quote(second))});
-}
-
-void ColumnWarnings::review_numbers(const Column& column, const Tally& tally,
-                                    const ColumnPlan& plan) {
-  if (plan.decimal_guessed) {
-    const Example example = tally.first({Form::point_or_group, Form::comma_or_group});
+void ColumnWarnings::review_numbers(const ColumnState& state) {
+  const Column& column = state.column;
+  const ColumnStats& stats = state.stats;
+  if (state.plan.decimal_guessed) {
+    const Example example = stats.first({Form::point_or_group, Form::comma_or_group});
     const char other = column.format.decimal == '.' ? ',' : '.';
     add("ambiguous_decimal", column, example,
         fmt::format("is ambiguous: its mark may be a decimal mark or a thousands separator. It was "
@@ -124,41 +109,38 @@ void ColumnWarnings::review_numbers(const Column& column, const Tally& tally,
                     parse_number(example.text, column.format.decimal).value_or(0),
                     parse_number(example.text, other).value_or(0), other));
   }
-  const bool some_percents = tally.percents > 0 && tally.percents < count_numbers(tally, plan);
-  if ((some_percents || tally.several_currencies) && ++counts_["mixed_units"] <= most_per_code) {
-    table_.warnings.push_back(
-        {"mixed_units",
-         fmt::format("{}: column {} mixes {}. The signs were dropped and nothing was converted.",
-                     table_.name, quote(column.name),
-                     some_percents ? "numbers with and without a percent sign" : "currencies")});
-  }
+  const bool some_percents = stats.percents > 0 && stats.percents < count_numbers(state);
+  if (!some_percents && !stats.several_currencies) return;
+  add("mixed_units",
+      fmt::format("column {} mixes {}. The signs were dropped and nothing was converted.",
+                  quote(column.name),
+                  some_percents ? "numbers with and without a percent sign" : "currencies"));
 }
 
-void ColumnWarnings::review_dates(const Column& column, const Tally& tally,
+void ColumnWarnings::review_dates(const Column& column, const ColumnStats& stats,
                                   const ColumnPlan& plan) {
-  if (!plan.order_given && tally.count(date_forms) > 0 &&
-      year_may_come_first(column, table_.rows, tally.first(date_forms))) {
-    return add("ambiguous_date", column, tally.first(date_forms),
+  if (!plan.order_given && stats.count(date_forms) > 0 &&
+      year_may_come_first(column, table_.rows, stats.first(date_forms))) {
+    return add("ambiguous_date", column, stats.first(date_forms),
                "is ambiguous: it was read with the year last, but the column then has more years "
-               "than days of "
-               "the month. If the year comes first, give --date-order year-first.");
+               "than days of the month. If the year comes first, give --date-order year-first.");
   }
   if (!plan.order_guessed) return;
   const bool day_first = column.format.date_order == DateOrder::day_first;
-  add("ambiguous_date", column, tally.first({Form::either_date}),
+  add("ambiguous_date", column, stats.first({Form::either_date}),
       fmt::format("is ambiguous: the day or the month may come first. It was read {} first; if "
                   "that is wrong, give --date-order {}-first.",
                   day_first ? "day" : "month", day_first ? "month" : "day"));
 }
 
-void ColumnWarnings::review_mixture(const Column& column, const Tally& tally) {
-  const bool numeric = tally.count(number_forms) >= tally.count(date_forms);
-  if (2 * tally.count(numeric ? number_forms : date_forms) < table_.rows - column.missing &&
+void ColumnWarnings::review_mixture(const Column& column, const ColumnStats& stats) {
+  const bool numeric = stats.count(number_forms) >= stats.count(date_forms);
+  if (2 * stats.count(numeric ? number_forms : date_forms) < table_.rows - column.missing &&
       !(numeric && are_numbers_and_placeholders(column.listed_levels(), column.format.decimal))) {
     return;
   }
   const auto explain = [&](Forms forms, std::string_view problem) {
-    add("mixed_column", column, tally.first(forms),
+    add("mixed_column", column, stats.first(forms),
         fmt::format("{}, so the column was read as categories. To read it as {}, name it in {}.",
                     problem, numeric ? "numbers" : "dates", numeric ? "--numeric" : "--dates"));
   };
@@ -167,13 +149,13 @@ void ColumnWarnings::review_mixture(const Column& column, const Tally& tally) {
       numeric ? other_form(column.format.decimal) : other_form(column.format.date_order);
   const Forms others =
       Forms{Form::word, Form::boolean, rival} | (numeric ? date_forms : number_forms);
-  if (2 * tally.count(rival) > tally.count(others)) {
+  if (2 * stats.count(rival) > stats.count(others)) {
     return explain({rival}, numeric ? "has the other decimal mark"
                                     : "has its day and month in the other order");
   }
-  const std::size_t codes = tally.count(Form::code);
+  const std::size_t codes = stats.count(Form::code);
   if (codes > 0 && is_ignored_on_its_values_alone(column, table_.rows)) {
-    return add("digits_ignored", column, tally.first({Form::code}),
+    return add("digits_ignored", column, stats.first({Form::code}),
                "looks like a code, with its leading zero or its many digits, and such codes hardly "
                "repeat, so a model leaves the column out. If it is a quantity, name it in "
                "--numeric; if not, in --ignore.");
@@ -221,9 +203,9 @@ void check_declared_kind(const Table& table, const Column& column, const Strays&
   const std::size_t good = table.rows - column.missing;
   if (strays.count <= good || (insisted && good > 0)) return;
   fail(fmt::format("{}: column {} should hold {}s, but {} of its {} {} not, such as {}.",
-                   table.place(strays.first.row), quote(column.name), noun(column),
+                   table.place(strays.first_row), quote(column.name), noun(column),
                    grouped(strays.count), count_of(good + strays.count, "value"),
-                   strays.count == 1 ? "is" : "are", quote(strays.first.text)),
+                   strays.count == 1 ? "is" : "are", quote(strays.first_text)),
        "Check that it is the right column. If such cells stand for missing values, list them in "
        "--missing.");
 }

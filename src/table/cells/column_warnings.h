@@ -6,8 +6,6 @@
 #include <string>
 
 #include "table/cells/inference.h"
-#include "table/csv/convert.h"
-#include "table/csv/survey.h"
 #include "table/table.h"
 
 namespace sprat::table {
@@ -17,26 +15,23 @@ class ColumnWarnings {
  public:
   explicit ColumnWarnings(Table& table) : table_(table) {}
 
-  void review(const Column& column, const Tally& tally, const ColumnPlan& plan,
-              const Strays& strays);
+  void review(const ColumnState& state);
 
-  /// For categories or keys whose `row` was stored as a float too large to be exact.
-  void rounded_code(const Column& column, std::size_t row);
-
-  /// For text that was read as numbers, in which two spellings became one.
-  void merged_numbers(const Column& column, const std::string& first, const std::string& second);
+  /// `message` follows the cell's place, its text and its column.
+  void add(const std::string& code, const Column& column, const Example& example,
+           const std::string& message);
+  /// `message` follows the table's name.
+  void add(const std::string& code, const std::string& message);
 
   /// Sums up the warnings that were held back.
   void finish();
 
  private:
-  void review_numbers(const Column& column, const Tally& tally, const ColumnPlan& plan);
-  void review_dates(const Column& column, const Tally& tally, const ColumnPlan& plan);
-  void review_mixture(const Column& column, const Tally& tally);
+  void review_numbers(const ColumnState& state);
+  void review_dates(const Column& column, const ColumnStats& stats, const ColumnPlan& plan);
+  void review_mixture(const Column& column, const ColumnStats& stats);
   void review_quotes(const Column& column);
   void review_levels(const Column& column);
-  void add(const std::string& code, const Column& column, const Example& example,
-           const std::string& message);
 
   Table& table_;
   std::map<std::string, std::size_t> counts_;

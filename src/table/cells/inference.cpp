@@ -32,17 +32,17 @@ class Votes {
   std::size_t for_second_ = 0;
 };
 
-Votes<char> decimal_votes(const Tally& tally) {
+Votes<char> decimal_votes(const ColumnStats& stats) {
   Votes<char> votes('.', ',');
-  votes.add('.', tally.count(Form::point));
-  votes.add(',', tally.count(Form::comma));
+  votes.add('.', stats.count(Form::point));
+  votes.add(',', stats.count(Form::comma));
   return votes;
 }
 
-Votes<DateOrder> order_votes(const Tally& tally) {
+Votes<DateOrder> order_votes(const ColumnStats& stats) {
   Votes<DateOrder> votes(DateOrder::day_first, DateOrder::month_first);
-  votes.add(DateOrder::day_first, tally.count(Form::day_first));
-  votes.add(DateOrder::month_first, tally.count(Form::month_first));
+  votes.add(DateOrder::day_first, stats.count(Form::day_first));
+  votes.add(DateOrder::month_first, stats.count(Form::month_first));
   return votes;
 }
 
@@ -61,16 +61,17 @@ std::optional<Choice> settle(std::optional<Choice> option, const Votes<Choice>& 
 /// What the whole file says of a format. A column that agrees with the model's format for it
 /// tells nothing new, and so leaves the other columns to their own formats.
 template <typename Choice>
-Votes<Choice> file_votes(std::span<const Tally> tallies, std::span<const ColumnRequest> requests,
-                         Votes<Choice> (*votes_of)(const Tally&), Choice CellFormat::*member) {
+Votes<Choice> file_votes(std::span<const ColumnState> columns,
+                         Votes<Choice> (*votes_of)(const ColumnStats&),
+                         Choice CellFormat::*member) {
   Votes<Choice> votes = votes_of({});
-  for (std::size_t column = 0; column < tallies.size(); ++column) {
-    const Tally& tally = tallies[column];
-    const std::optional<Choice> proven = votes_of(tally).winner();
-    const std::optional<CellFormat>& format = requests[column].format;
+  for (const ColumnState& state : columns) {
+    const ColumnStats& stats = state.stats;
+    const std::optional<Choice> proven = votes_of(stats).winner();
+    const std::optional<CellFormat>& format = state.request.format;
     const std::size_t proofs =
-        tally.count({Form::point, Form::comma, Form::day_first, Form::month_first});
-    if (proven && proofs > tally.count(Form::word) && !(format && *format.*member == proven)) {
+        stats.count({Form::point, Form::comma, Form::day_first, Form::month_first});
+    if (proven && proofs > stats.count(Form::word) && !(format && *format.*member == proven)) {
       votes.add(*proven);
     }
   }
@@ -83,93 +84,36 @@ bool has_few_strays(std::size_t good, std::size_t present) {
   return 20 * strays <= present || (strays <= 2 && good >= 2 * strays);
 }
 
-bool holds_codes(const Tally& tally) {
-  return tally.count(Form::code) > 0 && tally.count(marked_forms) == 0 && tally.least >= 0;
+bool holds_codes(const ColumnStats& stats) {
+  return stats.count(Form::code) > 0 && stats.count(fraction_forms) == 0 && stats.least >= 0;
 }
 
-ColumnKind infer_kind(const Tally& tally, const ColumnPlan& plan, std::size_t rows) {
-  const std::size_t present = rows - tally.count(Form::missing);
-  if (has_few_strays(count_numbers(tally, plan), present)) {
-    return holds_codes(tally) ? ColumnKind::category : ColumnKind::number;
+ColumnKind infer_kind(const ColumnState& state, std::size_t rows) {
+  const ColumnStats& stats = state.stats;
+  const std::size_t present = rows - stats.count(Form::missing);
+  if (has_few_strays(count_numbers(state), present)) {
+    return holds_codes(stats) ? ColumnKind::category : ColumnKind::number;
   }
-  const bool day_first = plan.format.date_order != DateOrder::month_first;
-  const std::size_t dates = tally.count(
+  const bool day_first = state.column.format.date_order != DateOrder::month_first;
+  const std::size_t dates = stats.count(
       {Form::date, Form::time, Form::either_date, day_first ? Form::day_first : Form::month_first});
   return has_few_strays(dates, present) ? ColumnKind::date : ColumnKind::category;
 }
 
-}  // namespace
-
-std::vector<ColumnPlan> plan_columns(std::span<const Tally> tallies,
-                                     std::span<const ColumnRequest> requests, std::size_t rows,
-                                     const ReadOptions& options, char delimiter) {
-  const auto file_decimal = file_votes(tallies, requests, decimal_votes, &CellFormat::decimal);
-  const auto file_order = file_votes(tallies, requests, order_votes, &CellFormat::date_order);
-  std::vector<ColumnPlan> plans(tallies.size());
-  for (std::size_t column = 0; column < tallies.size(); ++column) {
-    const Tally& tally = tallies[column];
-    const ColumnRequest& request = requests[column];
-    ColumnPlan& plan = plans[column];
-
-    // Semicolons are used where the comma is the decimal mark. Elsewhere 1.234 is no cause for
-    // doubt, but 1,234 always is.
-    const std::size_t points = tally.count(Form::point_or_group);
-    const std::size_t commas = tally.count(Form::comma_or_group);
-    const auto decimal =
-        settle(options.decimal, decimal_votes(tally), file_decimal, request, &CellFormat::decimal);
-    plan.format.decimal = decimal.value_or(delimiter == ';' && commas > 0 ? ',' : '.');
-    plan.decimal_guessed = !decimal && (commas > 0 || (points > 0 && delimiter == ';'));
-    if (!options.decimal && decimal_votes(tally).split())
-      plan.decimal_guessed = points + commas > 0;
-
-    const auto order = settle(options.date_order, order_votes(tally), file_order, request,
-                              &CellFormat::date_order);
-    plan.format.date_order = order.value_or(DateOrder::day_first);
-    plan.format.uses_order =
-        tally.count({Form::either_date, Form::day_first, Form::month_first}) > 0;
-    plan.format.times_only = 2 * tally.count(Form::time) > tally.count(date_forms);
-    plan.format.percent = tally.percents > 0;
-    plan.order_guessed = tally.count(Form::either_date) > 0 &&
-                         (!order || (!options.date_order && order_votes(tally).split()));
-
-    plan.order_given = options.date_order || request.format;
-
-    const bool zeros_and_ones =
-        tally.least >= 0 && tally.greatest <= 1 && tally.count({Form::point, Form::comma}) == 0;
-    plan.booleans =
-        zeros_and_ones || 2 * tally.count(Form::boolean) > rows - tally.count(Form::missing);
-    plan.kind = request.kind ? *request.kind : infer_kind(tally, plan, rows);
-  }
-  return plans;
+/// Measurements, with a placeholder such as "unknown" in up to half of the cells.
+bool is_numbers_with_placeholders(const ColumnState& state, std::size_t rows) {
+  const Column& column = state.column;
+  return !holds_codes(state.stats) && 2 * count_numbers(state) >= rows - column.missing &&
+         are_numbers_and_placeholders(column.listed_levels(), column.format.decimal);
 }
 
-std::size_t count_numbers(const Tally& tally, const ColumnPlan& plan) {
-  return tally.count({Form::whole, Form::code, Form::point_or_group, Form::comma_or_group,
-                      plan.format.decimal == '.' ? Form::point : Form::comma}) +
-         (plan.booleans ? tally.count(Form::boolean) : 0);
-}
-
-bool needs_double(double least, double greatest) {
-  if (least > greatest) return false;
-  const double size = std::max(-least, greatest);
-  // From 2^24 on, float32 skips whole numbers. A range that is 2^-10 of the size, as one city's
-  // coordinates have, would be cut into only about 10,000 steps.
-  const bool crowded = least < greatest && greatest - least < size * 0x1p-10;
-  return size >= 0x1p24 || crowded || (size > 0 && size < 0x1p-100);
-}
-
-bool is_numbers_with_placeholders(const Column& column, const Tally& tally, const ColumnPlan& plan,
-                                  std::size_t rows) {
-  return !holds_codes(tally) && 2 * count_numbers(tally, plan) >= rows - column.missing &&
-         are_numbers_and_placeholders(column.listed_levels(), plan.format.decimal);
-}
-
-bool is_timestamps(const Column& column, const Tally& tally, std::size_t rows) {
+/// Long codes that would be ignored, but are microseconds or nanoseconds since 1970.
+bool is_timestamps(const Column& column, const ColumnStats& stats, std::size_t rows) {
   // From September 2001 to September 2039.
   const auto counts = [&](double per_second) {
-    return tally.least >= 1e9 * per_second && tally.greatest < 2.2e9 * per_second;
+    return stats.least >= 1e9 * per_second && stats.greatest < 2.2e9 * per_second;
   };
-  return holds_codes(tally) && has_few_strays(tally.count(Form::code), rows - column.missing) &&
+  return holds_codes(stats) && has_few_strays(stats.count(Form::code), rows - column.missing) &&
          (counts(1e6) || counts(1e9)) && is_ignored_on_its_values_alone(column, rows);
 }
 
@@ -183,6 +127,70 @@ bool is_free_text(const Column& column, std::size_t rows) {
     bytes += level.size();
   }
   return spaces >= 2 * levels || bytes > 64 * levels;
+}
+
+}  // namespace
+
+void plan_columns(std::span<ColumnState> columns, std::size_t rows, const ReadOptions& options,
+                  char delimiter) {
+  const auto file_decimal = file_votes(columns, decimal_votes, &CellFormat::decimal);
+  const auto file_order = file_votes(columns, order_votes, &CellFormat::date_order);
+  for (ColumnState& state : columns) {
+    if (state.request.skip || state.typed) continue;
+    const ColumnStats& stats = state.stats;
+    const ColumnRequest& request = state.request;
+    ColumnPlan& plan = state.plan;
+    CellFormat& format = state.column.format;
+
+    // Semicolons are used where the comma is the decimal mark. Elsewhere 1.234 is no cause for
+    // doubt, but 1,234 always is.
+    const std::size_t points = stats.count(Form::point_or_group);
+    const std::size_t commas = stats.count(Form::comma_or_group);
+    const auto decimal =
+        settle(options.decimal, decimal_votes(stats), file_decimal, request, &CellFormat::decimal);
+    format.decimal = decimal.value_or(delimiter == ';' && commas > 0 ? ',' : '.');
+    plan.decimal_guessed = !decimal && (commas > 0 || (points > 0 && delimiter == ';'));
+    if (!options.decimal && decimal_votes(stats).split())
+      plan.decimal_guessed = points + commas > 0;
+
+    const auto order = settle(options.date_order, order_votes(stats), file_order, request,
+                              &CellFormat::date_order);
+    format.date_order = order.value_or(DateOrder::day_first);
+    format.uses_order = stats.count({Form::either_date, Form::day_first, Form::month_first}) > 0;
+    format.times_only = 2 * stats.count(Form::time) > stats.count(date_forms);
+    format.percent = stats.percents > 0;
+    plan.order_guessed = stats.count(Form::either_date) > 0 &&
+                         (!order || (!options.date_order && order_votes(stats).split()));
+
+    plan.order_given = options.date_order || request.format;
+
+    const bool zeros_and_ones =
+        stats.least >= 0 && stats.greatest <= 1 && stats.count({Form::point, Form::comma}) == 0;
+    plan.booleans =
+        zeros_and_ones || 2 * stats.count(Form::boolean) > rows - stats.count(Form::missing);
+    state.column.kind = request.kind ? *request.kind : infer_kind(state, rows);
+  }
+}
+
+std::size_t count_numbers(const ColumnState& state) {
+  return state.stats.count({Form::whole, Form::code, Form::point_or_group, Form::comma_or_group,
+                            state.column.format.decimal == '.' ? Form::point : Form::comma}) +
+         (state.plan.booleans ? state.stats.count(Form::boolean) : 0);
+}
+
+bool needs_double(double least, double greatest) {
+  if (least > greatest) return false;
+  const double size = std::max(-least, greatest);
+  // From 2^24 on, float32 skips whole numbers. A range that is 2^-10 of the size, as one city's
+  // coordinates have, would be cut into only about 10,000 steps.
+  const bool crowded = least < greatest && greatest - least < size * 0x1p-10;
+  return size >= 0x1p24 || crowded || (size > 0 && size < 0x1p-100);
+}
+
+ColumnKind kind_from_levels(const ColumnState& state, std::size_t rows) {
+  if (is_numbers_with_placeholders(state, rows) || is_timestamps(state.column, state.stats, rows))
+    return ColumnKind::number;
+  return is_free_text(state.column, rows) ? ColumnKind::text : ColumnKind::category;
 }
 
 }  // namespace sprat::table

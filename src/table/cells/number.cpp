@@ -9,7 +9,7 @@
 namespace sprat::table {
 namespace {
 
-constexpr auto units = std::to_array<std::string_view>(
+constexpr auto unit_signs = std::to_array<std::string_view>(
     {"%", "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "₪", "R$", "US$", "元"});
 
 /// Besides the point or comma that is not the decimal mark: spaces of four widths, and the
@@ -19,7 +19,7 @@ constexpr auto group_marks =
 
 std::string_view take_unit(std::string_view& text) {
   if (text.empty() || (is_digit(text.front()) && is_digit(text.back()))) return {};
-  for (const std::string_view unit : units) {
+  for (const std::string_view unit : unit_signs) {
     if (take_prefix(text, unit) || take_suffix(text, unit)) {
       text = trim_cell(text);
       return unit;

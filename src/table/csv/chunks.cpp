@@ -68,32 +68,21 @@ Count count_rows(const Body& body, std::string_view part) {
   return count;
 }
 
-/// Cuts `text` after line ends.
-std::vector<std::string_view> cut(const Source& source, std::string_view text, std::size_t size) {
-  std::vector<std::string_view> parts;
-  while (!text.empty()) {
-    std::string_view rest = text.substr(std::min(size, text.size()));
-    take_line(rest);
-    parts.push_back(text.substr(0, text.size() - rest.size()));
-    source.bytes().passed(parts.back());
-    text = rest;
-  }
-  return parts;
-}
-
 }  // namespace
 
-RowIndex::RowIndex(const Source& source, const Body& body, std::size_t chunk_size, ThreadPool& pool)
-    : source_(source), body_(body), pool_(pool) {
+ChunkIndex::ChunkIndex(const Source& source, const Body& body, std::size_t chunk_size)
+    : source_(source), body_(body) {
   // A small budget gets small chunks, so that several threads still have one each.
   constexpr std::size_t smallest = std::size_t{1} << 16;
   if (chunk_size > smallest && body.text.size() > 4 * smallest) {
-    const double room = budget().room(static_cast<double>(chunk_size), part::chunks / 64);
-    chunk_size = std::max(static_cast<std::size_t>(room), smallest);
+    const double allowed = source.budget().cap(static_cast<double>(chunk_size), part::chunks / 64);
+    chunk_size = std::max(static_cast<std::size_t>(allowed), smallest);
   }
   // A chunk has a fixed cost for each column, so a wider table gets larger chunks.
-  const std::vector<std::string_view> parts =
-      cut(source, body.text, chunk_size * (1 + body.width / 500));
+  std::vector<std::string_view> parts;
+  source.bytes().for_each_piece(
+      body.text, [&](std::string_view part) { return !parts.emplace_back(part).empty(); },
+      chunk_size * (1 + body.width / 500));
   std::vector<Count> counts(parts.size());
   const char* next = body.text.data();
   std::size_t line = body.first_line;
@@ -109,9 +98,9 @@ RowIndex::RowIndex(const Source& source, const Body& body, std::size_t chunk_siz
       line += count.lines;
       rows_ += count.rows;
     }
-    lines_.keep_within(budget());
+    lines_.keep_within(source.budget());
   };
-  source.sweep(
+  source.for_each_part(
       parts, [&](std::size_t index) { counts[index] = count_rows(body, parts[index]); },
       add_chunks);
 
@@ -126,12 +115,8 @@ RowIndex::RowIndex(const Source& source, const Body& body, std::size_t chunk_siz
   }
 }
 
-void RowIndex::for_each_chunk(FunctionRef<void(const Chunk&, RowCursor&)> work) const {
-  for_each_chunk(work, [](Range) {});
-}
-
-void RowIndex::for_each_chunk(FunctionRef<void(const Chunk&, RowCursor&)> work,
-                              FunctionRef<void(Range)> after) const {
+void ChunkIndex::for_each_chunk(FunctionRef<void(const Chunk&, RowCursor&)> work,
+                                FunctionRef<void(Range)> after) const {
   std::vector<std::string_view> parts(chunks_.size());
   std::ranges::transform(chunks_, parts.begin(), &Chunk::text);
   const auto read = [&](std::size_t index) {
@@ -139,7 +124,7 @@ void RowIndex::for_each_chunk(FunctionRef<void(const Chunk&, RowCursor&)> work,
     RowCursor cursor(body_, chunk.text, chunk.first_line);
     work(chunk, cursor);
   };
-  source_.sweep(parts, read, after);
+  source_.for_each_part(parts, read, after);
 }
 
 }  // namespace sprat::table

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "base/function_ref.h"
-#include "base/thread_pool.h"
 #include "table/csv/row_cursor.h"
 #include "table/source/source.h"
 #include "table/table.h"
@@ -24,27 +23,24 @@ struct Chunk {
 /// Whether a line end ends a row depends on all the quotes before it. So each chunk is first
 /// counted in parallel as if it began with a row, and counted again in the rare case that the
 /// chunk before it ends elsewhere.
-class RowIndex {
+class ChunkIndex {
  public:
-  RowIndex(const Source& source, const Body& body, std::size_t chunk_size, ThreadPool& pool);
+  ChunkIndex(const Source& source, const Body& body, std::size_t chunk_size);
 
   const Body& body() const { return body_; }
   std::size_t rows() const { return rows_; }
   const LineMap& lines() const { return lines_; }
   const std::vector<Chunk>& chunks() const { return chunks_; }
-  ThreadPool& pool() const { return pool_; }
-  const Budget& budget() const { return source_.budget(); }
 
   /// Calls `work` for each chunk, in parallel. Of several errors, the first in the file is thrown.
-  void for_each_chunk(FunctionRef<void(const Chunk&, RowCursor&)> work) const;
-  /// The same, and calls `after` whenever a run of chunks is done, with their indices.
-  void for_each_chunk(FunctionRef<void(const Chunk&, RowCursor&)> work,
-                      FunctionRef<void(Range)> after) const;
+  /// `after` is called whenever a run of chunks is done, with their indices.
+  void for_each_chunk(
+      FunctionRef<void(const Chunk&, RowCursor&)> work,
+      FunctionRef<void(Range)> after = [](Range) {}) const;
 
  private:
   const Source& source_;
   const Body& body_;
-  ThreadPool& pool_;
   std::vector<Chunk> chunks_;
   std::size_t rows_ = 0;
   LineMap lines_;

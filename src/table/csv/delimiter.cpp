@@ -1,8 +1,9 @@
-#include "table/csv/delimiter.h"
-
+// Choosing the delimiter.
 #include <algorithm>
 #include <optional>
 #include <utility>
+
+#include "table/csv/sample.h"
 
 namespace sprat::table {
 namespace {

@@ -1,11 +1,10 @@
-#include "table/csv/header.h"
-
+// Finding the header among the first records, below any titles.
 #include <algorithm>
 #include <string_view>
 #include <unordered_set>
 #include <vector>
 
-#include "table/csv/header_judge.h"
+#include "table/csv/header_sniffer.h"
 
 namespace sprat::table {
 namespace {
@@ -25,14 +24,14 @@ std::size_t width_of_header(const Sample& sample) {
 
 /// Moves past titles that a spreadsheet has padded to full width, export details, and a row of
 /// group names above the column names.
-std::size_t skip_padded_titles(const Sample& sample, const HeaderJudge& judge, std::size_t width,
-                               std::size_t first) {
+std::size_t skip_padded_titles(const Sample& sample, const HeaderSniffer& sniffer,
+                               std::size_t width, std::size_t first) {
   const std::vector<Record>& records = sample.records;
   std::size_t fullest = 0;
   for (std::size_t index = first; index + 1 < records.size() && index < first + 30; ++index) {
     const Record& record = records[index];
-    const bool naming = judge.any_typed() ? judge.is_naming(record)
-                                          : record.fits(width) && width > 2 && fullest <= 1;
+    const bool naming = sniffer.any_typed() ? sniffer.is_naming(record)
+                                            : record.fits(width) && width > 2 && fullest <= 1;
     const std::size_t distinct = record.distinct();
     const bool set_apart = width == 2 && record.after_blank && record.values() == 0;
     if (naming && (distinct > fullest || (distinct == fullest && set_apart))) first = index;
@@ -67,9 +66,9 @@ bool is_short_header(const Sample& sample, std::size_t index, std::size_t width)
   return true;
 }
 
-bool is_units_row(const Record& record, const HeaderJudge& judge) {
-  if (!judge.is_naming(record) || record.values() > 0) return false;
-  const std::size_t words = judge.contrast(record).words;
+bool is_units_row(const Record& record, const HeaderSniffer& sniffer) {
+  if (!sniffer.is_naming(record) || record.values() > 0) return false;
+  const std::size_t words = sniffer.contrast(record).words;
   return words > 1 || record.filled() == 1;
 }
 
@@ -79,29 +78,29 @@ HeaderChoice choose_header(const Sample& sample, const Record* commented,
                            const ReadOptions& options, const LayoutHints* hints) {
   const std::vector<Record>& records = sample.records;
   const std::size_t width = width_of_header(sample);
-  const HeaderJudge judge(sample, width);
+  const HeaderSniffer sniffer(sample, width);
   std::size_t first = 0;
   while (!records[first].fits(width)) ++first;
   if (!options.skip_lines && options.header != false) {
-    first = skip_padded_titles(sample, judge, width, first);
+    first = skip_padded_titles(sample, sniffer, width, first);
   }
   const Record& top = records[first];
-  const Verdict verdict = judge.judge(top, hints);
-  const bool evident = verdict.header && verdict.sure && (judge.any_typed() || hints != nullptr);
+  const HeaderGuess guess = sniffer.guess(top, hints);
+  const bool evident = guess.header && guess.sure && (sniffer.any_typed() || hints != nullptr);
 
   if (!evident && options.header != false) {
     if (first > 0 && is_short_header(sample, first - 1, width)) {
       return {width, first - 1, first, &records[first - 1]};
     }
     if (first == 0 && commented != nullptr && commented->fits(width) && commented->values() == 0 &&
-        (width > 1 || judge.any_typed()) && (!verdict.header || sample.delimiter != ' ')) {
+        (width > 1 || sniffer.any_typed()) && (!guess.header || sample.delimiter != ' ')) {
       return {width, 0, 0, commented};
     }
   }
 
   // Above a header, any line may be a title. Above a row, a line with several fields or a value
   // belongs to a ragged table: starting there has it reported.
-  const bool header = options.header.value_or(verdict.header);
+  const bool header = options.header.value_or(guess.header);
   const std::size_t fitting = first;
   while (first > 0) {
     const Record& above = records[first - 1];
@@ -117,10 +116,10 @@ HeaderChoice choose_header(const Sample& sample, const Record* commented,
   }
 
   HeaderChoice choice{width, first, first + header, header ? &top : nullptr,
-                      verdict.sure || options.header.has_value()};
+                      guess.sure || options.header.has_value()};
   while (header && choice.body + 1 < records.size() && choice.body < first + 3 && width > 1 &&
-         is_units_row(records[choice.body], judge) &&
-         (hints == nullptr || !HeaderJudge::has_known_level(records[choice.body], *hints))) {
+         is_units_row(records[choice.body], sniffer) &&
+         (hints == nullptr || !HeaderSniffer::has_known_level(records[choice.body], *hints))) {
     ++choice.body;
   }
   return choice;

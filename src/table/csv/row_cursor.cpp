@@ -25,9 +25,9 @@ std::string_view delimiter_name(char delimiter) {
 
 }  // namespace
 
-void Oddities::merge(const Oddities& other) {
-  for (const auto member : {&Oddities::comments, &Oddities::repeated_headers,
-                            &Oddities::stray_quotes, &Oddities::trailing_separators}) {
+void RowIssues::merge(const RowIssues& other) {
+  for (const auto member : {&RowIssues::comments, &RowIssues::repeated_headers,
+                            &RowIssues::stray_quotes, &RowIssues::trailing_separators}) {
     (this->*member).add((other.*member).line, (other.*member).count);
   }
 }
@@ -79,7 +79,7 @@ bool RowCursor::is_row(Tokenizer& ahead) {
   }
   const std::string_view first = trim_cell(Tokenizer(ahead).field().text);
   const bool like_header = !body_.header.empty() && first == body_.header[0];
-  if (!first.empty() && !like_header && lead != '#' && lead != utf8_mark[0]) return true;
+  if (!first.empty() && !like_header && lead != '#' && lead != utf8_bom[0]) return true;
 
   ahead.skip_byte_order_mark();
   const Tokenizer start = ahead;
@@ -90,7 +90,7 @@ bool RowCursor::is_row(Tokenizer& ahead) {
   const bool fits = fields_.size() >= body_.width && std::all_of(extra, fields_.end(), is_empty);
 
   if (lead == '#' && body_.width > 1 && (faulty || !fits)) {
-    oddities_.comments.add(line);
+    issues_.comments.add(line);
     ahead = start;
     ahead.skip_line();
     return false;
@@ -101,7 +101,7 @@ bool RowCursor::is_row(Tokenizer& ahead) {
                          [](const Field& field, std::string_view name) {
                            return trim_cell(field.text) == name;
                          })) {
-    oddities_.repeated_headers.add(line);
+    issues_.repeated_headers.add(line);
     return false;
   }
   return true;
@@ -109,13 +109,13 @@ bool RowCursor::is_row(Tokenizer& ahead) {
 
 void RowCursor::end_row() {
   if (tokenizer_.in_record()) {
-    oddities_.trailing_separators.add(line_);
+    issues_.trailing_separators.add(line_);
     while (tokenizer_.in_record()) {
       if (!is_empty(tokenizer_.field())) fail_row();
     }
   }
   if (tokenizer_.fault() != Tokenizer::Fault::none) fail_row();
-  oddities_.stray_quotes.add(line_, tokenizer_.stray_quotes() != quotes_seen_);
+  issues_.stray_quotes.add(line_, tokenizer_.stray_quotes() != quotes_seen_);
   quotes_seen_ = tokenizer_.stray_quotes();
 }
 

@@ -27,7 +27,7 @@ struct Body {
 };
 
 /// How often something was seen, and on which line first.
-struct Sightings {
+struct Occurrences {
   std::size_t count = 0;
   std::size_t line = 0;
 
@@ -39,13 +39,13 @@ struct Sightings {
 };
 
 /// What a cursor has let pass that the user should hear of.
-struct Oddities {
-  Sightings comments;
-  Sightings repeated_headers;
-  Sightings stray_quotes;
-  Sightings trailing_separators;
+struct RowIssues {
+  Occurrences comments;
+  Occurrences repeated_headers;
+  Occurrences stray_quotes;
+  Occurrences trailing_separators;
 
-  void merge(const Oddities& other);
+  void merge(const RowIssues& other);
 };
 
 class RowCursor {
@@ -98,7 +98,7 @@ class RowCursor {
   }
 
   Tokenizer& tokenizer() { return tokenizer_; }
-  const Oddities& oddities() const { return oddities_; }
+  const RowIssues& issues() const { return issues_; }
 
  private:
   void require_field(std::size_t column) {
@@ -119,7 +119,7 @@ class RowCursor {
   std::size_t quotes_seen_ = 0;
   std::array<bool, 256> may_be_skipped_{};  ///< By a line's first byte.
   std::vector<Field> fields_;
-  Oddities oddities_;
+  RowIssues issues_;
 };
 
 }  // namespace sprat::table

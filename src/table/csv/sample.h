@@ -1,4 +1,4 @@
-// The first records of a file under one delimiter: the evidence for its layout.
+// The first records of a file under one delimiter: the evidence for its delimiter and header.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "table/csv/tokenizer.h"
+#include "table/reader.h"
 #include "table/values.h"
 
 namespace sprat::table {
@@ -47,5 +48,26 @@ struct Sample {
 /// `text` starts on line `first_line` of its file.
 Sample take_sample(std::string_view text, std::size_t first_line, char delimiter,
                    std::optional<char> comment, const MissingValues& missing);
+
+/// The sample under the delimiter that explains `text` best. For a single column, that is one
+/// that its lines do not contain.
+Sample detect_delimiter(std::string_view text, std::size_t first_line, const ReadOptions& options,
+                        const MissingValues& missing, const LayoutHints* hints);
+
+/// Whether the lines of a one-column sample could also be two columns: "1,5".
+bool could_be_two_columns(const Sample& sample);
+
+/// Indices are into the sample's records.
+struct HeaderChoice {
+  std::size_t width = 1;
+  std::size_t first = 0;  ///< The header, or else the first row. Records above it are titles.
+  std::size_t body = 0;   ///< The first row. Records between it and the header are units.
+  const Record* names = nullptr;  ///< One cell short of `width` if R wrote it.
+  bool sure = true;
+};
+
+/// `sample` has records. `commented` is the comment just above them, without its "#", if any.
+HeaderChoice choose_header(const Sample& sample, const Record* commented,
+                           const ReadOptions& options, const LayoutHints* hints);
 
 }  // namespace sprat::table

@@ -9,10 +9,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "table/csv/delimiter.h"
-#include "table/csv/header.h"
 #include "table/csv/sample.h"
-#include "table/reader.h"
 #include "table/source/limits.h"
 #include "table/values.h"
 
@@ -122,12 +119,13 @@ char likely_decimal(const Sample& sample) {
 
 class StructureFinder {
  public:
-  StructureFinder(const Source& source, const ReadOptions& options, const LayoutHints* hints)
+  StructureFinder(const Source& source, std::string_view text, const ReadOptions& options,
+                  const LayoutHints* hints)
       : bytes_(source.bytes()),
         options_(options),
         hints_(hints),
         missing_(options),
-        preamble_(skip_preamble(source.name(), source.text(), options)) {
+        preamble_(skip_preamble(source.name(), text, options)) {
     const std::string& name = source.name();
     const std::optional<char> delimiter =
         options.delimiter ? options.delimiter : preamble_.delimiter;
@@ -303,9 +301,9 @@ class StructureFinder {
 
 }  // namespace
 
-Structure find_structure(const Source& source, const ReadOptions& options,
+Structure find_structure(const Source& source, std::string_view text, const ReadOptions& options,
                          const LayoutHints* hints) {
-  return StructureFinder(source, options, hints).find();
+  return StructureFinder(source, text, options, hints).find();
 }
 
 }  // namespace sprat::table

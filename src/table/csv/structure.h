@@ -26,7 +26,8 @@ struct Structure {
   std::vector<Warning> warnings;
 };
 
-Structure find_structure(const Source& source, const ReadOptions& options,
+/// `text` is what `source` decoded.
+Structure find_structure(const Source& source, std::string_view text, const ReadOptions& options,
                          const LayoutHints* hints);
 
 }  // namespace sprat::table

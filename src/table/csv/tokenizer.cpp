@@ -39,32 +39,14 @@ const char* skip_ordinary(const char* at, const char* limit, char delimiter) {
   if constexpr (std::endian::native != std::endian::little) return at;
   for (std::uint64_t bytes = 0; limit - at >= 8; at += 8) {
     std::memcpy(&bytes, at, sizeof bytes);
-    const std::uint64_t marks =
+    const std::uint64_t found =
         first_equal(bytes, delimiter) | first_equal(bytes, '"') | first_below(bytes, '\r' + 1);
-    if (marks != 0) return at + std::countr_zero(marks) / 8;
+    if (found != 0) return at + std::countr_zero(found) / 8;
   }
   return at;
 }
 
 }  // namespace
-
-std::size_t count_line_ends(std::string_view text) {
-  std::size_t count = 0;
-  char previous = '\0';
-  for (const char c : text) {
-    count += c == '\r' || (c == '\n' && previous != '\r');
-    previous = c;
-  }
-  return count;
-}
-
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line(text.begin(), std::find_if(text.begin(), text.end(), is_line_end));
-  text.remove_prefix(line.size());
-  take_prefix(text, "\r");
-  take_prefix(text, "\n");
-  return line;
-}
 
 std::string Field::unescaped() const {
   if (!escaped) return std::string(text);
@@ -111,7 +93,7 @@ void Tokenizer::record(std::vector<Field>& fields) {
 void Tokenizer::skip_line() { accept(std::find_if(at_, end_, is_line_end)); }
 
 void Tokenizer::skip_byte_order_mark() {
-  if (std::string_view(at_, end_).starts_with(utf8_mark)) at_ += utf8_mark.size();
+  if (std::string_view(at_, end_).starts_with(utf8_bom)) at_ += utf8_bom.size();
 }
 
 const char* Tokenizer::skip_padding(const char* at) const {

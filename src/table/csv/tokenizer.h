@@ -10,14 +10,6 @@
 
 namespace sprat::table {
 
-inline constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
-
-/// LF, CR and CRLF each count once.
-std::size_t count_line_ends(std::string_view text);
-
-/// Removes the first line from `text`, and returns it without its line end.
-std::string_view take_line(std::string_view& text);
-
 struct Field {
   std::string_view text;  ///< Without the quotes around it.
   bool escaped = false;   ///< The quotes within `text` are still doubled.

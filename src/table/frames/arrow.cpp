@@ -1,5 +1,4 @@
-#include "table/frame.h"
-
+// Arrow's record batches as frames.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,21 +6,15 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
-#include <optional>
-#include <span>
 #include <string_view>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "table/dictionary.h"
+#include "table/frames/arrow_abi.h"
 #include "table/frames/numbers.h"
-#include "table/table.h"
 
 namespace sprat::table {
 namespace {
-
-using FrameCells = decltype(FrameColumn::cells);
-using Meaning = Numbers::Meaning;
 
 /// Some rows of an array. A struct's own offset and length apply to its children.
 struct Slice {
@@ -36,30 +29,24 @@ struct Slice {
   const std::byte* buffer(std::size_t index) const {
     return static_cast<const std::byte*>(array->buffers[index]);
   }
-  Bits bits(std::size_t index) const {
-    return {static_cast<const std::uint8_t*>(array->buffers[index]), first};
+  Bits present() const {
+    if (array->null_count == 0) return {};
+    return {static_cast<const std::uint8_t*>(array->buffers[0]), first};
   }
-  Bits present() const { return array->null_count == 0 ? Bits() : bits(0); }
   /// Where a row is in the values, which take `size` bytes each.
   const std::byte* at(std::size_t row, std::size_t size) const {
     return buffer(1) + (first + row) * size;
   }
 };
 
-using Slices = std::span<const Slice>;
-
-template <typename T>
-T load(const std::byte* at) {
-  T value;
-  std::memcpy(&value, at, sizeof value);
-  return value;
-}
+std::array<const void*, 3> no_buffers = {};
+const ArrowArray empty_array = {.buffers = no_buffers.data()};
 
 struct NumberFormat {
   std::string_view code;  ///< A timestamp's is followed by its zone. Its values are in UTC anyway.
   NumberType type;
   std::size_t size;
-  Meaning meaning = Meaning::quantity;
+  LogicalType logical = LogicalType::plain;
   double divisor = 1;
   double factor = 1;
 };
@@ -76,20 +63,20 @@ constexpr auto number_formats = std::to_array<NumberFormat>({
     {"e", NumberType::f16, 2},
     {"f", NumberType::f32, 4},
     {"g", NumberType::f64, 8},
-    {"tdD", NumberType::i32, 4, Meaning::date, 1, 86'400},
-    {"tdm", NumberType::i64, 8, Meaning::date, 1e3},
-    {"tss:", NumberType::i64, 8, Meaning::date},
-    {"tsm:", NumberType::i64, 8, Meaning::date, 1e3},
-    {"tsu:", NumberType::i64, 8, Meaning::date, 1e6},
-    {"tsn:", NumberType::i64, 8, Meaning::date, 1e9},
-    {"tts", NumberType::i32, 4, Meaning::time_of_day},
-    {"ttm", NumberType::i32, 4, Meaning::time_of_day, 1e3},
-    {"ttu", NumberType::i64, 8, Meaning::time_of_day, 1e6},
-    {"ttn", NumberType::i64, 8, Meaning::time_of_day, 1e9},
+    {"tdD", NumberType::i32, 4, LogicalType::date, 1, 86'400},
+    {"tdm", NumberType::i64, 8, LogicalType::date, 1e3},
+    {"tss:", NumberType::i64, 8, LogicalType::date},
+    {"tsm:", NumberType::i64, 8, LogicalType::date, 1e3},
+    {"tsu:", NumberType::i64, 8, LogicalType::date, 1e6},
+    {"tsn:", NumberType::i64, 8, LogicalType::date, 1e9},
+    {"tts", NumberType::i32, 4, LogicalType::time_of_day},
+    {"ttm", NumberType::i32, 4, LogicalType::time_of_day, 1e3},
+    {"ttu", NumberType::i64, 8, LogicalType::time_of_day, 1e6},
+    {"ttn", NumberType::i64, 8, LogicalType::time_of_day, 1e9},
     {"tDs", NumberType::i64, 8},
-    {"tDm", NumberType::i64, 8, Meaning::quantity, 1e3},
-    {"tDu", NumberType::i64, 8, Meaning::quantity, 1e6},
-    {"tDn", NumberType::i64, 8, Meaning::quantity, 1e9},
+    {"tDm", NumberType::i64, 8, LogicalType::plain, 1e3},
+    {"tDu", NumberType::i64, 8, LogicalType::plain, 1e6},
+    {"tDn", NumberType::i64, 8, LogicalType::plain, 1e9},
 });
 
 const NumberFormat* find_number_format(std::string_view format) {
@@ -99,39 +86,17 @@ const NumberFormat* find_number_format(std::string_view format) {
   return nullptr;
 }
 
-Numbers borrow_numbers(const NumberFormat& format, Slices slices) {
-  Numbers numbers = {format.meaning, format.factor, format.divisor};
-  for (const Slice& slice : slices) {
-    numbers.runs.push_back({format.type, slice.at(0, format.size),
-                            static_cast<std::ptrdiff_t>(format.size), slice.rows, slice.present()});
-  }
-  return numbers;
-}
-
-Numbers unpack_booleans(Slices slices, Frame& frame) {
-  Numbers numbers = {Meaning::boolean};
-  for (const Slice& slice : slices) {
-    const auto bytes = std::make_shared<std::vector<std::byte>>(slice.rows);
-    const Bits values = slice.bits(1);
-    for (std::size_t row = 0; row < slice.rows; ++row)
-      (*bytes)[row] = values[row] ? std::byte{1} : std::byte{0};
-    frame.owners.push_back(bytes);
-    numbers.runs.push_back({NumberType::u8, bytes->data(), 1, slice.rows, slice.present()});
-  }
-  return numbers;
+Array borrow_numbers(const NumberFormat& format, const Slice& slice) {
+  return {slice.rows,
+          Numbers{format.type, slice.at(0, format.size), static_cast<std::ptrdiff_t>(format.size),
+                  slice.present(), format.factor, format.divisor},
+          format.logical};
 }
 
 template <typename TextOf>
-Words collect_words(Slices slices, const TextOf& text_of) {
-  Words words;
-  Dictionary dictionary;
-  for (const Slice& slice : slices) {
-    const Bits present = slice.present();
-    for (std::size_t row = 0; row < slice.rows; ++row)
-      words.codes.push_back(present[row] ? dictionary.code(text_of(slice, row)) : missing_code);
-  }
-  words.spellings = std::move(dictionary).take_levels();
-  return words;
+Array borrow_strings(const Slice& slice, TextOf text_of) {
+  return {slice.rows,
+          plain_strings(slice.present(), [=](std::size_t row) { return text_of(slice, row); })};
 }
 
 std::string_view as_text(const std::byte* start, std::int64_t size) {
@@ -153,30 +118,6 @@ std::string_view view_at(const Slice& slice, std::size_t row) {
                  size);
 }
 
-/// The digits of a little-endian whole number in two's complement.
-std::string spell_whole(const std::byte* bytes, std::size_t size) {
-  std::vector<std::uint32_t> limbs(size / 4);
-  std::memcpy(limbs.data(), bytes, size);
-  const bool negative = limbs.back() >> 31 != 0;
-  bool carry = true;
-  for (std::size_t at = 0; negative && at < limbs.size(); ++at) {
-    limbs[at] = ~limbs[at] + (carry ? 1 : 0);
-    carry = carry && limbs[at] == 0;
-  }
-  std::string digits;
-  while (!limbs.empty()) {
-    std::uint64_t rest = 0;
-    for (std::size_t at = limbs.size(); at-- > 0;) {
-      rest = rest << 32 | limbs[at];
-      limbs[at] = static_cast<std::uint32_t>(rest / 1'000'000'000);
-      rest %= 1'000'000'000;
-    }
-    while (!limbs.empty() && limbs.back() == 0) limbs.pop_back();
-    digits.insert(0, limbs.empty() ? fmt::format("{}", rest) : fmt::format("{:09}", rest));
-  }
-  return negative ? "-" + digits : digits;
-}
-
 /// Whether each value that is present is no more than its first eight bytes say.
 bool fits_64_bits(const Slice& slice, std::size_t size) {
   const Bits present = slice.present();
@@ -191,7 +132,7 @@ bool fits_64_bits(const Slice& slice, std::size_t size) {
 }
 
 /// `details` is "precision,scale" or "precision,scale,bits".
-FrameCells read_decimals(std::string_view details, Slices slices) {
+Array read_decimals(std::string_view details, const Slice& slice) {
   std::array<int, 3> fields = {0, 0, 128};
   for (int& field : fields) {
     std::from_chars(details.data(), details.data() + details.size(), field);
@@ -201,52 +142,34 @@ FrameCells read_decimals(std::string_view details, Slices slices) {
   const int scale = fields[1];
   const auto size = static_cast<std::size_t>(fields[2] / 8);
   if (size != 4 && size != 8 && size != 16 && size != 32)
-    return Unreadable{"decimals of an odd width"};
-  if (size <= 8 ||
-      std::ranges::all_of(slices, [&](const Slice& slice) { return fits_64_bits(slice, size); })) {
-    return borrow_numbers(
-        {"", size == 4 ? NumberType::i32 : NumberType::i64, size, Meaning::quantity,
-         std::pow(10.0, std::max(scale, 0)), std::pow(10.0, std::max(-scale, 0))},
-        slices);
-  }
-  return collect_words(slices, [&](const Slice& slice, std::size_t row) {
-    const std::string digits = spell_whole(slice.at(row, size), size);
-    return scale == 0 ? digits : fmt::format("{}e{}", digits, -scale);
-  });
+    return {slice.rows, Unsupported{"decimals of an odd width"}};
+  Array array =
+      borrow_numbers({"", size == 4 ? NumberType::i32 : NumberType::i64, size, LogicalType::plain,
+                      std::pow(10.0, std::max(scale, 0)), std::pow(10.0, std::max(-scale, 0))},
+                     slice);
+  std::get<Numbers>(array.cells).overflows = size > 8 && !fits_64_bits(slice, size);
+  return array;
 }
 
-FrameCells read_cells(const ArrowSchema& schema, Slices slices, Frame& frame);
+Array read_array(const ArrowSchema& schema, const Slice& slice);
 
-std::int64_t index_at(const Slice& slice, std::size_t row, const NumberFormat& format) {
-  // The low bytes come first, and an index is never negative.
-  std::int64_t index = 0;
-  std::memcpy(&index, slice.at(row, format.size), format.size);
-  return index;
-}
-
-FrameCells read_dictionary(const ArrowSchema& schema, Slices slices, Frame& frame) {
+Array read_dictionary(const ArrowSchema& schema, const Slice& slice) {
   const NumberFormat* format = find_number_format(schema.format);
-  if (format == nullptr) return Unreadable{"a dictionary without whole indices"};
-  Words words = {Words::Meaning::categories};
-  Dictionary dictionary;
-  for (const Slice& slice : slices) {  // Each may have a dictionary of its own.
-    const Slice values = Slice::whole(*slice.array->dictionary);
-    FrameCells cells = read_cells(*schema.dictionary, {&values, values.rows > 0 ? 1U : 0U}, frame);
-    if (std::holds_alternative<Unreadable>(cells)) return cells;
-    const auto* numbers = std::get_if<Numbers>(&cells);
-    Words entries = numbers != nullptr ? spell(*numbers) : std::get<Words>(std::move(cells));
-    for (std::int32_t& code : entries.codes) {
-      if (code >= 0) code = dictionary.code(entries.spellings[code]);
-    }
-    const Bits present = slice.present();
-    for (std::size_t row = 0; row < slice.rows; ++row) {
-      const auto index = static_cast<std::size_t>(index_at(slice, row, *format));
-      if (present[row] && index >= values.rows) return Unreadable{"indices beyond its dictionary"};
-      words.codes.push_back(present[row] ? entries.codes[index] : missing_code);
-    }
+  if (format == nullptr) return {slice.rows, Unsupported{"a dictionary without whole indices"}};
+  const Array values = read_array(
+      *schema.dictionary, Slice::whole(slice.rows > 0 ? *slice.array->dictionary : empty_array));
+  if (std::holds_alternative<Unsupported>(values.cells)) return {slice.rows, values.cells};
+  const auto index_of = [slice, present = slice.present(), size = format->size](std::size_t row) {
+    std::int64_t index = 0;  // The low bytes come first, and an index is never negative.
+    std::memcpy(&index, slice.at(row, size), size);
+    return present[row] ? index : -1;
+  };
+  for (std::size_t row = 0; row < slice.rows; ++row) {
+    if (slice.present()[row] && static_cast<std::size_t>(index_of(row)) >= values.rows)
+      return {slice.rows, Unsupported{"indices beyond its dictionary"}};
   }
-  words.spellings = std::move(dictionary).take_levels();
-  return words;
+  return {slice.rows, dictionary_strings(as_strings(values), values.rows, index_of),
+          LogicalType::category};
 }
 
 std::string describe(std::string_view format) {
@@ -259,22 +182,23 @@ std::string describe(std::string_view format) {
   return fmt::format("values of the Arrow format {}", quote(format));
 }
 
-FrameCells read_cells(const ArrowSchema& schema, Slices slices, Frame& frame) {
+Array read_array(const ArrowSchema& schema, const Slice& slice) {
   const std::string_view format = schema.format;
-  if (schema.dictionary != nullptr) return read_dictionary(schema, slices, frame);
+  if (schema.dictionary != nullptr) return read_dictionary(schema, slice);
   if (const NumberFormat* number = find_number_format(format))
-    return borrow_numbers(*number, slices);
-  if (format == "b") return unpack_booleans(slices, frame);
-  if (format == "u" || format == "z") return collect_words(slices, string_at<std::int32_t>);
-  if (format == "U" || format == "Z") return collect_words(slices, string_at<std::int64_t>);
-  if (format == "vu" || format == "vz") return collect_words(slices, view_at);
-  if (format.starts_with("d:")) return read_decimals(format.substr(2), slices);
-  if (format == "_pli128") return read_decimals("39,0", slices);  // Polars' Int128.
-  if (format != "n") return Unreadable{describe(format)};
-  Words nulls;
-  for (const Slice& slice : slices)
-    nulls.codes.resize(nulls.codes.size() + slice.rows, missing_code);
-  return nulls;
+    return borrow_numbers(*number, slice);
+  if (format == "b") {
+    const Numbers bits = {NumberType::bit, slice.buffer(1) + slice.first / 8,
+                          static_cast<std::ptrdiff_t>(slice.first % 8), slice.present()};
+    return {slice.rows, bits, LogicalType::boolean};
+  }
+  if (format == "u" || format == "z") return borrow_strings(slice, string_at<std::int32_t>);
+  if (format == "U" || format == "Z") return borrow_strings(slice, string_at<std::int64_t>);
+  if (format == "vu" || format == "vz") return borrow_strings(slice, view_at);
+  if (format.starts_with("d:")) return read_decimals(format.substr(2), slice);
+  if (format == "_pli128") return read_decimals("39,0", slice);  // Polars' Int128.
+  if (format != "n") return {slice.rows, Unsupported{describe(format)}};
+  return {slice.rows, dictionary_strings({}, 0, [](std::size_t) { return -1; })};
 }
 
 /// An empty structure that is released with its last owner, if it has been filled by then.
@@ -288,59 +212,55 @@ std::shared_ptr<Structure> make_owned() {
 
 }  // namespace
 
-std::size_t add_arrow_stream(ArrowArrayStream& stream, Frame& frame, bool one_column) {
+std::size_t add_arrow_stream(ArrowArrayStream& stream, Frame& frame, bool one_column,
+                             const std::function<void(const Array&)>& copy) {
+  const std::string& name = frame.name;
   if (stream.release == nullptr)
-    fail(fmt::format("{}: its Arrow stream has been read already.", frame.name));
+    fail(fmt::format("{}: its Arrow stream has been read already.", name));
   const auto check = [&](int status) {
     if (status == 0) return;
     const char* cause = stream.get_last_error(&stream);
-    fail(fmt::format("{}: its Arrow stream failed: {}", frame.name,
+    fail(fmt::format("{}: its Arrow stream failed: {}", name,
                      cause != nullptr ? printable(cause) : fmt::format("error {}.", status)));
   };
   const auto schema = make_owned<ArrowSchema>();
   check(stream.get_schema(&stream, schema.get()));
+  if (!one_column && std::string_view(schema->format) != "+s")
+    fail(fmt::format("{}: this is a single column, not a table.", name), "Make a table of it.");
 
-  std::vector<Slice> batches;
-  std::size_t rows = 0;
-  while (true) {
+  const std::size_t before = frame.columns.size();
+  const std::size_t width = one_column ? 1 : static_cast<std::size_t>(schema->n_children);
+  frame.columns.resize(before + width);
+  // A stream without rows gives each column one empty chunk, which has its type.
+  for (std::size_t rows = 0;;) {
     const auto array = make_owned<ArrowArray>();
     check(stream.get_next(&stream, array.get()));
-    if (array->release == nullptr) break;
-    if (array->length == 0) continue;  // Its buffers may be null.
-    frame.owners.push_back(array);
-    batches.push_back(Slice::whole(*array));
-    rows += batches.back().rows;
-  }
-
-  const auto add = [&](const ArrowSchema& field, Slices slices) {
-    FrameCells cells = read_cells(field, slices, frame);
-    frame.columns.push_back({field.name != nullptr ? field.name : "", std::move(cells)});
-  };
-  if (one_column) {
-    add(*schema, batches);
-    return rows;
-  }
-  if (std::string_view(schema->format) != "+s") {
-    fail(fmt::format("{}: this is a single column, not a table.", frame.name),
-         "Make a table of it.");
-  }
-  for (const Slice& batch : batches) {
-    const Bits present = batch.present();
-    for (std::size_t row = 0; present.bytes != nullptr && row < batch.rows; ++row) {
+    const bool ended = array->release == nullptr;
+    if (ended && rows > 0) return rows;
+    if (!ended && array->length == 0) continue;  // Its buffers may be null.
+    const Slice all = Slice::whole(ended ? empty_array : *array);
+    const Bits present = one_column ? Bits() : all.present();
+    for (std::size_t row = 0; present.bytes != nullptr && row < all.rows; ++row) {
       if (!present[row])
-        fail(fmt::format("{}: some of its records are null as a whole.", frame.name),
+        fail(fmt::format("{}: some of its records are null as a whole.", name),
              "Make it a table, with a column for each field.");
     }
-  }
-  for (std::int64_t field = 0; field < schema->n_children; ++field) {
-    std::vector<Slice> slices;
-    for (const Slice& batch : batches) {
-      const ArrowArray* child = batch.array->children[field];
-      slices.push_back({child, batch.first + static_cast<std::size_t>(child->offset), batch.rows});
+    if (!copy) frame.owners.push_back(array);
+    for (std::size_t at = 0; at < width; ++at) {
+      const ArrowSchema& field = one_column ? *schema : *schema->children[at];
+      Slice slice = all;
+      if (!one_column && !ended) {
+        slice.array = array->children[at];
+        slice.first += static_cast<std::size_t>(slice.array->offset);
+      }
+      FrameColumn& column = frame.columns[before + at];
+      column.name = field.name != nullptr ? field.name : "";
+      column.append(read_array(field, slice));
+      if (copy) copy(column.chunks.back());
     }
-    add(*schema->children[field], slices);
+    if (ended) return 0;
+    rows += all.rows;
   }
-  return rows;
 }
 
 }  // namespace sprat::table

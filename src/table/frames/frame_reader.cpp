@@ -3,15 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/error.h"
-#include "base/text.h"
-#include "table/cells/column_warnings.h"
-#include "table/csv/columns.h"
 #include "table/frames/numbers.h"
-#include "table/frames/words.h"
 #include "table/profile.h"
-#include "table/reader.h"
+#include "table/source/charset.h"
 #include "table/source/limits.h"
 
 namespace sprat::table {
@@ -27,14 +24,7 @@ void refuse_file_options(const ReadOptions& options, const std::string& name) {
   }
 }
 
-bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    const std::size_t length = utf8_sequence_length(text);
-    if (length == 0) return false;
-    text.remove_prefix(length);
-  }
-  return true;
-}
+bool is_utf8(std::string_view text) { return find_invalid_utf8(text) == std::string_view::npos; }
 
 void check_shape(const Frame& frame) {
   if (frame.columns.empty()) fail(fmt::format("{}: there are no columns.", frame.name));
@@ -46,208 +36,254 @@ void check_shape(const Frame& frame) {
   for (const FrameColumn& column : frame.columns) {
     if (!is_utf8(column.name))
       fail(fmt::format("{}: the name {} is not UTF-8.", frame.name, quote(column.name)));
-    std::size_t rows = frame.rows;
-    if (const auto* words = std::get_if<Words>(&column.cells)) rows = words->codes.size();
-    if (const auto* numbers = std::get_if<Numbers>(&column.cells)) {
-      rows = 0;
-      for (const NumberRun& run : numbers->runs) rows += run.rows;
-    }
-    if (rows == frame.rows) continue;
+    if (column.rows() == frame.rows || std::holds_alternative<Unsupported>(column.chunks[0].cells))
+      continue;
     fail(fmt::format("{}: column {} has {}, but the table has {}.", frame.name, quote(column.name),
-                     count_of(rows, "row"), grouped(frame.rows)));
+                     count_of(column.rows(), "row"), grouped(frame.rows)));
   }
 }
 
-ColumnKind kind_of(const Numbers& numbers) {
-  return numbers.meaning == Numbers::Meaning::date ||
-                 numbers.meaning == Numbers::Meaning::time_of_day
-             ? ColumnKind::date
-             : ColumnKind::number;
+/// If one chunk of decimals overflows, all are spelled alike.
+void spell_long_decimals(FrameColumn& column) {
+  const auto overflows = [](const Array& chunk) {
+    const auto* numbers = std::get_if<Numbers>(&chunk.cells);
+    return numbers != nullptr && numbers->overflows;
+  };
+  if (std::ranges::none_of(column.chunks, overflows)) return;
+  for (Array& chunk : column.chunks) {
+    std::get<Numbers>(chunk.cells).overflows = true;
+    chunk.cells = as_strings(chunk);
+  }
 }
 
-/// Numbers that are wanted as they are, are copied. All else goes the way of a file's cells.
-class Filling {
+/// What a column is without a look at its cells: numbers or dates. Nothing if it has text.
+std::optional<ColumnKind> kind_of(const FrameColumn& column) {
+  if (!std::holds_alternative<Numbers>(column.chunks[0].cells)) return std::nullopt;
+  const LogicalType type = column.chunks[0].type;
+  return type == LogicalType::date || type == LogicalType::time_of_day ? ColumnKind::date
+                                                                       : ColumnKind::number;
+}
+
+/// Each level is classified once, however many rows have it.
+void add_stats(const ColumnBatch& batch, char decimal, const MissingValues& missing,
+               ColumnState& state) {
+  const std::vector<std::string>& levels = batch.levels.levels();
+  std::vector<std::size_t> counts(levels.size());
+  std::vector<std::size_t> first_rows(levels.size());
+  for (std::size_t row = 0; row < batch.codes.size(); ++row) {
+    const std::int32_t code = batch.codes[row];
+    if (code != missing_code && counts[code]++ == 0) first_rows[code] = batch.first_row + row;
+  }
+  ColumnStats& stats = state.stats;
+  stats.counts[static_cast<std::size_t>(Form::missing)] += batch.missing;
+  for (std::size_t level = 0; level < levels.size(); ++level) {
+    const Cell cell = classify(levels[level], decimal, missing);
+    const auto form = static_cast<std::size_t>(cell.form);
+    if (stats.counts[form] == 0)
+      stats.firsts[form] = {first_rows[level], state.examples.emplace_front(levels[level])};
+    stats.counts[form] += counts[level];
+    stats.add_unit(cell.unit, counts[level]);
+    stats.least = std::min(stats.least, cell.value);  // A NaN in second place is passed over.
+    stats.greatest = std::max(stats.greatest, cell.value);
+  }
+}
+
+/// Fills the batch's doubles from `codes` into `levels`.
+void parse_levels(std::span<const std::string> levels, std::span<const std::int32_t> codes,
+                  bool booleans, ColumnBatch& batch) {
+  std::vector<std::optional<double>> values;
+  values.reserve(levels.size());
+  for (const std::string& level : levels)
+    values.push_back(parse_value(level, batch.column, booleans));
+  for (std::size_t row = 0; row < codes.size(); ++row) {
+    const std::optional<double> value = codes[row] == missing_code ? no_value : values[codes[row]];
+    batch.doubles[row] = value.value_or(no_value);
+    if (!value) batch.strays.add(batch.first_row + row, levels[codes[row]]);
+  }
+}
+
+/// In a file every number is text. Here someone chose to keep as text levels such as 1.1 and 1.10.
+void warn_of_merged_levels(const Column& column, ColumnWarnings& warnings) {
+  std::unordered_map<double, const std::string*> seen;
+  for (const std::string& level : column.levels) {
+    const std::optional<double> value = parse_value(level, column, false);
+    if (!value || seen.try_emplace(*value, &level).second) continue;
+    return warnings.add(
+        "numbers_merged",
+        fmt::format("the text in column {} was read as numbers, so {} and {} became one. If they "
+                    "differ, name the column in --categorical; if not, in --numeric.",
+                    quote(column.name), quote(*seen[*value]), quote(level)));
+  }
+}
+
+/// Numbers that are wanted as they are, are copied. All else is spelled, and read as text.
+class FrameReader final : public BatchReader {
  public:
-  Filling(const Frame& frame, std::span<const ColumnRequest> requests, const ReadOptions& options,
-          ThreadPool& pool, Table& table)
-      : frame_(frame),
-        requests_(requests.begin(), requests.end()),
-        options_(options),
-        missing_(options),
-        pool_(pool),
-        table_(table),
-        copied_(requests.size()),
-        tallies_(requests.size()),
-        strays_(requests.size()) {}
-
-  void run(char delimiter) {
-    refuse_unreadable();
-    take_numbers();
-    std::vector<std::size_t> worded;
-    for (std::size_t at = 0; at < requests_.size(); ++at) {
-      if (!requests_[at].skip && !copied_[at]) worded.push_back(at);
+  FrameReader(Frame frame, const ReadContext& context)
+      : BatchReader(context), frame_(std::move(frame)) {
+    refuse_file_options(context.options, frame_.name);
+    check_shape(frame_);
+    name_ = frame_.name;
+    // With the training file's delimiter, text such as 1,234 is read as it was there.
+    layout_ = {.delimiter = context.hints != nullptr ? context.hints->delimiter : ',',
+               .has_header = frame_.has_names,
+               .in_memory = true};
+    for (FrameColumn& column : frame_.columns) {
+      layout_.names.emplace_back(trim_cell(column.name));
+      spell_long_decimals(column);
     }
-    require_memory(table_.name, static_cast<double>(worded.size() * table_.rows * sizeof(double)));
-    for_each(worded, [&](std::size_t at) { take_words(at); });
-    plans_ = plan_columns(tallies_, requests_, table_.rows, options_, delimiter);
-    for_each(worded, [&](std::size_t at) { follow_plan(at); });
-
-    ColumnWarnings warnings(table_);
-    for (std::size_t at = 0; at < requests_.size(); ++at) {
-      if (!requests_[at].skip) finish(at, warnings);
-    }
-    warnings.finish();
+    repeated_names_ = make_names_unique(layout_.names);
   }
 
  private:
-  const Numbers* numbers(std::size_t at) const {
-    return std::get_if<Numbers>(&frame_.columns[at].cells);
-  }
+  std::size_t rows() override { return frame_.rows; }
+  double most_text_bytes() override { return static_cast<double>(frame_.rows * max_cell_size); }
 
-  /// A few rows are done before a thread could start.
-  void for_each(std::span<const std::size_t> columns, FunctionRef<void(std::size_t)> work) {
-    if (table_.rows >= 10'000)
-      return pool_.for_each(columns.size(), [&](std::size_t index) { work(columns[index]); });
-    for (const std::size_t at : columns) work(at);
-  }
-
-  void refuse_unreadable() const {
-    for (std::size_t at = 0; at < requests_.size(); ++at) {
-      const auto* unreadable = std::get_if<Unreadable>(&frame_.columns[at].cells);
-      if (unreadable == nullptr || requests_[at].skip) continue;
-      fail(fmt::format("{}: column {} holds {}, which a model cannot take.", table_.name,
-                       quote(table_.columns[at].name), printable(unreadable->contents)),
+  /// Fails if it cannot be read.
+  const FrameColumn& source_of(const ColumnState& state) const {
+    for (const Array& chunk : frame_.columns[state.position].chunks) {
+      const auto* unsupported = std::get_if<Unsupported>(&chunk.cells);
+      if (unsupported == nullptr) continue;
+      fail(fmt::format("{}: column {} holds {}, which a model cannot take.", name_,
+                       quote(state.column.name), printable(unsupported->contents)),
            "Convert it to numbers, dates or text, or leave it out.");
     }
+    return frame_.columns[state.position];
   }
 
-  void take_numbers() {
-    std::vector<NumberCopy> copies;
-    for (std::size_t at = 0; at < requests_.size(); ++at) {
-      if (requests_[at].skip || numbers(at) == nullptr) continue;
-      const ColumnKind kind = kind_of(*numbers(at));
-      if (requests_[at].kind.value_or(kind) != kind) continue;
-      table_.columns[at].kind = kind;
-      copies.push_back(
-          {numbers(at), &table_.columns[at], requests_[at].wide || kind == ColumnKind::date});
+  void scan(std::span<ColumnState> columns, Table& table) override {
+    if (!repeated_names_.empty()) {
+      table.warnings.push_back(
+          {"repeated_names",
+           fmt::format("{}: the names repeat {}. Later copies are named with _2, _3 and so on.",
+                       name_, quote_list(repeated_names_))});
     }
-    copy_numbers(copies, table_, missing_.numbers(), pool_);
-    for (const NumberCopy& copy : copies) {
-      const std::size_t at = copy.column - table_.columns.data();
-      copied_[at] = requests_[at].kind || !holds_long_codes(copy);
-      strays_[at] = copy.strays;
+    copy_typed_columns(columns);
+    States text;
+    for (ColumnState& state : columns) {
+      const FrameColumn& source = frame_.columns[state.position];
+      // The second is how Arrow names the index of a pandas frame.
+      state.column.unnamed_index =
+          frame_.has_names &&
+          ((state.position == 0 && source.name.empty()) || source.name == "__index_level_0__");
+      if (state.request.skip || state.typed) continue;
+      if (source.chunks[0].type >= LogicalType::category && !state.request.kind)
+        state.request.kind = ColumnKind::category;
+      state.stats = {};
+      text.emplace_back(&state)->column.kind = ColumnKind::category;
+    }
+    std::vector<ColumnWriter> writers = make_writers(text);
+    read_text(writers, true);
+    // Which levels must be listed depends on the decimal mark, which is not known yet.
+    for (ColumnState* state : text) state->has_codes = !state->column.unlisted;
+  }
+
+  void copy_typed_columns(std::span<ColumnState> columns) {
+    States floats;
+    States doubles;
+    for (ColumnState& state : columns) {
+      const auto kind = state.request.skip ? std::nullopt : kind_of(source_of(state));
+      if (!kind || state.request.kind.value_or(*kind) != kind) continue;
+      state.typed = true;
+      state.column.kind = *kind;
+      (state.request.wide || kind == ColumnKind::date ? doubles : floats).push_back(&state);
+    }
+    allocate(floats, false);
+    copy_numbers(frame_, floats, missing_.numbers(), context_.pool);
+    for (ColumnState* state : floats) {
+      if (needs_double(state->stats.least, state->stats.greatest)) doubles.push_back(state);
+    }
+    allocate(doubles, true);
+    copy_numbers(frame_, doubles, missing_.numbers(), context_.pool);
+    for (ColumnState& state : columns) {
+      if (!state.typed || state.request.kind) continue;
+      state.typed = !holds_long_codes(frame_.columns[state.position], state.stats);
+      if (state.typed && frame_.declares_numbers) state.request.kind = state.column.kind;
     }
   }
 
-  void take_words(std::size_t at) {
-    Column& column = table_.columns[at];
-    if (const auto* words = std::get_if<Words>(&frame_.columns[at].cells)) {
-      code_words(*words, missing_, column);
-      if (words->meaning != Words::Meaning::cells && !requests_[at].kind)
-        requests_[at].kind = ColumnKind::category;
-    } else {
-      code_words(spell(*numbers(at)), missing_, column);
-    }
-    if (const auto odd = std::ranges::find_if_not(column.levels, is_utf8);
-        odd != column.levels.end()) {
-      const auto code = static_cast<std::int32_t>(odd - column.levels.begin());
+  void yield_batches(std::span<ColumnWriter> writers) override { read_text(writers, false); }
+
+  void read_text(std::span<ColumnWriter> writers, bool scanning) {
+    // A row's code and value, and a level of its own in the worst case.
+    const auto each = static_cast<double>(128 * std::min(writers.size(), context_.pool.size()) + 1);
+    const double bytes = context_.budget.cap(each * static_cast<double>(frame_.rows), part::chunks);
+    const std::size_t step = std::max<std::size_t>(static_cast<std::size_t>(bytes / each), 256);
+    const auto read_column = [&](std::size_t slot) {
+      ColumnState& state = writers[slot].state();
+      const FrameColumn& source = source_of(state);
+      state.column.verbatim = source.chunks[0].type == LogicalType::label;
+      for (std::size_t first = 0; first < frame_.rows; first += step) {
+        const ColumnBatch batch =
+            text_batch(source, state, {first, std::min(first + step, frame_.rows)});
+        if (scanning && state.request.kind != ColumnKind::category)
+          add_stats(batch, context_.options.decimal.value_or('.'), missing_, state);
+        writers[slot].add(batch);
+        frame_.release_pages();
+      }
+      writers[slot].finish();
+    };
+    // A few rows are done before a thread could start.
+    if (frame_.rows >= 10'000) return context_.pool.for_each(writers.size(), read_column);
+    for (std::size_t slot = 0; slot < writers.size(); ++slot) read_column(slot);
+  }
+
+  ColumnBatch text_batch(const FrameColumn& source, const ColumnState& state, Range range) const {
+    Column& column = state.column;
+    ColumnBatch batch(column, range);
+    std::vector<std::int32_t> to_parse(column.is_coded() ? 0 : range.size());
+    const std::span codes = column.is_coded() ? batch.codes : std::span(to_parse);
+    Dictionary levels;
+    const auto code_of = [&](std::string_view text) {
+      if (column.verbatim) return levels.code(text);
+      text = trim_cell(text);
+      return missing_.contains(text) ? missing_code : levels.code(text);
+    };
+    fill_from_chunks(source, range.begin, codes,
+                     [&](const Array& chunk, std::size_t start, std::span<std::int32_t> part) {
+                       as_strings(chunk)(start, part, code_of);
+                     });
+    batch.missing = std::ranges::count(codes, missing_code);
+    const std::vector<std::string>& all = levels.levels();
+    if (const auto odd = std::ranges::find_if_not(all, is_utf8); odd != all.end()) {
+      const std::size_t row = std::ranges::find(codes, odd - all.begin()) - codes.begin();
       fail(fmt::format("{}: {} in column {} is not UTF-8.",
-                       table_.place(std::ranges::find(column.codes, code) - column.codes.begin()),
+                       Table{.name = name_, .in_memory = true}.place(range.begin + row),
                        quote(*odd), quote(column.name)),
            "Decode the column to text, or leave it out.");
     }
-    if (requests_[at].kind != ColumnKind::category)
-      tallies_[at] = tally_levels(column, options_.decimal.value_or('.'), missing_);
+    if (column.is_coded()) {
+      batch.levels = std::move(levels);
+    } else {
+      parse_levels(all, codes, state.plan.booleans, batch);
+    }
+    return batch;
   }
 
-  void follow_plan(std::size_t at) {
-    Column& column = table_.columns[at];
-    column.kind = plans_[at].kind;
-    column.format = plans_[at].format;
-    if (!requests_[at].kind && column.kind == ColumnKind::category) {
-      if (is_numbers_with_placeholders(column, tallies_[at], plans_[at], table_.rows) ||
-          is_timestamps(column, tallies_[at], table_.rows)) {
-        column.kind = ColumnKind::number;
-      } else if (is_free_text(column, table_.rows)) {
-        column.kind = ColumnKind::text;
-      }
-    }
-    if (!column.is_coded()) strays_[at] = parse_levels(column, plans_[at].booleans);
+  void review_column(const ColumnState& state, ColumnWarnings& warnings) override {
+    const Column& column = state.column;
+    if (column.kind == ColumnKind::number && !state.request.kind)
+      warn_of_merged_levels(column, warnings);
+    const FrameColumn& source = frame_.columns[state.position];
+    if (!kind_of(source) || !(column.is_coded() || holds_keys(column, frame_.rows))) return;
+    const std::optional<std::size_t> row = find_rounded_code(source);
+    Cells cells(column, 1);
+    if (!row || cells.is_missing(*row)) return;
+    const std::string text =
+        column.is_coded() ? column.levels[cells.code(*row)] : fmt::format("{}", cells.number(*row));
+    warnings.add("precision_lost", column, {*row, text},
+                 "is a floating-point number too large to be exact, so different codes may have "
+                 "become one. Load the column as text or as integers.");
   }
 
-  void finish(std::size_t at, ColumnWarnings& warnings) {
-    Column& column = table_.columns[at];
-    const ColumnRequest& request = requests_[at];
-    if (request.kind && !copied_[at])
-      check_declared_kind(table_, column, strays_[at], column.declared);
-    column.declared = request.kind || (copied_[at] && frame_.declares_numbers);
-    if (!column.verbatim) warnings.review(column, tallies_[at], plans_[at], strays_[at]);
-    if (numbers(at) != nullptr && (column.is_coded() || holds_keys(column, table_.rows))) {
-      if (const auto row = find_rounded_code(*numbers(at))) warnings.rounded_code(column, *row);
-    }
-    if (copied_[at] || column.is_coded()) return;
-    // In a file every number is text. Here someone chose to keep these as text.
-    if (column.kind == ColumnKind::number && !request.kind) {
-      if (const auto twins = find_equal_levels(column))
-        warnings.merged_numbers(column, column.levels[twins->first], column.levels[twins->second]);
-    }
-    column.levels = {};
-    if (column.kind == ColumnKind::number && !request.wide) narrow_if_harmless(column);
-  }
-
-  const Frame& frame_;
-  std::vector<ColumnRequest> requests_;
-  const ReadOptions& options_;
-  MissingValues missing_;
-  ThreadPool& pool_;
-  Table& table_;
-  std::vector<bool> copied_;
-  std::vector<Tally> tallies_;
-  std::vector<Strays> strays_;
-  std::vector<ColumnPlan> plans_;
+  Frame frame_;
+  std::vector<std::string> repeated_names_;
 };
 
 }  // namespace
 
-FrameReader::FrameReader(const Frame& frame, const ReadOptions& options, ThreadPool& pool,
-                         const LayoutHints* hints)
-    : Reader(options),
-      frame_(frame),
-      pool_(pool),
-      // With the training file's delimiter, text such as 1,234 is read as it was there.
-      layout_{.delimiter = hints != nullptr ? hints->delimiter : ',',
-              .has_header = frame.has_names,
-              .in_memory = true} {
-  refuse_file_options(options, frame.name);
-  check_shape(frame);
-  for (const FrameColumn& column : frame.columns)
-    layout_.names.emplace_back(trim_cell(column.name));
-  repeated_names_ = make_names_unique(layout_.names);
-}
-
-void FrameReader::fill(std::span<const ColumnRequest> requests, Table& table) {
-  table.rows = frame_.rows;
-  for (std::size_t at = 0; frame_.has_names && at < table.columns.size(); ++at) {
-    const std::string& given = frame_.columns[at].name;
-    // The second is how Arrow names the index of a pandas frame.
-    table.columns[at].unnamed_index = (at == 0 && given.empty()) || given == "__index_level_0__";
-  }
-  if (!repeated_names_.empty()) {
-    table.warnings.push_back(
-        {"repeated_names",
-         fmt::format("{}: the names repeat {}. Later copies are named with _2, _3 and so on.",
-                     name(), quote_list(repeated_names_))});
-  }
-  Filling(frame_, requests, options(), pool_, table).run(layout_.delimiter);
-}
-
-Column FrameReader::read_as_category(std::size_t column) {
-  Table table{.name = name(), .rows = frame_.rows, .in_memory = true};
-  for (const std::string& each : layout_.names) table.columns.push_back({.name = each});
-  std::vector<ColumnRequest> requests(table.columns.size(), {.skip = true});
-  requests.at(column) = {.kind = ColumnKind::category};
-  Filling(frame_, requests, options(), pool_, table).run(layout_.delimiter);
-  return std::move(table.columns[column]);
+std::unique_ptr<Reader> open_frame(Frame frame, const ReadContext& context) {
+  return std::make_unique<FrameReader>(std::move(frame), context);
 }
 
 }  // namespace sprat::table

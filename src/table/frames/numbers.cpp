@@ -2,43 +2,38 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <mutex>
 
-#include "base/arithmetic.h"
 #include "base/half.h"
-#include "table/cells/inference.h"
-#include "table/dictionary.h"
-#include "table/source/limits.h"
-#include "table/values.h"
+#include "table/cells/column_writer.h"
 
 namespace sprat::table {
 namespace {
-
-using Meaning = Numbers::Meaning;
 
 struct Half {
   std::uint16_t bits;
 };
 
 template <typename Stored>
-auto number_at(const NumberRun& run, std::size_t row) {
-  Stored value;
-  std::memcpy(&value, run.first + static_cast<std::ptrdiff_t>(row) * run.stride, sizeof value);
-  if constexpr (std::is_same_v<Stored, Half>) {
-    return from_half(value.bits);
+auto number_at(const Numbers& numbers, std::size_t row) {
+  const auto at = static_cast<std::ptrdiff_t>(row);
+  if constexpr (std::is_same_v<Stored, bool>) {
+    return std::to_integer<int>(numbers.first[(numbers.stride + at) / 8] >>
+                                (numbers.stride + at) % 8) &
+           1;
+  } else if constexpr (std::is_same_v<Stored, Half>) {
+    return from_half(load<Half>(numbers.first + at * numbers.stride).bits);
   } else {
-    return value;
+    return load<Stored>(numbers.first + at * numbers.stride);
   }
 }
 
-/// Calls `work` with a value of the type that `run` stores.
+/// Calls `work` with a value of the type that `numbers` stores.
 template <typename Work>
-void with_type(const NumberRun& run, const Work& work) {
-  switch (run.type) {
+void with_type(const Numbers& numbers, const Work& work) {
+  switch (numbers.type) {
     case NumberType::i8: return work(std::int8_t{});
     case NumberType::i16: return work(std::int16_t{});
     case NumberType::i32: return work(std::int32_t{});
@@ -50,60 +45,44 @@ void with_type(const NumberRun& run, const Work& work) {
     case NumberType::f16: return work(Half{});
     case NumberType::f32: return work(float{});
     case NumberType::f64: return work(double{});
+    case NumberType::bit: return work(bool{});
   }
 }
 
-bool is_floating(const NumberRun& run) { return run.type >= NumberType::f16; }
+bool is_floating(NumberType type) { return type >= NumberType::f16 && type <= NumberType::f64; }
 
-/// Reads any rows of one column as doubles, with NaN for a missing value.
-class Loader {
- public:
-  Loader(const Numbers& numbers, std::span<const double> markers) : numbers_(numbers) {
-    std::size_t row = 0;
-    for (const NumberRun& run : numbers.runs) ends_.push_back(row += run.rows);
-    if (numbers.meaning != Meaning::quantity || numbers.runs.empty()) return;
-    for (const double marker : markers) {
-      const bool single = numbers.runs[0].type == NumberType::f32 &&
-                          std::abs(marker) <= std::numeric_limits<float>::max();
-      markers_.push_back(single ? static_cast<float>(marker) : marker);
-    }
+constexpr double largest_float = std::numeric_limits<float>::max();
+
+/// The rows from `start` on, with NaN for a missing value.
+void load_doubles(const Array& chunk, std::size_t start, std::span<const double> markers,
+                  std::span<double> out) {
+  const Numbers numbers = std::get<Numbers>(chunk.cells);
+  with_type(numbers, [&]<typename Stored>(Stored) {
+    for (std::size_t i = 0; i < out.size(); ++i)
+      out[i] = static_cast<double>(number_at<Stored>(numbers, start + i));
+  });
+  for (std::size_t i = 0; numbers.present.bytes != nullptr && i < out.size(); ++i) {
+    if (!numbers.present[start + i]) out[i] = no_value;
   }
-
-  void operator()(std::size_t first, std::span<double> out) const {
-    std::size_t index = std::ranges::upper_bound(ends_, first) - ends_.begin();
-    for (std::size_t done = 0; done < out.size(); ++index) {
-      const NumberRun& run = numbers_.runs[index];
-      const std::size_t start = first + done - (ends_[index] - run.rows);
-      const std::span part = out.subspan(done, std::min(run.rows - start, out.size() - done));
-      with_type(run, [&]<typename Stored>(Stored) {
-        for (std::size_t i = 0; i < part.size(); ++i)
-          part[i] = static_cast<double>(number_at<Stored>(run, start + i));
-      });
-      for (std::size_t i = 0; run.present.bytes != nullptr && i < part.size(); ++i) {
-        if (!run.present[start + i]) part[i] = no_value;
-      }
-      done += part.size();
-    }
-    if (numbers_.factor != 1 || numbers_.divisor != 1) {
-      for (double& value : out) value = value * numbers_.factor / numbers_.divisor;
-    }
-    for (const double marker : markers_) std::ranges::replace(out, marker, no_value);
+  if (numbers.factor != 1 || numbers.divisor != 1) {
+    for (double& value : out) value = value * numbers.factor / numbers.divisor;
   }
+  if (chunk.type != LogicalType::plain) return;
+  for (const double marker : markers) {
+    const bool single = numbers.type == NumberType::f32 && std::abs(marker) <= largest_float;
+    std::ranges::replace(out, single ? static_cast<float>(marker) : marker, no_value);
+  }
+}
 
- private:
-  const Numbers& numbers_;
-  std::vector<std::size_t> ends_;  ///< Of each run.
-  std::vector<double> markers_;
-};
+/// One task's rows of one column.
+struct NumberBatch : ColumnBatch {
+  using ColumnBatch::ColumnBatch;
 
-struct Findings {
-  std::size_t missing = 0;
-  Strays strays;
   double least = HUGE_VAL;
   double greatest = -HUGE_VAL;
 
-  /// Also turns infinities into missing values.
-  void add(std::size_t first_row, std::span<double> values) {
+  /// `values` are the rows from `first` on. Infinities become missing.
+  void add(std::size_t first, std::span<double> values) {
     double low = least;
     double high = greatest;
     for (std::size_t i = 0; i < values.size(); ++i) {
@@ -112,144 +91,158 @@ struct Findings {
         high = std::max(high, values[i]);
         continue;
       }
-      if (std::isinf(values[i]) && strays.count++ == 0)
-        strays.first = {first_row + i, values[i] > 0 ? "inf" : "-inf"};
+      if (std::isinf(values[i])) strays.add(first + i, values[i] > 0 ? "inf" : "-inf");
       values[i] = no_value;
       ++missing;
     }
     least = low;
     greatest = high;
-  }
-
-  void report(NumberCopy& copy) const {
-    copy.column->missing += missing;
-    if (strays.count > 0 && (copy.strays.count == 0 || strays.first.row < copy.strays.first.row))
-      copy.strays.first = strays.first;
-    copy.strays.count += strays.count;
-    copy.least = std::min(copy.least, least);
-    copy.greatest = std::max(copy.greatest, greatest);
+    if (!doubles.empty()) {
+      std::ranges::copy(values, &doubles[first - first_row]);
+    } else if (std::max(-low, high) <= largest_float) {  // Or else it is copied again, as double.
+      std::ranges::transform(values, &floats[first - first_row],
+                             [](double value) { return static_cast<float>(value); });
+    }
   }
 };
 
-/// One pass over the rows. They are taken a few at a time across all columns, so that an array
-/// that is stored by rows passes through the cache once.
-void copy_pass(std::span<NumberCopy* const> copies, const Table& table,
-               std::span<const double> markers, ThreadPool& pool) {
-  if (copies.empty()) return;
-  double row_size = 0;
-  for (const NumberCopy* copy : copies) row_size += copy->wide ? sizeof(double) : sizeof(float);
-  require_memory(table.name, row_size * static_cast<double>(table.rows));
-  std::vector<Loader> loaders;
-  for (NumberCopy* copy : copies) {
-    *copy = {copy->numbers, copy->column, copy->wide};
-    copy->column->missing = 0;
-    copy->column->narrow = copy->wide ? Buffer<float>() : allocate_column<float>(table.rows);
-    if (copy->wide) copy->column->wide = allocate_column<double>(table.rows);
-    loaders.emplace_back(*copy->numbers, markers);
+/// The digits of a little-endian whole number in two's complement.
+std::string spell_whole(const std::byte* bytes, std::size_t size) {
+  std::vector<std::uint32_t> limbs(size / 4);
+  std::memcpy(limbs.data(), bytes, size);
+  const bool negative = limbs.back() >> 31 != 0;
+  bool carry = true;
+  for (std::size_t at = 0; negative && at < limbs.size(); ++at) {
+    limbs[at] = ~limbs[at] + (carry ? 1 : 0);
+    carry = carry && limbs[at] == 0;
   }
-
-  constexpr std::size_t block_rows = 256;
-  const std::size_t task_rows =
-      round_up(divide_up(std::size_t{1} << 18, copies.size()), block_rows);
-  std::mutex mutex;
-  pool.for_each(divide_up(table.rows, task_rows), [&](std::size_t task) {
-    std::vector<Findings> findings(copies.size());
-    std::vector<double> block(block_rows);
-    const std::size_t end = std::min(table.rows, (task + 1) * task_rows);
-    for (std::size_t first = task * task_rows; first < end; first += block_rows) {
-      const std::span values = std::span(block).first(std::min(block_rows, end - first));
-      for (std::size_t at = 0; at < copies.size(); ++at) {
-        loaders[at](first, values);
-        findings[at].add(first, values);
-        Column& column = *copies[at]->column;
-        if (copies[at]->wide) {
-          std::ranges::copy(values, column.wide.data() + first);
-        } else if (std::max(-findings[at].least, findings[at].greatest) <=
-                   std::numeric_limits<float>::max()) {  // Or else it is copied again, as double.
-          std::ranges::transform(values, column.narrow.data() + first,
-                                 [](double value) { return static_cast<float>(value); });
-        }
-      }
+  std::string digits;
+  while (!limbs.empty()) {
+    std::uint64_t rest = 0;
+    for (std::size_t at = limbs.size(); at-- > 0;) {
+      rest = rest << 32 | limbs[at];
+      limbs[at] = static_cast<std::uint32_t>(rest / 1'000'000'000);
+      rest %= 1'000'000'000;
     }
-    const std::scoped_lock lock(mutex);
-    for (std::size_t at = 0; at < copies.size(); ++at) findings[at].report(*copies[at]);
-  });
+    while (!limbs.empty() && limbs.back() == 0) limbs.pop_back();
+    digits.insert(0, limbs.empty() ? fmt::format("{}", rest) : fmt::format("{:09}", rest));
+  }
+  return negative ? "-" + digits : digits;
 }
 
-std::string spell_time(double seconds, Meaning meaning) {
+std::string spell_time(double seconds, LogicalType type) {
   const CivilTime time = civil_time(seconds);
   const auto whole = static_cast<int>(time.second_of_day);
   std::string clock = fmt::format("{:02}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
   if (const double rest = time.second_of_day - whole; rest > 0)
     clock += fmt::format(".{:06}", std::min(std::lround(rest * 1e6), 999'999L));
-  if (meaning == Meaning::time_of_day) return clock;
+  if (type == LogicalType::time_of_day) return clock;
   const std::string date = fmt::format("{:04}-{:02}-{:02}", time.year, time.month, time.day);
   return time.second_of_day == 0 ? date : date + " " + clock;
 }
 
 template <typename Value>
-std::string spell_value(Value stored, const Numbers& numbers) {
+std::string spell_value(Value stored, const Numbers& numbers, LogicalType type) {
   const double value = static_cast<double>(stored) * numbers.factor / numbers.divisor;
-  if (numbers.meaning == Meaning::boolean) return value != 0 ? "True" : "False";
-  if (numbers.meaning != Meaning::quantity) return spell_time(value, numbers.meaning);
+  if (type == LogicalType::boolean) return value != 0 ? "True" : "False";
+  if (type != LogicalType::plain) return spell_time(value, type);
   // Adding 0 widens a byte, which might be printed as a character, and drops the sign of -0.
   return numbers.factor == numbers.divisor ? fmt::to_string(stored + 0) : fmt::to_string(value);
 }
 
 }  // namespace
 
-void copy_numbers(std::span<NumberCopy> copies, const Table& table, std::span<const double> markers,
-                  ThreadPool& pool) {
-  std::vector<NumberCopy*> pending;
-  for (NumberCopy& copy : copies) pending.push_back(&copy);
-  copy_pass(pending, table, markers, pool);
-  std::erase_if(pending, [](const NumberCopy* copy) {
-    return copy->wide || !needs_double(copy->least, copy->greatest);
+// Rows are taken a few at a time across all columns, so that an array that is stored by rows passes
+// through the cache once.
+void copy_numbers(const Frame& frame, std::span<ColumnState* const> columns,
+                  std::span<const double> markers, ThreadPool& pool) {
+  if (columns.empty()) return;
+  for (ColumnState* state : columns) {
+    state->column.missing = 0;
+    state->strays = {};
+  }
+  constexpr std::size_t block_rows = 256;
+  const std::size_t task_rows =
+      round_up(divide_up(std::size_t{1} << 18, columns.size()), block_rows);
+  std::mutex mutex;
+  pool.for_each(divide_up(frame.rows, task_rows), [&](std::size_t task) {
+    const Range rows = {task * task_rows, std::min(frame.rows, (task + 1) * task_rows)};
+    std::vector<NumberBatch> batches;
+    batches.reserve(columns.size());
+    for (const ColumnState* state : columns) batches.emplace_back(state->column, rows);
+    std::vector<double> block(block_rows);
+    for (std::size_t first = rows.begin; first < rows.end; first += block_rows) {
+      const std::span values = std::span(block).first(std::min(block_rows, rows.end - first));
+      for (std::size_t at = 0; at < columns.size(); ++at) {
+        fill_from_chunks(frame.columns[columns[at]->position], first, values,
+                         [&](const Array& chunk, std::size_t start, std::span<double> part) {
+                           load_doubles(chunk, start, markers, part);
+                         });
+        batches[at].add(first, values);
+      }
+    }
+    for (const NumberBatch& batch : batches) {
+      if (!batch.doubles.empty() || std::max(-batch.least, batch.greatest) <= largest_float)
+        batch.store();
+    }
+    frame.release_pages();
+    const std::scoped_lock lock(mutex);
+    for (std::size_t at = 0; at < columns.size(); ++at) {
+      ColumnState& state = *columns[at];
+      state.column.missing += batches[at].missing;
+      state.strays.merge(batches[at].strays);
+      state.stats.least = std::min(state.stats.least, batches[at].least);
+      state.stats.greatest = std::max(state.stats.greatest, batches[at].greatest);
+    }
   });
-  for (NumberCopy* copy : pending) copy->wide = true;
-  copy_pass(pending, table, markers, pool);
 }
 
-bool holds_long_codes(const NumberCopy& copy) {
-  const Numbers& numbers = *copy.numbers;
-  return numbers.meaning == Meaning::quantity && numbers.factor == numbers.divisor &&
-         std::ranges::none_of(numbers.runs, is_floating) && copy.least >= 0 &&
-         copy.greatest >= std::pow(10.0, exact_digits);
+bool holds_long_codes(const FrameColumn& column, const ColumnStats& stats) {
+  const auto& numbers = std::get<Numbers>(column.chunks[0].cells);
+  return column.chunks[0].type == LogicalType::plain && numbers.factor == numbers.divisor &&
+         !is_floating(numbers.type) && stats.least >= 0 &&
+         stats.greatest >= std::pow(10.0, exact_digits);
 }
 
-Words spell(const Numbers& numbers) {
-  Words words;
-  Dictionary dictionary;
-  for (const NumberRun& run : numbers.runs) {
-    with_type(run, [&]<typename Stored>(Stored) {
-      for (std::size_t row = 0; row < run.rows; ++row) {
-        const auto value = number_at<Stored>(run, row);
-        const bool present = run.present[row] && !std::isnan(value);
-        words.codes.push_back(present ? dictionary.code(spell_value(value, numbers))
-                                      : missing_code);
-      }
+Strings as_strings(const Array& array) {
+  if (const auto* strings = std::get_if<Strings>(&array.cells)) return *strings;
+  const auto& numbers = std::get<Numbers>(array.cells);
+  if (numbers.overflows) {
+    const long power = std::lround(std::log10(numbers.factor / numbers.divisor));
+    return plain_strings(numbers.present, [numbers, power](std::size_t row) {
+      const std::string digits = spell_whole(numbers.first + row * numbers.stride, numbers.stride);
+      return power == 0 ? digits : fmt::format("{}e{}", digits, power);
     });
   }
-  words.spellings = std::move(dictionary).take_levels();
-  return words;
-}
-
-std::optional<std::size_t> find_rounded_code(const Numbers& numbers) {
-  std::optional<std::size_t> found;
-  std::size_t first = 0;
-  for (const NumberRun& run : numbers.runs) {
-    const double limit = run.type == NumberType::f64   ? 0x1p53
-                         : run.type == NumberType::f32 ? 0x1p24
-                                                       : 0x1p11;
-    with_type(run, [&]<typename Stored>(Stored) {
-      for (std::size_t row = 0; is_floating(run) && !found && row < run.rows; ++row) {
-        const double size = std::abs(static_cast<double>(number_at<Stored>(run, row)));
-        if (run.present[row] && size >= limit && std::isfinite(size)) found = first + row;
+  return [numbers, type = array.type](std::size_t first, std::span<std::int32_t> codes,
+                                      CodeOf code_of) {
+    with_type(numbers, [&]<typename Stored>(Stored) {
+      for (std::size_t i = 0; i < codes.size(); ++i) {
+        const auto value = number_at<Stored>(numbers, first + i);
+        const bool present = numbers.present[first + i] && !std::isnan(value);
+        codes[i] = present ? code_of(spell_value(value, numbers, type)) : missing_code;
       }
     });
-    first += run.rows;
+  };
+}
+
+std::optional<std::size_t> find_rounded_code(const FrameColumn& column) {
+  for (const Array& chunk : column.chunks) {
+    const auto& numbers = std::get<Numbers>(chunk.cells);
+    if (!is_floating(numbers.type)) break;
+    const double limit = numbers.type == NumberType::f64   ? 0x1p53
+                         : numbers.type == NumberType::f32 ? 0x1p24
+                                                           : 0x1p11;
+    std::optional<std::size_t> found;
+    with_type(numbers, [&]<typename Stored>(Stored) {
+      for (std::size_t row = 0; !found && row < chunk.rows; ++row) {
+        const double size = std::abs(static_cast<double>(number_at<Stored>(numbers, row)));
+        if (numbers.present[row] && size >= limit && std::isfinite(size)) found = row;
+      }
+    });
+    if (found) return chunk.first_row + *found;
   }
-  return found;
+  return std::nullopt;
 }
 
 }  // namespace sprat::table

@@ -4,13 +4,13 @@
 #include <span>
 #include <utility>
 
-#include "table/csv/tokenizer.h"
+#include "system/files.h"
 #include "table/source/limits.h"
+#include "table/values.h"
 
 namespace sprat::table {
 namespace {
 
-constexpr std::size_t piece_size = std::size_t{1} << 20;
 /// Twice the largest page that a system maps a file with.
 constexpr std::size_t mapping_reach = std::size_t{4} << 20;
 /// So that an endless pipe is stopped before the disk is full for everyone.
@@ -27,13 +27,13 @@ Bytes::Bytes(const std::string& path, const Budget& budget) {
     *this = std::move(spool).finish();
   } else {
     view_ = file->bytes();
-    file_ = std::move(file);
+    owner_ = std::move(file);
+    mapped_ = true;
   }
 }
 
 void Bytes::release(std::string_view part) const {
-  if (file_) file_->release(part);
-  if (scratch_) scratch_->release(part);
+  if (mapped_) system::release_pages(part);
 }
 
 void Bytes::passed(std::string_view part) const {
@@ -41,9 +41,10 @@ void Bytes::passed(std::string_view part) const {
   release({part.data() - back, part.size() + back});
 }
 
-void Bytes::for_each_piece(std::string_view part, FunctionRef<bool(std::string_view)> take) const {
+void Bytes::for_each_piece(std::string_view part, FunctionRef<bool(std::string_view)> take,
+                           std::size_t size) const {
   for (bool wanted = true; wanted && !part.empty();) {
-    std::string_view rest = part.substr(std::min(piece_size, part.size()));
+    std::string_view rest = part.substr(std::min(size, part.size()));
     take_line(rest);
     const std::string_view piece = part.substr(0, part.size() - rest.size());
     wanted = take(piece);
@@ -91,10 +92,12 @@ Bytes Spool::finish() && {
   if (file_) {
     flush();
     bytes.view_ = file_->map(written_);
-    bytes.scratch_ = std::move(file_);
+    bytes.owner_ = std::move(file_);
+    bytes.mapped_ = true;
   } else {
-    bytes.held_ = std::make_unique<std::string>(std::move(pending_));
-    bytes.view_ = *bytes.held_;
+    const auto held = std::make_shared<std::string>(std::move(pending_));
+    bytes.view_ = *held;
+    bytes.owner_ = held;
   }
   return bytes;
 }

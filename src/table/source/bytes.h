@@ -7,11 +7,12 @@
 #include <string_view>
 
 #include "base/function_ref.h"
-#include "system/files.h"
 #include "system/scratch_file.h"
 #include "table/budget.h"
 
 namespace sprat::table {
+
+inline constexpr std::size_t piece_size = std::size_t{1} << 20;
 
 class Bytes {
  public:
@@ -30,7 +31,8 @@ class Bytes {
   void passed(std::string_view part) const;
 
   /// Hands `part` over in pieces of whole lines, releasing each, until `take` returns false.
-  void for_each_piece(std::string_view part, FunctionRef<bool(std::string_view)> take) const;
+  void for_each_piece(std::string_view part, FunctionRef<bool(std::string_view)> take,
+                      std::size_t size = piece_size) const;
   /// In `part`.
   std::size_t count_lines(std::string_view part) const;
 
@@ -38,9 +40,8 @@ class Bytes {
   friend class Spool;
 
   std::string_view view_;
-  std::unique_ptr<system::InputFile> file_;
-  std::unique_ptr<system::ScratchFile> scratch_;
-  std::unique_ptr<std::string> held_;
+  std::shared_ptr<void> owner_;
+  bool mapped_ = false;
 };
 
 /// Collects bytes: in memory while the budget allows, and from then on in a scratch file.

@@ -15,7 +15,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "table/csv/tokenizer.h"
 #include "table/values.h"
 
 namespace sprat::table {
@@ -38,78 +37,20 @@ std::size_t skip_ascii(std::string_view bytes, std::size_t at) {
   return at;
 }
 
-/// Counts over the runs of bytes outside ASCII, wherever in the file they are.
-struct Runs {
-  std::size_t count = 0;
-  std::size_t bytes = 0;
-  std::size_t utf8 = 0;
-  /// Like accents in Western text: one byte alone, or two within a word, as in "Größe".
-  std::size_t western = 0;
-  std::string sample;  ///< The runs with the letters around them.
-  std::size_t sampled_to = 0;
-};
-
-/// Adds those from `start` on. No run crosses a line end, so the text can come in pieces.
-void add_runs(std::string_view bytes, std::size_t start, Runs& runs) {
-  constexpr std::size_t sample_size = std::size_t{1} << 16;
-  std::size_t& copied = runs.sampled_to;
-  for (std::size_t at = skip_ascii(bytes, start); at < bytes.size();) {
-    std::size_t end = at;
-    while (end < bytes.size() && is_high(bytes[end])) ++end;
-    const std::string_view run = bytes.substr(at, end - at);
-    const bool in_word =
-        (at > 0 && is_lower(bytes[at - 1])) || (end < bytes.size() && is_lower(bytes[end]));
-    ++runs.count;
-    runs.bytes += run.size();
-    runs.utf8 += find_invalid_utf8(run) == std::string_view::npos;
-    runs.western += run.size() == 1 || (run.size() == 2 && in_word);
-    if (runs.sample.size() < sample_size) {
-      const std::size_t from = std::max(copied, at - std::min<std::size_t>(at, 1));
-      copied = std::min(end + 1, bytes.size());
-      runs.sample += bytes.substr(from, std::min(copied - from, sample_size));
-    }
-    at = skip_ascii(bytes, end);
-  }
-}
-
-Runs survey_runs(const Bytes& bytes) {
-  Runs runs;
-  const char* start = bytes.view().data();
+/// The first words that have a byte outside ASCII. Numbers tell a detector nothing, and it is slow.
+std::string sample_words(const Bytes& bytes) {
+  constexpr std::size_t most = std::size_t{1} << 16;
+  constexpr std::string_view breaks = " \t\r\n,;\"";  // None is ever part of a longer character.
+  std::string sample;
   bytes.for_each_piece(bytes.view(), [&](std::string_view piece) {
-    add_runs({start, piece.data() + piece.size()}, piece.data() - start, runs);
-    return true;
-  });
-  return runs;
-}
-
-/// Whether every byte outside ASCII starts a two-byte or four-byte GB18030 sequence.
-bool fits_gb18030(std::string_view bytes) {
-  const auto within = [&](std::size_t at, unsigned low, unsigned high) {
-    const unsigned byte = at < bytes.size() ? static_cast<unsigned char>(bytes[at]) : 0;
-    return byte >= low && byte <= high && byte != 0x7f;
-  };
-  for (std::size_t at = skip_ascii(bytes, 0); at < bytes.size(); at = skip_ascii(bytes, at)) {
-    if (!within(at, 0x81, 0xfe)) return false;
-    if (within(at + 1, 0x40, 0xfe)) {
-      at += 2;
-    } else if (within(at + 1, '0', '9') && within(at + 2, 0x81, 0xfe) && within(at + 3, '0', '9')) {
-      at += 4;
-    } else {
-      return false;
+    for (std::size_t at = 0; (at = skip_ascii(piece, at)) < piece.size() && sample.size() < most;) {
+      const std::size_t start = piece.find_last_of(breaks, at) + 1;
+      at = std::min(piece.find_first_of(breaks, at), piece.size());
+      sample.append(piece.substr(start, std::min(at - start, most))) += ' ';
     }
-  }
-  return true;
-}
-
-/// Empty if uchardet has no opinion.
-std::string statistical_guess(std::string_view sample) {
-  const std::unique_ptr<uchardet, decltype(&uchardet_delete)> detector(uchardet_new(),
-                                                                       uchardet_delete);
-  if (uchardet_handle_data(detector.get(), sample.data(), sample.size()) != 0) {
-    throw std::bad_alloc();
-  }
-  uchardet_data_end(detector.get());
-  return canonical_encoding(uchardet_get_charset(detector.get()));
+    return sample.size() < most;
+  });
+  return sample;
 }
 
 using Converter = std::unique_ptr<std::remove_pointer_t<iconv_t>, decltype(&iconv_close)>;
@@ -132,7 +73,7 @@ Converter open_converter(const std::string& encoding) {
 }  // namespace
 
 std::optional<std::string> evident_encoding(std::string_view bytes) {
-  if (bytes.starts_with(utf8_mark)) return "utf-8";
+  if (bytes.starts_with(utf8_bom)) return "utf-8";
   if (bytes.starts_with("\xff\xfe\0\0"sv)) return "utf-32le";
   if (bytes.starts_with("\0\0\xfe\xff"sv)) return "utf-32be";
   if (bytes.starts_with("\xff\xfe")) return "utf-16le";
@@ -178,27 +119,21 @@ std::size_t find_invalid_utf8(std::string_view bytes) {
   return std::string_view::npos;
 }
 
-EncodingGuess guess_encoding(const Bytes& bytes) {
-  const Runs runs = survey_runs(bytes);
-  const bool western = 2 * runs.western > runs.count;
-  bool chinese = !western;
-  if (chinese) {
-    bytes.for_each_piece(bytes.view(),
-                         [&](std::string_view piece) { return chinese = fits_gb18030(piece); });
-  }
-  // About one Chinese character in five is valid UTF-8 by chance, so a few such runs prove nothing.
-  if (chinese ? runs.utf8 > 4 * (runs.count - runs.utf8) && runs.bytes > 2 * runs.count
-              : 2 * runs.utf8 >= runs.count) {
-    return {"utf-8"};
-  }
-  if (western) return {"windows-1252"};
-
-  // Letter frequencies tell GB18030 from Korean, Japanese or Cyrillic, given enough letters.
-  const std::string likely = statistical_guess(runs.sample);
-  if (chinese && (likely == "gb18030" || likely.empty())) return {"gb18030"};
-  if (chinese && runs.bytes < 200) return {"gb18030", false};
-  if (likely != "utf-8" && open_converter(likely)) return {likely, false};
-  return {chinese ? "gb18030" : "windows-1252", false};
+std::string guess_encoding(const Bytes& bytes) {
+  const std::string sample = sample_words(bytes);
+  const std::unique_ptr<uchardet, decltype(&uchardet_delete)> detector(uchardet_new(),
+                                                                       uchardet_delete);
+  if (uchardet_handle_data(detector.get(), sample.data(), sample.size()) != 0)
+    throw std::bad_alloc();
+  uchardet_data_end(detector.get());
+  const std::string name = canonical_encoding(uchardet_get_charset(detector.get()));
+  // A table's few words do not tell the Latin code pages apart, so the commonest stands for all.
+  static constexpr auto latin = std::to_array<std::string_view>(
+      {"iso-8859-1", "iso-8859-2", "iso-8859-3", "iso-8859-4", "iso-8859-9", "iso-8859-10",
+       "iso-8859-13", "iso-8859-15", "iso-8859-16", "windows-1250", "windows-1257", "windows-1258",
+       "ibm852", "mac-centraleurope", "viscii"});
+  if (std::ranges::find(latin, name) != latin.end()) return "windows-1252";
+  return open_converter(name) ? name : "utf-8";
 }
 
 std::string canonical_encoding(std::string_view encoding) {

@@ -19,13 +19,8 @@ bool looks_binary(std::string_view bytes);
 /// The offset of the first byte that is not UTF-8, or npos.
 std::size_t find_invalid_utf8(std::string_view bytes);
 
-struct EncodingGuess {
-  std::string name;  ///< "utf-8" if most of the text is, so that the rest is damage.
-  bool sure = true;
-};
-
-/// For bytes that are not valid UTF-8.
-EncodingGuess guess_encoding(const Bytes& bytes);
+/// For bytes that are not valid UTF-8. "utf-8" if they look like damaged UTF-8, or like nothing.
+std::string guess_encoding(const Bytes& bytes);
 
 /// A user's name for an encoding in lower case, with common aliases resolved.
 std::string canonical_encoding(std::string_view encoding);

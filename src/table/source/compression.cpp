@@ -6,7 +6,6 @@
 #include <zstd.h>
 
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <new>
 #include <span>
@@ -19,8 +18,6 @@
 namespace sprat::table {
 namespace {
 
-using namespace std::string_view_literals;
-
 /// Text that grows a block at a time, within the limits.
 class Output {
  public:
@@ -30,9 +27,9 @@ class Output {
         limit_(std::max(free_expansion_size, packed.view().size() * max_expansion)),
         spool_(name, budget) {}
 
-  std::span<char> room() { return block_; }
+  std::span<char> block() { return block_; }
 
-  /// `count` bytes of the room are filled, from the first `consumed` of the packed ones.
+  /// `count` bytes of the block are filled, from the first `consumed` of the packed ones.
   void advance(std::size_t count, std::size_t consumed) {
     spool_.append({block_.data(), count});
     if (spool_.size() > limit_) {
@@ -69,15 +66,15 @@ void unpack_gzip(const std::string& name, std::string_view bytes, Output& output
   if (inflateInit2(&stream, MAX_WBITS + gzip_wrapper) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> closer(&stream, inflateEnd);
   while (true) {
-    const std::span<char> room = output.room();
+    const std::span<char> block = output.block();
     const std::size_t offered = std::min(bytes.size(), std::size_t{1} << 30);
     stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
     stream.avail_in = static_cast<uInt>(offered);
-    stream.next_out = reinterpret_cast<Bytef*>(room.data());
-    stream.avail_out = static_cast<uInt>(room.size());
+    stream.next_out = reinterpret_cast<Bytef*>(block.data());
+    stream.avail_out = static_cast<uInt>(block.size());
     const int status = inflate(&stream, Z_NO_FLUSH);
     bytes.remove_prefix(offered - stream.avail_in);
-    output.advance(room.size() - stream.avail_out, size - bytes.size());
+    output.advance(block.size() - stream.avail_out, size - bytes.size());
     if (status == Z_STREAM_END) {
       // Tapes and some archivers pad the last member with zeros.
       if (bytes.find_first_not_of('\0') == std::string_view::npos) return;
@@ -97,8 +94,8 @@ void unpack_zstd(const std::string& name, std::string_view bytes, Output& output
   if (!context) throw std::bad_alloc();
   ZSTD_inBuffer in{bytes.data(), bytes.size(), 0};
   while (true) {
-    const std::span<char> room = output.room();
-    ZSTD_outBuffer out{room.data(), room.size(), 0};
+    const std::span<char> block = output.block();
+    ZSTD_outBuffer out{block.data(), block.size(), 0};
     const std::size_t pending = ZSTD_decompressStream(context.get(), &out, &in);
     if (ZSTD_isError(pending) != 0) {
       fail_unpacking(name, "zstd", fmt::format("unreadable ({})", ZSTD_getErrorName(pending)));
@@ -109,46 +106,6 @@ void unpack_zstd(const std::string& name, std::string_view bytes, Output& output
     if (out.pos < out.size) fail_unpacking(name, "zstd", "cut short");
   }
 }
-
-struct Signature {
-  std::string_view magic;
-  std::string_view what;
-  std::string_view hint;
-  std::size_t offset = 0;
-};
-
-constexpr auto export_it = "Export the table as CSV."sv;
-constexpr auto unpack_it = "Unpack it first. Only gzip and zstd are read directly."sv;
-constexpr auto check_it = "Check that this is the file you meant."sv;
-
-constexpr std::array signatures = {
-    Signature{"PK\3\4", "a zip archive or an Excel workbook (.xlsx)",
-              "Unpack the archive, or save the sheet as CSV."},
-    Signature{"\xd0\xcf\x11\xe0", "an Excel workbook (.xls)", "Save the sheet as CSV."},
-    Signature{"PAR1\x15", "a Parquet file", export_it},
-    Signature{"ARROW1\0"sv, "an Arrow or Feather file", export_it},
-    Signature{"\x89HDF", "an HDF5 file", export_it},
-    Signature{"\x93NUMPY", "a NumPy array", export_it},
-    Signature{"\x80\4\x95", "a Python pickle", export_it},
-    Signature{"\x80\5\x95", "a Python pickle", export_it},
-    Signature{"SQLite format 3\0"sv, "an SQLite database", export_it},
-    Signature{"1AY&SY", "compressed with bzip2", unpack_it, 4},
-    Signature{"\3757zXZ", "compressed with xz", unpack_it},
-    Signature{"7z\xbc\xaf", "a 7-Zip archive", unpack_it},
-    Signature{"ustar\0"sv, "a tar archive", unpack_it, 257},
-    Signature{"ustar  \0"sv, "a tar archive", unpack_it, 257},
-    Signature{"\0\0\0\0{\""sv, "a model file", "Check the order of the arguments.", 4},
-    Signature{"%PDF-", "a PDF document", check_it},
-    Signature{"<!DOCTYPE", "a web page", "If it was downloaded, fetch the raw file instead."},
-    Signature{"<!doctype", "a web page", "If it was downloaded, fetch the raw file instead."},
-    Signature{"<html", "a web page", "If it was downloaded, fetch the raw file instead."},
-    Signature{"<?xml", "an XML document", export_it},
-    Signature{"{\"", "JSON", export_it},
-    Signature{"[{\"", "JSON", export_it},
-    Signature{"{\n", "JSON", export_it},
-    Signature{"[\n", "JSON", export_it},
-    Signature{"version https://git-lfs", "a Git LFS pointer", "Run `git lfs pull`."},
-};
 
 }  // namespace
 
@@ -168,15 +125,6 @@ Bytes decompress(const std::string& name, const Bytes& packed, const Budget& bud
     unpack_zstd(name, bytes, output);
   }
   return output.take();
-}
-
-void refuse_other_formats(const std::string& name, std::string_view bytes) {
-  for (const Signature& signature : signatures) {
-    if (bytes.substr(std::min(signature.offset, bytes.size())).starts_with(signature.magic)) {
-      fail(fmt::format("{}: this is {}, not a table of delimited text.", name, signature.what),
-           std::string(signature.hint));
-    }
-  }
 }
 
 }  // namespace sprat::table

@@ -12,7 +12,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "system/files.h"
-#include "table/csv/tokenizer.h"
 #include "table/source/charset.h"
 #include "table/source/compression.h"
 #include "table/values.h"
@@ -33,21 +32,16 @@ std::optional<std::pair<std::uintmax_t, std::filesystem::file_time_type>> stamp_
 
 }  // namespace
 
-Source::Source(const std::string& path, const std::optional<std::string>& encoding,
+Source::Source(std::string name, const std::string& path, std::optional<std::string_view> contents,
                ThreadPool& pool, Budget budget)
-    : name_(system::input_name(path)),
+    : name_(std::move(name)),
       pool_(pool),
       budget_(std::move(budget)),
-      path_(path),
-      stamp_(stamp_of(path)),
-      bytes_(path, budget_) {
-  decode(encoding);
-}
-
-Source::Source(std::string name, std::string_view bytes, const std::optional<std::string>& encoding,
-               ThreadPool& pool, Budget budget)
-    : name_(std::move(name)), pool_(pool), budget_(std::move(budget)), bytes_(bytes) {
-  decode(encoding);
+      path_(contents ? "" : path),
+      stamp_(stamp_of(path_)),
+      bytes_(contents ? Bytes(*contents) : Bytes(path, budget_)),
+      compression_(detect_compression(bytes_.view())) {
+  if (compression_ != "none") bytes_ = decompress(name_, bytes_, budget_);
 }
 
 std::vector<Warning> Source::warnings() const {
@@ -62,8 +56,9 @@ std::vector<Warning> Source::warnings() const {
   return warnings;
 }
 
-void Source::sweep(std::span<const std::string_view> parts, FunctionRef<void(std::size_t)> work,
-                   FunctionRef<void(Range)> after) const {
+void Source::for_each_part(std::span<const std::string_view> parts,
+                           FunctionRef<void(std::size_t)> work,
+                           FunctionRef<void(Range)> after) const {
   if (parts.empty()) return;
   // A part's text, and the cells and levels that it may yield.
   const double each = 8 * static_cast<double>(parts[0].size()) + 1;
@@ -72,7 +67,7 @@ void Source::sweep(std::span<const std::string_view> parts, FunctionRef<void(std
       parts.size() == 1
           ? 1
           : std::max<std::size_t>(
-                static_cast<std::size_t>(budget_.room(wanted * each, part::chunks) / each), 1);
+                static_cast<std::size_t>(budget_.cap(wanted * each, part::chunks) / each), 1);
   for (std::size_t first = 0; first < parts.size(); first += size) {
     budget_.poll();
     const Range wave = {first, std::min(first + size, parts.size())};
@@ -86,19 +81,18 @@ void Source::sweep(std::span<const std::string_view> parts, FunctionRef<void(std
 }
 
 bool Source::is_utf8() const {
-  constexpr std::size_t block = std::size_t{1} << 20;
   const std::string_view text = bytes_.view();
   const auto boundary = [&](std::size_t index) {
-    std::size_t at = std::min(index * block, text.size());
+    std::size_t at = std::min(index * piece_size, text.size());
     const std::size_t limit = index == 0 ? 0 : std::min(at + 3, text.size());
     while (at < limit && (text[at] & 0xc0) == 0x80) ++at;  // Past continuation bytes.
     return at;
   };
-  std::vector<std::string_view> parts(divide_up(text.size(), block));
+  std::vector<std::string_view> parts(divide_up(text.size(), piece_size));
   for (std::size_t index = 0; index < parts.size(); ++index)
-    parts[index] = text.substr(index * block, block);
+    parts[index] = text.substr(index * piece_size, piece_size);
   std::atomic<bool> valid = true;
-  sweep(
+  for_each_part(
       parts,
       [&](std::size_t index) {
         if (!valid) return;
@@ -111,14 +105,9 @@ bool Source::is_utf8() const {
   return valid;
 }
 
-void Source::decode(const std::optional<std::string>& requested) {
-  compression_ = detect_compression(bytes_.view());
-  if (compression_ != "none") bytes_ = decompress(name_, bytes_, budget_);
-  text_ = bytes_.view();
-  refuse_other_formats(name_, text_);
-
-  const std::optional<std::string> evident = evident_encoding(text_);
-  if (!requested && !evident && looks_binary(text_)) {
+std::string_view Source::decode(const std::optional<std::string>& requested) {
+  const std::optional<std::string> evident = evident_encoding(bytes_.view());
+  if (!requested && !evident && looks_binary(bytes_.view())) {
     fail(fmt::format("{}: this is binary data, not a table of delimited text.", name_),
          "Export the table as CSV. If it is text after all, give its --encoding.");
   }
@@ -126,11 +115,11 @@ void Source::decode(const std::optional<std::string>& requested) {
   if (encoding_ == "utf-16") encoding_ = evident == "utf-16be" ? "utf-16be" : "utf-16le";
 
   if (encoding_ == "utf-8" && !is_utf8()) {
-    const EncodingGuess guess =
-        requested || evident ? EncodingGuess{"utf-8"} : guess_encoding(bytes_);
-    if (guess.name == "utf-8") fail_as_utf8(name_, bytes_);
-    encoding_ = guess.name;
-    if (!guess.sure) {
+    if (!requested && !evident) encoding_ = guess_encoding(bytes_);
+    if (encoding_ == "utf-8") fail_as_utf8(name_, bytes_);
+    // uchardet names GB18030 only on the evidence of many common characters. A single-byte code
+    // page fits any bytes.
+    if (encoding_ != "gb18030") {
       warnings_.push_back(
           {"encoding_guessed", fmt::format("{}: it is not UTF-8, and was read as {}. If names or "
                                            "labels look wrong, give --encoding.",
@@ -139,10 +128,11 @@ void Source::decode(const std::optional<std::string>& requested) {
   }
   if (encoding_ != "utf-8") bytes_ = to_utf8(name_, bytes_, encoding_, budget_);
 
-  text_ = bytes_.view();
-  while (take_prefix(text_, utf8_mark)) continue;
-  take_suffix(text_, "\x1a");  // The end-of-file mark that `copy` appends on Windows.
-  if (text_.empty()) fail(fmt::format("{}: the file is empty.", name_));
+  std::string_view text = bytes_.view();
+  while (take_prefix(text, utf8_bom)) continue;
+  take_suffix(text, "\x1a");  // The end-of-file mark that `copy` appends on Windows.
+  if (text.empty()) fail(fmt::format("{}: the file is empty.", name_));
+  return text;
 }
 
 }  // namespace sprat::table

@@ -1,4 +1,4 @@
-// A file's bytes as UTF-8 text.
+// A file's bytes, decompressed.
 #pragma once
 
 #include <cstddef>
@@ -18,20 +18,19 @@
 
 namespace sprat::table {
 
-/// Plain UTF-8 is used where it lies. Anything else is unpacked and converted: into memory, or onto
+/// A plain file is used where it lies. Anything else is unpacked or converted: into memory, or onto
 /// disk if the budget is too small for that.
 class Source {
  public:
-  Source(const std::string& path, const std::optional<std::string>& encoding, ThreadPool& pool,
-         Budget budget);
-  Source(std::string name, std::string_view bytes, const std::optional<std::string>& encoding,
+  /// The file at `path`, unless its `contents` are given.
+  Source(std::string name, const std::string& path, std::optional<std::string_view> contents,
          ThreadPool& pool, Budget budget);
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
+
+  /// For a format of text: converts the bytes to valid UTF-8, and returns the part of them after
+  /// any byte-order mark.
+  std::string_view decode(const std::optional<std::string>& requested);
 
   const std::string& name() const { return name_; }
-  /// Valid UTF-8, without a byte-order mark. It is part of `bytes()`.
-  std::string_view text() const { return text_; }
   const Bytes& bytes() const { return bytes_; }
   const std::string& compression() const { return compression_; }
   const std::string& encoding() const { return encoding_; }
@@ -43,11 +42,10 @@ class Source {
   /// Calls `work(index)` for each of `parts`, which follow one another in `bytes()`, in parallel.
   /// They go in waves of as many as the budget holds, and `after` is called with each wave. Of
   /// several errors, the first part's is thrown.
-  void sweep(std::span<const std::string_view> parts, FunctionRef<void(std::size_t)> work,
-             FunctionRef<void(Range)> after) const;
+  void for_each_part(std::span<const std::string_view> parts, FunctionRef<void(std::size_t)> work,
+                     FunctionRef<void(Range)> after) const;
 
  private:
-  void decode(const std::optional<std::string>& requested);
   bool is_utf8() const;
 
   std::string name_;
@@ -56,7 +54,6 @@ class Source {
   std::string path_;
   std::optional<std::pair<std::uintmax_t, std::filesystem::file_time_type>> stamp_;
   Bytes bytes_;
-  std::string_view text_;
   std::string compression_;
   std::string encoding_;
   std::vector<Warning> warnings_;

@@ -141,7 +141,7 @@ class Spiller {
 
  private:
   std::size_t rows_within(double most, double share) const {
-    const auto room = static_cast<std::size_t>(context_.budget().room(most, share));
+    const auto room = static_cast<std::size_t>(context_.budget().cap(most, share));
     return std::max<std::size_t>(room / (rows_.row_bytes() + sizeof(RowIndex)), 1);
   }
 

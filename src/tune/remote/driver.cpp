@@ -81,7 +81,7 @@ std::optional<Driver::Message> Driver::receive(double seconds) {
   const bool running = process_->read(received_, seconds);
   std::optional<Message> message = take_message();
   if (message || running) return message;
-  const std::string reason = last_line(process_->complaints());
+  const std::string reason = last_line(process_->error_output());
   return Message{"gone", 0, reason.empty() ? "it ended without a word." : reason};
 }
 

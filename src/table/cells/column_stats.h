@@ -1,16 +1,12 @@
-// The first pass over the cells: it counts their forms, and stores the numbers as float32.
-// For a clean numeric table it is also the last.
+// What a pass over a column's cells finds.
 #pragma once
 
 #include <array>
 #include <cmath>
 #include <cstddef>
-#include <span>
+#include <string>
 #include <string_view>
-#include <vector>
 
-#include "table/csv/chunks.h"
-#include "table/csv/row_cursor.h"
 #include "table/values.h"
 
 namespace sprat::table {
@@ -21,8 +17,8 @@ struct Example {
   std::string_view text;
 };
 
-/// Everything that is known of a column's cells.
-struct Tally {
+/// How many cells have each form, and which is the first.
+struct ColumnStats {
   double least = HUGE_VAL;  ///< Of the stored values.
   double greatest = -HUGE_VAL;
   std::array<std::size_t, form_count> counts{};
@@ -38,22 +34,23 @@ struct Tally {
 
   void add_unit(std::string_view unit, std::size_t cells);
   void add_currency(std::string_view sign);
-  void merge(const Tally& other);
+  void merge(const ColumnStats& other);
 };
 
-struct SurveyTask {
-  bool tally = false;
-  /// Where to store the column as floats, if anywhere: its `narrow` or its `stored`. Needs `tally`.
-  Column* column = nullptr;
-};
+/// Cells that are neither missing nor of their column's kind.
+struct Strays {
+  std::size_t count = 0;
+  std::size_t first_row = 0;
+  std::string first_text;
 
-struct Survey {
-  std::vector<Tally> tallies;
-  Oddities oddities;
+  void add(std::size_t row, std::string_view text, std::size_t cells = 1) {
+    if (cells > 0 && (count == 0 || row < first_row)) {
+      first_row = row;
+      first_text = text;
+    }
+    count += cells;
+  }
+  void merge(const Strays& other) { add(other.first_row, other.first_text, other.count); }
 };
-
-/// Also checks the shape of every row. `tasks` has one entry for each column.
-Survey survey(const RowIndex& index, std::span<const SurveyTask> tasks, char decimal,
-              const MissingValues& missing);
 
 }  // namespace sprat::table

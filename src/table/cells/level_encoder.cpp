@@ -1,7 +1,6 @@
-#include "table/cells/level_book.h"
+#include "table/cells/level_encoder.h"
 
 #include <algorithm>
-#include <limits>
 #include <string_view>
 #include <unordered_set>
 #include <utility>
@@ -12,22 +11,21 @@
 namespace sprat::table {
 namespace {
 
-/// Enough for every verdict of `levels.h` that asks for many levels.
-constexpr std::size_t fewest_listed = 32;
 constexpr std::size_t most_sorting_bytes = std::size_t{4} << 20;
 
 std::uint64_t wide_hash(std::string_view level) { return std::hash<std::string_view>()(level); }
 
 }  // namespace
 
-LevelBook::LevelBook(Column& column, std::size_t room, LevelFilter needed, std::size_t width)
+LevelEncoder::LevelEncoder(Column& column, std::size_t capacity, LevelFilter needed,
+                           std::size_t width)
     : column_(column),
-      room_(room),
+      capacity_(capacity),
       needed_(std::move(needed)),
       width_(width),
-      unlisted_(std::min(room, most_sorting_bytes)) {}
+      unlisted_(std::min(capacity, most_sorting_bytes)) {}
 
-void LevelBook::join(const std::vector<std::string>& levels, std::span<std::int32_t> codes) {
+void LevelEncoder::join(const std::vector<std::string>& levels, std::span<std::int32_t> codes) {
   std::vector<std::int32_t> renumbered;
   renumbered.reserve(levels.size());
   for (const std::string& level : levels) renumbered.push_back(code(level));
@@ -40,14 +38,14 @@ void LevelBook::join(const std::vector<std::string>& levels, std::span<std::int3
   for (std::size_t index = 0; index < counts.size(); ++index) {
     if (renumbered[index] != unlisted_code) continue;
     const std::string& level = levels[index];
-    unlisted_.add({wide_hash(level), sightings_++, counts[index],
+    unlisted_.add({wide_hash(level), chunk_levels_++, counts[index],
                    static_cast<std::uint32_t>(level.size()),
                    static_cast<std::uint32_t>(std::ranges::count(level, ' '))});
   }
 }
 
-std::int32_t LevelBook::code(const std::string& level) {
-  if (used_ > room_ && listed_.levels().size() >= fewest_listed) {
+std::int32_t LevelEncoder::code(const std::string& level) {
+  if (used_ > capacity_ && listed_.levels().size() >= fewest_listed) {
     if (const auto known = listed_.find(level)) return *known;
     return must_list(level) ? listed_.code(level) : unlisted_code;
   }
@@ -57,18 +55,18 @@ std::int32_t LevelBook::code(const std::string& level) {
   return result;
 }
 
-bool LevelBook::must_list(const std::string& level) {
+bool LevelEncoder::must_list(const std::string& level) {
   if (!std::exchange(full_, true)) {
     share_unit_ = common_unit(listed_.levels()).has_value();
-    for (const std::string& earlier : listed_.levels()) is_witness(earlier);
+    for (const std::string& earlier : listed_.levels()) is_counterexample(earlier);
   }
-  const bool witness = is_witness(level);
-  if (!needed_) return witness;
+  const bool counterexample = is_counterexample(level);
+  if (!needed_) return counterexample;
   // The first that is not needed serves as the example of them.
-  return needed_(level) || !std::exchange(has_unneeded_, true) || witness;
+  return needed_(level) || !std::exchange(has_unneeded_, true) || counterexample;
 }
 
-bool LevelBook::is_witness(const std::string& level) {
+bool LevelEncoder::is_counterexample(const std::string& level) {
   const bool word = words_ <= most_placeholders && !parse_number(level, column_.format.decimal);
   const bool other_unit = share_unit_ && !has_unit_of(level, listed_.levels().front());
   const bool rows = !holds_rows_ && count_rows_within(level, width_) > 0;
@@ -78,18 +76,18 @@ bool LevelBook::is_witness(const std::string& level) {
   return word || other_unit || rows;
 }
 
-LevelFilter LevelBook::finish() && {
+LevelFilter LevelEncoder::finish() && {
   column_.levels = std::move(listed_).take_levels();
   column_.unlisted.reset();
-  if (sightings_ == 0) return {};
+  if (chunk_levels_ == 0) return {};
 
   UnlistedLevels& unlisted = column_.unlisted.emplace();
-  std::vector<Sighting> commonest;  // A heap, with the rarest on top.
+  std::vector<ChunkLevel> commonest;  // A heap, with the rarest on top.
   std::size_t held = 0;
-  const auto commoner = [](const Sighting& a, const Sighting& b) {
+  const auto commoner = [](const ChunkLevel& a, const ChunkLevel& b) {
     return a.cells != b.cells ? a.cells > b.cells : a.order < b.order;
   };
-  const auto count = [&](const Sighting& level) {
+  const auto count = [&](const ChunkLevel& level) {
     ++unlisted.count;
     unlisted.bytes += level.bytes;
     unlisted.spaces += level.spaces;
@@ -97,14 +95,15 @@ LevelFilter LevelBook::finish() && {
     commonest.push_back(level);
     std::ranges::push_heap(commonest, commoner);
     held += bytes_per_level + level.bytes;
-    while (commonest.size() > most_common_levels || (held > 4 * room_ && commonest.size() > 1)) {
+    while (commonest.size() > most_common_levels ||
+           (held > 4 * capacity_ && commonest.size() > 1)) {
       std::ranges::pop_heap(commonest, commoner);
       held -= bytes_per_level + commonest.back().bytes;
       commonest.pop_back();
     }
   };
-  std::optional<Sighting> current;
-  std::move(unlisted_).drain([&](const Sighting& next) {
+  std::optional<ChunkLevel> current;
+  std::move(unlisted_).drain([&](const ChunkLevel& next) {
     if (current && current->hash == next.hash) {
       current->cells += next.cells;
       return;
@@ -119,7 +118,7 @@ LevelFilter LevelBook::finish() && {
   column_.levels.emplace_back();
   if (commonest.empty()) return {};
   std::unordered_set<std::uint64_t> hashes;
-  for (const Sighting& level : commonest) hashes.insert(level.hash);
+  for (const ChunkLevel& level : commonest) hashes.insert(level.hash);
   return [hashes = std::move(hashes)](const std::string& level) {
     return hashes.contains(wide_hash(level));
   };

@@ -1,4 +1,4 @@
-#include "table/csv/header_judge.h"
+#include "table/csv/header_sniffer.h"
 
 #include <algorithm>
 #include <cmath>
@@ -32,7 +32,7 @@ bool counts_from(const Record& record, std::size_t start) {
 
 }  // namespace
 
-HeaderJudge::HeaderJudge(const Sample& sample, std::size_t width) : types_(width, Type::words) {
+HeaderSniffer::HeaderSniffer(const Sample& sample, std::size_t width) : types_(width, Type::words) {
   for (const Record& record : sample.records) {
     if (record.fits(width)) rows_.push_back(&record);
   }
@@ -52,33 +52,33 @@ HeaderJudge::HeaderJudge(const Sample& sample, std::size_t width) : types_(width
 }
 
 template <typename Predicate>
-bool HeaderJudge::any_below(const Record& record, std::size_t column,
-                            const Predicate& holds) const {
+bool HeaderSniffer::any_below(const Record& record, std::size_t column,
+                              const Predicate& holds) const {
   return std::any_of(rows_.begin(), rows_.end(), [&](const Record* row) {
     return row->line > record.line && holds(row->cells[column]) &&
            !row->repeats(record);  // That may be the header of a second file.
   });
 }
 
-bool HeaderJudge::recurs(const Record& record, std::size_t column) const {
+bool HeaderSniffer::recurs(const Record& record, std::size_t column) const {
   const SampleCell& own = record.cells[column];
   return own.form != Form::missing && any_below(record, column, [&](const SampleCell& cell) {
            return cell.text() == own.text();
          });
 }
 
-bool HeaderJudge::any_recurs(const Record& record) const {
+bool HeaderSniffer::any_recurs(const Record& record) const {
   for (std::size_t column = 0; column < types_.size(); ++column) {
     if (recurs(record, column)) return true;
   }
   return false;
 }
 
-bool HeaderJudge::any_typed() const {
+bool HeaderSniffer::any_typed() const {
   return std::any_of(types_.begin(), types_.end(), [](Type type) { return type != Type::words; });
 }
 
-Contrast HeaderJudge::contrast(const Record& record) const {
+Contrast HeaderSniffer::contrast(const Record& record) const {
   Contrast result;
   for (std::size_t column = 0; column < types_.size(); ++column) {
     const SampleCell& cell = record.cells[column];
@@ -90,20 +90,20 @@ Contrast HeaderJudge::contrast(const Record& record) const {
   return result;
 }
 
-bool HeaderJudge::is_naming(const Record& record) const {
+bool HeaderSniffer::is_naming(const Record& record) const {
   if (!record.fits(types_.size())) return false;
   const Contrast found = contrast(record);
   return found.words > 0 && found.values == 0;
 }
 
-Verdict HeaderJudge::judge(const Record& record, const LayoutHints* hints) const {
+HeaderGuess HeaderSniffer::guess(const Record& record, const LayoutHints* hints) const {
   if (hints != nullptr) {
     if (has_known_names(record, *hints)) return {true};
     if (has_known_values(record, *hints)) return {false};
   }
   const Contrast found = contrast(record);
   if (found.words > found.values) return {true};
-  if (found.values == 0) return judge_words(record);
+  if (found.values == 0) return guess_from_words(record);
 
   // pandas names the columns of an array 0, 1, 2. The shorter such a run is, and the more the
   // values below it are whole numbers too, the likelier it is a row.
@@ -122,7 +122,7 @@ Verdict HeaderJudge::judge(const Record& record, const LayoutHints* hints) const
   return {found.words == found.values && record.distinct() == types_.size(), found.words == 0};
 }
 
-bool HeaderJudge::has_known_level(const Record& record, const LayoutHints& hints) {
+bool HeaderSniffer::has_known_level(const Record& record, const LayoutHints& hints) {
   return std::ranges::any_of(hints.columns, [&](const KnownColumn& column) {
     return std::ranges::any_of(record.cells, [&](const SampleCell& cell) {
       return std::ranges::find(column.levels, cell.text()) != column.levels.end();
@@ -130,7 +130,7 @@ bool HeaderJudge::has_known_level(const Record& record, const LayoutHints& hints
   });
 }
 
-bool HeaderJudge::has_known_values(const Record& record, const LayoutHints& hints) const {
+bool HeaderSniffer::has_known_values(const Record& record, const LayoutHints& hints) const {
   std::size_t known = 0;
   std::size_t unknown = 0;
   for (std::size_t index = 0; index < std::min(types_.size(), hints.columns.size()); ++index) {
@@ -149,7 +149,7 @@ bool HeaderJudge::has_known_values(const Record& record, const LayoutHints& hint
 }
 
 /// With only words to go by: a name does not recur in its column, and a category does.
-Verdict HeaderJudge::judge_words(const Record& record) const {
+HeaderGuess HeaderSniffer::guess_from_words(const Record& record) const {
   std::size_t recurring = 0;
   std::size_t categorical = 0;
   for (std::size_t column = 0; column < types_.size(); ++column) {
@@ -168,7 +168,7 @@ Verdict HeaderJudge::judge_words(const Record& record) const {
 }
 
 /// How many values of `record` stand above something that is not a whole number.
-std::size_t HeaderJudge::count_fractional(const Record& record) const {
+std::size_t HeaderSniffer::count_fractional(const Record& record) const {
   std::size_t count = 0;
   for (std::size_t column = 0; column < types_.size(); ++column) {
     count +=
@@ -180,7 +180,7 @@ std::size_t HeaderJudge::count_fractional(const Record& record) const {
 }
 
 /// Years or wavelengths as names: rising numbers, unlike the values below them.
-bool HeaderJudge::is_series(const Record& record, std::size_t least) const {
+bool HeaderSniffer::is_series(const Record& record, std::size_t least) const {
   double previous = -HUGE_VAL;
   bool years = true;
   for (std::size_t column = 0; column < types_.size(); ++column) {

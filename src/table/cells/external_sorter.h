@@ -14,15 +14,16 @@
 
 namespace sprat::table {
 
-/// Items beyond its room go to disk in sorted runs, which are merged as they are read back.
+/// Items beyond its capacity go to disk in sorted runs, which are merged as they are read back.
 template <typename T>
-class Sorter {
+class ExternalSorter {
  public:
-  explicit Sorter(std::size_t bytes) : room_(std::max<std::size_t>(bytes / sizeof(T), 64)) {}
+  explicit ExternalSorter(std::size_t bytes)
+      : capacity_(std::max<std::size_t>(bytes / sizeof(T), 64)) {}
 
   void add(const T& item) {
-    if (items_.size() == room_) write_run();
-    if (items_.empty()) items_.reserve(room_);
+    if (items_.size() == capacity_) write_run();
+    if (items_.empty()) items_.reserve(capacity_);
     items_.push_back(item);
   }
 
@@ -35,8 +36,8 @@ class Sorter {
       return;
     }
     write_run();
-    const std::size_t count = divide_up(written_, room_);
-    const std::size_t page = std::max<std::size_t>(room_ / count, 64);
+    const std::size_t count = divide_up(written_, capacity_);
+    const std::size_t page = std::max<std::size_t>(capacity_ / count, 64);
     items_.resize(count * page);
     std::vector<Run> runs(count);
     std::vector<std::pair<T, std::size_t>> heads;
@@ -53,7 +54,7 @@ class Sorter {
       run.loaded = run.loaded.subspan(1);
     };
     for (std::size_t index = 0; index < count; ++index) {
-      runs[index].unread = {index * room_, std::min((index + 1) * room_, written_)};
+      runs[index].unread = {index * capacity_, std::min((index + 1) * capacity_, written_)};
       advance(index);
     }
     while (!heads.empty()) {
@@ -79,7 +80,7 @@ class Sorter {
     items_.clear();
   }
 
-  std::size_t room_;
+  std::size_t capacity_;
   std::vector<T> items_;
   std::unique_ptr<system::ScratchFile> file_;
   std::size_t written_ = 0;

@@ -9,7 +9,7 @@
 
 namespace sprat::table {
 
-struct Verdict {
+struct HeaderGuess {
   bool header = false;
   bool sure = true;
 };
@@ -20,10 +20,10 @@ struct Contrast {
   std::size_t values = 0;
 };
 
-/// The records to judge are the sample's, and have at least `width` cells.
-class HeaderJudge {
+/// The records to ask about are the sample's, and have at least `width` cells.
+class HeaderSniffer {
  public:
-  HeaderJudge(const Sample& sample, std::size_t width);
+  HeaderSniffer(const Sample& sample, std::size_t width);
 
   bool any_typed() const;
   /// Whether a cell is a category that the model knows in some column.
@@ -31,7 +31,7 @@ class HeaderJudge {
   Contrast contrast(const Record& record) const;
   /// Words, and only words, in the typed columns. Any record may be asked about.
   bool is_naming(const Record& record) const;
-  Verdict judge(const Record& record, const LayoutHints* hints) const;
+  HeaderGuess guess(const Record& record, const LayoutHints* hints) const;
 
  private:
   enum class Type { words, numbers, dates };
@@ -40,7 +40,7 @@ class HeaderJudge {
   bool any_below(const Record& record, std::size_t column, const Predicate& holds) const;
   bool recurs(const Record& record, std::size_t column) const;
   bool has_known_values(const Record& record, const LayoutHints& hints) const;
-  Verdict judge_words(const Record& record) const;
+  HeaderGuess guess_from_words(const Record& record) const;
   std::size_t count_fractional(const Record& record) const;
   bool is_series(const Record& record, std::size_t least) const;
   bool any_recurs(const Record& record) const;

@@ -1,0 +1,67 @@
+// Batches of typed cells, and joining them into a column in memory or on disk.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/arithmetic.h"
+#include "base/buffer.h"
+#include "table/cells/inference.h"
+#include "table/cells/level_encoder.h"
+#include "table/values.h"
+
+namespace sprat::table {
+
+/// Consecutive rows of a column that has been allocated. The span of the column's type is to be
+/// filled: it lies in the column, or if that is on disk, in a buffer until `store`.
+struct ColumnBatch {
+  ColumnBatch(Column& whole, Range rows);
+
+  /// Threads may store different batches at once.
+  void store() const;
+
+  Column& column;
+  std::size_t first_row;
+  std::span<float> floats;
+  std::span<double> doubles;
+  std::span<std::int32_t> codes;  ///< Into `levels`, until a writer has renumbered them.
+  Dictionary levels;
+  std::size_t missing = 0;  ///< Without the strays.
+  Strays strays;
+  Buffer<std::byte> for_disk;
+};
+
+/// Takes one column's batches, in the order of their rows. Numbers and dates come as doubles.
+class ColumnWriter {
+ public:
+  /// The column's levels may take `level_bytes`. `width` is the table's.
+  ColumnWriter(ColumnState& state, std::size_t level_bytes, std::size_t width);
+
+  ColumnState& state() const { return state_; }
+  void add(const ColumnBatch& batch);
+  /// Unless the request says which levels are `needed`, a column that lost some of its commonest
+  /// is left with the request that would keep them in another pass.
+  void finish();
+
+ private:
+  ColumnState& state_;
+  LevelEncoder levels_;
+};
+
+/// A trimmed cell as a number or a date, as the kind and format of `column` say.
+inline std::optional<double> parse_value(std::string_view text, const Column& column,
+                                         bool booleans) {
+  if (column.kind == ColumnKind::date) {
+    // Among dates, 09:30 would be a morning in 1970.
+    if (is_time_of_day(text) != column.format.times_only) return std::nullopt;
+    return parse_date(text, column.format.date_order);
+  }
+  if (booleans) {
+    if (const std::optional<bool> truth = parse_boolean(text)) return *truth ? 1 : 0;
+  }
+  return parse_number(text, column.format.decimal);
+}
+
+}  // namespace sprat::table
