@@ -1,5 +1,4 @@
 #include "commands.h"
-#include "features/graph_inputs.h"
 #include "store/model_file.h"
 #include "store/onnx.h"
 #include "system/files.h"
@@ -19,7 +18,7 @@ int run_export(const Arguments& given, report::Console& console) {
     print(store::describe_export(model, *given.onnx) + "\n");
     return 0;
   }
-  const features::GraphInputs inputs = features::graph_inputs(model.encoding, model.target);
+  const features::GraphInputs inputs = model.encoding.graph_inputs(model.target.column);
   const auto note = [&](std::string_view input, const std::vector<std::size_t>& columns) {
     if (columns.empty()) return;
     console.on_note("input",

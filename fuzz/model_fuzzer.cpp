@@ -5,6 +5,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "features/encode.h"
+#include "store/model/description.h"
 #include "store/model_file.h"
 #include "store/onnx.h"
 

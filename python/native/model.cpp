@@ -1,10 +1,12 @@
 // _core.Model.
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include "bindings.h"
-#include "features/graph_inputs.h"
 #include "infer/evaluate.h"
 #include "infer/predict.h"
 #include "report/json.h"
@@ -56,7 +58,7 @@ nb::tuple evaluate(const Shared& model, nb::handle source, const nb::dict& keywo
 nb::tuple read_inputs(const Shared& model, nb::handle source, const nb::dict& keywords,
                       nb::handle watch) {
   const features::Encoding& encoding = model.data->encoding;
-  const features::GraphInputs inputs = features::graph_inputs(encoding, model.data->target);
+  const features::GraphInputs inputs = encoding.graph_inputs(model.data->target.column);
   const std::size_t width = inputs.numbers.size();
   std::vector<double> numbers;
   std::vector<std::vector<std::size_t>> levels;
@@ -67,10 +69,7 @@ nb::tuple read_inputs(const Shared& model, nb::handle source, const nb::dict& ke
                                                    infer::Storage::in_memory);
         const features::Encoder encoder(encoding, read.table, read.places);
         context.warn(encoder.surprises());
-        for (const std::size_t column : inputs.categories) {
-          for (std::size_t& level : levels.emplace_back(encoder.levels(column)))
-            level = std::min(level, encoding.columns[column].levels.size());
-        }
+        for (const std::size_t column : inputs.categories) levels.push_back(encoder.levels(column));
         numbers.resize(read.table.rows * width);
         for (std::size_t at = 0; at < width; ++at) {
           if (!encoding.columns[inputs.numbers[at]].used) continue;
@@ -92,6 +91,17 @@ nb::tuple read_inputs(const Shared& model, nb::handle source, const nb::dict& ke
         nb::make_tuple(as_array(std::move(column.codes), {rows}), column.levels, levels[at]));
   }
   return nb::make_tuple(as_array(std::move(numbers), {rows, width}), categories);
+}
+
+nb::tuple encoding_graph(const Shared& model) {
+  const auto graph = store::encoding_graph(*model.data);
+  nb::list constants;
+  for (const auto& [name, shape, values] : graph.constants)
+    constants.append(nb::make_tuple(name, shape, values));
+  nb::list nodes;
+  for (const auto& [operation, inputs, output, attributes] : graph.nodes)
+    nodes.append(nb::make_tuple(operation, inputs, output, attributes));
+  return nb::make_tuple(constants, nodes);
 }
 
 }  // namespace
@@ -124,6 +134,7 @@ void bind_model(nb::module_& module) {
            [](const Shared& model) { return report::as_json(Model(model.data).summary()); })
       .def("export_summary",
            [](const Shared& model) { return store::describe_export(*model.data, ""); })
+      .def("encoding_graph", encoding_graph)
       .def("predict", predict)
       .def("evaluate", evaluate)
       .def("read_inputs", read_inputs);

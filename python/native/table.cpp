@@ -5,7 +5,6 @@
 #include "base/arithmetic.h"
 #include "bindings.h"
 #include "features/target.h"
-#include "features/task.h"
 #include "runtime/context.h"
 #include "sprat/names.h"
 #include "table/profile.h"

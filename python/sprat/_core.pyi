@@ -11,6 +11,10 @@ from sprat._watch import Watch
 
 # A path, a file's name and contents, or a table in memory.
 Source: TypeAlias = bytes | tuple[str, bytes] | Frame
+# A name, a shape and the values.
+Constant: TypeAlias = tuple[str, list[int], list[int] | list[float]]
+# An ONNX operator, the names of its operands and of its result, and its attributes.
+Node: TypeAlias = tuple[str, list[str], str, list[tuple[str, int]]]
 # The arguments of a Table, with those of each Column. Values are an array, or StoredCells.
 _Read: TypeAlias = tuple[
     str, int, bool, list[tuple[str, Kind, Any, tuple[str, ...], int, str, bool]]
@@ -59,6 +63,7 @@ class Model:
     def export_onnx(self, path: bytes, /) -> None: ...
     def summary(self) -> str: ...
     def export_summary(self) -> str: ...
+    def encoding_graph(self) -> tuple[list[Constant], list[Node]]: ...
     def predict(
         self, source: Source, options: dict[str, Any], watch: Watch, /
     ) -> NDArray[np.float64]: ...

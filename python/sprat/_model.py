@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from sprat._options import Path
-    from sprat._to_torch import TorchModel
+    from sprat.torch.engine import TorchModel
 
 
 def from_json(text: str) -> dict[str, Any]:
@@ -159,9 +159,9 @@ class Model:
 
     def to_torch(self) -> TorchModel:
         """A `torch.nn.Module` with a copy of the weights, the encodings and all members."""
-        from sprat._to_torch import TorchModel
+        from sprat.torch.engine import TorchModel
 
-        return TorchModel(self)
+        return TorchModel(self._engine, self._labels.tolist(), self._graph_inputs)
 
     def _graph_inputs(
         self, function: str, data: Any, options: Mapping[str, Any], spelled: bool

@@ -1,3 +1,4 @@
+// Applies a fitted encoding to a table.
 #pragma once
 
 #include <cstddef>
@@ -7,11 +8,27 @@
 
 #include "base/thread_pool.h"
 #include "features/encoding.h"
+#include "features/target.h"
+#include "table/reader.h"
 
 namespace sprat::features {
 
 /// For each of an encoding's columns, where it is in some table. Only used ones need a place.
 using ColumnPlaces = std::vector<std::optional<std::size_t>>;
+
+// To read another file as the training file was read:
+
+table::LayoutHints layout_hints(const Encoding& encoding, const Target& target);
+
+/// By name where both files have a header, otherwise by position. A used column that is absent is
+/// an error, and so is an absent target if `needs_target`.
+ColumnPlaces match_columns(const Encoding& encoding, const Target& target, bool needs_target,
+                           const table::Reader& reader, std::vector<Warning>& warnings);
+
+/// Reads each needed column as training did, and skips the others.
+std::vector<table::ColumnRequest> column_requests(const Encoding& encoding, const Target& target,
+                                                  bool needs_target, const ColumnPlaces& places,
+                                                  const table::Layout& layout);
 
 /// An encoding applied to one table. Both must outlive it.
 class Encoder {
@@ -28,18 +45,18 @@ class Encoder {
   /// Unseen categories, changed formats, and missing values in columns that had none.
   std::vector<Warning> surprises() const;
 
-  static constexpr std::size_t unseen = static_cast<std::size_t>(-1);
-  /// For a used category: from the table's codes to the encoding's levels, or `unseen`.
-  const std::vector<std::size_t>& levels(std::size_t column) const { return levels_[column]; }
+  /// For a used category: the level of each of the table's codes.
+  const std::vector<Level>& levels(std::size_t column) const { return levels_[column]; }
 
  private:
-  void encode_input(const Input& input, std::span<const std::uint32_t> rows, float* out,
-                    std::size_t stride) const;
+  template <typename Kind>
+  void encode_input(const Input& input, const Kind& form, std::span<const std::uint32_t> rows,
+                    float* out, std::size_t stride) const;
 
   const Encoding& encoding_;
   const table::Table& table_;
   ColumnPlaces places_;
-  std::vector<std::vector<std::size_t>> levels_;
+  std::vector<std::vector<Level>> levels_;
 };
 
 }  // namespace sprat::features

@@ -2,16 +2,34 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "features/curve.h"
+#include "features/encodings/categories.h"
+#include "features/encodings/numbers.h"
+#include "features/encodings/piecewise_linear.h"
 #include "table/table.h"
 
 namespace sprat::features {
+
+/// Every encoding. encodings/formula.h says what one consists of. Exported models add up their
+/// terms in this order, so a new one goes last.
+using Form = std::variant<Passthrough, OneHot, PiecewiseLinear, Ordinal, Standardized>;
+
+template <typename Kind>
+inline constexpr bool reads_levels = std::is_same_v<typename Kind::Cell, Level>;
+template <typename Kind>
+inline constexpr bool is_dense = std::is_same_v<typename Kind::Output, double>;
+template <typename Kind>
+inline constexpr bool is_interpolated = std::is_same_v<typename Kind::Output, Interpolation<>>;
+
+/// Calls `visit` with a default value of each encoding.
+void for_each_form(const auto& visit) {
+  [&]<typename... Kinds>(const std::variant<Kinds...>&) { (visit(Kinds{}), ...); }(Form{});
+}
 
 /// A column of the training file. Unused ones are kept too, to line up a file with no header.
 struct SourceColumn {
@@ -25,53 +43,40 @@ struct SourceColumn {
   std::vector<std::string> levels;  ///< Of a used category.
 };
 
-/// A number as it is.
-struct RawInput {
-  double fill = 0;  ///< For a missing value.
-};
-
-/// 1 where a category has this level, otherwise 0.
-struct IndicatorInput {
-  std::size_t level = 0;
-};
-
-enum class DatePart { whole, day_of_year, day_of_month, weekday, time_of_day };
-
-/// A number, or a part of a date, as a position along a curve's knots.
-struct CurveInput {
-  DatePart part = DatePart::whole;
-  Curve curve;
-};
-
-/// A category as a row number: each of the first `common` levels has its own, and the next is
-/// shared by rare and unseen levels.
-struct CategoryInput {
-  std::size_t common = 0;
-};
-
+/// One input of the network. A model's are all dense, or all embedded.
 struct Input {
   std::size_t column = 0;  ///< Among `Encoding::columns`.
-  std::variant<RawInput, IndicatorInput, CurveInput, CategoryInput> form;
-  /// Whether a curve or a category has one more position, the last, for missing values. If not,
-  /// they count as the median or as an unseen level.
+  Form form;
+  /// Whether its embedding has one more row, the last, for missing values.
   bool learns_missing = false;
 
-  /// How many positions it can take, or 0 if it is a plain number.
-  std::size_t positions() const {
-    const std::size_t extra = learns_missing ? 1 : 0;
-    if (const auto* curve = std::get_if<CurveInput>(&form))
-      return curve->curve.knots.size() + extra;
-    if (const auto* category = std::get_if<CategoryInput>(&form))
-      return category->common + 1 + extra;
-    return 0;
-  }
+  /// The rows of its embedding, or 0 if it is dense.
+  std::size_t positions() const;
+  bool interpolated() const;
+  /// Empty unless it is piecewise linear.
+  std::span<const double> knots() const;
 
-  /// Where a curve or a category puts a missing value.
-  double missing_position() const {
-    const auto* curve = std::get_if<CurveInput>(&form);
-    return curve == nullptr || learns_missing ? static_cast<double>(positions() - 1)
-                                              : curve->curve.position(curve->curve.centre);
+  /// The output for a missing cell.
+  template <typename Kind>
+  typename Kind::Output missing() const {
+    const Kind& own = std::get<Kind>(form);
+    if constexpr (is_interpolated<Kind>) {
+      if (learns_missing) return {own.rows() - 1, 1};
+    } else if constexpr (!is_dense<Kind>) {
+      if (learns_missing) return own.rows();
+    }
+    return own.missing();
   }
+};
+
+/// The two matrices that an exported model takes in place of a table, as rising indices into
+/// `Encoding::columns`.
+struct GraphInputs {
+  /// Numbers and dates. Columns without names cannot be picked by name, so there the unused
+  /// numbers keep their place.
+  std::vector<std::size_t> numbers;
+  std::vector<std::size_t> categories;
+  bool wide = false;  ///< The numbers need double precision.
 };
 
 struct Encoding {
@@ -81,15 +86,12 @@ struct Encoding {
   std::vector<SourceColumn> columns;
   std::vector<Input> inputs;
 
-  std::vector<std::string> names_of(const std::vector<std::size_t>& indices) const {
-    std::vector<std::string> names;
-    names.reserve(indices.size());
-    for (const std::size_t index : indices) names.push_back(columns[index].name);
-    return names;
-  }
+  std::vector<std::string> names_of(const std::vector<std::size_t>& indices) const;
+  GraphInputs graph_inputs(std::size_t target_column) const;
 };
 
-/// The value of `part` for a date, or for `DatePart::whole` the number itself.
-double part_of(double value, DatePart part);
+/// The same for all spellings of one label or category: 1, 1.0 and TRUE. Zero-padded codes, and
+/// those too long for a double to tell apart, stand for themselves.
+std::string spelling_key(const std::string& text, char decimal = '.');
 
 }  // namespace sprat::features

@@ -6,20 +6,24 @@
 
 #include "base/thread_pool.h"
 #include "features/encoding.h"
-#include "features/row_set.h"
+#include "features/target.h"
 
 namespace sprat::features {
 
-// Both take an encoding whose `columns` say which of the table's are used, and complete it from
-// `rows` of the table.
+struct EncodingOptions {
+  /// Numbers as they are and categories one-hot, for a dense layer. Otherwise each is embedded.
+  bool plain = false;
+  bool standardize = false;  ///< The numbers of a plain encoding.
+  std::size_t knots = 0;     ///< About how many an embedded number has.
+};
 
-/// Numbers as they are, and categories one-hot in sorted order. Adds a warning wherever that loses
-/// something.
-void fit_plain_inputs(Encoding& encoding, const table::Table& table, const RowSet& rows,
-                      ThreadPool& pool, std::vector<Warning>& warnings);
+/// Completes an encoding whose `columns` say which of the table's are used, from `rows` of the
+/// table. Adds a warning wherever that loses something.
+void fit_inputs(Encoding& encoding, const table::Table& table, const RowSet& rows,
+                const EncodingOptions& options, ThreadPool& pool, std::vector<Warning>& warnings);
 
-/// A curve with about `bins` knots for each number and date part, and a row for each category.
-void fit_embedded_inputs(Encoding& encoding, const table::Table& table, const RowSet& rows,
-                         std::size_t bins, ThreadPool& pool);
+/// A warning for each used column that on its own all but determines the target.
+std::vector<Warning> find_leaks(const Encoding& encoding, const table::Table& table, Task task,
+                                const Labelled& labelled);
 
 }  // namespace sprat::features

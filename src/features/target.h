@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "features/row_set.h"
@@ -81,6 +82,9 @@ struct TargetOptions {
 
 /// Sets a regression's centre, spread and bounds from its values.
 void scale_target(FittedTarget& fitted);
+
+/// Whether a column holds classes or a quantity, and the reason. `rows` is its length.
+std::pair<Task, std::string> infer_task(const table::Column& column, std::size_t rows);
 
 /// Whether a column of a few whole numbers also has a word, such as "5+", too often for a stray.
 bool has_worded_class(table::Reader& reader, const table::Table& table, std::size_t column);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "features/match.h"
 #include "infer/run/model_runner.h"
 
 namespace sprat::infer {

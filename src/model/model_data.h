@@ -39,8 +39,7 @@ inline Network network_for(const features::Encoding& encoding, const features::T
   chain.widths.push_back(objective->outputs(target));
   for (const features::Input& input : encoding.inputs) {
     const std::size_t rows = input.positions();
-    if (rows > 0)
-      chain.embeddings.push_back({rows, std::holds_alternative<features::CurveInput>(input.form)});
+    if (rows > 0) chain.embeddings.push_back({rows, input.interpolated()});
   }
   return Network(std::move(chain), objective);
 }

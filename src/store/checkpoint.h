@@ -101,14 +101,6 @@ Checkpoint load_checkpoint(const std::string& path);
 /// Makes a file's length and checksum fit its contents, so that tests can reach the later checks.
 void reseal_checkpoint(std::string& bytes);
 
-std::string describe_checkpoint(const Checkpoint& checkpoint);
-
-/// The arrays are left empty. `name` is for messages.
-Checkpoint parse_checkpoint_header(std::string_view text, const std::string& name);
-
 bool same_plan(const SavedPlan& first, const SavedPlan& second);
-
-/// `fault` is a clause: "there is no member".
-[[noreturn]] void fail_damaged_checkpoint(const std::string& name, std::string_view fault);
 
 }  // namespace sprat::store

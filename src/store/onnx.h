@@ -1,9 +1,10 @@
-// A model as an ONNX file: see docs/export.md.
+// A model as a graph of ONNX operators: see docs/export.md.
 #pragma once
 
 #include <string>
 
 #include "model/model_data.h"
+#include "store/onnx/graph.h"
 
 namespace sprat::store {
 
@@ -11,5 +12,13 @@ std::string serialize_onnx(const ModelData& model);
 
 /// The file appears whole or not at all.
 void export_onnx(const ModelData& model, const std::string& path);
+
+/// What `sprat export --json` prints of a model that was written to `path`.
+std::string describe_export(const ModelData& model, const std::string& path);
+
+/// The encodings alone, for PyTorch. It takes `numbers`, and `categories` as levels or -1. It gives
+/// the first layer's `inputs` if that is dense, or else the `rows` of its embeddings and their
+/// `shares`.
+onnx::Graph encoding_graph(const ModelData& model);
 
 }  // namespace sprat::store

@@ -22,7 +22,8 @@ struct PrepareOptions {
   ReadOptions read;
   ColumnOptions columns;
 
-  bool plain = false;  ///< Inputs as PyTorch would be given them, in place of embeddings.
+  bool plain = false;        ///< Inputs as PyTorch would be given them, in place of embeddings.
+  bool standardize = false;  ///< The numbers among those.
   std::optional<std::size_t> knots;
   std::size_t knot_factor = 1;  ///< Multiplies the default number of knots.
 

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <set>
 
+#include "store/model/description.h"
 #include "support/compare.h"
 #include "train/fixture.h"
 
@@ -64,10 +65,7 @@ TEST_F(ModelFile, ALoadedModelPredictsAndSavesTheSame) {
   }
 }
 
-TEST_F(ModelFile, OnlySeveralBagsNeedTheSecondVersion) {
-  EXPECT_EQ(version_of(saved()), "1");
-  EXPECT_EQ(version_of(store::serialize_model(two_bags())), "2");
-}
+TEST_F(ModelFile, EvenOneBagIsWrittenInTheLatestVersion) { EXPECT_EQ(version_of(saved()), "2"); }
 
 TEST_F(ModelFile, LoadedBagsPredictTheirWeightedMean) {
   const ModelData model = two_bags();
@@ -143,7 +141,7 @@ TEST_F(ModelFile, ADescriptionIsNotTrustedForHavingAChecksum) {
   EXPECT_THAT(refusal_of(edited(bytes, R"("hidden":[4])", R"("hidden":[-4])")),
               HasSubstr("\"hidden\""));
   EXPECT_THAT(refusal_of(edited(bytes, R"("members":1)", R"("members":16000000)")),
-              HasSubstr("no tensor \"member1.0.weight\""));
+              HasSubstr("no tensor \"bag0.member1.0.weight\""));
   EXPECT_THAT(refusal_of(edited(bytes, R"("common":3)", R"("common":4)")), HasSubstr("\"common\""));
   EXPECT_THAT(refusal_of(edited(bytes, R"("column":0)", R"("column":4)")), HasSubstr("\"column\""));
   EXPECT_THAT(refusal_of(edited(bytes, R"("column":0)", R"("column":2)")), HasSubstr("\"form\""));
@@ -170,9 +168,14 @@ TEST_F(ModelFile, ArchivedModelsStillPredictTheSame) {
                                  "v2-binary", "v2-classes", "v2-regression"}) {
     const std::string bytes = read_file(folder + name + ".sprat");
     versions.insert(version_of(bytes));
-    EXPECT_TRUE(store::serialize_model(store::parse_model(bytes, name)) == bytes) << name;
+    const std::string again = store::serialize_model(store::parse_model(bytes, name));
+    EXPECT_EQ(again == bytes, version_of(bytes) == version_of(again)) << name;
     const Predictions predictions =
         Model::load(folder + name + ".sprat").predict(folder + "rows.csv");
+    const Predictions upgraded =
+        Model::load(scratch.write(name, again)).predict(folder + "rows.csv");
+    EXPECT_EQ(upgraded.values, predictions.values) << name;
+    EXPECT_EQ(upgraded.probabilities, predictions.probabilities) << name;
     std::vector<double> actual = predictions.values;
     actual.insert(actual.end(), predictions.probabilities.begin(), predictions.probabilities.end());
     std::ifstream file(folder + name + ".txt");

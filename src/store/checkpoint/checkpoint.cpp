@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "store/checkpoint/header.h"
 #include "store/safetensors/safetensors.h"
 #include "system/files.h"
 #include "system/machine.h"

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "store/model/description.h"
 #include "system/files.h"
 #include "system/machine.h"
 
@@ -47,15 +48,15 @@ std::string model_checksum(const TensorFile& file) {
 }
 
 std::string serialize_model(const ModelData& model) {
-  const int version = format_version_of(model);
   TensorFile file = {{{"format", "sprat"},
-                      {"format_version", std::to_string(version)},
+                      {"format_version", std::to_string(model_format_version)},
                       {"model", describe_model(model)}}};
   for (std::size_t bag = 0; bag < model.bags.size(); ++bag) {
     const std::vector<Parameters>& members = model.bags[bag].members;
     for (std::size_t member = 0; member < members.size(); ++member) {
       for (std::size_t layer = 0; layer < members[member].size(); ++layer)
-        put_layer(file, layer_prefix(version, bag, member, layer), members[member][layer]);
+        put_layer(file, layer_prefix(model_format_version, bag, member, layer),
+                  members[member][layer]);
     }
   }
   file.metadata["crc32"] = model_checksum(file);

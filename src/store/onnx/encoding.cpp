@@ -1,232 +1,284 @@
 #include "store/onnx/encoding.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <cmath>
+#include <functional>
 #include <limits>
 #include <map>
 
+#include "store/onnx.h"
+#include "store/onnx/tensor.h"
 #include "table/values.h"
 
 namespace sprat::store::onnx {
 namespace {
 
-std::int64_t signed_size(std::size_t size) { return static_cast<std::int64_t>(size); }
+using features::Input;
+using Inputs = std::vector<const Input*>;
 
-std::int64_t place_among(const std::vector<std::size_t>& columns, std::size_t column) {
-  return std::ranges::lower_bound(columns, column) - columns.begin();
-}
-
-/// A tensor of whole numbers, none of them negative, so that division rounds down.
-struct Whole {
-  Graph& graph;
-  Value value;
-
-  Whole with(std::string_view operation, const Value& other) const {
-    return {graph, graph.apply(operation, {value, other})};
+/// Runs the encodings' formulas on the graph's inputs, on all inputs of one kind at once.
+class Tracer {
+ public:
+  Tracer(Graph& graph, const ModelData& model)
+      : graph_(graph),
+        encoding_(model.encoding),
+        places_(encoding_.graph_inputs(model.target.column)),
+        missing_({.missing = encoding_.missing}) {
+    for (const Input& input : encoding_.inputs)
+      first_rows_.push_back(first_rows_.back() + std::max<std::size_t>(input.positions(), 1));
+    if (!places_.numbers.empty()) add_numbers();
+    if (places_.categories.empty()) return;
+    categories_ = graph.input({"categories",
+                               text,
+                               {places_.categories.size()},
+                               "The columns that the metadata lists. An empty string is missing."});
   }
-  Whole operator+(const Whole& other) const { return with("Add", other.value); }
-  Whole operator-(const Whole& other) const { return with("Sub", other.value); }
-  Whole operator+(std::int64_t other) const { return with("Add", graph.whole(other)); }
-  Whole operator*(std::int64_t other) const { return with("Mul", graph.whole(other)); }
-  Whole operator/(std::int64_t other) const { return with("Div", graph.whole(other)); }
-  Whole operator%(std::int64_t other) const { return with("Mod", graph.whole(other)); }
-  Value real() const { return graph.cast(value, float64); }
+
+  Value first_layer(const std::vector<float>& weights, std::size_t units) const {
+    Value sum;
+    const auto add = [&](const Value& term) {
+      sum = sum.empty() ? term : graph_.apply("Add", {sum, term});
+    };
+    std::map<std::size_t, Inputs> of_category;
+    for (const Input& input : encoding_.inputs) {
+      if (encoding_.columns[input.column].kind == ColumnKind::category)
+        of_category[input.column].push_back(&input);
+    }
+    for (const auto& [column, inputs] : of_category)
+      add(category_product(column, inputs, weights, units));
+    for_each_kind([&]<typename Kind>(const Kind&, const Inputs& inputs) {
+      if constexpr (!features::reads_levels<Kind>) {
+        std::vector<float> own;
+        for (const Input* input : inputs)
+          own.insert(own.end(), weights.data() + first_row(input) * units,
+                     weights.data() + first_row(input + 1) * units);
+        const Tensor<float> values = cast<float>(trace<Kind>(inputs));
+        add(graph_.apply("MatMul",
+                         {(features::is_dense<Kind> ? values : shares_of(values, inputs)).value(),
+                          graph_.constant(own, {own.size() / units, units})}));
+      }
+    });
+    return sum;
+  }
+
+  void output_encoded() const {
+    std::vector<Value> dense;
+    Integers places;
+    std::vector<Value> rows;
+    std::vector<Value> shares;
+    for_each_kind([&]<typename Kind>(const Kind&, const Inputs& inputs) {
+      const auto output = trace<Kind>(inputs);
+      const auto add_term = [&](const Indices& row, const Tensor<float>& share) {
+        const auto first = [&](const Input& input) { return first_row(&input); };
+        rows.push_back((row + stacked(inputs, first)).value());
+        shares.push_back(share.value());
+      };
+      if constexpr (features::is_dense<Kind>) {
+        dense.push_back(output.value());
+        for (const Input* input : inputs) places.push_back(input - encoding_.inputs.data());
+      } else if constexpr (features::is_interpolated<Kind>) {
+        // The engine keeps a position as one float32.
+        const Tensor<float> rest = cast<float>(output) - cast<float>(output.row);
+        add_term(output.row, 1 - rest);
+        add_term(output.row + 1, rest);
+      } else {
+        add_term(output, cast<float>(output * 0 + 1));
+      }
+    });
+    if (!dense.empty())
+      return graph_.name(cast<float>(interleave(dense, places, graph_)).value(), "inputs");
+    graph_.name(graph_.apply("Concat", rows, {{"axis", 1}}), "rows");
+    graph_.name(graph_.apply("Concat", shares, {{"axis", 1}}), "shares");
+  }
+
+ private:
+  void add_numbers() {
+    const Value given = graph_.input(
+        {"numbers",
+         places_.wide ? float64 : float32,
+         {places_.numbers.size()},
+         "The columns that the metadata lists. A date is seconds since 1970, and NaN is missing."});
+    const Reals wide = {graph_, graph_.cast(given, float64)};
+    std::vector<double> markers = missing_.numbers();
+    // In a matrix of float32 a marker has been rounded. A module takes one whatever the model.
+    for (const double marker : missing_.numbers()) {
+      if ((!places_.wide || graph_.runtime == Runtime::torch) &&
+          std::abs(marker) <= std::numeric_limits<float>::max() &&
+          static_cast<float>(marker) != marker)
+        markers.push_back(static_cast<float>(marker));
+    }
+    Tensor<bool> present = wide.then("Abs") < HUGE_VAL;
+    for (const double marker : markers) {
+      std::vector<double> of_column;
+      of_column.reserve(places_.numbers.size());
+      for (const std::size_t column : places_.numbers)
+        of_column.push_back(encoding_.columns[column].kind == ColumnKind::date ? NAN : marker);
+      present = {graph_,
+                 graph_.apply("And", {present.value(),
+                                      (wide == constant(graph_, of_column)).then("Not").value()})};
+    }
+    present_ = present.value();
+    numbers_ = where(present, wide, 0).value();
+  }
+
+  std::size_t first_row(const Input* input) const {
+    return first_rows_[static_cast<std::size_t>(input - encoding_.inputs.data())];
+  }
+
+  static std::int64_t place_among(const std::vector<std::size_t>& columns, std::size_t column) {
+    return std::ranges::lower_bound(columns, column) - columns.begin();
+  }
+
+  void for_each_kind(const auto& visit) const {
+    features::for_each_form([&]<typename Kind>(const Kind& kind) {
+      Inputs inputs;
+      for (const Input& input : encoding_.inputs) {
+        if (std::holds_alternative<Kind>(input.form)) inputs.push_back(&input);
+      }
+      if (!inputs.empty()) visit(kind, inputs);
+    });
+  }
+
+  /// `of(input)` for each: numbers as a tensor, and anything else as a vector.
+  template <typename Of, typename T = std::invoke_result_t<Of, const Input&>,
+            typename Item = std::conditional_t<std::is_integral_v<T>, std::int64_t, T>>
+  std::conditional_t<std::is_arithmetic_v<T>, Tensor<Item>, std::vector<Item>> stacked(
+      const Inputs& inputs, const Of& of) const {
+    std::vector<Item> items;
+    for (const Input* input : inputs) items.push_back(static_cast<Item>(of(*input)));
+    if constexpr (std::is_arithmetic_v<T>) {
+      return constant(graph_, items);
+    } else {
+      return items;
+    }
+  }
+
+  /// The inputs' cells, with a valid stand-in for each that is missing, and which are present.
+  template <typename Kind>
+  auto cells_of(const Inputs& inputs) const {
+    const auto& columns = features::reads_levels<Kind> ? places_.categories : places_.numbers;
+    Integers places;
+    for (const Input* input : inputs) places.push_back(place_among(columns, input->column));
+    if constexpr (features::reads_levels<Kind>) {
+      const Indices given = Indices(graph_, graph_.cast(categories_, int64)).columns(places);
+      const Indices unseen = stacked(inputs, [&](const Input& input) {
+        return encoding_.columns[input.column].levels.size();
+      });
+      return std::pair(where(given < 0, unseen, where(given < unseen, given, unseen)), -1 < given);
+    } else {
+      return std::pair(Reals(graph_, numbers_).columns(places),
+                       Tensor<bool>(graph_, present_).columns(places));
+    }
+  }
+
+  template <typename Kind>
+  auto trace(const Inputs& inputs) const {
+    const auto cells = cells_of<Kind>(inputs);
+    const auto get = [&](auto field) {
+      return stacked(inputs, [&](const Input& input) { return std::get<Kind>(input.form).*field; });
+    };
+    const auto fill = [&](const auto& values, const auto& part) {
+      const auto missing = [&](const Input& input) {
+        return std::invoke(part, input.missing<Kind>());
+      };
+      return where(cells.second, values, stacked(inputs, missing));
+    };
+    const auto output = Kind::encode(get, cells.first);
+    if constexpr (features::is_interpolated<Kind>) {
+      return features::Interpolation{fill(output.row, &Kind::Output::row),
+                                     fill(output.fraction, &Kind::Output::fraction)};
+    } else {
+      return fill(output, std::identity());
+    }
+  }
+
+  /// A column for each row of each input's embedding. A row has all the weight at its own position,
+  /// and none from one step away.
+  Tensor<float> shares_of(const Tensor<float>& positions, const Inputs& inputs) const {
+    Integers owners;
+    std::vector<float> peaks;
+    for (std::int64_t owner = 0; const Input* input : inputs) {
+      for (std::size_t row = 0; row < input->positions(); ++row)
+        peaks.push_back(static_cast<float>(row));
+      owners.resize(peaks.size(), owner++);
+    }
+    return (1 - (positions.columns(owners) - constant(graph_, peaks)).then("Abs")).then("Relu");
+  }
+
+  /// A category has few values, so the product is worked out for each, and the graph picks one.
+  Value category_product(std::size_t column, const Inputs& inputs,
+                         const std::vector<float>& weights, std::size_t units) const {
+    const std::vector<std::string>& levels = encoding_.columns[column].levels;
+    const features::Level unseen = levels.size();
+    using Terms = std::vector<std::pair<std::size_t, float>>;  // Rows of `weights`, and factors.
+    std::vector<Terms> terms(unseen + 2);                      // The last is for a missing cell.
+    for (const Input* input : inputs) {
+      const auto add_terms = [&]<typename Kind>(const Kind& form) {
+        if constexpr (features::reads_levels<Kind>) {
+          for (features::Level level = 0; level < terms.size(); ++level) {
+            const auto output = level > unseen ? input->missing<Kind>()
+                                               : Kind::encode(features::parameters_of(form), level);
+            if constexpr (!features::is_dense<Kind>) {
+              terms[level].emplace_back(first_row(input) + output, 1.0F);
+            } else if (output != 0) {
+              terms[level].emplace_back(first_row(input), static_cast<float>(output));
+            }
+          }
+        }
+      };
+      std::visit(add_terms, input->form);
+    }
+
+    std::vector<float> products;
+    std::map<Terms, std::int64_t> known;
+    const auto index_of = [&](const Terms& own) {
+      const auto entry = known.emplace(own, std::ssize(known));
+      products.resize(known.size() * units);
+      for (const auto& [row, factor] : entry.second ? own : Terms()) {
+        for (std::size_t unit = 0; unit < units; ++unit)
+          products[products.size() - units + unit] += factor * weights[row * units + unit];
+      }
+      return entry.first->second;
+    };
+    const std::int64_t other = index_of(terms[unseen]);
+    std::map<std::string_view, std::int64_t> listed = {{"", index_of(terms.back())}};
+    for (const std::string& spelling : missing_.spellings()) listed.emplace(spelling, listed[""]);
+    for (features::Level level = 0; level < unseen; ++level) {
+      if (terms[level] != terms[unseen]) listed.emplace(levels[level], index_of(terms[level]));
+    }
+    std::vector<std::string> keys;
+    Integers values;
+    for (const auto& [key, index] : listed) {
+      keys.emplace_back(key);
+      values.push_back(index);
+    }
+    const Value place = graph_.constant(Integers{place_among(places_.categories, column)}, {});
+    const Value indices =
+        graph_.apply("LabelEncoder", {graph_.apply("Gather", {categories_, place}, {{"axis", 1}})},
+                     {{"keys_strings", keys}, {"values_int64s", values}, {"default_int64", other}});
+    return graph_.apply("Gather", {graph_.constant(products, {known.size(), units}), indices});
+  }
+
+  Graph& graph_;
+  const features::Encoding& encoding_;
+  features::GraphInputs places_;
+  table::MissingValues missing_;
+  std::vector<std::size_t> first_rows_ = {0};  ///< Of each input in the first layer, then the end.
+  Value numbers_;                              ///< As doubles, with 0 for a missing one.
+  Value present_;
+  Value categories_;  ///< For ONNX strings, and for PyTorch levels or -1.
 };
-
-/// Each `DatePart` but the whole, in their order. The calendar is Howard Hinnant's
-/// `civil_from_days`, in which a year starts in March and an era has 400 years.
-std::array<Value, 4> date_parts(Graph& graph, const Value& dates) {
-  constexpr double day = 86'400;
-  constexpr std::int64_t era = 146'097;
-  const Value seconds = graph.apply(
-      "Clip", {dates, graph.real(table::earliest_time), graph.real(table::latest_time)});
-  const Value since_year_0 = graph.apply("Sub", {seconds, graph.real(table::earliest_time)});
-  const Whole days = {graph,
-                      graph.cast(graph.apply("Div", {since_year_0, graph.real(day)}), int64)};
-  const Value midnight = graph.apply("Add", {graph.apply("Mul", {days.real(), graph.real(day)}),
-                                             graph.real(table::earliest_time)});
-
-  const Whole of_era = (days + (era - 60)) % era;
-  const Whole year = (of_era - of_era / 1460 + of_era / 36'524 - of_era / (era - 1)) / 365;
-  const Whole since_march = of_era - (year * 365 + year / 4 - year / 100);
-  const Whole month = (since_march * 5 + 2) / 153;
-  Integers first_of_march;
-  for (int number = 0; number < 400; ++number)
-    first_of_march.push_back(number % 4 == 0 && (number % 100 != 0 || number == 0) ? 61 : 60);
-  const Value offset =
-      graph.apply("Where", {month.with("Less", graph.whole(10)).value,
-                            graph.apply("Gather", {graph.constant(first_of_march), year.value}),
-                            graph.whole(-305)});
-  return {since_march.with("Add", offset).real(), (since_march - (month * 153 + 2) / 5 + 1).real(),
-          ((days + 5) % 7).real(),  // The year 0 began on a Saturday.
-          graph.apply("Sub", {seconds, midnight})};
-}
-
-const features::Curve& curve_of(const features::Input* input) {
-  return std::get<features::CurveInput>(input->form).curve;
-}
 
 }  // namespace
 
-Encodings::Encodings(Graph& graph, const features::Encoding& encoding,
-                     const features::GraphInputs& places)
-    : graph_(graph),
-      encoding_(encoding),
-      places_(places),
-      missing_(table::MissingValues({.missing = encoding.missing}).spellings()) {
-  if (!places.numbers.empty()) add_numbers();
-  if (places.categories.empty()) return;
-  categories_ = graph.input("categories", text, {places.categories.size()},
-                            "The columns that the metadata lists. An empty string is missing.");
-}
-
-void Encodings::add_numbers() {
-  const Value given = graph_.input(
-      "numbers", places_.wide ? float64 : float32, {places_.numbers.size()},
-      "The columns that the metadata lists. A date is seconds since 1970, and NaN is missing.");
-  const Value wide = places_.wide ? given : graph_.cast(given, float64);
-  present_ = graph_.apply("Less", {graph_.apply("Abs", {wide}), graph_.real(HUGE_VAL)});
-  for (double marker : table::MissingValues({.missing = encoding_.missing}).numbers()) {
-    if (!places_.wide && std::abs(marker) <= std::numeric_limits<float>::max())
-      marker = static_cast<float>(marker);
-    std::vector<double> markers;
-    markers.reserve(places_.numbers.size());
-    for (const std::size_t column : places_.numbers)
-      markers.push_back(encoding_.columns[column].kind == ColumnKind::date ? table::no_value
-                                                                           : marker);
-    const Value marked = graph_.apply("Equal", {wide, graph_.constant(markers)});
-    present_ = graph_.apply("And", {present_, graph_.apply("Not", {marked})});
-  }
-  numbers_ = graph_.apply("Where", {present_, wide, graph_.real(0)});
-}
-
-Integers Encodings::places_of(std::span<const features::Input* const> inputs) const {
-  Integers places;
-  for (const features::Input* input : inputs)
-    places.push_back(place_among(places_.numbers, input->column));
-  return places;
-}
-
-Value Encodings::raw_numbers(std::span<const features::Input* const> inputs) {
-  std::vector<double> fills;
-  for (const features::Input* input : inputs)
-    fills.push_back(std::get<features::RawInput>(input->form).fill);
-  const Value places = graph_.constant(places_of(inputs));
-  return graph_.cast(
-      graph_.apply("Where", {graph_.columns(present_, places), graph_.columns(numbers_, places),
-                             graph_.constant(fills)}),
-      float32);
-}
-
-Value Encodings::curve_values(std::span<const features::Input* const> inputs) {
-  Integers places = places_of(inputs);
-  const auto part = [&](std::size_t at) {
-    return std::get<features::CurveInput>(inputs[at]->form).part;
-  };
-  Integers dates;
-  for (std::size_t at = 0; at < inputs.size(); ++at) {
-    if (part(at) != features::DatePart::whole &&
-        std::ranges::find(dates, places[at]) == dates.end())
-      dates.push_back(places[at]);
-  }
-  if (dates.empty()) return graph_.columns(numbers_, graph_.constant(places));
-
-  // The numbers, then each part of all those dates.
-  std::vector<Value> blocks = {numbers_};
-  for (const Value& block : date_parts(graph_, graph_.columns(numbers_, graph_.constant(dates))))
-    blocks.push_back(block);
-  for (std::size_t at = 0; at < inputs.size(); ++at) {
-    if (part(at) == features::DatePart::whole) continue;
-    places[at] = signed_size(places_.numbers.size()) +
-                 (static_cast<std::int64_t>(part(at)) - 1) * signed_size(dates.size()) +
-                 (std::ranges::find(dates, places[at]) - dates.begin());
-  }
-  return graph_.columns(graph_.apply("Concat", blocks, {{"axis", 1}}), graph_.constant(places));
-}
-
-/// `Curve::position`, for all curves at once. Their knots are padded to one power of two, so that
-/// a binary search takes the same steps in each.
-Value Encodings::curve_positions(std::span<const features::Input* const> inputs) {
-  std::size_t stride = 0;
-  for (const features::Input* input : inputs)
-    stride = std::max(stride, std::bit_ceil(curve_of(input).knots.size()));
-  std::vector<double> centres, spreads, starts, gaps;
-  Integers firsts;
-  for (const features::Input* input : inputs) {
-    const features::Curve& curve = curve_of(input);
-    centres.push_back(curve.centre);
-    spreads.push_back(curve.spread);
-    firsts.push_back(signed_size(starts.size()));
-    for (std::size_t knot = 0; knot < stride; ++knot) {
-      const bool begins_gap = knot + 1 < curve.knots.size();
-      starts.push_back(begins_gap ? curve.knots[knot] : HUGE_VAL);
-      gaps.push_back(begins_gap ? curve.knots[knot + 1] - curve.knots[knot] : 1);
-    }
-  }
-
-  Value x = graph_.apply("Sub", {curve_values(inputs), graph_.constant(centres)});
-  x = graph_.apply("Div", {x, graph_.constant(spreads)});
-  x = graph_.apply("Clip", {x, graph_.real(-1e100), graph_.real(1e100)});
-  Value shrink = graph_.apply("Mul", {x, x});
-  shrink =
-      graph_.apply("Div", {shrink, graph_.real(features::Curve::limit * features::Curve::limit)});
-  shrink = graph_.apply("Sqrt", {graph_.apply("Add", {shrink, graph_.real(1)})});
-  const Value scaled = graph_.apply("Div", {x, shrink});
-
-  const Value knots = graph_.constant(starts);
-  const Value first = graph_.constant(firsts);
-  Value left = first;
-  for (std::size_t step = stride / 2; step > 0; step /= 2) {
-    const Value next = graph_.apply("Add", {left, graph_.whole(signed_size(step))});
-    const Value too_far = graph_.apply("Less", {scaled, graph_.apply("Gather", {knots, next})});
-    left = graph_.apply("Where", {too_far, left, next});
-  }
-  Value along = graph_.apply("Sub", {scaled, graph_.apply("Gather", {knots, left})});
-  along = graph_.apply("Div", {along, graph_.apply("Gather", {graph_.constant(gaps), left})});
-  along = graph_.apply("Clip", {along, graph_.real(0), graph_.real(1)});
-  const Value passed = graph_.cast(graph_.apply("Sub", {left, first}), float64);
-  return graph_.cast(graph_.apply("Add", {passed, along}), float32);
-}
-
-Value Encodings::curve_shares(std::span<const features::Input* const> inputs) {
-  std::vector<float> for_missing;
-  Integers owners;
-  std::vector<float> peaks;
-  for (const features::Input* input : inputs) {
-    for (std::size_t position = 0; position < input->positions(); ++position) {
-      owners.push_back(signed_size(for_missing.size()));
-      peaks.push_back(static_cast<float>(position));
-    }
-    for_missing.push_back(static_cast<float>(input->missing_position()));
-  }
-  const Value positions =
-      graph_.apply("Where", {graph_.columns(present_, graph_.constant(places_of(inputs))),
-                             curve_positions(inputs), graph_.constant(for_missing)});
-  // A row of the table has all the weight at its own position, and none from one step away.
-  const Value offsets = graph_.apply(
-      "Sub", {graph_.columns(positions, graph_.constant(owners)), graph_.constant(peaks)});
-  return graph_.apply("Relu",
-                      {graph_.apply("Sub", {graph_.single(1), graph_.apply("Abs", {offsets})})});
-}
-
-Value Encodings::level_index(std::size_t column, std::size_t known, std::size_t missing) {
-  std::map<std::string_view, std::size_t> index_of = {{"", missing}};
-  for (const std::string& spelling : missing_) index_of.emplace(spelling, missing);
-  for (std::size_t level = 0; level < known; ++level)
-    index_of.emplace(encoding_.columns[column].levels[level], level);
-  std::vector<std::string> keys;
-  Integers values;
-  for (const auto& [key, index] : index_of) {
-    keys.emplace_back(key);
-    values.push_back(signed_size(index));
-  }
-  const Value cells =
-      graph_.columns(categories_, graph_.whole(place_among(places_.categories, column)));
-  return graph_.apply(
-      "LabelEncoder", {cells},
-      {{"keys_strings", keys}, {"values_int64s", values}, {"default_int64", signed_size(known)}});
+Value add_first_layer(Graph& graph, const ModelData& model, const std::vector<float>& weights,
+                      std::size_t units) {
+  return Tracer(graph, model).first_layer(weights, units);
 }
 
 }  // namespace sprat::store::onnx
+
+sprat::store::onnx::Graph sprat::store::encoding_graph(const ModelData& model) {
+  onnx::Graph graph = {onnx::Runtime::torch};
+  onnx::Tracer(graph, model).output_encoded();
+  return graph;
+}

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <protozero/pbf_writer.hpp>
+#include <span>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -39,135 +42,99 @@ constexpr Field key = 1, value = 2;  // An operator set's domain and version too
 
 constexpr const char* ml_domain = "ai.onnx.ml";
 
-/// Protobuf's limit, less room for what goes around the tensors.
+/// Protobuf's limit, less space for what goes around the tensors.
 constexpr std::size_t largest_graph = (std::size_t{1} << 31) - (std::size_t{1} << 26);
 
 void write(const Attribute& attribute, Message& node) {
   constexpr int one_integer = 2, integers = 7, strings = 8;  // `AttributeProto.AttributeType`.
   Message message(node, in_node::attribute);
-  message.add_string(in_attribute::name, attribute.name.data(), attribute.name.size());
-  if (const auto* number = std::get_if<std::int64_t>(&attribute.value)) {
+  message.add_string(in_attribute::name, attribute.first.data(), attribute.first.size());
+  if (const auto* number = std::get_if<std::int64_t>(&attribute.second)) {
     message.add_int64(in_attribute::i, *number);
     message.add_enum(in_attribute::type, one_integer);
-  } else if (const auto* numbers = std::get_if<Integers>(&attribute.value)) {
+  } else if (const auto* numbers = std::get_if<Integers>(&attribute.second)) {
     for (const std::int64_t each : *numbers) message.add_int64(in_attribute::ints, each);
     message.add_enum(in_attribute::type, integers);
   } else {
-    for (const std::string& each : std::get<std::vector<std::string>>(attribute.value))
+    for (const std::string& each : std::get<std::vector<std::string>>(attribute.second))
       message.add_string(in_attribute::strings, each);
     message.add_enum(in_attribute::type, strings);
   }
 }
 
-}  // namespace
-
-Value Graph::fresh_name(std::string_view stem) { return fmt::format("{}_{}", stem, names_++); }
-
-void Graph::declare(Field field, const std::string& name, Type type, const Shape& shape,
-                    const std::string& meaning) {
-  Message graph(bytes_);
+void write(const Graph::Port& port, Field field, Message& graph) {
   Message info(graph, field);
-  info.add_string(in_value_info::name, name);
-  info.add_string(in_value_info::doc_string, meaning);
+  info.add_string(in_value_info::name, port.name);
+  info.add_string(in_value_info::doc_string, port.description);
   Message kind(info, in_value_info::type);
   Message tensor(kind, in_value_info::tensor_type);
-  tensor.add_int64(in_value_info::elem_type, type);
+  tensor.add_int64(in_value_info::elem_type, port.type);
   Message sizes(tensor, in_value_info::shape);
   Message(sizes, in_value_info::dim).add_string(in_value_info::dim_param, "rows");
-  for (const std::size_t size : shape)
+  for (const std::size_t size : port.shape)
     Message(sizes, in_value_info::dim).add_uint64(in_value_info::dim_value, size);
 }
 
-Value Graph::input(const std::string& name, Type type, const Shape& shape,
-                   const std::string& meaning) {
-  declare(in_graph::input, name, type, shape, meaning);
-  return name;
+void write(const Graph::Constant& constant, Message& graph) {
+  Message message(graph, in_graph::initializer);
+  for (const std::size_t size : constant.shape) message.add_uint64(in_tensor::dims, size);
+  message.add_int64(in_tensor::data_type,
+                    std::array{float32, int64, text, float64}.at(constant.values.index()));
+  message.add_string(in_tensor::name, constant.name);
+  const auto add_values = [&]<typename T>(const std::vector<T>& values) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      message.add_bytes(in_tensor::raw_data, reinterpret_cast<const char*>(values.data()),
+                        values.size() * sizeof(T));
+    } else {
+      for (const std::string& each : values) message.add_string(in_tensor::string_data, each);
+    }
+  };
+  std::visit(add_values, constant.values);
 }
 
-void Graph::output(const std::string& name, const Value& value, Type type, const Shape& shape,
-                   const std::string& meaning) {
-  add_node("Identity", {value}, name, {});
-  declare(in_graph::output, name, type, shape, meaning);
+bool is_ml(const Graph::Node& node) { return node.operation == "LabelEncoder"; }
+
+void write(const Graph::Node& node, Message& graph) {
+  Message message(graph, in_graph::node);
+  for (const Value& input : node.inputs) message.add_string(in_node::input, input);
+  message.add_string(in_node::output, node.output);
+  message.add_string(in_node::op_type, node.operation.data(), node.operation.size());
+  for (const Attribute& attribute : node.attributes) write(attribute, message);
+  if (is_ml(node)) message.add_string(in_node::domain, ml_domain);
 }
 
-Value Graph::tensor(Type type, const Shape& shape, std::span<const std::byte> bytes,
-                    std::span<const std::string> strings) {
-  if (bytes_.size() + bytes.size() > largest_graph) {
+}  // namespace
+
+std::string serialize(const Graph& graph, const std::map<std::string, std::string>& metadata) {
+  std::size_t size = 0;
+  for (const Graph::Constant& constant : graph.constants)
+    size +=
+        std::visit([](const auto& all) { return std::span(all).size_bytes(); }, constant.values);
+  if (size > largest_graph) {
     fail(fmt::format("the model is too large for an ONNX file, which holds {}.",
                      byte_size(largest_graph)),
          "Train one with narrower layers or fewer --members.");
   }
-  Value name = fresh_name("constant");
-  Message graph(bytes_);
-  Message message(graph, in_graph::initializer);
-  for (const std::size_t size : shape) message.add_uint64(in_tensor::dims, size);
-  message.add_int64(in_tensor::data_type, type);
-  for (const std::string& string : strings) message.add_string(in_tensor::string_data, string);
-  message.add_string(in_tensor::name, name);
-  if (type != text)
-    message.add_bytes(in_tensor::raw_data, reinterpret_cast<const char*>(bytes.data()),
-                      bytes.size());
-  return name;
-}
-
-Value Graph::constant(std::span<const float> values, const Shape& shape) {
-  return tensor(float32, shape, std::as_bytes(values));
-}
-
-Value Graph::constant(const std::vector<double>& values) {
-  return tensor(float64, {values.size()}, std::as_bytes(std::span(values)));
-}
-
-Value Graph::constant(const Integers& values) {
-  return tensor(int64, {values.size()}, std::as_bytes(std::span(values)));
-}
-
-Value Graph::constant(const std::vector<std::string>& values) {
-  return tensor(text, {values.size()}, {}, values);
-}
-
-Value Graph::real(double value) { return tensor(float64, {}, std::as_bytes(std::span(&value, 1))); }
-
-Value Graph::whole(std::int64_t value) {
-  return tensor(int64, {}, std::as_bytes(std::span(&value, 1)));
-}
-
-void Graph::add_node(std::string_view operation, const std::vector<Value>& inputs,
-                     const Value& output, const std::vector<Attribute>& attributes) {
-  Message graph(bytes_);
-  Message node(graph, in_graph::node);
-  for (const Value& input : inputs) node.add_string(in_node::input, input);
-  node.add_string(in_node::output, output);
-  node.add_string(in_node::op_type, operation.data(), operation.size());
-  for (const Attribute& attribute : attributes) write(attribute, node);
-  if (operation != "LabelEncoder") return;
-  node.add_string(in_node::domain, ml_domain);
-  maps_labels_ = true;
-}
-
-Value Graph::apply(std::string_view operation, const std::vector<Value>& inputs,
-                   const std::vector<Attribute>& attributes) {
-  Value output = fresh_name(operation);
-  add_node(operation, inputs, output, attributes);
-  return output;
-}
-
-std::string Graph::serialize(const std::map<std::string, std::string>& metadata) const {
-  std::string graph = bytes_;
-  Message(graph).add_string(in_graph::name, "sprat");
 
   std::string bytes;
   Message model(bytes);
   model.add_int64(in_model::ir_version, 7);
   model.add_string(in_model::producer_name, "sprat");
-  model.add_message(in_model::graph, graph);
+  {
+    Message body(model, in_model::graph);
+    body.add_string(in_graph::name, "sprat");
+    for (const Graph::Port& port : graph.inputs) write(port, in_graph::input, body);
+    for (const Graph::Port& port : graph.outputs) write(port, in_graph::output, body);
+    for (const Graph::Constant& constant : graph.constants) write(constant, body);
+    for (const Graph::Node& node : graph.nodes) write(node, body);
+  }
   const auto require = [&](const char* domain, int version) {
     Message entry(model, in_model::opset_import);
     entry.add_string(in_entry::key, domain);
     entry.add_int64(in_entry::value, version);
   };
   require("", 13);
-  if (maps_labels_) require(ml_domain, 2);
+  if (std::ranges::any_of(graph.nodes, is_ml)) require(ml_domain, 2);
   for (const auto& [key, value] : metadata) {
     Message entry(model, in_model::metadata_props);
     entry.add_string(in_entry::key, key);

@@ -1,12 +1,12 @@
-// Builds an ONNX graph, of operator set 13, and writes it as onnx.proto defines it.
+// A graph of ONNX operators, of set 13.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -18,54 +18,70 @@ enum Type : std::int64_t { float32 = 1, int64 = 7, text = 8, float64 = 11 };
 using Integers = std::vector<std::int64_t>;
 using Shape = std::vector<std::size_t>;
 
-struct Attribute {
-  std::string_view name;
-  std::variant<std::int64_t, Integers, std::vector<std::string>> value;
-};
+using Attribute =
+    std::pair<std::string_view, std::variant<std::int64_t, Integers, std::vector<std::string>>>;
 
 /// A value is known by its name.
 using Value = std::string;
 
-class Graph {
- public:
-  /// `shape` is that of one row. Any number of rows come before it.
-  Value input(const std::string& name, Type type, const Shape& shape, const std::string& meaning);
-  void output(const std::string& name, const Value& value, Type type, const Shape& shape,
-              const std::string& meaning);
+/// What will run a graph. For PyTorch, sprat/torch/engine/_graph.py does.
+enum class Runtime { onnx, torch };
 
-  Value constant(std::span<const float> values, const Shape& shape);
-  Value constant(const std::vector<float>& values) { return constant(values, {values.size()}); }
-  Value constant(const std::vector<double>& values);
-  Value constant(const Integers& values);
-  Value constant(const std::vector<std::string>& values);
-  Value single(float value) { return constant({&value, 1}, {}); }
-  Value real(double value);
-  Value whole(std::int64_t value);
+struct Graph {
+  struct Constant {
+    Value name;
+    Shape shape;
+    std::variant<std::vector<float>, Integers, std::vector<std::string>, std::vector<double>>
+        values;
+  };
+  struct Node {
+    std::string_view operation;
+    std::vector<Value> inputs;
+    Value output;
+    std::vector<Attribute> attributes;
+  };
+  struct Port {
+    Value name;
+    Type type;
+    Shape shape;  ///< Of one row. Any number of rows come before it.
+    std::string description;
+  };
+
+  Runtime runtime = Runtime::onnx;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<Constant> constants;
+  std::vector<Node> nodes;
+
+  Value input(Port port) { return inputs.emplace_back(std::move(port)).name; }
+  void output(const Value& value, Port port) {
+    name(value, outputs.emplace_back(std::move(port)).name);
+  }
+  void name(const Value& value, const Value& as) { nodes.push_back({"Identity", {value}, as}); }
+
+  template <typename T>
+  Value constant(std::vector<T> values, const Shape& shape) {
+    constants.push_back({"constant_" + std::to_string(constants.size()), shape, std::move(values)});
+    return constants.back().name;
+  }
+  template <typename T>
+  Value constant(const std::vector<T>& values) {
+    return constant(values, {values.size()});
+  }
+  Value single(float value) { return constant(std::vector{value}, {}); }
+  Value real(double value) { return constant(std::vector{value}, {}); }
 
   /// Adds a node with one output.
-  Value apply(std::string_view operation, const std::vector<Value>& inputs,
-              const std::vector<Attribute>& attributes = {});
-  Value cast(const Value& value, Type type) { return apply("Cast", {value}, {{"to", type}}); }
-  /// The columns of a matrix that `indices`, a list or a single one, name.
-  Value columns(const Value& matrix, const Value& indices) {
-    return apply("Gather", {matrix, indices}, {{"axis", 1}});
+  Value apply(std::string_view operation, const std::vector<Value>& operands,
+              const std::vector<Attribute>& attributes = {}) {
+    const Value result = std::string(operation) + "_" + std::to_string(nodes.size());
+    nodes.push_back({operation, operands, result, attributes});
+    return nodes.back().output;
   }
-
-  /// A `ModelProto`.
-  std::string serialize(const std::map<std::string, std::string>& metadata) const;
-
- private:
-  Value fresh_name(std::string_view stem);
-  Value tensor(Type type, const Shape& shape, std::span<const std::byte> bytes,
-               std::span<const std::string> strings = {});
-  void add_node(std::string_view operation, const std::vector<Value>& inputs, const Value& output,
-                const std::vector<Attribute>& attributes);
-  void declare(std::uint32_t field, const std::string& name, Type type, const Shape& shape,
-               const std::string& meaning);
-
-  std::string bytes_;  ///< The `GraphProto` so far: its fields may come in any order.
-  std::size_t names_ = 0;
-  bool maps_labels_ = false;
+  Value cast(const Value& value, Type type) { return apply("Cast", {value}, {{"to", type}}); }
 };
+
+/// A `ModelProto`, as onnx.proto defines it.
+std::string serialize(const Graph& graph, const std::map<std::string, std::string>& metadata);
 
 }  // namespace sprat::store::onnx

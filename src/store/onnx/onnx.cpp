@@ -1,12 +1,8 @@
 #include "store/onnx.h"
 
-#include <algorithm>
-#include <functional>
-#include <map>
+#include <nlohmann/json.hpp>
 #include <numbers>
-#include <span>
 
-#include "store/model_file.h"
 #include "store/onnx/encoding.h"
 #include "system/files.h"
 
@@ -18,85 +14,21 @@ std::size_t first_units(const Bag& bag) {
   return bag.members.size() * bag.network.chain().widths[1];
 }
 
-/// All members' first layers side by side, a block of rows for each kind of input.
-class FirstLayer {
- public:
-  FirstLayer(Graph& graph, const ModelData& model, const features::GraphInputs& places)
-      : graph_(graph),
-        model_(model),
-        encodings_(graph, model.encoding, places),
-        all_(first_units(model.bags.front())) {
-    for (const Bag& bag : std::span(model.bags).subspan(1)) all_ += first_units(bag);
-  }
-
-  /// Rows × (bags × members × units), without the bias.
-  Value product() {
-    std::vector<const features::Input*> raw;
-    std::vector<const features::Input*> curves;
-    std::vector<float> number_weights;
-    std::map<std::size_t, std::vector<float>> indicator_tables;  // By column.
-    std::size_t row = 0;
-    for (const features::Input& input : model_.encoding.inputs) {
-      const std::size_t rows = std::max<std::size_t>(input.positions(), 1);
-      const std::vector<float> weights = take_rows(std::exchange(row, row + rows), rows);
-      if (const auto* category = std::get_if<features::CategoryInput>(&input.form)) {
-        look_up(weights, input.column, category->common, rows - 1);
-      } else if (const auto* indicator = std::get_if<features::IndicatorInput>(&input.form)) {
-        std::vector<float>& table = indicator_tables[input.column];
-        table.resize((level_count(input.column) + 1) * all_);  // The last row stays 0.
-        float* own = table.data() + indicator->level * all_;
-        std::transform(weights.begin(), weights.end(), own, own, std::plus());
-      } else {
-        (input.positions() > 0 ? curves : raw).push_back(&input);
-        number_weights.insert(number_weights.end(), weights.begin(), weights.end());
+/// Rows × (bags × members × units), without the bias: all members' first layers side by side.
+Value first_product(Graph& graph, const ModelData& model) {
+  const std::size_t rows = model.bags.front().network.shapes().front().weight_rows;
+  std::vector<float> weights;
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (const Bag& bag : model.bags) {
+      const std::size_t width = bag.network.chain().widths[1];
+      for (const Parameters& member : bag.members) {
+        const float* own = member[0].weight.data() + row * width;
+        weights.insert(weights.end(), own, own + width);
       }
     }
-    for (const auto& [column, table] : indicator_tables)
-      look_up(table, column, level_count(column), level_count(column));
-    if (!number_weights.empty()) {  // A model has raw numbers or curves, never both.
-      add(graph_.apply("MatMul",
-                       {raw.empty() ? encodings_.curve_shares(curves) : encodings_.raw_numbers(raw),
-                        matrix(number_weights)}));
-    }
-    return sum_;
   }
-
- private:
-  std::size_t level_count(std::size_t column) const {
-    return model_.encoding.columns[column].levels.size();
-  }
-
-  std::vector<float> take_rows(std::size_t first, std::size_t count) const {
-    std::vector<float> rows;
-    for (std::size_t row = first; row < first + count; ++row) {
-      for (const Bag& bag : model_.bags) {
-        const std::size_t width = bag.network.chain().widths[1];
-        for (const Parameters& member : bag.members) {
-          const float* own = member[0].weight.data() + row * width;
-          rows.insert(rows.end(), own, own + width);
-        }
-      }
-    }
-    return rows;
-  }
-
-  Value matrix(const std::vector<float>& rows) {
-    return graph_.constant(rows, {rows.size() / all_, all_});
-  }
-
-  void look_up(const std::vector<float>& table, std::size_t column, std::size_t known,
-               std::size_t missing) {
-    add(graph_.apply("Gather", {matrix(table), encodings_.level_index(column, known, missing)}));
-  }
-
-  void add(const Value& term) { sum_ = sum_.empty() ? term : graph_.apply("Add", {sum_, term}); }
-
-  Graph& graph_;
-  const ModelData& model_;
-  Encodings encodings_;
-  std::size_t all_;
-  Value sum_;
-};
+  return add_first_layer(graph, model, weights, weights.size() / rows);
+}
 
 Value activate(Graph& graph, Activation activation, const Value& z) {
   switch (activation) {
@@ -159,8 +91,8 @@ Value bag_mean(Graph& graph, const features::Target& target, const Bag& bag, con
   return mean_along(graph, graph.apply("Softmax", {logits}, {{"axis", 2}}), {0});
 }
 
-Value model_mean(Graph& graph, const ModelData& model, const features::GraphInputs& places) {
-  const Value product = FirstLayer(graph, model, places).product();
+Value model_mean(Graph& graph, const ModelData& model) {
+  const Value product = first_product(graph, model);
   const auto mean_of = [&](const Bag& bag, const Value& part) {
     return bag_mean(graph, model.target, bag, member_outputs(graph, bag, part));
   };
@@ -184,36 +116,49 @@ void add_value(Graph& graph, const features::Target& target, const Value& mean) 
   if (!target.bounds.empty())
     value =
         graph.apply("Clip", {value, graph.real(target.bounds[0]), graph.real(target.bounds[1])});
-  graph.output("prediction", value, float64, {}, "The predicted value.");
+  graph.output(value, {"prediction", float64, {}, "The predicted value."});
 }
 
 void add_classes(Graph& graph, const features::Target& target, const Value& shares) {
   const Value best = graph.apply("ArgMax", {shares}, {{"axis", 1}, {"keepdims", 0}});
-  graph.output("prediction", graph.apply("Gather", {graph.constant(target.labels), best}), text, {},
-               "The most likely label.");
-  graph.output("probabilities", graph.cast(shares, float32), float32, {target.labels.size()},
-               "Of each label that the metadata lists.");
+  graph.output(graph.apply("Gather", {graph.constant(target.labels), best}),
+               {"prediction", text, {}, "The most likely label."});
+  graph.output(
+      graph.cast(shares, float32),
+      {"probabilities", float32, {target.labels.size()}, "Of each label that the metadata lists."});
 }
 
 }  // namespace
 }  // namespace onnx
 
 std::string serialize_onnx(const ModelData& model) {
-  const features::GraphInputs places = features::graph_inputs(model.encoding, model.target);
+  const features::GraphInputs places = model.encoding.graph_inputs(model.target.column);
   onnx::Graph graph;
-  const onnx::Value mean = onnx::model_mean(graph, model, places);
+  const onnx::Value mean = onnx::model_mean(graph, model);
   if (model.target.task == Task::regression) {
     onnx::add_value(graph, model.target, mean);
   } else {
     onnx::add_classes(graph, model.target, mean);
   }
   const auto names = [&](const std::vector<std::size_t>& columns) {
-    return json_list(model.encoding.names_of(columns));
+    return nlohmann::json(model.encoding.names_of(columns)).dump();
   };
-  return graph.serialize({{"numbers", names(places.numbers)},
-                          {"categories", names(places.categories)},
-                          {"labels", json_list(model.target.labels)},
-                          {"target", model.encoding.columns[model.target.column].name}});
+  return serialize(graph, {{"numbers", names(places.numbers)},
+                           {"categories", names(places.categories)},
+                           {"labels", nlohmann::json(model.target.labels).dump()},
+                           {"target", model.encoding.columns[model.target.column].name}});
+}
+
+std::string describe_export(const ModelData& model, const std::string& path) {
+  using nlohmann::json;
+  const features::GraphInputs inputs = model.encoding.graph_inputs(model.target.column);
+  const json root = {{"onnx", path},
+                     {"numbers", model.encoding.names_of(inputs.numbers)},
+                     {"number_type", inputs.wide ? "float64" : "float32"},
+                     {"categories", model.encoding.names_of(inputs.categories)},
+                     {"labels", model.target.labels},
+                     {"warnings", json::array()}};
+  return root.dump(2, ' ', false, json::error_handler_t::replace);
 }
 
 void export_onnx(const ModelData& model, const std::string& path) {

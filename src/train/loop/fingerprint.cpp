@@ -34,12 +34,11 @@ class Digest {
 
 /// Encoded values alone would not notice a column that was scaled, or a category that was renamed.
 void add_encoding(Digest& digest, const features::Input& input) {
-  if (const auto* raw = std::get_if<features::RawInput>(&input.form)) digest.add(raw->fill);
-  if (const auto* form = std::get_if<features::CurveInput>(&input.form)) {
-    digest.add(form->curve.centre);
-    digest.add(form->curve.spread);
-    digest.add(form->curve.knots);
-  }
+  const auto add_reals = [&]<typename T>(const char* /*key*/, const T& field) {
+    if constexpr (std::is_same_v<T, double> || std::is_same_v<T, std::vector<double>>)
+      digest.add(field);
+  };
+  std::visit([&](const auto& form) { form.fields(form, add_reals); }, input.form);
 }
 
 store::TablePrint print_of(const Prepared& prepared) {

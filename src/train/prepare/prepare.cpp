@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "features/fit.h"
-#include "features/leak.h"
 #include "train/prepare/choose_columns.h"
 #include "train/prepare/memory_plan.h"
 #include "train/prepare/training_rows.h"
@@ -20,7 +19,7 @@ namespace {
 void note_pooled_levels(const features::Encoding& encoding, const table::Table& table,
                         Context& context) {
   for (const features::Input& input : encoding.inputs) {
-    const auto* category = std::get_if<features::CategoryInput>(&input.form);
+    const auto* category = std::get_if<features::Ordinal>(&input.form);
     const table::Column& column = table.columns[input.column];
     if (category == nullptr || (category->common < table::most_common_levels && !column.unlisted))
       continue;
@@ -35,13 +34,9 @@ void note_pooled_levels(const features::Encoding& encoding, const table::Table& 
 void fit_inputs(features::Encoding& encoding, const table::Table& table,
                 const features::RowSet& rows, const PrepareOptions& options, Context& context,
                 std::vector<Warning>& warnings) {
-  if (options.plain) {
-    features::fit_plain_inputs(encoding, table, rows, context.pool(), warnings);
-  } else {
-    features::fit_embedded_inputs(
-        encoding, table, rows,
-        options.knots.value_or(options.knot_factor * curve_bins(rows.size())), context.pool());
-  }
+  const std::size_t knots = options.knots.value_or(options.knot_factor * curve_bins(rows.size()));
+  features::fit_inputs(encoding, table, rows, {options.plain, options.standardize, knots},
+                       context.pool(), warnings);
 }
 
 Dataset encode_all(const TrainingRows& rows) {

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "features/spelling.h"
+#include "features/encoding.h"
 #include "table/dictionary.h"
 #include "table/table.h"
 

@@ -11,14 +11,14 @@ namespace {
 
 /// Where a knot lies from 0 to 1, half by rank and half by value: the first gives the crowded
 /// middle its detail, and the second the tails theirs. The two end knots follow their neighbours.
-double place_of(const std::vector<double>& knots, std::size_t knot) {
+double place_of(std::span<const double> knots, std::size_t knot) {
   const std::size_t last = knots.size() - 2;
   knot = std::clamp<std::size_t>(knot, 1, last);
   const double by_rank = (static_cast<double>(knot) - 0.5) / static_cast<double>(last);
   return (by_rank + (knots[knot] - knots[1]) / (knots[last] - knots[1])) / 2;
 }
 
-Basis curve_basis(const std::vector<double>& knots, bool learns_missing, std::size_t waves,
+Basis curve_basis(std::span<const double> knots, bool learns_missing, std::size_t waves,
                   double smoothness) {
   const std::size_t values = knots.size() - 2;
   waves = values > 2 ? std::min(waves, values - 1) : 0;
@@ -46,9 +46,8 @@ std::vector<Basis> bases_for(const features::Encoding& encoding, std::size_t wav
                              double smoothness) {
   std::vector<Basis> bases;
   for (const features::Input& input : encoding.inputs) {
-    const auto* form = std::get_if<features::CurveInput>(&input.form);
-    bases.push_back(form != nullptr
-                        ? curve_basis(form->curve.knots, input.learns_missing, waves, smoothness)
+    bases.push_back(!input.knots().empty()
+                        ? curve_basis(input.knots(), input.learns_missing, waves, smoothness)
                         : Basis{input.positions()});
   }
   return bases;

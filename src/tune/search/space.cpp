@@ -83,8 +83,7 @@ Space::Space(const training::Prepared& prepared, const Hyperparameters& options,
       member_rows_(member_rows),
       centre_(training::default_recipe(prepared, options, member_rows)) {
   for (const features::Input& input : prepared.encoding.inputs) {
-    if (const auto* form = std::get_if<features::CurveInput>(&input.form))
-      most_waves_ = std::max(most_waves_, form->curve.knots.size() - 2);
+    if (!input.knots().empty()) most_waves_ = std::max(most_waves_, input.knots().size() - 2);
   }
 }
 

@@ -10,12 +10,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sprat._torch_encoding import Encoding
+from ._graph import Encoding
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from numpy.typing import NDArray
     from typing_extensions import Unpack
 
-    from sprat._model import Model
+    from sprat import _core
     from sprat._options import Options
 
 _ACTIVATIONS: dict[str, type[nn.Module]] = {
@@ -43,7 +46,7 @@ def _unpack(file: bytes) -> tuple[dict[str, Any], dict[str, Tensor]]:
     return description, tensors
 
 
-class Lookup(nn.Module):
+class EmbeddingBag(nn.Module):
     """A linear layer over one-hot and piecewise-linear inputs, given only those that are not 0."""
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
@@ -67,11 +70,11 @@ def _linear(weight: Tensor, bias: Tensor) -> nn.Linear:
 
 
 def _member(
-    tensors: dict[str, Tensor], prefix: str, bag: dict[str, Any], looks_up: bool
+    tensors: dict[str, Tensor], prefix: str, bag: dict[str, Any], is_dense: bool
 ) -> nn.Sequential:
     layers: list[nn.Module] = []
     for layer in range(0, 2 * len(bag["hidden"]) + 1, 2):
-        make = Lookup if layer == 0 and looks_up else _linear
+        make = _linear if layer > 0 or is_dense else EmbeddingBag
         layers.append(make(tensors[f"{prefix}.{layer}.weight"], tensors[f"{prefix}.{layer}.bias"]))
         layers.append(_ACTIVATIONS[bag["activation"]]())
     return nn.Sequential(*layers[:-1])
@@ -91,39 +94,42 @@ class TorchModel(nn.Module):
         members: An `nn.Sequential` for each member, bag after bag. They take what `encoding` gives.
     """
 
-    _shares: list[float] | None = None  # Each member's, unless there is one bag.
-
-    def __init__(self, model: Model) -> None:
+    def __init__(
+        self,
+        engine: _core.Model,
+        labels: list[Any],
+        read_inputs: Callable[..., dict[str, NDArray[Any]]],
+    ) -> None:
         super().__init__()
-        description, tensors = _unpack(model._engine.to_bytes())
-        inputs = json.loads(model._engine.export_summary())
+        description, tensors = _unpack(engine.to_bytes())
+        inputs = json.loads(engine.export_summary())
         levels = {column["name"]: column["levels"] for column in description["columns"]}
         self.numbers: list[str] = inputs["numbers"]
         self.categories: dict[str, list[str]] = {
             name: levels[name] for name in inputs["categories"]
         }
-        self.labels: list[Any] = model.labels.tolist()
-        self.encoding = Encoding(description, self.numbers, list(self.categories))
+        self.labels = labels
+        self.encoding = Encoding(
+            *engine.encoding_graph(), numbers=len(self.numbers), categories=len(self.categories)
+        )
         self.members = nn.ModuleList()
-        self._sharpness = description.get("sharpness", [])
-        if "bags" in description:
-            self._shares = []
-        for index, bag in enumerate(description.get("bags", [description])):
-            prefix = "" if self._shares is None else f"bag{index}."
-            self.members.extend(
-                _member(tensors, f"{prefix}member{member}", bag, self.encoding.looks_up)
-                for member in range(bag["members"])
-            )
-            if self._shares is not None:
-                self._shares += [bag["weight"] / bag["members"]] * bag["members"]
-                self._sharpness += [bag["sharpness"]] * bag["members"]
-        self._model = model
+        bags = description["bags"]
+        self._sharpness: list[float] = []
+        self._shares: list[float] = []
+        for index, bag in enumerate(bags):
+            for member in range(bag["members"]):
+                prefix = f"bag{index}.member{member}"
+                self.members.append(_member(tensors, prefix, bag, self.encoding.is_dense))
+                self._sharpness.append(bag["sharpness"])
+                self._shares.append(bag["weight"] / bag["members"])
+        self._is_one_bag = len(bags) == 1
+        self._read_inputs = read_inputs
         self._target = description["target"]
         self.eval()
 
     def inputs(self, data: Any, **options: Unpack[Options]) -> tuple[Tensor | None, ...]:
         """A path or a table, as the arguments of `forward`, on the module's device."""
-        arrays = self._model._graph_inputs("inputs", data, options, spelled=False)
+        arrays = self._read_inputs("inputs", data, options, spelled=False)
         device = next(self.parameters()).device
         return tuple(
             torch.from_numpy(arrays[name]).to(device) if name in arrays else None
@@ -133,7 +139,7 @@ class TorchModel(nn.Module):
     def forward(self, numbers: Tensor | None = None, categories: Tensor | None = None) -> Tensor:
         encoded = self.encoding(numbers, categories)
         dtype = next(self.parameters()).dtype
-        if not self.encoding.looks_up:
+        if self.encoding.is_dense:
             encoded = encoded.to(dtype)
         outputs = torch.stack([member(encoded) for member in self.members]).double()
         target = self._target
@@ -147,6 +153,6 @@ class TorchModel(nn.Module):
         return self._mean(logits.softmax(dim=2)).to(dtype)
 
     def _mean(self, results: Tensor) -> Tensor:
-        if self._shares is None:
+        if self._is_one_bag:
             return results.mean(dim=0)
         return (results.new_tensor(self._shares).reshape(-1, 1, 1) * results).sum(dim=0)

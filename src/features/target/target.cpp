@@ -8,8 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "features/spelling.h"
-#include "features/task.h"
+#include "features/encoding.h"
 #include "table/values.h"
 
 namespace sprat::features {

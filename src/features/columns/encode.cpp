@@ -11,10 +11,8 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "features/spelling.h"
 #include "sprat/names.h"
 #include "table/table.h"
-#include "table/values.h"
 
 namespace sprat::features {
 namespace {
@@ -43,7 +41,7 @@ std::optional<std::string> change_of_format(const SourceColumn& source,
   return std::nullopt;
 }
 
-bool has_day(double date) { return date < 0 || date > 86400; }
+bool has_day(double date) { return date < 0 || date > seconds_per_day; }
 
 bool has_days(const table::Column& column, std::size_t rows) {
   table::Cells cells(column);
@@ -56,24 +54,13 @@ bool has_days(const table::Column& column, std::size_t rows) {
 /// Whether the typical training value of a column of dates had a day.
 bool had_days(const Encoding& encoding, std::size_t column) {
   return std::ranges::any_of(encoding.inputs, [&](const Input& input) {
-    const auto* form = std::get_if<CurveInput>(&input.form);
+    const auto* form = std::get_if<PiecewiseLinear>(&input.form);
     return input.column == column && form != nullptr && form->part == DatePart::whole &&
-           has_day(form->curve.centre);
+           has_day(form->centre);
   });
 }
 
 }  // namespace
-
-double part_of(double value, DatePart part) {
-  if (part == DatePart::whole) return value;
-  const table::CivilTime time = table::civil_time(value);
-  switch (part) {
-    case DatePart::day_of_year: return time.day_of_year;
-    case DatePart::day_of_month: return time.day;
-    case DatePart::weekday: return time.weekday;
-    default: return time.second_of_day;
-  }
-}
 
 Encoder::Encoder(const Encoding& encoding, const table::Table& table)
     : Encoder(encoding, table, in_order(table.columns.size())) {}
@@ -91,8 +78,35 @@ Encoder::Encoder(const Encoding& encoding, const table::Table& table, ColumnPlac
     for (const std::string& level : table.columns[*places_[index]].levels) {
       // pandas writes 1 as 1.0 as soon as its column has a gap.
       const auto found = known.find(known.contains(level) ? level : spelling_key(level));
-      levels_[index].push_back(found == known.end() ? unseen : found->second);
+      levels_[index].push_back(found == known.end() ? source.levels.size() : found->second);
     }
+  }
+}
+
+template <typename Kind>
+void Encoder::encode_input(const Input& input, const Kind& form,
+                           std::span<const std::uint32_t> rows, float* out,
+                           std::size_t stride) const {
+  const table::Column& column = table_.columns[*places_[input.column]];
+  table::Cells cells(column, std::min<std::size_t>(rows.back() - rows.front() + 1, 65536));
+  const std::span<const Level> level_of_code = levels_[input.column];
+  const auto get = parameters_of(form);
+  const auto for_missing = cast<double>(input.missing<Kind>());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    double value = for_missing;
+    if constexpr (reads_levels<Kind>) {
+      if (const std::int32_t code = cells.code(rows[i]); code != table::missing_code)
+        value = cast<double>(Kind::encode(get, level_of_code[static_cast<std::size_t>(code)]));
+    } else {
+      if (const double cell = cells.number(rows[i]); !std::isnan(cell))
+        value = cast<double>(Kind::encode(get, cell));
+      if (is_dense<Kind> && std::abs(value) > std::numeric_limits<float>::max()) {
+        fail(fmt::format("{}: {} in column {} is too large for float32.", table_.place(rows[i]),
+                         value, quote(column.name)),
+             "Train without --plain, which scales the numbers first.", "too_large_for_float32");
+      }
+    }
+    out[i * stride] = static_cast<float>(value);
   }
 }
 
@@ -107,51 +121,12 @@ void Encoder::encode(std::span<const std::uint32_t> rows, float* out, std::size_
   pool.for_each(divide_up(rows.size(), block), [&](std::size_t index) {
     const std::size_t first = index * block;
     const auto part = rows.subspan(first, std::min(block, rows.size() - first));
-    for (std::size_t input = 0; input < encoding_.inputs.size(); ++input) {
-      encode_input(encoding_.inputs[input], part, out + first * stride + input, stride);
+    float* column = out + first * stride;
+    for (const Input& input : encoding_.inputs) {
+      std::visit([&](const auto& form) { encode_input(input, form, part, column++, stride); },
+                 input.form);
     }
   });
-}
-
-void Encoder::encode_input(const Input& input, std::span<const std::uint32_t> rows, float* out,
-                           std::size_t stride) const {
-  const table::Column& column = table_.columns[*places_[input.column]];
-  const std::vector<std::size_t>& levels = levels_[input.column];
-  table::Cells cells(column, std::min<std::size_t>(rows.back() - rows.front() + 1, 65536));
-  const auto fill = [&](const auto& value_of) {
-    for (std::size_t i = 0; i < rows.size(); ++i)
-      out[i * stride] = static_cast<float>(value_of(rows[i]));
-  };
-
-  if (const auto* raw = std::get_if<RawInput>(&input.form)) {
-    fill([&](std::size_t row) {
-      const double value = std::isnan(cells.number(row)) ? raw->fill : cells.number(row);
-      if (std::abs(value) > std::numeric_limits<float>::max()) {
-        fail(fmt::format("{}: {} in column {} is too large for float32.", table_.place(row), value,
-                         quote(column.name)),
-             "Train without --plain, which scales the numbers first.");
-      }
-      return value;
-    });
-  } else if (const auto* indicator = std::get_if<IndicatorInput>(&input.form)) {
-    fill([&](std::size_t row) {
-      return cells.code(row) != table::missing_code && levels[cells.code(row)] == indicator->level;
-    });
-  } else if (const auto* category = std::get_if<CategoryInput>(&input.form)) {
-    const std::size_t for_missing = input.positions() - 1;
-    fill([&](std::size_t row) {
-      return cells.code(row) == table::missing_code
-                 ? for_missing
-                 : std::min(levels[cells.code(row)], category->common);
-    });
-  } else {
-    const auto& form = std::get<CurveInput>(input.form);
-    const double for_missing = input.missing_position();
-    fill([&](std::size_t row) {
-      const double value = cells.number(row);
-      return std::isnan(value) ? for_missing : form.curve.position(part_of(value, form.part));
-    });
-  }
 }
 
 std::vector<Warning> Encoder::surprises() const {
@@ -185,6 +160,7 @@ std::vector<Warning> Encoder::surprises() const {
                category ? "an unseen category" : "a typical value")});
     }
 
+    const Level unseen = source.levels.size();
     if (std::ranges::find(levels_[index], unseen) == levels_[index].end()) continue;
     std::size_t count = 0;
     std::size_t first = 0;

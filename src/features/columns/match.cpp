@@ -1,4 +1,4 @@
-#include "features/match.h"
+#include "features/encode.h"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "features/spelling.h"
 
 namespace sprat::features {
 namespace {

@@ -1,4 +1,4 @@
-#include "features/task.h"
+#include "features/target.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 // Rows are sorted by a column, with ties in random order. If neighbours then nearly always agree
 // on the target, the column predicts it, in whatever way: a copy, a recoding, a threshold, or by
 // being missing.
-#include "features/leak.h"
+#include "features/fit.h"
 
 #include <fmt/core.h>
 

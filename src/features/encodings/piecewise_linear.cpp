@@ -1,4 +1,4 @@
-#include "features/curve.h"
+#include "features/encodings/piecewise_linear.h"
 
 #include <algorithm>
 #include <cmath>
@@ -49,47 +49,31 @@ double typical_distance(const std::vector<double>& values, double centre) {
 
 }  // namespace
 
-double Curve::scale(double value) const {
-  const double x = std::clamp((value - centre) / spread, -1e100, 1e100);
-  return x / std::sqrt(1 + x * x / (limit * limit));
-}
-
-double Curve::position(double value) const {
-  const double scaled = scale(value);
-  // A search without branches: on shuffled data they would be wrong half the time.
-  std::size_t left = 0;
-  for (std::size_t count = knots.size() - 1; count > 1; count -= count / 2) {
-    left += knots[left + count / 2] <= scaled ? count / 2 : 0;
-  }
-  const double along = (scaled - knots[left]) / (knots[left + 1] - knots[left]);
-  return static_cast<double>(left) + std::clamp(along, 0.0, 1.0);
-}
-
-Curve fit_curve(std::vector<double> values, std::size_t bins) {
+PiecewiseLinear PiecewiseLinear::fit(std::vector<double> values, std::size_t bins) {
   std::ranges::sort(values);
   const auto quantile = [&](double share) {
     return values[static_cast<std::size_t>(
         std::round(share * static_cast<double>(values.size() - 1)))];
   };
-  Curve curve = {.centre = quantile(0.5), .spread = quantile(0.75) - quantile(0.25)};
+  PiecewiseLinear curve = {.centre = quantile(0.5), .spread = quantile(0.75) - quantile(0.25)};
   if (curve.spread == 0) curve.spread = typical_distance(values, curve.centre);
   curve.spread = std::min(curve.spread, std::numeric_limits<double>::max());
 
   const std::vector<Distinct> distinct = count_distinct(values);
   const double cap =
       rows_per_bin(distinct, static_cast<double>(values.size()), static_cast<double>(bins));
-  curve.knots = {-Curve::limit};
+  curve.knots = {-limit};
   double since_knot = cap;
   for (const Distinct& entry : distinct) {
     since_knot += entry.count;
-    const double knot = curve.scale(entry.value);
+    const double knot = scale(parameters_of(curve), entry.value);
     const bool due =
         since_knot >= cap || knot - curve.knots.back() >= widest_gap || &entry == &distinct.back();
-    if (!due || knot <= curve.knots.back() || knot >= Curve::limit) continue;
+    if (!due || knot <= curve.knots.back() || knot >= limit) continue;
     curve.knots.push_back(knot);
     since_knot = 0;
   }
-  curve.knots.push_back(Curve::limit);
+  curve.knots.push_back(limit);
   return curve;
 }
 
