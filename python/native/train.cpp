@@ -36,6 +36,15 @@ struct Call {
   }
 };
 
+/// With the name of each column that may be missed, and why it was left out.
+nb::tuple result_of(const Shared& model, const std::string& report) {
+  nb::list left_out;
+  for (const features::SourceColumn& column : model.data->encoding.columns) {
+    if (column.may_be_missed) left_out.append(nb::make_tuple(as_text(column.name), column.reason));
+  }
+  return nb::make_tuple(model, report, left_out);
+}
+
 nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const nb::dict& keywords,
                 nb::handle watch) {
   Call call(source, weights, keywords, watch);
@@ -61,7 +70,7 @@ nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const 
       call.warn_not_written(failure, fitted.report.warnings);
     return report::as_json(fitted.report, "", true);
   });
-  return nb::make_tuple(model, report);
+  return result_of(model, report);
 }
 
 nb::tuple tune(nb::handle source, const std::optional<Weights>& weights, const nb::dict& keywords,
@@ -84,7 +93,7 @@ nb::tuple tune(nb::handle source, const std::optional<Weights>& weights, const n
     }
     return report::as_json(tuned.report, "");
   });
-  return nb::make_tuple(model, report);
+  return result_of(model, report);
 }
 
 }  // namespace

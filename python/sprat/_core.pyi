@@ -15,6 +15,8 @@ Source: TypeAlias = bytes | tuple[str, bytes] | Frame
 Constant: TypeAlias = tuple[str, list[int], list[int] | list[float]]
 # An ONNX operator, the names of its operands and of its result, and its attributes.
 Node: TypeAlias = tuple[str, list[str], str, list[tuple[str, int]]]
+# With its report as JSON, and the name and reason of each left-out column that may be missed.
+Learned: TypeAlias = tuple[Model, str, list[tuple[str, str]]]
 # The arguments of a Table, with those of each Column. Values are an array, or StoredCells.
 _Read: TypeAlias = tuple[
     str, int, bool, list[tuple[str, Kind, Any, tuple[str, ...], int, str, bool]]
@@ -98,7 +100,7 @@ def train(
     weights: NDArray[np.float64] | None,
     options: dict[str, Any],
     watch: Watch,
-) -> tuple[Model, str]: ...
+) -> Learned: ...
 def assess(
     model: Model, source: Source, options: dict[str, Any], watch: Watch, /
 ) -> tuple[int, dict[str, float], str]: ...
@@ -107,7 +109,7 @@ def tune(
     weights: NDArray[np.float64] | None,
     options: dict[str, Any],
     watch: Watch,
-) -> tuple[Model, str]: ...
+) -> Learned: ...
 def read_table(source: Source, options: dict[str, Any], watch: Watch, /) -> _Read: ...
 
 # Also the limit on memory, the target's index and its task.

@@ -116,12 +116,12 @@ def fit(
     sample_weight: Any,
     options: dict[str, Any],
     verbose: bool | None,
-    learn: Callable[..., tuple[_core.Model, str]] = _core.train,
+    learn: Callable[..., _core.Learned] = _core.train,
 ) -> Model:
     show_engine_the_wheels()
     with Watch(verbose) as watch:
         try:
-            engine, text = learn(source, as_weights(sample_weight), options, watch)
+            engine, text, unused = learn(source, as_weights(sample_weight), options, watch)
         except Error:
             if watch.interrupt is None:
                 raise
@@ -137,11 +137,7 @@ def fit(
         raise watch.interrupt
 
     # The command says this in its notes, which are not shown here unless they are asked for.
-    left_out = [
-        f"{column['name']!r} ({in_python(column['reason'])})"
-        for column in model._summary["columns"]
-        if column["reason"].startswith(("identifier", "free text", "--plain"))
-    ]
+    left_out = [f"{name!r} ({in_python(reason)})" for name, reason in unused]
     if left_out and not verbose:
         more = f" and {len(left_out) - 5} more" if len(left_out) > 5 else ""
         message = (

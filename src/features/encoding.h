@@ -41,6 +41,8 @@ struct SourceColumn {
   bool wide = false;
   std::size_t missing = 0;          ///< Among the training rows.
   std::vector<std::string> levels;  ///< Of a used category.
+  /// It is left out by sprat's choice, though its values vary. Not stored.
+  bool may_be_missed = false;
 };
 
 /// One input of the network. A model's are all dense, or all embedded.

@@ -1,4 +1,5 @@
-// The table of options: a row for each.
+// The table of options: a row for each. A row names the keyword, its type, its field, the commands
+// that take it, and its help with the default; `Table::add` and `Option` have the rest.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -111,12 +111,14 @@ std::optional<std::string> reason_to_ignore_category(const Column& column, std::
 
 }  // namespace
 
+bool varies(const Column& column, std::size_t rows) {
+  // One value among missing ones is not constant: its presence may tell something.
+  return column.missing < rows && (column.missing > 0 || !is_constant(column, rows));
+}
+
 std::optional<std::string> reason_to_ignore(const Column& column, std::size_t rows) {
   if (column.missing == rows) return "empty: it has no values";
-  // One value among missing ones is not constant: its presence may tell something.
-  if (column.missing == 0 && is_constant(column, rows)) {
-    return "constant: the same value in every row";
-  }
+  if (!varies(column, rows)) return "constant: the same value in every row";
   if (column.kind == ColumnKind::text) return "free text";
   if (column.declared || column.kind == ColumnKind::date) return std::nullopt;
   if (column.unnamed_index &&

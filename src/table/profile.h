@@ -13,6 +13,9 @@ namespace sprat::table {
 /// row", "free text", ...), or nothing if it is worth using. Cheap for an ordinary column.
 std::optional<std::string> reason_to_ignore(const Column& column, std::size_t rows);
 
+/// Whether it is neither empty nor constant.
+bool varies(const Column& column, std::size_t rows);
+
 /// Whether categories are taken for an identifier though their name does not suggest one.
 bool is_ignored_on_its_values_alone(const Column& column, std::size_t rows);
 

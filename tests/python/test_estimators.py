@@ -167,6 +167,15 @@ def test_a_counting_column_is_a_feature_of_an_array_and_an_identifier_in_a_frame
         sprat.Regressor().fit(pd.DataFrame(X, columns=["row", "odd"]), y)
 
 
+@pytest.mark.filterwarnings("ignore:.*gives the target away")
+def test_only_a_column_that_varies_and_was_not_named_is_reported_as_left_out():
+    rows = np.arange(60)
+    X = pd.DataFrame({"id": rows, "x": rows % 7, "same": 1, "none": np.nan, "named": rows % 3})
+    with pytest.warns(sprat.SpratWarning, match=r"^left out 'id' \([^()]*\)\. Name") as caught:
+        sprat.Regressor(ignore="named", epochs=1, members=1).fit(X, rows % 5)
+    assert "columns_left_out" in [each.message.code for each in caught]
+
+
 def test_the_command_predicts_with_an_estimator_s_model(sprat, people, brief):
     from sprat import Classifier
 

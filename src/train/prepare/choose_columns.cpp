@@ -130,9 +130,11 @@ features::Encoding choose_columns(const table::Reader& reader, const table::Tabl
         !reason && column.kind == ColumnKind::text ? ColumnKind::category : column.kind;
     encoding.columns.push_back(
         {column.name, kind, !reason, reason.value_or(""), column.format, column.is_wide()});
+    const bool wanted = role == Role::candidate || role == Role::kept;
+    encoding.columns.back().may_be_missed = reason && wanted && table::varies(column, table.rows);
     if (!reason) {
       ++used[static_cast<std::size_t>(kind)];
-    } else if ((role == Role::candidate || role == Role::kept) && ++dropped <= 10) {
+    } else if (wanted && ++dropped <= 10) {
       const bool digits = column.levels.size() > 1 && (table::parse_number(column.levels[0], '.') ||
                                                        table::parse_number(column.levels[1], '.'));
       context.note("ignored",
