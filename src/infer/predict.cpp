@@ -28,7 +28,8 @@ void append(std::span<const double> results, Predictions& predictions) {
 MatchedTable read_for(const ModelData& model, const table::Data& source, ReadOptions read,
                       bool needs_target, Context& context, Storage storage) {
   // Each cell is used once, so holding more would buy no speed. Only --memory raises this.
-  constexpr std::size_t ceiling = std::size_t{256} << 20;
+  // A frame is exempt, since copying it to disk would take longer than predicting.
+  const std::size_t ceiling = source.is_frame() ? SIZE_MAX : std::size_t{256} << 20;
   const table::Budget budget =
       storage == Storage::in_memory ? table::Budget{} : context.budget(ceiling);
   const table::LayoutHints hints = features::layout_hints(model.encoding, model.target);
