@@ -51,7 +51,7 @@ using Strings =
 
 /// Row `i` has the text `text_of(i)`.
 template <typename TextOf>
-Strings plain_strings(Bits present, TextOf text_of) {
+Strings plain_strings(Bits present, const TextOf& text_of) {
   return [=](std::size_t first, std::span<std::int32_t> codes, CodeOf code_of) {
     for (std::size_t i = 0; i < codes.size(); ++i)
       codes[i] = present[first + i] ? code_of(text_of(first + i)) : -1;
@@ -60,7 +60,7 @@ Strings plain_strings(Bits present, TextOf text_of) {
 
 /// Row `i` has entry `index_of(i)` of a dictionary of `size`, or none if that is negative.
 template <typename IndexOf>
-Strings dictionary_strings(const Strings& dictionary, std::size_t size, IndexOf index_of) {
+Strings dictionary_strings(const Strings& dictionary, std::size_t size, const IndexOf& index_of) {
   return [=](std::size_t first, std::span<std::int32_t> codes, CodeOf code_of) {
     constexpr std::int32_t unseen = -2;
     // Each entry is looked up once, unless remembering that would take more than the rows do.

@@ -130,6 +130,7 @@ TEST(Encoding, TooLittleToGoByIsNeverMisreadInSilence) {
     const std::string bytes = "a,b\n" + cell + ",1\n";
     EXPECT_THAT(read(bytes).warning("encoding_guessed"), HasSubstr("--encoding"));
   }
+  EXPECT_EQ(read("a,b\n\xb1\xb1\xbe\xa9,1\n").labels(0), Strings{"北京"});
 }
 
 TEST(Encoding, ChineseThatIsPartlyValidUtf8ByChance) {

@@ -37,22 +37,6 @@ std::size_t skip_ascii(std::string_view bytes, std::size_t at) {
   return at;
 }
 
-/// The first words that have a byte outside ASCII. Numbers tell a detector nothing, and it is slow.
-std::string sample_words(const Bytes& bytes) {
-  constexpr std::size_t most = std::size_t{1} << 16;
-  constexpr std::string_view breaks = " \t\r\n,;\"";  // None is ever part of a longer character.
-  std::string sample;
-  bytes.for_each_piece(bytes.view(), [&](std::string_view piece) {
-    for (std::size_t at = 0; (at = skip_ascii(piece, at)) < piece.size() && sample.size() < most;) {
-      const std::size_t start = piece.find_last_of(breaks, at) + 1;
-      at = std::min(piece.find_first_of(breaks, at), piece.size());
-      sample.append(piece.substr(start, std::min(at - start, most))) += ' ';
-    }
-    return sample.size() < most;
-  });
-  return sample;
-}
-
 using Converter = std::unique_ptr<std::remove_pointer_t<iconv_t>, decltype(&iconv_close)>;
 
 /// Null if this system does not know `encoding`.
@@ -119,12 +103,28 @@ std::size_t find_invalid_utf8(std::string_view bytes) {
   return std::string_view::npos;
 }
 
-std::string guess_encoding(const Bytes& bytes) {
-  const std::string sample = sample_words(bytes);
+std::string sample_words(const Bytes& bytes) {
+  constexpr std::size_t most = std::size_t{1} << 16;
+  constexpr std::string_view breaks = " \t\r\n,;\"";  // None is ever part of a longer character.
+  std::string sample;
+  bytes.for_each_piece(bytes.view(), [&](std::string_view piece) {
+    for (std::size_t at = 0; (at = skip_ascii(piece, at)) < piece.size() && sample.size() < most;) {
+      const std::size_t start = piece.find_last_of(breaks, at) + 1;
+      at = std::min(piece.find_first_of(breaks, at), piece.size());
+      sample.append(piece.substr(start, std::min(at - start, most))) += ' ';
+    }
+    return sample.size() < most;
+  });
+  return sample;
+}
+
+std::string guess_encoding(std::string_view sample, std::size_t times) {
   const std::unique_ptr<uchardet, decltype(&uchardet_delete)> detector(uchardet_new(),
                                                                        uchardet_delete);
-  if (uchardet_handle_data(detector.get(), sample.data(), sample.size()) != 0)
-    throw std::bad_alloc();
+  for (; times > 0; --times) {
+    if (uchardet_handle_data(detector.get(), sample.data(), sample.size()) != 0)
+      throw std::bad_alloc();
+  }
   uchardet_data_end(detector.get());
   const std::string name = canonical_encoding(uchardet_get_charset(detector.get()));
   // A table's few words do not tell the Latin code pages apart, so the commonest stands for all.
