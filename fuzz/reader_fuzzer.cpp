@@ -66,7 +66,8 @@ void check(unsigned choices, unsigned chunk_size, std::string_view bytes) {
                                  {{"a", ColumnKind::number}, {"b", ColumnKind::category, {"x"}}}};
   const table::LayoutHints* hints = (choices & 0x40) != 0 ? &model : nullptr;
   ThreadPool pool(1);
-  const std::string whole = test::describe_reading(file, options, hints, pool, default_chunk_size);
+  const std::string whole =
+      test::describe_reading(file, options, hints, pool, table::default_chunk_size);
   const std::string cut = test::describe_reading(file, options, hints, pool, chunk_size);
   if (whole != cut) {
     fmt::print(stderr, "whole:\n{}\nin chunks:\n{}\n", whole, cut);
