@@ -51,7 +51,11 @@ constexpr auto target_fields = [](auto& io, auto& target) {
   io.require(bounds.empty() || (bounds.size() == 2 && bounds[0] <= bounds[1]), "bounds");
   io.require(target.task == Task::regression ? target.labels.empty() : target.labels.size() >= 2,
              "labels");
-  io.require(objective_for(target) != nullptr, "objective");
+  const ObjectivePtr objective = objective_for(target);
+  io.require(objective != nullptr, "objective");
+  // For readers that do not know the objectives, such as `to_torch`.
+  std::string inverse_link(objective->traits().inverse_link);
+  io.unless_empty("inverse_link", inverse_link);
 };
 
 void table_fields(auto& io, auto& encoding, auto& target) {

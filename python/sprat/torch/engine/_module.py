@@ -114,13 +114,13 @@ class TorchModel(nn.Module):
         )
         self.members = nn.ModuleList()
         bags = description["bags"]
-        self._sharpness: list[float] = []
+        self._logit_scales: list[float] = []
         self._shares: list[float] = []
         for index, bag in enumerate(bags):
             for member in range(bag["members"]):
                 prefix = f"bag{index}.member{member}"
                 self.members.append(_member(tensors, prefix, bag, self.encoding.is_dense))
-                self._sharpness.append(bag["sharpness"])
+                self._logit_scales.append(bag["sharpness"])
                 self._shares.append(bag["weight"] / bag["members"])
         self._is_one_bag = len(bags) == 1
         self._read_inputs = read_inputs
@@ -144,9 +144,12 @@ class TorchModel(nn.Module):
         outputs = torch.stack([member(encoded) for member in self.members]).double()
         target = self._target
         if not self.labels:
-            values: Tensor = target["centre"] + target["spread"] * self._mean(outputs)[:, 0]
+            centre = target["centre"]
+            if link := target.get("inverse_link"):
+                centre, outputs = 0, getattr(torch, link.lower())(outputs)
+            values: Tensor = centre + target["spread"] * self._mean(outputs)[:, 0]
             return values.clamp(*target["bounds"]) if target["bounds"] else values
-        logits = outputs.new_tensor(self._sharpness).reshape(-1, 1, 1) * outputs
+        logits = outputs.new_tensor(self._logit_scales).reshape(-1, 1, 1) * outputs
         if len(self.labels) == 2:
             pair = [torch.zeros_like(logits), logits]
             logits = torch.cat(pair if target["positive"] == 1 else pair[::-1], dim=2)
