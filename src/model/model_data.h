@@ -16,7 +16,7 @@ struct Bag {
   std::vector<Parameters> members;
   /// Logits are multiplied by this, the inverse of a temperature. The members' probabilities, or
   /// their values, are then averaged.
-  double sharpness = 1;
+  double logit_scale = 1;
   double weight = 1;  ///< Its share of the prediction. A model's add up to 1.
 };
 

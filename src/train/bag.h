@@ -20,7 +20,7 @@ std::vector<Member> fold_members(const Dataset& data, Task task, std::size_t mem
 
 /// The mean loss of the members' held-out outputs.
 double held_out_loss(const Job& job, const Dataset& data, std::span<const Outputs> outputs,
-                     double sharpness = 1);
+                     double logit_scale = 1);
 
 /// The factor on the logits that gives the lowest held-out loss, drawn towards 1 where there are
 /// few rows or few mistakes to judge by. For regression it is 1.

@@ -54,11 +54,11 @@ Comparison compare_on_training_rows(const Plan& plan, const Trained& trained, co
 }
 
 Comparison compare_out_of_fold(const Plan& plan, const Trained& trained, const Dataset& data,
-                               double sharpness) {
+                               double logit_scale) {
   std::vector<RowIndex> rows;
   for (const Member& member : plan.job.members)
     rows.insert(rows.end(), member.held_out.begin(), member.held_out.end());
-  return {held_out_loss(plan.job, data, trained.held_out, sharpness),
+  return {held_out_loss(plan.job, data, trained.held_out, logit_scale),
           plan.job.network.objective->baseline_loss(data, rows)};
 }
 
@@ -148,9 +148,9 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
                               .checkpoints = &checkpoints},
                              context);
 
-  const double sharpness = options.plain ? 1 : calibrate(plan.job, data, trained.held_out);
+  const double logit_scale = options.plain ? 1 : calibrate(plan.job, data, trained.held_out);
   Comparison losses = options.plain ? compare_on_training_rows(plan, trained, data, context)
-                                    : compare_out_of_fold(plan, trained, data, sharpness);
+                                    : compare_out_of_fold(plan, trained, data, logit_scale);
   losses = {losses.model * loss_unit, losses.constant * loss_unit};
   judge(losses, plan, trained, options.plain, context);
   if (trained.interrupted) warn_interrupted(plan, trained, checkpoints.advice(), context);
@@ -175,7 +175,7 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
   }
   ModelData model = {
       std::move(prepared.encoding), std::move(prepared.target), {}, prepared.total_rows()};
-  model.bags.push_back({plan.job.network, std::move(trained.members), sharpness});
+  model.bags.push_back({plan.job.network, std::move(trained.members), logit_scale});
   return {std::move(model), std::move(report)};
 }
 

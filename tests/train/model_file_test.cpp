@@ -28,7 +28,7 @@ class ModelFile : public Training {
     model.bags.push_back(store::load_model(scratch.path("other.sprat")).bags.front());
     model.bags[0].weight = 0.75;
     model.bags[1].weight = 0.25;
-    model.bags[1].sharpness = 3;
+    model.bags[1].logit_scale = 3;
     return model;
   }
 

@@ -93,7 +93,7 @@ void ModelRunner::add_bag(std::size_t index, const table::Table& table,
           fail(fmt::format("{}: the network overflows on this row.", table.place(rows[i])),
                "Its numbers are far larger than those in training.");
         }
-        network.objective->add_prediction(model_.target, own, bag.sharpness, share,
+        network.objective->add_prediction(model_.target, own, bag.logit_scale, share,
                                           results + i * model_.target.width());
       }
     }

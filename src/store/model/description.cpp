@@ -71,7 +71,7 @@ struct SavedBag {
   std::vector<std::size_t> hidden;
   Activation activation = Activation::relu;
   std::size_t members = 0;
-  double sharpness = 1;
+  double logit_scale = 1;
   double weight = 1;
 };
 
@@ -79,8 +79,8 @@ void network_fields(auto& io, auto& bag) {
   io("hidden", bag.hidden, 1U, largest_size);
   io("activation", bag.activation);
   io("members", bag.members, 1U, largest_size);
-  io("sharpness", bag.sharpness);
-  io.require(bag.sharpness > 0, "sharpness");
+  io("sharpness", bag.logit_scale);
+  io.require(bag.logit_scale > 0, "sharpness");
 }
 
 constexpr auto bag_fields = [](auto& io, auto& bag) {
@@ -135,7 +135,7 @@ std::string describe_model(const ModelData& model) {
   for (const Bag& bag : model.bags) {
     const DenseChain& chain = bag.network.chain();
     bags.push_back({std::vector(chain.widths.begin() + 1, chain.widths.end() - 1), chain.activation,
-                    bag.members.size(), bag.sharpness, model.bags.size() == 1 ? 1 : bag.weight});
+                    bag.members.size(), bag.logit_scale, model.bags.size() == 1 ? 1 : bag.weight});
   }
   JsonWriter io;
   table_fields(io, model.encoding, model.target);
@@ -159,7 +159,7 @@ ModelData parse_description(const std::string& text, int version, const std::str
       io.require(model.encoding.inputs[0].positions() == 0 || !bag.hidden.empty(), "hidden");
       model.bags.push_back({network_for(model.encoding, model.target, bag.hidden, bag.activation),
                             {},
-                            bag.sharpness,
+                            bag.logit_scale,
                             bag.weight});
       member_counts.push_back(bag.members);
       total += bag.weight;

@@ -85,7 +85,7 @@ Value bag_mean(Graph& graph, const features::Target& target, const Bag& bag, con
     return mean_along(graph, link.empty() ? outputs : graph.apply(link, {outputs}), {0, 2});
   }
   // One logit is set against a 0: a runtime's sigmoid is rough where it nears 0.
-  std::vector<double> factors(target.labels.size(), bag.sharpness);
+  std::vector<double> factors(target.labels.size(), bag.logit_scale);
   if (!objective.output_per_class) factors[1 - target.positive] = 0;
   const Value logits = graph.apply("Mul", {outputs, graph.constant(factors)});
   return mean_along(graph, graph.apply("Softmax", {logits}, {{"axis", 2}}), {0});

@@ -29,11 +29,11 @@ std::vector<Member> fold_members(const Dataset& data, Task task, std::size_t mem
 }
 
 double held_out_loss(const Job& job, const Dataset& data, std::span<const Outputs> outputs,
-                     double sharpness) {
+                     double logit_scale) {
   WeightedMean sum;
   for (std::size_t member = 0; member < outputs.size(); ++member) {
     sum.add(job.network.objective->total_loss(outputs[member], data, job.members[member].held_out,
-                                              sharpness));
+                                              logit_scale));
   }
   return sum.mean();
 }
@@ -41,19 +41,19 @@ double held_out_loss(const Job& job, const Dataset& data, std::span<const Output
 double calibrate(const Job& job, const Dataset& data, std::span<const Outputs> outputs) {
   // Newton's method on a convex loss, with a normal prior of deviation 0.25 around 1.
   constexpr double prior_precision = 16;
-  double sharpness = 1;
+  double logit_scale = 1;
   for (int round = 0; round < 20; ++round) {
     Derivatives loss;
     for (std::size_t member = 0; member < outputs.size(); ++member) {
       job.network.objective->add_scale_derivatives(outputs[member], data,
-                                                   job.members[member].held_out, sharpness, loss);
+                                                   job.members[member].held_out, logit_scale, loss);
     }
     const double step =
-        (loss.slope + prior_precision * (sharpness - 1)) / (loss.curvature + prior_precision);
-    sharpness = std::clamp(sharpness - step, sharpness / 1.5, sharpness * 1.5);
+        (loss.slope + prior_precision * (logit_scale - 1)) / (loss.curvature + prior_precision);
+    logit_scale = std::clamp(logit_scale - step, logit_scale / 1.5, logit_scale * 1.5);
     if (std::abs(step) < 1e-3) break;
   }
-  return sharpness;
+  return logit_scale;
 }
 
 }  // namespace sprat::training

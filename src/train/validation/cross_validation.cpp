@@ -161,7 +161,7 @@ class CrossValidator {
     });
     training_ += trained.seconds;
     context_.backend().keep(nullptr);
-    const double sharpness = options_.plain ? 1 : calibrate(plan.job, data, trained.held_out);
+    const double logit_scale = options_.plain ? 1 : calibrate(plan.job, data, trained.held_out);
     if (jobs.size() > 1 && folds_.size() <= most_notes) {
       context_.note("cv",
                     fmt::format("{} trained together, as {}", name(jobs[0].index, jobs.size()),
@@ -172,7 +172,7 @@ class CrossValidator {
     for (FoldJob& job : jobs) {
       ModelData model = {std::move(job.prepared.encoding), std::move(job.prepared.target)};
       const auto first = std::exchange(next, next + static_cast<std::ptrdiff_t>(members));
-      model.bags.push_back({plan.job.network, {first, next}, sharpness});
+      model.bags.push_back({plan.job.network, {first, next}, logit_scale});
       result_.folds[job.index].scores = within(job.index, 1, [&] {
         return infer::score_rows(model, whole_.origin->table, whole_.origin->labelled, job.scored,
                                  context_);

@@ -41,7 +41,7 @@ Ensemble::Ensemble(Study& study, const ValidationPlan& validation, std::size_t m
   std::vector<RowPredictions> predictions;
   predictions.reserve(candidates.size());
   for (const std::size_t index : candidates)
-    predictions.push_back(scorer.predict(study[index].runs, study[index].sharpness));
+    predictions.push_back(scorer.predict(study[index].runs, study[index].logit_scale));
 
   const std::vector<double> weights =
       blend_weights(predictions, scorer, std::min(members, most_bags), seed);
@@ -78,7 +78,7 @@ RowPredictions Ensemble::predict(const Scorer& scorer, double factor) const {
   std::vector<double> weights;
   for (const Part& part : parts_) {
     const TrialState& state = study_[part.index];
-    predictions.push_back(scorer.predict(state.runs, state.sharpness * factor));
+    predictions.push_back(scorer.predict(state.runs, state.logit_scale * factor));
     weights.push_back(part.weight);
   }
   return mix(predictions, weights);
@@ -182,7 +182,7 @@ std::vector<Bag> Ensemble::take_bags() {
     Bag& bag = bags.emplace_back();
     bag = {training::network_of(validation_.shared.prepared, state.trial.recipe),
            {},
-           state.sharpness * factor_,
+           state.logit_scale * factor_,
            part.weight};
     for (auto& [order, member] : part.refitted) bag.members.push_back(std::move(member));
     // Members from the search have seen fewer rows, so they only fill out a thin bag.

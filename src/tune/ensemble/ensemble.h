@@ -43,7 +43,7 @@ class Ensemble {
     std::map<std::tuple<bool, std::uint64_t, std::size_t>, Parameters> refitted;
   };
 
-  /// Of the parts together, with their own sharpness times `factor`.
+  /// Of the parts together, with their own logit scales times `factor`.
   RowPredictions predict(const Scorer& scorer, double factor) const;
   double best_factor(const Scorer& scorer) const;
   void allot_places(std::size_t members);

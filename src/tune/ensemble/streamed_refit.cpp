@@ -99,9 +99,9 @@ std::vector<Bag> refit_on_stream(const StreamedRefit& refit, Study& study, TuneR
     Bag& bag = bags.emplace_back();
     bag = {training::network_of(shared.prepared, trial.recipe),
            {},
-           sharpness_of(shared, runs),
+           logit_scale_of(shared, runs),
            trial.weight};
-    predictions.push_back(scorer.predict(runs, bag.sharpness));
+    predictions.push_back(scorer.predict(runs, bag.logit_scale));
     for (Run& run : runs) bag.members.push_back(std::move(run.parameters));
     weights[rank] = trial.weight;
   }

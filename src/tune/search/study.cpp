@@ -89,8 +89,8 @@ void Study::score(TrialState& state, const Round& round, const Scorer& scorer) c
            !std::ranges::all_of(run.set_aside, [](float output) { return std::isfinite(output); });
   };
   if (std::ranges::none_of(state.runs, diverged)) {
-    state.sharpness = sharpness_of(validation_.shared, state.runs);
-    const double loss = scorer.score(scorer.predict(state.runs, state.sharpness));
+    state.logit_scale = logit_scale_of(validation_.shared, state.runs);
+    const double loss = scorer.score(scorer.predict(state.runs, state.logit_scale));
     if (std::isfinite(loss)) trial.loss = loss;
   }
   if (!trial.loss) state.runs.clear();

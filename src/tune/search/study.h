@@ -34,7 +34,7 @@ struct TrialState {
   std::uint64_t seed = 0;
   /// For its first splits. None once it is out of the running.
   std::vector<Run> runs;
-  double sharpness = 1;
+  double logit_scale = 1;
   std::optional<double> step_seconds;  ///< Of one member on one worker, as last measured.
 };
 

@@ -40,7 +40,7 @@ Scorer Scorer::of_held_out(const SearchData& shared, std::size_t splits) {
 
 Scorer Scorer::of_set_aside(const SearchData& shared) { return {shared, shared.set_aside, 0}; }
 
-RowPredictions Scorer::predict(std::span<const Run> runs, double sharpness) const {
+RowPredictions Scorer::predict(std::span<const Run> runs, double logit_scale) const {
   const training::Prepared& prepared = shared_.prepared;
   const std::size_t width = objective_->outputs(prepared.target);
   const bool set_aside = places_.empty();
@@ -52,7 +52,7 @@ RowPredictions Scorer::predict(std::span<const Run> runs, double sharpness) cons
     for (std::size_t i = 0; i < outputs.size() / width; ++i) {
       const std::size_t place = set_aside ? i : places_[split][i];
       std::ranges::fill(predicted, 0);
-      objective_->add_prediction(prepared.target, outputs.subspan(i * width, width), sharpness, 1,
+      objective_->add_prediction(prepared.target, outputs.subspan(i * width, width), logit_scale, 1,
                                  predicted.data());
       predictions[place] += predicted[objective_->scored_column(
           prepared.target, prepared.data.targets(rows_[place]))];
@@ -111,7 +111,7 @@ std::vector<Run> runs_of(TrialOutput finish) {
   return runs;
 }
 
-double sharpness_of(const SearchData& shared, std::span<const Run> runs) {
+double logit_scale_of(const SearchData& shared, std::span<const Run> runs) {
   Job job = {linear_network(shared.prepared)};
   std::vector<Outputs> outputs;
   for (std::size_t split = 0; split < runs.size(); ++split) {

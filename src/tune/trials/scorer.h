@@ -36,7 +36,7 @@ class Scorer {
   double weight(std::size_t place) const { return shared_.prepared.data.weight(rows_[place]); }
 
   /// A row's prediction is the mean over the runs that did not train on it.
-  RowPredictions predict(std::span<const Run> runs, double sharpness) const;
+  RowPredictions predict(std::span<const Run> runs, double logit_scale) const;
 
   /// The objective's, not weighted.
   double row_loss(std::size_t place, double prediction) const;
@@ -59,6 +59,6 @@ class Scorer {
 };
 
 /// As `calibrate` gives it for the runs' held-out outputs.
-double sharpness_of(const SearchData& shared, std::span<const Run> runs);
+double logit_scale_of(const SearchData& shared, std::span<const Run> runs);
 
 }  // namespace sprat::tuning
