@@ -51,7 +51,7 @@ endfunction()
 
 sprat_extension(_core
   SOURCES native/assess.cpp native/frame.cpp native/model.cpp native/module.cpp native/options.cpp
-          native/row_file.cpp native/table.cpp native/train.cpp native/watcher.cpp
+          native/dataset.cpp native/table.cpp native/train.cpp native/watcher.cpp
           native/worker.cpp
   USES sprat_api sprat_report)
 

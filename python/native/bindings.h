@@ -19,10 +19,10 @@ namespace sprat::python {
 namespace nb = nanobind;
 
 void bind_assess(nb::module_& module);
+void bind_dataset(nb::module_& module);
 void bind_frame(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_options(nb::module_& module);
-void bind_row_file(nb::module_& module);
 void bind_table(nb::module_& module);
 void bind_train(nb::module_& module);
 void bind_worker(nb::module_& module);

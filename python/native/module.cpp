@@ -47,7 +47,7 @@ NB_MODULE(_core, module) {
   bind_frame(module);
   bind_model(module);
   bind_options(module);
-  bind_row_file(module);
+  bind_dataset(module);
   bind_table(module);
   bind_train(module);
   bind_assess(module);

@@ -84,7 +84,7 @@ def add_column(frame: Frame, name: str, values: Any) -> int:
 def add_codes(
     frame: Frame,
     name: str,
-    meaning: Literal["cells", "categories", "labels"],
+    role: Literal["cells", "categories", "labels"],
     spellings: Iterable[str | bytes],
     codes: NDArray[Any],
 ) -> None:
@@ -93,7 +93,7 @@ def add_codes(
         text.encode(errors="surrogatepass") if isinstance(text, str) else bytes(text)
         for text in spellings
     ]
-    frame.add_strings(name, meaning, encoded, np.ascontiguousarray(codes, dtype=np.int32))
+    frame.add_strings(name, role, encoded, np.ascontiguousarray(codes, dtype=np.int32))
 
 
 def _bits(missing: NDArray[np.bool_]) -> NDArray[np.uint8] | None:

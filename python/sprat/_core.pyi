@@ -17,10 +17,9 @@ Constant: TypeAlias = tuple[str, list[int], list[int] | list[float]]
 Node: TypeAlias = tuple[str, list[str], str, list[tuple[str, int]]]
 # With its report as JSON, and the name and reason of each left-out column that may be missed.
 Learned: TypeAlias = tuple[Model, str, list[tuple[str, str]]]
-# The arguments of a Table, with those of each Column. Values are an array, or StoredCells.
-_Read: TypeAlias = tuple[
-    str, int, bool, list[tuple[str, Kind, Any, tuple[str, ...], int, str, bool]]
-]
+# The arguments of a Column.
+_Column: TypeAlias = tuple[str, Kind, NDArray[Any], tuple[str, ...], int, str, bool]
+_Matrix: TypeAlias = NDArray[np.float32]
 
 @final
 class Frame:
@@ -86,14 +85,15 @@ class Worker:
     def abandon(self, request: int, /) -> None: ...
 
 @final
-class StoredCells:
-    def __getitem__(self, rows: slice, /) -> NDArray[Any]: ...
-
-@final
-class RowFile:
-    def __init__(self, size: int, /) -> None: ...
-    def write(self, first: int, rows: NDArray[np.uint8], /) -> None: ...
-    def gather(self, rows: NDArray[np.int64], out: NDArray[np.uint8], /) -> None: ...
+class RowStream:
+    @property
+    def rows(self) -> int: ...
+    @property
+    def memory(self) -> int: ...
+    def window_rows(self, bytes_beside: int, /) -> int: ...
+    def gather(self, rows: NDArray[np.int64], column: int, out: _Matrix, /) -> None: ...
+    def shuffled_copy(self) -> RowStream: ...
+    def window(self, epoch: int, first: int, count: int, /) -> _Matrix: ...
 
 def train(
     source: Source,
@@ -110,12 +110,14 @@ def tune(
     options: dict[str, Any],
     watch: Watch,
 ) -> Learned: ...
-def read_table(source: Source, options: dict[str, Any], watch: Watch, /) -> _Read: ...
-
-# Also the limit on memory, the target's index and its task.
-def open_table(
+def read_table(
     source: Source, options: dict[str, Any], watch: Watch, /
-) -> tuple[_Read, int, int, Literal["classification", "regression"]]: ...
+) -> tuple[str, int, bool, list[_Column]]: ...
+
+# The table's name, its encoding as JSON, the labels' values, and the features with the targets.
+def read_dataset(
+    source: Source, options: dict[str, Any], standardize: bool, like: str | None, watch: Watch
+) -> tuple[str, str, list[float], RowStream | tuple[_Matrix, _Matrix]]: ...
 def find_column(names: Sequence[str], column: str, table: str, has_header: bool, /) -> int: ...
 
 # By keyword: its flag, type, annotation, default, choices and groups.

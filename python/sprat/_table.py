@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 from sprat import _core
 from sprat._columns import add_codes
-from sprat._options import Options, ReadOptions, as_file, encodable, for_engine
+from sprat._options import ReadOptions, as_file, encodable, for_engine
 from sprat._watch import Watch
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from typing_extensions import Unpack
 
-    from sprat._options import Path, Task
+    from sprat._options import Path
 
 Kind: TypeAlias = Literal["number", "category", "date", "text"]
 
@@ -131,8 +131,8 @@ class Table:
             if column.kind in ("number", "date"):
                 frame.add_numbers(column.name, column.values, dates=column.kind == "date")
             else:
-                meaning: Any = "categories" if column._declared else "cells"
-                add_codes(frame, column.name, meaning, column.levels, column.values)
+                role: Any = "categories" if column._declared else "cells"
+                add_codes(frame, column.name, role, column.levels, column.values)
 
 
 def read_csv(path: Path | IO[Any], **options: Unpack[ReadOptions]) -> Table:
@@ -146,27 +146,3 @@ def read_csv(path: Path | IO[Any], **options: Unpack[ReadOptions]) -> Table:
     with Watch() as watch:
         name, rows, has_header, columns = _core.read_table(as_file(path), checked, watch)
     return Table(name, rows, has_header, (Column(*fields) for fields in columns))
-
-
-class OpenedTable(NamedTuple):
-    table: Table
-    memory: int  # The limit, in bytes.
-    target: Column
-    task: Task
-
-
-def open_csv(
-    path: Path | IO[Any], target: str | int | None, task: Task | None, options: Options
-) -> OpenedTable:
-    """The same within a limit on memory, with the target and the task as `sprat train` takes them.
-
-    The `values` of a column that does not fit are on disk, and can only be sliced. If there is no
-    room for all of a column's levels, the last is empty and stands for the rest.
-    """
-    checked = for_engine("CsvDataset", options, [*ReadOptions.__annotations__, "memory"])
-    checked |= for_engine("CsvDataset", {"target": target, "task": task})
-    with Watch() as watch:
-        read, memory, index, task = _core.open_table(as_file(path), checked, watch)
-    name, rows, has_header, columns = read
-    table = Table(name, rows, has_header, (Column(*fields) for fields in columns))
-    return OpenedTable(table, memory, table.columns[index], task)

@@ -37,6 +37,8 @@ class Encoder {
   /// For the table that the encoding was fitted on.
   Encoder(const Encoding& encoding, const table::Table& table);
 
+  std::size_t inputs() const { return encoding_.inputs.size(); }
+
   /// Writes the inputs of each of `rows`, `stride` floats apart. If the table is on disk, they
   /// rise.
   void encode(std::span<const std::uint32_t> rows, float* out, std::size_t stride,

@@ -93,8 +93,9 @@ bool has_worded_class(table::Reader& reader, const table::Table& table, std::siz
 FittedTarget fit_target(table::Reader& reader, const table::Table& table, std::size_t column,
                         const TargetOptions& options, std::vector<Warning>& warnings);
 
-/// For scoring. A label that the model does not know is an error.
+/// A label that the model does not know is an error. With `numbers_only`, one that is no number
+/// counts as missing instead, as it does when a column of numbers is fitted.
 Labelled read_target(const Target& target, const table::Table& table, std::size_t column,
-                     std::vector<Warning>& warnings);
+                     std::vector<Warning>& warnings, bool numbers_only = false);
 
 }  // namespace sprat::features

@@ -11,6 +11,7 @@
 #include "features/encoding.h"
 #include "features/target.h"
 #include "model/dataset.h"
+#include "model/model_data.h"
 #include "runtime/context.h"
 #include "table/reader.h"
 #include "train/prepare/row_keys.h"
@@ -71,6 +72,10 @@ struct Prepared {
 
 /// Reads the table, chooses target and inputs, says what it chose, and encodes the rows.
 Prepared prepare(const table::Data& source, const PrepareOptions& options, Context& context);
+
+/// Encodes another table with the encoding and the target of `like`, which needs no networks.
+Prepared prepare_like(const table::Data& source, const ModelData& like,
+                      const PrepareOptions& options, Context& context);
 
 /// The encodings, the target's scale and the weights, fitted on `rows` of `whole.data` alone, which
 /// rise. The labels and the choice of columns stay. It says nothing, and needs `whole.origin`.

@@ -88,23 +88,34 @@ def test_the_task_and_the_rows_are_those_of_train(write, cells):
     assert_same(CsvDataset(path, like=dataset).tensors, dataset.tensors)
 
 
-def test_a_pickle_of_the_first_release_opens(write):
-    dataset = CsvDataset(write("x,kind,y\n1,a,p\n5,b,q\n2,a,q\n3,b,p\n"))
-    del dataset._source
-    earlier = pickle.dumps(dataset, 2).replace(b"_csv_features\nInput", b"_csv\n_Input")
-    assert b"_csv\n_Input" in earlier
-    assert pickle.loads(earlier)._inputs == dataset._inputs
+@pytest.mark.filterwarnings("ignore::sprat.SpratWarning")
+def test_the_features_are_those_that_a_plain_model_reads(write):
+    path = write(MIXED.replace("9;Oslo", "9;Lima"))  # In the row without a target.
+    module = sprat.train(path, target="bought", plain=True, epochs=1).to_torch()
+    assert_same(CsvDataset(path, "bought").features, module.encoding(*module.inputs(path))[:3])
+
+
+def test_labels_with_one_value_are_one_class_and_codes_stay_text(write):
+    with pytest.warns(sprat.SpratWarning, match="has the same value"):
+        dataset = CsvDataset(write("x,y\n1.5,1\n2.5,1.0\n3.5,2\n"))
+    assert (dataset.classes, dataset.targets.tolist()) == ((1, 2), [[0], [0], [1]])
+    assert CsvDataset(write("x,y\n1.5,01\n2.5,02\n3.5,01\n")).classes == ("01", "02")
 
 
 def test_a_second_file_is_encoded_like_the_first(write):
     first = CsvDataset(write("x,kind,y\n1,a,p\n5,7,q\n1,a,r\n5,a,p\n"), standardize=True)
     assert first.features[:, 0].tolist() == [-1, 1, -1, 1]
-    with pytest.warns(sprat.SpratWarning, match="'kind' has a category .* in 1 of its rows"):
+    with pytest.warns(sprat.SpratWarning) as caught:
         second = CsvDataset(write("y,more,kind,x\nr,0,7,\nq,0,8,7\n", "test.csv"), like=first)
+    codes = [each.message.code for each in caught]
+    assert codes == ["unexpected_missing_values", "unseen_categories"]
     assert second.features.tolist() == [[0, 1, 0], [2, 0, 0]]
     assert second.targets.tolist() == [2, 1]
-    with pytest.raises(sprat.Error, match="class 's', which the first file lacks"):
+    with pytest.raises(sprat.Error, match='never saw the label "s"'):
         CsvDataset(write("x,kind,y\n1,a,s\n", "test.csv"), like=first)
+    assert len(CsvDataset(write("x,kind,y\n1,a,p\n", "test.csv"), 3, like=first)) == 1
+    with pytest.raises(sprat.Error, match="like has another"):
+        CsvDataset(write("x,kind,y\n1,a,p\n", "test.csv"), "x", like=first)
     with pytest.raises(sprat.Error, match="kind"):
         CsvDataset(write("x,y\n1,p\n", "test.csv"), like=first)
 
@@ -121,12 +132,13 @@ def test_an_unnamed_index_is_left_out_and_options_reach_the_reader(write):
     [
         ("x,y\n1,a\n2,b\n", {"target": "z"}, "z"),
         ("x,y\n1,a\n2,b\n", {"ignore": ["w"]}, "w"),
-        ("x,y\n1,a\n2,b\n", {"ignore": [1]}, "no column is left"),
-        ("x,y\n1,a\n2,b\n", {"task": "regression"}, "not numeric"),
+        ("x,y\n1,a\n2,b\n", {"ignore": [1]}, "no column to learn from.*Dates always are"),
+        ("x,y\n1,a\n2,b\n", {"task": "regression"}, "should hold numbers"),
         ("x,y\n1,a\n2,b\n", {"task": "ranking"}, "task must be"),
         ("x,y\n1,\n2,\n", {"target": "y"}, "has no values"),
         ("x,y\n1,2024-01-01\n2,2024-01-02\n", {}, "holds dates"),
-        ("x,y\n1e300,a\n2,b\n", {}, "too large for float32"),
+        ("x,y\n1e300,a\n2,b\n", {}, "too large for float32. Give standardize"),
+        ("x,y\n1,a\n2,a\n", {}, "nothing to learn"),
     ],
 )
 def test_errors(write, text, options, message):

@@ -98,6 +98,19 @@ def test_shuffling_gives_each_row_once_and_mixes_the_labels(path, size, drop_las
     )
 
 
+def test_no_row_is_always_the_one_dropped(path):
+    loader = DataLoader(on_disk(path), 1700, shuffle=True, drop_last=True, verbose=False)
+    torch.manual_seed(0)
+    assert len(torch.cat([x[:, 0] for _ in range(20) for x, _ in loader]).unique()) == ROWS
+
+
+def test_a_second_file_may_be_on_disk_too(path):
+    first = read(path, standardize=True, ignore="x")[0]
+    second = on_disk(path, like=first)
+    assert_same(second[:], first[:])
+    assert_same(pickle.loads(pickle.dumps(second))[:], first[:])
+
+
 def test_a_copy_reads_the_file_again_unless_it_has_changed(path):
     dataset = on_disk(path, standardize=True)
     pickled = pickle.dumps(dataset)
@@ -113,5 +126,5 @@ def test_a_copy_reads_the_file_again_unless_it_has_changed(path):
 def test_levels_that_cannot_be_listed_are_an_error(tmp_path):
     lines = "".join(f"k{row % 20_000},{row % 2}\n" for row in range(60_000))
     (tmp_path / "t.csv").write_text("key,y\n" + lines)
-    with pytest.raises(sprat.Error, match="'key' has more categories"):
+    with pytest.raises(sprat.Error, match=r'"key" has 20,000 categories.*Name it in `ignore`'):
         CsvDataset(tmp_path / "t.csv", memory=SMALL)

@@ -12,9 +12,9 @@ except ModuleNotFoundError as error:
         "sprat.torch needs PyTorch. Install it with: pip install torch", name="torch"
     ) from None
 
-from sprat.torch._csv import CsvDataset
+from sprat.torch.engine import CsvDataset
 from sprat.torch.loader import DataLoader
 
 __all__ = ["CsvDataset", "DataLoader"]
 
-DataLoader.__module__ = __name__  # Pickles then name the public place.
+CsvDataset.__module__ = DataLoader.__module__ = __name__  # Pickles then name the public place.

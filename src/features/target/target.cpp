@@ -38,14 +38,16 @@ char decimal_of(const std::vector<std::string>& levels) {
              : '.';
 }
 
-/// The rows with a target, and a warning about the others.
+/// The rows with a target, and a warning about the others. A code whose label is NaN is missing.
 RowSet labelled_rows(const table::Table& table, const table::Column& column,
-                     std::vector<Warning>& warnings) {
+                     std::vector<Warning>& warnings, std::span<const double> label_of_code = {}) {
   RowSet rows(table.rows);
   std::optional<std::size_t> first_without;
   table::Cells cells(column);
   for (std::size_t row = 0; row < table.rows; ++row) {
-    if (!cells.is_missing(row)) continue;
+    const bool missing = cells.is_missing(row) ||
+                         (!label_of_code.empty() && std::isnan(label_of_code[cells.code(row)]));
+    if (!missing) continue;
     rows.remove(row);
     if (!first_without) first_without = row;
   }
@@ -245,22 +247,22 @@ FittedTarget fit_target(table::Reader& reader, const table::Table& table, std::s
 }
 
 Labelled read_target(const Target& target, const table::Table& table, std::size_t column,
-                     std::vector<Warning>& warnings) {
+                     std::vector<Warning>& warnings, bool numbers_only) {
   const table::Column& cells = table.columns[column];
-  Labelled result = {labelled_rows(table, cells, warnings), &cells};
-  if (target.task == Task::regression) return result;
+  Labelled result = {RowSet(), &cells};
   // Levels are in order of first appearance, so the first unknown one is the first in the file.
   for (const std::string& spelling : cells.levels) {
     const std::optional<std::size_t> label = target.find_label(spelling, cells.format.decimal);
-    if (!label) {
+    if (!label && (!numbers_only || table::parse_number(spelling, cells.format.decimal))) {
       const std::size_t row = table::first_row_of(cells, result.label_of_code.size());
       fail(fmt::format("{}: the model never saw the label {}.", table.place(row), quote(spelling)),
            fmt::format("It knows {}; this {} has {}. Spell them the same way in both.",
                        quote_list(target.labels), table.in_memory ? "table" : "file",
                        quote_list(cells.listed_levels())));
     }
-    result.label_of_code.push_back(static_cast<double>(*label));
+    result.label_of_code.push_back(label ? static_cast<double>(*label) : table::no_value);
   }
+  result.rows = labelled_rows(table, cells, warnings, result.label_of_code);
   return result;
 }
 

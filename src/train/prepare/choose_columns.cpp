@@ -163,7 +163,8 @@ features::Encoding choose_columns(const table::Reader& reader, const table::Tabl
          table.columns.size() == 1 && !table.in_memory
              ? "The file seems to have one column. If it has more, name their separator with "
                "--delimiter."
-             : "`sprat inspect` says why each is left out, and --keep overrides that.");
+             : "`sprat inspect` says why each is left out, and --keep overrides that.",
+         "no_inputs");
   }
   context.note("inputs", fmt::format("{}", fmt::join(parts, ", ")));
   return encoding;

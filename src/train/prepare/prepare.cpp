@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "features/fit.h"
+#include "infer/predict.h"
 #include "train/prepare/choose_columns.h"
 #include "train/prepare/memory_plan.h"
 #include "train/prepare/training_rows.h"
@@ -56,16 +57,21 @@ std::vector<std::uint32_t> as_list(const features::RowSet& rows) {
   return list;
 }
 
-void spill_rows(const TrainingRows& rows, const SpillPlan& plan, Prepared& prepared,
+/// In memory, or with a plan on disk.
+void store_rows(const TrainingRows& rows, const std::optional<SpillPlan>& plan, Prepared& prepared,
                 Context& context) {
+  if (!plan) {
+    prepared.data = encode_all(rows);
+    return;
+  }
   context.note("memory",
                fmt::format("{} of encoded rows do not fit in {}, so they are streamed from disk",
                            byte_size(static_cast<double>(rows.rows().size() * rows.row_bytes())),
                            byte_size(static_cast<double>(context.memory_budget()))));
-  Spilled spilled = spill(rows, plan, context);
+  Spilled spilled = spill(rows, *plan, context);
   prepared.data = std::move(spilled.sample);
   prepared.stream = std::move(spilled.stream);
-  prepared.reserved = plan.reserved;
+  prepared.reserved = plan->reserved;
   prepared.digest = spilled.digest;
 }
 
@@ -109,17 +115,13 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
     fail(fmt::format("{}: the rows that have a target have no other values.", table.name));
   context.warn(features::find_leaks(encoding, table, fitted.target.task, fitted.labelled));
 
-  const TrainingRows rows(table, encoding, fitted, weights, options.columns, context.pool());
+  const TrainingRows rows({encoding, table}, fitted, weights, options.columns, context.pool());
   const std::optional<SpillPlan> plan = plan_memory(table, rows, fitted.target, options, context);
   if (roles.group || roles.time)
     prepared.keys = read_row_keys(*reader, table, roles.group, roles.time, as_list(rows.rows()),
                                   context.budget());
   reader.reset();
-  if (plan) {
-    spill_rows(rows, *plan, prepared, context);
-  } else {
-    prepared.data = encode_all(rows);
-  }
+  store_rows(rows, plan, prepared, context);
   context.poll();
   if (options.folds) {
     features::TargetValues labelled = fitted.labelled.values_of(as_list(rows.rows()));
@@ -127,6 +129,24 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
                                                             std::move(fitted), roles.weight,
                                                             source.weights(), options});
   }
+  return prepared;
+}
+
+Prepared prepare_like(const table::Data& source, const ModelData& like,
+                      const PrepareOptions& options, Context& context) {
+  const auto [table, places] = infer::read_for(like, source, options.read, true, context);
+  std::vector<Warning> warnings;
+  const bool numbers = like.encoding.columns[like.target.column].kind == ColumnKind::number;
+  const features::FittedTarget fitted = {
+      like.target,
+      features::read_target(like.target, table, *places[like.target.column], warnings, numbers)};
+  context.warn(warnings);
+  const features::Encoder encoder(like.encoding, table, places);
+  context.warn(encoder.surprises());
+  const RowWeights weights(table, std::nullopt, source.weights());
+  const TrainingRows rows(encoder, fitted, weights, options.columns, context.pool());
+  Prepared prepared = {table.name, like.encoding, like.target};
+  store_rows(rows, plan_memory(table, rows, like.target, options, context), prepared, context);
   return prepared;
 }
 
@@ -152,7 +172,7 @@ Prepared prepare_fold(const Prepared& whole, std::span<const RowIndex> rows, Con
     fail(fmt::format("{}: the rows of one fold have no values besides the target.", whole.name));
   const RowWeights weights(origin.table, origin.weight_column, origin.given_weights);
   fold.data =
-      encode_all({origin.table, fold.encoding, fitted, weights, options.columns, context.pool()});
+      encode_all({{fold.encoding, origin.table}, fitted, weights, options.columns, context.pool()});
   fold.keys = whole.keys.of(rows);
   return fold;
 }

@@ -2,11 +2,10 @@
 
 namespace sprat::training {
 
-TrainingRows::TrainingRows(const table::Table& table, const features::Encoding& encoding,
-                           const features::FittedTarget& fitted, const RowWeights& weights,
-                           const ColumnOptions& options, ThreadPool& pool)
-    : encoder_(encoding, table),
-      inputs_(encoding.inputs.size()),
+TrainingRows::TrainingRows(features::Encoder encoder, const features::FittedTarget& fitted,
+                           const RowWeights& weights, const ColumnOptions& options,
+                           ThreadPool& pool)
+    : encoder_(std::move(encoder)),
       objective_(objective_for(fitted.target)),
       fitted_(fitted),
       weights_(weights),

@@ -14,12 +14,11 @@ namespace sprat::training {
 /// The table, encoding, target and weights must outlive it.
 class TrainingRows {
  public:
-  TrainingRows(const table::Table& table, const features::Encoding& encoding,
-               const features::FittedTarget& fitted, const RowWeights& weights,
-               const ColumnOptions& options, ThreadPool& pool);
+  TrainingRows(features::Encoder encoder, const features::FittedTarget& fitted,
+               const RowWeights& weights, const ColumnOptions& options, ThreadPool& pool);
 
   const features::RowSet& rows() const { return fitted_.labelled.rows; }
-  RowShape shape() const { return objective_->row_shape(inputs_); }
+  RowShape shape() const { return objective_->row_shape(encoder_.inputs()); }
   std::size_t row_bytes() const { return shape().stride() * sizeof(float); }
 
   /// Writes some of the rows, which rise, to `data` from its row `first` on.
@@ -27,7 +26,6 @@ class TrainingRows {
 
  private:
   features::Encoder encoder_;
-  std::size_t inputs_;
   ObjectivePtr objective_;
   const features::FittedTarget& fitted_;
   const RowWeights& weights_;

@@ -24,12 +24,16 @@ RowStream::RowStream(std::unique_ptr<system::ScratchFile> file, Range rows, RowS
                      std::size_t memory, std::uint64_t seed)
     : file_(std::move(file)), rows_(rows), shape_(shape), memory_(memory), seed_(seed) {}
 
+std::size_t RowStream::window_rows(std::size_t bytes_beside) const {
+  // One window is read while the other is trained on.
+  const std::size_t row_bytes = 2 * shape_.stride() * sizeof(float) + bytes_beside;
+  const auto bytes = static_cast<std::size_t>(table::part::windows * static_cast<double>(memory_));
+  return std::clamp<std::size_t>(bytes / row_bytes, 1, most_window_rows);
+}
+
 std::size_t RowStream::steps_per_window(const Job& job) const {
-  // One window is read while the other is trained on, and each member has a list of the rows.
-  const std::size_t row_bytes =
-      2 * shape_.stride() * sizeof(float) + job.members.size() * sizeof(RowIndex);
-  const auto room = static_cast<std::size_t>(table::part::windows * static_cast<double>(memory_));
-  const std::size_t most = std::min(room / row_bytes, most_window_rows) / job.batch_size;
+  // Each member has a list of the rows.
+  const std::size_t most = window_rows(job.members.size() * sizeof(RowIndex)) / job.batch_size;
   const std::size_t batches = divide_up(rows(), job.batch_size);
   return divide_up(batches, divide_up(batches, std::max<std::size_t>(most, 1)));
 }

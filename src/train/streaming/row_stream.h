@@ -7,6 +7,7 @@
 
 #include "backend/job.h"
 #include "base/arithmetic.h"
+#include "base/function_ref.h"
 #include "model/dataset.h"
 #include "system/scratch_file.h"
 
@@ -26,6 +27,8 @@ class RowStream {
   RowShape shape() const { return shape_; }
   std::size_t memory() const { return memory_; }
 
+  /// The most that a window may have, if each takes `bytes_beside` too. At least 1.
+  std::size_t window_rows(std::size_t bytes_beside) const;
   std::size_t steps_per_window(const Job& job) const;
   /// With shuffling an epoch is a whole number of windows, and a few rows come twice to fill the
   /// last. Without, the batches are exactly those of a table in memory.
@@ -34,10 +37,13 @@ class RowStream {
   /// `window` has `steps_per_window` batches.
   void fill(const Job& job, std::uint64_t index, Dataset& window) const;
 
- private:
+  /// From place `first` of an epoch's order, which depends on the window's size too.
   void fill_shuffled(std::uint64_t epoch, std::size_t first, Dataset& window) const;
-  void fill_in_order(std::size_t batch, std::size_t first, Dataset& window) const;
+  /// In the file's order, to the window's rows from `slot` on.
   void read(Range rows, Dataset& window, std::size_t slot) const;
+
+ private:
+  void fill_in_order(std::size_t batch, std::size_t first, Dataset& window) const;
 
   std::unique_ptr<system::ScratchFile> file_;
   Range rows_;
@@ -45,5 +51,8 @@ class RowStream {
   std::size_t memory_;
   std::uint64_t seed_;
 };
+
+/// The same rows in a second file, always shuffled alike. `poll` throws to stop the work.
+std::shared_ptr<const RowStream> shuffled_copy(const RowStream& source, FunctionRef<void()> poll);
 
 }  // namespace sprat::training

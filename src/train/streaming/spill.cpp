@@ -13,8 +13,8 @@ namespace sprat::training {
 namespace {
 
 constexpr double most_block_bytes = 4 << 20;
-/// With piles this large, even a terabyte is written in pieces of 64 KiB.
-constexpr double most_pile_bytes = 256 << 20;
+/// With buckets this large, even a terabyte is written in pieces of 64 KiB.
+constexpr double most_bucket_bytes = 256 << 20;
 
 std::span<float> floats_of(Dataset& data, Range rows) {
   return {data.row(rows.begin), rows.size() * data.stride()};
@@ -27,67 +27,69 @@ std::vector<RowIndex> shuffled_indices(std::size_t count, Random& random) {
   return indices;
 }
 
-/// Shuffles a file with two passes over it, as one would a pack of cards too large to hold: a
-/// handful at a time is shuffled and dealt onto piles, and then each pile is shuffled. Every pile
-/// gets its share of every stretch of the table, however that is sorted.
-class Dealer {
+/// An external shuffle, with two passes over a file: a chunk of rows at a time is shuffled and
+/// split among the file's buckets, and then each bucket is shuffled. Every bucket gets its share of
+/// every stretch of the table, however that is sorted.
+class BucketShuffle {
  public:
-  Dealer(system::ScratchFile& file, std::size_t rows, RowShape shape, std::size_t hand_rows,
-         Random& random)
+  BucketShuffle(system::ScratchFile& file, std::size_t rows, RowShape shape, std::size_t chunk_rows,
+                Random& random)
       : file_(file),
         rows_(rows),
-        piles_(divide_up(rows, hand_rows)),
-        hand_(divide_up(rows, piles_), shape),
+        buckets_(divide_up(rows, chunk_rows)),
+        chunk_(divide_up(rows, buckets_), shape),
         random_(random) {}
 
   void add(const float* row) {
-    if (slots_.empty()) slots_ = shuffled_indices(std::min(hand_.rows(), rows_ - dealt_), random_);
-    std::copy_n(row, hand_.stride(), hand_.row(slots_.back()));
+    if (slots_.empty())
+      slots_ = shuffled_indices(std::min(chunk_.rows(), rows_ - written_), random_);
+    std::copy_n(row, chunk_.stride(), chunk_.row(slots_.back()));
     slots_.pop_back();
-    if (slots_.empty()) deal();
+    if (slots_.empty()) scatter();
   }
 
-  void shuffle_piles(Context& context) {
-    for (std::size_t pile = 0; pile < piles_; ++pile) {
-      context.poll();
-      const std::size_t size = height(pile, rows_);
-      file_.read(offset(pile, 0), floats_of(hand_, {0, size}));
+  void finish(FunctionRef<void()> poll) {
+    for (std::size_t bucket = 0; bucket < buckets_; ++bucket) {
+      poll();
+      const std::size_t size = filled(bucket, rows_);
+      file_.read(offset(bucket, 0), floats_of(chunk_, {0, size}));
       for (std::size_t left = size; left > 1; --left) {
         if (const std::size_t other = random_.below(left); other != left - 1)
-          std::swap_ranges(hand_.row(left - 1), hand_.row(left), hand_.row(other));
+          std::swap_ranges(chunk_.row(left - 1), chunk_.row(left), chunk_.row(other));
       }
-      file_.write(offset(pile, 0), floats_of(hand_, {0, size}));
+      file_.write(offset(bucket, 0), floats_of(chunk_, {0, size}));
     }
   }
 
  private:
-  /// Once `dealt` rows have gone round.
-  std::size_t height(std::size_t pile, std::size_t dealt) const {
-    return (dealt + piles_ - 1 - pile) / piles_;
+  /// Once `written` rows have been scattered.
+  std::size_t filled(std::size_t bucket, std::size_t written) const {
+    return (written + buckets_ - 1 - bucket) / buckets_;
   }
 
-  std::uint64_t offset(std::size_t pile, std::size_t row) const {
-    const std::size_t start = pile * (rows_ / piles_) + std::min(pile, rows_ % piles_);
-    return (start + row) * hand_.stride() * sizeof(float);
+  std::uint64_t offset(std::size_t bucket, std::size_t row) const {
+    const std::size_t start = bucket * (rows_ / buckets_) + std::min(bucket, rows_ % buckets_);
+    return (start + row) * chunk_.stride() * sizeof(float);
   }
 
-  void deal() {
-    const std::size_t after = std::min(dealt_ + hand_.rows(), rows_);
-    for (std::size_t pile = 0, next = 0; pile < piles_; ++pile) {
-      const std::size_t count = height(pile, after) - height(pile, dealt_);
-      file_.write(offset(pile, height(pile, dealt_)), floats_of(hand_, {next, next + count}));
+  void scatter() {
+    const std::size_t after = std::min(written_ + chunk_.rows(), rows_);
+    for (std::size_t bucket = 0, next = 0; bucket < buckets_; ++bucket) {
+      const std::size_t count = filled(bucket, after) - filled(bucket, written_);
+      file_.write(offset(bucket, filled(bucket, written_)),
+                  floats_of(chunk_, {next, next + count}));
       next += count;
     }
-    dealt_ = after;
+    written_ = after;
   }
 
   system::ScratchFile& file_;
   std::size_t rows_;
-  std::size_t piles_;
-  Dataset hand_;
+  std::size_t buckets_;
+  Dataset chunk_;
   Random& random_;
-  std::vector<RowIndex> slots_;  ///< Of the hand, still empty.
-  std::size_t dealt_ = 0;
+  std::vector<RowIndex> slots_;  ///< Of the chunk, still empty.
+  std::size_t written_ = 0;
 };
 
 class Spiller {
@@ -103,12 +105,12 @@ class Spiller {
   /// The sample is the start of the shuffled file.
   Spilled shuffled() && {
     {
-      Dealer dealer(*file_, total_, rows_.shape(),
-                    rows_within(most_pile_bytes, table::part::sample), random_);
+      BucketShuffle shuffle(*file_, total_, rows_.shape(),
+                            rows_within(most_bucket_bytes, table::part::sample), random_);
       for_each_block([&](Dataset& block) {
-        for (std::size_t row = 0; row < block.rows(); ++row) dealer.add(block.row(row));
+        for (std::size_t row = 0; row < block.rows(); ++row) shuffle.add(block.row(row));
       });
-      dealer.shuffle_piles(context_);
+      shuffle.finish([&] { context_.poll(); });
     }
     Dataset sample(plan_.sample, rows_.shape());
     file_->read(0, floats_of(sample, {0, sample.rows()}));
@@ -141,8 +143,8 @@ class Spiller {
 
  private:
   std::size_t rows_within(double most, double share) const {
-    const auto room = static_cast<std::size_t>(context_.budget().cap(most, share));
-    return std::max<std::size_t>(room / (rows_.row_bytes() + sizeof(RowIndex)), 1);
+    const auto bytes = static_cast<std::size_t>(context_.budget().cap(most, share));
+    return std::max<std::size_t>(bytes / (rows_.row_bytes() + sizeof(RowIndex)), 1);
   }
 
   void for_each_block(FunctionRef<void(Dataset&)> take) {
@@ -180,6 +182,26 @@ class Spiller {
 };
 
 }  // namespace
+
+std::shared_ptr<const RowStream> shuffled_copy(const RowStream& source, FunctionRef<void()> poll) {
+  const std::size_t total = source.rows();
+  const std::size_t row_bytes = source.shape().stride() * sizeof(float);
+  auto file = std::make_unique<system::ScratchFile>(total * row_bytes);
+  const auto bucket_bytes = static_cast<std::size_t>(
+      std::min(most_bucket_bytes, table::part::sample * static_cast<double>(source.memory())));
+  Random random(0);
+  BucketShuffle shuffle(*file, total, source.shape(), divide_up(bucket_bytes, row_bytes), random);
+  Dataset block(source.window_rows(0), source.shape());
+  for (std::size_t first = 0; first < total; first += block.rows()) {
+    poll();
+    const Range rows = {first, std::min(first + block.rows(), total)};
+    source.read(rows, block, 0);
+    for (std::size_t row = 0; row < rows.size(); ++row) shuffle.add(block.row(row));
+  }
+  shuffle.finish(poll);
+  return std::make_shared<const RowStream>(std::move(file), Range{0, total}, source.shape(),
+                                           source.memory(), random.next());
+}
 
 Spilled spill(const TrainingRows& rows, const SpillPlan& plan, Context& context) {
   Spiller spiller(rows, plan, context);

@@ -5,8 +5,9 @@ from typing import Any
 
 from torch.utils.data import TensorDataset
 
-from sprat.torch._disk import DiskTensor as DiskTensor
-from sprat.torch._piles import Piles
+from sprat._core import RowStream
+from sprat.torch.engine import DiskTensor as DiskTensor
+from sprat.torch.engine import shuffled_batches
 
 from .._epoch import Epoch
 from .._overrides import behaves_as
@@ -32,18 +33,22 @@ class _ShuffledEpoch(Epoch):
 class Shuffler:
     """Does `shuffle=True` without a read for each row. It keeps a shuffled copy between epochs."""
 
-    _copy: Piles | None = None
+    _source: RowStream | None = None
+    _copy: RowStream
 
     def epoch(self, loader: Any) -> Epoch | None:
         """None if the loader wants another order, or a part of the rows."""
         tensors, batches = disk_tensors(loader.dataset), loader.batch_sampler
-        if not (
-            tensors and only_shuffles(batches) and batches.sampler.data_source is loader.dataset
-        ):
+        streams = {tensor.stream for tensor in tensors}
+        if len(streams) != 1 or not only_shuffles(batches):
             return None
-        if self._copy is None or self._copy.sources != tensors:
-            self._copy = Piles(tensors)
+        if batches.sampler.data_source is not loader.dataset:
+            return None
+        if self._source is not (stream := streams.pop()):
+            self._source, self._copy = stream, stream.shuffled_copy()
         epoch = _ShuffledEpoch(loader)
         generator = generator_for(batches.sampler)
-        epoch.batches = self._copy.batches(batches.batch_size, batches.drop_last, generator)
+        epoch.batches = shuffled_batches(
+            self._copy, tensors, batches.batch_size, batches.drop_last, generator
+        )
         return epoch
