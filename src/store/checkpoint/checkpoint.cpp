@@ -46,96 +46,80 @@ std::uint32_t checksum(std::string_view bytes, std::uint32_t before = 0) {
       crc32_z(before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
-void write_contents(const Checkpoint& checkpoint, const std::string& header, Sink write) {
-  const auto put = [&](const auto& array) {
+struct ArrayWriter {
+  Sink write;
+
+  void operator()(const auto& array, std::string_view /*what*/) const {
     const std::uint64_t count = array.size();
     write(bytes_of(&count));
     write(bytes_of(array.data(), array.size()));
-  };
-  put(header);
-  for (const Basis& basis : checkpoint.plan.job.bases) put(basis.values);
-  put(checkpoint.state.last_epoch);
-  for (const MemberState& member : checkpoint.state.members) {
-    put(member.values);
-    put(member.means);
-    put(member.squares);
-    put(member.unrounded);
   }
-  const ValidationState& validation = checkpoint.state.validation;
-  put(validation.scores);
-  for (const std::vector<Parameters>* networks : {&validation.averages, &validation.best}) {
-    for (const Parameters& parameters : *networks) {
-      for (const LayerParameters& layer : parameters) {
-        put(layer.weight);
-        put(layer.bias);
+  void resize(const auto& /*list*/, std::size_t /*count*/) const {}
+  void require(bool /*fits*/, std::string_view /*what*/) const {}
+};
+
+struct ArrayReader {
+  std::string_view rest;
+  const std::string& name;
+
+  void operator()(auto& array, std::string_view what) {
+    require(rest.size() >= sizeof(std::uint64_t), what);
+    const auto count = read_at<std::uint64_t>(rest, 0);
+    rest.remove_prefix(sizeof count);
+    require(count <= rest.size() / sizeof array[0], what);
+    array.resize(count);
+    if (count > 0) std::memcpy(array.data(), rest.data(), count * sizeof array[0]);
+    rest.remove_prefix(count * sizeof array[0]);
+  }
+  void resize(auto& list, std::size_t count) const { list.resize(count); }
+  void require(bool fits, std::string_view what) const {
+    if (!fits) fail_damaged_checkpoint(name, fmt::format("{} has the wrong length", what));
+  }
+};
+
+/// The arrays after the header, for either of those two.
+void each_array(auto& io, auto& job, auto& state) {
+  const auto exactly = [&](auto& array, std::size_t count, std::string_view what) {
+    io(array, what);
+    io.require(array.size() == count, what);
+  };
+  for (std::size_t index = 0; auto& basis : job.bases) {
+    const std::size_t rows = job.network.embeddings()[index++].rows;
+    io(basis.values, "a basis");
+    io.require(
+        basis.values.empty() ? basis.terms == rows : basis.values.size() == rows * basis.terms,
+        "a basis");
+  }
+  io(state.last_epoch, "the list of losses");
+  io.require(state.last_epoch.empty() == (state.done == 0), "the list of losses");
+  const std::size_t variables = variable_count(job);
+  io.resize(state.members, job.members.size());
+  for (auto& member : state.members) {
+    constexpr std::string_view what = "a member's state";
+    for (auto* array : {&member.values, &member.means, &member.squares})
+      exactly(*array, variables, what);
+    io(member.unrounded, what);
+    io.require(member.unrounded.empty() || member.unrounded.size() == 3 * variables, what);
+  }
+  const std::size_t checked_members = state.checked > 0 ? job.members.size() : 0;
+  exactly(state.validation.scores, checked_members, "the list of scores");
+  const auto& shapes = job.network.shapes();
+  for (auto* networks : {&state.validation.averages, &state.validation.best}) {
+    io.resize(*networks, checked_members);
+    for (auto& layers : *networks) {
+      io.resize(layers, shapes.size());
+      for (std::size_t layer = 0; layer < layers.size(); ++layer) {
+        exactly(layers[layer].weight, shapes[layer].weights(), "a weight");
+        exactly(layers[layer].bias, shapes[layer].outputs, "a bias");
       }
     }
   }
 }
 
-class ArrayReader {
- public:
-  ArrayReader(std::string_view contents, const std::string& name) : rest_(contents), name_(name) {}
-
-  template <typename T>
-  std::vector<T> any(std::string_view what) {
-    require(rest_.size() >= sizeof(std::uint64_t), what);
-    const auto count = read_at<std::uint64_t>(rest_, 0);
-    rest_.remove_prefix(sizeof count);
-    require(count <= rest_.size() / sizeof(T), what);
-    std::vector<T> values(count);
-    if (count > 0) std::memcpy(values.data(), rest_.data(), count * sizeof(T));
-    rest_.remove_prefix(count * sizeof(T));
-    return values;
-  }
-
-  template <typename T>
-  std::vector<T> exactly(std::size_t count, std::string_view what) {
-    std::vector<T> values = any<T>(what);
-    require(values.size() == count, what);
-    return values;
-  }
-
-  void require(bool fits, std::string_view what) const {
-    if (!fits) fail_damaged_checkpoint(name_, fmt::format("{} has the wrong length", what));
-  }
-
-  bool at_end() const { return rest_.empty(); }
-
- private:
-  std::string_view rest_;
-  const std::string& name_;
-};
-
-void read_bases(ArrayReader& arrays, Job& job) {
-  for (std::size_t index = 0; index < job.bases.size(); ++index) {
-    Basis& basis = job.bases[index];
-    const std::size_t rows = job.network.embeddings()[index].rows;
-    basis.values = arrays.any<float>("a basis");
-    arrays.require(
-        basis.values.empty() ? basis.terms == rows : basis.values.size() == rows * basis.terms,
-        "a basis");
-  }
-}
-
-MemberState read_member(ArrayReader& arrays, std::size_t count) {
-  constexpr std::string_view what = "a member's state";
-  MemberState member = {arrays.exactly<float>(count, what), arrays.exactly<float>(count, what),
-                        arrays.exactly<float>(count, what), arrays.any<double>(what)};
-  arrays.require(member.unrounded.empty() || member.unrounded.size() == 3 * count, what);
-  return member;
-}
-
-std::vector<Parameters> read_networks(ArrayReader& arrays, const Network& network,
-                                      std::size_t members) {
-  std::vector<Parameters> networks(members);
-  for (Parameters& parameters : networks) {
-    for (const LayerShape& shape : network.shapes()) {
-      parameters.push_back({arrays.exactly<float>(shape.weights(), "a weight"),
-                            arrays.exactly<float>(shape.outputs, "a bias")});
-    }
-  }
-  return networks;
+void write_contents(const Checkpoint& checkpoint, const std::string& header, Sink write) {
+  const ArrayWriter arrays = {write};
+  arrays(header, "the header");
+  each_array(arrays, checkpoint.plan.job, checkpoint.state);
 }
 
 /// What lies between the start and the checksum, once both are known to be right.
@@ -184,23 +168,12 @@ void serialize_checkpoint(const Checkpoint& checkpoint, Sink write) {
 }
 
 Checkpoint parse_checkpoint(std::string_view bytes, const std::string& name) {
-  ArrayReader arrays(unwrap(bytes, name), name);
-  const std::vector<char> header = arrays.any<char>("the header");
-  Checkpoint checkpoint = parse_checkpoint_header({header.data(), header.size()}, name);
-  Job& job = checkpoint.plan.job;
-  RunState& state = checkpoint.state;
-  read_bases(arrays, job);
-  state.last_epoch = arrays.any<double>("the list of losses");
-  arrays.require(state.last_epoch.empty() == (state.done == 0), "the list of losses");
-  const std::size_t variables = variable_count(job);
-  state.members.resize(job.members.size());
-  for (MemberState& member : state.members) member = read_member(arrays, variables);
-
-  const std::size_t checked_members = state.checked > 0 ? job.members.size() : 0;
-  state.validation.scores = arrays.exactly<double>(checked_members, "the list of scores");
-  state.validation.averages = read_networks(arrays, job.network, checked_members);
-  state.validation.best = read_networks(arrays, job.network, checked_members);
-  arrays.require(arrays.at_end(), "the file");
+  ArrayReader arrays = {unwrap(bytes, name), name};
+  std::string header;
+  arrays(header, "the header");
+  Checkpoint checkpoint = parse_checkpoint_header(header, name);
+  each_array(arrays, checkpoint.plan.job, checkpoint.state);
+  arrays.require(arrays.rest.empty(), "the file");
   return checkpoint;
 }
 
