@@ -118,7 +118,12 @@ TEST_F(Streaming, HeldOutRowsAreNeverTrainedOn) {
 }
 
 TEST_F(Streaming, InFileOrderEveryStepIsThatOfATableInMemory) {
-  options = {.plain = true, .hidden = {{8}}, .lr = 1e-4, .epochs = 3, .shuffle = false};
+  options = {};
+  options.plain = true;
+  options.hidden = {8};
+  options.lr = 1e-4;
+  options.epochs = 3;
+  options.shuffle = false;
   const std::string text = generate("a,b,y", 3001, [](Random& random) {
     const double a = random.normal();
     return fmt::format("{:.3f},{},{:.3f}", a, random.below(2) == 0 ? "u" : "v", a * a);
@@ -160,7 +165,11 @@ TEST_F(Streaming, EncodingsLabelsAndWarningsComeFromAllRows) {
 }
 
 TEST_F(Streaming, ATableSortedByItsLabelTrainsAsWell) {
-  options = {.hidden = {{32}}, .batch_size = 32, .epochs = 4, .members = 2};
+  options = {};
+  options.hidden = {32};
+  options.batch_size = 32;
+  options.epochs = 4;
+  options.members = 2;
   Random random(1);
   std::array<std::string, 2> halves = {"x,z,colour,y\n"};
   for (int row = 0; row < 8000; ++row) {
@@ -177,7 +186,10 @@ TEST_F(Streaming, ATableSortedByItsLabelTrainsAsWell) {
 }
 
 TEST_F(Streaming, NeitherThreadsNorCallsNorARestoreChangeAStep) {
-  options = {.hidden = {{8}}, .batch_size = 16, .members = 3};
+  options = {};
+  options.hidden = {8};
+  options.batch_size = 16;
+  options.members = 3;
   const std::string text = mixed_table(3000);
   const std::vector<float> schedule(400, 1);
   options.threads = 1;
@@ -228,7 +240,10 @@ TEST_F(Streaming, RowKeysAreTheSameThoughTheColumnsAreOnDisk) {
     for (int column = 0; column < 100; ++column) row += fmt::format(",{}", random.below(10));
     return fmt::format("{},{}", row, random.below(2));
   });
-  options = {.members = 1, .group_column = "group", .time_column = "time"};
+  options = {};
+  options.members = 1;
+  options.group_column = "group";
+  options.time_column = "time";
   const Run whole(text, options, plenty);
   const Run tight(text, options, 450'000);
   ThreadPool pool(1);
@@ -245,7 +260,9 @@ TEST_F(Streaming, GroupsStayApartThoughTheyAreTooManyToListAsCategories) {
       return fmt::format("g{},{},{}", row++ / rows_per_group, random.below(10), random.below(2));
     });
   };
-  options = {.members = 1, .group_column = "group"};
+  options = {};
+  options.members = 1;
+  options.group_column = "group";
   std::vector<std::uint32_t> expected(20'000);
   for (std::uint32_t row = 0; row < expected.size(); ++row) expected[row] = row / 2;
   EXPECT_EQ(Run(table(2), options, 5'000'000).prepared.keys.groups, expected);

@@ -222,7 +222,10 @@ TEST_F(Validating, AnUndefinedScoreIsLeftOutAndAFailureNamesItsFold) {
 }
 
 TEST_F(Validating, FoldsCannotShareAStartThatIsPipedIn) {
-  options = {.plain = true, .init = "-", .cv = 2};
+  options = {};
+  options.plain = true;
+  options.init = "-";
+  options.cv = 2;
   EXPECT_THAT(refusal(mixed_table(20)), HasSubstr("with --cv, --init must name a file"));
 }
 
