@@ -155,7 +155,7 @@ class CsvDataset(TensorDataset):
             self.feature_names.append(column["name"] + level)
 
         shape, dtype = ((), torch.int64) if len(self.classes) > 2 else ((1,), torch.float32)
-        tensors: tuple[Any, Any]
+        tensors: Any
         if isinstance(rows, _core.RowStream):
             width = len(self.feature_names)
             tensors = DiskTensor(rows, 0, (width,)), DiskTensor(rows, width, shape, dtype)
