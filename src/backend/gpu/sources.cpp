@@ -92,11 +92,11 @@ double group_local_bytes(const Network& network, std::size_t chunk) {
 Source group_source(const Network& network, Optimizer optimizer, GroupShape shape) {
   std::vector<std::size_t> weights_at = {0};
   std::vector<std::size_t> units_at = {0};
-  for (const LayerShape& shape : network.shapes()) {
-    weights_at.push_back(weights_at.back() + shape.weights() + shape.outputs);
+  for (const LayerShape& layer : network.shapes()) {
+    weights_at.push_back(weights_at.back() + layer.weights() + layer.outputs);
     const std::size_t more =
         units_at.size() == 1 ? network.objective->traits().target_columns + 1 : 0;
-    units_at.push_back(units_at.back() + shape.inputs + more);
+    units_at.push_back(units_at.back() + layer.inputs + more);
   }
   return assemble(
       "group", shape.threads,
