@@ -42,7 +42,8 @@ SHELLS = {
 }
 
 
-@pytest.fixture(params=SHELLS)
+# Debian has no PowerShell, so `make test-powershell` installs it and runs its tests.
+@pytest.fixture(params=["bash", "zsh", "fish", pytest.param("powershell", marks=pytest.mark.slow)])
 def offers(request, sprat):
     command, driver = SHELLS[request.param]
     if not shutil.which(command[0]):

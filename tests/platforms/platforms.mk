@@ -1,8 +1,8 @@
 # Other platforms, built and run on this one. docs/platforms.md describes them.
 
-.PHONY: windows windows-tools test-wine test-windows test-arm test-platforms tidy-windows
+.PHONY: windows windows-tools test-wine test-windows test-arm test-powershell test-platforms tidy-windows
 
-PLATFORM_PYTEST = build/platforms-env/bin/pytest $(if $(DATA_FOLDER),--data="$(DATA_FOLDER)")
+PLATFORM_PYTEST = build/platforms-env/bin/pytest $(PYTEST_FLAGS)
 
 build/platforms-env/installed:
 	@scripts/install-packages python
@@ -57,7 +57,14 @@ test-arm:
 	cmake --build build/arm -j $(JOBS) --target sprat_command backend_tests
 	ctest --test-dir build/arm/tests/backend -j $(JOBS) --output-on-failure --no-tests=error
 
-test-platforms: build test-windows test-arm
+build/powershell/bin/pwsh:
+	micromamba create -q -y -p "$(CURDIR)/build/powershell" -c conda-forge powershell
+
+test-powershell: build build/platforms-env/installed build/powershell/bin/pwsh
+	PATH="$$PATH:$(CURDIR)/build/powershell/bin" $(PLATFORM_PYTEST) --build=build/release \
+	  -m slow tests/cli/test_completion.py
+
+test-platforms: build test-windows test-arm test-powershell
 	scripts/with-wine $(PLATFORM_PYTEST) --build=build/release tests/platforms/test_exchange.py
 
 # Clang reads the files for Windows with MinGW's headers. Nothing is built.

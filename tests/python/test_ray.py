@@ -108,7 +108,7 @@ def test_the_result_is_the_same_and_the_table_travels_once(pair, hires, without_
     assert (model.report["device"], model.report["threads"], warned(model)) == ("ray", 3, {})
     assert any("3 cores on 2 nodes" in note for note in model.report["notes"])
     assert chunks_received(other) - before[1] == 1
-    assert chunks_received(head) - before[0] > 1  # The other's results: it ran many batches on that.
+    assert chunks_received(head) - before[0] > 1  # The other's results, of many batches.
 
 
 def test_the_command_gives_the_same_too(pair, sprat, hires, without_ray):
