@@ -77,11 +77,14 @@ lint: dev
 ANALYZER_NODES ?= 50000
 TIDY_FLAGS_tidy = '--checks=-clang-analyzer-*'
 TIDY_FLAGS_analyze = $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES))
+# A new Clang faults two things in the system's headers: stable_sort's buffer, and __COUNTER__.
+TIDY_COMPILER_FLAGS = -I"$(CURDIR)/include" -Wno-error=deprecated-declarations -Wno-c2y-extensions \
+                      -Wno-unknown-warning-option
 tidy analyze: .venv/installed
 	@scripts/install-packages build test check
 	@$(call configure,$@,$(WITH_PYTHON))
 	@python3 scripts/tidy.py build/$@ $(filter-out $(WINDOWS_FILES),$(filter %.cpp,$(CPP_FILES))) \
-	  -- --extra-arg=-I"$(CURDIR)/include" $(TIDY_FLAGS_$@)
+	  -- $(addprefix --extra-arg=,$(TIDY_COMPILER_FLAGS)) $(TIDY_FLAGS_$@)
 
 format: .venv/installed
 	@echo clang-format && clang-format -i $(CPP_FILES)

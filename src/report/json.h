@@ -11,14 +11,14 @@
 namespace sprat::report {
 
 /// `row_by_row` adds each row's fold to `cv`.
-std::string as_json(const TrainReport& report, const std::string& model_path,
+std::string as_json(const TrainReport& from, const std::string& model_path,
                     bool row_by_row = false);
-std::string as_json(const TuneReport& report, const std::string& model_path);
+std::string as_json(const TuneReport& from, const std::string& model_path);
 std::string as_json(const std::vector<Device>& devices);
-std::string as_json(const bench::BenchResult& result);
+std::string as_json(const bench::BenchResult& from);
 std::string as_json(const Evaluation& evaluation, const std::optional<Importance>& importance = {});
-std::string as_json(const Inspection& inspection);
-std::string as_json(const ModelSummary& summary);
+std::string as_json(const Inspection& from);
+std::string as_json(const ModelSummary& from);
 
 /// The predictions themselves are included unless they went to the file `output`.
 std::string as_json(const Predictions& predictions, const std::optional<std::string>& output);

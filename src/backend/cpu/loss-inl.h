@@ -135,8 +135,9 @@ class LossAmong {
   HWY_INLINE Vector operator()(const LossRows& rows, Vector share) const {
     Vector loss = share;
     std::size_t index = 0;
-    if (((index++ == form_ && (loss = Forms::apply(objective_, rows, share), true)) || ...))
-      return loss;
+    const bool has_form =
+        ((index++ == form_ && (loss = Forms::apply(objective_, rows, share), true)) || ...);
+    if (has_form) return loss;
     float shares[lanes];
     store(share, shares);
     loss_by_lane(objective_, rows, shares);

@@ -118,9 +118,10 @@ class TiledWeights {
 
   /// In the order of a `MemberState`, where coefficients stand for the embeddings' tables.
   std::vector<Placement> state_placements() const {
-    std::vector<Placement> list;
-    for (const Table& table : tables_) list.push_back({table.coefficients});
     const std::vector<Placement> layers = layout_.placements();
+    std::vector<Placement> list;
+    list.reserve(2 * tables_.size() + layers.size());
+    for (const Table& table : tables_) list.push_back({table.coefficients});
     list.insert(list.end(), layers.begin() + (tables_.empty() ? 0 : 1), layers.end());
     for (const Table& table : tables_) list.push_back({table.scale});
     return list;

@@ -22,22 +22,22 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 template <typename Value>
-Json json_of(const Value& value) {
+Json json_of(const Value& from) {
   if constexpr (std::is_enum_v<Value>) {
-    return name_of(value);
+    return name_of(from);
   } else if constexpr (std::is_same_v<Value, char>) {
-    return std::string(1, value);
-  } else if constexpr (requires { value.has_value(); }) {
-    return value ? json_of(*value) : Json();
+    return std::string(1, from);
+  } else if constexpr (requires { from.has_value(); }) {
+    return from ? json_of(*from) : Json();
   } else if constexpr (requires { typename Value::mapped_type; }) {
     Json object = Json::object();
-    for (const auto& [name, item] : value) object[name] = json_of(item);
+    for (const auto& [name, item] : from) object[name] = json_of(item);
     return object;
   } else if constexpr (std::is_constructible_v<Json, Value>) {
-    return value;
+    return from;
   } else {
     Json list = Json::array();
-    for (const auto& item : value) list.push_back(json_of(item));
+    for (const auto& item : from) list.push_back(json_of(item));
     return list;
   }
 }

@@ -7,7 +7,7 @@ namespace sprat::training {
 namespace {
 
 /// In the average, each check counts this much of the one after it.
-constexpr double memory = 0.7;
+constexpr double check_decay = 0.7;
 
 }  // namespace
 
@@ -31,7 +31,7 @@ std::vector<Parameters> EarlyStopping::parameters() const {
 
 double EarlyStopping::check() {
   const std::size_t members = scores_.size();
-  total_weight_ = memory * total_weight_ + 1;
+  total_weight_ = check_decay * total_weight_ + 1;
   averages_->blend(static_cast<float>(1 / total_weight_));
   std::vector<Outputs> outputs = averages_->predict_held_out();
   std::vector<double> losses(members);

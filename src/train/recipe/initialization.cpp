@@ -45,6 +45,7 @@ Basis curve_basis(std::span<const double> knots, bool learns_missing, std::size_
 std::vector<Basis> bases_for(const features::Encoding& encoding, std::size_t waves,
                              double smoothness) {
   std::vector<Basis> bases;
+  bases.reserve(encoding.inputs.size());
   for (const features::Input& input : encoding.inputs) {
     bases.push_back(!input.knots().empty()
                         ? curve_basis(input.knots(), input.learns_missing, waves, smoothness)
