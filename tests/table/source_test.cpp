@@ -99,44 +99,54 @@ TEST(Encoding, Utf16NeedsNoMark) {
   EXPECT_THAT(read_error(utf16(u"\ufeffa,b\n1,2\n", false) + "x"), HasSubstr("line 3"));
 }
 
-TEST(Encoding, WesternIsGuessedEvenFromOneLateCell) {
+TEST(Encoding, LegacyOnesAreToldApartEvenFromOneLateCell) {
+  struct Case {
+    const char* bytes;
+    const char* text;
+    const char* encoding;
+  };
   const std::string above = plain_rows(8000);
-  for (const auto& [bytes, text] : {std::pair("caf\xe9", "café"),
-                                    {"M\xfcller", "Müller"},
-                                    {"Espa\xf1"
-                                     "a Logro\xf1o C\xe1"
-                                     "diz",
-                                     "España Logroño Cádiz"},
-                                    {"it\x92s", "it’s"},
-                                    {"a\xe7\xe3o", "ação"},
-                                    {"\x80 \x93x\x94", "€ “x”"}}) {
-    const Reading result = read(above + bytes + ",1\n");
-    EXPECT_EQ(result[0].levels.back(), text);
-    EXPECT_THAT(result.warning("encoding_guessed"), HasSubstr("windows-1252"));
+  for (const Case& sample :
+       {Case{"caf\xe9", "café", "windows-1252"}, Case{"M\xfcller", "Müller", "windows-1252"},
+        Case{"Gr\xf6\xdf"
+             "e",
+             "Größe", "windows-1252"},
+        Case{"a\xe7\xe3o", "ação", "windows-1252"}, Case{"\x80 \x93x\x94", "€ “x”", "windows-1252"},
+        Case{"\xb1\xb1\xbe\xa9", "北京", "gb18030"}, Case{"\xc4\xd0", "男", "gb18030"},
+        Case{"A\xd0\xcd\xd1\xaa", "A型血", "gb18030"}}) {
+    const Reading result = read(above + sample.bytes + ",1\n");
+    EXPECT_EQ(result.layout.encoding, sample.encoding) << sample.text;
+    EXPECT_EQ(result[0].levels.back(), sample.text);
   }
-}
-
-TEST(Encoding, ChineseIsFoundInLateCells) {
-  const Reading result =
-      read(plain_rows(8000) + "\xb1\xb1\xbe\xa9,1\n\xc9\xcf\xba\xa3,1\n\xb9\xe3\xd6\xdd,1\n");
-  EXPECT_EQ(result[0].levels, (Strings{"plain", "北京", "上海", "广州"}));
-  EXPECT_EQ(result.codes(), Strings{});
-}
-
-TEST(Encoding, TooLittleToGoByIsNeverMisreadInSilence) {
-  for (const std::string cell : {"\xc4\xd0", "\xb1\xb1\xbe\xa9",
-                                 "\xa3\xf3"
-                                 "d\x9f"}) {  // 男, 北京, Łódź
-    const std::string bytes = "a,b\n" + cell + ",1\n";
-    EXPECT_THAT(read(bytes).warning("encoding_guessed"), HasSubstr("--encoding"));
-  }
-  EXPECT_EQ(read("a,b\n\xb1\xb1\xbe\xa9,1\n").labels(0), Strings{"北京"});
 }
 
 TEST(Encoding, ChineseThatIsPartlyValidUtf8ByChance) {
   const std::string female = "\xc5\xae,1\n";  // Also UTF-8 for "Ů".
-  const Reading result = read(lines(20, [&](int) { return female + "\xc4\xd0,2"; }));
-  EXPECT_EQ(result[0].levels, (Strings{"女", "男"}));
+  const Reading result = read(lines(20, [&](int) { return female + "plain,1"; }) + "\xc4\xd0,2\n");
+  EXPECT_EQ(result[0].levels, (Strings{"女", "plain", "男"}));
+}
+
+TEST(Encoding, AFewChineseLabelsAreReadAtAnyCount) {
+  for (const int rows : {1, 20, 2000}) {
+    const Reading result = read(lines(rows, [](int) { return "\xc4\xd0,1\n\xc5\xae,2"; }));
+    EXPECT_EQ(result[0].levels, (Strings{"男", "女"})) << rows;
+  }
+}
+
+TEST(Encoding, ChineseThatUchardetTakesForUtf8) {
+  // 模糊 and 平坦 start with bytes that are valid UTF-8.
+  const std::string row = "\xc4\xa3\xba\xfd,\xc6\xbd\xcc\xb9,\xf2\xe9\xcb\xf5";
+  const Reading result = read(lines(500, [&](int) { return row; }), {.header = false});
+  EXPECT_EQ(result[0].levels, Strings{"模糊"});
+  EXPECT_EQ(result[2].levels, Strings{"蜷缩"});
+}
+
+TEST(Encoding, OneShortNameIsEnough) {
+  for (const auto& [bytes, name] : {std::pair("\xc3\xe6\xbb\xfd", "面积"),
+                                    {"\xb1\xe0\xba\xc5", "编号"},
+                                    {"\xc2\xa5\xb2\xe3", "楼层"},
+                                    {"\xc4\xd6\xdc", "ÄÖÜ"}})
+    EXPECT_EQ(read(bytes + ",y\n1,2\n3,4\n"s).layout.names[0], name);
 }
 
 TEST(Encoding, OthersAreGuessedWithAWarning) {
@@ -149,6 +159,7 @@ TEST(Encoding, OthersAreGuessedWithAWarning) {
 TEST(Encoding, DamagedUtf8IsAnErrorWithItsLine) {
   EXPECT_THAT(read_error("a,b\ncafé,1\nthé,2\ncaf\xe9,3\n"),
               HasSubstr("line 4: byte 0xe9 is not valid utf-8"));
+  EXPECT_THAT(read_error("a,b\ncaf\xe9,1\nthé,2\ncafé,3\n"), HasSubstr("line 2: byte 0xe9"));
   EXPECT_THAT(read_error("a,b\n北京,1\n上海,2\n广\xe5\xb7"), HasSubstr("line 4: byte 0xe5"));
 }
 

@@ -54,6 +54,59 @@ Converter open_converter(const std::string& encoding) {
        "Mend that line if the file is damaged or mixes encodings, or else give --encoding.");
 }
 
+/// The first words that have a byte outside ASCII. Numbers tell a detector nothing, and it is slow.
+struct Sample {
+  std::string text;
+  std::size_t words = 0;
+  std::size_t utf8_words = 0;
+};
+
+Sample sample_words(const Bytes& bytes) {
+  constexpr std::size_t most = std::size_t{1} << 16;
+  constexpr std::string_view breaks = " \t\r\n,;\"";  // None is ever part of a longer character.
+  Sample sample;
+  bytes.for_each_piece(bytes.view(), [&](std::string_view piece) {
+    for (std::size_t at = 0;
+         (at = skip_ascii(piece, at)) < piece.size() && sample.text.size() < most;) {
+      const std::size_t start = piece.find_last_of(breaks, at) + 1;
+      at = std::min(piece.find_first_of(breaks, at), piece.size());
+      const std::string_view word = piece.substr(start, at - start);
+      sample.text.append(word.substr(0, most)) += ' ';
+      ++sample.words;
+      sample.utf8_words += find_invalid_utf8(word) == std::string_view::npos;
+    }
+    return sample.text.size() < most;
+  });
+  return sample;
+}
+
+/// Empty if uchardet has no opinion.
+std::string detect(std::string_view text, std::size_t times) {
+  const std::unique_ptr<uchardet, decltype(&uchardet_delete)> detector(uchardet_new(),
+                                                                       uchardet_delete);
+  for (; times > 0; --times)
+    if (uchardet_handle_data(detector.get(), text.data(), text.size()) != 0) throw std::bad_alloc();
+  uchardet_data_end(detector.get());
+  return canonical_encoding(uchardet_get_charset(detector.get()));
+}
+
+struct DoubleBytes {
+  unsigned char first_lead, last_lead, first_trail;
+};
+constexpr DoubleBytes gbk = {0x81, 0xfe, 0x40};
+/// GB 2312's punctuation and its 3,755 commonest characters.
+constexpr DoubleBytes common_chinese = {0xa1, 0xd7, 0xa1};
+
+/// Whether all that is not ASCII is in `set`.
+bool fits(std::string_view text, DoubleBytes set) {
+  for (std::size_t at = 0; (at = skip_ascii(text, at)) + 1 < text.size(); at += 2) {
+    const auto lead = static_cast<unsigned char>(text[at]);
+    const auto trail = static_cast<unsigned char>(text[at + 1]);
+    if (lead < set.first_lead || lead > set.last_lead || trail < set.first_trail) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 std::optional<std::string> evident_encoding(std::string_view bytes) {
@@ -103,37 +156,24 @@ std::size_t find_invalid_utf8(std::string_view bytes) {
   return std::string_view::npos;
 }
 
-std::string sample_words(const Bytes& bytes) {
-  constexpr std::size_t most = std::size_t{1} << 16;
-  constexpr std::string_view breaks = " \t\r\n,;\"";  // None is ever part of a longer character.
-  std::string sample;
-  bytes.for_each_piece(bytes.view(), [&](std::string_view piece) {
-    for (std::size_t at = 0; (at = skip_ascii(piece, at)) < piece.size() && sample.size() < most;) {
-      const std::size_t start = piece.find_last_of(breaks, at) + 1;
-      at = std::min(piece.find_first_of(breaks, at), piece.size());
-      sample.append(piece.substr(start, std::min(at - start, most))) += ' ';
-    }
-    return sample.size() < most;
-  });
-  return sample;
-}
-
-std::string guess_encoding(std::string_view sample, std::size_t times) {
-  const std::unique_ptr<uchardet, decltype(&uchardet_delete)> detector(uchardet_new(),
-                                                                       uchardet_delete);
-  for (; times > 0; --times) {
-    if (uchardet_handle_data(detector.get(), sample.data(), sample.size()) != 0)
-      throw std::bad_alloc();
-  }
-  uchardet_data_end(detector.get());
-  const std::string name = canonical_encoding(uchardet_get_charset(detector.get()));
+EncodingGuess guess_encoding(const Bytes& bytes) {
+  const Sample sample = sample_words(bytes);
+  if (detect(sample.text, 1) == "gb18030") return {"gb18030", true};
+  // uchardet ignores a few characters unless they are repeated. It then takes Chinese for any of
+  // several sets, though not for Korean. Nobody saves a table as EUC-TW.
+  const std::string name = detect(sample.text, 1 + 1000 / sample.text.size());
+  const bool doubtful = name == "euc-tw" || (sample.text.size() < 300 && name != "uhc");
+  if (doubtful && fits(sample.text, common_chinese)) return {"gb18030"};
+  if (2 * sample.utf8_words >= sample.words) return {"utf-8"};
+  // Chinese is now and then valid UTF-8 by chance, which misleads it.
+  if (name == "utf-8" || name.empty()) return {fits(sample.text, gbk) ? "gb18030" : "windows-1252"};
   // A table's few words do not tell the Latin code pages apart, so the commonest stands for all.
   static constexpr auto latin = std::to_array<std::string_view>(
       {"iso-8859-1", "iso-8859-2", "iso-8859-3", "iso-8859-4", "iso-8859-9", "iso-8859-10",
-       "iso-8859-13", "iso-8859-15", "iso-8859-16", "windows-1250", "windows-1257", "windows-1258",
-       "ibm852", "mac-centraleurope", "viscii"});
-  if (std::ranges::find(latin, name) != latin.end()) return "windows-1252";
-  return open_converter(name) ? name : "utf-8";
+       "iso-8859-13", "iso-8859-15", "iso-8859-16", "windows-1250", "windows-1252", "windows-1257",
+       "windows-1258", "ibm852", "mac-centraleurope", "viscii", "ascii"});
+  if (std::ranges::find(latin, name) != latin.end()) return {"windows-1252", true};
+  return {open_converter(name) ? name : "utf-8"};
 }
 
 std::string canonical_encoding(std::string_view encoding) {

@@ -19,11 +19,13 @@ bool looks_binary(std::string_view bytes);
 /// The offset of the first byte that is not UTF-8, or npos.
 std::size_t find_invalid_utf8(std::string_view bytes);
 
-/// The first words that have a byte outside ASCII. Numbers tell a detector nothing, and it is slow.
-std::string sample_words(const Bytes& bytes);
+struct EncodingGuess {
+  std::string name;
+  bool confident = false;
+};
 
-/// uchardet's name for `sample`, repeated. "utf-8" if it looks like damaged UTF-8, or like nothing.
-std::string guess_encoding(std::string_view sample, std::size_t times);
+/// For bytes that are not valid UTF-8. The name is "utf-8" if they look like damaged UTF-8.
+EncodingGuess guess_encoding(const Bytes& bytes);
 
 /// A user's name for an encoding in lower case, with common aliases resolved.
 std::string canonical_encoding(std::string_view encoding);

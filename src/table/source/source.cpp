@@ -116,12 +116,10 @@ std::string_view Source::decode(const std::optional<std::string>& requested) {
 
   if (encoding_ == "utf-8" && !is_utf8()) {
     if (requested || evident) fail_as_utf8(name_, bytes_);
-    // uchardet ignores a few characters unless they are repeated. It is sure only of GB18030 that
-    // needs no repeating, since a single-byte code page fits any bytes.
-    const std::string sample = sample_words(bytes_);
-    encoding_ = guess_encoding(sample, 1 + 1000 / sample.size());
+    const EncodingGuess guess = guess_encoding(bytes_);
+    encoding_ = guess.name;
     if (encoding_ == "utf-8") fail_as_utf8(name_, bytes_);
-    if (encoding_ != "gb18030" || guess_encoding(sample, 1) != "gb18030") {
+    if (!guess.confident) {
       warnings_.push_back(
           {"encoding_guessed", fmt::format("{}: it is not UTF-8, and was read as {}. If names or "
                                            "labels look wrong, give --encoding.",
