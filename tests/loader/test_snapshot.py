@@ -1,6 +1,9 @@
 """What the loader and the doctor see of a dataset."""
 
+import codecs
+import functools
 import sqlite3
+import threading
 
 import numpy as np
 import pytest
@@ -50,6 +53,79 @@ def test_handles_are_found_while_they_are_open(tmp_path):
     connection = sqlite3.connect(":memory:")
     assert take_snapshot([connection]).holds_handle
     connection.close()
+
+
+class Reduced:
+    def __init__(self, held):
+        self.held = held
+
+    def __reduce__(self):
+        return Reduced, (None,)
+
+
+class Slotted:
+    __slots__ = ("held",)
+    __init__, __reduce__ = Reduced.__init__, Reduced.__reduce__
+
+
+class Listed(list):
+    __reduce__ = Reduced.__reduce__
+
+
+def in_local(held):
+    local = threading.local()
+    local.held = held
+    return local
+
+
+def in_cached_function(held):
+    return functools.lru_cache(lambda: held)
+
+
+def in_decorated_method(decorate, held):
+    return type("Holder", (), {"get": decorate(lambda self: held), "__module__": __name__})()
+
+
+def in_a_deep_chain(held):
+    return functools.reduce(lambda inner, _: [inner], range(100_000), []), held
+
+
+TRANSPARENT = [
+    Reader,
+    Reduced,
+    Slotted,
+    lambda held: Listed([held]),
+    lambda held: {1: held}.values(),
+    in_cached_function,
+    functools.partial(in_decorated_method, functools.lru_cache),
+    functools.partial(in_decorated_method, functools.cached_property),
+]
+OPAQUE = [in_local, in_a_deep_chain, codecs.getreader("ascii"), lambda held: (x for x in held)]
+
+
+@pytest.mark.parametrize("hide", TRANSPARENT + OPAQUE)
+def test_a_hidden_file_is_found(hide, tmp_path):
+    with (tmp_path / "file").open("w+b") as file:
+        seen = take_snapshot(hide(file), reads_arrays=False)
+    assert seen.holds_handle and seen.obstacle
+
+
+@pytest.mark.parametrize("hide", TRANSPARENT)
+def test_a_hidden_change_shows(hide):
+    held = [0]
+    holder = hide(held)
+    before = take_snapshot(holder)
+    assert take_snapshot(holder) == before and not before.holds_handle
+    held[0] = 1
+    assert take_snapshot(holder) != before
+
+
+def test_a_library_may_hide_its_caches_but_not_its_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(snapshot, "_is_script_code", lambda module: False)
+    reader = type("LibraryReader", (Reader,), {})(threading.local())
+    assert not take_snapshot(reader).obstacle
+    with (tmp_path / "file").open("wb") as reader.handle:
+        assert take_snapshot(reader).holds_handle
 
 
 def test_it_gives_up_at_its_time_limit():

@@ -72,8 +72,10 @@ Text reason_to_leave(const std::string& code) {
     return {"its dataset changes as it is read, and each worker has its own copy.",
             "它的数据集在读取时会改变自身状态，而每个工作进程各有一份副本。"};
   if (code == "open_file")
-    return {"its dataset holds an open file or connection, which workers would share.",
-            "它的数据集持有打开的文件或连接，工作进程会共用它们。"};
+    return {
+        "its dataset holds an open file or connection, or something that may hide one, "
+        "which workers would share.",
+        "它的数据集持有打开的文件或连接，或可能藏有它们的对象，工作进程会共用它们。"};
   if (code == "unguarded")
     return {
         "new workers would run the whole script again, for it has no `if __name__ == "

@@ -30,6 +30,8 @@ from .libraries import is_library
 _CHECKED_BYTES = 1 << 30
 _BLOCK_BYTES = 1 << 20
 _HARMLESS = (type(threading.Lock()), type(threading.RLock()), mmap.mmap)
+_PICKLING_METHODS = ("__getstate__", "__reduce__", "__reduce_ex__")
+_DICT_VIEWS = (type({}.keys()), type({}.values()), type({}.items()))
 # Their objects are handles, which two processes cannot read through at once.
 _HANDLE_PACKAGES = {"h5py", "netCDF4", "socket", "sqlite3", "tables", "lmdb", "psycopg2", "pymongo"}
 
@@ -68,7 +70,7 @@ class Snapshot:
     own: int = 0  # A checksum of the objects' state.
     ambient: int = 0  # And of the class attributes and globals that their code uses.
     obstacle: str = ""  # The first thing held that another process cannot use.
-    holds_handle: bool = False  # An open file or a connection.
+    holds_handle: bool = False  # An open file, a connection, or what may hide one.
     is_partial: bool = False  # An array was too large to be read whole, or the walk broke off.
     array_bytes: int = 0
     object_bytes: int = field(default=0, compare=False)  # The rest, as pickled.
@@ -85,12 +87,25 @@ def _is_script_code(module_name: object) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _may_hide_state(kind: type) -> bool:
-    """A class's own __getstate__ may leave out the very handle that a fork would share."""
-    if issubclass(kind, torch.utils.data.Dataset):
-        return True
-    author = getattr(getattr(kind, "__getstate__", None), "__module__", None)
-    return _is_script_code(author) and not issubclass(kind, (dict, list, type))
+def _pickling_authors(kind: type) -> frozenset[bool]:
+    """For each method by which a class pickles itself, whether the script wrote it. Such a method
+    may leave out the very handle that a fork would share."""
+    methods = (getattr(kind, name, None) for name in _PICKLING_METHODS)
+    return frozenset(_is_script_code(m.__module__) for m in methods if isinstance(m, FunctionType))
+
+
+def _insides(value: Any) -> list[Any]:
+    """Its attributes and its items, whatever it would tell pickle."""
+    slots = copyreg._slotnames(type(value))  # type: ignore[attr-defined]
+    return [
+        getattr(value, "__dict__", None),
+        *(getattr(value, name, None) for name in slots),
+        *(base(value) for base in (dict, list, set, tuple) if isinstance(value, base)),
+    ]
+
+
+def _is_file(value: object) -> bool:
+    return isinstance(value, io.IOBase) and not isinstance(value, (io.BytesIO, io.StringIO))
 
 
 class _Checksum:
@@ -130,19 +145,28 @@ class _Walker(pickle.Pickler):
         summary = self._summary(value)
         if summary is not None:
             return tuple, (summary,)
-        if _may_hide_state(kind) and hasattr(value, "__dict__"):
-            return tuple, ((kind,),), vars(value)
+        authors = _pickling_authors(kind)
+        if True in authors or isinstance(value, torch.utils.data.Dataset):
+            return tuple, ((kind,),), _insides(value)
         try:
             reduce = copyreg.dispatch_table.get(kind)
-            return reduce(value) if reduce else value.__reduce_ex__(5)
+            reduced = reduce(value) if reduce else value.__reduce_ex__(5)
         except Exception:  # Whatever the object's own __reduce__ chose to raise.
-            return tuple, (self.refuse(value),)
+            if isinstance(value, _DICT_VIEWS):
+                return tuple, (self.refuse(value, is_opaque=False),), list(value)
+            is_closed = isinstance(value, io.IOBase) and value.closed
+            return tuple, (self.refuse(value, is_opaque=not is_closed),)
+        if authors:  # A library's attributes are often caches, so only its files count.
+            for part in (value, *getattr(value, "__dict__", {}).values()):
+                if _is_file(part) and not part.closed:
+                    self.refuse(part)
+        return reduced
 
-    def refuse(self, value: object, words: str = "") -> tuple[int]:
+    def refuse(self, value: object, words: str = "", is_opaque: bool = True) -> tuple[int]:
         """Notes an obstacle. The walk goes on, and knows the object by its identity."""
         words = words or f"an object that cannot be copied ({type(value).__name__})"
         self.snapshot.obstacle = self.snapshot.obstacle or words
-        self.snapshot.holds_handle |= isinstance(value, io.IOBase) and not value.closed
+        self.snapshot.holds_handle |= is_opaque
         return (id(value),)
 
     def _summary(self, value: Any) -> tuple[Any, ...] | None:
@@ -164,16 +188,17 @@ class _Walker(pickle.Pickler):
             return (value.__name__,)
         package = type(value).__module__.partition(".")[0]
         self.snapshot.holds_handle |= package in _HANDLE_PACKAGES
-        is_cache = package == "functools" and hasattr(value, "cache_info")
-        if package == "multiprocessing" or is_cache:
-            return (id(value),)  # Made to be shared, or a cache that changes no result.
+        if package == "functools" and hasattr(value, "cache_info"):
+            return (value.__wrapped__,)  # What it has cached changes no result.
+        if package == "multiprocessing":
+            return (id(value),)  # Made to be shared.
         if isinstance(value, (ctypes.Array, ctypes._SimpleCData)) and hasattr(value, "_wrapper"):
             return (id(value),)  # A multiprocessing.RawValue or RawArray.
         return None
 
     def _tensor(self, tensor: torch.Tensor) -> tuple[Any, ...] | None:
         if tensor.device.type != "cpu":
-            return self.refuse(tensor, f"a tensor on {tensor.device}")
+            return self.refuse(tensor, f"a tensor on {tensor.device}", is_opaque=False)
         is_nested = getattr(tensor, "is_nested", False)
         if tensor.layout is not torch.strided or is_nested or tensor.is_quantized:
             return None
@@ -218,8 +243,9 @@ def _unwrapped(name: str, member: Any) -> Any:
         return member.fget
     if isinstance(member, FunctionType):
         return None if name.startswith(("__init__", "__annotate")) else member
-    is_machinery = name.startswith(("__", "_abc_")) or hasattr(type(member), "__get__")
-    return None if is_machinery else member
+    if hasattr(type(member), "__get__"):  # Such as lru_cache and cached_property.
+        return getattr(member, "__wrapped__", None) or getattr(member, "func", None)
+    return None if name.startswith(("__", "_abc_")) else member
 
 
 def take_snapshot(

@@ -129,5 +129,7 @@ class Tuning:
     def note_state(self, loader: Any) -> None:
         began = clock.cpu()
         state = self.states[loader] = trial.snapshot_of(loader) if self.check_limit else None
-        if state and (state.is_partial or clock.cpu() - began > self.check_limit):
+        if state and (
+            state.is_partial or state.holds_handle or clock.cpu() - began > self.check_limit
+        ):
             self.states[loader], self.check_limit = None, 0.0
