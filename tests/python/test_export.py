@@ -148,6 +148,14 @@ def test_the_module_trains_on_without_changing_the_model(people, brief):
     np.testing.assert_array_equal(model.predict(frame), before)
 
 
+def test_the_module_compiles_as_one_graph(people, brief):
+    frame = people[0].assign(y=people[1]["regression"])
+    module = package.train(frame, **brief).to_torch()
+    inputs = module.inputs(frame)
+    compiled = torch.compile(module, backend="eager", fullgraph=True)
+    assert torch.equal(compiled(*inputs), module(*inputs))
+
+
 def test_a_plain_member_is_the_textbook_sequential(numbers):
     (member,) = package.train(numbers, plain=True, hidden=3, activation="tanh").to_torch().members
     assert [type(layer) for layer in member] == [torch.nn.Linear, torch.nn.Tanh, torch.nn.Linear]

@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 
 _TYPES = {1: torch.float32, 7: torch.int64, 11: torch.float64}  # By ONNX's numbers.
 
+
+def _is_real(value: Any) -> bool:
+    """torch.result_type would say, but torch.compile cannot trace it."""
+    return value.is_floating_point() if isinstance(value, Tensor) else isinstance(value, float)
+
+
 # ONNX's operators, as src/store/onnx/tensor.h uses them. Attributes arrive as keywords.
 _OPERATORS: dict[str, Callable[..., Any]] = {
     "Abs": operator.abs,
@@ -26,7 +32,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "Cast": lambda x, to: x.to(_TYPES[to]),
     "Clip": torch.clamp,
     "Concat": lambda *blocks, axis: torch.cat(blocks, axis),
-    "Div": lambda a, b: a / b if torch.result_type(a, b).is_floating_point else a // b,
+    "Div": lambda a, b: a / b if _is_real(a) or _is_real(b) else a // b,
     "Equal": operator.eq,
     "Gather": lambda x, indices, axis=0: x[:, indices] if axis else x[indices],
     "Identity": lambda x: x,
