@@ -37,9 +37,10 @@ std::vector<double> label_values(const training::Prepared& prepared) {
   const char decimal = prepared.encoding.columns[prepared.target.column].format.decimal;
   std::vector<double> values;
   for (const std::string& label : prepared.target.labels) {
-    const std::string key = features::spelling_key(label, decimal);
-    const std::optional<double> value = table::parse_plain_number(key, '.');
-    if (!value || fmt::format("{}", *value) != key) return {};
+    const bool padded = label.size() > 1 && label[0] == '0' && table::is_digit(label[1]);
+    std::optional<double> value = table::parse_number(label, decimal);
+    if (!value) value = table::parse_boolean(label);
+    if (!value || padded) return {};
     values.push_back(*value);
   }
   return values;

@@ -32,7 +32,8 @@ MatchedTable read_for(const ModelData& model, const table::Data& source, ReadOpt
   const std::size_t ceiling = source.is_frame() ? SIZE_MAX : std::size_t{256} << 20;
   const table::Budget budget =
       storage == Storage::in_memory ? table::Budget{} : context.budget(ceiling);
-  const table::LayoutHints hints = features::layout_hints(model.encoding, model.target);
+  table::LayoutHints hints = features::layout_hints(model.encoding, model.target);
+  hints.keeps_totals = !needs_target;
   if (!read.missing) read.missing = model.encoding.missing;
   const std::unique_ptr<table::Reader> opened = source.open(read, context.pool(), &hints, budget);
   table::Reader& reader = *opened;

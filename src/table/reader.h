@@ -46,6 +46,7 @@ struct LayoutHints {
   bool had_header = false;
   char delimiter = ',';
   std::vector<KnownColumn> columns;
+  bool keeps_totals = true;  ///< Predictions need a row for each row. Scores need only true ones.
 };
 
 /// How to read one column.

@@ -50,12 +50,24 @@ def test_text_and_missing_values(write):
     assert (dataset.classes, dataset.targets.tolist()) == (("no", "yes"), [[1], [0], [1]])
 
 
+@pytest.mark.filterwarnings("ignore::sprat.SpratWarning")
+def test_totals_are_no_row_of_a_second_file_or_of_a_score(write):
+    path = write("name,x,y\n" + "".join(f"n{i},{i % 7},{i}.5\n" for i in range(30)) + "Total,435,450\n")
+    first = CsvDataset(path, "y", ignore=["name", "y"])
+    assert len(first) == len(CsvDataset(path, like=first)) == 30
+    model = sprat.train(path, ignore="name", epochs=1)
+    assert model.evaluate(path)["rows"] == 30
+    assert len(model.predict(path)) == 31
+
+
 @pytest.mark.parametrize(
     ("cells", "task", "classes", "targets"),
     [
         ("10 2 2 10 7 7", None, (2, 7, 10), torch.tensor([2, 0, 0, 2, 1, 1])),
         ("b c a", None, ("a", "b", "c"), torch.tensor([1, 2, 0])),
         ("0.1 -1 0.1", None, (-1, 0.1), torch.tensor([[1.0], [0], [1]])),
+        ("+1 -1 +1", None, (-1, 1), torch.tensor([[1.0], [0], [1]])),
+        ("20% 10% 20%", None, (10, 20), torch.tensor([[1.0], [0], [1]])),
         ("3 1 2", None, (), torch.tensor([[3.0], [1], [2]])),
         ("3 1 2", "classification", (1, 2, 3), torch.tensor([2, 0, 1])),
         ("1 2 5+ " * 5, None, ("1", "2", "5+"), torch.tensor([0, 1, 2] * 5)),
@@ -114,7 +126,7 @@ def test_a_second_file_is_encoded_like_the_first(write):
     with pytest.raises(sprat.Error, match='never saw the label "s"'):
         CsvDataset(write("x,kind,y\n1,a,s\n", "test.csv"), like=first)
     assert len(CsvDataset(write("x,kind,y\n1,a,p\n", "test.csv"), 3, like=first)) == 1
-    with pytest.raises(sprat.Error, match="like has another"):
+    with pytest.raises(sprat.Error, match="like has 'y'"):
         CsvDataset(write("x,kind,y\n1,a,p\n", "test.csv"), "x", like=first)
     with pytest.raises(sprat.Error, match="kind"):
         CsvDataset(write("x,y\n1,p\n", "test.csv"), like=first)

@@ -106,7 +106,8 @@ ColumnPlaces match_columns(const Encoding& encoding, const Target& target, bool 
   if (needs_target && !places[target.column]) {
     fail(fmt::format("{}: the target, column {}, is not in the {}.", reader.name(),
                      quote(encoding.columns[target.column].name), holder),
-         "Scoring needs the true values. For predictions alone, use `sprat predict`.");
+         "Scoring needs the true values. For predictions alone, use `sprat predict`.",
+         "target_absent");
   }
   return places;
 }

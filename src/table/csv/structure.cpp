@@ -256,7 +256,7 @@ class StructureFinder {
     drop_blank_end(body);
     warn_of_empty_rows(whole.substr(body.text.size()), "end");
     if (trim(last_line(body.text)) == "```") drop_last_line();
-    if (hints_ == nullptr && ends_with_totals(body, sample_, missing_)) {
+    if ((hints_ == nullptr || !hints_->keeps_totals) && ends_with_totals(body, sample_, missing_)) {
       warn("totals_skipped", body.first_line + bytes_.count_lines(body.text),
            fmt::format("{} was skipped as a row of totals.", quote(last_line(body.text))));
       drop_last_line();

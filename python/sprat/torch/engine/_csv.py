@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     from sprat._options import Task
 
+_KEYWORDS = (*ReadOptions.__annotations__, "target", "task", "ignore", "memory")
 # Options whose outcome is in the encoding, so that a second file does not need them.
 _OF_COLUMNS = ("target", "task", "ignore", "numeric", "categorical", "dates")
 # Warnings that are for someone who trains with the engine.
@@ -32,6 +33,7 @@ _OF_TRAINING = ("missing_values_filled", "precision_lost", "target_leak")
 # By an error's code, in place of hints that name keywords which only `sprat.train` has.
 _HINTS = {
     "no_inputs": "sprat.read_csv(...).columns says why each is left out. Dates always are.",
+    "target_absent": "A dataset needs its targets, under the same name as in the first file.",
     "too_large_for_float32": "Give standardize=True, or name the column in `ignore`.",
     "too_many_categories": "Name it in `ignore`, or allow more `memory`.",
 }
@@ -80,14 +82,15 @@ class CsvDataset(TensorDataset):
             raise Error(f'task must be "classification" or "regression", but is {task!r}.')
         if like is not None and (task or ignore or standardize):
             raise Error("task, ignore and standardize come from the dataset given as like.")
-        self._options = for_engine("CsvDataset", options, ReadOptions.__annotations__)
-        self._options |= for_engine("CsvDataset", {"memory": memory})
+        self._options = for_engine("CsvDataset", {**options, "memory": memory}, _KEYWORDS)
         if like is None:
-            roles = {"target": target, "task": task, "ignore": ignore}
-            self._options |= for_engine("CsvDataset", roles)
+            roles = for_engine("CsvDataset", {"target": target, "task": task, "ignore": ignore})
+            ignored = [name for name in roles.get("ignore", ()) if name != roles.get("target")]
+            self._options |= roles | {"ignore": ignored}
         else:
             if target is not None and like._find(target) != like._target:
-                raise Error(f"target is {target!r}, but the dataset given as like has another.")
+                name = json.loads(like._encoding)["columns"][like._target]["name"]
+                raise Error(f"target is {target!r}, but the dataset given as like has {name!r}.")
             layout = {key: value for key, value in like._options.items() if key not in _OF_COLUMNS}
             self._options = layout | self._options
         self._like: str | None = None if like is None else like._encoding
