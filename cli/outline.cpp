@@ -10,7 +10,7 @@ namespace {
 /// "Learning rate [0.001]"
 std::string help_of(const options::Option& row, options::Commands command) {
   options::Help help = row.help;
-  for (const auto& [which, own] : row.helps) help = which == command ? own : help;
+  for (const auto& [which, own] : row.helps) help = (which & command) != 0 ? own : help;
   std::string text(help.text);
   if (text.empty()) text = fmt::format("{}", fmt::join(row.field.names, ", "));
   if (help.usual.empty()) return text;
@@ -39,7 +39,8 @@ Outline::Outline(const char* command, const char* summary, options::Commands tak
       entry.choices.emplace_back(word);
     if (!row.letter.empty()) entry.names.emplace(entry.names.begin(), row.letter);
     if (takes == options::tune && row.recipe.get)
-      entry.heading = "Settings to hold fixed (the others are searched, from these defaults)";
+      entry.heading =
+          "Settings to hold fixed (the search starts from these defaults, and varies most)";
 
     if (!taken) {
       entry.heading.clear();

@@ -255,7 +255,7 @@ std::vector<Option> make_table() {
         check_embedding, same_effect, &Recipe::knots)
       .helps = {{tune, {"Pieces of each number's curve", "twice train's"}}};
   t.add("waves", whole, &A::waves, learners,
-        {"Cosines in each number's curve; 0 makes it a line", "sqrt(rows)/5, up to 32"},
+        {"Cosines in each number's curve; 0 makes it a line", "sqrt(rows)/5, from 12 to 32"},
         Bounds{0, 1024}, check_embedding, same_effect, &Recipe::waves);
   t.add("smoothness", number, &A::smoothness, learners, {"Wave k has the strength 1/k^X", "0.9"},
         not_negative, check_embedding, same_effect, &Recipe::smoothness);
@@ -325,7 +325,8 @@ std::vector<Option> make_table() {
         {"Skip lines that start with this", "detected"});
   t.add("date_order", text, &R::date_order, readers | estimators, {"", "detected"});
   t.add("missing", cells, &R::missing, readers | estimators,
-        {"Spellings of a missing value", "NA, null, ? and so on"});
+        {"Spellings of a missing value", "NA, null, ? and so on"})
+      .helps = {{predict | evaluate, {"Spellings of a missing value", "as in training"}}};
   t.add("numeric", columns, &R::numeric, readers | estimators,
         {"Columns to read as numbers", "detected"});
   t.add("categorical", columns, &R::categorical, readers | estimators,
@@ -338,7 +339,10 @@ std::vector<Option> make_table() {
         {"Use at most this many", "the cores available"});
   t.add("memory", bytes, &A::memory, learners | predict | evaluate | inspect | bench,
         {"Use at most this much, as in 512M, and stream the rest", "half of what is free"})
-      .helps = {{bench, {"Stop at the sizes that need more, as in 512M", "what is free"}}};
+      .helps = {{bench, {"Stop at the sizes that need more, as in 512M", "what is free"}},
+                {predict | evaluate,
+                 {"Use at most this much, as in 512M, and stream the rest",
+                  "256M, or half of what is free"}}};
   Option& device = t.add("device", text, &A::device, learners | predict | evaluate | bench,
                          {"auto, cpu, gpu, cuda[:N] or opencl[:N]", "auto"});
   device.helps = {{bench, {"auto, cpu, gpu, cuda[:N] or opencl[:N]; auto times them all", "auto"}}};
