@@ -8,7 +8,7 @@ namespace sprat::system::win32 {
 class Decoder;
 }
 
-using iconv_t = sprat::win32::Decoder*;
+using iconv_t = sprat::system::win32::Decoder*;
 
 iconv_t iconv_open(const char* to, const char* from);
 std::size_t iconv(iconv_t decoder, char** in, std::size_t* in_left, char** out,
