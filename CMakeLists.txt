@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(sprat VERSION 0.1.0 LANGUAGES C CXX
+project(sprat VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Neural networks on tables, at the hardware's limit")
 
 option(SPRAT_BUILD_TESTS "Build the tests" OFF)

@@ -12,7 +12,7 @@
 
 namespace sprat {
 
-/// "0.1.0"
+/// Such as "0.1.0".
 SPRAT_API const char* version();
 
 }  // namespace sprat
