@@ -52,7 +52,9 @@ def test_text_and_missing_values(write):
 
 @pytest.mark.filterwarnings("ignore::sprat.SpratWarning")
 def test_totals_are_no_row_of_a_second_file_or_of_a_score(write):
-    path = write("name,x,y\n" + "".join(f"n{i},{i % 7},{i}.5\n" for i in range(30)) + "Total,435,450\n")
+    path = write(
+        "name,x,y\n" + "".join(f"n{i},{i % 7},{i}.5\n" for i in range(30)) + "Total,435,450\n"
+    )
     first = CsvDataset(path, "y", ignore=["name", "y"])
     assert len(first) == len(CsvDataset(path, like=first)) == 30
     model = sprat.train(path, ignore="name", epochs=1)

@@ -12,6 +12,8 @@
 namespace sprat::test {
 namespace {
 
+namespace win32 = system::win32;
+
 using testing::HasSubstr;
 
 TEST(CommandLines, GiveBackTheirWords) {

@@ -217,7 +217,8 @@ std::size_t iconv(iconv_t decoder, char** in, std::size_t* in_left, char** out,
   while (in != nullptr && *in != nullptr && *in_left > 0) {
     const auto character = decoder->next({*in, *in_left});
     std::array<char, 4> bytes{};
-    const std::size_t size = character.code ? sprat::win32::encode_utf8(*character.code, bytes) : 0;
+    const std::size_t size =
+        character.code ? sprat::system::win32::encode_utf8(*character.code, bytes) : 0;
     if (character.error != 0 || size > *out_left) {
       errno = character.error != 0 ? character.error : E2BIG;
       return static_cast<std::size_t>(-1);
