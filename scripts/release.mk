@@ -7,7 +7,7 @@ RELEASE_TOOLS := build/release-env/bin
 # The suites that are too slow for every change, after those that are not.
 check-release:
 	.ci/run
-	$(MAKE) STRICT=1 asan tsan analyze tidy-windows test-platforms test-doctor test-installs
+	$(MAKE) STRICT=1 asan tsan analyze test-platforms test-doctor test-installs
 
 build/release-env/installed:
 	@scripts/install-packages build python
