@@ -135,7 +135,7 @@ TEST(Encoding, AFewChineseLabelsAreReadAtAnyCount) {
 
 TEST(Encoding, ChineseThatUchardetTakesForUtf8) {
   // 模糊 and 平坦 start with bytes that are valid UTF-8.
-  const std::string row = "\xc4\xa3\xba\xfd,\xc6\xbd\xcc\xb9,\xf2\xe9\xcb\xf5";
+  const char* row = "\xc4\xa3\xba\xfd,\xc6\xbd\xcc\xb9,\xf2\xe9\xcb\xf5";
   const Reading result = read(lines(500, [&](int) { return row; }), {.header = false});
   EXPECT_EQ(result[0].levels, Strings{"模糊"});
   EXPECT_EQ(result[2].levels, Strings{"蜷缩"});

@@ -27,7 +27,9 @@ Value first_product(Graph& graph, const ModelData& model) {
       }
     }
   }
-  return add_first_layer(graph, model, weights, weights.size() / rows);
+  std::size_t units = 0;
+  for (const Bag& bag : model.bags) units += first_units(bag);
+  return add_first_layer(graph, model, weights, units);
 }
 
 Value activate(Graph& graph, Activation activation, const Value& z) {

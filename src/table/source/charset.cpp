@@ -55,16 +55,16 @@ Converter open_converter(const std::string& encoding) {
 }
 
 /// The first words that have a byte outside ASCII. Numbers tell a detector nothing, and it is slow.
-struct Sample {
+struct WordSample {
   std::string text;
   std::size_t words = 0;
   std::size_t utf8_words = 0;
 };
 
-Sample sample_words(const Bytes& bytes) {
+WordSample sample_words(const Bytes& bytes) {
   constexpr std::size_t most = std::size_t{1} << 16;
   constexpr std::string_view breaks = " \t\r\n,;\"";  // None is ever part of a longer character.
-  Sample sample;
+  WordSample sample;
   bytes.for_each_piece(bytes.view(), [&](std::string_view piece) {
     for (std::size_t at = 0;
          (at = skip_ascii(piece, at)) < piece.size() && sample.text.size() < most;) {
@@ -157,7 +157,7 @@ std::size_t find_invalid_utf8(std::string_view bytes) {
 }
 
 EncodingGuess guess_encoding(const Bytes& bytes) {
-  const Sample sample = sample_words(bytes);
+  const WordSample sample = sample_words(bytes);
   if (detect(sample.text, 1) == "gb18030") return {"gb18030", true};
   // uchardet ignores a few characters unless they are repeated. It then takes Chinese for any of
   // several sets, though not for Korean. Nobody saves a table as EUC-TW.
