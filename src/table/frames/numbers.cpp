@@ -85,21 +85,28 @@ struct NumberBatch : ColumnBatch {
   void add(std::size_t first, std::span<double> values) {
     double low = least;
     double high = greatest;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      if (std::isfinite(values[i])) [[likely]] {
-        low = std::min(low, values[i]);
-        high = std::max(high, values[i]);
-        continue;
+    std::size_t others = 0;
+    // A call in this loop would keep its three numbers out of registers.
+    for (const double value : values) {
+      if (std::isfinite(value)) [[likely]] {
+        low = std::min(low, value);
+        high = std::max(high, value);
+      } else {
+        ++others;
       }
-      if (std::isinf(values[i])) strays.add(first + i, values[i] > 0 ? "inf" : "-inf");
-      values[i] = no_value;
-      ++missing;
     }
     least = low;
     greatest = high;
+    missing += others;
+    for (std::size_t i = 0; others > 0; ++i) {
+      if (std::isfinite(values[i])) continue;
+      if (std::isinf(values[i])) strays.add(first + i, values[i] > 0 ? "inf" : "-inf");
+      values[i] = no_value;
+      --others;
+    }
     if (!doubles.empty()) {
       std::ranges::copy(values, &doubles[first - first_row]);
-    } else if (std::max(-low, high) <= largest_float) {  // Or else it is copied again, as double.
+    } else if (std::max(-least, greatest) <= largest_float) {  // Or else it is copied as double.
       std::ranges::transform(values, &floats[first - first_row],
                              [](double value) { return static_cast<float>(value); });
     }
