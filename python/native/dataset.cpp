@@ -54,6 +54,7 @@ nb::tuple read_dataset(nb::handle source, const nb::dict& keywords, bool standar
   options.plain = true;
   options.standardize = standardize;
   options.shuffle = false;
+  options.finds_leaks = false;
   Watcher watcher(watch);
   training::Prepared prepared = without_gil([&] {
     Context context(given, &watcher);

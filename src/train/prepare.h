@@ -25,6 +25,7 @@ struct PrepareOptions {
 
   bool plain = false;        ///< Inputs as PyTorch would be given them, in place of embeddings.
   bool standardize = false;  ///< The numbers among those.
+  bool finds_leaks = true;
   std::optional<std::size_t> knots;
   std::size_t knot_factor = 1;  ///< Multiplies the default number of knots.
 

@@ -113,7 +113,8 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
   context.warn(warnings);
   if (encoding.inputs.empty())
     fail(fmt::format("{}: the rows that have a target have no other values.", table.name));
-  context.warn(features::find_leaks(encoding, table, fitted.target.task, fitted.labelled));
+  if (options.finds_leaks)
+    context.warn(features::find_leaks(encoding, table, fitted.target.task, fitted.labelled));
 
   const TrainingRows rows({encoding, table}, fitted, weights, options.columns, context.pool());
   const std::optional<SpillPlan> plan = plan_memory(table, rows, fitted.target, options, context);

@@ -29,7 +29,7 @@ _KEYWORDS = (*ReadOptions.__annotations__, "target", "task", "ignore", "memory")
 # Options whose outcome is in the encoding, so that a second file does not need them.
 _OF_COLUMNS = ("target", "task", "ignore", "numeric", "categorical", "dates")
 # Warnings that are for someone who trains with the engine.
-_OF_TRAINING = ("missing_values_filled", "precision_lost", "target_leak")
+_OF_TRAINING = ("missing_values_filled", "precision_lost")
 # By an error's code, in place of hints that name keywords which only `sprat.train` has.
 _HINTS = {
     "no_inputs": "sprat.read_csv(...).columns says why each is left out. Dates always are.",

@@ -34,15 +34,15 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "Concat": lambda *blocks, axis: torch.cat(blocks, axis),
     "Div": lambda a, b: a / b if _is_real(a) or _is_real(b) else a // b,
     "Equal": operator.eq,
-    "Gather": lambda x, indices, axis=0: x[:, indices] if axis else x[indices],
+    "Gather": lambda x, indices, axis=0: x.index_select(1, indices) if axis else x.take(indices),
     "Identity": lambda x: x,
     "Less": operator.lt,
     "Mod": operator.mod,
     "Mul": operator.mul,
     "Not": operator.invert,
-    "SearchSorted": lambda edges, x: (
-        torch.searchsorted(edges.view(x.shape[1], -1), x.detach().T.contiguous(), right=True).T
-    ),
+    "SearchSorted": lambda edges, x: torch.searchsorted(
+        edges.view(x.shape[1], -1), x.detach().T.contiguous(), right=True
+    ).T.contiguous(),
     "Sqrt": torch.sqrt,
     "Sub": operator.sub,
     "Where": torch.where,
