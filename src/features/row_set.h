@@ -25,7 +25,7 @@ class RowSet {
     bool operator==(const Iterator&) const = default;
 
    private:
-    void settle() {
+    [[gnu::always_inline]] void settle() {
       while (row_ < set_->absent_.size() && set_->absent_[row_]) ++row_;
     }
 

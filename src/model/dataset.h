@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -28,6 +29,15 @@ class Dataset {
   Dataset(std::size_t rows, RowShape shape)
       : rows_(rows), shape_(shape), values_(rows * stride() + slack) {}
   Dataset(std::size_t rows, std::size_t inputs) : Dataset(rows, RowShape{inputs}) {}
+
+  /// Every float of every row is yet to be written, so the threads that do it fault the pages in.
+  static Dataset uninitialized(std::size_t rows, RowShape shape) {
+    Dataset data(0, shape);
+    data.rows_ = rows;
+    data.values_ = Buffer<float>::uninitialized(rows * shape.stride() + slack);
+    std::fill_n(data.row(rows), slack, 0.0F);
+    return data;
+  }
 
   std::size_t rows() const { return rows_; }
   RowShape shape() const { return shape_; }

@@ -136,7 +136,7 @@ class Cells {
       : column_(column), stored_(column.stored.has_value()), page_rows_(page_rows) {}
 
   /// Of numbers and dates.
-  double number(std::size_t row) {
+  [[gnu::always_inline]] double number(std::size_t row) {
     if (!stored_) return column_.number(row);
     if (row - first_ >= numbers_.size()) load(row);
     return numbers_[row - first_];

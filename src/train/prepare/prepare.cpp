@@ -41,7 +41,7 @@ void fit_inputs(features::Encoding& encoding, const table::Table& table,
 }
 
 Dataset encode_all(const TrainingRows& rows) {
-  Dataset data(rows.rows().size(), rows.shape());
+  Dataset data = Dataset::uninitialized(rows.rows().size(), rows.shape());
   std::size_t done = 0;
   rows.rows().for_each_block(std::size_t{1} << 16, [&](std::span<const std::uint32_t> some) {
     rows.encode(some, data, done);
