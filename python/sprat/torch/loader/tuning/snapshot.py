@@ -31,7 +31,7 @@ _CHECKED_BYTES = 1 << 30
 _BLOCK_BYTES = 1 << 20
 _HARMLESS = (type(threading.Lock()), type(threading.RLock()), mmap.mmap)
 _PICKLING_METHODS = ("__getstate__", "__reduce__", "__reduce_ex__")
-_DICT_VIEWS = (type({}.keys()), type({}.values()), type({}.items()))
+_DICT_VIEWS: tuple[type[Any], ...] = (type({}.keys()), type({}.values()), type({}.items()))
 # Their objects are handles, which two processes cannot read through at once.
 _HANDLE_PACKAGES = {"h5py", "netCDF4", "socket", "sqlite3", "tables", "lmdb", "psycopg2", "pymongo"}
 
