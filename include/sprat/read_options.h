@@ -12,6 +12,9 @@ enum class ColumnKind { number, category, date, text };
 /// Which comes first in a date such as 03/04/25.
 enum class DateOrder { day_first, month_first, year_first };
 
+/// Rises when a release reads some table differently. Models and checkpoints store theirs.
+inline constexpr int latest_reading_rules = 2;
+
 /// Overrides for what sprat otherwise detects when it reads a table.
 /// A column is given by its name, or else by its position counted from 1.
 struct ReadOptions {
@@ -27,6 +30,8 @@ struct ReadOptions {
   std::vector<std::string> numeric;      ///< Columns to read as numbers.
   std::vector<std::string> categorical;  ///< Columns to read as categories.
   std::vector<std::string> dates;        ///< Columns to read as dates or times.
+  /// The version of the reading rules. A model or a checkpoint replaces it with its own.
+  int rules = latest_reading_rules;
 };
 
 }  // namespace sprat

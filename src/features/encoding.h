@@ -11,6 +11,7 @@
 #include "features/encodings/categories.h"
 #include "features/encodings/numbers.h"
 #include "features/encodings/piecewise_linear.h"
+#include "table/rules.h"
 #include "table/table.h"
 
 namespace sprat::features {
@@ -87,6 +88,7 @@ struct Encoding {
   std::optional<std::vector<std::string>> missing;  ///< What --missing gave.
   std::vector<SourceColumn> columns;
   std::vector<Input> inputs;
+  table::Rules rules;  ///< By which the training table was read, and every later one is.
 
   std::vector<std::string> names_of(const std::vector<std::size_t>& indices) const;
   GraphInputs graph_inputs(std::size_t target_column) const;

@@ -35,6 +35,7 @@ MatchedTable read_for(const ModelData& model, const table::Data& source, ReadOpt
   table::LayoutHints hints = features::layout_hints(model.encoding, model.target);
   hints.keeps_totals = !needs_target;
   if (!read.missing) read.missing = model.encoding.missing;
+  read.rules = model.encoding.rules.version;
   const std::unique_ptr<table::Reader> opened = source.open(read, context.pool(), &hints, budget);
   table::Reader& reader = *opened;
   std::vector<Warning> warnings;

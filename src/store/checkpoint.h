@@ -11,10 +11,12 @@
 #include "backend/job.h"
 #include "backend/state.h"
 #include "base/function_ref.h"
+#include "sprat/read_options.h"
 
 namespace sprat::store {
 
-inline constexpr std::uint32_t checkpoint_format_version = 1;
+/// The one that is written. Every one from 1 up is read.
+inline constexpr std::uint32_t checkpoint_format_version = 2;
 
 /// Enough of a table to tell whether, and where, another differs from it.
 struct TablePrint {
@@ -86,6 +88,7 @@ struct Checkpoint {
   std::uint64_t memory_budget = 0;
   double linear_loss = 0;
   RunState state;
+  int reading_rules = latest_reading_rules;
 };
 
 /// Hands the file's bytes to `write`, piece by piece.

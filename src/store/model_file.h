@@ -12,7 +12,7 @@
 namespace sprat::store {
 
 /// The one that is written. Every one from 1 up is read.
-inline constexpr int model_format_version = 2;
+inline constexpr int model_format_version = 3;
 
 std::string serialize_model(const ModelData& model);
 

@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "base/thread_pool.h"
 #include "sprat/read_options.h"
+#include "table/rules.h"
 #include "table/table.h"
 
 struct ArrowArrayStream;
@@ -70,6 +71,7 @@ class Reader {
 
   const std::string& name() const { return name_; }
   const Layout& layout() const { return layout_; }
+  const Rules& rules() const { return rules_; }
 
   /// The index of a column given by name, or else by position from 1. The error for an unknown
   /// one mentions `flag`, suggests a close name and lists the columns.
@@ -91,6 +93,7 @@ class Reader {
  protected:
   std::string name_;
   Layout layout_;
+  Rules rules_;
 };
 
 struct Frame;

@@ -78,7 +78,8 @@ std::size_t first_row_of(const Column& column, std::size_t level) {
 }
 
 Table gather_rows(const Table& table, std::span<const std::uint32_t> rows) {
-  Table part = {.name = table.name, .rows = rows.size(), .in_memory = table.in_memory};
+  Table part = {
+      .name = table.name, .rows = rows.size(), .in_memory = table.in_memory, .rules = table.rules};
   for (const Column& column : table.columns) part.columns.push_back(gather_column(column, rows));
   for (std::size_t row = 0; row < rows.size(); ++row)
     part.lines.add(row, table.lines.line(rows[row]));

@@ -15,6 +15,7 @@
 #include "sprat/read_options.h"
 #include "system/scratch_file.h"
 #include "table/budget.h"
+#include "table/rules.h"
 
 namespace sprat::table {
 
@@ -122,6 +123,7 @@ struct Table {
   LineMap lines;
   std::vector<Warning> warnings;
   bool in_memory = false;  ///< It came from a frame, so it has no lines.
+  Rules rules;
 
   /// "patients.csv line 412", or "X row 410 (from 0)".
   std::string place(std::size_t row) const;

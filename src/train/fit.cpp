@@ -127,7 +127,9 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
   options::validate(options);
   Checkpoints checkpoints(options, options::checkpoint_flags(options), context);
   const std::optional<double> deadline = checkpoints.deadline(options.time_limit);
-  Prepared prepared = prepare(source, prepare_options(options), context);
+  PrepareOptions preparation = prepare_options(options);
+  preparation.read.rules = checkpoints.reading_rules(options.read.rules);
+  Prepared prepared = prepare(source, preparation, context);
   const Dataset& data = prepared.data;
   Plan plan = make_plan(prepared, options, context);
   checkpoints.match(prepared, plan);

@@ -87,7 +87,7 @@ def test_inspect_shows_each_decision_and_flags_override_it(sprat):
 def test_a_model_is_a_safetensors_file_and_can_be_inspected(sprat, hires):
     sprat("train", hires, *BRIEF, "--ignore", "humidity")
     with safe_open(sprat.folder / "model.sprat", "numpy") as file:
-        assert file.metadata()["format_version"] == "2"
+        assert file.metadata()["format_version"] == "3"
         assert file.get_tensor("bag0.member1.2.weight").shape == (1, 8)
     report = sprat.json("inspect", "model.sprat")
     assert (report["target"], report["labels"], report["members"]) == ("ride", ["long", "short"], 2)

@@ -65,7 +65,7 @@ TEST_F(ModelFile, ALoadedModelPredictsAndSavesTheSame) {
   }
 }
 
-TEST_F(ModelFile, EvenOneBagIsWrittenInTheLatestVersion) { EXPECT_EQ(version_of(saved()), "2"); }
+TEST_F(ModelFile, EvenOneBagIsWrittenInTheLatestVersion) { EXPECT_EQ(version_of(saved()), "3"); }
 
 TEST_F(ModelFile, LoadedBagsPredictTheirWeightedMean) {
   const ModelData model = two_bags();
@@ -150,9 +150,9 @@ TEST_F(ModelFile, ADescriptionIsNotTrustedForHavingAChecksum) {
 
 TEST_F(ModelFile, OtherFilesAreNamedForWhatTheyAre) {
   store::TensorFile file = store::parse_safetensors(saved(), "", "");
-  file.metadata["format_version"] = "3";
+  file.metadata["format_version"] = "4";
   EXPECT_THAT(refusal_of(store::serialize_safetensors(file)),
-              AllOf(HasSubstr("format version \"3\""), HasSubstr("Upgrade")));
+              AllOf(HasSubstr("format version \"4\""), HasSubstr("Upgrade")));
   file.metadata.clear();
   EXPECT_THAT(refusal_of(store::serialize_safetensors(file)),
               HasSubstr("a safetensors file, but not a sprat model"));

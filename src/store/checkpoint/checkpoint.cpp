@@ -140,7 +140,7 @@ std::string_view unwrap(std::string_view bytes, const std::string& name) {
   if (checksum(bytes.substr(0, end)) != read_at<std::uint32_t>(bytes, end))
     fail_damaged_checkpoint(name, "its contents do not match their checksum");
   if (const auto version = read_at<std::uint32_t>(bytes, signature.size());
-      version != checkpoint_format_version) {
+      version < 1 || version > checkpoint_format_version) {
     fail(fmt::format("{}: the checkpoint has format version {}, and this sprat reads up to {}.",
                      name, version, checkpoint_format_version),
          "Upgrade sprat.");

@@ -137,6 +137,9 @@ void state_fields(auto& io, auto& state, const SavedPlan& plan) {
 
 constexpr auto header_fields = [](auto& io, auto& checkpoint) {
   io("release", checkpoint.release);
+  io.optional("reading_rules", checkpoint.reading_rules, 1);
+  io.require(checkpoint.reading_rules >= 1 && checkpoint.reading_rules <= latest_reading_rules,
+             "reading_rules");
   io("flags", checkpoint.flags);
   io.object("table", checkpoint.table, fingerprint_fields);
   io.object("plan", checkpoint.plan, plan_fields);

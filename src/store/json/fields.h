@@ -39,8 +39,10 @@ struct JsonWriter {
       result[key] = value;
     }
   }
-  void unless_empty(const char* key, const std::string& value) {
-    if (!value.empty()) result[key] = value;
+  /// For a key that older files lack: it is left out, and read, as `fallback`.
+  template <typename T>
+  void optional(const char* key, const T& value, const std::type_identity_t<T>& fallback = {}) {
+    if (value != fallback) (*this)(key, value);
   }
   void object(const char* key, const auto& value, const auto& fields) {
     result[key] = write(value, fields);
@@ -82,7 +84,11 @@ struct JsonReader {
       require(values.back() >= low && values.back() <= high, key);
     }
   }
-  void unless_empty(const char* key, std::string& value) const { value = source.value(key, ""); }
+  template <typename T>
+  void optional(const char* key, T& value, const std::type_identity_t<T>& fallback = {}) const {
+    value = fallback;
+    if (source.contains(key)) read(source.at(key), key, value);
+  }
   void object(const char* key, auto& value, const auto& fields) const {
     const JsonReader inner = {source.at(key), refuse};
     fields(inner, value);

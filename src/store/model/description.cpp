@@ -45,7 +45,7 @@ constexpr auto target_fields = [](auto& io, auto& target) {
   io("centre", target.centre);
   io("spread", target.spread);
   io("bounds", target.bounds);
-  io.unless_empty("objective", target.objective);
+  io.optional("objective", target.objective);
   const std::vector<double>& bounds = target.bounds;
   io.require(target.spread > 0, "spread");
   io.require(bounds.empty() || (bounds.size() == 2 && bounds[0] <= bounds[1]), "bounds");
@@ -55,10 +55,13 @@ constexpr auto target_fields = [](auto& io, auto& target) {
   io.require(objective != nullptr, "objective");
   // For readers that do not know the objectives, such as `to_torch`.
   std::string inverse_link(objective->traits().inverse_link);
-  io.unless_empty("inverse_link", inverse_link);
+  io.optional("inverse_link", inverse_link);
 };
 
 void table_fields(auto& io, auto& encoding, auto& target) {
+  io.optional("reading_rules", encoding.rules.version, 1);
+  io.require(encoding.rules.version >= 1 && encoding.rules.version <= latest_reading_rules,
+             "reading_rules");
   io("had_header", encoding.had_header);
   io("delimiter", encoding.delimiter);
   io("missing", encoding.missing);

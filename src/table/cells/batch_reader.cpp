@@ -53,7 +53,7 @@ void narrow_if_harmless(Column& column) {
 }  // namespace
 
 Table BatchReader::read(std::span<const ColumnRequest> requests) {
-  Table table{.name = name_, .in_memory = layout_.in_memory};
+  Table table{.name = name_, .in_memory = layout_.in_memory, .rules = rules_};
   for (const std::string& column : layout_.names) table.columns.push_back({.name = column});
   std::vector<ColumnState> columns;
   columns.reserve(table.columns.size());

@@ -29,7 +29,9 @@ class BatchReader : public Reader {
  protected:
   using States = std::vector<ColumnState*>;
 
-  explicit BatchReader(const ReadContext& context) : context_(context), missing_(context.options) {}
+  explicit BatchReader(const ReadContext& context) : context_(context), missing_(context.options) {
+    rules_ = {context.options.rules};
+  }
 
   virtual std::size_t rows() = 0;
   /// No column's levels take more.

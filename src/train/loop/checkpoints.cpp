@@ -96,6 +96,7 @@ void Checkpoints::match(const Prepared& prepared, Plan& plan) {
     if (continues_file_) on_disk_ = resumed_->state.done;
   }
   own_.release = SPRAT_VERSION;
+  own_.reading_rules = prepared.encoding.rules.version;
   own_.memory_budget = context_.memory_budget();
   if (options_.checkpoint && !continues_file_) spare_if_ahead(*options_.checkpoint);
 }

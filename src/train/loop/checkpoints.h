@@ -18,6 +18,9 @@ class Checkpoints {
   /// `flags` are those that shape the run.
   Checkpoints(const CheckpointOptions& options, options::GivenFlags flags, Context& context);
 
+  /// A run goes on reading its table as it began to.
+  int reading_rules(int if_new) const { return resumed_ ? resumed_->reading_rules : if_new; }
+
   /// Refuses a checkpoint of another run. Otherwise `plan` becomes the checkpoint's, in case the
   /// recipe has changed since, and the context takes up its device.
   void match(const Prepared& prepared, Plan& plan);

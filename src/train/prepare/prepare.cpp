@@ -108,6 +108,7 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
                        fitted.target};
   features::Encoding& encoding = prepared.encoding;
   encoding.missing = options.read.missing;
+  encoding.rules = table.rules;
   fit_inputs(encoding, table, fitted.labelled.rows, options, context, warnings);
   note_pooled_levels(encoding, table, context);
   context.warn(warnings);
