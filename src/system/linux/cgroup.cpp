@@ -61,23 +61,28 @@ std::optional<CpuQuota> cgroup_quota(const std::string& root, const std::string&
 
 std::optional<MemoryLimit> cgroup_memory(const std::string& root, const std::string& process) {
   struct Version {
-    std::string controller, limit, usage, cache_prefix;
+    std::string controller, usage, cache_prefix;
+    std::vector<std::string> limits;
   };
   constexpr double unlimited = 0x1p62;  // Version 1 writes a huge number in place of "max".
   std::optional<MemoryLimit> tightest;
+  // Past memory.high a process is not killed, but it is throttled heavily.
   for (const Version& version :
-       {Version{"", "memory.max", "memory.current", ""},
-        Version{"memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"}}) {
+       {Version{"", "memory.current", "", {"memory.max", "memory.high"}},
+        Version{"memory", "memory.usage_in_bytes", "total_", {"memory.limit_in_bytes"}}}) {
     for (const std::string& folder : group_folders(root, process, version.controller)) {
-      const auto limit = number_in(folder + version.limit);
-      if (!limit || *limit >= unlimited) continue;
       const std::string statistics = read_small_file(folder + "memory.stat");
+      // Version 1 thus tells of ancestors whose folders a container cannot see.
+      double limit = keyed_number(statistics, "hierarchical_memory_limit").value_or(unlimited);
+      for (const std::string& file : version.limits)
+        limit = std::min(limit, number_in(folder + file).value_or(unlimited));
+      if (limit >= unlimited) continue;
       double used = number_in(folder + version.usage).value_or(0);
       for (const char* cache : {"inactive_file", "active_file"}) {
         used -= keyed_number(statistics, version.cache_prefix + cache).value_or(0);
       }
-      const double free = std::clamp(*limit - used, 0.0, *limit);
-      if (!tightest || free < tightest->free) tightest = {*limit, free};
+      const double free = std::clamp(limit - used, 0.0, limit);
+      if (!tightest || free < tightest->free) tightest = {limit, free};
     }
   }
   return tightest;
