@@ -40,6 +40,22 @@ WeightedMean Objective::total_loss(std::span<const float> outputs, const Dataset
   return total;
 }
 
+WeightedMean Objective::baseline_loss(std::size_t outputs, const Dataset& data,
+                                      std::span<const RowIndex> train,
+                                      std::span<const RowIndex> scored) const {
+  const std::vector<double> constant = best_constant(outputs, data, train);
+  // A class's loss is worked out once, since it takes as long as there are classes.
+  std::vector<std::optional<double>> of_class(traits_.output_per_class ? outputs : 0);
+  WeightedMean total;
+  for (const RowIndex row : scored) {
+    std::optional<double> own;
+    auto& known = of_class.empty() ? own : of_class[static_cast<std::size_t>(data.target(row))];
+    if (!known) known = loss(constant, data.targets(row));
+    total.add({data.weight(row) * *known, data.weight(row)});
+  }
+  return total;
+}
+
 std::vector<ObjectivePtr> all_objectives() { return objectives_with({}); }
 
 ObjectivePtr make_objective(std::string_view name) {

@@ -77,8 +77,13 @@ class Objective {
   virtual void gradient(std::span<double> outputs, std::span<const float> targets) const = 0;
   /// The last layer's bias at the start of training.
   virtual std::vector<float> initial_bias(std::size_t outputs, const Dataset& data) const = 0;
-  /// The mean loss on `rows` of their best constant prediction.
-  virtual double baseline_loss(const Dataset& data, std::span<const RowIndex> rows) const = 0;
+  /// The outputs of the best constant prediction for `rows`.
+  virtual std::vector<double> best_constant(std::size_t outputs, const Dataset& data,
+                                            std::span<const RowIndex> rows) const = 0;
+  /// The loss on `scored` of the best constant for `train`.
+  WeightedMean baseline_loss(std::size_t outputs, const Dataset& data,
+                             std::span<const RowIndex> train,
+                             std::span<const RowIndex> scored) const;
   /// The loss of `outputs`, row-major for `rows`, once they are multiplied by `logit_scale`.
   WeightedMean total_loss(std::span<const float> outputs, const Dataset& data,
                           std::span<const RowIndex> rows, double logit_scale = 1) const;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/backend.h"
+#include "train/prepare/row_keys.h"
 
 namespace sprat::training {
 
@@ -14,9 +15,9 @@ namespace sprat::training {
 std::size_t fold_count(std::size_t rows, std::size_t members);
 
 /// Members with their seeds and rows. Each fold has its share of every class, or of every range of
-/// a regression's target.
+/// a regression's target. Of the keys, only the copies count.
 std::vector<Member> fold_members(const Dataset& data, Task task, std::size_t members,
-                                 std::uint64_t seed);
+                                 std::uint64_t seed, const RowKeys& keys = {});
 
 /// The mean loss of the members' held-out outputs.
 double held_out_loss(const Job& job, const Dataset& data, std::span<const Outputs> outputs,

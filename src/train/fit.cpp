@@ -17,7 +17,7 @@
 namespace sprat::training {
 namespace {
 
-/// A model's loss beside that of the best constant, on the same rows.
+/// A model's loss beside that of a constant, fitted and scored on the same rows.
 struct Comparison {
   double model;
   double constant;
@@ -50,16 +50,18 @@ Comparison compare_on_training_rows(const Plan& plan, const Trained& trained, co
                               .predictor(network, std::span(trained.members).first(1))
                               ->predict(data, {rows})[0];
   return {network.objective->total_loss(outputs, data, rows).mean(),
-          network.objective->baseline_loss(data, rows)};
+          network.objective->baseline_loss(network.outputs(), data, rows, rows).mean()};
 }
 
 Comparison compare_out_of_fold(const Plan& plan, const Trained& trained, const Dataset& data,
                                double logit_scale) {
-  std::vector<RowIndex> rows;
-  for (const Member& member : plan.job.members)
-    rows.insert(rows.end(), member.held_out.begin(), member.held_out.end());
-  return {held_out_loss(plan.job, data, trained.held_out, logit_scale),
-          plan.job.network.objective->baseline_loss(data, rows)};
+  const Network& network = plan.job.network;
+  WeightedMean constant;
+  for (const Member& member : plan.job.members) {
+    constant.add(network.objective->baseline_loss(
+        network.outputs(), data, baseline_rows(plan, member, data), member.held_out));
+  }
+  return {held_out_loss(plan.job, data, trained.held_out, logit_scale), constant.mean()};
 }
 
 double linear_loss(const Prepared& prepared, const Plan& plan, std::optional<double> time_limit,

@@ -59,6 +59,8 @@ struct Prepared {
   /// With a stream, these are a uniform sample of them, in random order.
   Dataset data;
   RowKeys keys;
+  /// Whether a split by groups or times may leave its sides with unlike targets.
+  bool skewed_splits = false;
   std::unique_ptr<const Origin> origin;  ///< Only for cross-validation.
 
   /// Null if all rows fit in memory. Else it has all but the first `reserved` rows of `data`.

@@ -39,6 +39,9 @@ inline Plan make_plan(const Prepared& prepared, const Hyperparameters& options, 
   return (options.plain ? plain_plan : default_plan)(prepared, options, context);
 }
 
+/// The rows of `data` that a baseline for `member` learns from: its own, unless those are streamed.
+std::vector<RowIndex> baseline_rows(const Plan& plan, const Member& member, const Dataset& data);
+
 /// A linear model on the same scaled columns and the same folds as `plan`, for comparison.
 Plan linear_plan(const Prepared& prepared, const Plan& plan);
 

@@ -27,13 +27,16 @@ struct Population {
   const RowKeys& keys;
 };
 
-/// Each row's fold. Each fold has its share of every class, or of every range of a regression's
-/// target.
-std::vector<std::uint16_t> deal_folds(const Dataset& data, Task task, std::size_t folds,
-                                      Random& random);
+/// The rows of `data` that are not among `some`.
+std::vector<RowIndex> rows_other_than(std::span<const RowIndex> some, const Dataset& data);
 
-/// The folds of --cv. No group is on both sides of one, and each of its scored rows is later than
-/// all that it trains on.
+/// Each row's fold. Each fold has its share of every class, or of every range of a regression's
+/// target. A copy goes with its original, and there must be an original for each fold.
+std::vector<std::uint16_t> deal_folds(const Dataset& data, Task task, const RowKeys& keys,
+                                      std::size_t folds, Random& random);
+
+/// The folds of --cv. No group or repeated row is on both sides of one, and each of its scored
+/// rows is later than all that it trains on.
 class Folds {
  public:
   /// Fails if there are too few rows, groups or times.

@@ -88,7 +88,7 @@ TEST_P(EveryObjective, StartsNearItsBaseline) {
   const std::vector<float> bias = objective_.initial_bias(width(), data_);
   ASSERT_EQ(bias.size(), width());
   for (std::size_t at = 0; at < outputs_.size(); ++at) outputs_[at] = bias[at % width()];
-  const double baseline = objective_.baseline_loss(data_, rows_);
+  const double baseline = objective_.baseline_loss(width(), data_, rows_, rows_).mean();
   EXPECT_NEAR(objective_.total_loss(outputs_, data_, rows_).mean(), baseline, 0.15 * baseline);
 }
 

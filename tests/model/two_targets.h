@@ -22,7 +22,10 @@ class TwoTargets final : public Objective {
     outputs[0] = 2 * outputs[0] - targets[0] - targets[1];
   }
   std::vector<float> initial_bias(std::size_t, const Dataset&) const override { return {0}; }
-  double baseline_loss(const Dataset&, std::span<const RowIndex>) const override { return 0; }
+  std::vector<double> best_constant(std::size_t, const Dataset&,
+                                    std::span<const RowIndex>) const override {
+    return {0};
+  }
   void add_prediction(const features::Target&, std::span<const float> outputs, double, double share,
                       double* sums) const override {
     *sums += share * outputs[0];

@@ -33,18 +33,17 @@ class CrossEntropy : public Objective {
     return logits;
   }
 
-  double baseline_loss(const Dataset& data, std::span<const RowIndex> rows) const override {
-    const double total = data.total_weight(rows);
-    if (total == 0) return 0;
-    std::vector<double> shares;
-    for (const RowIndex row : rows) {
-      const auto label = static_cast<std::size_t>(data.target(row));
-      if (label >= shares.size()) shares.resize(label + 1);
-      shares[label] += data.weight(row) / total;
-    }
-    double entropy = 0;
-    for (const double share : shares) entropy -= share > 0 ? share * std::log(share) : 0;
-    return std::max(entropy, 0.0);
+  /// A class that the rows lack counts as half a row, or it would have an infinite loss.
+  std::vector<double> best_constant(std::size_t outputs, const Dataset& data,
+                                    std::span<const RowIndex> rows) const override {
+    std::vector<double> counts(std::max<std::size_t>(outputs, 2));
+    for (const RowIndex row : rows)
+      counts[static_cast<std::size_t>(data.target(row))] += data.weight(row);
+    std::ranges::replace(counts, 0.0, 0.5);
+    std::vector<double> logits;
+    for (const double count : std::span(counts).last(outputs))
+      logits.push_back(std::log(count / counts[0]));
+    return logits;
   }
 
   void add_scale_derivatives(std::span<const float> outputs, const Dataset& data,

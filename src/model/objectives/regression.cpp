@@ -20,16 +20,12 @@ class Regression : public Objective {
   }
   std::vector<float> initial_bias(std::size_t, const Dataset&) const override { return {0}; }
 
-  double baseline_loss(const Dataset& data, std::span<const RowIndex> rows) const override {
-    const double total = data.total_weight(rows);
-    if (total == 0) return 0;
-    double mean = 0;
-    for (const RowIndex row : rows) mean += data.weight(row) / total * data.target(row);
-    const double output = link(mean);
-    double sum = 0;
+  std::vector<double> best_constant(std::size_t, const Dataset& data,
+                                    std::span<const RowIndex> rows) const override {
+    WeightedMean target;
     for (const RowIndex row : rows)
-      sum += data.weight(row) / total * loss({&output, 1}, data.targets(row));
-    return sum;
+      target.add({double{data.weight(row)} * data.target(row), data.weight(row)});
+    return {link(target.mean())};
   }
 
   void add_prediction(const features::Target& target, std::span<const float> outputs,

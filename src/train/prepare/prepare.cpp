@@ -10,6 +10,7 @@
 #include "infer/predict.h"
 #include "train/prepare/choose_columns.h"
 #include "train/prepare/memory_plan.h"
+#include "train/prepare/repeats.h"
 #include "train/prepare/training_rows.h"
 #include "train/recipe.h"
 #include "train/streaming/spill.h"
@@ -57,6 +58,13 @@ std::vector<std::uint32_t> as_list(const features::RowSet& rows) {
   return list;
 }
 
+void adopt(Spilled spilled, Prepared& prepared) {
+  prepared.data = std::move(spilled.sample);
+  prepared.stream = std::move(spilled.stream);
+  prepared.reserved = spilled.reserved;
+  prepared.digest = spilled.digest;
+}
+
 /// In memory, or with a plan on disk.
 void store_rows(const TrainingRows& rows, const std::optional<SpillPlan>& plan, Prepared& prepared,
                 Context& context) {
@@ -68,11 +76,25 @@ void store_rows(const TrainingRows& rows, const std::optional<SpillPlan>& plan, 
                fmt::format("{} of encoded rows do not fit in {}, so they are streamed from disk",
                            byte_size(static_cast<double>(rows.rows().size() * rows.row_bytes())),
                            byte_size(static_cast<double>(context.memory_budget()))));
-  Spilled spilled = spill(rows, *plan, context);
-  prepared.data = std::move(spilled.sample);
-  prepared.stream = std::move(spilled.stream);
-  prepared.reserved = plan->reserved;
-  prepared.digest = spilled.digest;
+  adopt(spill(rows, *plan, context), prepared);
+}
+
+/// A stream is written again, so that the rows which it leaves out take their copies with them.
+void keep_copies_together(const TrainingRows& rows, std::optional<SpillPlan> plan,
+                          Prepared& prepared, Context& context) {
+  const std::optional<Repeats> repeats = find_repeats(prepared, context);
+  if (!repeats) return;
+  if (plan) {
+    adopt({}, prepared);
+    plan->repeats = &*repeats;
+    adopt(spill(rows, *plan, context), prepared);
+  }
+  prepared.keys.originals = repeats->originals(prepared.data);
+  context.note(
+      "repeats",
+      fmt::format("{} an earlier one; no row is scored by a network that trained on its copy",
+                  plan ? "some rows repeat"
+                       : count_of(prepared.keys.copies(), "row repeats", "rows repeat")));
 }
 
 }  // namespace
@@ -124,6 +146,11 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
                                   context.budget());
   reader.reset();
   store_rows(rows, plan, prepared, context);
+  // A checkpoint of the first release goes on with the splits and the start that it had.
+  if (options.read.rules > 1) {
+    prepared.skewed_splits = prepared.keys.has_groups_or_times();
+    if (!options.plain || options.folds) keep_copies_together(rows, plan, prepared, context);
+  }
   context.poll();
   if (options.folds) {
     features::TargetValues labelled = fitted.labelled.values_of(as_list(rows.rows()));
@@ -176,6 +203,7 @@ Prepared prepare_fold(const Prepared& whole, std::span<const RowIndex> rows, Con
   fold.data =
       encode_all({{fold.encoding, origin.table}, fitted, weights, options.columns, context.pool()});
   fold.keys = whole.keys.of(rows);
+  fold.skewed_splits = whole.skewed_splits;
   return fold;
 }
 

@@ -83,12 +83,28 @@ std::vector<double> read_times(const table::Table& table, const table::Column& c
 
 }  // namespace
 
+std::size_t RowKeys::copies() const {
+  std::size_t count = 0;
+  for (RowIndex row = 0; row < originals.size(); ++row) count += is_copy(row) ? 1 : 0;
+  return count;
+}
+
 RowKeys RowKeys::of(std::span<const RowIndex> rows) const {
   RowKeys part = {group_column, time_column};
   for (const RowIndex row : rows) {
     if (!groups.empty()) part.groups.push_back(groups[row]);
     if (!times.empty()) part.times.push_back(times[row]);
   }
+  if (originals.empty()) return part;
+  constexpr RowIndex none = UINT32_MAX;
+  std::vector<RowIndex> first_place(originals.size(), none);
+  for (const RowIndex row : rows) {
+    RowIndex& first = first_place[originals[row]];
+    if (first == none) first = static_cast<RowIndex>(part.originals.size());
+    part.originals.push_back(first);
+  }
+  // Copies of a single row can only be split among themselves.
+  if (part.copies() + 1 == rows.size()) part.originals.clear();
   return part;
 }
 

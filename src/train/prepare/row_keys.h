@@ -1,4 +1,4 @@
-// What --group-column and --time-column say about each row.
+// What a split must respect: each row's group, its time, and the row that it repeats.
 #pragma once
 
 #include <cstddef>
@@ -19,8 +19,11 @@ struct RowKeys {
   std::string time_column;
   std::vector<std::uint32_t> groups;
   std::vector<double> times;
+  std::vector<RowIndex> originals;  ///< The first row of which each is a copy, or else itself.
 
-  bool empty() const { return groups.empty() && times.empty(); }
+  bool has_groups_or_times() const { return !groups.empty() || !times.empty(); }
+  bool is_copy(RowIndex row) const { return !originals.empty() && originals[row] != row; }
+  std::size_t copies() const;
   /// Those of some of the rows.
   RowKeys of(std::span<const RowIndex> rows) const;
 };

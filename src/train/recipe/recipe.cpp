@@ -84,14 +84,18 @@ void set_rates(const Network& network, double rate, double decay, Member& member
   }
 }
 
-std::vector<RowIndex> rows_other_than(const std::vector<RowIndex>& some, const Dataset& data) {
-  std::vector<bool> taken(data.rows());
-  for (const RowIndex row : some) taken[row] = true;
-  std::vector<RowIndex> others;
-  for (RowIndex row = 0; row < taken.size(); ++row) {
-    if (!taken[row]) others.push_back(row);
-  }
-  return others;
+/// The last layer's bias at the start, for a member that trains on some rows. That of all rows is
+/// theirs too if the split is stratified, but would otherwise tell of those that it is scored on.
+auto prior_of(const Network& network, const Prepared& prepared) {
+  return [&, of_all = network.objective->initial_bias(network.outputs(), prepared.data)](
+             Rows rows) -> std::vector<float> {
+    if (!prepared.skewed_splits) return of_all;
+    std::vector<float> bias;
+    for (const double output :
+         network.objective->best_constant(network.outputs(), prepared.data, rows))
+      bias.push_back(static_cast<float>(output));
+    return bias;
+  };
 }
 
 }  // namespace
@@ -146,10 +150,9 @@ void add_members(Plan& plan, std::vector<Member> members, const Prepared& prepar
   Job& job = plan.job;
   const double rate = recipe.lr * last_root(recipe);
   const double decay = recipe.weight_decay / last_root(recipe);
-  const std::vector<float> prior =
-      job.network.objective->initial_bias(job.network.outputs(), prepared.data);
+  const auto prior = prior_of(job.network, prepared);
   for (Member& member : members) {
-    member.start = starting_parameters(job, prior, ~member.seed);
+    member.start = starting_parameters(job, prior(member.rows), ~member.seed);
     set_rates(job.network, rate, decay, member);
     member.scale_rate = {2 * rate, recipe.selection * decay};
     member.dropout = recipe.dropout;
@@ -190,10 +193,10 @@ Plan default_plan(const Prepared& prepared, const Hyperparameters& options, Cont
                   options.hidden.value_or(default_hidden(prepared)), Activation::identity),
       count, data.rows(), context);
   std::vector<Member> members =
-      prepared.keys.empty()
-          ? fold_members(data, prepared.target.task, count, options.seed)
-          : keyed_members({prepared.name, data, prepared.target.task, prepared.keys}, count,
-                          options.seed);
+      prepared.keys.has_groups_or_times()
+          ? keyed_members({prepared.name, data, prepared.target.task, prepared.keys}, count,
+                          options.seed)
+          : fold_members(data, prepared.target.task, count, options.seed, prepared.keys);
   const std::size_t most_rows = std::ranges::max_element(members, {}, [](const Member& member) {
                                   return member.rows.size();
                                 })->rows.size();
@@ -204,6 +207,10 @@ Plan default_plan(const Prepared& prepared, const Hyperparameters& options, Cont
   stream_rows(plan, prepared);
   set_steps(plan, recipe.epochs * plan.steps_per_epoch());
   return plan;
+}
+
+std::vector<RowIndex> baseline_rows(const Plan& plan, const Member& member, const Dataset& data) {
+  return plan.stream ? rows_other_than(member.held_out, data) : member.rows;
 }
 
 Plan linear_plan(const Prepared& prepared, const Plan& plan) {
@@ -218,16 +225,15 @@ Plan linear_plan(const Prepared& prepared, const Plan& plan) {
   job.bases = bases_for(prepared.encoding, 0, 0);
   job.rule = default_rule;
   job.batch_size = root_of(rows, 2, 32, 512);
-  const std::vector<float> prior =
-      job.network.objective->initial_bias(job.network.outputs(), prepared.data);
+  const auto prior = prior_of(job.network, prepared);
   const std::size_t members = plan.job.members.size();
   for (const Member& twin :
        std::span(plan.job.members).first(std::min(members, fold_count(rows, members)))) {
     const Rate rate = {linear.rate, 0.01};
     job.members.push_back({twin.seed,
-                           plan.stream ? rows_other_than(twin.held_out, prepared.data) : twin.rows,
+                           baseline_rows(plan, twin, prepared.data),
                            twin.held_out,
-                           starting_parameters(job, prior, ~twin.seed),
+                           starting_parameters(job, prior(twin.rows), ~twin.seed),
                            std::vector<LayerRates>(2, {rate, rate}),
                            {linear.rate}});
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -13,6 +14,7 @@ namespace sprat::training {
 namespace {
 
 constexpr double most_block_bytes = 4 << 20;
+constexpr std::size_t pending_floats = 1 << 14;
 /// With buckets this large, even a terabyte is written in pieces of 64 KiB.
 constexpr double most_bucket_bytes = 256 << 20;
 
@@ -141,6 +143,42 @@ class Spiller {
     return finish(std::move(sample), {0, written});
   }
 
+  /// A row is reserved by a draw that its copies share. Nothing if all or none are.
+  std::optional<Spilled> with_copies_together() {
+    std::size_t reserved = 0;
+    for_each_row([&](const float*, bool reserves) { reserved += reserves ? 1 : 0; });
+    if (reserved == 0 || reserved == total_) return std::nullopt;
+
+    const std::size_t streamed = total_ - reserved;
+    Dataset sample(std::max(plan_.sample, reserved), rows_.shape());
+    std::vector<RowIndex> reserved_slots = shuffled_indices(reserved, random_);
+    std::vector<RowIndex> other_slots = shuffled_indices(sample.rows() - reserved, random_);
+    const auto keep = [&](const float* row, std::vector<RowIndex>& slots, std::size_t first) {
+      std::copy_n(row, sample.stride(), sample.row(first + slots.back()));
+      slots.pop_back();
+    };
+    std::optional<BucketShuffle> shuffle;
+    if (plan_.shuffle) {
+      shuffle.emplace(*file_, streamed, rows_.shape(),
+                      rows_within(most_bucket_bytes, table::part::sample), random_);
+    }
+    std::vector<float> pending;
+    std::size_t written = 0;
+    for_each_row([&](const float* row, bool reserves) {
+      if (reserves) return keep(row, reserved_slots, 0);
+      if (random_.below(streamed - written++) < other_slots.size())
+        keep(row, other_slots, reserved);
+      if (shuffle) return shuffle->add(row);
+      pending.insert(pending.end(), row, row + sample.stride());
+      if (pending.size() < pending_floats && written < streamed) return;
+      file_->write(written * rows_.row_bytes() - pending.size() * sizeof(float),
+                   std::span(pending));
+      pending.clear();
+    });
+    if (shuffle) shuffle->finish([&] { context_.poll(); });
+    return finish(std::move(sample), {0, streamed});
+  }
+
  private:
   std::size_t rows_within(double most, double share) const {
     const auto bytes = static_cast<std::size_t>(context_.budget().cap(most, share));
@@ -148,6 +186,7 @@ class Spiller {
   }
 
   void for_each_block(FunctionRef<void(Dataset&)> take) {
+    digest_ = 0;
     Dataset block;
     rows_.rows().for_each_block(rows_within(most_block_bytes, table::part::spare),
                                 [&](std::span<const std::uint32_t> some) {
@@ -160,6 +199,17 @@ class Spiller {
                                 });
   }
 
+  /// Calls `take(row, whether it is reserved)`.
+  void for_each_row(FunctionRef<void(const float*, bool)> take) {
+    std::uint64_t number = 0;
+    for_each_block([&](Dataset& block) {
+      for (std::size_t row = 0; row < block.rows(); ++row, ++number) {
+        Random draw(derive_seed(plan_.seed, plan_.repeats->identity(block, row).value_or(number)));
+        take(block.row(row), draw.below(total_) < plan_.reserved);
+      }
+    });
+  }
+
   void add_to_digest(Dataset& block) {
     for (const float value : floats_of(block, {0, block.rows()}))
       digest_ = scramble(digest_ + golden_gamma + std::bit_cast<std::uint32_t>(value));
@@ -169,7 +219,7 @@ class Spiller {
     return {std::move(sample),
             std::make_shared<const RowStream>(std::move(file_), streamed, rows_.shape(),
                                               context_.memory_budget(), random_.next()),
-            digest_};
+            total_ - streamed.size(), digest_};
   }
 
   const TrainingRows& rows_;
@@ -205,6 +255,9 @@ std::shared_ptr<const RowStream> shuffled_copy(const RowStream& source, Function
 
 Spilled spill(const TrainingRows& rows, const SpillPlan& plan, Context& context) {
   Spiller spiller(rows, plan, context);
+  if (plan.repeats != nullptr) {
+    if (std::optional<Spilled> spilled = spiller.with_copies_together()) return std::move(*spilled);
+  }
   return plan.shuffle ? std::move(spiller).shuffled() : std::move(spiller).in_order();
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "runtime/context.h"
+#include "train/prepare/repeats.h"
 #include "train/prepare/training_rows.h"
 #include "train/streaming/row_stream.h"
 
@@ -17,11 +18,14 @@ struct SpillPlan {
   bool shuffle = true;
   std::uint64_t seed = 0;
   bool with_digest = false;
+  /// If set, a row is reserved with all its copies, and so their number is only near `reserved`.
+  const Repeats* repeats = nullptr;
 };
 
 struct Spilled {
   Dataset sample;  ///< Drawn uniformly, in random order.
   std::shared_ptr<const RowStream> stream;
+  std::size_t reserved = 0;
   std::uint64_t digest = 0;  ///< Of the rows in the table's order. Checkpoints store it.
 };
 

@@ -13,13 +13,13 @@ std::size_t fold_count(std::size_t rows, std::size_t members) {
 }
 
 std::vector<Member> fold_members(const Dataset& data, Task task, std::size_t members,
-                                 std::uint64_t seed) {
-  const std::size_t folds = fold_count(data.rows(), members);
+                                 std::uint64_t seed, const RowKeys& keys) {
+  const std::size_t folds = fold_count(data.rows() - keys.copies(), members);
   Random random(seed);
   std::vector<Member> result(members);
   std::vector<std::uint16_t> fold_of;
   for (std::size_t index = 0; index < members; ++index) {
-    if (index % folds == 0) fold_of = deal_folds(data, task, folds, random);
+    if (index % folds == 0) fold_of = deal_folds(data, task, keys, folds, random);
     Member& member = result[index];
     member.seed = derive_seed(seed, index);
     for (RowIndex row = 0; row < fold_of.size(); ++row)

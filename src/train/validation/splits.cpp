@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -124,6 +125,23 @@ Split split_in_time(const RowKeys& keys, double start, double end,
 
 bool is_usable(const Split& split) { return !split.train.empty() && !split.scored.empty(); }
 
+/// Groups and times may put a row's copies on both sides. They then leave the training side, until
+/// that would lose half of its rows; the rest leave the scored side.
+Split separate_copies(Split split, const RowKeys& keys) {
+  if (keys.originals.empty() || !keys.has_groups_or_times()) return split;
+  std::vector<std::uint32_t> in_training(keys.originals.size());
+  for (const RowIndex row : split.train) ++in_training[keys.originals[row]];
+  std::size_t spare = split.train.size() / 2;
+  for (const RowIndex row : split.scored) {
+    std::uint32_t& count = in_training[keys.originals[row]];
+    if (count <= spare) spare -= std::exchange(count, 0);
+  }
+  Split apart = split;
+  std::erase_if(apart.train, [&](RowIndex row) { return in_training[keys.originals[row]] == 0; });
+  std::erase_if(apart.scored, [&](RowIndex row) { return in_training[keys.originals[row]] > 0; });
+  return is_usable(apart) ? apart : split;
+}
+
 [[noreturn]] void fail_entangled(const Population& rows) {
   fail(fmt::format("{}: the groups in column {} are too few, or last too long in column {}, to "
                    "train on the past of some and score the future of others.",
@@ -146,7 +164,7 @@ std::vector<Split> latest_splits(const Population& rows, double start, std::size
   return splits;
 }
 
-std::vector<Split> inner_splits(const Population& rows, std::size_t parts, Random& random) {
+std::vector<Split> splits_by_keys(const Population& rows, std::size_t parts, Random& random) {
   const std::size_t count = rows.data.rows();
   const std::size_t groups = count_groups(rows.keys);
   if (groups == 1) {
@@ -155,14 +173,14 @@ std::vector<Split> inner_splits(const Population& rows, std::size_t parts, Rando
                      rows.name, quote(rows.keys.group_column)),
          "Give more groups, or use --plain, which holds nothing out.");
   }
-  const std::size_t folds = std::min(parts, groups > 0 ? groups : count);
+  const std::size_t folds = std::min(parts, groups > 0 ? groups : count - rows.keys.copies());
   // Rows that all have one time have no past and no future.
   if (const std::vector<Cut> cuts = possible_cuts(rows.keys.times); !cuts.empty())
     return latest_splits(rows, cuts[nearest_cut(cuts, count - count / parts)].time, folds, random);
 
-  const std::vector<std::uint16_t> fold_of = groups > 0
-                                                 ? deal_groups(rows, folds, random)
-                                                 : deal_folds(rows.data, rows.task, folds, random);
+  const std::vector<std::uint16_t> fold_of =
+      groups > 0 ? deal_groups(rows, folds, random)
+                 : deal_folds(rows.data, rows.task, rows.keys, folds, random);
   std::vector<Split> splits;
   splits.reserve(folds);
   for (std::size_t fold = 0; fold < folds; ++fold) splits.push_back(split_at_fold(fold_of, fold));
@@ -171,23 +189,44 @@ std::vector<Split> inner_splits(const Population& rows, std::size_t parts, Rando
   return splits;
 }
 
+std::vector<Split> inner_splits(const Population& rows, std::size_t parts, Random& random) {
+  std::vector<Split> splits = splits_by_keys(rows, parts, random);
+  for (Split& split : splits) split = separate_copies(std::move(split), rows.keys);
+  return splits;
+}
+
 }  // namespace
 
-std::vector<std::uint16_t> deal_folds(const Dataset& data, Task task, std::size_t folds,
-                                      Random& random) {
-  std::vector<std::pair<float, RowIndex>> order(data.rows());
-  for (RowIndex row = 0; row < order.size(); ++row) order[row] = {data.target(row), row};
+std::vector<RowIndex> rows_other_than(std::span<const RowIndex> some, const Dataset& data) {
+  std::vector<bool> taken(data.rows());
+  for (const RowIndex row : some) taken[row] = true;
+  std::vector<RowIndex> others;
+  for (RowIndex row = 0; row < taken.size(); ++row) {
+    if (!taken[row]) others.push_back(row);
+  }
+  return others;
+}
+
+std::vector<std::uint16_t> deal_folds(const Dataset& data, Task task, const RowKeys& keys,
+                                      std::size_t folds, Random& random) {
+  std::vector<std::pair<float, RowIndex>> order;
+  order.reserve(data.rows());
+  for (RowIndex row = 0; row < data.rows(); ++row) {
+    if (!keys.is_copy(row)) order.emplace_back(data.target(row), row);
+  }
   random.shuffle(std::span(order));
   std::ranges::stable_sort(order, {}, &std::pair<float, RowIndex>::first);
 
   std::vector<std::uint16_t> hands(folds);
   std::iota(hands.begin(), hands.end(), std::uint16_t{0});
-  std::vector<std::uint16_t> fold_of(order.size());
+  std::vector<std::uint16_t> fold_of(data.rows());
   for (std::size_t at = 0; at < order.size(); ++at) {
     // Classes are dealt in strict rotation, so that even a class of two is split.
     if (task == Task::regression && at % folds == 0) random.shuffle(std::span(hands));
     fold_of[order[at].second] = hands[at % folds];
   }
+  for (RowIndex row = 0; row < keys.originals.size(); ++row)
+    fold_of[row] = fold_of[keys.originals[row]];
   return fold_of;
 }
 
@@ -207,8 +246,9 @@ Folds::Folds(const Population& rows, std::size_t count, std::uint64_t seed)
     require(count, count_groups(keys_), "group", keys_.group_column);
     fold_of_ = deal_groups(rows, count, random);
   } else if (keys_.times.empty()) {
-    require(count, rows.data.rows(), "row", {});
-    fold_of_ = deal_folds(rows.data, rows.task, count, random);
+    const std::size_t copies = keys_.copies();
+    require(count, rows.data.rows() - copies, copies > 0 ? "different row" : "row", {});
+    fold_of_ = deal_folds(rows.data, rows.task, keys_, count, random);
   }
   if (keys_.times.empty()) return;
 
@@ -229,8 +269,10 @@ Folds::Folds(const Population& rows, std::size_t count, std::uint64_t seed)
 }
 
 Split Folds::operator[](std::size_t fold) const {
-  return starts_.empty() ? split_at_fold(fold_of_, fold)
-                         : split_in_time(keys_, starts_[fold], starts_[fold + 1], fold_of_, fold);
+  return separate_copies(
+      starts_.empty() ? split_at_fold(fold_of_, fold)
+                      : split_in_time(keys_, starts_[fold], starts_[fold + 1], fold_of_, fold),
+      keys_);
 }
 
 std::vector<Split> split_rows(const Population& rows, std::span<const RowIndex> among,

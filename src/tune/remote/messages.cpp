@@ -114,7 +114,7 @@ void pack_data(const SearchData& shared, FunctionRef<void(std::string_view)> wri
   const Dataset& data = prepared.data;
   ArchiveWriter archive("table", write);
   archive(store::describe_columns(prepared.encoding, prepared.target), splits, set_aside,
-          data.rows());
+          data.rows(), prepared.skewed_splits);
   archive.put_bytes(std::as_bytes(std::span(data.row(0), data.rows() * data.stride())));
   archive.finish();
 }
@@ -129,7 +129,7 @@ std::unique_ptr<const UnpackedData> unpack_data(std::string_view bytes) {
   ArchiveReader archive("table", bytes);
   std::string description;
   std::size_t rows = 0;
-  archive(description, shared.splits, shared.set_aside, rows);
+  archive(description, shared.splits, shared.set_aside, rows, prepared.skewed_splits);
 
   prepared.name = "the table";
   ModelData columns = store::parse_columns(description, prepared.name);

@@ -20,7 +20,8 @@ struct MemberRows {
   std::vector<RowIndex> held_out;
 };
 
-/// What all batches of a search share. They read only the encoding, target and data of `prepared`.
+/// What all batches of a search share. Of `prepared` they read only the encoding, the target, the
+/// data and `skewed_splits`.
 struct SearchData {
   const training::Prepared& prepared;
   std::vector<MemberRows> splits;

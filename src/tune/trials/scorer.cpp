@@ -5,6 +5,7 @@
 
 #include "model/model_data.h"
 #include "train/bag.h"
+#include "train/splits.h"
 
 namespace sprat::tuning {
 namespace {
@@ -97,8 +98,12 @@ void Scorer::write_scores(const RowPredictions& predictions, TuneReport& report)
   report.validation_rows = size();
   report.validation_loss = score(predictions);
   report.validation_error = standard_error(predictions);
-  report.constant_loss =
-      objective_->score(objective_->baseline_loss(prepared.data, rows_), prepared.target.spread);
+  // A refit on a stream lists no rows to train on.
+  const std::vector<RowIndex>& listed = shared_.splits.front().rows;
+  const WeightedMean constant = objective_->baseline_loss(
+      objective_->outputs(prepared.target), prepared.data,
+      listed.empty() ? training::rows_other_than(rows_, prepared.data) : listed, rows_);
+  report.constant_loss = objective_->score(constant.mean(), prepared.target.spread);
 }
 
 std::vector<Run> runs_of(TrialOutput finish) {

@@ -1,0 +1,36 @@
+// Telling copies of one row from independent rows that happen to be equal. docs/validation.md has
+// the rule.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "model/dataset.h"
+#include "runtime/context.h"
+
+namespace sprat::training {
+
+struct Prepared;
+
+/// In a table that has copies, which rows they are.
+class Repeats {
+ public:
+  /// `independent` are the rising hashes of the inputs that recur by chance.
+  explicit Repeats(std::vector<std::uint64_t> independent) : independent_(std::move(independent)) {}
+
+  /// The same for a row and its copies. Nothing if rows with these inputs are independent.
+  std::optional<std::uint64_t> identity(const Dataset& data, std::size_t row) const;
+
+  /// For each row, the first of which it is a copy, or else itself.
+  std::vector<RowIndex> originals(const Dataset& data) const;
+
+ private:
+  std::vector<std::uint64_t> independent_;
+};
+
+/// Nothing if the table has no copies. A stream is read once.
+std::optional<Repeats> find_repeats(const Prepared& prepared, Context& context);
+
+}  // namespace sprat::training
