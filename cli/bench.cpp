@@ -33,7 +33,10 @@ class BenchWatch final : public bench::BenchObserver {
     recorder_.on_timing(timing);
   }
 
-  bool should_stop() override { return system::interrupt_requested(); }
+  bool should_stop() override { return system::interrupt_requested() || unwanted_; }
+
+  /// Whether the table's reader has gone, and no report needs the rest.
+  bool unwanted() const { return unwanted_; }
 
   void finish(const bench::BenchResult& result) {
     if (!result.crossovers.empty()) show("\n");
@@ -43,11 +46,14 @@ class BenchWatch final : public bench::BenchObserver {
 
  private:
   /// If standard output is taken, the table is only progress.
-  void show(const std::string& text) const { print_text(text, taken_, quiet_); }
+  void show(const std::string& text) {
+    if (!print_text(text, taken_, quiet_) && !recorder_.recording()) unwanted_ = true;
+  }
 
   report::Console& console_;
   bool quiet_;
   bool taken_;
+  bool unwanted_ = false;
   report::BenchRecorder recorder_;
   std::optional<system::DeferredInterrupt> recording_;
 };
@@ -61,6 +67,7 @@ int run_bench(const Arguments& given, report::Console& console) {
 
   BenchWatch watch(console, given);
   const bench::BenchResult result = bench::bench(request, watch);
+  if (watch.unwanted()) return 0;
   if (given.json && !result.interrupted) print(report::as_json(result));
   watch.finish(result);
   if (result.interrupted) throw Error("interrupted.", "", Error::Kind::interrupted);

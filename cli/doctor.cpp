@@ -52,8 +52,8 @@ bool present(const doctor::Recording& recording, const Arguments& given, report:
       written = false;
     }
   };
-  attempt(given.save.has_value(), [&] { write_file(*given.save, as_json(report)); });
-  attempt(given.report.has_value(), [&] { write_file(*given.report, as_html(report)); });
+  attempt(given.save.has_value(), [&] { system::write_file(*given.save, as_json(report)); });
+  attempt(given.report.has_value(), [&] { system::write_file(*given.report, as_html(report)); });
   attempt(given.tensorboard.has_value(), [&] { write_tensorboard(report, *given.tensorboard); });
   attempt(given.json, [&] { print(as_json(report)); });
   return written;

@@ -46,6 +46,9 @@ int main(int argc, char** argv) {
     if (given.quiet) console.be_quiet();
     const int status = command != nullptr ? command->run(given, console) : 0;
     return sprat::system::interrupt_requested() ? 130 : status;
+  } catch (const sprat::system::ClosedPipe&) {
+    // Work is left undone. A shell shows this status for any program that a closed pipe ends.
+    return sprat::system::interrupt_requested() ? 130 : 141;
   } catch (const Error& error) {
     console.show_error(error);
     return error.kind() == Error::Kind::usage         ? 2

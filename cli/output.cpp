@@ -1,22 +1,17 @@
 #include "output.h"
 
+#include "base/text.h"
 #include "system/files.h"
 #include "system/terminal.h"
 
 namespace sprat::cli {
 
-void write_file(const std::string& path, const std::string& text) {
-  system::OutputFile file(path);
-  file.write(text);
-  file.commit();
-}
+bool print(const std::string& text) { return system::write_file("-", printable_lines(text)); }
 
-void print_text(const std::string& text, bool taken, bool quiet) {
-  if (!taken) {
-    print(text);
-  } else if (!quiet) {
-    system::write_text(stderr, text);
-  }
+bool print_text(const std::string& text, bool taken, bool quiet) {
+  if (!taken) return print(text);
+  if (!quiet) system::write_text(stderr, printable_lines(text));
+  return true;
 }
 
 }  // namespace sprat::cli

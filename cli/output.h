@@ -5,13 +5,10 @@
 
 namespace sprat::cli {
 
-/// The file appears whole or not at all.
-void write_file(const std::string& path, const std::string& text);
-
-/// To standard output.
-inline void print(const std::string& text) { write_file("-", text); }
+/// To standard output. Returns false if its reader has gone, which is no failure.
+bool print(const std::string& text);
 
 /// A result for people. If a file has `taken` standard output, it is only a note on standard error.
-void print_text(const std::string& text, bool taken, bool quiet);
+bool print_text(const std::string& text, bool taken, bool quiet);
 
 }  // namespace sprat::cli

@@ -31,12 +31,16 @@ Predictions predict_to_file(const Model& model, const Arguments& given, report::
 
 int run_predict(const Arguments& given, report::Console& console) {
   check_paths(given, {{"the model", given.model}, {"the data", given.data}},
-              {{"the predictions", given.output}});
+              {{"the predictions", given.output, options::FileKind::predictions}});
   const Model model = load_model_argument("predict", given.model, given.data);
-  const Predictions predictions = given.json && !given.output
-                                      ? model.predict(given.data, given, &console)
-                                      : predict_to_file(model, given, console);
-  if (given.json) print(report::as_json(predictions, given.output));
+  try {
+    const Predictions predictions = given.json && !given.output
+                                        ? model.predict(given.data, given, &console)
+                                        : predict_to_file(model, given, console);
+    if (given.json) print(report::as_json(predictions, given.output));
+  } catch (const system::ClosedPipe&) {
+    return 0;  // The reader has all the rows that it wants.
+  }
   return 0;
 }
 

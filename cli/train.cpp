@@ -1,13 +1,13 @@
 #include "commands.h"
 #include "learning_watch.h"
+#include "model_output.h"
 #include "report/recorders.h"
 #include "system/files.h"
 
 namespace sprat::cli {
 
 int run_train(const Arguments& given, report::Console& console) {
-  const std::string model_path = given.output.value_or("model.sprat");
-  check_paths(given, {{"the data", given.data}}, {{"the model", model_path}});
+  const std::string model_path = checked_model_path(given);
 
   LearningWatch watch(console, given.log_steps != "-");
   report::TrainRecorder files(given.log_steps, {given.tensorboard, given.report}, program_name(),
@@ -16,7 +16,7 @@ int run_train(const Arguments& given, report::Console& console) {
   const TrainResult result = [&] {
     try {
       TrainResult trained = sprat::train(given.data, given, &files);
-      trained.model.save(model_path);
+      save_trained(trained.model, given, console);
       return trained;
     } catch (const Error& cause) {
       for (const Error& failure : files.finish(cause)) console.show_error(failure);

@@ -1,5 +1,6 @@
 #include "commands.h"
 #include "learning_watch.h"
+#include "model_output.h"
 #include "report/json.h"
 #include "report/recorders.h"
 #include "system/files.h"
@@ -7,15 +8,14 @@
 namespace sprat::cli {
 
 int run_tune(const Arguments& given, report::Console& console) {
-  const std::string model_path = given.output.value_or("model.sprat");
-  check_paths(given, {{"the data", given.data}}, {{"the model", model_path}});
+  const std::string model_path = checked_model_path(given);
 
   LearningWatch watch(console);
   report::TuneRecorder recorder(given.report, program_name(), system::input_name(given.data),
                                 watch);
   const auto [model, report] = sprat::tune(given.data, given, &recorder);
   console.clear_bar();
-  model.save(model_path);
+  save_trained(model, given, console);
   try {
     recorder.finish(report);
   } catch (const Error& failure) {

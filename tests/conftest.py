@@ -105,6 +105,12 @@ def numbers():
 
 
 @pytest.fixture(scope="session")
+def old_model():
+    """As much of a model as lets a new one replace it."""
+    return bytes(8) + b'{"format":"sprat"}'
+
+
+@pytest.fixture(scope="session")
 def data(request):
     folder = request.config.getoption("--data")
     if folder is None:

@@ -75,12 +75,14 @@ class SPRAT_API Model {
   explicit Model(std::shared_ptr<const ModelData> data);
 
   static Model load(const std::string& path);
-  /// The file appears whole or not at all.
+  /// The file appears whole or not at all. It does not replace a file of another kind.
   void save(const std::string& path) const;
   /// Writes a graph that holds the encodings and all members, and runs without sprat.
   void export_onnx(const std::string& path) const;
 
   ModelSummary summary() const;
+  /// For sprat's own use: the type is not public.
+  const ModelData& data() const { return *data_; }
 
   /// Columns are matched by name, in any order. The target may be absent.
   Predictions predict(const std::string& path, const Options& options = {},

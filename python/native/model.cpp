@@ -124,11 +124,11 @@ void bind_model(nb::module_& module) {
            })
       .def("save",
            [](const Shared& model, const nb::bytes& path) {
-             without_gil([&, file = as_path(path)] { store::save_model(*model.data, file); });
+             without_gil([&, file = as_path(path)] { Model(model.data).save(file); });
            })
       .def("export_onnx",
            [](const Shared& model, const nb::bytes& path) {
-             without_gil([&, file = as_path(path)] { store::export_onnx(*model.data, file); });
+             without_gil([&, file = as_path(path)] { Model(model.data).export_onnx(file); });
            })
       .def("summary",
            [](const Shared& model) { return report::as_json(Model(model.data).summary()); })

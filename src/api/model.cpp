@@ -2,6 +2,7 @@
 
 #include "infer/evaluate.h"
 #include "infer/predict.h"
+#include "options/file_kind.h"
 #include "store/model_file.h"
 #include "store/onnx.h"
 
@@ -13,9 +14,15 @@ Model Model::load(const std::string& path) {
   return Model(std::make_shared<const ModelData>(store::load_model(path)));
 }
 
-void Model::save(const std::string& path) const { store::save_model(*data_, path); }
+void Model::save(const std::string& path) const {
+  options::require_replaceable(path, options::FileKind::model);
+  store::save_model(*data_, path);
+}
 
-void Model::export_onnx(const std::string& path) const { store::export_onnx(*data_, path); }
+void Model::export_onnx(const std::string& path) const {
+  options::require_replaceable(path, options::FileKind::onnx);
+  store::export_onnx(*data_, path);
+}
 
 ModelSummary Model::summary() const {
   const features::Encoding& encoding = data_->encoding;

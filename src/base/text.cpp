@@ -27,24 +27,48 @@ std::size_t utf8_sequence_length(std::string_view text) {
   return length;
 }
 
-std::string printable(std::string_view text) {
+namespace {
+
+/// C0 and C1 controls, the separators of lines and paragraphs, and Unicode's Bidi_Control, which
+/// reorders the text around it.
+bool is_control(std::uint32_t code) {
+  return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c || code == 0x200e ||
+         code == 0x200f || (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+std::uint32_t code_point(std::string_view sequence) {
+  std::uint32_t code = static_cast<unsigned char>(sequence[0]);
+  if (sequence.size() > 1) code &= 0x7fU >> sequence.size();
+  for (const char next : sequence.substr(1))
+    code = (code << 6) | (static_cast<unsigned char>(next) & 0x3fU);
+  return code;
+}
+
+std::string escape_controls(std::string_view text, bool keeps_layout) {
   std::string result;
   while (!text.empty()) {
     const std::size_t length = utf8_sequence_length(text);
-    const auto lead = static_cast<unsigned char>(text[0]);
-    if (lead == '\n' || lead == '\r' || lead == '\t') {
-      result += lead == '\n' ? "\\n" : lead == '\r' ? "\\r" : "\\t";
-    } else if (length == 0 || lead < 0x20 || lead == 0x7f) {
-      result += fmt::format("\\x{:02x}", lead);
-    } else if (lead == 0xc2 && static_cast<unsigned char>(text[1]) < 0xa0) {  // C1 controls.
-      result += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[1]));
+    const std::string_view character = text.substr(0, std::max<std::size_t>(length, 1));
+    const std::uint32_t code = code_point(character);
+    if ((length > 0 && !is_control(code)) || (keeps_layout && (code == '\n' || code == '\t'))) {
+      result += character;
+    } else if (code == '\n' || code == '\r' || code == '\t') {
+      result += code == '\n' ? "\\n" : code == '\r' ? "\\r" : "\\t";
+    } else if (length == 0 || code < 0x20 || (code == 0x7f && !keeps_layout)) {
+      result += fmt::format("\\x{:02x}", code);
     } else {
-      result += text.substr(0, length);
+      result += fmt::format("\\u{:04x}", code);
     }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
+    text.remove_prefix(character.size());
   }
   return result;
 }
+
+}  // namespace
+
+std::string printable(std::string_view text) { return escape_controls(text, false); }
+
+std::string printable_lines(std::string_view text) { return escape_controls(text, true); }
 
 std::string quote(std::string_view text) {
   std::size_t end = 0;

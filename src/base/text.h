@@ -16,6 +16,9 @@ using TextRows = std::vector<std::vector<std::string>>;
 /// Users' text made safe for a terminal: control characters and invalid UTF-8 become escapes.
 std::string printable(std::string_view text);
 
+/// The same for whole lines: line feeds and tabs stay. JSON keeps its meaning.
+std::string printable_lines(std::string_view text);
+
 /// Users' text for a message: printable, cut to 60 characters, in double quotes.
 std::string quote(std::string_view text);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "options/field.h"
+#include "options/file_kind.h"
 
 namespace sprat::options {
 
@@ -21,6 +22,7 @@ struct Type {
   std::string_view annotation;   ///< In Python.
   Setting (*parse)(const Value&);
   Access access = Access::none;
+  FileKind writes{};
 };
 
 /// Of a number, or of each in a list.

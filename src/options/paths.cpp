@@ -44,7 +44,8 @@ void check_paths(const Arguments& given, std::vector<NamedPath> inputs,
     if (option.type.access == Access::none || !option.is_given(given)) continue;
     if (continues && option.name == "resume") continue;
     (option.type.access == Access::reads ? inputs : outputs)
-        .push_back({option.flag, std::get<std::string>(option.field.get(given))});
+        .push_back(
+            {option.flag, std::get<std::string>(option.field.get(given)), option.type.writes});
   }
   for (auto input = inputs.begin(); input != inputs.end(); ++input) {
     for (auto earlier = inputs.begin(); earlier != input; ++earlier)
@@ -59,7 +60,9 @@ void check_paths(const Arguments& given, std::vector<NamedPath> inputs,
     }
   }
   for (const NamedPath& output : outputs) {
-    if (output.path) system::check_writable(*output.path);
+    if (!output.path) continue;
+    system::check_writable(*output.path);
+    require_replaceable(*output.path, output.kind);
   }
   if (!given.tensorboard) return;
   system::check_log_folder(*given.tensorboard);

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "options/field.h"
+#include "options/file_kind.h"
 
 namespace sprat::options {
 
 struct NamedPath {
   std::string_view role;
   std::optional<std::string> path;
+  FileKind kind{};  ///< Of an output.
 };
 
 /// Refuses, before any work, what would lose a file or mix two results in one stream. The files

@@ -56,7 +56,9 @@ constexpr Type weights = {"weights", "LIST", "ClassWeights", parse_class_weights
 constexpr Type sizes = {"widths", "N,N", "", parse_sizes};
 constexpr Type process_id = {"whole", "N", "", parse_process_id};
 constexpr Type folder = {"path", "DIR", "Path", verbatim};
-constexpr Type output_file = {"path", "FILE", "Path", verbatim, Access::writes};
+constexpr Type output_file(FileKind kind) {
+  return {"path", "FILE", "Path", verbatim, Access::writes, kind};
+}
 constexpr Type input_file = {"existing_path", "FILE", "Path", verbatim, Access::reads};
 constexpr Type input_file_if_any = {"path", "FILE", "Path", verbatim, Access::reads};
 }  // namespace types
@@ -176,7 +178,7 @@ std::vector<Option> make_table() {
   t.add("raw_labels", boolean, &A::raw_labels, predict,
         {"Do not escape labels that a spreadsheet would run as formulas"});
   t.add("preview", whole, &A::preview, inspect, {"Show the raw cells of the first N rows", "0"});
-  t.add("onnx", output_file, &A::onnx, export_model,
+  t.add("onnx", output_file(FileKind::onnx), &A::onnx, export_model,
         {"Where to write the ONNX graph; - is standard output", "required"});
   t.add("quick", boolean, &A::quick, bench, {"Fewer sizes and samples: a few seconds"});
   t.add("sizes", sizes, &A::sizes, bench, {"Matrices' sides or layers' widths", "powers of two"});
@@ -185,8 +187,8 @@ std::vector<Option> make_table() {
   t.add("try_workers", boolean, &A::try_workers, doctor,
         {"Measure counts of loader workers, and end before training"});
   t.add("apply", boolean, &A::apply, doctor, {"Run with the best loader settings, as measured"});
-  t.add("save", output_file, &A::save, doctor, {"Write the findings and the recording", "none"},
-        "FILE.json");
+  t.add("save", output_file(FileKind::recording), &A::save, doctor,
+        {"Write the findings and the recording", "none"}, "FILE.json");
   t.add("lang", text, &A::lang, doctor, {"English or Chinese", "the locale's"}, "en|zh")
       .field.names = languages;
 
@@ -287,19 +289,19 @@ std::vector<Option> make_table() {
         {"Shuffle among at most this many rows", "10000"}, check_sample);
 
   t.heading = "Reports";
-  t.add("log_steps", output_file, &A::log_steps, train | estimators,
+  t.add("log_steps", output_file(FileKind::step_log), &A::log_steps, train | estimators,
         {"Write \"epoch step loss\" for each step; - is standard output", "none"});
   t.add("tensorboard", folder, &A::tensorboard, train | estimators | bench | doctor,
         {"Write events for TensorBoard there, as the work goes on", "none"})
       .helps = {{doctor, {"Write the timelines for TensorBoard", "none"}}};
-  t.add("report", output_file, &A::report, learners | evaluate | bench | doctor,
+  t.add("report", output_file(FileKind::page), &A::report, learners | evaluate | bench | doctor,
         {"Write one offline page with plots", "none"}, "FILE.html")
       .helps = {{tune, {"Write one offline page with the leaderboard and plots", "none"}},
                 {evaluate, {"Write one offline page with plots of the errors", "none"}},
                 {doctor, {"Write a page with timelines", "none"}}};
 
   t.heading = "Checkpoints (to survive a kill, give one file to both --checkpoint and --resume)";
-  t.add("checkpoint", output_file, &A::checkpoint, train | estimators,
+  t.add("checkpoint", output_file(FileKind::checkpoint), &A::checkpoint, train | estimators,
         {"Keep saving the run's state here", "none"}, check_checkpoints)
       .not_for_tune = "Ctrl-C keeps the best so far.";
   t.add("checkpoint_every", interval, &A::checkpoint_every, train | estimators,

@@ -47,7 +47,7 @@ class Console final : public Observer {
   /// Redraws the bar with what `line` makes of the terminal's width, if it is time to.
   void draw_bar(FunctionRef<std::string(std::size_t)> line);
   std::string styled(const std::string& text, const char* style) const;
-  void print(const std::string& text);
+  void print(const std::string& label, const std::string& text);
 
   system::Terminal terminal_;
   std::FILE* stream_;

@@ -26,4 +26,20 @@ InputFile::InputFile(const std::string& path, FunctionRef<void(std::string_view)
   open(path, take);
 }
 
+void OutputFile::write(std::string_view bytes) {
+  if (terminal_) return append(printable_lines(bytes));
+  append(bytes);
+}
+
+bool write_file(const std::string& path, std::string_view bytes) {
+  try {
+    OutputFile file(path);
+    file.write(bytes);
+    file.commit();
+    return true;
+  } catch (const ClosedPipe&) {
+    return false;
+  }
+}
+
 }  // namespace sprat::system

@@ -57,7 +57,8 @@ class ClosedPipe : public Error {
 
 /// A file that appears whole or not at all: it is written beside its target, flushed, then
 /// renamed. If the process is killed, what it wrote vanishes at once, or else when a later one
-/// writes to that folder. A stream is written directly.
+/// writes to that folder. A stream is written directly, and a terminal is shown control
+/// characters as escapes.
 class OutputFile {
  public:
   explicit OutputFile(const std::string& path);
@@ -72,6 +73,7 @@ class OutputFile {
   void commit();
 
  private:
+  void append(std::string_view bytes);
   [[noreturn]] void fail_writing(int error) const;
 
   std::string name_;
@@ -79,7 +81,11 @@ class OutputFile {
   std::string temporary_;
   std::string pending_;
   int descriptor_ = -1;
+  bool terminal_ = false;
 };
+
+/// Writes an `OutputFile`. A reader that has seen enough is no failure: the result is then false.
+bool write_file(const std::string& path, std::string_view bytes);
 
 /// Fails as `OutputFile` would, so that a bad path is found before the work rather than after.
 void check_writable(const std::string& path);

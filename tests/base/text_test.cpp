@@ -14,6 +14,17 @@ TEST(Text, ControlCharactersCannotReachTheTerminal) {
   EXPECT_EQ(printable("größe 年龄"), "größe 年龄");
 }
 
+TEST(Text, NorCanThoseThatReorderALine) {
+  const std::string right_to_left = {'\xe2', '\x80', '\xae'};
+  const std::string isolate = {'\xe2', '\x81', '\xa7'};
+  EXPECT_EQ(printable(right_to_left + "a" + isolate + "\xd8\x9c"), "\\u202ea\\u2067\\u061c");
+  EXPECT_EQ(printable("שלום – 😀"), "שלום – 😀");
+}
+
+TEST(Text, WholeLinesKeepOnlyTheirLayout) {
+  EXPECT_EQ(printable_lines("a\tb\r\n\x1b\x7f\xc2\x85"), "a\tb\\r\n\\x1b\\u007f\\u0085");
+}
+
 TEST(Text, LongTextIsCutBetweenCharacters) {
   std::string sixty;
   for (int i = 0; i < 60; ++i) sixty += "é";

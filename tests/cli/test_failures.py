@@ -123,12 +123,12 @@ def test_help_and_version(sprat):
         ("a,b\n1,2\n3,4\n", "--plain --device cuda:3", "--device cuda:3"),
     ],
 )
-def test_a_failed_run_exits_with_1_and_keeps_the_old_model(sprat, text, flags, message):
+def test_a_failed_run_exits_with_1_and_keeps_the_old_model(sprat, old_model, text, flags, message):
     if text is not None:
         (sprat.folder / "t.csv").write_text(text)
-    (sprat.folder / "model.sprat").write_text("old")
+    (sprat.folder / "model.sprat").write_bytes(old_model)
     assert message in sprat.error("train", "t.csv", *flags.split())
-    assert (sprat.folder / "model.sprat").read_text() == "old"
+    assert (sprat.folder / "model.sprat").read_bytes() == old_model
     assert {path.name for path in sprat.folder.iterdir()} <= {"t.csv", "model.sprat"}
 
 
@@ -156,15 +156,15 @@ def test_a_bad_output_path_is_found_before_training(sprat, numbers):
     assert "Create its folder" in sprat.error("train", numbers, *ENDLESS, "-o", "no/model.sprat")
 
 
-def test_a_save_that_runs_out_of_room_keeps_the_old_model(sprat, numbers):
-    (sprat.folder / "model.sprat").write_text("old")
+def test_a_save_that_runs_out_of_room_keeps_the_old_model(sprat, old_model, numbers):
+    (sprat.folder / "model.sprat").write_bytes(old_model)
 
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
-    error = sprat.error("train", numbers, *BRIEF, preexec_fn=limit_files)
+    error = sprat.error("train", numbers, *BRIEF, "-o", "model.sprat", preexec_fn=limit_files)
     assert "model.sprat: cannot write" in error
-    assert [path.read_text() for path in sprat.folder.iterdir()] == ["old"]
+    assert [path.read_bytes() for path in sprat.folder.iterdir()] == [old_model]
 
 
 def test_a_damaged_model_or_swapped_arguments(sprat, numbers):

@@ -66,7 +66,9 @@ def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(sprat, hires, long
     report = json.loads(unbroken.stdout)
     expected = model.read_bytes(), log.read_bytes()
     log.unlink()
-    model.write_bytes(b"old")
+    old = expected[0][:-1] + bytes([expected[0][-1] ^ 1])
+    model.write_bytes(old)
+    train += ["-o", "model.sprat"]
 
     # The log tells how far the run is. A save at every step puts most kills inside one.
     chance = random.Random(name)
@@ -82,7 +84,7 @@ def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(sprat, hires, long
             process.kill()
             assert "error" not in process.communicate()[1]
         kills += process.returncode != 0
-        assert model.read_bytes() in {b"old", expected[0]}
+        assert model.read_bytes() in {old, expected[0]}
 
     assert kills > 0
     assert timeless(sprat.json(*train, *SAVING)) == timeless(report)

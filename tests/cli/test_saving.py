@@ -31,14 +31,35 @@ WRITERS = {
 }
 
 
+# As much of a file as lets each of those replace it.
+OLD = {
+    **dict.fromkeys(["model", "tuned"], bytes(8) + b'{"format":"sprat"}'),
+    **dict.fromkeys(
+        ["report", "evaluation", "diagnosis"],
+        b"<!DOCTYPE html>\n" + b"""content="default-src 'none'; style-src 'unsafe-inline'">""",
+    ),
+    "log": b"0 0 1\n",
+    "checkpoint": b"sprat checkpoint",
+    "predictions": b"prediction\n",
+    "onnx": b"\x08\x07\x12\x05sprat",
+    "recording": b'{"format_version":1,"findings":[',
+}
+
+
 @pytest.fixture
-def target(sprat, numbers):
+def writer():
+    """For a test that is not run with each."""
+    return "model"
+
+
+@pytest.fixture
+def target(sprat, numbers, writer):
     """A file that is about to be replaced, alone in its folder."""
     (sprat.folder / "t.csv").write_bytes(numbers.read_bytes())
     sprat(*TRAIN)
     (sprat.folder / "out").mkdir()
     path = sprat.folder / "out" / "file"
-    path.write_bytes(b"old")
+    path.write_bytes(OLD[writer])
     return path
 
 
@@ -75,13 +96,13 @@ def test_a_fault_at_any_call_leaves_a_whole_file(sprat, target, faulty, writer, 
     expected = target.read_bytes()
     kept = littered = 0
     for call in itertools.count(1):
-        target.write_bytes(b"old")
+        target.write_bytes(OLD[writer])
         result = faulty(WRITERS[writer], FAULT=fault, FAULT_AT=call, FAULT_NAMED=named)
         others = [path for path in target.parent.iterdir() if path != target]
         littered += len(others)
         # Each run sweeps up after the one before it.
         assert len(others) <= (fault == "kill")
-        if target.read_bytes() == b"old":
+        if target.read_bytes() == OLD[writer]:
             kept += 1
             assert result.returncode == (-signal.SIGKILL if fault == "kill" else 1)
             assert fault == "kill" or "out/file: cannot write: No space left" in result.stderr
@@ -95,6 +116,7 @@ def test_a_fault_at_any_call_leaves_a_whole_file(sprat, target, faulty, writer, 
 
 
 def test_a_disk_that_fills_up_costs_the_checkpoints_but_not_the_run(sprat, target, faulty):
+    target.unlink()
     result = faulty([*WRITERS["checkpoint"], "--checkpoint-every", "0"], FAULT="full", FAULT_AT=25)
     assert result.returncode == 0
     assert result.stderr.count("No space left on device. It still holds step") == 1
@@ -114,7 +136,7 @@ def test_an_input_that_is_cut_short_while_it_is_read(sprat, target, faulty):
     result = faulty(WRITERS["model"], FAULT_SHRINK="t.csv")
     assert result.returncode == 1
     assert "error: a file was cut short" in result.stderr
-    assert target.read_bytes() == b"old"
+    assert target.read_bytes() == OLD["model"]
 
 
 @pytest.mark.parametrize("writer", WRITERS)
@@ -126,7 +148,63 @@ def test_the_kernels_own_limit_on_a_files_size(sprat, target, writer):
 
     error = sprat(*WRITERS[writer], status=1, preexec_fn=limit_files).stderr
     assert "out/file: cannot write: File too large" in error
-    assert [path.read_bytes() for path in target.parent.iterdir()] == [b"old"]
+    assert [path.read_bytes() for path in target.parent.iterdir()] == [OLD[writer]]
+
+
+def test_a_file_is_replaced_only_by_one_of_its_kind(sprat, target):
+    alike = [{"model", "tuned"}, {"report", "evaluation", "diagnosis"}]
+    files = {
+        "table": (sprat.folder / "t.csv").read_bytes(),
+        "scored table": b"prediction,actual\n1,2\n",
+        "annotated": b"prediction,probability_a,probability_b,remark\na,1,0,check\n",
+        "spaced table": b"0 1 2.5\n7 3 1.5\n",
+        "own page": b"<!DOCTYPE html>\n<title>Mine</title>",
+        "settings": b'{"format_version":1}',
+        "weights": (8).to_bytes(8, "little") + b"{}      ",
+    }
+    for writer, arguments in WRITERS.items():
+        target.unlink()
+        sprat(*arguments)
+        files[writer] = target.read_bytes()
+    for (writer, arguments), (owner, contents) in itertools.product(WRITERS.items(), files.items()):
+        target.write_bytes(contents)
+        if writer == owner or any({writer, owner} <= kind for kind in alike):
+            sprat(*arguments)
+            continue
+        said = sprat(*arguments, status=2).stderr
+        assert said.startswith("error: out/file: "), "there was work before the refusal"
+        assert "would replace this file" in said
+        assert target.read_bytes() == contents
+
+
+def test_predictions_of_awkward_labels_are_known_again(sprat):
+    labels = ['"a,b"', '"two\nlines"', '"say ""c"""']
+    rows = [f"{row / 7},{labels[row % 3]}\n" for row in range(30)]
+    (sprat.folder / "t.csv").write_text("x,y\n" + "".join(rows))
+    sprat("train", "t.csv", "--epochs", 1)
+    for _ in range(2):
+        sprat("predict", "model.sprat", "t.csv", "-o", "out.csv")
+
+
+def test_the_default_name_loses_no_model_of_another_table(sprat):
+    def train(shift, *flags):
+        rows = [f"{row * 7 % 40 + shift},{row % 7},{row % 2}\n" for row in range(40)]
+        (sprat.folder / "t.csv").write_text("a,b,y\n" + "".join(rows))
+        said = sprat("train", "t.csv", "--epochs", 1, *flags).stderr
+        return said, (sprat.folder / "model.sprat").read_bytes()
+
+    def kept():
+        return [path.read_bytes() for path in sorted(sprat.folder.glob("model.*.sprat"))]
+
+    for flags in (["--plain"], ["--knots", 3], ["--ignore", "b"], ["--seed", 1]):
+        _, first = train(0, *flags)
+    assert kept() == []
+    said, second = train(0.5)  # The same columns and as many rows.
+    assert "is now model.1.sprat" in said
+    train(0.5, "--target", "b")
+    assert kept() == [first, second]
+    train(3, "-o", "model.sprat")
+    assert kept() == [first, second]
 
 
 def obey_permissions():
@@ -147,7 +225,7 @@ def test_what_is_read_only_is_found_before_the_work(sprat, target, writer, locke
     error = sprat.error(*arguments, preexec_fn=obey_permissions)
     assert "out/file: cannot write: Permission denied" in error
     assert "writable" in error
-    assert [path.read_bytes() for path in target.parent.iterdir()] == [b"old"]
+    assert [path.read_bytes() for path in target.parent.iterdir()] == [OLD[writer]]
     path.chmod(0o755)
 
 
@@ -160,31 +238,44 @@ def closed_pipe():
 
 
 @pytest.mark.parametrize(
-    "arguments",
+    ("arguments", "status"),
     [
-        [*ENDLESS, "-o", "out/file", "--log-steps", "-"],
-        [*TRAIN, "-o", "-"],
-        ["predict", "model.sprat", "t.csv"],
-        ["evaluate", "model.sprat", "t.csv"],
-        ["inspect", "t.csv", "--json"],
-        ["export", "model.sprat", "--onnx", "-"],
+        ([*ENDLESS, "-o", "out/file", "--log-steps", "-"], 141),
+        ([*TRAIN, "-o", "-"], 141),
+        (["export", "model.sprat", "--onnx", "-"], 141),
+        ([*TRAIN, "--report", "-"], 0),
+        (["predict", "model.sprat", "t.csv"], 0),
+        (["predict", "model.sprat", "t.csv", "--json"], 0),
+        (["evaluate", "model.sprat", "t.csv"], 0),
+        (["evaluate", "model.sprat", "t.csv", "--report", "-"], 0),
+        (["inspect", "t.csv", "--json"], 0),
+        (["devices"], 0),
+        (["bench", "matmul", "--device", "cpu", "--sizes", "8"], 0),
+        (["doctor", "--replay", RECORDING, "--json"], 0),
+        (["completion", "bash"], 0),
+        (["--help"], 0),
     ],
 )
-def test_a_closed_pipe_ends_the_command_with_a_message(sprat, target, closed_pipe, arguments):
+def test_a_closed_pipe_is_quiet_and_fails_only_if_work_is_lost(
+    sprat, target, closed_pipe, arguments, status
+):
     streams = {"capture_output": False, "stdout": closed_pipe, "stderr": subprocess.PIPE}
-    error = sprat(*arguments, status=1, **streams).stderr
-    assert error.count("standard output: cannot write: Broken pipe") == 1
-    assert target.read_bytes() == b"old"
+    said = sprat(*arguments, status=status, **streams).stderr
+    assert "error" not in said
+    assert "pipe" not in said
+    assert target.read_bytes() == OLD["model"]
 
 
 def test_a_closed_pipe_for_messages_alone_costs_nothing(sprat, target, closed_pipe):
     sprat(*WRITERS["model"], capture_output=False, stderr=closed_pipe)
     assert target.read_bytes() == (sprat.folder / "model.sprat").read_bytes()
-    sprat(*WRITERS["model"], status=1, capture_output=False, stdout=closed_pipe)
+    target.unlink()
+    sprat(*WRITERS["model"], capture_output=False, stdout=closed_pipe)
     assert target.read_bytes() == (sprat.folder / "model.sprat").read_bytes()
 
 
 def test_messages_do_not_land_in_a_file_when_standard_error_is_closed(sprat, target):
+    target.write_bytes(b"")  # An empty file is of any kind.
     sprat(*WRITERS["log"], "--lr", "1e-12", preexec_fn=lambda: os.close(2))
     assert [len(line.split()) for line in target.read_text().splitlines()] == [3] * 6
 

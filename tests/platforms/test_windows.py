@@ -86,7 +86,7 @@ def test_a_console_shows_chinese_whatever_its_code_page(windows):
 
 def stop_training(windows, table, number):
     """The exit status of a run that gets this signal, and would replace an older model."""
-    (windows.folder / "model.sprat").write_text("old")
+    (windows.folder / "model.sprat").write_bytes(b"")
     command = windows.command("train", table, "--plain", "--epochs", 10**7, "--log-steps", "-")
     with subprocess.Popen(command, cwd=windows.folder, stdout=subprocess.PIPE) as process:
         try:
@@ -100,7 +100,7 @@ def stop_training(windows, table, number):
 
 def test_a_killed_run_leaves_the_old_model(windows, numbers):
     assert stop_training(windows, numbers, signal.SIGKILL) == -9
-    assert [path.read_text() for path in windows.folder.iterdir()] == ["old"]
+    assert [path.read_text() for path in windows.folder.iterdir()] == [""]
 
 
 def test_ctrl_c_saves_the_model_so_far(windows, numbers):

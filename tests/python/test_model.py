@@ -215,3 +215,22 @@ def test_devices():
     assert (cpu["id"], cpu["usable"], cpu["gpu"]) == ("cpu", True, False)
     assert set(cpu) == set(Device.__annotations__)
     assert all(device["usable"] or device["reason"] for device in others)
+
+
+def test_saving_replaces_no_file_of_another_kind(people, brief, tmp_path):
+    frame, targets = people
+    table = tmp_path / "people.csv"
+    frame.to_csv(table)
+    before = table.read_bytes()
+    model = package.train(frame.assign(y=targets["binary"]), **brief)
+    for write in (
+        model.save,
+        model.export_onnx,
+        lambda path: package.train(frame.assign(y=targets["binary"]), checkpoint=path, **brief),
+        lambda path: package.Classifier(report=path, **brief).fit(frame, targets["binary"]),
+    ):
+        with pytest.raises(package.Error, match="would replace this file"):
+            write(table)
+    assert table.read_bytes() == before
+    for _ in range(2):
+        model.save(tmp_path / "m.sprat")

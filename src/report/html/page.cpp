@@ -206,10 +206,6 @@ std::string Page::html() const {
                      escaped(language_), escaped(title_), page_style, body_);
 }
 
-void Page::save(const std::string& path) const {
-  system::OutputFile file(path);
-  file.write(html());
-  file.commit();
-}
+void Page::save(const std::string& path) const { system::write_file(path, html()); }
 
 }  // namespace sprat::report

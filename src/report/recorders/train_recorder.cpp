@@ -92,10 +92,12 @@ void TrainRecorder::on_progress(const Progress& progress, std::span<const double
   if (recording()) record(progress, losses);
   try {
     if (step_log_) step_log_->add(progress, losses, *this);
-  } catch (const Error& error) {
+  } catch (const system::ClosedPipe&) {
     step_log_.reset();
     // Ctrl-C ends the pipe's reader too, and must still leave a model.
-    if (dynamic_cast<const system::ClosedPipe*>(&error) != nullptr && !should_stop()) throw;
+    if (!should_stop()) throw;
+  } catch (const Error& error) {
+    step_log_.reset();
     warn_unwritten(failures_.emplace_back(error));
   }
 }
@@ -174,6 +176,8 @@ std::vector<Error> TrainRecorder::write_files(const std::string& outcome, bool w
                                               FunctionRef<void(Page&)> compose) {
   try {
     if (step_log_) step_log_->finish();
+  } catch (const system::ClosedPipe&) {
+    step_log_.reset();
   } catch (const Error& error) {
     failures_.push_back(error);
   }

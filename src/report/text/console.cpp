@@ -48,16 +48,16 @@ std::string progress_line(const SearchProgress& progress, std::size_t width) {
 }
 
 void Console::on_note(const std::string& topic, const std::string& text) {
-  if (!quiet_) print(fmt::format("{} {}\n", styled(fmt::format("{:<7}", topic), "2"), text));
+  if (!quiet_) print(styled(fmt::format("{:<7}", topic), "2"), text);
 }
 
 void Console::on_warning(const Warning& warning) {
-  print(fmt::format("{} {}\n", styled("warning:", "1;33"), warning.message));
+  print(styled("warning:", "1;33"), warning.message);
 }
 
 void Console::show_error(const Error& error) {
-  print(fmt::format("{} {}\n", styled("error:", "1;31"), error.what()));
-  if (*error.hint() != '\0') print(fmt::format("  {}\n", error.hint()));
+  print(styled("error:", "1;31"), error.what());
+  if (*error.hint() != '\0') print(" ", error.hint());
 }
 
 void Console::on_progress(const Progress& progress, std::span<const double> /*losses*/) {
@@ -87,9 +87,9 @@ std::string Console::styled(const std::string& text, const char* style) const {
   return terminal_.colour ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : text;
 }
 
-void Console::print(const std::string& text) {
+void Console::print(const std::string& label, const std::string& text) {
   clear_bar();
-  system::write_text(stream_, text);
+  system::write_text(stream_, fmt::format("{} {}\n", label, printable_lines(text)));
 }
 
 }  // namespace sprat::report

@@ -144,6 +144,7 @@ OutputFile::OutputFile(const std::string& path) : name_(output_name(path)) {
     descriptor_ = past_standard_streams(
         path == "-" ? ::dup(STDOUT_FILENO) : ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (descriptor_ < 0) fail_writing(errno);
+    terminal_ = ::isatty(descriptor_) == 1;
     return;
   }
   if (path.empty()) fail_usage("an output path is empty.");
@@ -166,7 +167,7 @@ OutputFile::~OutputFile() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
-void OutputFile::write(std::string_view bytes) {
+void OutputFile::append(std::string_view bytes) {
   if (pending_.size() + bytes.size() < block_size) {
     pending_ += bytes;
     return;

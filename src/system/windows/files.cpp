@@ -176,6 +176,7 @@ OutputFile::OutputFile(const std::string& path)
     descriptor_ = as_descriptor(path == "-" ? win32::duplicate(::GetStdHandle(STD_OUTPUT_HANDLE))
                                             : open_existing(win32::long_path(path), GENERIC_WRITE));
     if (descriptor_ < 0) fail_writing(last_error());
+    terminal_ = win32::is_console(win32::as_handle(descriptor_));
     return;
   }
   if (path.empty()) fail_usage("an output path is empty.");
@@ -211,7 +212,7 @@ OutputFile::~OutputFile() {
   if (!temporary_.empty()) ::DeleteFileW(win32::long_path(temporary_).c_str());
 }
 
-void OutputFile::write(std::string_view bytes) {
+void OutputFile::append(std::string_view bytes) {
   // A piece at a time, so that a large write is not copied whole.
   for (std::size_t at = 0; at < bytes.size(); at += block_size) {
     pending_ += bytes.substr(at, block_size);
@@ -221,10 +222,9 @@ void OutputFile::write(std::string_view bytes) {
 
 void OutputFile::flush() {
   auto* const file = win32::as_handle(descriptor_);
-  const bool console = target_.empty() && win32::is_console(file);
   const std::string_view ready(pending_.data(),
-                               console ? whole_characters(pending_) : pending_.size());
-  const DWORD error = console ? win32::write_console(file, ready) : win32::write_all(file, ready);
+                               terminal_ ? whole_characters(pending_) : pending_.size());
+  const DWORD error = terminal_ ? win32::write_console(file, ready) : win32::write_all(file, ready);
   if (error != ERROR_SUCCESS) fail_writing(static_cast<int>(error));
   pending_.erase(0, ready.size());
 }

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "options/file_kind.h"
 #include "runtime/devices.h"
 #include "store/checkpoint.h"
 #include "system/files.h"
@@ -54,13 +55,19 @@ std::string machine_of(const store::Checkpoint& checkpoint) {
 Checkpoints::Checkpoints(const CheckpointOptions& options, options::GivenFlags flags,
                          Context& context)
     : options_(options), context_(context), own_{.flags = std::move(flags)} {
-  if (options.checkpoint) system::check_writable(*options.checkpoint);
+  if (options.checkpoint) {
+    system::check_writable(*options.checkpoint);
+    options::require_replaceable(*options.checkpoint, options::FileKind::checkpoint);
+  }
   if (!options.resume) return;
   const std::string& path = *options.resume;
   continues_file_ = options.checkpoint && system::same_file(*options.checkpoint, path);
   std::error_code error;
   if (std::filesystem::exists(system::as_path(path), error) || error) {
     resumed_ = store::load_checkpoint(path);
+    // Names are compared as they are shown, and an earlier release escaped fewer characters.
+    for (auto& input : resumed_->table.inputs) input.name = printable(input.name);
+    resumed_->table.target.name = printable(resumed_->table.target.name);
     // What is free varies from run to run, and the order of a stream's rows depends on it.
     if (resumed_->memory_budget > 0) context.pin_memory(resumed_->memory_budget);
   } else if (continues_file_) {
