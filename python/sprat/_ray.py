@@ -21,7 +21,6 @@ the line `sprat VERB SUBJECT SIZE`, then a body of that size.
 
 from __future__ import annotations
 
-import contextlib
 import importlib.util
 import json
 import os
@@ -70,6 +69,23 @@ def _worker_class() -> type:
             self.engine.abandon(request)
 
     return Worker
+
+
+def _free_resources_reader(through_client: bool) -> Callable[[], dict[str, Any] | None]:
+    """What gives the free resources of each node, by its id, or None if Ray will not say."""
+    import ray
+
+    def read() -> dict[str, Any] | None:
+        import ray._private.state
+
+        reader = getattr(ray._private.state, "available_resources_per_node", None)
+        return None if reader is None else dict(reader())
+
+    if not through_client:
+        return read
+    # A client is told only the cluster's sum, so it has a node ask.
+    task = ray.remote(num_cpus=0)(read)
+    return lambda: ray.get(task.remote())
 
 
 def _explain(error: BaseException) -> str:
@@ -155,14 +171,10 @@ class _Driver:
         self._table = ray.put(np.frombuffer(self._table, np.uint8))
         self._table_stored.set()
 
-    def _free_resources(self, through_client: bool) -> Iterator[tuple[dict[str, Any], int, int]]:
+    def _places(self, free: dict[str, Any] | None) -> Iterator[tuple[dict[str, Any], int, int]]:
         """A node, cores and GPUs for each worker that the cluster can take."""
         import ray
 
-        free = None
-        if not through_client:
-            with contextlib.suppress(AttributeError):
-                free = ray._private.state.available_resources_per_node()
         for node in ray.nodes():
             resources = node["Resources"] if free is None else free.get(node["NodeID"], {})
             cores = min(int(resources.get("CPU", 0)), self._threads) if node["Alive"] else 0
@@ -180,9 +192,9 @@ class _Driver:
 
         actor = ray.remote(_worker_class())
         seen: set[str] = set()
+        read_free = _free_resources_reader(through_client)
         while True:
-            free = self._free_resources(through_client)
-            fresh = [each for each in free if each[0]["NodeID"] not in seen]
+            fresh = [each for each in self._places(read_free()) if each[0]["NodeID"] not in seen]
             for node, cores, gpus in fresh:
                 seen.add(node["NodeID"])
                 number = len(self._workers) + 1

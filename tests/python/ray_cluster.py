@@ -9,6 +9,7 @@ import json
 import os
 import secrets
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -78,6 +79,13 @@ class Cluster:
         self.nodes.append(Node(options, variables))
         return self.nodes[-1]
 
+    def client_address(self):
+        """Starts a server for `ray://`."""
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        self.nodes.append(Node({"client_port": port, "gcs_address": self.address}, {}))
+        return self.nodes[-1].address
+
     def __enter__(self):
         return self
 
@@ -85,6 +93,20 @@ class Cluster:
         for node in reversed(self.nodes):
             node.kill()
         self._folder.cleanup()
+
+
+def serve_clients(client_port, gcs_address):
+    import ray
+    from ray.util.client.server import server
+
+    ray.init(gcs_address, log_to_driver=False)
+    # A client that leaves shuts its server's driver down, so the next must connect it again.
+    handle = server.serve(
+        "127.0.0.1", client_port, lambda *_, **__: ray.init(gcs_address, ignore_reinit_error=True)
+    )
+    print(f"ray://127.0.0.1:{client_port}", "-", flush=True)
+    sys.stdin.read()
+    handle.stop(0)
 
 
 def serve(options):
@@ -122,4 +144,8 @@ def serve(options):
 
 
 if __name__ == "__main__":
-    serve(json.loads(sys.argv[1]))
+    given = json.loads(sys.argv[1])
+    if "client_port" in given:
+        serve_clients(**given)
+    else:
+        serve(given)

@@ -204,6 +204,45 @@ def test_another_version_is_passed_over_and_a_lost_cluster_is_survived(
     assert "trials are run on this machine" in warned(model)["cluster_unavailable"]
 
 
+@pytest.fixture(scope="module")
+def partly_busy():
+    """The two addresses of a node with three cores, one of which another job holds."""
+    with Cluster(cores=3) as cluster:
+        code = (
+            f"import ray, sys, time; ray.init({cluster.address!r}, log_to_driver=False)\n"
+            "ray.get((group := ray.util.placement_group([{'CPU': 1}])).ready())\n"
+            "while ray.available_resources()['CPU'] > 2: time.sleep(0.1)\n"
+            "print(flush=True); sys.stdin.read()"
+        )
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(
+            [sys.executable, "-c", code], env=os.environ | ENVIRONMENT, **pipes
+        ) as job:
+            assert job.stdout.readline()
+            yield {"direct": cluster.address, "client": cluster.client_address()}
+
+
+def test_through_a_client_a_worker_takes_the_free_cores(partly_busy, hires, without_ray):
+    model = package.tune(hires, ray_address=partly_busy["client"], **SEARCH)
+    assert outcome(model) == without_ray
+    assert (model.report["device"], model.report["threads"], warned(model)) == ("ray", 2, {})
+
+
+@pytest.mark.parametrize("way", ["direct", "client"])
+@pytest.mark.parametrize("fault", ["wrong", "missing", "switched off"])
+def test_a_token_that_will_not_do_is_named(partly_busy, way, fault, sprat, numbers, monkeypatch):
+    monkeypatch.setenv("HOME", str(sprat.folder))  # Ray would look for a token there.
+    monkeypatch.delenv("RAY_AUTH_TOKEN")
+    if fault == "wrong":
+        monkeypatch.setenv("RAY_AUTH_TOKEN", "0" * 64)
+    if fault == "switched off":
+        monkeypatch.setenv("RAY_AUTH_MODE", "disabled")
+    message = sprat.error("tune", numbers, "--ray", partly_busy[way])
+    assert re.search("token is missing or incorrect|missing authentication token|no token", message)
+    assert "ray get-auth-token" in message
+    assert "0" * 64 not in message
+
+
 def test_an_address_where_nothing_answers(sprat, numbers):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
