@@ -33,14 +33,23 @@ function(sprat_bundle_libraries target home folder destination)
     COMPONENT python EXCLUDE_FROM_ALL)
 endfunction()
 
+# A process has one libstdc++.so, and Anaconda's is older than the compiler's. So a module carries
+# the parts that it uses, and shows the process none of them.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT SPRAT_SANITIZE)
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX -static-libstdc++ SPRAT_HAS_STATIC_LIBSTDCXX)
+endif()
+
 # The module sprat.NAME: sprat_extension(NAME SOURCES ... USES ...)
 function(sprat_extension name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
-  nanobind_add_module(${name} NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sprat ${arg_SOURCES})
+  nanobind_add_module(${name} NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sprat${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_USES})
   sprat_unite(${name})
   if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-    target_link_options(${name} PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)
+    target_link_options(${name} PRIVATE LINKER:--as-needed
+                        LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                        $<$<BOOL:${SPRAT_HAS_STATIC_LIBSTDCXX}>:-static-libstdc++>)
   endif()
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
   add_dependencies(sprat_python ${name})

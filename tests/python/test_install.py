@@ -1,7 +1,9 @@
 """What pip installs."""
 
 import importlib.metadata
+import os
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -51,6 +53,43 @@ def test_the_wheel_carries_the_command_and_its_libraries(installed, numbers, tmp
     programs = Path(sysconfig.get_path("scripts"))
     check_installation(programs, numbers, tmp_path)
     assert output(programs / "sprat", "--version") == f"sprat {installed.version}\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it is about Linux's loader")
+def test_an_interpreter_s_own_libraries_come_before_the_system_s(installed, tmp_path):
+    """As in a conda environment, whose Python names a folder with its own C++ runtime."""
+    python = Path(shutil.copy(Path(sys.executable).resolve(), tmp_path))
+    own = tmp_path / "lib"
+    own.mkdir()
+    runtime = ("libstdc++.so.6", "libgcc_s.so.1")
+    for name in runtime:
+        shutil.copy(output("g++", f"-print-file-name={name}").strip(), own / name)
+    patchelf = shutil.which("patchelf", path=Path(__file__).parents[2] / ".venv" / "bin")
+    output(patchelf, "--force-rpath", "--set-rpath", f"{own}:{sys.base_prefix}/lib", python)
+    code = "import sprat, sprat._gather; print(open('/proc/self/maps').read())"
+    variables = {"PYTHONHOME": sys.base_prefix, "PYTHONPATH": os.pathsep.join(sys.path)}
+    mapped = output(python, "-c", code, env=variables)
+    assert set(re.findall(r"(/\S+)/lib(?:stdc\+\+|gcc_s)\.so", mapped)) == {str(own)}
+
+    # That runtime may also be older than the compiler's, so the modules ask nothing of it.
+    for module in Path(installed.locate_file("sprat")).glob("*.so"):
+        assert "libstdc++" not in output(patchelf, "--print-needed", module)
+        assert re.findall(r"\w+$", output("nm", "-D", "--defined-only", module), re.M) == [
+            "PyInit_" + module.name.split(".")[0]
+        ]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(shutil.which("micromamba") is None, reason="needs micromamba")
+def test_either_order_of_import_works_in_a_conda_environment(root, tmp_path):
+    packages = ["python=3.11", "pip", "scipy", "scikit-learn"]
+    output("micromamba", "create", "-qy", "-p", tmp_path / "env", "-c", "conda-forge", *packages)
+    python = tmp_path / "env" / "bin" / "python"
+    output(python, "-m", "pip", "install", root)
+    others = "scipy.optimize, scipy.stats, sklearn.ensemble"
+    for modules in (f"sprat, {others}", f"{others}, sprat"):
+        fit = "sprat.Regressor().fit([[x] for x in range(9)], range(9))"
+        output(python, "-c", f"import {modules}; {fit}", cwd=tmp_path)
 
 
 def test_only_numpy_is_required(installed):
