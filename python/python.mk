@@ -1,6 +1,6 @@
 # The Python package's targets. The Makefile includes this.
 
-.PHONY: wheel wheel-env test-installs bench-python
+.PHONY: wheel wheel-env test-oldest test-installs bench-python
 
 WHEEL_ENV := build/wheel/env
 WHEEL_PYTEST = $(WHEEL_ENV)/bin/python -m pytest --build=build/dev $(PYTEST_FLAGS)
@@ -18,8 +18,16 @@ wheel-env: wheel
 	ln -s "$(abspath $(TOOLS)/..)"/lib/python3*/site-packages/* \
 	  $(WHEEL_ENV)/lib/python3*/site-packages
 
+build/oldest/installed: requirements-oldest.txt .venv/installed
+	@echo "Installing $< into build/oldest"
+	@$(TOOLS)/python -m venv --clear $(@D) && $(@D)/bin/pip install -q --no-compile -r $< && touch $@
+
+test-oldest: wheel build/oldest/installed
+	build/oldest/bin/pip install -q --no-deps --force-reinstall build/wheel/sprat-*.whl
+	build/oldest/bin/python -m pytest --noconftest tests/python/test_tags.py
+
 # The loader's tests count threads and child processes, so they get a process of their own.
-test-python: wheel-env
+test-python: wheel-env test-oldest
 	$(WHEEL_PYTEST) tests/python
 	$(WHEEL_PYTEST) tests/loader
 

@@ -118,6 +118,16 @@ class Conventions:
             input_tags=InputTags(allow_nan=True, string=True),
         )
 
+    def _more_tags(self) -> dict[str, Any]:
+        """The same, as scikit-learn reads them before 1.6."""
+        excused = {"check_sample_weights_invariance": "rows in another order make other batches"}
+        return {
+            "allow_nan": True,
+            "requires_y": True,
+            "X_types": ["2darray", "string"],
+            "_xfail_checks": excused,
+        }
+
     def get_metadata_routing(self) -> Any:
         """What `fit` and `score` ask of a meta-estimator, when metadata routing is enabled."""
         from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
