@@ -74,7 +74,7 @@ TEST(Nvrtc, EveryActivationAndOptimiserCompilesAndLocalMemoryIsAsPlanned) {
 }
 
 TEST(Nvrtc, TilesAreReadAsVectors) {
-  EXPECT_THAT(ptx_of(matmul_source({16, 8})), HasSubstr("ld.shared.v4"));
+  EXPECT_THAT(ptx_of(matmul_source(modest_tile)), HasSubstr("ld.shared.v4"));
 }
 
 TEST(ChooseCompiler, SuitsBothTheCardAndTheDriver) {

@@ -67,7 +67,7 @@ TEST_P(Gpu, TilesAndFusionChangeNoBit) {
     for (const gpu::Tile tile : gpu::all_tiles) {
       if (tile.threads() > adapter_.limits.group_size) continue;
       for (const bool fused : {false, true})
-        EXPECT_EQ(run(problem, {Path::tiled, tile, fused}), expected) << tile.size() << fused;
+        EXPECT_EQ(run(problem, {Path::tiled, tile, fused}), expected) << tile.rows() << fused;
     }
   }
 }
@@ -223,7 +223,7 @@ TEST_P(Gpu, CompiledKernelsAreCachedAndADamagedOneIsMadeAgain) {
 
 TEST_P(Gpu, AKernelThatDoesNotCompileSaysWhy) {
   gpu::Source source = gpu::mean_source();
-  source.text += "\nint broken(void) { return nonsense; }\n";
+  source.text += "\nFUNCTION int broken(void) { return nonsense; }\n";
   EXPECT_THAT(error_from([&] { adapter_.open(adapter_.device)->compile(source); }),
               AllOf(HasSubstr("did not compile"), HasSubstr("nonsense")));
 }

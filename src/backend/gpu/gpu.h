@@ -30,19 +30,25 @@ struct Adapter {
 std::vector<Adapter> cuda_adapters();
 std::vector<Adapter> opencl_adapters();
 
-/// A group of `side` × `side` threads, each of which holds `span` × `span` sums. `span` ≤ `side`.
+/// The part of a product that one group makes.
 struct Tile {
-  std::size_t side = 0;
-  std::size_t span = 0;
+  std::size_t down = 0;  ///< The group is `down` × `across` threads.
+  std::size_t across = 0;
+  std::size_t row_span = 0;  ///< Each holds `row_span` × `column_span` sums.
+  std::size_t column_span = 0;
+  std::size_t depth = 0;  ///< The terms that are in local memory at a time.
 
-  constexpr std::size_t size() const { return side * span; }
-  constexpr std::size_t threads() const { return side * side; }
+  constexpr std::size_t rows() const { return down * row_span; }
+  constexpr std::size_t columns() const { return across * column_span; }
+  constexpr std::size_t threads() const { return down * across; }
   bool operator==(const Tile&) const = default;
 };
 
 /// Every usable device can run this one.
-inline constexpr Tile modest_tile = {8, 4};
-inline constexpr std::array all_tiles = {modest_tile, Tile{16, 2}, Tile{16, 4}, Tile{16, 8}};
+inline constexpr Tile modest_tile = {8, 16, 2, 2, 64};
+/// On an H100, no other tile that was tried is much faster for any stage.
+inline constexpr std::array all_tiles = {modest_tile, Tile{16, 16, 2, 4, 64},
+                                         Tile{16, 16, 4, 4, 32}, Tile{16, 16, 8, 8, 16}};
 
 enum class Path {
   group,  ///< A group for each member, where the network fits in local memory.

@@ -106,8 +106,7 @@ void Layout::arrange(std::span<const Basis> bases, const Session& session) {
   Arena weights;
   Arena work;
   weights.take(has_embeddings ? shapes[0].weights() : 0);
-  std::uint32_t inputs_at = work.take(slab * network_.inputs());
-  job_.rests_at = work.take(slab * embeddings_.size());
+  std::uint32_t inputs_at = work.take(slab * (network_.inputs() + embeddings_.size()));
   job_.targets_at = work.take(slab * (network_.objective->traits().target_columns + 1));
   job_.partials_at = work.take(last.first_partial + last.partials);
   for (const LayerShape& shape : shapes) {
@@ -122,13 +121,13 @@ void Layout::arrange(std::span<const Basis> bases, const Session& session) {
   job_.scales_at = weights.take(embeddings_.size());
   job_.coefficients_at = weights.take((last.first_term + last.terms) * shapes[0].outputs);
 
-  // Kernels index one member's slice with 32 bits, and keep a table's row in a float.
+  // Kernels index one member's slice with 32 bits, and a table's row reaches them as a float.
   if (std::max(weights.size(), work.size()) >> 31 > 0 || shapes[0].weight_rows >> 24 > 0) {
     fail(fmt::format("{}: this network is too large for the GPU back end.", session.device().id),
          "Use narrower layers, or --device cpu.");
   }
   job_.weight_size = word(weights.size());
-  job_.work_size = word(work.size());
+  job_.work_size = word(round_up(work.size(), 2));  // Its pairs are read as vectors.
   job_.layers_at = append<LayerRecord>(layers_);
   job_.embeddings_at = append<EmbeddingRecord>(embeddings_);
   job_.members_at = append<MemberRecord>(members_);
@@ -141,8 +140,8 @@ void Layout::arrange_embeddings(std::span<const Basis> bases) {
   const Basis none;
   for (const Embedding& embedding : network_.embeddings()) {
     const Basis& basis = bases.empty() ? none : bases[embeddings_.size()];
-    const std::size_t tiles = divide_up(basis.terms, modest_tile.size()) *
-                              divide_up(network_.chain().widths[1], modest_tile.size());
+    const std::size_t tiles = divide_up(basis.terms, basis_tile.rows()) *
+                              divide_up(network_.chain().widths[1], basis_tile.columns());
     embeddings_.push_back({rows.take(embedding.rows), word(embedding.rows),
                            embedding.interpolated ? 1U : 0U, terms.take(basis.terms),
                            word(basis.terms),
@@ -171,10 +170,11 @@ void Layout::add_tiles(Tasks& tasks, std::size_t item, std::size_t rows, std::si
   }
 }
 
-Tasks Layout::add_update_tasks(std::size_t size) {
+Tasks Layout::add_update_tasks(Tile tile) {
   Tasks tasks;
   for (std::size_t item = 0; item < layers_.size(); ++item)
-    add_tiles(tasks, item, layers_[item].inputs + 1, layers_[item].outputs, size, size);
+    add_tiles(tasks, item, layers_[item].inputs + 1, layers_[item].outputs, tile.rows(),
+              tile.columns());
   return tasks;
 }
 

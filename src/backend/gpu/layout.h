@@ -31,8 +31,8 @@ class Layout {
   /// For predicting: how many of its listed rows a member has.
   void set_rows(std::size_t member, std::size_t rows);
 
-  /// Appends to the plan a task for each square tile of each layer.
-  Tasks add_update_tasks(std::size_t size);
+  /// Appends to the plan a task for each tile of each layer.
+  Tasks add_update_tasks(Tile tile);
   /// The same for each embedding's table or coefficients, as `rows` says.
   Tasks add_embedding_tasks(unsigned EmbeddingRecord::*rows, std::size_t height, std::size_t width);
 

@@ -49,12 +49,12 @@ class GpuMultiplier final : public Multiplier {
     if (blas_) return;
 
     const TileSpeed best = std::ranges::min(speeds, {}, [&](const TileSpeed& speed) {
-      const auto across = static_cast<double>(divide_up(side_, speed.tile.size()));
-      return speed.seconds(side, side * across * across);
+      const Tile& tile = speed.tile;
+      return speed.seconds(side, divide_up(side_, tile.rows()) * divide_up(side_, tile.columns()));
     });
-    const auto groups_in_50_ms = static_cast<std::size_t>(0.05 / (side * best.crowded));
+    const auto rounds_in_50_ms = static_cast<std::size_t>(0.05 / (side * best.crowded));
     launches_ = Product{a_, b_, c_, side_, side_, side_}.launches(
-        session_, best.tile, std::max(groups_in_50_ms, session_.limits().units));
+        session_, best.tile, std::max<std::size_t>(rounds_in_50_ms, 1) * best.units);
   }
 
   Session& session_;

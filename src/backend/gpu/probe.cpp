@@ -19,9 +19,8 @@ constexpr Effort effort = {.sample_seconds = 0.004, .samples = 3, .patience = 1}
 
 /// A modest card's figures.
 TileSpeed guess(Tile tile, const Limits& limits) {
-  const auto products = static_cast<double>(tile.size() * tile.size());
-  const double alone = products / 2e10;
-  return {tile, 5e-6, alone, products / 5e10 / static_cast<double>(limits.units)};
+  const auto products = static_cast<double>(tile.rows() * tile.columns());
+  return {tile, 5e-6, products / 4e10, products / 6e10, limits.units};
 }
 
 /// Seconds for one launch, over enough of them that the wait's own delay does not count.
@@ -39,24 +38,25 @@ double time_product(Session& session, Tile tile, const Product& product) {
 
 /// Nothing if the device has too little memory just now.
 std::optional<TileSpeed> measure(Session& session, Tile tile) {
-  constexpr std::size_t depth = 256;
-  // Enough groups to hide latency on every multiprocessor.
-  const std::size_t groups = session.limits().units * 2048 / tile.threads();
-  const auto across = static_cast<std::size_t>(std::ceil(std::sqrt(static_cast<double>(groups))));
-  const std::size_t side = across * tile.size();
-  const std::size_t words = side * std::max(side, depth);
+  constexpr std::size_t depth = 512;
+  // Enough groups on each multiprocessor to hide latency.
+  constexpr std::size_t crowd = 8;
+  const std::size_t units = session.limits().units;
+  const std::size_t height = units * tile.rows();
+  const std::size_t width = crowd * tile.columns();
+  const std::size_t words = std::max(height, depth) * std::max(width, depth);
   if (words > session.free_words() / 3) return std::nullopt;
   const std::array<Array, 3> arrays = {session.allocate(words, "the probe"),
                                        session.allocate(words, "the probe"),
                                        session.allocate(words, "the probe")};
   for (const Array& array : arrays) session.fill(array, {0, words}, 0);
-  const auto time = [&](std::size_t size, std::size_t terms) {
-    return time_product(session, tile, {arrays[0], arrays[1], arrays[2], size, size, terms});
+  const auto time = [&](std::size_t rows, std::size_t columns, std::size_t terms) {
+    return time_product(session, tile, {arrays[0], arrays[1], arrays[2], rows, columns, terms});
   };
-  const double launch = time(1, 1);
+  const double launch = time(1, 1, 1);
   const auto work = [&](double seconds) { return std::max(seconds - launch, seconds / 4) / depth; };
-  return TileSpeed{tile, launch, work(time(tile.size(), depth)),
-                   work(time(side, depth)) / static_cast<double>(across * across)};
+  return TileSpeed{tile, launch, work(time(tile.rows(), tile.columns(), depth)),
+                   work(time(height, width, depth)) / crowd, units};
 }
 
 TileSpeed remembered(Session& session, Tile tile) {
@@ -92,7 +92,7 @@ std::vector<TileSpeed> tile_speeds(Session& session, double products) {
 
 std::vector<Launch> Product::launches(Session& session, Tile tile, std::size_t most_groups) const {
   const Kernel* kernel = session.kernel(matmul_source(tile));
-  const std::size_t groups = divide_up(height, tile.size()) * divide_up(width, tile.size());
+  const std::size_t groups = divide_up(height, tile.rows()) * divide_up(width, tile.columns());
   std::vector<Launch> list;
   for (std::size_t first = 0; first < groups; first += list.back().groups) {
     list.push_back({kernel,

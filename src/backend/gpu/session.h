@@ -17,11 +17,12 @@ struct TileSpeed {
   Tile tile;
   double launch = 0;   ///< Seconds for a launch that has next to nothing to do.
   double alone = 0;    ///< Seconds for each term of one group's sums, on an otherwise idle device.
-  double crowded = 0;  ///< The device's seconds for each term of each group, when it is full.
+  double crowded = 0;  ///< What each further group on a multiprocessor adds to that.
+  std::size_t units = 1;
 
-  /// For one launch. `terms` is of the slowest group, and `all_terms` of all groups together.
-  double seconds(double terms, double all_terms) const {
-    return launch + std::max(terms * alone, all_terms * crowded);
+  /// For `groups` that each have `terms` to add, apart from the launch.
+  double seconds(double terms, std::size_t groups) const {
+    return terms * (alone + crowded * static_cast<double>(divide_up(groups, units) - 1));
   }
 };
 

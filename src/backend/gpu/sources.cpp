@@ -57,7 +57,9 @@ std::string optimizers(Optimizer optimizer) {
 }
 
 std::string products(Tile tile) {
-  return define("SIDE", tile.side) + define("SPAN", tile.span) + std::string(product_cl);
+  return define("DOWN", tile.down) + define("ACROSS", tile.across) +
+         define("ROW_SPAN", tile.row_span) + define("COLUMN_SPAN", tile.column_span) +
+         define("DEPTH", tile.depth) + std::string(product_cl);
 }
 
 /// Comments hold characters beyond ASCII, which a driver's compiler need not take.
@@ -117,18 +119,18 @@ Source update_source(Tile tile, Optimizer optimizer) {
 }
 
 Source scatter_source() {
-  return assemble("scatter", piece_columns, {define("PIECE", piece_rows), scatter_cl});
+  return assemble("scatter", 4 * piece_columns,
+                  {define("PIECE", piece_rows), define("COLUMNS", piece_columns), scatter_cl});
 }
 
-// A scale's gradient is summed tile by tile, so this tile may not depend on a measurement.
 Source coefficients_source(Optimizer optimizer) {
-  return assemble("coefficients", modest_tile.threads(),
-                  {optimizers(optimizer), products(modest_tile), coefficients_cl});
+  return assemble("coefficients", basis_tile.threads(),
+                  {optimizers(optimizer), products(basis_tile), coefficients_cl});
 }
 
 Source expand_source(Optimizer optimizer) {
-  return assemble("expand", modest_tile.threads(),
-                  {optimizers(optimizer), products(modest_tile), expand_cl});
+  return assemble("expand", basis_tile.threads(),
+                  {optimizers(optimizer), products(basis_tile), expand_cl});
 }
 
 Source mean_source() { return assemble("mean", modest_tile.threads(), {mean_cl}); }

@@ -9,9 +9,12 @@
 
 namespace sprat::gpu {
 
-/// The part of an embedding's table that one group of `scatter` sums. A number's table fits in one.
+/// The part of an embedding's table that one group of `scatter` sums. A number's rows fit in one.
 inline constexpr std::size_t piece_rows = 72;
-inline constexpr std::size_t piece_columns = 64;
+inline constexpr std::size_t piece_columns = 16;
+/// For the products with a basis: a number's coefficients fit in its rows. A scale's gradient is
+/// summed tile by tile, so this tile may not depend on a measurement.
+inline constexpr Tile basis_tile = {8, 16, 5, 4, 32};
 
 struct GroupShape {
   std::size_t threads = 0;

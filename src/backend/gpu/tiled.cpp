@@ -16,8 +16,11 @@ struct Stage {
   std::size_t terms;
 };
 
-/// Terms are staged 16 at a time, and a tile's own reads and writes cost about as much again.
-double tile_terms(std::size_t terms) { return static_cast<double>(round_up(terms, 16) + 16); }
+/// Terms are added 16 at a time. A tile's start and its own reads and writes cost about 56 more.
+double tile_terms(std::size_t terms) { return static_cast<double>(round_up(terms, 16) + 56); }
+
+/// What the optimiser adds to a tile of the gradient.
+constexpr std::size_t optimizer_terms = 48;
 
 std::vector<Stage> stages_of(const Layout& layout) {
   const std::vector<std::size_t>& widths = layout.network().chain().widths;
@@ -25,7 +28,7 @@ std::vector<Stage> stages_of(const Layout& layout) {
   for (std::size_t layer = 0; layer + 1 < widths.size(); ++layer) {
     // An embedding's two rows come from global memory, not from a staged tile.
     const bool embeddings = layout.layers()[layer].inputs == 0;
-    stages.push_back({widths[layer + 1], widths[layer] * (embeddings ? 8 : 1)});
+    stages.push_back({widths[layer + 1], widths[layer] * (embeddings ? 12 : 1)});
   }
   if (layout.job().predicting != 0) return stages;
   stages.push_back({1, 4 * widths.back()});
@@ -38,66 +41,58 @@ double products_of(const Layout& layout) {
   return layout.network().products_per_row() * layout.job().slab * layout.job().members;
 }
 
+std::size_t blocks_of(const JobRecord& job, Tile tile) {
+  return job.members * divide_up(job.slab, tile.rows());
+}
+
 /// The launches of one slab's pass.
 struct Pass {
   struct Run {
+    Tile tile;
     Range stages;
     std::size_t parts;
   };
 
-  Tile tile = modest_tile;
   std::vector<Run> runs;
   double seconds = never;
 };
 
 /// Fusing stages saves launches, but only a stage on its own can spread its columns over the
-/// device. This finds the quickest way to cut the stages into launches.
-Pass cut_stages(std::span<const Stage> stages, std::size_t blocks, const TileSpeed& speed,
-                std::optional<bool> fused) {
-  std::vector<Pass> best(stages.size() + 1, {speed.tile});
+/// device. This finds the quickest way to cut the stages into launches, and the tile for each.
+Pass quickest_pass(const Layout& layout, std::span<const TileSpeed> speeds,
+                   const Session& session) {
+  const std::vector<Stage> stages = stages_of(layout);
+  const std::optional<bool> fused = session.overrides().fused;
+  std::vector<Pass> best(stages.size() + 1);
   best[0].seconds = 0;
   for (std::size_t end = 1; end <= stages.size(); ++end) {
-    double terms = 0;
-    for (std::size_t begin = end; begin-- > 0;) {
-      const std::size_t tiles = divide_up(stages[begin].columns, speed.tile.size());
-      terms += static_cast<double>(tiles) * tile_terms(stages[begin].terms);
-      const bool single = begin + 1 == end;
-      if (fused && (*fused ? begin > 0 : !single)) continue;
-      const std::size_t parts = single ? tiles : 1;
-      const double seconds =
-          best[begin].seconds +
-          speed.seconds(terms / static_cast<double>(parts), terms * static_cast<double>(blocks));
-      if (seconds >= best[end].seconds) continue;
-      best[end] = best[begin];
-      best[end].runs.push_back({{begin, end}, parts});
-      best[end].seconds = seconds;
+    for (const TileSpeed& speed : speeds) {
+      const std::size_t blocks = blocks_of(layout.job(), speed.tile);
+      double terms = 0;
+      for (std::size_t begin = end; begin-- > 0;) {
+        const std::size_t tiles = divide_up(stages[begin].columns, speed.tile.columns());
+        terms += static_cast<double>(tiles) * tile_terms(stages[begin].terms);
+        const bool single = begin + 1 == end;
+        if (fused && (*fused ? begin > 0 : !single)) continue;
+        const std::size_t parts = single ? tiles : 1;
+        const double seconds = best[begin].seconds + speed.launch +
+                               speed.seconds(terms / static_cast<double>(parts), blocks * parts);
+        if (seconds >= best[end].seconds) continue;
+        best[end] = best[begin];
+        best[end].runs.push_back({speed.tile, {begin, end}, parts});
+        best[end].seconds = seconds;
+      }
     }
   }
   return best.back();
 }
 
-std::size_t blocks_of(const JobRecord& job, Tile tile) {
-  return job.members * divide_up(job.slab, tile.size());
-}
-
-Pass quickest_pass(const Layout& layout, std::span<const TileSpeed> speeds,
-                   const Session& session) {
-  const std::vector<Stage> stages = stages_of(layout);
-  Pass best;
-  for (const TileSpeed& speed : speeds) {
-    Pass pass =
-        cut_stages(stages, blocks_of(layout.job(), speed.tile), speed, session.overrides().fused);
-    if (best.runs.empty() || pass.seconds < best.seconds) best = std::move(pass);
-  }
-  return best;
-}
-
 void add_pass(Sequence& sequence, const Pass& pass, const Layout& layout, std::size_t first_slot,
-              const Kernel* kernel) {
+              Session& session) {
   for (const Pass::Run& run : pass.runs) {
     sequence.launches.push_back(
-        {kernel,
-         blocks_of(layout.job(), pass.tile) * run.parts,
+        {session.kernel(pass_source(run.tile, layout.network())),
+         blocks_of(layout.job(), run.tile) * run.parts,
          {},
          {word(run.stages.begin), word(run.stages.end), word(run.parts), word(first_slot)}});
   }
@@ -107,11 +102,11 @@ void add_pass(Sequence& sequence, const Pass& pass, const Layout& layout, std::s
 double update_seconds(const Layout& layout, const TileSpeed& speed) {
   std::size_t tiles = 0;
   for (const LayerRecord& layer : layout.layers()) {
-    tiles += divide_up(layer.inputs + 1, speed.tile.size()) *
-             divide_up(layer.outputs, speed.tile.size());
+    tiles += divide_up(layer.inputs + 1, speed.tile.rows()) *
+             divide_up(layer.outputs, speed.tile.columns());
   }
-  const double terms = tile_terms(layout.job().slab);
-  return speed.seconds(terms, terms * static_cast<double>(tiles * layout.job().members));
+  return speed.launch + speed.seconds(tile_terms(layout.job().slab + optimizer_terms),
+                                      tiles * layout.job().members);
 }
 
 }  // namespace
@@ -126,7 +121,6 @@ TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
   const JobRecord& job = layout.job();
   const std::vector<TileSpeed> speeds = tile_speeds(session, products_of(layout));
   const Pass pass = quickest_pass(layout, speeds, session);
-  const Kernel* pass_kernel = session.kernel(pass_source(pass.tile, layout.network()));
   const TileSpeed speed = std::ranges::min(
       speeds, {}, [&](const TileSpeed& candidate) { return update_seconds(layout, candidate); });
   const auto over = [&](const Source& source, Tasks tasks) {
@@ -137,7 +131,7 @@ TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
   };
 
   std::vector<Launch> gradients = {
-      over(update_source(speed.tile, optimizer), layout.add_update_tasks(speed.tile.size()))};
+      over(update_source(speed.tile, optimizer), layout.add_update_tasks(speed.tile))};
   if (job.has_embeddings != 0) {
     gradients.push_back(
         over(scatter_source(),
@@ -147,7 +141,7 @@ TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
   TiledStep tiled;
   Sequence& step = tiled.step;
   for (std::size_t first_slot = 0; first_slot < job.batch; first_slot += job.slab) {
-    add_pass(step, pass, layout, first_slot, pass_kernel);
+    add_pass(step, pass, layout, first_slot, session);
     for (Launch launch : gradients) {
       launch.numbers[2] = word(first_slot);
       step.launches.push_back(launch);
@@ -155,11 +149,12 @@ TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
     step.seconds += update_seconds(layout, speed);
   }
   if (job.has_embeddings != 0) {
-    constexpr std::size_t size = modest_tile.size();
-    step.launches.push_back(over(coefficients_source(optimizer),
-                                 layout.add_embedding_tasks(&EmbeddingRecord::terms, size, size)));
-    Launch expand = over(expand_source(optimizer),
-                         layout.add_embedding_tasks(&EmbeddingRecord::rows, size, size));
+    const auto tiles_of = [&](unsigned EmbeddingRecord::*rows) {
+      return layout.add_embedding_tasks(rows, basis_tile.rows(), basis_tile.columns());
+    };
+    step.launches.push_back(
+        over(coefficients_source(optimizer), tiles_of(&EmbeddingRecord::terms)));
+    Launch expand = over(expand_source(optimizer), tiles_of(&EmbeddingRecord::rows));
     tiled.start.launches.push_back(expand);
     expand.numbers[2] = 1;
     step.launches.push_back(expand);
@@ -173,10 +168,9 @@ TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
 
 Sequence tiled_prediction(Session& session, const Layout& layout) {
   const Pass pass = quickest_pass(layout, tile_speeds(session, products_of(layout)), session);
-  const Kernel* kernel = session.kernel(pass_source(pass.tile, layout.network()));
   Sequence sequence;
   for (std::size_t first_slot = 0; first_slot < layout.job().batch; first_slot += layout.job().slab)
-    add_pass(sequence, pass, layout, first_slot, kernel);
+    add_pass(sequence, pass, layout, first_slot, session);
   return sequence;
 }
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <utility>
@@ -151,7 +151,8 @@ class CudaQueue final : public Queue {
 
   std::unique_ptr<Kernel> compile(const Source& source) override {
     const std::string key =
-        fmt::format("NVRTC {} {}\n{}", compiler_.nvrtc->version, compiler_.target, source.text);
+        fmt::format("NVRTC {} {} {}\n{}", compiler_.nvrtc->version, compiler_.target,
+                    fmt::join(arithmetic_options, " "), source.text);
     std::optional<std::string> image = system::read_cached(key);
     if (!image) {
       image = cuda::compile(compiler_, card_.id(), source).image;

@@ -97,7 +97,8 @@ Compiled compile(const Compiler& compiler, std::string_view device, const Source
   };
 
   const std::string architecture = "--gpu-architecture=" + compiler.target;
-  extra_options.insert(extra_options.end(), {architecture.c_str(), "--fmad=false"});
+  extra_options.push_back(architecture.c_str());
+  extra_options.insert(extra_options.end(), arithmetic_options.begin(), arithmetic_options.end());
   const int status = api.nvrtcCompileProgram(program, static_cast<int>(extra_options.size()),
                                              extra_options.data());
   std::string log = output(api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog);

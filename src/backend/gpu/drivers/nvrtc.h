@@ -33,6 +33,10 @@ struct Compiler {
 
 Compiler choose_compiler(std::span<const Nvrtc> nvrtcs, int capability, int driver_version);
 
+/// OpenCL's arithmetic. Exact quotients and roots would each branch, and be slow for zeros.
+inline constexpr std::array arithmetic_options = {"--fmad=false", "--prec-div=false",
+                                                  "--prec-sqrt=false"};
+
 struct Compiled {
   std::string image;
   std::string log;

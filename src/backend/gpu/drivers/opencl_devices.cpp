@@ -69,8 +69,8 @@ std::string obstacle(cl_device_id id, const Adapter& adapter) {
     return "its driver has no compiler. Install the maker's full driver.";
   if (language.starts_with("OpenCL C 1.0") || language.starts_with("OpenCL C 1.1"))
     return "sprat needs OpenCL C 1.2. Update the driver.";
-  if (adapter.limits.local_bytes < 32768 || adapter.limits.group_size < 64)
-    return "sprat needs groups of 64 threads with 32 KiB of local memory.";
+  if (adapter.limits.local_bytes < 32768 || adapter.limits.group_size < modest_tile.threads())
+    return "sprat needs groups of 128 threads with 32 KiB of local memory.";
   return {};
 }
 

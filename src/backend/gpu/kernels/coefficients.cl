@@ -1,7 +1,5 @@
 // Takes a table's gradient back through its basis, and updates one tile of its coefficients.
 
-DEFINE_UPDATE(apply, GLOBAL)
-
 KERNEL coefficients(BUFFERS, uint tasks_at, uint tasks, uint unused, uint also_unused) {
   SHARED float tiles[TILE_FLOATS];
   const struct JobRecord job = RECORD(JobRecord, 0, 0);
@@ -12,34 +10,46 @@ KERNEL coefficients(BUFFERS, uint tasks_at, uint tasks, uint unused, uint also_u
   const ulong own = (ulong)batch.member * job.weight_size;
 
   const bool identity = embedding.basis_at == 0;
-  const struct Factor left = {(GLOBAL const float*)plan + embedding.basis_at + task.row, embedding.terms,
-                              embedding.terms - task.row, 0};
+  const struct Factor left = {(GLOBAL const float*)plan + embedding.basis_at + task.row,
+                              embedding.terms, embedding.terms - task.row, false, 0};
   const struct Factor right = {gradients + own + embedding.first_row * width + task.column, width,
-                               width - task.column, 0};
-  float sums[SPAN][SPAN];
+                               width - task.column, false, 0};
+  const struct Rule rule = rule_for(plan, schedule, batch);
+  const struct RateRecord rate = rate_for(plan, batch.member, 0);
+  const float scale = weights[own + job.scales_at + task.item];
+  Sums sums;
   FOR_EACH_SUM {
     const bool inside = row < left.count && column < right.count;
     sums[i][j] = identity && inside ? right.start[(task.row + row) * width + column] : 0;
   }
-  multiply(sums, left, ACROSS, right, ACROSS, identity ? 0 : embedding.rows, tiles);
+  multiply(sums, left, right, identity ? 0 : embedding.rows, tiles);
 
-  const struct Rule rule = rule_for(plan, schedule, batch);
-  const struct RateRecord rate = rate_for(plan, batch.member, 0);
-  const float scale = weights[own + job.scales_at + task.item];
   const ulong corner =
       own + job.coefficients_at + (embedding.first_term + task.row) * width + task.column;
+  const uint height = min((uint)TILE_ROWS, left.count);
   float partial = 0;
-  FOR_EACH_ROW FOR_EACH_COLUMN {
-    if (row >= left.count || column >= right.count) continue;
-    const ulong at = corner + (row * width + column);
-    partial = fma(sums[0][j], weights[at], partial);
-    apply(rule, rate, scale * sums[0][j], weights + at, means + at, squares + at);
+#define INSIDE (row < height && column < right.count)
+#define AT (corner + (row * width + column))
+  FOR_EACH_BAND(height) {
+    struct Variable variables[BAND][COLUMN_SPAN] = {{{0, 0, 0}}};
+    FOR_EACH_IN_BAND if (INSIDE) LOAD(variables[i][j], weights, means, squares, AT);
+    FOR_EACH_IN_BAND {
+      partial = fma(sums[i][j], variables[i][j].value, partial);
+      apply(rule, rate, scale * sums[i][j], &variables[i][j]);
+    }
+    FOR_EACH_IN_BAND if (INSIDE) STORE(variables[i][j], weights, means, squares, AT);
   }
 
+  // The tile's part of the scale's gradient, summed in two rounds.
   tiles[THREAD] = partial;
   LOCAL_BARRIER();
+  if (THREAD < ACROSS) {
+    UNROLL for (uint other = 1; other < DOWN; ++other) partial += tiles[other * ACROSS + THREAD];
+    tiles[THREAD] = partial;
+  }
+  LOCAL_BARRIER();
   if (THREAD == 0) {
-    for (uint other = 1; other < THREADS; ++other) partial += tiles[other];
+    UNROLL for (uint other = 1; other < ACROSS; ++other) partial += tiles[other];
     work[(ulong)batch.member * job.work_size + job.partials_at + GROUP % tasks] = partial;
   }
 }

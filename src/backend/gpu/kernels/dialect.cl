@@ -31,6 +31,8 @@ typedef unsigned long long ulong;
 #define LOCAL_BARRIER() __syncthreads()
 #define FULL_BARRIER() __syncthreads()
 #define LEADING_ZEROS(bits) __clz(bits)
+#define as_uint(value) __float_as_uint(value)
+#define as_float(bits) __uint_as_float(bits)
 
 #endif
 

@@ -14,8 +14,6 @@
 #define DELTA(unit) (((unit)-WIDTH(0)) * PITCH)
 #define LOSSES WIDTH(0)
 
-DEFINE_UPDATE(apply, LOCAL)
-
 FUNCTION void forward(LOCAL const float* weights, LOCAL float* values, LOCAL float* deltas,
                       uint layer, struct Mask mask, uint first_slot, uint count) {
   const uint inputs = WIDTH(layer);
@@ -129,7 +127,7 @@ KERNEL group(BUFFERS, uint first_turn, uint end_turn, uint unused, uint also_unu
     NO_UNROLL for (uint at = THREAD; at <= VARIABLES; at += THREADS) {
       const struct Lines lines = lines_of(at);
       float sum = 0;
-      for (uint row = 0; row < count; ++row) {
+      _Pragma("unroll 8") for (uint row = 0; row < count; ++row) {
         sum = fma(values[lines.value * PITCH + row], deltas[DELTA(lines.delta) + row], sum);
       }
       if (first_slot > 0) sum += sums[at];
@@ -138,8 +136,10 @@ KERNEL group(BUFFERS, uint first_turn, uint end_turn, uint unused, uint also_unu
       } else if (at == VARIABLES) {
         results[turn * job.members + GROUP] = sum;
       } else {
-        apply(rule, rate_for(plan, GROUP, lines.rate), sum, own_weights + at, own_means + at,
-              own_squares + at);
+        struct Variable variable;
+        LOAD(variable, own_weights, own_means, own_squares, at);
+        apply(rule, rate_for(plan, GROUP, lines.rate), sum, &variable);
+        STORE(variable, own_weights, own_means, own_squares, at);
       }
     }
     first_slot = last_chunk ? 0 : first_slot + count;

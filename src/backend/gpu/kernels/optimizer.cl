@@ -36,24 +36,33 @@ FUNCTION struct RateRecord rate_for(GLOBAL const uint* plan, uint member, uint i
   return RECORD(RateRecord, job.rates_at, member * (2 * job.layers + 1) + index);
 }
 
-/// Defines `name`, which applies one variable's gradient.
-#define DEFINE_UPDATE(name, SPACE)                                                              \
-  FUNCTION void name(struct Rule rule, struct RateRecord rate, float gradient,                  \
-                     SPACE float* variable, SPACE float* mean, SPACE float* square) {           \
-    const float step = rate.step * rule.factor;                                                 \
-    float value = *variable;                                                                    \
-    if (OPTIMIZER == ADAMW) {                                                                   \
-      value = fma(-step * rate.decay, value, value);                                            \
-    } else {                                                                                    \
-      gradient = fma(rate.decay, value, gradient);                                              \
-    }                                                                                           \
-    float direction;                                                                            \
-    if (OPTIMIZER == SGD) {                                                                     \
-      direction = *mean = fma(rule.momentum, *mean, gradient);                                  \
-    } else {                                                                                    \
-      const float first = *mean = fma(rule.beta1, *mean, rule.rest1 * gradient);                \
-      const float second = *square = fma(rule.beta2, *square, rule.rest2 * gradient * gradient); \
-      direction = first * rule.mean_gain / fma(sqrt(second), rule.spread_gain, rule.epsilon);   \
-    }                                                                                           \
-    *variable = fma(-step, direction, value);                                                   \
+/// A variable, and what the optimiser remembers of it.
+struct Variable {
+  float value;
+  float mean;
+  float square;
+};
+
+#define LOAD(own, values, means, squares, at) \
+  ((own).value = (values)[at], (own).mean = (means)[at], (own).square = (squares)[at])
+#define STORE(own, values, means, squares, at) \
+  ((values)[at] = (own).value, (means)[at] = (own).mean, (squares)[at] = (own).square)
+
+FUNCTION void apply(struct Rule rule, struct RateRecord rate, float gradient,
+                    struct Variable* own) {
+  const float step = rate.step * rule.factor;
+  if (OPTIMIZER == ADAMW) {
+    own->value = fma(-step * rate.decay, own->value, own->value);
+  } else {
+    gradient = fma(rate.decay, own->value, gradient);
   }
+  float direction;
+  if (OPTIMIZER == SGD) {
+    direction = own->mean = fma(rule.momentum, own->mean, gradient);
+  } else {
+    own->mean = fma(rule.beta1, own->mean, rule.rest1 * gradient);
+    own->square = fma(rule.beta2, own->square, rule.rest2 * gradient * gradient);
+    direction = own->mean * rule.mean_gain / fma(sqrt(own->square), rule.spread_gain, rule.epsilon);
+  }
+  own->value = fma(-step, direction, own->value);
+}

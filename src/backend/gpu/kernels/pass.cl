@@ -14,46 +14,71 @@ struct Block {
   GLOBAL float* work;
 };
 
+#define AHEAD 4
+
 FUNCTION void gather(GLOBAL const uint* plan, GLOBAL const float* table, LOCAL const uint* sources,
                      struct Block block, uint first, uint stride) {
   const struct JobRecord job = RECORD(JobRecord, 0, 0);
   const uint fields = job.inputs + TARGETS + 1;
-  for (uint at = first; at < block.count * fields; at += stride) {
-    const uint row = block.top + at / fields;
-    const uint field = at % fields;
-    const float value = table[(ulong)sources[at / fields] * fields + field];
-    if (field >= job.inputs) {
-      block.work[job.targets_at + (TARGETS + 1) * row + field - job.inputs] = value;
-    } else if (job.has_embeddings) {
-      const struct EmbeddingRecord embedding = RECORD(EmbeddingRecord, job.embeddings_at, field);
-      const uint start = min((uint)value, embedding.rows - 1 - embedding.interpolated);
-      block.work[row * job.inputs + field] = (float)(embedding.first_row + start);
-      block.work[job.rests_at + row * job.inputs + field] =
-          embedding.interpolated ? value - (float)start : 0.0f;
-    } else {
-      block.work[row * job.inputs + field] = value;
+  const uint end = block.count * fields;
+  NO_UNROLL for (; first < end; first += AHEAD * stride) {
+    float values[AHEAD];
+    UNROLL for (uint i = 0, at = first; i < AHEAD; ++i, at += stride) {
+      if (at < end) values[i] = table[(ulong)sources[at / fields] * fields + at % fields];
+    }
+    UNROLL for (uint i = 0, at = first; i < AHEAD; ++i, at += stride) {
+      if (at >= end) continue;
+      const uint row = block.top + at / fields;
+      const uint field = at % fields;
+      if (field >= job.inputs) {
+        block.work[job.targets_at + (TARGETS + 1) * row + field - job.inputs] = values[i];
+      } else if (job.has_embeddings) {
+        const struct EmbeddingRecord embedding = RECORD(EmbeddingRecord, job.embeddings_at, field);
+        const uint start = min((uint)values[i], embedding.rows - 1 - embedding.interpolated);
+        GLOBAL float* lookup = block.work + 2 * (field * job.slab + row);
+        lookup[0] = as_float(embedding.first_row + start);
+        lookup[1] = embedding.interpolated ? values[i] - (float)start : 0.0f;
+      } else {
+        block.work[row * job.inputs + field] = values[i];
+      }
     }
   }
 }
 
-FUNCTION void add_embeddings(float sums[SPAN], struct JobRecord job, struct Block block, uint row,
-                          uint edge, uint width) {
-  GLOBAL const float* starts = block.work + (block.top + row) * job.inputs;
-  _Pragma("unroll 2") for (uint input = 0; input < job.inputs; ++input) {
+// As many inputs at a time as there are registers to wait for.
+#if ROW_SPAN * COLUMN_SPAN <= 8
+#define UNROLL_INPUTS _Pragma("unroll 4")
+#elif ROW_SPAN * COLUMN_SPAN <= 16
+#define UNROLL_INPUTS _Pragma("unroll 2")
+#else
+#define UNROLL_INPUTS NO_UNROLL
+#endif
+
+/// All of a tile's rows take an input together, so that its table is read while it is in the cache.
+FUNCTION void add_embeddings(Sums sums, struct JobRecord job, struct Block block, uint edge,
+                             uint width) {
+  GLOBAL const float2* lookups = (GLOBAL const float2*)block.work + block.top;
+  UNROLL_INPUTS for (uint input = 0; input < job.inputs; ++input) {
     const float scale = block.weights[job.scales_at + input];
-    const float rest = starts[job.rests_at + input];
-    const uint near = (uint)starts[input] * width;
-    const uint far = rest == 0 ? near : near + width;
-    FOR_EACH_COLUMN {
-      // Past the edge, repeating the last column is cheaper than a branch.
-      const uint at = min(edge + column, width - 1);
-      sums[j] = fma(scale * (1 - rest), block.weights[near + at], sums[j]);
-      sums[j] = fma(scale * rest, block.weights[far + at], sums[j]);
+    FOR_EACH_ROW {
+      // Past the end, repeating the last row is cheaper than a branch.
+      const float2 lookup = lookups[input * job.slab + min(row, block.count - 1)];
+      GLOBAL const float* near = block.weights + (as_uint(lookup.x) * width + edge + FIRST_COLUMN);
+      GLOBAL const float* far = lookup.y == 0 ? near : near + width;
+      FOR_EACH_COLUMN {
+        const bool inside = edge + column < width;
+        sums[i][j] = fma(scale * (1 - lookup.y), inside ? near[j * ACROSS] : 0.0f, sums[i][j]);
+        sums[i][j] = fma(scale * lookup.y, inside ? far[j * ACROSS] : 0.0f, sums[i][j]);
+      }
     }
   }
 }
 
-FUNCTION void finish_forward(float sums[SPAN][SPAN], GLOBAL const uint* plan, GLOBAL float* results,
+// For a sum of the tile at `edge`, in a layer of `width` units.
+#define INSIDE (row < block.count && edge + column < width)
+#define AT (row * width + edge + column)
+
+FUNCTION void finish_forward(Sums sums, GLOBAL const uint* plan, GLOBAL float* results,
                              struct Block block, uint index, uint edge) {
   const struct JobRecord job = RECORD(JobRecord, 0, 0);
   const struct LayerRecord layer = RECORD(LayerRecord, job.layers_at, index);
@@ -64,23 +89,24 @@ FUNCTION void finish_forward(float sums[SPAN][SPAN], GLOBAL const uint* plan, GL
     outputs = results + ((ulong)block.batch.member * job.batch + block.slot) * width;
   }
   GLOBAL float* slopes = block.work + layer.deltas_at + block.top * width;
+  float biases[COLUMN_SPAN];
+  GLOBAL const float* bias = block.weights + layer.weights_at + layer.inputs * width;
+  FOR_EACH_COLUMN biases[j] = bias[min(edge + column, width - 1)];
   const struct Mask mask = mask_for(plan, block.batch, index);
-  GLOBAL const float* bias = block.weights + layer.weights_at + layer.inputs * width + edge;
-  FOR_EACH_ROW {
-    if (row >= block.count) continue;
-    if (layer.inputs == 0) add_embeddings(sums[0], job, block, row, edge, width);
-    FOR_EACH_COLUMN {
-      if (edge + column >= width) continue;
-      const uint at = row * width + edge + column;
-      float value = sums[0][j] + bias[column];
-      if (hidden) {
-        const struct Activated unit = activate(value);
-        const float gain = gain_of(mask, block.slot * width + at);
-        value = unit.value * gain;
-        if (!job.predicting) slopes[at] = unit.slope * gain;
+  if (layer.inputs == 0) add_embeddings(sums, job, block, edge, width);
+  FOR_EACH_BAND(block.count) {
+    FOR_EACH_IN_BAND sums[i][j] += biases[j];
+    if (hidden) {
+      float gained[BAND][COLUMN_SPAN];
+      FOR_EACH_IN_BAND {
+        const struct Activated unit = activate(sums[i][j]);
+        const float gain = gain_of(mask, block.slot * width + AT);
+        sums[i][j] = unit.value * gain;
+        gained[i][j] = unit.slope * gain;
       }
-      outputs[at] = value;
+      if (!job.predicting) FOR_EACH_IN_BAND if (INSIDE) slopes[AT] = gained[i][j];
     }
+    FOR_EACH_IN_BAND if (INSIDE) outputs[AT] = sums[i][j];
   }
 }
 
@@ -98,30 +124,31 @@ FUNCTION void score(GLOBAL const uint* plan, struct Block block) {
 }
 
 /// Turns the slopes of layer `index` into its deltas.
-FUNCTION void finish_backward(float sums[SPAN][SPAN], GLOBAL const uint* plan, struct Block block,
+FUNCTION void finish_backward(Sums sums, GLOBAL const uint* plan, struct Block block,
                               uint index, uint edge) {
   const struct LayerRecord layer = RECORD(LayerRecord, RECORD(JobRecord, 0, 0).layers_at, index);
-  GLOBAL float* deltas = block.work + layer.deltas_at + block.top * layer.outputs + edge;
-  FOR_EACH_ROW FOR_EACH_COLUMN {
-    if (row < block.count && edge + column < layer.outputs) {
-      deltas[row * layer.outputs + column] *= sums[0][j];
-    }
+  const uint width = layer.outputs;
+  GLOBAL float* deltas = block.work + layer.deltas_at + block.top * width;
+  FOR_EACH_BAND(block.count) {
+    FOR_EACH_IN_BAND if (INSIDE) sums[i][j] *= deltas[AT];
+    FOR_EACH_IN_BAND if (INSIDE) deltas[AT] = sums[i][j];
   }
 }
 
 KERNEL pass(BUFFERS, uint first_stage, uint end_stage, uint parts, uint first_slot) {
   SHARED float tiles[TILE_FLOATS];
-  SHARED uint sources[TILE];
+  SHARED uint sources[TILE_ROWS];
   const struct JobRecord job = RECORD(JobRecord, 0, 0);
-  const uint blocks = (job.slab + TILE - 1) / TILE;
+  const uint blocks = (job.slab + TILE_ROWS - 1) / TILE_ROWS;
   const uint part = GROUP % parts;
   const uint member = GROUP / parts / blocks;
 
   struct Block block;
   block.batch = batch_at(plan, turns, member, turns[pass_turn]);
-  block.top = GROUP / parts % blocks * TILE;
+  block.top = GROUP / parts % blocks * TILE_ROWS;
   block.slot = first_slot + block.top;
-  block.count = count_from(block.top, TILE, count_from(first_slot, job.slab, block.batch.size));
+  block.count =
+      count_from(block.top, TILE_ROWS, count_from(first_slot, job.slab, block.batch.size));
   block.weights = weights + (ulong)member * job.weight_size;
   block.work = work + (ulong)member * job.work_size;
   if (GROUP == 0 && THREAD == 0) turns[update_turn] = block.batch.turn;
@@ -132,7 +159,7 @@ KERNEL pass(BUFFERS, uint first_stage, uint end_stage, uint parts, uint first_sl
   // One tile of one stage at a time. All go through the same product, if only of no terms, so that
   // the largest piece of code is there once and no barrier is conditional.
   uint stage = first_stage;
-  uint edge = part * TILE;
+  uint edge = part * TILE_COLUMNS;
   NO_UNROLL do {
     FULL_BARRIER();
     const bool busy = block.count > 0;
@@ -144,20 +171,20 @@ KERNEL pass(BUFFERS, uint first_stage, uint end_stage, uint parts, uint first_sl
     const uint depth = forward ? layer.inputs : backward ? layer.outputs : 0;
     const struct Factor left = {
         block.work + (forward ? layer.inputs_at : layer.deltas_at) + block.top * depth, depth,
-        block.count, 0};
+        block.count, true, 0};
     const struct Factor right = {block.weights + layer.weights_at + edge * (forward ? 1 : depth),
-                                 layer.outputs, width - edge, 0};
+                                 layer.outputs, width - edge, backward, 0};
 
-    float sums[SPAN][SPAN];
+    Sums sums;
     FOR_EACH_SUM sums[i][j] = 0;
-    multiply(sums, left, ALONG, right, backward ? ALONG : ACROSS, depth, tiles);
+    multiply(sums, left, right, depth, tiles);
 
     if (stage == 0) gather(plan, table, sources, block, part * THREADS + THREAD, parts * THREADS);
     if (forward) finish_forward(sums, plan, results, block, index, edge);
     if (stage == job.layers + 1) score(plan, block);
     if (backward) finish_backward(sums, plan, block, index - 1, edge);
 
-    edge += parts * TILE;
+    edge += parts * TILE_COLUMNS;
     if (edge >= width) {
       edge = 0;
       stage = busy ? stage + 1 : end_stage;

@@ -1,27 +1,42 @@
-// One tile of a matrix product. The host defines SIDE and SPAN: a group is SIDE × SIDE threads,
-// and each holds SPAN × SPAN sums. Terms are added in order, so the tile's size changes no bit.
+// One tile of a matrix product. A group is DOWN × ACROSS threads, each holds ROW_SPAN × COLUMN_SPAN
+// sums, and DEPTH terms are staged at a time. Terms are added in order, so a tile changes no bit.
 
-#define TILE (SIDE * SPAN)
-#define DEPTH (SPAN == 8 ? 8 : 16)
-#define LOADS (TILE * DEPTH / THREADS)
-#define PITCH (TILE + 4)
-#define TILE_FLOATS (2 * DEPTH * PITCH)
-#define RUN (SPAN < 4 ? SPAN : 4)
+#define TILE_ROWS (DOWN * ROW_SPAN)
+#define TILE_COLUMNS (ACROSS * COLUMN_SPAN)
 
-/// Runs its statement for each of this thread's sums, `sums[i][j]`, which is at `row` and `column`
-/// of the tile. Neighbouring threads have neighbouring columns, so global accesses coalesce.
-#define FOR_EACH_SUM                                                                   \
-  UNROLL for (uint i = 0, row = THREAD / SIDE; i < SPAN; ++i, row += SIDE) UNROLL for ( \
-      uint j = 0, column = THREAD % SIDE; j < SPAN; ++j, column += SIDE)
+// In local memory a row of the left matrix, or a column of the right one, is a line of terms, which
+// are read four at a time. The padding puts neighbouring lines in different banks.
+#define PITCH (DEPTH + 4)
+#define TILE_FLOATS ((TILE_ROWS + TILE_COLUMNS) * PITCH)
+#define LOADS(lines) ((DEPTH / 4 + THREADS / (lines)-1) / (THREADS / (lines)) * 4)
+#define MOST_LOADS LOADS(TILE_ROWS > TILE_COLUMNS ? TILE_ROWS : TILE_COLUMNS)
 
-/// Runs its statement for each of this thread's rows, whose sums are then `sums[0]`. The rows move
-/// up instead of being indexed, so they stay in registers though the loop is not unrolled.
-#define FOR_EACH_ROW \
-  NO_UNROLL for (uint row = THREAD / SIDE; row < TILE; row += SIDE, shift_rows(sums))
-#define FOR_EACH_COLUMN UNROLL for (uint j = 0, column = THREAD % SIDE; j < SPAN; ++j, column += SIDE)
+// Neighbouring threads share a column, and the next but one share a row. NVIDIA's local memory
+// then serves both vectors at twice the rate.
+#define FIRST_ROW (THREAD / (2 * ACROSS) * 2 + (THREAD & 1))
+#define FIRST_COLUMN (THREAD / 2 % ACROSS)
 
-FUNCTION void shift_rows(float sums[SPAN][SPAN]) {
-  UNROLL for (uint i = 0; i + 1 < SPAN; ++i) FOR_EACH_COLUMN sums[i][j] = sums[i + 1][j];
+/// These run their statement for this thread's sums: `sums[i][j]` is at `row` and `column`.
+#define FOR_ROWS(count, first) UNROLL for (uint i = 0, row = first; i < (count); ++i, row += DOWN)
+#define FOR_EACH_ROW FOR_ROWS(ROW_SPAN, FIRST_ROW)
+#define FOR_EACH_COLUMN \
+  UNROLL for (uint j = 0, column = FIRST_COLUMN; j < COLUMN_SPAN; ++j, column += ACROSS)
+#define FOR_EACH_SUM FOR_EACH_ROW FOR_EACH_COLUMN
+
+/// Long code takes the sums a band of rows at a time: enough for their loads and arithmetic to
+/// overlap, if only the accesses are conditional, and few enough to compile quickly. The rows move
+/// up instead of being indexed, so they stay in registers.
+#define BAND (ROW_SPAN * COLUMN_SPAN <= 8 ? ROW_SPAN : ROW_SPAN * COLUMN_SPAN == 16 ? 2 : 1)
+#define FOR_EACH_BAND(rows) \
+  NO_UNROLL for (uint band = FIRST_ROW; band < (rows); band += BAND * DOWN, shift_rows(sums))
+#define FOR_EACH_IN_BAND FOR_ROWS(BAND, band) FOR_EACH_COLUMN
+
+#define RUN 16  // Terms to a round of the inner loop.
+
+typedef float Sums[ROW_SPAN][COLUMN_SPAN];
+
+FUNCTION void shift_rows(Sums sums) {
+  UNROLL for (uint i = 0; i + BAND < ROW_SPAN; ++i) FOR_EACH_COLUMN sums[i][j] = sums[i + BAND][j];
 }
 
 /// A tile's rows of the left matrix, or its columns of the right one.
@@ -29,34 +44,80 @@ struct Factor {
   GLOBAL const float* start;
   uint pitch;
   uint count;
+  bool along;    ///< Whether neighbours in memory are terms of one sum.
   float beyond;  ///< Stands for the rows or columns past `count`.
 };
 
-/// Whether a factor's neighbours in memory are terms of one sum.
-#define ALONG true
-#define ACROSS false
+/// A thread's share of a factor's tile. Neighbouring threads read neighbouring addresses, so it is
+/// one term of every LINE_STEP lines if the factor lies along its terms, or else a run of terms of
+/// one line. Either way the loads are evenly spaced, which leaves them little arithmetic.
+struct Share {
+  GLOBAL const float* next;
+  uint stride;  ///< From one load to the next.
+  uint leap;    ///< From one tile to the next.
+  uint line;
+  uint term;
+  uint most;  ///< The loads that lie within the factor's lines and the tile.
+  float filler;
+};
 
-/// In local memory a thread's values lie side by side, to be read as vectors.
-FUNCTION uint place_of(uint lane, uint index) {
-  return index / RUN * (SIDE * RUN) + lane * RUN + index % RUN;
+#define LINE_STEP (THREADS / DEPTH)
+#define FOR_EACH_LOAD(lines) \
+  UNROLL for (uint load = 0; load < MOST_LOADS; ++load) if (load < LOADS(lines))
+
+FUNCTION struct Share share_of(struct Factor factor, uint lines) {
+  struct Share share;
+  share.line = factor.along ? THREAD / DEPTH : THREAD % lines;
+  share.term = factor.along ? THREAD % DEPTH : THREAD / lines * LOADS(lines);
+  share.next = factor.start + (factor.along ? share.line * factor.pitch + share.term
+                                            : share.term * factor.pitch + share.line);
+  share.stride = factor.along ? LINE_STEP * factor.pitch : factor.pitch;
+  share.leap = factor.along ? DEPTH : DEPTH * factor.pitch;
+  const uint within = count_from(share.line, lines, min(lines, factor.count));
+  share.most = factor.along ? (within + LINE_STEP - 1) / LINE_STEP
+               : within > 0 ? count_from(share.term, DEPTH, DEPTH)
+                            : 0;
+  share.filler = within > 0 ? 0.0f : factor.beyond;
+  return share;
 }
 
-FUNCTION void fetch(float* values, struct Factor factor, bool along, uint first, uint depth) {
-  UNROLL for (uint load = 0, at = THREAD; load < LOADS; ++load, at += THREADS) {
-    const uint line = along ? at / DEPTH : at % TILE;
-    const uint term = first + (along ? at % DEPTH : at / TILE);
-    values[load] = line < factor.count ? 0.0f : factor.beyond;
-    if (line < factor.count && term < depth) {
-      values[load] = factor.start[along ? line * factor.pitch + term : term * factor.pitch + line];
+/// Loads the next tile of a factor that has `terms` left.
+FUNCTION void fetch(float* values, struct Share* share, uint lines, bool along, uint terms) {
+  const uint left = count_from(share->term, DEPTH, terms);
+  const uint count = along && left > 0 ? share->most : min(share->most, left);
+  GLOBAL const float* from = share->next;
+  FOR_EACH_LOAD(lines) {
+    values[load] = load < count ? *from : share->filler;
+    from += share->stride;
+  }
+  share->next += share->leap;
+}
+
+FUNCTION void stage(LOCAL float* tile, const float* values, struct Share share, uint lines,
+                    bool along) {
+  const bool even = LOADS(lines) * THREADS == lines * DEPTH;
+  if (along) {
+    tile += share.line * PITCH + share.term;
+    FOR_EACH_LOAD(lines) {
+      if (!even && share.line + load * LINE_STEP >= lines) continue;
+      tile[load * LINE_STEP * PITCH] = values[load];
     }
+  } else {
+    // The mask changes nothing, but tells the compiler that it may store vectors.
+    tile += share.line * PITCH + (share.term & ~3u);
+    FOR_EACH_LOAD(lines) if (even || share.term + load / 4 * 4 < DEPTH) tile[load] = values[load];
   }
 }
 
-FUNCTION void stage(LOCAL float* tile, const float* values, bool along) {
-  UNROLL for (uint load = 0, at = THREAD; load < LOADS; ++load, at += THREADS) {
-    const uint line = along ? at / DEPTH : at % TILE;
-    const uint term = along ? at % DEPTH : at / TILE;
-    tile[term * PITCH + place_of(line % SIDE, line / SIDE)] = values[load];
+FUNCTION void add_four_terms(Sums sums, LOCAL const float* left, LOCAL const float* right) {
+  float4 rights[COLUMN_SPAN];
+  FOR_EACH_COLUMN rights[j] = *(LOCAL const float4*)(right + column * PITCH);
+  FOR_EACH_ROW {
+    const float4 lefts = *(LOCAL const float4*)(left + row * PITCH);
+    FOR_EACH_COLUMN sums[i][j] = fma(lefts.x, rights[j].x, sums[i][j]);
+    FOR_EACH_COLUMN sums[i][j] = fma(lefts.y, rights[j].y, sums[i][j]);
+    FOR_EACH_COLUMN sums[i][j] = fma(lefts.z, rights[j].z, sums[i][j]);
+    FOR_EACH_COLUMN sums[i][j] = fma(lefts.w, rights[j].w, sums[i][j]);
   }
 }
 
@@ -64,31 +125,35 @@ FUNCTION void stage(LOCAL float* tile, const float* values, bool along) {
 ///
 /// Its barriers are reached even with no terms. PoCL copies all code that follows a barrier which
 /// might be skipped, and then takes minutes to compile.
-FUNCTION void multiply(float sums[SPAN][SPAN], struct Factor left, bool left_along,
-                       struct Factor right, bool right_along, uint depth, LOCAL float* tiles) {
-  LOCAL float* right_tile = tiles + DEPTH * PITCH;
-  float next_left[LOADS];
-  float next_right[LOADS];
-  fetch(next_left, left, left_along, 0, depth);
-  fetch(next_right, right, right_along, 0, depth);
-    uint first = 0;
+FUNCTION void multiply(Sums sums, struct Factor left, struct Factor right, uint depth,
+                       LOCAL float* tiles) {
+  LOCAL float* right_tile = tiles + TILE_ROWS * PITCH;
+  float next_left[MOST_LOADS];
+  float next_right[MOST_LOADS];
+  struct Share left_share = share_of(left, TILE_ROWS);
+  struct Share right_share = share_of(right, TILE_COLUMNS);
+  if (depth > 0) {
+    fetch(next_left, &left_share, TILE_ROWS, left.along, depth);
+    fetch(next_right, &right_share, TILE_COLUMNS, right.along, depth);
+  }
   NO_UNROLL do {
-    stage(tiles, next_left, left_along);
-    stage(right_tile, next_right, right_along);
-    LOCAL_BARRIER();
-    // These arrive while the arithmetic runs.
-    fetch(next_left, left, left_along, first + DEPTH, depth);
-    fetch(next_right, right, right_along, first + DEPTH, depth);
-    UNROLL for (uint term = 0; term < DEPTH; ++term) {
-      float lefts[SPAN];
-      float rights[SPAN];
-      UNROLL for (uint i = 0; i < SPAN; ++i) {
-        lefts[i] = tiles[term * PITCH + place_of(THREAD / SIDE, i)];
-        rights[i] = right_tile[term * PITCH + place_of(THREAD % SIDE, i)];
-      }
-      FOR_EACH_SUM sums[i][j] = fma(lefts[i], rights[j], sums[i][j]);
+    const uint terms = min((uint)DEPTH, depth);
+    depth -= terms;
+    if (terms > 0) {
+      stage(tiles, next_left, left_share, TILE_ROWS, left.along);
+      stage(right_tile, next_right, right_share, TILE_COLUMNS, right.along);
     }
     LOCAL_BARRIER();
-    first += DEPTH;
-  } while (first < depth);
+    if (depth > 0) {
+      // These arrive while the arithmetic runs.
+      fetch(next_left, &left_share, TILE_ROWS, left.along, depth);
+      fetch(next_right, &right_share, TILE_COLUMNS, right.along, depth);
+    }
+    NO_UNROLL for (uint run = 0; run < terms; run += RUN) {
+      UNROLL for (uint term = 0; term < RUN; term += 4) {
+        add_four_terms(sums, tiles + run + term, right_tile + run + term);
+      }
+    }
+    LOCAL_BARRIER();
+  } while (depth > 0);
 }

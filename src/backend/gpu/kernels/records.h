@@ -50,8 +50,8 @@ struct JobRecord {
   unsigned scales_at;
   unsigned coefficients_at;
 
-  // In `work`, which starts with the inputs. For embeddings those are rows of the tables.
-  unsigned rests_at;    ///< For each input, the next table row's share.
+  // In `work`, which starts with the inputs. For embeddings they lie input by input, and each is
+  // a pair: the bits of a row of the tables, and the next row's share.
   unsigned targets_at;  ///< For each row, its targets and its weight.
   unsigned partials_at;
 

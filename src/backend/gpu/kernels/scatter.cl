@@ -1,49 +1,78 @@
-// The gradient of up to PIECE rows of an embedding's table. A thread owns a column and goes through
-// the batch in order, so there are no atomics and the sums are repeatable.
+// The gradient of up to PIECE rows and COLUMNS columns of an embedding's table. The threads of a
+// column each take a part of the batch, in order, into sums of their own. So there are no atomics,
+// and the result is repeatable.
 
+#define PARTS (THREADS / COLUMNS)
 #define AHEAD 8
 
+/// Of `count` slots, those from `first` on. Any past the end get the row `outside`.
+FUNCTION void look_up(float2* pairs, GLOBAL const float2* lookups, uint first, uint count,
+                      uint outside) {
+  const uint left = count_from(first, AHEAD, count);
+  lookups += first;
+  UNROLL for (uint i = 0; i < AHEAD; ++i) {
+    pairs[i].x = as_float(outside);
+    pairs[i].y = 0;
+    if (i < left) pairs[i] = lookups[i];
+  }
+}
+
 KERNEL scatter(BUFFERS, uint tasks_at, uint tasks, uint first_slot, uint unused) {
-  SHARED float piece[PIECE * THREADS];
+  // One spare row above and two below take whatever lies outside the piece.
+  SHARED float piece[(PIECE + 3) * THREADS];
   const struct JobRecord job = RECORD(JobRecord, 0, 0);
   const struct TaskRecord task = RECORD(TaskRecord, tasks_at, GROUP % tasks);
   const struct EmbeddingRecord embedding = RECORD(EmbeddingRecord, job.embeddings_at, task.item);
   const struct LayerRecord layer = RECORD(LayerRecord, job.layers_at, 0);
   const struct Batch batch = batch_at(plan, turns, GROUP / tasks, turns[update_turn]);
-  const uint column = task.column + THREAD;
-  if (column >= layer.outputs) return;
+  const uint part = THREAD / COLUMNS;
+  const uint lane = THREAD % COLUMNS;
+  const uint column = task.column + lane;
 
   const uint top = embedding.first_row + task.row;
   const uint height = min((uint)PIECE, embedding.rows - task.row);
   LOCAL float* sums = piece + THREAD;
-  for (uint row = 0; row < height; ++row) sums[row * THREADS] = 0;
+  for (uint row = 0; row < height + 3; ++row) sums[row * THREADS] = 0;
 
   work += (ulong)batch.member * job.work_size;
+  GLOBAL const float2* lookups = (GLOBAL const float2*)work + task.item * job.slab;
+  GLOBAL const float* deltas = work + layer.deltas_at + min(column, layer.outputs - 1);
   const uint count = count_from(first_slot, job.slab, batch.size);
-  NO_UNROLL for (uint first = 0; first < count; first += AHEAD) {
-    // The loads go out together, since the additions have to take turns.
-    uint starts[AHEAD];
+  float2 next[AHEAD];
+  look_up(next, lookups, part * AHEAD, count, top + height);
+  NO_UNROLL for (uint first = part * AHEAD; first < count; first += PARTS * AHEAD) {
+    uint places[AHEAD];
     float rests[AHEAD];
-    float deltas[AHEAD];
+    uint least = height + 1;
     UNROLL for (uint i = 0; i < AHEAD; ++i) {
-      const uint slot = min(first + i, count - 1);
-      starts[i] = (uint)work[slot * job.inputs + task.item] - top;
-      rests[i] = work[job.rests_at + slot * job.inputs + task.item];
-      deltas[i] = work[layer.deltas_at + slot * layer.outputs + column];
+      // A row far above the piece wraps around to a large number.
+      places[i] = min(as_uint(next[i].x) + 1 - top, height + 1);
+      rests[i] = next[i].y;
+      least = min(least, places[i]);
+    }
+    look_up(next, lookups, first + PARTS * AHEAD, count, top + height);
+    if (least > height) continue;
+    // The loads go out together, since the additions have to take turns.
+    float own[AHEAD];
+    GLOBAL const float* from = deltas + first * layer.outputs;
+    UNROLL for (uint i = 0; i < AHEAD; ++i, from += layer.outputs) {
+      own[i] = i < count - first ? *from : 0.0f;
     }
     UNROLL for (uint i = 0; i < AHEAD; ++i) {
-      if (first + i >= count) continue;
-      // A row above the piece has wrapped around to a large number.
-      const uint near = starts[i];
-      const uint far = near + 1;
-      if (near < height) sums[near * THREADS] += (1 - rests[i]) * deltas[i];
-      if (far < height && rests[i] != 0) sums[far * THREADS] += rests[i] * deltas[i];
+      LOCAL float* pair = sums + places[i] * THREADS;
+      const float near = pair[0];
+      const float far = pair[THREADS];
+      pair[0] = fma(1 - rests[i], own[i], near);
+      pair[THREADS] = fma(rests[i], own[i], far);
     }
   }
+  LOCAL_BARRIER();
 
+  if (column >= layer.outputs) return;
   gradients += (ulong)batch.member * job.weight_size + top * layer.outputs + column;
-  for (uint row = 0; row < height; ++row) {
-    const float before = first_slot == 0 ? 0.0f : gradients[row * layer.outputs];
-    gradients[row * layer.outputs] = before + sums[row * THREADS];
+  for (uint row = part; row < height; row += PARTS) {
+    float sum = first_slot == 0 ? 0.0f : gradients[row * layer.outputs];
+    for (uint at = lane; at < THREADS; at += COLUMNS) sum += piece[(row + 1) * THREADS + at];
+    gradients[row * layer.outputs] = sum;
   }
 }

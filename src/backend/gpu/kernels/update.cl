@@ -1,8 +1,6 @@
 // Forms one tile of a layer's gradient and applies it. `gradients` is touched only if the batch
 // comes in several slabs.
 
-DEFINE_UPDATE(apply, GLOBAL)
-
 KERNEL update(BUFFERS, uint tasks_at, uint tasks, uint first_slot, uint unused) {
   SHARED float tiles[TILE_FLOATS];
   const struct JobRecord job = RECORD(JobRecord, 0, 0);
@@ -14,33 +12,42 @@ KERNEL update(BUFFERS, uint tasks_at, uint tasks, uint first_slot, uint unused) 
 
   work += (ulong)batch.member * job.work_size;
   const uint weight_rows = layer.inputs - task.row;  // The next is the bias, whose input is 1.
-  const struct Factor left = {work + layer.inputs_at + task.row, layer.inputs, weight_rows, 1};
+  const struct Factor left = {work + layer.inputs_at + task.row, layer.inputs, weight_rows,
+                              false, 1};
   const struct Factor right = {work + layer.deltas_at + task.column, layer.outputs,
-                               layer.outputs - task.column, 0};
-  float sums[SPAN][SPAN];
+                               layer.outputs - task.column, false, 0};
+  // Read before the product, which hides the wait.
+  const struct Rule rule = rule_for(plan, schedule, batch);
+  const uint rate_at = 2 * min(task.item, job.layers - 1);
+  const struct RateRecord weight_rate = rate_for(plan, batch.member, rate_at);
+  const struct RateRecord bias_rate = rate_for(plan, batch.member, rate_at + 1);
+  Sums sums;
   FOR_EACH_SUM sums[i][j] = 0;
-  multiply(sums, left, ACROSS, right, ACROSS, count_from(first_slot, job.slab, batch.size), tiles);
+  multiply(sums, left, right, count_from(first_slot, job.slab, batch.size), tiles);
 
   if (task.item == job.layers) {
     GLOBAL float* loss = results + batch.turn * job.members + batch.member;
     if (THREAD == 0) *loss = first_slot == 0 ? sums[0][0] : *loss + sums[0][0];
     return;
   }
-  const struct Rule rule = rule_for(plan, schedule, batch);
-  const struct RateRecord weight_rate = rate_for(plan, batch.member, 2 * task.item);
-  const struct RateRecord bias_rate = rate_for(plan, batch.member, 2 * task.item + 1);
   const ulong corner = (ulong)batch.member * job.weight_size + layer.weights_at +
                        task.row * layer.outputs + task.column;
-  FOR_EACH_ROW FOR_EACH_COLUMN {
-    if (row > weight_rows || column >= right.count) continue;
-    const ulong at = corner + (row * layer.outputs + column);
-    const float gradient = first_slot == 0 ? sums[0][j] : gradients[at] + sums[0][j];
-    if (last_slab) {
+  const uint height = min((uint)TILE_ROWS, weight_rows + 1);
+#define INSIDE (row < height && column < right.count)
+#define AT (corner + (row * layer.outputs + column))
+  FOR_EACH_BAND(height) {
+    if (first_slot > 0) FOR_EACH_IN_BAND if (INSIDE) sums[i][j] = gradients[AT] + sums[i][j];
+    if (!last_slab) {
+      FOR_EACH_IN_BAND if (INSIDE) gradients[AT] = sums[i][j];
+      continue;
+    }
+    struct Variable variables[BAND][COLUMN_SPAN] = {{{0, 0, 0}}};
+    FOR_EACH_IN_BAND if (INSIDE) LOAD(variables[i][j], weights, means, squares, AT);
+    FOR_EACH_IN_BAND {
       struct RateRecord rate = weight_rate;
       if (row == weight_rows) rate = bias_rate;
-      apply(rule, rate, gradient, weights + at, means + at, squares + at);
-    } else {
-      gradients[at] = gradient;
+      apply(rule, rate, sums[i][j], &variables[i][j]);
     }
+    FOR_EACH_IN_BAND if (INSIDE) STORE(variables[i][j], weights, means, squares, AT);
   }
 }
