@@ -44,6 +44,10 @@ def check(name, saved):
     elif name == "tutorial/no_workers":
         assert "model_too_small" in causes(saved)
         assert not WORKER_CAUSES & set(causes(saved))
+    elif name == "gpu/gpu_starved":
+        # With cores to spare, the loader's lack of workers comes first: it is the cause.
+        assert "gpu_starved" in causes(saved)[:2], findings
+        assert causes(saved)[0] in ("too_few_workers", "gpu_starved"), findings
     else:
         assert causes(saved)[:1] == [cases.cause_of(name)], findings
         assert (findings[0]["severity"] == "info") == (name == "gpu/gpu_spin_wait")

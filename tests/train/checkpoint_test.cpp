@@ -201,6 +201,7 @@ TEST_F(Resuming, EveryGpuIsExactAndIsTakenUpAgain) {
   for (const gpu::Adapter& adapter : usable_adapters()) {
     options.device = adapter.device.id;
     const std::string expected = essence(run(options));
+    std::filesystem::remove(path);  // The last device's, which is further on.
     stop_at(10);
     options.device = "auto";
     EXPECT_EQ(essence(resume()), expected);
