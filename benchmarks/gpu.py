@@ -33,14 +33,19 @@ class Job:
     title: str
     shape: Shape
     members: int
-    lead: float  # The goal: over eager PyTorch that trains one model after another.
+    lead: float | None = None  # The goal, if it has one: over eager PyTorch, a model at a time.
 
     @property
     def flags(self) -> list[str]:
         return ["--plain", "--members", str(self.members)]
 
 
-JOBS = [Job("256 tiny members", SHAPES["tiny"], 256, 100), Job("medium", SHAPES["medium"], 1, 5)]
+JOBS = [
+    Job("256 tiny members", SHAPES["tiny"], 256, 100),
+    Job("small", SHAPES["small"], 1),
+    Job("medium", SHAPES["medium"], 1, 5),
+    Job("wide", SHAPES["wide"], 1),
+]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -162,9 +167,12 @@ def compare(sprat: Path, device: dict[str, Any], job: Job, seconds: float) -> bo
                 leads[members, graphs] = theirs / ours
                 print(f"| {title} | {theirs * 1e6:,.3f} | {theirs / ours:,.2f}× |", flush=True)
 
+    if (goal := job.lead) is None:
+        print(flush=True)
+        return True
     lead, use, cores = leads.get((1, False)), run.gpu_use, run.host_cores
     goals: list[tuple[str, float | None, str, Callable[[float], bool]]] = [
-        (f"{job.lead:g}× eager PyTorch", lead, "{:,.1f}×", lambda x: x >= job.lead),
+        (f"{goal:g}× eager PyTorch", lead, "{:,.1f}×", lambda x: x >= goal),
         (f"GPU use above {LEAST_GPU_USE:.0%}", use, "{:.0%}", lambda x: x > LEAST_GPU_USE),
         (
             f"Host under {MOST_HOST_CORES:.0%} of a core",

@@ -22,7 +22,7 @@ import offline_kit
 
 ROOT = Path(__file__).resolve().parents[1]
 KIT = ROOT / "build" / "offline"
-STEPS = ["tests", "goals", "bench", "doctor"]
+STEPS = ["tests", "goals", "bench", "doctor", "loader"]
 OPTIONS = ["-DSPRAT_BUILD_TESTS=ON", "-Wno-deprecated"]
 SUITES = ["backend", "gpu", "train", "bench"]
 
@@ -47,6 +47,11 @@ def expose_nvidia_libraries(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "nvidia.icd").write_text("libnvidia-opencl.so.1\n", encoding="utf-8")
         os.environ["OCL_ICD_VENDORS"] = f"{folder}/"
+
+
+def need(*packages: str) -> None:
+    if missing := [name for name in packages if not importlib.util.find_spec(name)]:
+        raise Skipped(f"{sys.executable} lacks {', '.join(missing)}")
 
 
 def passed_tests(junit: Path) -> list[str]:
@@ -144,8 +149,7 @@ class Check:
         return f"{len(passed)} tests, {detail}"
 
     def goals(self) -> str:
-        if not all(importlib.util.find_spec(name) for name in ["numpy", "torch"]):
-            raise Skipped(f"{sys.executable} lacks PyTorch or NumPy")
+        need("numpy", "torch")
         report = self.folder / "goals.md"
         command = [sys.executable, ROOT / "benchmarks" / "gpu.py", self.sprat, *self.devices]
         status = self.call(*command, "--seconds", 0.5 if self.brief else 4, output=report)
@@ -169,15 +173,26 @@ class Check:
             raise Failed("a device failed or gave a wrong result; see log.txt")
         return "\n  ".join(["of the sizes tried, those from which each leads the CPU:", *lines])
 
-    def doctor(self) -> str:
-        if not importlib.util.find_spec("pytest"):
-            raise Skipped(f"{sys.executable} lacks pytest")
-        junit = self.build / "doctor.xml"
+    def pytest(self, suite: str) -> str:
+        junit = self.build / f"{suite}.xml"
         flags = ["-m", "gpu", "-rs", f"--build={self.build}", f"--junit-xml={junit}"]
-        self.require(sys.executable, "-m", "pytest", "tests/doctor", *flags)
+        self.require(sys.executable, "-m", "pytest", f"tests/{suite}", *flags)
         if not (passed := passed_tests(junit)):
             raise Skipped("every test skipped itself; log.txt says why")
         return f"{len(passed)} tests"
+
+    def doctor(self) -> str:
+        need("pytest")
+        return self.pytest("doctor")
+
+    def loader(self) -> str:
+        need("pytest", "numpy", "torch", "nanobind")
+        python = ["-DSPRAT_BUILD_PYTHON=ON", f"-DPython_EXECUTABLE={sys.executable}"]
+        self.require("cmake", "-B", self.build, *python)
+        self.require("cmake", "--build", self.build, "-j", self.jobs, "--target", "sprat_python")
+        paths = [str(self.build / "site"), os.environ.get("PYTHONPATH")]
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+        return self.pytest("loader")
 
 
 def main() -> int:
