@@ -127,7 +127,7 @@ KERNEL group(BUFFERS, uint first_turn, uint end_turn, uint unused, uint also_unu
     NO_UNROLL for (uint at = THREAD; at <= VARIABLES; at += THREADS) {
       const struct Lines lines = lines_of(at);
       float sum = 0;
-      _Pragma("unroll 8") for (uint row = 0; row < count; ++row) {
+      for (uint row = 0; row < count; ++row) {
         sum = fma(values[lines.value * PITCH + row], deltas[DELTA(lines.delta) + row], sum);
       }
       if (first_slot > 0) sum += sums[at];

@@ -21,15 +21,21 @@ FUNCTION void gather(GLOBAL const uint* plan, GLOBAL const float* table, LOCAL c
   const struct JobRecord job = RECORD(JobRecord, 0, 0);
   const uint fields = job.inputs + TARGETS + 1;
   const uint end = block.count * fields;
+  // Neighbouring threads write neighbouring addresses: by row, or for embeddings by input.
+  const uint run = job.has_embeddings ? block.count : fields;
   NO_UNROLL for (; first < end; first += AHEAD * stride) {
+    uint own_rows[AHEAD];
+    uint own_fields[AHEAD];
     float values[AHEAD];
     UNROLL for (uint i = 0, at = first; i < AHEAD; ++i, at += stride) {
-      if (at < end) values[i] = table[(ulong)sources[at / fields] * fields + at % fields];
+      own_rows[i] = job.has_embeddings ? at % run : at / run;
+      own_fields[i] = job.has_embeddings ? at / run : at % run;
+      if (at < end) values[i] = table[(ulong)sources[own_rows[i]] * fields + own_fields[i]];
     }
     UNROLL for (uint i = 0, at = first; i < AHEAD; ++i, at += stride) {
       if (at >= end) continue;
-      const uint row = block.top + at / fields;
-      const uint field = at % fields;
+      const uint row = block.top + own_rows[i];
+      const uint field = own_fields[i];
       if (field >= job.inputs) {
         block.work[job.targets_at + (TARGETS + 1) * row + field - job.inputs] = values[i];
       } else if (job.has_embeddings) {
