@@ -1,4 +1,7 @@
-"""Recordings of the sample scripts, made on two idle cores, and the forms of the report."""
+"""Recordings of the sample scripts, and the forms of the report.
+
+Those in `gpu` were made on an H100 with 16 cores, and the rest on two idle cores.
+"""
 
 import json
 import re
@@ -11,7 +14,7 @@ import verdicts
 
 RECORDINGS = cases.HERE / "recordings"
 TUTORIAL = RECORDINGS / "tutorial" / "fork.json"
-ALL = [*cases.names("faulty"), *cases.names("healthy"), *cases.TUTORIALS]
+ALL = [*cases.names("faulty"), *cases.names("healthy"), *cases.names("gpu"), *cases.TUTORIALS]
 CHINESE = re.compile("[一-鿿]")
 
 
