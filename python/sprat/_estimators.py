@@ -136,6 +136,7 @@ class _Estimator(Conventions):
             own.keys() - {"random_state", "n_jobs", "verbose", *_COLUMN_LISTS, *_SINGLE_COLUMNS}
         )
         options |= for_engine("fit", {"task": task, "seed": _seed(self.random_state)})
+        options["target"] = frame.names[-1]
         verbose = None if self.verbose is None else bool(self.verbose)
         names = frame.names[:-1]
         labels = list(X.columns) if is_a(X, "pandas", "DataFrame") else []
@@ -238,10 +239,11 @@ class Classifier(_Estimator):
                 raise Error("y has different labels that are written alike.", "Make them strings.")
             add_codes(frame, self._target_name(y, frame), "labels", spellings, codes)
             self._fit(X, frame, sample_weight, "classification")
-        self.classes_ = classes
         # The engine sorts "2" before "10", and NumPy does not.
         place = {label: index for index, label in enumerate(self.model_._summary["labels"])}
-        self._order = np.array([place[label] for label in spellings])
+        # A class whose rows all have weight 0 is not among them.
+        self.classes_ = classes[[label in place for label in spellings]]
+        self._order = np.array([place[label] for label in spellings if label in place])
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:

@@ -36,7 +36,8 @@ def train(
     Args:
         data: A path, or a table in memory: NumPy, pandas, Polars, Arrow, a tensor or a dict of
             columns. It may have text, dates and missing values.
-        target: The column to predict: a name, or a position counted from 1. By default the last.
+        target: The column to predict: a name, or a position counted from 1. By default one
+            named like "label" or "target", or else the last.
         sample_weight: A weight for each row.
         verbose: True also prints each decision that is made, and False shows nothing. By default a
             progress bar appears in a terminal or a notebook.

@@ -3,18 +3,21 @@
 #include <algorithm>
 
 #include "runtime/context.h"
+#include "table/naming.h"
 #include "table/profile.h"
 #include "table/reader.h"
 
 namespace sprat {
 namespace {
 
-Inspection::Column describe(const table::Column& column, std::size_t rows) {
-  const auto reason = table::reason_to_ignore(column, rows);
+Inspection::Column describe(const table::Table& table, std::size_t index, std::size_t target) {
+  const table::Column& column = table.columns[index];
+  const std::size_t rows = table.rows;
+  const auto reason = table::reason_to_ignore(table, index, table::RowSet(rows), target);
   const table::ColumnProfile contents = table::profile(column, rows);
   Inspection::Column result = {column.name,    column.kind,       !reason,      reason.value_or(""),
                                column.missing, contents.distinct, contents.mean};
-  if (!reason && table::holds_keys(column, rows)) {
+  if (!reason && (column.is_coded() || table::holds_keys(column, rows))) {
     result.kind = ColumnKind::category;
     result.mean.reset();
   }
@@ -49,12 +52,13 @@ Inspection inspect(const std::string& path, std::size_t preview_rows, const Opti
   Inspection result = {table.rows,      layout.has_header,  layout.delimiter,
                        layout.encoding, layout.compression, layout.skipped_lines};
   result.columns.resize(table.columns.size());
+  const std::size_t target = table::guess_target(layout.names).columns[0];
   const std::size_t at_once = columns_at_once(table, context);
   for (std::size_t first = 0; first < table.columns.size(); first += at_once) {
     context.poll();
     context.pool().for_each(
         std::min(at_once, table.columns.size() - first), [&](std::size_t index) {
-          result.columns[first + index] = describe(table.columns[first + index], table.rows);
+          result.columns[first + index] = describe(table, first + index, target);
         });
   }
   result.preview = reader->preview(preview_rows);

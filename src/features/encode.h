@@ -44,7 +44,7 @@ class Encoder {
   void encode(std::span<const std::uint32_t> rows, float* out, std::size_t stride,
               ThreadPool& pool) const;
 
-  /// Unseen categories, changed formats, and missing values in columns that had none.
+  /// Unseen categories, changed formats, missing values in columns that had none, and drift.
   std::vector<Warning> surprises() const;
 
   /// For a used category: the level of each of the table's codes.

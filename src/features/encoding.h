@@ -42,6 +42,14 @@ struct SourceColumn {
   bool wide = false;
   std::size_t missing = 0;          ///< Among the training rows.
   std::vector<std::string> levels;  ///< Of a used category.
+
+  // For noticing drift. The first release stored none of these.
+  /// Of the values that are present, those that equal the commonest level or the median.
+  std::optional<double> usual_share;
+  double rare_share = 0;  ///< How many of new rows are expected to have none of `levels`.
+  /// Of numbers without a curve: the median, the spread, and about the least and the greatest.
+  std::vector<double> extent;
+
   /// It is left out by sprat's choice, though its values vary. Not stored.
   bool may_be_missed = false;
 };
@@ -88,7 +96,9 @@ struct Encoding {
   std::optional<std::vector<std::string>> missing;  ///< What --missing gave.
   std::vector<SourceColumn> columns;
   std::vector<Input> inputs;
-  table::Rules rules;  ///< By which the training table was read, and every later one is.
+  table::Rules rules;         ///< By which the training table was read, and every later one is.
+  bool had_captions = false;  ///< Titles above the header, or units below it.
+  std::size_t rows = 0;       ///< That it was fitted on, or 0 if that is not known.
 
   std::vector<std::string> names_of(const std::vector<std::size_t>& indices) const;
   GraphInputs graph_inputs(std::size_t target_column) const;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,12 +11,14 @@
 #include <utility>
 #include <vector>
 
-#include "features/row_set.h"
 #include "sprat/options.h"
 #include "table/reader.h"
+#include "table/row_set.h"
 #include "table/table.h"
 
 namespace sprat::features {
+
+using table::RowSet;
 
 struct Target {
   std::size_t column = 0;  ///< Among the training file's.
@@ -36,7 +39,7 @@ struct Target {
   /// The numbers in one row's prediction.
   std::size_t width() const { return labels.empty() ? 1 : labels.size(); }
 
-  /// Finds a label by its spelling or its value: "1.0" finds "1".
+  /// Finds a label in any spelling: "1.0" finds "1", and "Yes" finds "yes".
   std::optional<std::size_t> find_label(const std::string& spelling, char decimal = '.') const;
 };
 
@@ -70,7 +73,8 @@ struct Labelled {
 struct FittedTarget {
   Target target;
   Labelled labelled;
-  std::string explanation;  ///< Of the task, in one line.
+  std::string explanation;     ///< Of the task, in one line.
+  std::size_t weightless = 0;  ///< The rows that have a target, but were left out for their weight.
 };
 
 struct TargetOptions {
@@ -78,13 +82,16 @@ struct TargetOptions {
   std::optional<std::string> positive;  ///< Of two labels. Default: the one that sorts later.
   std::optional<char> decimal;          ///< The mark in labels that are numbers.
   bool standardise = true;              ///< Whether a quantity is centred, scaled and bounded.
+  /// Whether a row that has a target counts. It is asked of rising rows. Default: all do.
+  std::function<bool(std::size_t row)> has_weight;
 };
 
 /// Sets a regression's centre, spread and bounds from its values.
-void scale_target(FittedTarget& fitted);
+void scale_target(FittedTarget& fitted, table::Rules rules);
 
-/// Whether a column holds classes or a quantity, and the reason. `rows` is its length.
-std::pair<Task, std::string> infer_task(const table::Column& column, std::size_t rows);
+/// Whether a column holds classes or a quantity, and the reason.
+std::pair<Task, std::string> infer_task(const table::Column& column, const RowSet& rows,
+                                        bool finds_counts);
 
 /// Whether a column of a few whole numbers also has a word, such as "5+", too often for a stray.
 bool has_worded_class(table::Reader& reader, const table::Table& table, std::size_t column);

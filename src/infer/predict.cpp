@@ -33,7 +33,7 @@ MatchedTable read_for(const ModelData& model, const table::Data& source, ReadOpt
   const table::Budget budget =
       storage == Storage::in_memory ? table::Budget{} : context.budget(ceiling);
   table::LayoutHints hints = features::layout_hints(model.encoding, model.target);
-  hints.keeps_totals = !needs_target;
+  hints.every_row = !needs_target;
   if (!read.missing) read.missing = model.encoding.missing;
   read.rules = model.encoding.rules.version;
   const std::unique_ptr<table::Reader> opened = source.open(read, context.pool(), &hints, budget);

@@ -201,8 +201,8 @@ std::vector<Option> make_table() {
       .flag = "--ray";
 
   t.heading = "What to learn (a column is a name, or a position from 1)";
-  t.add("target", column, &A::target, train | tune, {"The column to predict", "the last"},
-        same_effect);
+  t.add("target", column, &A::target, train | tune,
+        {"The column to predict", "one named like label, or the last"}, same_effect);
   t.add("task", text, &A::task, train | tune, {"", "from the target's values"}, same_effect);
   t.add("ignore", columns, &A::ignore, learners, {"Columns to leave out", "none"}, same_effect);
   t.add("keep", columns, &A::keep, learners,

@@ -93,7 +93,7 @@ std::unique_ptr<Reader> Data::open(const ReadOptions& options, ThreadPool& pool,
                                    const LayoutHints* hints, const Budget& budget,
                                    std::size_t chunk_size) const {
   check(options);
-  const ReadContext context = {options, pool, hints, budget, chunk_size};
+  const ReadContext context = {options, pool, hints, budget, chunk_size, !weights_.empty()};
   if (is_frame()) return open_frame(*std::get<const Frame*>(contents_), context);
   if (const auto* stream = std::get_if<ArrowArrayStream*>(&contents_))
     return open_frame(spool_arrow_stream(**stream, path_, budget), context);

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "table/spelling.h"
 #include "table/values.h"
 
 namespace sprat::table {
@@ -76,15 +77,12 @@ std::size_t find_name(std::span<const std::string> names, std::string_view colum
   const auto exact = std::find(names.begin(), names.end(), column);
   if (exact != names.end()) return exact - names.begin();
 
-  const auto alike = [&](const std::string& name) { return equal_ignoring_case(name, column); };
-  if (std::count_if(names.begin(), names.end(), alike) == 1) {
-    return std::find_if(names.begin(), names.end(), alike) - names.begin();
-  }
-
   std::size_t position = 0;
   const char* end = column.data() + column.size();
   const bool numeric = std::from_chars(column.data(), end, position).ptr == end;
   if (numeric && position >= 1 && position <= names.size()) return position - 1;
+  const std::string wanted(column);
+  if (const auto alike = match_names({&wanted, 1}, names)[0]) return *alike;
 
   std::string hint;
   if (!has_header && in_memory) {

@@ -2,64 +2,25 @@
 
 #include <algorithm>
 #include <cmath>
-#include <string_view>
 #include <vector>
 
 #include "table/cells/external_sorter.h"
-#include "table/values.h"
+#include "table/naming.h"
+#include "table/row_order.h"
 
 namespace sprat::table {
 namespace {
 
+using Reason = std::optional<std::string>;
+
 /// In fewer rows, values can all differ or count upwards by chance.
 constexpr std::size_t telling_rows = 20;
 
-enum class Naming {
-  plain,
-  numbering,   ///< "Order number" identifies a row; "Reynolds number" does not.
-  identifier,  ///< "id", "PassengerId", "user_key".
-};
-
-/// In lower case, split at punctuation and before capitals: "customerID" is "customer", "id".
-std::vector<std::string> words_of(std::string_view name) {
-  std::vector<std::string> words;
-  char previous = ' ';
-  for (const char c : name) {
-    if (is_letter(c)) {
-      if (!is_letter(previous) || (is_lower(previous) && is_upper(c))) words.emplace_back();
-      words.back() += to_lower(c);
-    }
-    previous = c;
-  }
-  return words;
-}
-
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
-Naming naming_of(std::string_view name) {
-  if (name == "#" || name.ends_with("编号") || name.ends_with("序号")) return Naming::identifier;
-  const std::vector<std::string> words = words_of(name);
-  if (words.empty()) return Naming::plain;
-  const std::string& last = words.back();
-  const bool number = is_among(last, {"number", "num", "no", "nr", "code"});
-  const std::string& subject = words[words.size() - (number && words.size() > 1 ? 2 : 1)];
-  if (words[0] == "id" || is_among(last, {"id", "uid", "uuid", "guid", "key", "idx"}) ||
-      is_among(last, {"userid", "customerid", "rowid", "rownames", "unnamed"}) ||
-      (words.size() == 1 && is_among(last, {"index", "row"})) ||
-      (number && is_among(subject, {"row", "serial", "order", "account", "customer", "invoice",
-                                    "phone", "ticket", "record", "case", "sample", "policy"}))) {
-    return Naming::identifier;
-  }
-  return number ? Naming::numbering : Naming::plain;
-}
-
 /// Whether `holds(row, value)` for each cell of a column of numbers.
 template <typename Predicate>
-bool all_numbers(const Column& column, std::size_t rows, const Predicate& holds) {
+bool all_numbers(const Column& column, const RowSet& rows, const Predicate& holds) {
   Cells cells(column);
-  for (std::size_t row = 0; row < rows; ++row) {
+  for (const std::uint32_t row : rows) {
     if (!holds(row, cells.number(row))) return false;
   }
   return true;
@@ -71,74 +32,168 @@ bool is_whole_or_missing(std::size_t row, double value) {
   return std::isnan(value) || is_whole(row, value);
 }
 
-bool is_constant(const Column& column, std::size_t rows) {
-  if (column.is_coded()) return column.level_count() == 1;
-  const double first = Cells(column, 1).number(0);
-  return all_numbers(column, rows, [&](std::size_t, double value) { return value == first; });
+bool is_empty_in(const Column& column, const RowSet& rows) {
+  Cells cells(column);
+  for (const std::uint32_t row : rows) {
+    if (!cells.is_missing(row)) return false;
+  }
+  return true;
 }
 
-std::optional<std::string> reason_to_ignore_number(const Column& column, std::size_t rows) {
-  const double first = Cells(column, 1).number(0);
-  const bool counts =
-      is_whole(0, first) && all_numbers(column, rows, [&](std::size_t row, double value) {
-        return value == first + static_cast<double>(row);
-      });
-  const Naming naming = naming_of(column.name);
-  const bool from_the_start = (first == 0 || first == 1) && rows >= telling_rows;
-  if (counts && (naming != Naming::plain || from_the_start))
-    return "identifier: it counts the rows";
+/// A value in so many rows is no accident, as a row that was entered twice is.
+std::size_t frequent_count(std::size_t rows) { return std::clamp<std::size_t>(rows / 20, 4, 10); }
 
-  // A few repeated rows do not make an identifier informative.
-  if (naming == Naming::identifier && all_numbers(column, rows, is_whole_or_missing) &&
-      10 * profile(column, rows).distinct > 9 * (rows - column.missing)) {
+ColumnProfile profile_levels(const Column& column, const RowSet& rows) {
+  std::vector<std::uint32_t> counts(column.levels.size());
+  Cells cells(column);
+  for (const std::uint32_t row : rows) {
+    if (const std::int32_t code = cells.code(row); code != missing_code) ++counts[code];
+  }
+  ColumnProfile result;
+  for (std::size_t level = 0; level < counts.size(); ++level) {
+    const std::size_t count = counts[level];
+    const bool listed = level < column.listed_levels().size();
+    result.present += count;
+    result.distinct += std::min(count, listed ? 1 : column.unlisted->count);
+    if (listed && count >= frequent_count(rows.size())) result.frequent += count;
+  }
+  return result;
+}
+
+bool are_mostly_single(const ColumnProfile& contents) {
+  return contents.present >= telling_rows && 3 * contents.distinct > 2 * contents.present;
+}
+
+/// The questions about one column.
+struct Scrutiny {
+  const Column& column;
+  const RowSet& rows;
+  Rules rules;
+  const Table* table = nullptr;  ///< Null if the column is judged alone.
+  std::size_t target = 0;
+
+  Reason reason() const {
+    if (is_empty_in(column, rows)) return "empty: it has no values";
+    if (!varies(column, rows)) return "constant: the same value in every row";
+    if (column.kind == ColumnKind::text)
+      return has_frequent_values(profile(column, rows)) ? Reason() : "free text";
+    if (column.declared || column.kind == ColumnKind::date) return std::nullopt;
+    if (column.unnamed_index && (column.is_coded() ? profile(column, rows).distinct == rows.size()
+                                                   : all_numbers(column, rows, is_whole))) {
+      return "identifier: an unnamed index";
+    }
+    return column.is_coded() ? reason_for_levels() : reason_for_numbers();
+  }
+
+  /// A few large merchants among many single ones.
+  bool has_frequent_values(const ColumnProfile& contents) const {
+    return rules.looks_closer_at_columns() && contents.frequent > 0 &&
+           50 * contents.frequent >= contents.present;
+  }
+
+  Reason reason_for_levels() const {
+    if (rows.is_whole() && 3 * column.level_count() <= 2 * (rows.size() - column.missing))
+      return std::nullopt;
+    const ColumnProfile contents = profile(column, rows);
+    const bool named = naming_of(column.name) == Naming::identifier;
+    if (contents.distinct == rows.size() && (named || rows.size() >= telling_rows / 2)) {
+      return "identifier: a different value in every row";
+    }
+    if (are_mostly_single(contents) && !has_frequent_values(contents)) {
+      return "identifier: most values occur only once";
+    }
+    return std::nullopt;
+  }
+
+  Reason reason_for_numbers() const {
+    if (is_row_number()) return "identifier: it counts the rows";
+    if (naming_of(column.name) != Naming::identifier ||
+        !all_numbers(column, rows, is_whole_or_missing))
+      return std::nullopt;
+    // A few repeated rows do not make an identifier informative.
+    const ColumnProfile contents = profile(column, rows);
+    if (10 * contents.distinct <= 9 * contents.present || has_frequent_values(contents))
+      return std::nullopt;
     return "identifier: named like one, and its whole numbers hardly ever repeat";
   }
-  return std::nullopt;
-}
 
-std::optional<std::string> reason_to_ignore_category(const Column& column, std::size_t rows) {
-  const std::size_t present = rows - column.missing;
-  const std::size_t levels = column.level_count();
-  const bool named = naming_of(column.name) == Naming::identifier;
-  if (levels == rows && (named || rows >= telling_rows / 2)) {
-    return "identifier: a different value in every row";
+  /// The number of the table's first row, if each row's is `step` more than the one before.
+  std::optional<double> counts_from(double step) const {
+    const std::uint32_t top = *rows.begin();
+    const double first = Cells(column, 1).number(top) - step * top;
+    const bool counts =
+        is_whole(0, first) && all_numbers(column, rows, [&](std::size_t row, double value) {
+          return value == first + step * static_cast<double>(row);
+        });
+    return counts ? std::optional(first) : std::nullopt;
   }
-  if (present >= telling_rows && 3 * levels > 2 * present) {
-    return "identifier: most values occur only once";
+
+  bool is_row_number() const {
+    const std::optional<double> first = counts_from(1);
+    const bool numbered = naming_of(column.name) != Naming::plain;
+    const bool from_the_start = first && (first == 0 || first == 1) && rows.size() >= telling_rows;
+    if (!rules.looks_closer_at_columns()) return first && (numbered || from_the_start);
+
+    if ((!first && !counts_from(-1)) || names_setting(column.name)) return false;
+    if (numbered) return true;
+    if (rows.size() < telling_rows || (first >= 1800 && first <= 2100)) return false;  // Years.
+    if (table == nullptr || &column == &table->columns[target]) return from_the_start;
+    const Column& outcome = table->columns[target];
+    if (is_sorted_by(outcome, rows)) return true;
+    return from_the_start && (names_position(column.name) || !depends_on_order(outcome, rows) ||
+                              is_sorted_by_another());
   }
-  return std::nullopt;
-}
+
+  /// Then the row's number only stands in for that column, and would mislead in another file.
+  bool is_sorted_by_another() const {
+    return std::ranges::any_of(table->columns, [&](const Column& other) {
+      const bool read = other.stored || bytes_held(other) > 0;
+      return read && &other != &column && is_sorted_by(other, rows);
+    });
+  }
+};
 
 }  // namespace
 
-bool varies(const Column& column, std::size_t rows) {
+bool varies(const Column& column, const RowSet& rows) {
   // One value among missing ones is not constant: its presence may tell something.
-  return column.missing < rows && (column.missing > 0 || !is_constant(column, rows));
+  Cells cells(column);
+  std::optional<double> first;
+  for (const std::uint32_t row : rows) {
+    if (column.is_coded() && cells.code(row) == std::ssize(column.listed_levels()))
+      return column.level_count() > 1 || column.missing > 0;
+    const double value = column.is_coded() ? cells.code(row) : cells.number(row);
+    if (!first) first = value;
+    if (value != *first && !(std::isnan(value) && std::isnan(*first))) return true;
+  }
+  return false;
 }
 
-std::optional<std::string> reason_to_ignore(const Column& column, std::size_t rows) {
-  if (column.missing == rows) return "empty: it has no values";
-  if (!varies(column, rows)) return "constant: the same value in every row";
-  if (column.kind == ColumnKind::text) return "free text";
-  if (column.declared || column.kind == ColumnKind::date) return std::nullopt;
-  if (column.unnamed_index &&
-      (column.is_coded() ? column.level_count() == rows : all_numbers(column, rows, is_whole))) {
-    return "identifier: an unnamed index";
-  }
-  return column.is_coded() ? reason_to_ignore_category(column, rows)
-                           : reason_to_ignore_number(column, rows);
+Reason reason_to_ignore(const Table& table, std::size_t column, const RowSet& rows,
+                        std::size_t target) {
+  return Scrutiny{table.columns[column], rows, table.rules, &table, target}.reason();
+}
+
+Reason reason_to_ignore(const Column& column, std::size_t rows) {
+  return Scrutiny{column, RowSet(rows)}.reason();
+}
+
+bool has_mostly_single_levels(const Column& column, const RowSet& rows) {
+  return column.kind == ColumnKind::text ||
+         (!column.declared && are_mostly_single(profile(column, rows)));
 }
 
 bool is_ignored_on_its_values_alone(const Column& column, std::size_t rows) {
+  const std::size_t present = rows - column.missing;
+  const std::size_t levels = column.level_count();
   return !column.declared && !column.unnamed_index && naming_of(column.name) == Naming::plain &&
-         reason_to_ignore_category(column, rows);
+         ((levels == rows && rows >= telling_rows / 2) ||
+          (present >= telling_rows && 3 * levels > 2 * present));
 }
 
 bool holds_keys(const Column& column, std::size_t rows) {
-  return column.kind == ColumnKind::number && !column.declared &&
-         naming_of(column.name) == Naming::identifier &&
-         !is_among(words_of("x " + column.name).back(), {"index", "row"}) &&
-         all_numbers(column, rows, is_whole_or_missing);
+  return column.kind == ColumnKind::number && !column.declared && names_key(column.name) &&
+         all_numbers(column, RowSet(rows), is_whole_or_missing);
 }
 
 std::size_t profile_bytes(const Column& column, std::size_t rows) {
@@ -146,24 +201,27 @@ std::size_t profile_bytes(const Column& column, std::size_t rows) {
   return std::min(rows * sizeof(double), column.stored ? for_stored : SIZE_MAX);
 }
 
-ColumnProfile profile(const Column& column, std::size_t rows) {
-  if (column.is_coded()) return {column.level_count()};
-  ExternalSorter<double> sorter(profile_bytes(column, rows));
+ColumnProfile profile(const Column& column, const RowSet& rows) {
+  if (column.is_coded()) return profile_levels(column, rows);
+  ExternalSorter<double> sorter(profile_bytes(column, rows.size()));
   Cells cells(column);
-  for (std::size_t row = 0; row < rows; ++row) {
+  for (const std::uint32_t row : rows) {
     if (const double value = cells.number(row); !std::isnan(value)) sorter.add(value);
   }
   ColumnProfile result;
-  std::size_t present = 0;
+  const std::size_t frequent = frequent_count(rows.size());
   long double sum = 0;
   double previous = 0;
+  std::size_t run = 0;
   std::move(sorter).drain([&](double value) {
-    result.distinct += present++ == 0 || value != previous;
+    run = result.present++ == 0 || value != previous ? 1 : run + 1;
+    result.distinct += run == 1;
+    result.frequent += run == frequent ? run : run > frequent;
     sum += value;
     previous = value;
   });
-  if (column.kind == ColumnKind::number && present > 0)
-    result.mean = static_cast<double>(sum / static_cast<long double>(present));
+  if (column.kind == ColumnKind::number && result.present > 0)
+    result.mean = static_cast<double>(sum / static_cast<long double>(result.present));
   return result;
 }
 

@@ -5,18 +5,26 @@
 #include <optional>
 #include <string>
 
+#include "table/row_set.h"
 #include "table/table.h"
 
 namespace sprat::table {
 
-/// Why a model should leave `column` out ("constant", "identifier: a different value in every
-/// row", "free text", ...), or nothing if it is worth using. Cheap for an ordinary column.
+/// Why a model of `target` that learns from `rows` should leave a column out ("constant",
+/// "identifier: a different value in every row", "free text", ...), or nothing if it is worth
+/// using. Cheap for an ordinary column.
+std::optional<std::string> reason_to_ignore(const Table& table, std::size_t column,
+                                            const RowSet& rows, std::size_t target);
+/// The same going by the column alone.
 std::optional<std::string> reason_to_ignore(const Column& column, std::size_t rows);
 
 /// Whether it is neither empty nor constant.
-bool varies(const Column& column, std::size_t rows);
+bool varies(const Column& column, const RowSet& rows);
 
-/// Whether categories are taken for an identifier though their name does not suggest one.
+/// Whether it is text, or categories of which most occur once. A few may be frequent all the same.
+bool has_mostly_single_levels(const Column& column, const RowSet& rows);
+
+/// Whether categories mostly occur once, though their name does not suggest an identifier.
 bool is_ignored_on_its_values_alone(const Column& column, std::size_t rows);
 
 /// Whether a column is named like an identifier and holds whole numbers, as `store_id` does. If
@@ -24,11 +32,16 @@ bool is_ignored_on_its_values_alone(const Column& column, std::size_t rows);
 bool holds_keys(const Column& column, std::size_t rows);
 
 struct ColumnProfile {
+  std::size_t present = 0;
   std::size_t distinct = 0;    ///< Exact, without missing values.
+  std::size_t frequent = 0;    ///< The rows whose value occurs often enough to learn from.
   std::optional<double> mean;  ///< For numbers, unless all are missing.
 };
 
-ColumnProfile profile(const Column& column, std::size_t rows);
+ColumnProfile profile(const Column& column, const RowSet& rows);
+inline ColumnProfile profile(const Column& column, std::size_t rows) {
+  return profile(column, RowSet(rows));
+}
 /// The memory that takes.
 std::size_t profile_bytes(const Column& column, std::size_t rows);
 

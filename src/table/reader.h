@@ -31,7 +31,8 @@ struct Layout {
   bool has_header = false;
   std::size_t skipped_lines = 0;  ///< Titles, comments and `sep=` above the table.
   std::vector<std::string> names;
-  bool in_memory = false;  ///< A frame, not a file. It has a header if its columns have names.
+  bool in_memory = false;     ///< A frame, not a file. It has a header if its columns have names.
+  bool has_captions = false;  ///< Titles above the header, or units below it.
 };
 
 /// A column of the file that a model was trained on.
@@ -47,7 +48,9 @@ struct LayoutHints {
   bool had_header = false;
   char delimiter = ',';
   std::vector<KnownColumn> columns;
-  bool keeps_totals = true;  ///< Predictions need a row for each row. Scores need only true ones.
+  bool every_row = true;  ///< Predictions need a row for each row. Scores need only true ones.
+  bool had_captions = false;
+  std::optional<std::size_t> target;  ///< Among `columns`. A file to predict may lack it.
 };
 
 /// How to read one column.

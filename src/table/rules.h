@@ -17,6 +17,22 @@ struct Rules {
   bool fixed_formats() const { return version >= 2; }
 
   // Rows and columns.
+
+  /// A row is a total if its numbers are. Before, it was the last row, under a word such as
+  /// "Total".
+  bool checks_totals() const { return version >= 2; }
+  /// A model's schema decides the layout of a file to predict, and no line below its header is
+  /// skipped. In any file, a row of placeholders is neither names nor units.
+  bool keeps_doubtful_rows() const { return version >= 2; }
+  /// A category is known in a spreadsheet's spellings. Before, only 1, 1.0 and TRUE were one.
+  bool matches_respellings() const { return version >= 2; }
+  /// A model stores no level that one row holds, and rounds such a number.
+  bool hides_single_values() const { return version >= 2; }
+  /// Rows without a target or a weight have no say in labels, task or columns.
+  bool heeds_only_used_rows() const { return version >= 2; }
+  /// Names can make a column the target, and a count a quantity. A counter that matters is an
+  /// input, and so are a few frequent values among single ones.
+  bool looks_closer_at_columns() const { return version >= 2; }
 };
 
 }  // namespace sprat::table

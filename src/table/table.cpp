@@ -130,7 +130,7 @@ void LineMap::keep_within(const Budget& budget) {
 }
 
 std::string Table::place(std::size_t row) const {
-  if (in_memory) return fmt::format("{} row {} (from 0)", name, row);
+  if (in_memory) return fmt::format("{} row {} (from 0)", name, lines.line(row) - 1);
   return fmt::format("{} line {}", name, lines.line(row));
 }
 

@@ -57,8 +57,9 @@ TEST(Hints, KeepEveryRowInItsPlace) {
   const table::LayoutHints hints = trained(true);
   const Reading result =
       read("colour,size,price\n,,\nred,big,1\n\n,,\nTotal,big,2\n,,\n", {}, &hints);
-  EXPECT_EQ(result.numbers(2), (Numbers{none, 1, none, 2}));
-  EXPECT_EQ(read("price\n1\n\n3\n\n", {}, &hints).numbers(0), (Numbers{1, none, 3}));
+  EXPECT_EQ(result.numbers(2), (Numbers{none, 1, none, 2, none}));
+  EXPECT_EQ(read("price\n1\n\n3\n\n", {}, &hints).numbers(0), (Numbers{1, none, 3, none}));
+  EXPECT_EQ(read("price\n1\n\n3\n\n", {.rules = 1}, &hints).numbers(0), (Numbers{1, none, 3}));
   EXPECT_EQ(read("colour,size,price\nred,oops,oops\nred,big,1\nred,big,2\n", {}, &hints).table.rows,
             3);
 }

@@ -1,6 +1,7 @@
 sprat_test(train
   SOURCES checkpoint_file_test.cpp checkpoint_test.cpp
           columns_test.cpp learning_test.cpp model_file_test.cpp predict_test.cpp run_test.cpp
+          choices_test.cpp drift_test.cpp matching_test.cpp
           statistics_test.cpp trajectory_test.cpp
           streaming_test.cpp
           splits_test.cpp validation_test.cpp honest_scores_test.cpp

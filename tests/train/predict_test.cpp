@@ -47,7 +47,7 @@ TEST_F(Predicting, WithoutAHeaderTheyAreMatchedByPosition) {
 
 TEST_F(Predicting, UnseenCategoriesAndMissingValuesWorkAndAreReported) {
   const Predictions predictions =
-      predict(trained(), "x,z,colour\n1,5000,red\n1,5000,mauve\n,,\n1e300,-1e300,Red\n");
+      predict(trained(), "x,z,colour\n1,5000,red\n1,5000,mauve\n,,\n1e300,-1e300,Rot\n");
   ASSERT_EQ(predictions.rows, 4);
   for (std::size_t row = 0; row < 4; ++row)
     EXPECT_NEAR(predictions.probabilities[2 * row] + predictions.probabilities[2 * row + 1], 1,
@@ -115,7 +115,8 @@ TEST_F(Predicting, TheSpellingsOfMissingAreThoseOfTraining) {
             predict(model, "x,z,colour\n,1,red\n").probabilities);
 }
 
-TEST_F(Predicting, NoRowIsDroppedWithoutAWord) {
+TEST_F(Predicting, TheFirstRulesDropNoRowWithoutAWord) {
+  options.read.rules = 1;
   const Model model = trained();
   EXPECT_EQ(predict(model, "x,z,colour\n-,-,red\n1,2,red\n3,4,red\n").rows, 3);
   EXPECT_THAT(warned(predict(model, "x,z,colour\n1,2,red\n,,\n").warnings, "empty_rows_skipped"),

@@ -6,11 +6,12 @@
 #include <cmath>
 #include <limits>
 #include <string_view>
-#include <unordered_map>
 
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "features/columns/drift.h"
+#include "features/columns/level_matcher.h"
 #include "sprat/names.h"
 #include "table/table.h"
 
@@ -70,16 +71,9 @@ Encoder::Encoder(const Encoding& encoding, const table::Table& table, ColumnPlac
   for (std::size_t index = 0; index < places_.size(); ++index) {
     const SourceColumn& source = encoding.columns[index];
     if (!source.used || source.kind != ColumnKind::category) continue;
-    std::unordered_map<std::string, std::size_t> known;
-    for (std::size_t level = 0; level < source.levels.size(); ++level)
-      known.emplace(source.levels[level], level);
-    for (std::size_t level = 0; level < source.levels.size(); ++level)
-      known.emplace(spelling_key(source.levels[level]), level);
-    for (const std::string& level : table.columns[*places_[index]].levels) {
-      // pandas writes 1 as 1.0 as soon as its column has a gap.
-      const auto found = known.find(known.contains(level) ? level : spelling_key(level));
-      levels_[index].push_back(found == known.end() ? source.levels.size() : found->second);
-    }
+    LevelMatcher matcher(source.levels, encoding.rules);
+    for (const std::string& level : table.columns[*places_[index]].levels)
+      levels_[index].push_back(matcher.find(level).value_or(source.levels.size()));
   }
 }
 
@@ -159,23 +153,9 @@ std::vector<Warning> Encoder::surprises() const {
                table_.place(row), quote(source.name), count_of(column.missing, "missing value"),
                category ? "an unseen category" : "a typical value")});
     }
-
-    const Level unseen = source.levels.size();
-    if (std::ranges::find(levels_[index], unseen) == levels_[index].end()) continue;
-    std::size_t count = 0;
-    std::size_t first = 0;
-    for (std::size_t row = 0; row < table_.rows; ++row) {
-      if (cells.code(row) != table::missing_code && levels_[index][cells.code(row)] == unseen &&
-          count++ == 0)
-        first = row;
-    }
-    warnings.push_back(
-        {"unseen_categories",
-         fmt::format("{}: column {} has {}, which training never saw ({} like it). It knows {}.",
-                     table_.place(first), quote(source.name),
-                     quote(column.levels[cells.code(first)]), count_of(count, "row"),
-                     quote_list(source.levels, 4))});
   }
+  for (Warning& warning : find_drift(encoding_, table_, places_, levels_))
+    warnings.push_back(std::move(warning));
   return warnings;
 }
 

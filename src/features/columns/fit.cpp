@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "features/encodings/rounding.h"
 #include "table/table.h"
 
 namespace sprat::features {
@@ -20,6 +20,10 @@ constexpr std::size_t quantile_sample = 100000;
 constexpr std::size_t least_missing_to_learn = 10;
 /// Fewer are summed sooner than a thread starts.
 constexpr std::size_t least_cells_to_share = 100000;
+/// So many values that one row holds are likelier to be people's than a few rare kinds.
+constexpr std::size_t many_single_levels = 10;
+/// Enough for the drift of a plain encoding's numbers.
+constexpr std::size_t extent_sample = 512;
 
 /// Fits the encodings of one column, and completes its `source`.
 struct ColumnFitter {
@@ -33,6 +37,7 @@ struct ColumnFitter {
     if (!options.plain)
       return source.kind == ColumnKind::category ? std::vector<Form>{ordinal()} : curves(options);
     if (source.kind != ColumnKind::number) return one_hot();
+    measure_extent();
     return {options.standardize ? Form(standardized()) : passthrough()};
   }
 
@@ -55,22 +60,47 @@ struct ColumnFitter {
     return present == 0 ? 0 : sum / static_cast<double>(present);
   }
 
-  Ordinal ordinal() const {
+  /// Lists the levels that the rows have, the commonest first, and returns their counts.
+  std::vector<std::size_t> list_levels() const {
     std::vector<std::size_t> counts(column.levels.size());
+    std::vector<std::size_t> order;
     table::Cells cells(column);
-    for (const std::uint32_t row : rows)
-      ++(cells.code(row) == table::missing_code ? source.missing : counts[cells.code(row)]);
-    std::vector<std::size_t> order(column.listed_levels().size());
-    std::iota(order.begin(), order.end(), 0);
+    for (const std::uint32_t row : rows) {
+      const std::int32_t code = cells.code(row);
+      if (code == table::missing_code) {
+        ++source.missing;
+      } else if (counts[code]++ == 0 && code < std::ssize(column.listed_levels())) {
+        order.push_back(code);
+      }
+    }
+    if (!table.rules.heeds_only_used_rows()) std::ranges::sort(order);
     std::ranges::stable_sort(order,
                              [&](std::size_t a, std::size_t b) { return counts[a] > counts[b]; });
-    Ordinal form;
+    std::vector<std::size_t> listed;
+    listed.reserve(order.size());
     for (const std::size_t level : order) {
-      if (counts[level] == 0) break;
       source.levels.push_back(column.levels[level]);
-      // Levels seen once share a row, which thereby learns what to expect of an unseen one.
-      if (counts[level] > 1 && form.common < table::most_common_levels) ++form.common;
+      listed.push_back(counts[level]);
     }
+    if (!listed.empty()) source.usual_share = mean_of(static_cast<double>(listed[0]));
+    return listed;
+  }
+
+  /// Levels seen once share a row, which thereby learns what to expect of an unseen one.
+  Ordinal ordinal() const {
+    const std::vector<std::size_t> counts = list_levels();
+    Ordinal form;
+    std::size_t rare = rows.size() - source.missing;
+    std::size_t in_pairs = 0;
+    while (form.common < std::min(counts.size(), table::most_common_levels) &&
+           counts[form.common] > 1) {
+      rare -= counts[form.common];
+      in_pairs += counts[form.common++] == 2 ? 2 : 0;
+    }
+    if (!table.rules.hides_single_values()) return form;
+    source.levels.resize(form.common);
+    // Without one of its rows, a level that two rows hold would be rare too.
+    if (rare > 0) source.rare_share = mean_of(static_cast<double>(rare + in_pairs));
     return form;
   }
 
@@ -83,7 +113,14 @@ struct ColumnFitter {
            "Leave it out with --ignore, leave out --plain, or allow more --memory.",
            "too_many_categories");
     }
-    ordinal();
+    const auto singles = static_cast<std::size_t>(std::ranges::count(list_levels(), 1U));
+    if (singles >= many_single_levels) {
+      warnings.push_back(
+          {"single_values_kept",
+           fmt::format("{}: column {} has {} that only one row holds. --plain gives each an input, "
+                       "so the model lists them. If they are private, name the column in --ignore.",
+                       table.name, quote(column.name), count_of(singles, "value"))});
+    }
     std::ranges::sort(source.levels);
     std::vector<Form> forms(source.levels.size());
     for (Level level = 0; level < forms.size(); ++level) forms[level] = OneHot{level};
@@ -106,10 +143,40 @@ struct ColumnFitter {
     return sample;
   }
 
+  void measure_usual_share(const std::vector<double>& sample, double centre) const {
+    source.usual_share = static_cast<double>(std::ranges::count(sample, centre)) /
+                         static_cast<double>(sample.size());
+  }
+
+  /// What a curve would tell.
+  void measure_extent() const {
+    const std::size_t step = rows.size() / extent_sample | 1;
+    std::vector<double> sample;
+    std::size_t until_next = 0;
+    double least = HUGE_VAL;
+    double greatest = -HUGE_VAL;
+    for_each_number([&](double value) {
+      least = std::min(least, value);
+      greatest = std::max(greatest, value);
+      if (until_next-- > 0) return;
+      sample.push_back(value);
+      until_next = step - 1;
+    });
+    if (sample.empty() || !std::isfinite(2 * (greatest - least))) return;
+    const PiecewiseLinear curve = PiecewiseLinear::fit(sample, 1, true);
+    measure_usual_share(sample, curve.centre);
+    const double width = greatest - least;
+    source.extent = {curve.centre, curve.spread, round_down(least, width / 10),
+                     round_up(greatest, width / 10)};
+  }
+
   /// One for a number, and for a date one more for each part that varies.
   std::vector<Form> curves(const EncodingOptions& options) const {
     const std::vector<double> sample = sample_values();
-    std::vector<Form> forms = {PiecewiseLinear::fit(sample, options.knots)};
+    PiecewiseLinear whole =
+        PiecewiseLinear::fit(sample, options.knots, table.rules.hides_single_values());
+    measure_usual_share(sample, whole.centre);
+    std::vector<Form> forms = {std::move(whole)};
     if (column.kind != ColumnKind::date) return forms;
 
     // A part tells something new only if its cycle comes round again within the data.
@@ -180,6 +247,7 @@ struct ColumnFitter {
 void fit_inputs(Encoding& encoding, const table::Table& table, const RowSet& rows,
                 const EncodingOptions& options, ThreadPool& pool, std::vector<Warning>& warnings) {
   const std::size_t count = encoding.columns.size();
+  encoding.rows = rows.size();
   std::vector<std::vector<Form>> forms(count);
   std::vector<std::vector<Warning>> found(count);
   ThreadPool alone(1);

@@ -4,24 +4,20 @@
 
 #include <algorithm>
 #include <string_view>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "features/columns/level_matcher.h"
+#include "table/spelling.h"
 
 namespace sprat::features {
 namespace {
 
 ColumnPlaces by_name(const Encoding& encoding, const std::vector<std::string>& names) {
-  std::unordered_map<std::string_view, std::size_t> index_of;
-  for (std::size_t index = 0; index < names.size(); ++index) index_of.emplace(names[index], index);
-  ColumnPlaces places;
-  for (const SourceColumn& column : encoding.columns) {
-    const auto found = index_of.find(column.name);
-    places.push_back(found == index_of.end() ? std::nullopt : std::optional(found->second));
-  }
-  return places;
+  std::vector<std::string> wanted;
+  wanted.reserve(encoding.columns.size());
+  for (const SourceColumn& column : encoding.columns) wanted.push_back(column.name);
+  return table::match_names(wanted, names);
 }
 
 std::vector<std::string> absent_columns(const Encoding& encoding, const ColumnPlaces& places) {
@@ -54,14 +50,10 @@ ColumnPlaces by_position(const Encoding& encoding, const Target& target,
   return places;
 }
 
-/// Whether a spelling may stand for one of `levels`, which outlive the result. Few tables have so
-/// many levels that it is asked, so it prepares nothing until then.
-auto among(const std::vector<std::string>& levels) {
-  return [&levels, keys = std::unordered_set<std::string>()](const std::string& level) mutable {
-    if (keys.empty()) {
-      for (const std::string& known : levels) keys.insert({known, spelling_key(known)});
-    }
-    return keys.contains(level) || keys.contains(spelling_key(level));
+/// Whether a spelling stands for one of `levels`, which outlive the result.
+auto among(const std::vector<std::string>& levels, table::Rules rules) {
+  return [matcher = LevelMatcher(levels, rules)](const std::string& level) mutable {
+    return matcher.find(level).has_value();
   };
 }
 
@@ -69,6 +61,8 @@ auto among(const std::vector<std::string>& levels) {
 
 table::LayoutHints layout_hints(const Encoding& encoding, const Target& target) {
   table::LayoutHints hints = {encoding.had_header, encoding.delimiter};
+  hints.had_captions = encoding.had_captions;
+  hints.target = target.column;
   for (const SourceColumn& column : encoding.columns) {
     hints.columns.push_back(
         {column.name, column.used ? std::optional(column.kind) : std::nullopt, column.levels});
@@ -130,7 +124,7 @@ std::vector<table::ColumnRequest> column_requests(const Encoding& encoding, cons
       requests[*places[index]] = {.kind = column.kind,
                                   .format = format_of(column),
                                   .wide = column.wide,
-                                  .needed = among(column.levels)};
+                                  .needed = among(column.levels, encoding.rules)};
   }
   if (needs_target) {
     const ColumnKind kind =
@@ -138,7 +132,7 @@ std::vector<table::ColumnRequest> column_requests(const Encoding& encoding, cons
     requests[*places[target.column]] = {.kind = kind,
                                         .format = format_of(encoding.columns[target.column]),
                                         .wide = true,
-                                        .needed = among(target.labels)};
+                                        .needed = among(target.labels, {})};
   }
   return requests;
 }

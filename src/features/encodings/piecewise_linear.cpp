@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "features/encodings/rounding.h"
+
 namespace sprat::features {
 namespace {
 
@@ -49,7 +51,8 @@ double typical_distance(const std::vector<double>& values, double centre) {
 
 }  // namespace
 
-PiecewiseLinear PiecewiseLinear::fit(std::vector<double> values, std::size_t bins) {
+PiecewiseLinear PiecewiseLinear::fit(std::vector<double> values, std::size_t bins,
+                                     bool rounds_singles) {
   std::ranges::sort(values);
   const auto quantile = [&](double share) {
     return values[static_cast<std::size_t>(
@@ -58,18 +61,27 @@ PiecewiseLinear PiecewiseLinear::fit(std::vector<double> values, std::size_t bin
   PiecewiseLinear curve = {.centre = quantile(0.5), .spread = quantile(0.75) - quantile(0.25)};
   if (curve.spread == 0) curve.spread = typical_distance(values, curve.centre);
   curve.spread = std::min(curve.spread, std::numeric_limits<double>::max());
+  if (rounds_singles && std::ranges::equal_range(values, curve.centre).size() == 1)
+    curve.centre = round_down(curve.centre, curve.spread / 20);
 
   const std::vector<Distinct> distinct = count_distinct(values);
   const double cap =
       rows_per_bin(distinct, static_cast<double>(values.size()), static_cast<double>(bins));
   curve.knots = {-limit};
   double since_knot = cap;
+  double previous = values.front() - curve.spread;
   for (const Distinct& entry : distinct) {
     since_knot += entry.count;
-    const double knot = scale(parameters_of(curve), entry.value);
+    double knot = scale(parameters_of(curve), entry.value);
     const bool due =
         since_knot >= cap || knot - curve.knots.back() >= widest_gap || &entry == &distinct.back();
-    if (!due || knot <= curve.knots.back() || knot >= limit) continue;
+    if (!due) continue;
+    if (rounds_singles && entry.count == 1) {
+      const auto round = &entry == &distinct.front() ? round_down : round_up;
+      knot = scale(parameters_of(curve), round(entry.value, (entry.value - previous) / 4));
+    }
+    if (knot <= curve.knots.back() || knot >= limit) continue;
+    previous = entry.value;
     curve.knots.push_back(knot);
     since_knot = 0;
   }

@@ -20,12 +20,15 @@ struct PiecewiseLinear {
   DatePart part = DatePart::whole;
   double centre = 0;
   double spread = 1;
-  /// Rising scaled values, from `-limit` to `limit`. Those between the ends occur in the data.
+  /// Rising scaled values, from `-limit` to `limit`. Those between lie at values of the data.
   std::vector<double> knots;
 
   /// Centres on the median, spreads by the interquartile range, and places about `bins` knots at
-  /// quantiles, and a few more in the tails. `values` is not empty and holds no NaN.
-  static PiecewiseLinear fit(std::vector<double> values, std::size_t bins);
+  /// quantiles, and a few more in the tails. `values` is not empty and holds no NaN. With
+  /// `rounds_singles`, a centre or a knot that only one value holds is moved to a round number
+  /// nearby.
+  static PiecewiseLinear fit(std::vector<double> values, std::size_t bins,
+                             bool rounds_singles = false);
 
   static void fields(auto& self, const auto& visit) {
     visit("part", self.part);

@@ -8,7 +8,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "features/columns/level_matcher.h"
 #include "features/encoding.h"
+#include "features/encodings/rounding.h"
 #include "table/values.h"
 
 namespace sprat::features {
@@ -111,6 +113,10 @@ void fit_labels(const table::Table& table, char decimal, FittedTarget& fitted,
     }
   }
 
+  if (labels.size() == 1 && fitted.weightless > 0) {
+    fail(fmt::format("{}: only one class, {}, has any weight, so there is nothing to learn.",
+                     table.name, quote(labels[0])));
+  }
   if (labels.size() == 1) fail_constant(table, column, quote(labels[0]));
   require_few_labels(table, column, labels.size(), rows.size());
 
@@ -137,7 +143,18 @@ void fit_scale(const table::Table& table, const table::Column& column, bool stan
     varies = varies || value != *first;
   });
   if (!varies) fail_constant(table, column, fmt::format("{}", *first));
-  if (standardise) scale_target(fitted);
+  if (standardise) scale_target(fitted, table.rules);
+}
+
+void drop_weightless(const table::Table& table, const TargetOptions& options,
+                     FittedTarget& fitted) {
+  RowSet& rows = fitted.labelled.rows;
+  for (const std::uint32_t row : rows) {
+    if (options.has_weight(row)) continue;
+    rows.remove(row);
+    ++fitted.weightless;
+  }
+  if (rows.empty()) fail(fmt::format("{}: every row's weight is zero.", table.name));
 }
 
 void choose_positive(Target& target, const std::string& label) {
@@ -153,13 +170,7 @@ void choose_positive(Target& target, const std::string& label) {
 }  // namespace
 
 std::optional<std::size_t> Target::find_label(const std::string& spelling, char decimal) const {
-  auto found = std::ranges::find(labels, spelling);
-  if (found == labels.end()) {
-    found =
-        std::ranges::find(labels, spelling_key(spelling, decimal),
-                          [&](const std::string& label) { return spelling_key(label, decimal); });
-  }
-  return found == labels.end() ? std::nullopt : std::optional<std::size_t>(found - labels.begin());
+  return LevelMatcher(labels, {}, decimal).find(spelling);
 }
 
 TargetValues Labelled::values_of(std::span<const std::uint32_t> some) const {
@@ -170,7 +181,7 @@ TargetValues Labelled::values_of(std::span<const std::uint32_t> some) const {
   return result;
 }
 
-void scale_target(FittedTarget& fitted) {
+void scale_target(FittedTarget& fitted, table::Rules rules) {
   const Labelled& labelled = fitted.labelled;
   const auto count = static_cast<double>(labelled.rows.size());
   double sum = 0;
@@ -183,8 +194,21 @@ void scale_target(FittedTarget& fitted) {
   });
   const double mean = sum / count;
   double variance = 0;
-  labelled.for_each(
-      [&](std::size_t, double value) { variance += (value - mean) * (value - mean) / count; });
+  std::size_t at_least = 0;
+  std::size_t at_greatest = 0;
+  labelled.for_each([&](std::size_t, double value) {
+    variance += (value - mean) * (value - mean) / count;
+    at_least += value == least;
+    at_greatest += value == greatest;
+  });
+  if (rules.hides_single_values()) {
+    // Inwards, and by little beside the bound's own size too: the least price may be far the least.
+    const auto most = [width = greatest - least](double bound) {
+      return std::min(width, std::abs(bound)) / 100;
+    };
+    if (at_least == 1) least = round_up(least, most(least));
+    if (at_greatest == 1) greatest = round_down(greatest, most(greatest));
+  }
   fitted.target.bounds = {least, greatest};
   fitted.target.centre = mean;
   fitted.target.spread = std::max(std::sqrt(variance), 1e-150);
@@ -195,7 +219,8 @@ bool has_worded_class(table::Reader& reader, const table::Table& table, std::siz
   if (numbers.kind != ColumnKind::number || numbers.declared || numbers.missing == 0 ||
       numbers.missing == table.rows)
     return false;
-  if (infer_task(numbers, table.rows).first == Task::regression) return false;
+  // A count that ends in "5+" is better taken for classes than left without those rows.
+  if (infer_task(numbers, RowSet(table.rows), false).first == Task::regression) return false;
   const table::Column words = reader.read_as_category(column);
   std::vector<std::size_t> counts(words.levels.size());
   table::Cells as_numbers(numbers);
@@ -220,14 +245,21 @@ FittedTarget fit_target(table::Reader& reader, const table::Table& table, std::s
   FittedTarget fitted = {.target = {.column = column},
                          .labelled = {labelled_rows(table, cells, warnings), &cells}};
   Target& target = fitted.target;
+  const RowSet labelled = fitted.labelled.rows;
+  if (options.has_weight) drop_weightless(table, options, fitted);
+  // The first rules chose the task and the labels from the rows of any weight.
+  const RowSet weighted = fitted.labelled.rows;
+  if (!table.rules.heeds_only_used_rows()) fitted.labelled.rows = labelled;
   std::string reason;
   if (options.task) {
     target.task = *options.task;
   } else {
-    std::tie(target.task, reason) = infer_task(cells, table.rows);
+    std::tie(target.task, reason) =
+        infer_task(cells, fitted.labelled.rows, table.rules.looks_closer_at_columns());
   }
 
   if (target.task == Task::regression) {
+    fitted.labelled.rows = weighted;
     fit_scale(table, cells, options.standardise, fitted);
     fitted.explanation = fmt::format("regression on {}", quote(cells.name));
   } else {
@@ -241,6 +273,7 @@ FittedTarget fit_target(table::Reader& reader, const table::Table& table, std::s
     fitted.explanation = fmt::format("classification of {} into {}", quote(cells.name),
                                      quote_list(target.labels, 5));
   }
+  fitted.labelled.rows = weighted;
   if (!reason.empty()) fitted.explanation += fmt::format(": {} (--task overrides)", reason);
   if (options.positive) choose_positive(target, *options.positive);
   return fitted;
@@ -250,9 +283,10 @@ Labelled read_target(const Target& target, const table::Table& table, std::size_
                      std::vector<Warning>& warnings, bool numbers_only) {
   const table::Column& cells = table.columns[column];
   Labelled result = {RowSet(), &cells};
+  LevelMatcher matcher(target.labels, {}, cells.format.decimal);
   // Levels are in order of first appearance, so the first unknown one is the first in the file.
   for (const std::string& spelling : cells.levels) {
-    const std::optional<std::size_t> label = target.find_label(spelling, cells.format.decimal);
+    const std::optional<std::size_t> label = matcher.find(spelling);
     if (!label && (!numbers_only || table::parse_number(spelling, cells.format.decimal))) {
       const std::size_t row = table::first_row_of(cells, result.label_of_code.size());
       fail(fmt::format("{}: the model never saw the label {}.", table.place(row), quote(spelling)),

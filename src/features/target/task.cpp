@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <map>
 
+#include "table/naming.h"
 #include "table/table.h"
 
 namespace sprat::features {
@@ -14,27 +15,56 @@ namespace {
 /// Whole numbers with at most this many values are taken for classes.
 constexpr std::size_t most_inferred_classes = 10;
 
+using Histogram = std::map<double, double>;
+
+/// Counts of events start at 0, have one peak, and thin out to a last value that few rows reach.
+/// Codes of classes have no such order, and a rating's top is common or its bottom is not 0.
+bool is_shaped_like_counts(const Histogram& rows_with, double rows) {
+  if (rows_with.size() < 5 || rows_with.begin()->first != 0 || !rows_with.contains(1) ||
+      !rows_with.contains(2) || !rows_with.contains(3))
+    return false;
+  const auto peak = std::ranges::max_element(rows_with, {}, &Histogram::value_type::second);
+  for (auto left = rows_with.begin(), right = std::next(left); right != rows_with.end();
+       left = right++) {
+    const double rise = right->second - left->second;
+    const double chance = 2.5 * std::sqrt(right->second + left->second);
+    if ((right->first <= peak->first ? -rise : rise) > chance) return false;
+  }
+  const double last = rows_with.rbegin()->second;
+  return last <= 0.03 * rows && 10 * last <= peak->second;
+}
+
 }  // namespace
 
-std::pair<Task, std::string> infer_task(const table::Column& column, std::size_t rows) {
+std::pair<Task, std::string> infer_task(const table::Column& column, const RowSet& rows,
+                                        bool finds_counts) {
   if (column.kind != ColumnKind::number)
     return {Task::classification, "not all its values are numbers"};
-  std::set<double> distinct;
+  Histogram rows_with;
+  double present = 0;
   table::Cells cells(column);
-  for (std::size_t row = 0; row < rows && distinct.size() <= most_inferred_classes; ++row) {
-    if (!cells.is_missing(row)) distinct.insert(cells.number(row));
+  for (const std::uint32_t row : rows) {
+    if (cells.is_missing(row)) continue;
+    ++present;
+    ++rows_with[cells.number(row)];
+    if (rows_with.size() > most_inferred_classes) {
+      return {Task::regression,
+              fmt::format("it has more than {} different numbers", most_inferred_classes)};
+    }
   }
-  if (distinct.size() <= 2) return {Task::classification, "it has two values"};
-  if (distinct.size() > most_inferred_classes) {
-    return {Task::regression,
-            fmt::format("it has more than {} different numbers", most_inferred_classes)};
-  }
-  if (!std::ranges::all_of(distinct, [](double value) { return value == std::floor(value); })) {
+  if (rows_with.size() <= 2) return {Task::classification, "it has two values"};
+  if (std::ranges::any_of(rows_with,
+                          [](const auto& entry) { return entry.first != std::floor(entry.first); }))
     return {Task::regression, "it has fractions"};
-  }
-  if (rows - column.missing < 2 * distinct.size())
+  if (present < 2 * static_cast<double>(rows_with.size()))
     return {Task::regression, "its numbers hardly repeat"};
-  return {Task::classification, fmt::format("it has only {} whole numbers", distinct.size())};
+  if (finds_counts && !table::names_classes(column.name)) {
+    if (table::names_count(column.name) && rows_with.begin()->first >= 0)
+      return {Task::regression, "it is named like a count"};
+    if (is_shaped_like_counts(rows_with, present))
+      return {Task::regression, "its numbers start at 0 and thin out, as counts do"};
+  }
+  return {Task::classification, fmt::format("it has only {} whole numbers", rows_with.size())};
 }
 
 }  // namespace sprat::features

@@ -27,6 +27,10 @@ constexpr auto column_fields = [](auto& io, auto& column) {
   io("wide", column.wide);
   io("missing", column.missing);
   io("levels", column.levels);
+  io.optional("usual_share", column.usual_share);
+  io.optional("rare_share", column.rare_share);
+  io.optional("extent", column.extent);
+  io.require(column.extent.empty() || column.extent.size() == 4, "extent");
   io.require(column.format.decimal == '.' || column.format.decimal == ',', "decimal");
   io.require(!column.used || column.kind != ColumnKind::text, "kind");
 };
@@ -63,6 +67,7 @@ void table_fields(auto& io, auto& encoding, auto& target) {
   io.require(encoding.rules.version >= 1 && encoding.rules.version <= latest_reading_rules,
              "reading_rules");
   io("had_header", encoding.had_header);
+  io.optional("had_captions", encoding.had_captions);
   io("delimiter", encoding.delimiter);
   io("missing", encoding.missing);
   io.list("columns", encoding.columns, column_fields);
@@ -151,6 +156,7 @@ ModelData parse_description(const std::string& text, int version, const std::str
                             std::vector<std::size_t>& member_counts) {
   return parse(text, name, [&](const JsonReader& io, ModelData& model) {
     io("training_rows", model.training_rows);
+    model.encoding.rows = model.training_rows;
     std::vector<SavedBag> bags;
     if (version == 1) {
       network_fields(io, bags.emplace_back());

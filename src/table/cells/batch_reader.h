@@ -17,6 +17,7 @@ struct ReadContext {
   const LayoutHints* hints;  ///< It lasts only while the table is being opened.
   Budget budget;
   std::size_t chunk_size;
+  bool weighted = false;  ///< The caller has given a weight for each row.
 };
 
 /// A format's constructor sets `name_` and `layout_`. `read` has it scan the cells, decides the

@@ -40,6 +40,7 @@ class CsvReader final : public BatchReader {
     name_ = source_->name();
     layout_ = {source_->compression(), source_->encoding(),      structure_.body.delimiter,
                structure_.has_header,  structure_.skipped_lines, structure_.names};
+    layout_.has_captions = structure_.has_captions;
   }
 
   TextRows preview(std::size_t rows) const override {
@@ -126,7 +127,10 @@ class CsvReader final : public BatchReader {
          "skipped as a comment, since it starts with # and does not fit the table. To skip all "
          "such lines quietly, give --comment '#'.");
     warn("repeated_header", issues_.repeated_headers,
-         "skipped as a copy of the header, as when files are joined.");
+         structure_.body.keep_header_copies
+             ? "a copy of the header, as when files are joined. It gets a prediction too, so that "
+               "the rows line up, but that one means nothing."
+             : "skipped as a copy of the header, as when files are joined.");
     warn("stray_quote", issues_.stray_quotes,
          "a double quote within a value was kept as it is. If it is meant to enclose the value, "
          "put it at both ends and write any quote within twice.");

@@ -1,6 +1,8 @@
 // Choosing the delimiter.
 #include <algorithm>
 #include <optional>
+#include <span>
+#include <string>
 #include <utility>
 
 #include "table/csv/sample.h"
@@ -73,6 +75,41 @@ bool is_spaced_table(const Sample& spaced, const std::optional<Sample>& rival,
   return fit.regular >= 0.6 && fit.values > (from_the_top ? 0 : 0.6);
 }
 
+/// Whether every record has all the columns of a model without names, or all but the target.
+bool has_known_width(const Sample& sample, const LayoutHints& hints) {
+  const std::size_t all = hints.columns.size();
+  return (sample.width == all || sample.width + 1 == all) &&
+         std::ranges::all_of(sample.records,
+                             [&](const Record& record) { return record.fits(sample.width); });
+}
+
+/// The sample under the delimiter that gives a model its columns, if one does.
+std::optional<Sample> sample_by_schema(const auto& sample_with, const auto& occurs,
+                                       const LayoutHints& hints) {
+  constexpr std::size_t near_the_top = 8;
+  for (const char delimiter : hints.delimiter + std::string(delimiters) + ' ') {
+    Sample sample = sample_with(delimiter);
+    for (const Record& record :
+         std::span(sample.records).first(std::min(sample.records.size(), near_the_top))) {
+      // Under a single name a line is one value, whatever it contains, unless R wrote the file.
+      if (record.cells.size() == 1 && (sample.width > 1 || record.text.starts_with('"'))) continue;
+      if (record.values() < record.filled() && record.names_inputs(hints)) return sample;
+    }
+  }
+  Sample sample = sample_with(hints.delimiter);
+  if (!has_known_width(sample, hints)) return std::nullopt;
+  // "Route 66" is one category, where "1 2" is more than a number.
+  const bool single =
+      std::ranges::none_of(delimiters, occurs) &&
+      hints.columns[hints.target == 0 ? hints.columns.size() - 1 : 0].kind == ColumnKind::category;
+  const bool spaced = hints.delimiter == ' ' && std::ranges::any_of(delimiters, occurs);
+  const bool rival = std::ranges::any_of(delimiters, [&](char other) {
+    return other != hints.delimiter && occurs(other) && has_known_width(sample_with(other), hints);
+  });
+  if (sample.width == 1 ? !single : spaced || rival) return std::nullopt;
+  return sample;
+}
+
 }  // namespace
 
 Sample detect_delimiter(std::string_view text, std::size_t first_line, const ReadOptions& options,
@@ -82,6 +119,10 @@ Sample detect_delimiter(std::string_view text, std::size_t first_line, const Rea
   };
   const std::string_view head = text.substr(0, std::size_t{1} << 16);
   const auto occurs = [&](char c) { return head.find(c) != std::string_view::npos; };
+
+  if (hints != nullptr && Rules{options.rules}.keeps_doubtful_rows()) {
+    if (auto known = sample_by_schema(sample_with, occurs, *hints)) return std::move(*known);
+  }
 
   std::optional<Sample> best;
   for (const char delimiter : delimiters) {

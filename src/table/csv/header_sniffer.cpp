@@ -32,7 +32,8 @@ bool counts_from(const Record& record, std::size_t start) {
 
 }  // namespace
 
-HeaderSniffer::HeaderSniffer(const Sample& sample, std::size_t width) : types_(width, Type::words) {
+HeaderSniffer::HeaderSniffer(const Sample& sample, std::size_t width, Rules rules)
+    : rules_(rules), types_(width, Type::words) {
   for (const Record& record : sample.records) {
     if (record.fits(width)) rows_.push_back(&record);
   }
@@ -96,11 +97,35 @@ bool HeaderSniffer::is_naming(const Record& record) const {
   return found.words > 0 && found.values == 0;
 }
 
+/// In the typed columns, or if there are none, in all.
+bool HeaderSniffer::has_only_placeholders(const Record& record) const {
+  if (!rules_.keeps_doubtful_rows()) return false;
+  const bool typed = any_typed();
+  bool any = false;
+  for (std::size_t column = 0; column < types_.size(); ++column) {
+    const SampleCell& cell = record.cells[column];
+    if ((typed && types_[column] == Type::words) || cell.form == Form::missing) continue;
+    if (!cell.is_placeholder()) return false;
+    any = true;
+  }
+  return any;
+}
+
+bool HeaderSniffer::is_sparse_row(const Record& record) const {
+  if (!rules_.keeps_doubtful_rows() || !record.fits(types_.size())) return false;
+  for (std::size_t column = 0; column < types_.size(); ++column) {
+    if (!record.cells[column].is_placeholder() && recurs(record, column)) return true;
+  }
+  return has_only_placeholders(record);
+}
+
 HeaderGuess HeaderSniffer::guess(const Record& record, const LayoutHints* hints) const {
   if (hints != nullptr) {
     if (has_known_names(record, *hints)) return {true};
+    if (rules_.keeps_doubtful_rows() && record.names_inputs(*hints)) return {true};
     if (has_known_values(record, *hints)) return {false};
   }
+  if (has_only_placeholders(record)) return {false};
   const Contrast found = contrast(record);
   if (found.words > found.values) return {true};
   if (found.values == 0) return guess_from_words(record);
@@ -142,7 +167,7 @@ bool HeaderSniffer::has_known_values(const Record& record, const LayoutHints& hi
                                 : std::find(column.levels.begin(), column.levels.end(),
                                             cell.field.unescaped()) != column.levels.end();
     known += familiar;
-    unknown += !familiar && typed;
+    unknown += !familiar && typed && !(rules_.keeps_doubtful_rows() && cell.is_placeholder());
   }
   if (known > unknown) return true;
   return unknown == 0 && !hints.had_header && contrast(record).words == 0;

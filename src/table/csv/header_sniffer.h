@@ -23,7 +23,7 @@ struct Contrast {
 /// The records to ask about are the sample's, and have at least `width` cells.
 class HeaderSniffer {
  public:
-  HeaderSniffer(const Sample& sample, std::size_t width);
+  HeaderSniffer(const Sample& sample, std::size_t width, Rules rules);
 
   bool any_typed() const;
   /// Whether a cell is a category that the model knows in some column.
@@ -31,6 +31,9 @@ class HeaderSniffer {
   Contrast contrast(const Record& record) const;
   /// Words, and only words, in the typed columns. Any record may be asked about.
   bool is_naming(const Record& record) const;
+  /// Whether a record with no number is a row all the same: a category of its comes again below, or
+  /// it has placeholders in place of all its numbers.
+  bool is_sparse_row(const Record& record) const;
   HeaderGuess guess(const Record& record, const LayoutHints* hints) const;
 
  private:
@@ -43,8 +46,10 @@ class HeaderSniffer {
   HeaderGuess guess_from_words(const Record& record) const;
   std::size_t count_fractional(const Record& record) const;
   bool is_series(const Record& record, std::size_t least) const;
+  bool has_only_placeholders(const Record& record) const;
   bool any_recurs(const Record& record) const;
 
+  Rules rules_;
   std::vector<Type> types_;
   std::vector<const Record*> rows_;
 };

@@ -36,6 +36,7 @@ RowCursor::RowCursor(const Body& body, std::string_view part, std::size_t first_
     : body_(body),
       tokenizer_({part.data(), body.text.data() + body.text.size()}, body.delimiter),
       stop_(part.data() + part.size()),
+      next_total_(first_total_from(part.data())),
       first_line_(first_line) {
   for (std::size_t byte = 0; byte < may_be_skipped_.size(); ++byte) {
     may_be_skipped_[byte] = byte <= '#' || byte >= 0x80;
@@ -58,6 +59,13 @@ void RowCursor::skip_fields(std::size_t first, std::size_t end) {
   }
 }
 
+/// The end of the body if there is none.
+const char* RowCursor::first_total_from(const char* at) const {
+  const auto found =
+      std::ranges::lower_bound(body_.totals, static_cast<std::size_t>(at - body_.text.data()));
+  return body_.text.data() + (found == body_.totals.end() ? body_.text.size() : *found);
+}
+
 bool RowCursor::find_row() {
   while (tokenizer_.position() < stop_) {
     Tokenizer ahead = tokenizer_;
@@ -75,6 +83,11 @@ bool RowCursor::is_row(Tokenizer& ahead) {
   const char lead = *ahead.position();
   if (lead == body_.comment) {
     ahead.skip_line();
+    return false;
+  }
+  if (ahead.position() > next_total_) next_total_ = first_total_from(ahead.position());
+  if (ahead.position() == next_total_) {
+    ahead.record(fields_);
     return false;
   }
   const std::string_view first = trim_cell(Tokenizer(ahead).field().text);
@@ -102,7 +115,7 @@ bool RowCursor::is_row(Tokenizer& ahead) {
                            return trim_cell(field.text) == name;
                          })) {
     issues_.repeated_headers.add(line);
-    return false;
+    return body_.keep_header_copies;
   }
   return true;
 }

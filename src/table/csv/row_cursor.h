@@ -24,6 +24,8 @@ struct Body {
   /// The header's trimmed cells, by which a copy further down is known. May be empty.
   std::vector<std::string_view> header;
   bool keep_empty_rows = false;
+  bool keep_header_copies = false;
+  std::vector<std::size_t> totals;  ///< Where in `text` such rows start, rising.
 };
 
 /// How often something was seen, and on which line first.
@@ -53,12 +55,12 @@ class RowCursor {
   /// Walks the rows that start within `part` of the body, which starts on `first_line`.
   RowCursor(const Body& body, std::string_view part, std::size_t first_line);
 
-  /// Moves to the next row, past blank lines, comments and copies of the header.
+  /// Moves to the next row, past blank lines, comments, totals and copies of the header.
   bool next_row() {
     if (tokenizer_.position() >= stop_) return false;
-    if (may_be_skipped_[static_cast<unsigned char>(*tokenizer_.position())] && !find_row()) {
-      return false;
-    }
+    const bool doubtful = may_be_skipped_[static_cast<unsigned char>(*tokenizer_.position())] ||
+                          tokenizer_.position() >= next_total_;
+    if (doubtful && !find_row()) return false;
     row_start_ = tokenizer_.position();
     line_ = first_line_ + tokenizer_.lines();
     return true;
@@ -106,6 +108,7 @@ class RowCursor {
   }
   void skip_fields(std::size_t first, std::size_t end);
   bool find_row();
+  const char* first_total_from(const char* at) const;
   bool is_row(Tokenizer& ahead);
   void end_row();
   [[noreturn]] void fail_row();
@@ -113,6 +116,7 @@ class RowCursor {
   const Body& body_;
   Tokenizer tokenizer_;
   const char* stop_;
+  const char* next_total_;
   const char* row_start_ = nullptr;
   std::size_t first_line_;
   std::size_t line_ = 0;

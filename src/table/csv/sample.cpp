@@ -5,6 +5,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "table/spelling.h"
+
 namespace sprat::table {
 namespace {
 
@@ -31,6 +33,40 @@ std::size_t usual_width(const std::vector<Record>& records) {
 }
 
 }  // namespace
+
+bool SampleCell::is_placeholder() const {
+  if (form != Form::word) return false;
+  const std::string_view own = text();
+  if (own.find_first_not_of("-.*?_/ \u2013\u2014") == std::string_view::npos) return true;
+  if (own.find_first_of("<>") == 0 && std::ranges::any_of(own, is_digit)) return true;
+  std::string letters;
+  for (const std::string& word : words_of(own)) letters += word;
+  return (own.starts_with('#') && own.ends_with('!')) ||  // A spreadsheet's error.
+         is_among(letters, {"unknown",      "unk",           "missing",   "none",
+                            "nil",          "null",          "na",        "nd",
+                            "nan",          "inf",           "tbd",       "tba",
+                            "pending",      "error",         "undefined", "unavailable",
+                            "notavailable", "notapplicable", "notknown",  "notrecorded",
+                            "notmeasured",  "nodata",        "unbekannt", "inconnu",
+                            "desconocido",  "未知",          "无",        "不明"});
+}
+
+bool Record::names_inputs(const LayoutHints& hints) const {
+  if (!hints.had_header) return false;
+  std::vector<std::string> known;
+  known.reserve(hints.columns.size());
+  for (const KnownColumn& column : hints.columns) known.push_back(column.name);
+  std::vector<std::string> own;
+  own.reserve(cells.size());
+  for (const SampleCell& cell : cells) own.push_back(cell.field.unescaped());
+  const std::vector<std::optional<std::size_t>> places = match_names(known, own);
+  bool any_word = false;
+  for (std::size_t column = 0; column < places.size(); ++column) {
+    if (!places[column] && hints.columns[column].kind && column != hints.target) return false;
+    any_word = any_word || (places[column] && !cells[*places[column]].is_value());
+  }
+  return any_word;
+}
 
 bool Record::fits(std::size_t width) const {
   return cells.size() >= width &&

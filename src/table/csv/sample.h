@@ -21,6 +21,8 @@ struct SampleCell {
   bool is_date() const { return date_forms.contains(form); }
   /// A number, a boolean or a date.
   bool is_value() const { return form != Form::missing && form != Form::word; }
+  /// A word that stands in for a value: "unknown", "-", "<1".
+  bool is_placeholder() const;
 };
 
 struct Record {
@@ -35,6 +37,8 @@ struct Record {
   std::size_t filled() const;
   std::size_t distinct() const;  ///< Among the filled cells.
   std::size_t values() const;
+  /// Whether it names every input of a model, and is unlikely to by chance.
+  bool names_inputs(const LayoutHints& hints) const;
 };
 
 struct Sample {

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "table/csv/body_texts.h"
 #include "table/csv/sample.h"
 #include "table/source/limits.h"
 #include "table/values.h"
@@ -22,6 +23,7 @@ struct Preamble {
   std::size_t lines = 0;
   std::optional<char> delimiter;  ///< From Excel's "sep=;".
   std::string_view comment;       ///< The last line, without its "#", if it is a comment.
+  std::string_view blank_end;     ///< The blank lines just above `rest`.
 };
 
 /// Not "#,name", "#id,name", "#ff0000,1" or "# of rooms,price".
@@ -52,6 +54,8 @@ Preamble skip_preamble(const std::string& name, std::string_view text, const Rea
     } else if (!line.starts_with("```") && !(trim(line).empty() && !trim(rest).empty())) {
       break;
     }
+    const char* blank = preamble.blank_end.empty() ? line.data() : preamble.blank_end.data();
+    preamble.blank_end = {trim(line).empty() ? blank : rest.data(), rest.data()};
     preamble.rest = rest;
   }
   return preamble;
@@ -69,8 +73,10 @@ std::string_view last_line(std::string_view text) {
   return text.substr(text.find_last_of("\r\n") + 1);
 }
 
-/// Whether the last line starts with "Total" in a column where no sampled row has that word.
-bool ends_with_totals(const Body& body, const Sample& sample, const MissingValues& missing) {
+/// Whether the last line starts with "Total" in a column where no sampled row has that word. If
+/// the rules check totals, this is only for a line that is too short or too long to be a row.
+bool ends_with_totals(const Body& body, const Sample& sample, const MissingValues& missing,
+                      const Rules& rules) {
   static constexpr auto words = std::to_array<std::string_view>(
       {"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "合计", "总计"});
   const std::string_view line = last_line(body.text);
@@ -79,6 +85,7 @@ bool ends_with_totals(const Body& body, const Sample& sample, const MissingValue
       std::count(line.begin(), line.end(), '"') % 2 != 0) {
     return false;
   }
+  if (rules.checks_totals() && end.records[0].fits(body.width)) return false;
   const std::vector<SampleCell>& cells = end.records[0].cells;
   std::size_t column = 0;
   while (cells[column].text().empty()) ++column;
@@ -124,6 +131,8 @@ class StructureFinder {
       : bytes_(source.bytes()),
         options_(options),
         hints_(hints),
+        rules_{options.rules},
+        every_line_(hints != nullptr && hints->every_row && rules_.keeps_doubtful_rows()),
         missing_(options),
         preamble_(skip_preamble(source.name(), text, options)) {
     const std::string& name = source.name();
@@ -140,7 +149,8 @@ class StructureFinder {
                     .first_line = line,
                     .delimiter = sample_.delimiter,
                     .comment = options.comment,
-                    .keep_empty_rows = hints != nullptr};
+                    .keep_empty_rows = hints != nullptr,
+                    .keep_header_copies = every_line_};
     result_.skipped_lines = preamble_.lines;
     result_.likely_decimal = options.decimal.value_or(likely_decimal(sample_));
     if (!delimiter && !options.decimal && could_be_two_columns(sample_)) {
@@ -152,11 +162,18 @@ class StructureFinder {
   }
 
   Structure find() && {
-    if (!sample_.records.empty()) place_header();
+    if (!sample_.records.empty()) {
+      place_header();
+    } else if (every_line_) {
+      keep_empty_start();
+      std::string_view text = preamble_.rest;
+      result_.body.width += std::ranges::count(take_line(text), sample_.delimiter);
+    }
     result_.below_header = result_.body.text;
     drop_footer();
     drop_trailing_columns();
     name_columns();
+    skip_totals();
     return std::move(result_);
   }
 
@@ -179,6 +196,14 @@ class StructureFinder {
                      result_.body.name, where)});
   }
 
+  /// With no header, a file to predict may start with rows whose values are all missing.
+  void keep_empty_start() {
+    const std::string_view blank = preamble_.blank_end;
+    const std::string_view rest = preamble_.rest;
+    result_.body.text = {rest.data() - blank.size(), blank.size() + rest.size()};
+    result_.body.first_line = preamble_.lines + 1 - count_line_ends(blank);
+  }
+
   void place_header() {
     const Sample commented = take_sample(preamble_.comment, 0, sample_.delimiter, {}, missing_);
     const Record* comment = commented.records.empty() ? nullptr : &commented.records.front();
@@ -193,11 +218,16 @@ class StructureFinder {
       begin = last.text.data() + last.text.size();
       body.first_line = last.line + count_line_ends(last.text);
     }
-    if (!choice.names)
-      warn_of_empty_rows({body.text.data(), sample_.records[0].text.data()}, "start");
-    body.text.remove_prefix(begin - body.text.data());
+    if (every_line_ && !choice.names && choice.first == 0) {
+      keep_empty_start();
+    } else {
+      if (!choice.names)
+        warn_of_empty_rows({body.text.data(), sample_.records[0].text.data()}, "start");
+      body.text.remove_prefix(begin - body.text.data());
+    }
     body.width = choice.width;
     result_.has_header = choice.names != nullptr;
+    result_.has_captions = choice.first > 0 || choice.body > choice.first + 1;
     result_.skipped_lines = first.line - 1 - (result_.has_header && choice.names == comment);
     if (result_.has_header) take_names(*choice.names);
     warn_of(choice);
@@ -246,6 +276,15 @@ class StructureFinder {
     }
   }
 
+  bool wants_only_data() const { return hints_ == nullptr || !hints_->every_row; }
+
+  void skip_totals() {
+    if (!wants_only_data() || !rules_.checks_totals()) return;
+    Totals totals = find_totals(BodyTexts(bytes_, result_.body), missing_);
+    result_.body.totals = std::move(totals.places);
+    result_.warnings.insert(result_.warnings.end(), totals.warnings.begin(), totals.warnings.end());
+  }
+
   void drop_footer() {
     Body& body = result_.body;
     const auto drop_last_line = [&] {
@@ -254,9 +293,15 @@ class StructureFinder {
     };
     const std::string_view whole = body.text;
     drop_blank_end(body);
-    warn_of_empty_rows(whole.substr(body.text.size()), "end");
-    if (trim(last_line(body.text)) == "```") drop_last_line();
-    if ((hints_ == nullptr || !hints_->keeps_totals) && ends_with_totals(body, sample_, missing_)) {
+    const bool fenced = trim(last_line(body.text)) == "```";
+    if (every_line_ && !fenced) {
+      // Zero bytes pad a file, and are no row.
+      body.text = whole.substr(0, whole.find_last_not_of('\0') + 1);
+    } else {
+      warn_of_empty_rows(whole.substr(body.text.size()), "end");
+    }
+    if (fenced) drop_last_line();
+    if (wants_only_data() && ends_with_totals(body, sample_, missing_, rules_)) {
       warn("totals_skipped", body.first_line + bytes_.count_lines(body.text),
            fmt::format("{} was skipped as a row of totals.", quote(last_line(body.text))));
       drop_last_line();
@@ -293,6 +338,8 @@ class StructureFinder {
   const Bytes& bytes_;
   const ReadOptions& options_;
   const LayoutHints* hints_;
+  Rules rules_;
+  bool every_line_;  ///< Whatever could be a row is one, even at the ends of the file.
   MissingValues missing_;
   Preamble preamble_;
   Sample sample_;

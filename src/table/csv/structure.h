@@ -19,6 +19,7 @@ struct Structure {
   /// From the start of the body to the end of the file, blank lines and all.
   std::string_view below_header;
   bool has_header = false;
+  bool has_captions = false;
   bool unnamed_index = false;
   std::size_t skipped_lines = 0;
   std::vector<std::string> names;

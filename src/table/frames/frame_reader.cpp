@@ -10,6 +10,7 @@
 #include "table/profile.h"
 #include "table/source/charset.h"
 #include "table/source/limits.h"
+#include "table/totals/totals.h"
 
 namespace sprat::table {
 namespace {
@@ -133,6 +134,10 @@ class FrameReader final : public BatchReader {
       spell_long_decimals(column);
     }
     repeated_names_ = make_names_unique(layout_.names);
+    // Whoever builds an array, or weights the rows, means each of them.
+    const bool as_given = !frame_.has_names || frame_.declares_numbers || context.weighted ||
+                          (context.hints != nullptr && context.hints->every_row);
+    if (!as_given && rules_.checks_totals()) totals_ = remove_totals(frame_, missing_);
   }
 
  private:
@@ -152,6 +157,9 @@ class FrameReader final : public BatchReader {
   }
 
   void scan(std::span<ColumnState> columns, Table& table) override {
+    table.warnings = totals_.warnings;
+    for (std::size_t before = 0; before < totals_.places.size(); ++before)
+      table.lines.add(totals_.places[before] - before, totals_.places[before] + 2);
     if (!repeated_names_.empty()) {
       table.warnings.push_back(
           {"repeated_names",
@@ -278,6 +286,7 @@ class FrameReader final : public BatchReader {
 
   Frame frame_;
   std::vector<std::string> repeated_names_;
+  Totals totals_;
 };
 
 }  // namespace

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <span>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "features/target.h"
 #include "sprat/names.h"
+#include "table/naming.h"
 #include "table/profile.h"
 #include "table/values.h"
 
@@ -27,16 +29,22 @@ std::vector<table::ColumnRequest> requests_for(const Roles& roles, std::optional
 }
 
 /// Why a column is not an input, or nothing if it is one.
-std::optional<std::string> reason_to_leave_out(const table::Table& table,
-                                               const table::Column& column, Role role, bool plain,
-                                               Context& context) {
+std::optional<std::string> reason_to_leave_out(const table::Table& table, std::size_t index,
+                                               const Roles& roles, const table::RowSet& rows,
+                                               bool plain, Context& context) {
+  const table::Column& column = table.columns[index];
+  const Role role = roles.of_column[index];
   if (role == Role::target) return "the target";
   if (role == Role::weight) return "the row weights";
   if (role == Role::group) return "the groups";
   if (role == Role::ignored) return "named by --ignore";
   if (plain && column.kind == ColumnKind::date) return "--plain takes no dates";
   if (role == Role::kept) return std::nullopt;
-  auto reason = table::reason_to_ignore(column, table.rows);
+  auto reason = table::reason_to_ignore(table, index, rows, roles.target);
+  // One-hot, each of the single values beside the frequent ones would take an input.
+  if (!reason && plain && column.is_coded() && table::has_mostly_single_levels(column, rows))
+    return column.kind == ColumnKind::text ? "free text"
+                                           : "identifier: most values occur only once";
   // PyTorch would be given every numeric column, and its weights expect them all.
   if (reason && plain && column.kind == ColumnKind::number && !column.unnamed_index &&
       column.missing < table.rows) {
@@ -47,9 +55,51 @@ std::optional<std::string> reason_to_leave_out(const table::Table& table,
   return reason;
 }
 
+/// `flags` says which flag, if any, has named each column.
+std::size_t default_target(const table::Reader& reader, std::span<const std::string_view> flags,
+                           Context& context) {
+  const std::vector<std::string>& names = reader.layout().names;
+  table::TargetGuess guess = {{names.size() - 1}};
+  if (reader.layout().has_header && reader.rules().looks_closer_at_columns()) {
+    std::vector<std::string> unclaimed = names;
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      if (!flags[index].empty()) unclaimed[index].clear();
+    }
+    guess = table::guess_target(unclaimed);
+  }
+  const auto listed = [&](const std::vector<std::size_t>& columns) {
+    std::vector<std::string> some;
+    some.reserve(columns.size());
+    for (const std::size_t column : columns) some.push_back(names[column]);
+    return quote_list(some);
+  };
+  constexpr const char* cure = "Name the column to predict with --target.";
+  const std::size_t target = guess.columns[0];
+  if (guess.columns.size() > 1) {
+    fail_usage(fmt::format("{}: columns {} are each named like the target.", reader.name(),
+                           listed(guess.columns)),
+               cure, "unusable_target");
+  }
+  if (!flags[target].empty()) {
+    fail_usage(fmt::format("{} names {}, the last column, which is the target by default.",
+                           flags[target], quote(names[target])),
+               cure, "unusable_target");
+  }
+  if (!guess.rivals.empty()) {
+    context.warn({"target_guessed",
+                  fmt::format("{}: column {} was taken for the target, but it could be {}. {}",
+                              reader.name(), quote(names[target]), listed(guess.rivals), cure)});
+  } else if (target + 1 < names.size()) {
+    context.note("target", fmt::format("{}, for its name, and not the last column (--target "
+                                       "overrides)",
+                                       quote(names[target])));
+  }
+  return target;
+}
+
 }  // namespace
 
-Roles assign_roles(const table::Reader& reader, const ColumnOptions& options) {
+Roles assign_roles(const table::Reader& reader, const ColumnOptions& options, Context& context) {
   const std::vector<std::string>& names = reader.layout().names;
   Roles roles = {std::vector(names.size(), Role::candidate)};
   std::vector<std::string_view> flags(names.size());
@@ -67,8 +117,7 @@ Roles assign_roles(const table::Reader& reader, const ColumnOptions& options) {
   for (const std::string& column : options.keep) assign(column, Role::kept, "--keep");
   if (options.weight_column)
     roles.weight = assign(*options.weight_column, Role::weight, "--weight-column");
-  roles.target =
-      options.target ? assign(*options.target, Role::target, "--target") : names.size() - 1;
+  if (options.target) roles.target = assign(*options.target, Role::target, "--target");
 
   // These two may be ignored or kept as well, but are neither the target nor the weights.
   const auto assign_key = [&](const std::string& column, std::string_view flag) {
@@ -83,11 +132,7 @@ Roles assign_roles(const table::Reader& reader, const ColumnOptions& options) {
   }
   if (options.time_column) roles.time = assign_key(*options.time_column, "--time-column");
 
-  if (!options.target && !flags.back().empty()) {
-    fail_usage(fmt::format("{} names {}, the last column, which is the target by default.",
-                           flags.back(), quote(names.back())),
-               "Name the column to predict with --target.", "unusable_target");
-  }
+  if (!options.target) roles.target = default_target(reader, flags, context);
   roles.of_column[roles.target] = Role::target;
   return roles;
 }
@@ -102,11 +147,12 @@ table::Table read_table(table::Reader& reader, const Roles& roles, std::optional
 }
 
 void read_keys_as_categories(table::Reader& reader, table::Table& table, const Roles& roles,
-                             Context& context) {
+                             const table::RowSet& rows, Context& context) {
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
     table::Column& column = table.columns[index];
     if (roles.of_column[index] != Role::candidate || index == roles.time ||
-        !table::holds_keys(column, table.rows) || table::reason_to_ignore(column, table.rows))
+        !table::holds_keys(column, table.rows) ||
+        table::reason_to_ignore(table, index, rows, roles.target))
       continue;
     column = reader.read_as_category(index);
     context.note(
@@ -118,20 +164,21 @@ void read_keys_as_categories(table::Reader& reader, table::Table& table, const R
 }
 
 features::Encoding choose_columns(const table::Reader& reader, const table::Table& table,
-                                  const Roles& roles, bool plain, Context& context) {
+                                  const Roles& roles, const table::RowSet& rows, bool plain,
+                                  Context& context) {
   features::Encoding encoding = {reader.layout().has_header, reader.layout().delimiter};
   std::array<std::size_t, names_of<ColumnKind>.size()> used{};
   std::size_t dropped = 0;
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
     const table::Column& column = table.columns[index];
     const Role role = roles.of_column[index];
-    const auto reason = reason_to_leave_out(table, column, role, plain, context);
+    const auto reason = reason_to_leave_out(table, index, roles, rows, plain, context);
     const ColumnKind kind =
         !reason && column.kind == ColumnKind::text ? ColumnKind::category : column.kind;
     encoding.columns.push_back(
         {column.name, kind, !reason, reason.value_or(""), column.format, column.is_wide()});
     const bool wanted = role == Role::candidate || role == Role::kept;
-    encoding.columns.back().may_be_missed = reason && wanted && table::varies(column, table.rows);
+    encoding.columns.back().may_be_missed = reason && wanted && table::varies(column, rows);
     if (!reason) {
       ++used[static_cast<std::size_t>(kind)];
     } else if (wanted && ++dropped <= 10) {

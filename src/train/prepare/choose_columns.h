@@ -8,6 +8,7 @@
 #include "features/encoding.h"
 #include "runtime/context.h"
 #include "table/reader.h"
+#include "table/row_set.h"
 
 namespace sprat::training {
 
@@ -22,17 +23,19 @@ struct Roles {
 };
 
 /// From the options and the names alone.
-Roles assign_roles(const table::Reader& reader, const ColumnOptions& options);
+Roles assign_roles(const table::Reader& reader, const ColumnOptions& options, Context& context);
 
 /// Reads the columns that have a use, each as its role needs it.
 table::Table read_table(table::Reader& reader, const Roles& roles, std::optional<Task> task);
 
 /// Whole numbers under a name such as `store_id` become categories.
 void read_keys_as_categories(table::Reader& reader, table::Table& table, const Roles& roles,
-                             Context& context);
+                             const table::RowSet& rows, Context& context);
 
-/// An encoding that says which columns are used, and why the others are not, but has no inputs yet.
+/// An encoding that says which columns are used, and why the others are not, going by `rows`. It
+/// has no inputs yet.
 features::Encoding choose_columns(const table::Reader& reader, const table::Table& table,
-                                  const Roles& roles, bool plain, Context& context);
+                                  const Roles& roles, const table::RowSet& rows, bool plain,
+                                  Context& context);
 
 }  // namespace sprat::training

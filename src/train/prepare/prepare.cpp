@@ -25,11 +25,10 @@ void note_pooled_levels(const features::Encoding& encoding, const table::Table& 
     const table::Column& column = table.columns[input.column];
     if (category == nullptr || (category->common < table::most_common_levels && !column.unlisted))
       continue;
-    const std::size_t levels =
-        column.unlisted ? column.level_count() : encoding.columns[input.column].levels.size();
-    context.note("pooled",
-                 fmt::format("{} has {} categories; all but the commonest {} count as one",
-                             quote(column.name), grouped(levels), grouped(category->common)));
+    context.note(
+        "pooled",
+        fmt::format("{} has {} categories; all but the commonest {} count as one",
+                    quote(column.name), grouped(column.level_count()), grouped(category->common)));
   }
 }
 
@@ -102,7 +101,7 @@ void keep_copies_together(const TrainingRows& rows, std::optional<SpillPlan> pla
 Prepared prepare(const table::Data& source, const PrepareOptions& options, Context& context) {
   std::unique_ptr<table::Reader> reader =
       source.open(options.read, context.pool(), nullptr, context.budget());
-  const Roles roles = assign_roles(*reader, options.columns);
+  const Roles roles = assign_roles(*reader, options.columns, context);
   table::Table table = read_table(*reader, roles, options.columns.task);
   context.note("data", fmt::format("{}: {}, {}, {}", table.name, count_of(table.rows, "row"),
                                    count_of(table.columns.size(), "column"),
@@ -115,22 +114,30 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
   }
 
   std::vector<Warning> warnings;
-  features::FittedTarget fitted = features::fit_target(*reader, table, roles.target,
-                                                       {.task = options.columns.task,
-                                                        .positive = options.columns.positive,
-                                                        .decimal = options.read.decimal,
-                                                        .standardise = !options.plain},
-                                                       warnings);
-  context.note("task", fitted.explanation);
   const RowWeights weights(table, roles.weight, source.weights());
-  if (const std::size_t dropped = options.plain ? 0 : weights.drop_weightless(fitted))
-    context.note("weights", fmt::format("left out {} of weight 0", count_of(dropped, "row")));
-  if (!options.plain) read_keys_as_categories(*reader, table, roles, context);
-  Prepared prepared = {table.name, choose_columns(*reader, table, roles, options.plain, context),
+  features::TargetOptions of_target = {.task = options.columns.task,
+                                       .positive = options.columns.positive,
+                                       .decimal = options.read.decimal,
+                                       .standardise = !options.plain};
+  if (weights.are_given() && !options.plain)
+    of_target.has_weight = [&](std::size_t row) { return weights(row) != 0; };
+  features::FittedTarget fitted =
+      features::fit_target(*reader, table, roles.target, of_target, warnings);
+  context.note("task", fitted.explanation);
+  if (fitted.weightless > 0) {
+    context.note("weights",
+                 fmt::format("left out {} of weight 0", count_of(fitted.weightless, "row")));
+  }
+  const features::RowSet judged =
+      table.rules.heeds_only_used_rows() ? fitted.labelled.rows : features::RowSet(table.rows);
+  if (!options.plain) read_keys_as_categories(*reader, table, roles, judged, context);
+  Prepared prepared = {table.name,
+                       choose_columns(*reader, table, roles, judged, options.plain, context),
                        fitted.target};
   features::Encoding& encoding = prepared.encoding;
   encoding.missing = options.read.missing;
   encoding.rules = table.rules;
+  encoding.had_captions = reader->layout().has_captions;
   fit_inputs(encoding, table, fitted.labelled.rows, options, context, warnings);
   note_pooled_levels(encoding, table, context);
   context.warn(warnings);
@@ -187,13 +194,15 @@ Prepared prepare_fold(const Prepared& whole, std::span<const RowIndex> rows, Con
                          [&](RowIndex row) { return origin.labelled.rows[row]; });
   features::FittedTarget fitted = origin.fitted;
   fitted.labelled.rows = features::RowSet::of(table_rows);
-  if (fitted.target.task == Task::regression && !options.plain) features::scale_target(fitted);
+  if (fitted.target.task == Task::regression && !options.plain)
+    features::scale_target(fitted, origin.table.rules);
 
   Prepared fold = {whole.name, whole.encoding, fitted.target};
   fold.encoding.inputs.clear();
   for (features::SourceColumn& column : fold.encoding.columns) {
     column.missing = 0;
     column.levels.clear();
+    column.rare_share = 0;
   }
   std::vector<Warning> unheard;
   fit_inputs(fold.encoding, origin.table, fitted.labelled.rows, options, context, unheard);

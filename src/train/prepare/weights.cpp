@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
@@ -19,6 +20,9 @@ std::vector<double> class_weights(const features::FittedTarget& fitted,
   std::vector<double> weights(target.labels.size(), 1);
   for (const auto& [label, weight] : options.class_weights) {
     const auto index = target.find_label(label);
+    const std::vector<std::string>& all = fitted.labelled.column->levels;
+    // A class may be gone because none of its rows has any weight.
+    if (!index && fitted.weightless > 0 && std::ranges::find(all, label) != all.end()) continue;
     if (!index) {
       fail(fmt::format("--class-weights: the target has no label {}.", quote(label)),
            fmt::format("Its labels are {}.", quote_list(target.labels)));
@@ -53,33 +57,9 @@ double RowWeights::checked(double weight, std::size_t row, const table::Column* 
        "Each row needs a weight from 0 to 1e100.");
 }
 
-void RowWeights::fail_all_zero() const {
-  fail(fmt::format("{}: every row's weight is zero.", table_.name));
-}
-
 double RowWeights::operator()(std::size_t row) const {
   return (column_ != nullptr ? checked(cells_->number(row), row, column_) : 1) *
          (given_.empty() ? 1 : checked(given_[row], row, nullptr));
-}
-
-std::size_t RowWeights::drop_weightless(features::FittedTarget& fitted) const {
-  if (column_ == nullptr && given_.empty()) return 0;
-  features::Labelled& labelled = fitted.labelled;
-  const std::size_t before = labelled.rows.size();
-  std::optional<double> first;
-  bool varies = false;
-  labelled.for_each([&](std::size_t row, double value) {
-    if ((*this)(row) == 0) return labelled.rows.remove(row);
-    if (!first) first = value;
-    varies = varies || value != *first;
-  });
-  if (!first) fail_all_zero();
-  if (!fitted.target.labels.empty() && !varies) {
-    fail(fmt::format("{}: only one class, {}, has any weight, so there is nothing to learn.",
-                     table_.name, quote(fitted.target.labels[static_cast<std::size_t>(*first)])));
-  }
-  if (fitted.target.task == Task::regression) features::scale_target(fitted);
-  return before - labelled.rows.size();
 }
 
 LossScale RowWeights::loss_scale(const features::FittedTarget& fitted,
@@ -89,7 +69,7 @@ LossScale RowWeights::loss_scale(const features::FittedTarget& fitted,
   fitted.labelled.for_each(
       [&](std::size_t row, double value) { sum += scale.apply((*this)(row), value); });
   scale.mean = sum / static_cast<double>(fitted.labelled.rows.size());
-  if (scale.mean == 0) fail_all_zero();
+  if (scale.mean == 0) fail(fmt::format("{}: every row's weight is zero.", table_.name));
   return scale;
 }
 

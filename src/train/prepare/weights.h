@@ -30,16 +30,14 @@ class RowWeights {
   /// Fails if it is missing or out of range. For one thread, and fastest for rising rows.
   double operator()(std::size_t row) const;
 
-  /// Takes out the rows that weigh nothing, so that they shape no scale and no encoding either.
-  /// Returns how many there were.
-  std::size_t drop_weightless(features::FittedTarget& fitted) const;
+  /// If not, each is 1.
+  bool are_given() const { return column_ != nullptr || !given_.empty(); }
 
   /// A row's own weight times its class's, scaled to average 1 over the rows that have a target.
   LossScale loss_scale(const features::FittedTarget& fitted, const ColumnOptions& options) const;
 
  private:
   double checked(double weight, std::size_t row, const table::Column* column) const;
-  [[noreturn]] void fail_all_zero() const;
 
   const table::Table& table_;
   const table::Column* column_;

@@ -50,7 +50,8 @@ class CsvDataset(TensorDataset):
         regression      float32, shape (1,)             MSELoss
 
     Args:
-        target: A column's name, or its position counted from 1. By default the last.
+        target: A column's name, or its position counted from 1. By default one named like
+            "label" or "target", or else the last.
         task: "classification" or "regression". By default it is inferred, as by `sprat train`.
         ignore: Columns to leave out.
         standardize: Give each numeric feature a mean of 0 and a deviation of 1.

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-namespace sprat::features {
+namespace sprat::table {
 
 /// It takes no memory while it has all the rows, and a bit for each once it lacks any.
 class RowSet {
@@ -47,6 +47,8 @@ class RowSet {
 
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
+  /// Whether it was made with all of a table's rows, and has lost none.
+  bool is_whole() const { return absent_.empty(); }
   Iterator begin() const { return {*this, 0}; }
   Iterator end() const { return {*this, end_}; }
 
@@ -76,4 +78,4 @@ class RowSet {
   std::vector<bool> absent_;
 };
 
-}  // namespace sprat::features
+}  // namespace sprat::table

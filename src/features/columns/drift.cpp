@@ -1,0 +1,233 @@
+#include "features/columns/drift.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "base/text.h"
+#include "table/values.h"
+
+namespace sprat::features {
+namespace {
+
+using Finding = std::optional<std::string>;
+
+/// Fewer rows than this show no distribution, and may well be a few cases made up by hand.
+constexpr double telling_rows = 20;
+
+/// Whether `count` of `rows` is far more than a share of `usual`, and could not be so by chance.
+bool is_surge(double count, double rows, double usual) {
+  const double share = count / rows;
+  usual = std::max(usual, 0.01);
+  if (usual >= 1 || share < usual + std::min(0.3, (1 - usual) / 2)) return false;
+  // Chernoff's bound on the chance is e to the minus this.
+  const double rest = share < 1 ? (1 - share) * std::log((1 - share) / (1 - usual)) : 0;
+  return rows * (share * std::log(share / usual) + rest) > 12;
+}
+
+/// Of a column that has one value throughout.
+bool is_stuck(const SourceColumn& source, bool at_the_usual, double rows) {
+  if (rows < telling_rows || (at_the_usual && !source.usual_share)) return false;
+  const double usual = source.usual_share.value_or(0);
+  return is_surge(rows, rows, at_the_usual ? usual : std::min(0.5, 1 - usual));
+}
+
+/// Where a column's numbers lay in training.
+struct Extent {
+  double centre = 0;
+  double spread = 0;  ///< About the interquartile range.
+  double low = 0;
+  double high = 0;
+};
+
+/// Nothing for a plain model of the first release, which stored the mean alone.
+std::optional<Extent> extent_of(const SourceColumn& source, const Input& input) {
+  if (const auto* curve = std::get_if<PiecewiseLinear>(&input.form)) {
+    const auto unscaled = [&](double knot) {
+      const double share = knot / PiecewiseLinear::limit;
+      return curve->centre + curve->spread * knot / std::sqrt(1 - share * share);
+    };
+    const std::vector<double>& knots = curve->knots;
+    if (knots.size() < 3) return std::nullopt;
+    return Extent{curve->centre, curve->spread, unscaled(knots[1]), unscaled(knots.end()[-2])};
+  }
+  if (source.extent.size() != 4) return std::nullopt;
+  return Extent{source.extent[0], source.extent[1], source.extent[2], source.extent[3]};
+}
+
+std::string spelled(double value, ColumnKind kind) {
+  if (kind != ColumnKind::date) return fmt::format("{:.5g}", value);
+  const table::CivilTime time = table::civil_time(value);
+  return fmt::format("{}-{:02}-{:02}", time.year, time.month, time.day);
+}
+
+/// One pass over a column, which counts the numbers that are unlike those of training.
+struct NumberCounts {
+  double present = 0;
+  double sum = 0;
+  double least = HUGE_VAL;
+  double greatest = -HUGE_VAL;
+  double outside = 0;  ///< Of the range.
+  double far = 0;      ///< Outside it by several times its width.
+  double large = 0;    ///< Beside the usual size.
+  double small = 0;
+  double zeros = 0;
+  double central = 0;
+
+  NumberCounts(const table::Column& column, std::size_t rows, const Extent& extent) {
+    const auto [centre, spread, low, high] = extent;
+    const double width = std::max(high - low, spread);
+    const double size = std::abs(centre) + spread;
+    // Weights of 50 to 100 are never 0.07, though that is only one width away.
+    const double floor = low > 0 && 20 * low > high ? low / 20 : -HUGE_VAL;
+    table::Cells cells(column);
+    for (std::size_t row = 0; row < rows; ++row) {
+      const double value = cells.number(row);
+      if (std::isnan(value)) continue;
+      ++present;
+      sum += value;
+      least = std::min(least, value);
+      greatest = std::max(greatest, value);
+      const double beyond = std::max(low - value, value - high);
+      outside += beyond > width / 10;
+      far += beyond > 5 * width || (value < floor && value != 0);
+      large += std::abs(value) > 5 * size;
+      small += value != 0 && std::abs(value) < size / 5;
+      zeros += value == 0;
+      central += value == centre;
+    }
+  }
+};
+
+/// A quarter or more of the training values reach a third of the usual size, and at most a half
+/// pass it. So chance seldom makes nearly all small, or most large.
+const char* kind_of_move(const NumberCounts& seen, const Extent& extent,
+                         const SourceColumn& source) {
+  const double rows = seen.present;
+  const bool above = seen.sum / rows > extent.centre;
+  const char* direction = above ? "far above" : "far below";
+  if (20 * seen.far >= rows && (seen.far >= 3 || 2 * seen.far >= rows)) return direction;
+  if (source.kind == ColumnKind::date) return nullptr;  // Time moves on.
+  if (rows >= 5 && seen.outside >= rows / 4 + std::sqrt(rows)) return above ? "above" : "below";
+  if (rows >= telling_rows && seen.large >= 0.6 * rows) return "many times as large as";
+  const double nonzero = rows - seen.zeros;
+  const bool at_centre = extent.centre != 0 && 4 * seen.central >= rows;
+  if (nonzero >= telling_rows && seen.small >= 0.96 * nonzero && !at_centre)
+    return "a small fraction of";
+  return nullptr;
+}
+
+Finding drift_of_numbers(const SourceColumn& source, const Input& input,
+                         const table::Column& column, std::size_t rows) {
+  const std::optional<Extent> extent = extent_of(source, input);
+  const NumberCounts seen(column, rows, extent.value_or(Extent{}));
+  if (seen.present == 0) return std::nullopt;
+  const auto text = [&](double value) { return spelled(value, source.kind); };
+  const std::string now = seen.least == seen.greatest
+                              ? text(seen.least)
+                              : fmt::format("{} to {}", text(seen.least), text(seen.greatest));
+  constexpr const char* advice = "Check its unit and its source";
+  if (!extent) {
+    const auto* raw = std::get_if<Passthrough>(&input.form);
+    const double mean = seen.sum / seen.present;
+    if (raw == nullptr || seen.present < telling_rows ||
+        std::abs(mean - raw->fill) < (seen.greatest - seen.least) / 3 ||
+        std::max(std::abs(mean), std::abs(raw->fill)) <=
+            10 * std::min(std::abs(mean), std::abs(raw->fill)) ||
+        seen.least == seen.greatest)
+      return std::nullopt;
+    return fmt::format("has a mean of {}, but had one of {} in training. {}", text(mean),
+                       text(raw->fill), advice);
+  }
+  if (const char* move = kind_of_move(seen, *extent, source)) {
+    return fmt::format("has values {} those of training: {}, where it had {} to {}. {}", move, now,
+                       text(extent->low), text(extent->high), advice);
+  }
+  const bool varied = extent->low < extent->high && source.kind != ColumnKind::date;
+  const bool usual = std::abs(seen.least - extent->centre) <= 1e-3 * extent->spread;
+  if (varied && seen.least == seen.greatest && is_stuck(source, usual, seen.present))
+    return fmt::format("is {} in every row, but varied in training. Check its source", now);
+  return std::nullopt;
+}
+
+/// Unseen levels have a warning of their own.
+Finding drift_of_levels(const SourceColumn& source, const Input& input, const table::Table& table,
+                        const table::Column& column, std::span<const Level> level_of_code,
+                        std::vector<Warning>& warnings) {
+  const Level unseen = source.levels.size();
+  const auto present = static_cast<double>(table.rows - column.missing);
+  if (present == 0) return std::nullopt;
+  if (std::ranges::find(level_of_code, unseen) == level_of_code.end()) {
+    const Level only = level_of_code[0];
+    const bool constant =
+        std::ranges::all_of(level_of_code, [&](Level own) { return own == only; });
+    // One-hot levels are sorted, so any may be the commonest.
+    const bool usual = only == 0 || std::holds_alternative<OneHot>(input.form);
+    if (!constant || !is_stuck(source, usual, present)) return std::nullopt;
+    return fmt::format("is {} in every row, but varied in training. Check its source",
+                       quote(source.levels[only]));
+  }
+
+  std::size_t count = 0;
+  std::size_t first = 0;
+  table::Cells cells(column);
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    if (!cells.is_missing(row) && level_of_code[cells.code(row)] == unseen && count++ == 0)
+      first = row;
+  }
+  // The model cannot tell a new level from one that training saw once, so it expects some.
+  const double expected = source.rare_share;
+  const auto unknown = static_cast<double>(count);
+  if (unknown <= 2 * expected * present && !is_surge(unknown, present, expected))
+    return std::nullopt;
+  warnings.push_back(
+      {"unseen_categories",
+       fmt::format(
+           "{}: column {} has {}, which training {} ({} like it{}).{}", table.place(first),
+           quote(source.name), quote(column.levels[cells.code(first)]),
+           expected > 0 ? "saw too seldom to learn, or never" : "never saw", count_of(count, "row"),
+           count > 2 && 2 * unknown > present ? ", so most of the column" : "",
+           source.levels.empty() ? "" : " It knows " + quote_list(source.levels, 4) + ".")});
+  return std::nullopt;
+}
+
+/// A column that had none has a warning of its own.
+Finding drift_of_gaps(const SourceColumn& source, const table::Column& column, std::size_t rows,
+                      std::size_t training_rows) {
+  if (source.missing == 0 || training_rows == 0) return std::nullopt;
+  const double usual = static_cast<double>(source.missing) / static_cast<double>(training_rows);
+  if (!is_surge(static_cast<double>(column.missing), static_cast<double>(rows), usual))
+    return std::nullopt;
+  return fmt::format("is missing in {} of {}, but was in {:.3g}% in training. Check its source",
+                     grouped(column.missing), count_of(rows, "row"), 100 * usual);
+}
+
+}  // namespace
+
+std::vector<Warning> find_drift(const Encoding& encoding, const table::Table& table,
+                                const ColumnPlaces& places,
+                                std::span<const std::vector<Level>> level_of_code) {
+  std::vector<Warning> warnings;
+  std::optional<std::size_t> previous;
+  for (const Input& input : encoding.inputs) {
+    // A column's first input is the one that takes its whole value.
+    if (table.rows == 0 || std::exchange(previous, input.column) == input.column) continue;
+    const SourceColumn& source = encoding.columns[input.column];
+    const table::Column& column = table.columns[*places[input.column]];
+    Finding finding = column.is_coded() ? drift_of_levels(source, input, table, column,
+                                                          level_of_code[input.column], warnings)
+                                        : drift_of_numbers(source, input, column, table.rows);
+    if (!finding) finding = drift_of_gaps(source, column, table.rows, encoding.rows);
+    if (finding) {
+      warnings.push_back({"input_drift", fmt::format("{}: column {} {}.", table.name,
+                                                     quote(source.name), *finding)});
+    }
+  }
+  return warnings;
+}
+
+}  // namespace sprat::features
