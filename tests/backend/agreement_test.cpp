@@ -104,6 +104,19 @@ TEST_P(Agreement, BatchesOfSeveralSlabs) {
   }
 }
 
+TEST_P(Agreement, ACategoryOfFarMoreLevelsThanABatchReads) {
+  for (const Optimizer optimizer : {Optimizer::sgd, Optimizer::adam, Optimizer::adamw}) {
+    const Problem problem({.widths = {2, 5, 1},
+                           .optimizer = optimizer,
+                           .embeddings = GetParam().takes_embeddings,
+                           .levels = 300,
+                           .rows = 400,
+                           .batch_size = 4});
+    // The CPU remembers 512 steps for the rows that have not been read.
+    EXPECT_TRUE(matches_reference(problem, GetParam().compiles ? 6 : 600));
+  }
+}
+
 TEST_P(Agreement, LayersOfSeveralPanels) {
   for (const bool embeddings : {false, GetParam().takes_embeddings}) {
     EXPECT_TRUE(matches_reference(Problem({.widths = {5, 270, 131, 70},
@@ -169,6 +182,7 @@ TEST_P(Agreement, ThreadCountChangesNoBit) {
                            .activation = members > 1 ? Activation::silu : Activation::relu,
                            .objective = make_objective("softmax"),
                            .embeddings = GetParam().takes_embeddings && members > 1,
+                           .levels = 500,
                            .dropout = 0.2,
                            .rows = 330,
                            .batch_size = 200,

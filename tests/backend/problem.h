@@ -16,6 +16,7 @@ struct Shape {
   ObjectivePtr objective = make_objective("binary");
   Optimizer optimizer = Optimizer::adamw;
   bool embeddings = false;
+  std::size_t levels = 0;  ///< If not 0, the first embedding is a category with so many.
   double dropout = 0;
   std::size_t rows = 40;
   std::size_t batch_size = 16;
@@ -38,6 +39,10 @@ class Problem {
     job.shuffle = random_.below(4) > 0;
     DenseChain chain = {shape.widths, {}, shape.activation};
     if (shape.embeddings) add_embeddings(chain);
+    if (shape.embeddings && shape.levels > 0) {
+      chain.embeddings[0] = {shape.levels, false};
+      job.bases[0] = {shape.levels};
+    }
     job.network = Network(chain, shape.objective);
     fill_data();
     for (std::size_t member = 0; member < shape.members; ++member) add_member(shape, member);

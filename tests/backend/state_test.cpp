@@ -62,6 +62,15 @@ TEST_P(State, ResumesLongAfterAdamsCorrectionsHaveFaded) {
   expect_exact(*backend_, *backend_, Problem({.widths = {3, 5, 1}, .batch_size = 4}), 900);
 }
 
+TEST_P(State, ResumesACategoryOfFarMoreLevelsThanABatchReads) {
+  const Problem problem({.widths = {2, 5, 1},
+                         .embeddings = GetParam().takes_embeddings,
+                         .levels = 600,
+                         .rows = 900,
+                         .batch_size = 4});
+  expect_exact(*backend_, *backend_, problem, GetParam().compiles ? 9 : 1100);
+}
+
 TEST_P(State, MeansTheSameToTheReference) {
   const Problem problem({.widths = {4, 7, 5, 3},
                          .objective = make_objective("softmax"),

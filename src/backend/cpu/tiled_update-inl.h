@@ -2,8 +2,10 @@
 // gradient is formed, applied and forgotten while it is in the first cache.
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
+#include "backend/cpu/lazy_table-inl.h"
 #include "backend/cpu/optimizer-inl.h"
 #include "backend/cpu/tiled_forward-inl.h"
 
@@ -50,6 +52,12 @@ class TiledWeights {
       tables_.push_back({arena.row_major(basis.terms, layout_.chain.widths[1]),
                          arena.row_major(1, 1), constants.row_major(rows, basis.terms),
                          constants.row_major(basis.terms, rows)});
+      if (!LazyTable::suits(job, embedding)) continue;
+      Table& table = tables_.back();
+      table.lazy.emplace(
+          LazyTable::Places{table.coefficients, table.scale.offset, table_offset(embedding)},
+          member.rates[0].weight, job.batch_size);
+      lazy_.push_back(embedding);
     }
     for (std::size_t layer = 0; layer < layout_.head; ++layer) {
       const Matrix& weight = layout_.weights[layer];
@@ -78,6 +86,7 @@ class TiledWeights {
   PieceScratch make_scratch(std::size_t slab) const {
     std::size_t rows = 0;
     for (std::size_t embedding = 0; embedding < tables_.size(); ++embedding) {
+      if (tables_[embedding].lazy) continue;
       rows =
           std::max({rows, layout_.chain.embeddings[embedding].rows, job_.bases[embedding].terms});
     }
@@ -85,6 +94,35 @@ class TiledWeights {
     std::size_t largest = std::max(table, piece_rows * group_width);
     for (const Matrix& bias : layout_.biases) largest = std::max(largest, bias.row_stride);
     return {Buffer<float>(largest), Buffer<float>(table), RowGroups(slab, rows)};
+  }
+
+  bool has_lazy_tables() const { return !lazy_.empty(); }
+
+  /// Brings this thread's share of the lazy tables' rows that a batch will read up to date.
+  void refresh(const Dataset& data, std::span<const RowIndex> batch, const Update& update,
+               const Team& team) {
+    for (const std::size_t embedding : lazy_) {
+      LazyTable& table = *tables_[embedding].lazy;
+      std::array<std::size_t, slab_rows> mine;
+      std::size_t count = 0;
+      for (const RowIndex index : batch) {
+        mine[count] = layout_.chain.embeddings[embedding].row_at(data.row(index)[embedding]);
+        count += mine[count] % team.size == team.rank ? 1 : 0;
+      }
+      for (std::size_t at = 0; at < count; ++at) {
+        if (at + 1 < count) table.prefetch_row(mine[at + 1], variables_);
+        table.refresh(mine[at], update, variables_);
+      }
+    }
+  }
+
+  /// The same for all their rows.
+  void settle() {
+    const Update rule(job_.rule, 0, 0, 0);
+    for (const std::size_t embedding : lazy_) {
+      for (std::size_t row = 0; row < tables_[embedding].coefficients.rows; ++row)
+        tables_[embedding].lazy->refresh(row, rule, variables_);
+    }
   }
 
   MemberState state() const {
@@ -95,6 +133,7 @@ class TiledWeights {
     set_values(state.values);
     pack_into(variables_.means, state.means);
     pack_into(variables_.squares, state.squares);
+    for (const std::size_t embedding : lazy_) tables_[embedding].lazy->restart();
   }
 
   void learn(const Piece& piece, const PieceContext& context) {
@@ -114,7 +153,12 @@ class TiledWeights {
     Matrix scale;
     Matrix basis;
     Matrix transposed_basis;
+    std::optional<LazyTable> lazy;
   };
+
+  std::size_t table_offset(std::size_t embedding) const {
+    return layout_.weights[0].at(layout_.embeddings.first_row[embedding], 0);
+  }
 
   /// In the order of a `MemberState`, where coefficients stand for the embeddings' tables.
   std::vector<Placement> state_placements() const {
@@ -285,6 +329,7 @@ class TiledWeights {
 
   void learn_embedding(std::size_t embedding, const PieceContext& context) {
     const Table& table = tables_[embedding];
+    if (table.lazy) return learn_lazily(embedding, context);
     PieceScratch& scratch = context.scratch;
     const Matrix& coefficients = table.coefficients;
     const Block block = {coefficients.rows, coefficients.row_stride, coefficients.row_stride};
@@ -304,11 +349,30 @@ class TiledWeights {
       store(load(gradient + at) * scale, gradient + at);
     }
     context.update.apply(gradient, member_.rates[0].weight, variables_, coefficients.offset, block);
+    learn_scale(table, scale_gradient, context);
+    build_table(embedding);
+  }
+
+  void learn_lazily(std::size_t embedding, const PieceContext& context) {
+    Table& table = tables_[embedding];
+    const EmbeddingPlan& plan = layout_.embeddings;
+    const Term* terms = context.slab.terms.data() + plan.first_term[embedding];
+    const auto row_of = [&](std::size_t row) {
+      return terms[row * plan.terms].row - plan.first_row[embedding];
+    };
+    learn_scale(
+        table,
+        table.lazy->learn(context.rows, row_of, context.slab.buffer.data(), context.slab.deltas[1],
+                          context.update, variables_, context.scratch.gradient.data()),
+        context);
+  }
+
+  void learn_scale(const Table& table, Vector parts, const PieceContext& context) {
+    float* gradient = context.scratch.gradient.data();
     store(zero(), gradient);
-    gradient[0] = sum_of_lanes(scale_gradient);
+    gradient[0] = sum_of_lanes(parts);
     context.update.apply(gradient, member_.scale_rate, variables_, table.scale.offset,
                          {1, lanes, lanes});
-    build_table(embedding);
   }
 
   /// `out = transpose(basis) × in`, where `in` and `out` are row-major and as wide as the tables.
@@ -324,7 +388,7 @@ class TiledWeights {
   void build_table(std::size_t embedding) {
     const Table& table = tables_[embedding];
     const Matrix& tables = layout_.weights[0];
-    float* out = variables_.values.data() + tables.at(layout_.embeddings.first_row[embedding], 0);
+    float* out = variables_.values.data() + table_offset(embedding);
     const float* unscaled = values() + table.coefficients.offset;
     if (table.basis.rows > 0) {
       change_basis(table.transposed_basis, unscaled, out);
@@ -339,6 +403,7 @@ class TiledWeights {
   const Member& member_;
   WeightLayout layout_;
   std::vector<Table> tables_;
+  std::vector<std::size_t> lazy_;  ///< The embeddings that have a lazy table.
   std::vector<Matrix> transposes_;
   Variables variables_;
   Buffer<float> derived_;
