@@ -11,6 +11,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "infer/metrics/importance.h"
+#include "infer/metrics/permuted_runner.h"
 #include "infer/metrics/scores.h"
 #include "infer/run/model_runner.h"
 #include "options/validate.h"
@@ -96,7 +97,8 @@ std::size_t affordable_rows(const ModelData& model, Context& context) {
   const auto used = std::ranges::count(model.encoding.columns, true, &features::SourceColumn::used);
   // Its cells, its results with the scores' copy of them, and its places in the lists.
   const std::size_t row_bytes =
-      sizeof(double) * (static_cast<std::size_t>(used) + 4 * model.target.width()) + 160;
+      sizeof(double) * (static_cast<std::size_t>(used) + 4 * model.target.width()) + 160 +
+      PermutedRunner::row_bytes(model);
   return std::max<std::size_t>(context.memory_budget() / 4 / row_bytes, 2);
 }
 

@@ -1,5 +1,6 @@
 // --cv, --group-column, --time-column, plain members and importance, through the public interface.
 #include <cmath>
+#include <numeric>
 #include <sstream>
 
 #include "store/model_file.h"
@@ -283,6 +284,35 @@ TEST_F(Validating, ImportanceIsBySourceColumnAndTheSameForTheSameSeed) {
   EXPECT_EQ(first(), importance.columns[0].scores.at("rmse").mean);
   asked.seed = 1;
   EXPECT_NE(first(), importance.columns[0].scores.at("rmse").mean);
+}
+
+TEST_F(Validating, ImportanceIsWhatAShuffledFileLoses) {
+  constexpr std::size_t rows = 90;
+  std::vector<std::size_t> order(rows);
+  std::iota(order.begin(), order.end(), 0);
+  Random(derive_seed(0, 0)).shuffle(std::span(order));
+  const auto table = [&](const std::string& shuffled) {
+    std::string text = "size,colour,y\n";
+    for (std::size_t row = 0; row < rows; ++row) {
+      const std::size_t size = (shuffled == "size" ? order[row] : row) * 37 % 50;
+      const std::size_t colour = (shuffled == "colour" ? order[row] : row) % 4;
+      text += fmt::format("{}.5,c{},k{}\n", size, colour, (row * 37 % 50 / 20 + row % 4) % 3);
+    }
+    return text;
+  };
+  for (const int kind : {0, 1, 2}) {
+    options.plain = kind > 0;
+    options.hidden = kind == 2 ? std::vector<std::size_t>{} : std::vector<std::size_t>{9, 7};
+    options.members = 2;
+    const Model model = train_on(table("")).model;
+    const Assessment result =
+        model.assess(scratch.write("t.csv", table("")), {.importance = true, .repeats = 1});
+    for (const Importance::Column& column : result.importance.value().columns) {
+      const double rise = evaluate(model, table(column.name)).scores.at("log_loss") -
+                          result.evaluation.scores.at("log_loss");
+      EXPECT_NEAR(column.scores.at("log_loss").mean, rise, 1e-5) << kind << " " << column.name;
+    }
+  }
 }
 
 TEST_F(Validating, CalibrationIsOfThePositiveLabel) {

@@ -9,7 +9,7 @@
 namespace sprat::infer {
 
 /// On all rows of `sample`, which is in memory. `actual` has their targets.
-Importance measure_importance(const ModelData& model, MatchedTable sample,
+Importance measure_importance(const ModelData& model, const MatchedTable& sample,
                               std::span<const double> actual, const AssessOptions& options,
                               Context& context);
 

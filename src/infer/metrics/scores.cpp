@@ -101,27 +101,46 @@ void ScoreSum::start_binning() {
     add_to_bins(std::span(chances).subspan(row * curves_, curves_), labels[row]);
 }
 
-double ScoreSum::area_under_curve(std::size_t curve) const {
-  Ranking ranking;
-  if (!exact()) {
-    const std::size_t bins = bins_.size() / curves_;
+std::vector<double> ScoreSum::binned_areas() const {
+  const std::size_t bins = bins_.size() / curves_;
+  std::vector<double> areas(curves_);
+  for (std::size_t curve = 0; curve < curves_; ++curve) {
+    Ranking ranking;
     for (const Counts& bin : std::span(bins_).subspan(curve * bins, bins))
       ranking.add(bin[0], bin[1]);
-    return ranking.area();
+    areas[curve] = ranking.area();
   }
-  std::vector<std::pair<double, bool>> scored(rows_);
-  for (std::size_t row = 0; row < rows_; ++row)
-    scored[row] = {chances_[row * curves_ + curve], labels_[row] == width_ - curves_ + curve};
-  std::ranges::sort(scored);
-  for (std::size_t at = 0; at < rows_;) {
-    Counts tied = {};
-    const double score = scored[at].first;
-    do {
-      ++tied[scored[at].second ? 1 : 0];
-    } while (++at < rows_ && scored[at].first == score);
-    ranking.add(tied[0], tied[1]);
+  return areas;
+}
+
+/// Only a class's own rows are sorted, and the others are looked up among them. With many classes
+/// those are few, and most others lie below them all.
+std::vector<double> ScoreSum::exact_areas() const {
+  const std::size_t first_label = width_ - curves_;
+  std::vector<std::vector<double>> positives(curves_);
+  for (std::size_t row = 0; row < rows_; ++row) {
+    if (labels_[row] < first_label) continue;
+    const std::size_t curve = labels_[row] - first_label;
+    positives[curve].push_back(chances_[row * curves_ + curve]);
   }
-  return ranking.area();
+  for (std::vector<double>& own : positives) std::ranges::sort(own);
+  std::vector<double> losses(curves_);  // Pairs in the wrong order, with ties as half.
+  for (std::size_t row = 0; row < rows_; ++row) {
+    for (std::size_t curve = 0; curve < curves_; ++curve) {
+      const std::vector<double>& own = positives[curve];
+      const double chance = chances_[row * curves_ + curve];
+      if (own.empty() || chance < own.front() || labels_[row] == first_label + curve) continue;
+      const auto [low, high] = std::equal_range(own.begin(), own.end(), chance);
+      losses[curve] += static_cast<double>((low - own.begin()) + (high - own.begin())) / 2;
+    }
+  }
+  std::vector<double> areas(curves_);
+  for (std::size_t curve = 0; curve < curves_; ++curve) {
+    const std::size_t own = positives[curve].size();
+    const double pairs = static_cast<double>(own) * static_cast<double>(rows_ - own);
+    areas[curve] = pairs > 0 ? (pairs - losses[curve]) / pairs : undefined;
+  }
+  return areas;
 }
 
 Scores ScoreSum::task_scores() const {
@@ -132,8 +151,8 @@ Scores ScoreSum::task_scores() const {
             {"r2", actual_.squares > 0 ? 1 - loss_ / actual_.squares : undefined}};
   }
   WeightedMean auc;
-  for (std::size_t curve = 0; curve < curves_; ++curve) {
-    if (const double area = area_under_curve(curve); !std::isnan(area)) auc.add({area, 1});
+  for (const double area : exact() ? exact_areas() : binned_areas()) {
+    if (!std::isnan(area)) auc.add({area, 1});
   }
   return {{"log_loss", loss_ / count},
           {"accuracy", correct_ / count},

@@ -51,7 +51,8 @@ class ScoreSum {
   void add_to_own(std::span<const double> prediction, double actual);
   void add_to_bins(std::span<const double> chances, std::size_t label);
   void start_binning();
-  double area_under_curve(std::size_t curve) const;
+  std::vector<double> binned_areas() const;
+  std::vector<double> exact_areas() const;
 
   const features::Target& target_;
   const Objective& objective_;

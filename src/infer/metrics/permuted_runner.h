@@ -1,0 +1,40 @@
+// A model's predictions with one column shuffled, at a cost that does not grow with the columns.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "infer/predict.h"
+
+namespace sprat::infer {
+
+/// The first layer is a sum over the inputs. So its sums are kept for every row and member, a
+/// shuffle exchanges one column's terms in them, and only the later layers run again.
+class PermutedRunner {
+ public:
+  /// Of what it keeps for each row.
+  static std::size_t row_bytes(const ModelData& model);
+
+  /// The model and the context must outlive it.
+  PermutedRunner(const ModelData& model, const MatchedTable& sample, Context& context);
+
+  /// As `ModelRunner::run` for all rows, where row `i` has the `column` of row `order[i]`.
+  std::vector<double> run(std::size_t column, std::span<const RowIndex> order);
+
+ private:
+  /// For each member of a bag, the first layer's sums as rows × units.
+  using Sums = std::vector<std::vector<float>>;
+
+  void add_terms(const Bag& bag, std::size_t member, std::size_t input, float value, float sign,
+                 float* sums) const;
+  std::vector<Outputs> finish(const Bag& bag, Sums sums, std::size_t rows);
+
+  const ModelData& model_;
+  Context& context_;
+  Dataset inputs_;
+  std::vector<std::size_t> first_weight_row_;  ///< Of each input.
+  std::vector<Sums> sums_;                     ///< For each bag.
+};
+
+}  // namespace sprat::infer
