@@ -28,7 +28,8 @@ unexport PYTHONDONTWRITEBYTECODE
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 .PHONY: build install demo dev test test-engine test-python lint tidy analyze format asan tsan \
-        bench bench-speed bench-accuracy bench-tune bench-reader bench-loader bench-memory clean
+        bench bench-speed bench-accuracy bench-tune bench-reader bench-loader bench-memory \
+        bench-scaling clean
 
 build:
 	@scripts/install-packages build
@@ -110,6 +111,9 @@ bench-accuracy: dev $(PEERS_READY)
 
 bench-tune: dev $(PEERS_READY)
 	$(PEERS) benchmarks/accuracy.py build/dev "$(DATA_FOLDER)/tables/index.tsv" --tune 5 60
+
+bench-scaling: dev
+	$(TOOLS)/python benchmarks/scaling.py build/dev/sprat
 
 bench-memory: dev
 	$(TOOLS)/python benchmarks/memory.py build/dev

@@ -85,8 +85,12 @@ class Objective {
                              std::span<const RowIndex> train,
                              std::span<const RowIndex> scored) const;
   /// The loss of `outputs`, row-major for `rows`, once they are multiplied by `logit_scale`.
+  virtual WeightedMean total_loss(std::span<const float> outputs, const Dataset& data,
+                                  std::span<const RowIndex> rows, double logit_scale) const;
   WeightedMean total_loss(std::span<const float> outputs, const Dataset& data,
-                          std::span<const RowIndex> rows, double logit_scale = 1) const;
+                          std::span<const RowIndex> rows) const {
+    return total_loss(outputs, data, rows, 1);
+  }
   /// Adds the derivatives of that loss by `logit_scale`, for temperature scaling.
   virtual void add_scale_derivatives(std::span<const float> /*outputs*/, const Dataset&,
                                      std::span<const RowIndex>, double /*logit_scale*/,

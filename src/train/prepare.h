@@ -59,7 +59,7 @@ struct Prepared {
   /// With a stream, these are a uniform sample of them, in random order.
   Dataset data;
   RowKeys keys;
-  /// Whether a split by groups or times may leave its sides with unlike targets.
+  /// Whether the sides of a split may have unlike targets, as with groups, times or rare classes.
   bool skewed_splits = false;
   std::unique_ptr<const Origin> origin;  ///< Only for cross-validation.
 

@@ -84,6 +84,30 @@ TEST_P(EveryObjective, APredictionHasTheLossOfItsOutputs) {
   }
 }
 
+TEST(Softmax, ManyClassesGiveTheLossAndTheDerivativesOfDoublePrecision) {
+  constexpr std::size_t classes = 1000;
+  const ObjectivePtr softmax = make_objective("softmax");
+  Dataset data(1, 0);
+  data.target(0) = 999;
+  data.weight(0) = 2;
+  const std::vector<RowIndex> rows = {0};
+  Random random(1);
+  std::vector<float> logits(classes);
+  for (const double spread : {0.0, 1.0, 300.0}) {
+    for (float& logit : logits) logit = static_cast<float>(50 + spread * random.normal());
+    const auto exact = [&](double scale) {
+      return softmax->Objective::total_loss(logits, data, rows, scale).sum;
+    };
+    EXPECT_NEAR(softmax->total_loss(logits, data, rows, 1.3).sum, exact(1.3), 1e-5);
+    Derivatives sums;
+    softmax->add_scale_derivatives(logits, data, rows, 1.3, sums);
+    EXPECT_NEAR(sums.slope, (exact(1.301) - exact(1.299)) / 2e-3, 1e-4);
+    EXPECT_NEAR(sums.curvature, (exact(1.301) - 2 * exact(1.3) + exact(1.299)) / 1e-6, 1e-4);
+  }
+  logits[7] = std::nanf("");
+  EXPECT_TRUE(std::isnan(softmax->total_loss(logits, data, rows).sum));
+}
+
 TEST_P(EveryObjective, StartsNearItsBaseline) {
   const std::vector<float> bias = objective_.initial_bias(width(), data_);
   ASSERT_EQ(bias.size(), width());

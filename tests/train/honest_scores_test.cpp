@@ -208,6 +208,17 @@ TEST_F(HonestScores, NeitherTheConstantNorTheStartKnowsTheFuture) {
               100 * std::sqrt(50.0 / 66), 0.1);
 }
 
+TEST_F(HonestScores, TheStartDoesNotKnowWhichRareClassesAreHeldOut) {
+  Lines lines = noise(120, 1);
+  for (std::size_t row = 0; row < lines.size(); ++row) lines[row] += fmt::format(",c{}", row % 60);
+  be_brief();
+  options.lr = 1e-9;
+  const Validation scores = train_on(text_of(lines)).report.validation.value();
+  // Of a held-out row's class, one of the 96 rows to train on is left. Calibration flattens that.
+  EXPECT_NEAR(scores.constant, std::log(96), 1e-6);
+  EXPECT_GT(scores.model, std::log(60) + 0.05);
+}
+
 TEST_F(HonestScores, AClassThatOnlyTheFutureHasCostsTheConstantDearly) {
   Lines lines = noise(80, 1);
   for (std::size_t row = 0; row < lines.size(); ++row)

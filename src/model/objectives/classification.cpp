@@ -4,12 +4,15 @@
 #include <cmath>
 
 #include "model/objectives/registry.h"
+#include "model/objectives/softmax_moments.h"
 
 namespace sprat {
 namespace {
 
 /// Beyond this, exp() of a double is 0 or infinite.
 constexpr double largest_logit = 700;
+/// Past so many classes, validation sums their odds in single precision.
+constexpr std::size_t most_exact_classes = 128;
 
 class CrossEntropy : public Objective {
  public:
@@ -51,6 +54,17 @@ class CrossEntropy : public Objective {
                              Derivatives& sums) const override {
     if (rows.empty()) return;
     const std::size_t width = outputs.size() / rows.size();
+    if (width > most_exact_classes) {
+      for (std::size_t at = 0; at < rows.size(); ++at) {
+        const auto own = outputs.subspan(at * width, width);
+        const SoftmaxMoments moments = softmax_moments(own, logit_scale);
+        const double weight = data.weight(rows[at]);
+        sums.slope +=
+            weight * (moments.mean - own[static_cast<std::size_t>(data.target(rows[at]))]);
+        sums.curvature += weight * moments.variance;
+      }
+      return;
+    }
     std::vector<double> logits(std::max<std::size_t>(width, 2));  // One logit is set against a 0.
     const float* output = outputs.data();
     for (const RowIndex row : rows) {
@@ -129,6 +143,21 @@ class Softmax final : public CrossEntropy {
     for (const double output : outputs) sum += std::exp(output - largest);
     return largest + std::log(sum) - outputs[static_cast<std::size_t>(targets[0])];
   }
+  using Objective::total_loss;
+  WeightedMean total_loss(std::span<const float> outputs, const Dataset& data,
+                          std::span<const RowIndex> rows, double logit_scale) const override {
+    if (outputs.size() <= most_exact_classes * rows.size())
+      return Objective::total_loss(outputs, data, rows, logit_scale);
+    const std::size_t width = outputs.size() / rows.size();
+    WeightedMean total;
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      const auto own = outputs.subspan(at * width, width);
+      const double chosen = logit_scale * own[static_cast<std::size_t>(data.target(rows[at]))];
+      const double weight = data.weight(rows[at]);
+      total.add({weight * (softmax_moments(own, logit_scale).log_total - chosen), weight});
+    }
+    return total;
+  }
   void gradient(std::span<double> outputs, std::span<const float> targets) const override {
     const double largest = std::ranges::max(outputs);
     double sum = 0;
@@ -140,12 +169,13 @@ class Softmax final : public CrossEntropy {
   void add_prediction(const features::Target&, std::span<const float> outputs, double logit_scale,
                       double share, double* sums) const override {
     const double largest = std::ranges::max(outputs);
-    const auto odds = [&](float output) {
-      return std::exp(std::max(logit_scale * (output - largest), -largest_logit));
-    };
+    std::array<double, most_exact_classes> few;
+    std::vector<double> many(outputs.size() > few.size() ? outputs.size() : 0);
+    const std::span<double> odds(many.empty() ? few.data() : many.data(), outputs.size());
     double total = 0;
-    for (const float output : outputs) total += odds(output);
-    for (const float output : outputs) *sums++ += share * odds(output) / total;
+    for (std::size_t at = 0; at < outputs.size(); ++at)
+      total += odds[at] = std::exp(std::max(logit_scale * (outputs[at] - largest), -largest_logit));
+    for (const double each : odds) *sums++ += share * each / total;
   }
 };
 
