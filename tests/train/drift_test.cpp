@@ -60,6 +60,8 @@ TEST_P(Drift, AnotherScaleIsNamedInEachColumn) {
 
 TEST_P(Drift, SoIsAnotherUnitOrOrigin) {
   EXPECT_THAT(drift(rows(50, 1, {.factor = 2.2})), HasSubstr("\"mass\" has values above"));
+  EXPECT_THAT(drift(rows(200, 1, {.factor = 20})), HasSubstr("\"income\" has values above most"));
+  EXPECT_THAT(drift(rows(200, 1, {.factor = 0.05})), HasSubstr("\"income\" has values a small"));
   EXPECT_THAT(drift(rows(50, 1, {.shift = -50})), HasSubstr("\"mass\" has values below"));
 }
 

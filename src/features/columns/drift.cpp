@@ -73,6 +73,8 @@ struct NumberCounts {
   double greatest = -HUGE_VAL;
   double outside = 0;  ///< Of the range.
   double far = 0;      ///< Outside it by several times its width.
+  double over = 0;     ///< The median by more than the spread, and so past the upper quartile.
+  double under = 0;
   double large = 0;    ///< Beside the usual size.
   double small = 0;
   double zeros = 0;
@@ -95,8 +97,10 @@ struct NumberCounts {
       const double beyond = std::max(low - value, value - high);
       outside += beyond > width / 10;
       far += beyond > 5 * width || (value < floor && value != 0);
+      over += value > centre + spread;
+      under += value < centre - spread;
       large += std::abs(value) > 5 * size;
-      small += value != 0 && std::abs(value) < size / 5;
+      small += value != 0 && std::abs(value) < std::max(size / 5, std::abs(centre) / 2);
       zeros += value == 0;
       central += value == centre;
     }
@@ -113,10 +117,12 @@ const char* kind_of_move(const NumberCounts& seen, const Extent& extent,
   if (20 * seen.far >= rows && (seen.far >= 3 || 2 * seen.far >= rows)) return direction;
   if (source.kind == ColumnKind::date) return nullptr;  // Time moves on.
   if (rows >= 5 && seen.outside >= rows / 4 + std::sqrt(rows)) return above ? "above" : "below";
+  if (rows >= telling_rows && 4 * std::max(seen.over, seen.under) >= 3 * rows)
+    return seen.over > seen.under ? "above most of" : "below most of";
   if (rows >= telling_rows && seen.large >= 0.6 * rows) return "many times as large as";
   const double nonzero = rows - seen.zeros;
   const bool at_centre = extent.centre != 0 && 4 * seen.central >= rows;
-  if (nonzero >= telling_rows && seen.small >= 0.96 * nonzero && !at_centre)
+  if (nonzero >= telling_rows && seen.small >= 0.9 * nonzero + 1.5 && !at_centre)
     return "a small fraction of";
   return nullptr;
 }

@@ -118,8 +118,9 @@ const LevelMatcher::Index& LevelMatcher::index(Likeness likeness, int places) {
 std::optional<std::size_t> LevelMatcher::find(const std::string& spelling) {
   std::optional<std::size_t> found;
   const auto look_up = [&](Likeness likeness, int places = 0) {
+    const Index& known = index(likeness, places);
+    if (known.empty()) return false;
     for (const std::string& key : keys_of(spelling, likeness, places)) {
-      const Index& known = index(likeness, places);
       const auto entry = known.find(key);
       if (entry != known.end()) found = !found || found == entry->second ? entry->second : several;
     }
