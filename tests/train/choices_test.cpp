@@ -65,6 +65,8 @@ TEST_F(Choices, TheTargetIsKnownByItsName) {
 
 TEST_F(Choices, ACountIsAQuantity) {
   EXPECT_EQ(task_of("y", 0, {90, 110, 65, 25, 8, 2}), Task::regression);
+  EXPECT_EQ(task_of("y", 0, {140, 45, 9, 2}), Task::regression);
+  EXPECT_EQ(task_of("y", 0, {140, 45, 6, 5}), Task::classification);
   EXPECT_EQ(task_of("n_faults", 0, {30, 30, 30}), Task::regression);
   EXPECT_EQ(task_of("y", 0, {90, 30, 3}), Task::classification);
   EXPECT_EQ(task_of("y", 1, {90, 110, 65, 25, 2}), Task::classification);

@@ -75,7 +75,7 @@ struct NumberCounts {
   double far = 0;      ///< Outside it by several times its width.
   double over = 0;     ///< The median by more than the spread, and so past the upper quartile.
   double under = 0;
-  double large = 0;    ///< Beside the usual size.
+  double large = 0;  ///< Beside the usual size.
   double small = 0;
   double zeros = 0;
   double central = 0;

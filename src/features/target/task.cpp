@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <map>
 
 #include "table/naming.h"
@@ -20,8 +21,9 @@ using Histogram = std::map<double, double>;
 /// Counts of events start at 0, have one peak, and thin out to a last value that few rows reach.
 /// Codes of classes have no such order, and a rating's top is common or its bottom is not 0.
 bool is_shaped_like_counts(const Histogram& rows_with, double rows) {
-  if (rows_with.size() < 5 || rows_with.begin()->first != 0 || !rows_with.contains(1) ||
-      !rows_with.contains(2) || !rows_with.contains(3))
+  // The keys are whole and rise, so these are 0, 1, 2 and 3.
+  if (rows_with.size() < 4 || rows_with.begin()->first != 0 ||
+      std::next(rows_with.begin(), 3)->first != 3)
     return false;
   const auto peak = std::ranges::max_element(rows_with, {}, &Histogram::value_type::second);
   for (auto left = rows_with.begin(), right = std::next(left); right != rows_with.end();
@@ -31,6 +33,8 @@ bool is_shaped_like_counts(const Histogram& rows_with, double rows) {
     if ((right->first <= peak->first ? -rise : rise) > chance) return false;
   }
   const double last = rows_with.rbegin()->second;
+  // Four values show little of a shape, so their end must be steep.
+  if (rows_with.size() == 4 && 2 * last > rows_with.at(2)) return false;
   return last <= 0.03 * rows && 10 * last <= peak->second;
 }
 
