@@ -38,7 +38,11 @@ bool SampleCell::is_placeholder() const {
   if (form != Form::word) return false;
   const std::string_view own = text();
   if (own.find_first_not_of("-.*?_/ \u2013\u2014") == std::string_view::npos) return true;
-  if (own.find_first_of("<>") == 0 && std::ranges::any_of(own, is_digit)) return true;
+  const bool bound = own.find_first_of("<>~") == 0 || own.starts_with("≤") ||
+                     own.starts_with("≥") || own.ends_with('+');
+  if (bound && std::ranges::any_of(own, is_digit)) return true;
+  const bool accountants_zero = own.size() <= 8 && (own.starts_with('-') || own.ends_with('-'));
+  if (accountants_zero && std::ranges::none_of(own, is_letter)) return true;
   std::string letters;
   for (const std::string& word : words_of(own)) letters += word;
   return (own.starts_with('#') && own.ends_with('!')) ||  // A spreadsheet's error.

@@ -82,7 +82,7 @@ class Ledger {
   Mark heeded(Mark mark) const { return ordinary_.contains(mark) ? unmarked : mark; }
   Verdict least_for(Mark mark) const { return mark == unmarked ? least_unmarked_ : least_marked_; }
 
-  bool match(auto entry, auto end) {
+  bool match(auto entry, const auto& end) {
     TotalsMatcher matcher(parser_.tracks());
     bool found = false;
     for (; entry != end; ++entry) {
