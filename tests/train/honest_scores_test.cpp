@@ -92,6 +92,21 @@ TEST_F(HonestScores, CopiesAreFound) {
   EXPECT_EQ(copies_in(repeated(answers, 3)), 400);
 }
 
+TEST_F(HonestScores, ATableOfFewInputsThatIsRepeatedWholeKeepsItsOwnEqualRows) {
+  const Lines lines = draw_lines(900, [](Random& random) {
+    const std::size_t a = random.below(12);
+    const std::size_t b = random.below(12);
+    return fmt::format("a{},b{},{}", a, b, random.below(2));
+  });
+  EXPECT_EQ(copies_in(lines), 0);
+  EXPECT_EQ(copies_in(repeated(lines, 3)), 1800);
+
+  Lines design;
+  for (int cell = 0; cell < 64; ++cell)
+    design.push_back(fmt::format("a{},b{},{}", cell / 8, cell % 8, scramble(cell) % 2));
+  EXPECT_EQ(copies_in(repeated(design, 5)), 0);
+}
+
 TEST_F(HonestScores, EqualRowsThatChanceExplainsAreNoCopies) {
   for (const std::size_t levels : {3, 12, 30}) {
     SCOPED_TRACE(levels);

@@ -14,6 +14,8 @@ namespace {
 
 /// A number with more values than this is a measurement, and not a choice among levels.
 constexpr std::size_t most_levels_of_number = 100;
+/// The counts of fewer different rows could share a factor by chance.
+constexpr std::size_t least_sets_for_a_factor = 16;
 /// Among fewer copies than this share of a streamed table, its rows are not written again.
 constexpr double least_streamed_share = 1e-3;
 
@@ -155,6 +157,36 @@ std::vector<double> chances_of_one_target(const Dataset& data, std::size_t most)
   return chances;
 }
 
+using HashedRows = std::vector<std::pair<std::uint64_t, RowIndex>>;
+
+std::uint64_t hash_with_target(const Dataset& data, std::size_t row) {
+  return hash_cells(data.row(row), {0, data.inputs() + 1});
+}
+
+/// Calls `visit` with each run of rows that have one hash. The rows of a run rise.
+void for_each_run(HashedRows rows,
+                  FunctionRef<void(std::span<const HashedRows::value_type>)> visit) {
+  std::ranges::sort(rows);
+  for (std::size_t first = 0, end = 0; first < rows.size(); first = end) {
+    while (end < rows.size() && rows[end].first == rows[first].first) ++end;
+    visit(std::span(rows).subspan(first, end - first));
+  }
+}
+
+/// How many times the table holds a smaller one: the factor that the counts of all rows share.
+std::size_t times_repeated(std::span<const EqualRows> sets, const Dataset& data) {
+  std::size_t times = 0;
+  for (const EqualRows& set : sets) times = std::gcd(times, std::size_t{set.in_table});
+  // The cells of a balanced design are all alike, with one size and here one target each.
+  const bool balanced = std::ranges::all_of(
+      sets, [&](const EqualRows& set) { return set.one_target && set.in_table == times; });
+  if (times == 1 || balanced || sets.size() < least_sets_for_a_factor) return 1;
+  HashedRows rows(data.rows());
+  for (RowIndex row = 0; row < rows.size(); ++row) rows[row] = {hash_with_target(data, row), row};
+  for_each_run(std::move(rows), [&](auto run) { times = std::gcd(times, run.size()); });
+  return times;
+}
+
 }  // namespace
 
 std::optional<std::uint64_t> Repeats::identity(const Dataset& data, std::size_t row) const {
@@ -164,17 +196,18 @@ std::optional<std::uint64_t> Repeats::identity(const Dataset& data, std::size_t 
 }
 
 std::vector<RowIndex> Repeats::originals(const Dataset& data) const {
-  std::vector<std::pair<std::uint64_t, RowIndex>> order;
-  order.reserve(data.rows());
-  for (RowIndex row = 0; row < data.rows(); ++row) {
-    if (const auto hash = identity(data, row)) order.emplace_back(*hash, row);
-  }
-  std::ranges::sort(order);
   std::vector<RowIndex> originals(data.rows());
   std::iota(originals.begin(), originals.end(), 0);
-  for (std::size_t at = 1; at < order.size(); ++at) {
-    if (order[at].first == order[at - 1].first)
-      originals[order[at].second] = originals[order[at - 1].second];
+  for (const bool independent : {false, true}) {
+    HashedRows rows;
+    for (RowIndex row = 0; row < data.rows() && (!independent || times_ > 1); ++row) {
+      if (const auto hash = identity(data, row); hash.has_value() != independent)
+        rows.emplace_back(hash ? *hash : hash_with_target(data, row), row);
+    }
+    for_each_run(std::move(rows), [&](auto run) {
+      for (std::size_t at = 0; at < run.size(); ++at)
+        originals[run[at].second] = run[independent ? at - at % times_ : 0].second;
+    });
   }
   return originals;
 }
@@ -204,21 +237,25 @@ std::optional<Repeats> find_repeats(const Prepared& prepared, Context& context) 
   double suspects_by_chance = 0;
   double mixed = 0;
   double mixed_by_chance = 0;
-  std::vector<std::uint64_t> independent;
   for (const EqualRows& set : sets) {
     suspects_by_chance += set.in_memory * chance_of_double(set.expected);
     if (is_suspect(set)) {
       suspects += set.in_memory;
       mixed += set.one_target ? 0 : 1;
       mixed_by_chance += 1 - one_target[set.in_table];
-    } else if (set.in_table > 1) {
-      independent.push_back(set.hash);
     }
   }
   // Columns that depend on each other also make equal rows common, but with varying targets.
-  if (suspects <= 2 * suspects_by_chance || 3 * mixed > mixed_by_chance) return std::nullopt;
-  if (prepared.stream && suspects < least_streamed_share * in_memory) return std::nullopt;
-  return Repeats(std::move(independent));
+  const bool copied = suspects > 2 * suspects_by_chance && 3 * mixed <= mixed_by_chance &&
+                      (!prepared.stream || suspects >= least_streamed_share * in_memory);
+  std::size_t times = prepared.stream ? 1 : times_repeated(sets, prepared.data);
+  if (times > most_copies) times = 1;
+  if (!copied && times == 1) return std::nullopt;
+  std::vector<std::uint64_t> independent;
+  for (const EqualRows& set : sets) {
+    if (set.in_table > 1 && !(copied && is_suspect(set))) independent.push_back(set.hash);
+  }
+  return Repeats(std::move(independent), times);
 }
 
 }  // namespace sprat::training

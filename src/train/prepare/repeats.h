@@ -17,8 +17,10 @@ struct Prepared;
 /// In a table that has copies, which rows they are.
 class Repeats {
  public:
-  /// `independent` are the rising hashes of the inputs that recur by chance.
-  explicit Repeats(std::vector<std::uint64_t> independent) : independent_(std::move(independent)) {}
+  /// `independent` are the rising hashes of the inputs that recur by chance. If the whole table was
+  /// repeated so many `times`, rows with those inputs are still copies, in runs of that length.
+  Repeats(std::vector<std::uint64_t> independent, std::size_t times)
+      : independent_(std::move(independent)), times_(times) {}
 
   /// The same for a row and its copies. Nothing if rows with these inputs are independent.
   std::optional<std::uint64_t> identity(const Dataset& data, std::size_t row) const;
@@ -28,6 +30,7 @@ class Repeats {
 
  private:
   std::vector<std::uint64_t> independent_;
+  std::size_t times_;
 };
 
 /// Nothing if the table has no copies. A stream is read once.
