@@ -23,6 +23,7 @@ struct Inspection {
     std::optional<double> mean;           ///< Of numbers.
     std::optional<char> decimal;          ///< Of numbers.
     std::optional<DateOrder> date_order;  ///< Of dates such as 03/04/2025.
+    std::optional<std::string> unit;      ///< Of numbers such as 1498 CC or $5.
   };
 
   std::size_t rows = 0;

@@ -55,6 +55,21 @@ void add_numbers(table::Frame& frame, std::string name, nb::handle values, nb::h
   frame.columns.push_back({std::move(name), {array}});
 }
 
+/// The column that was added last has times in UTC, and these are the offsets of their own clocks.
+void set_offsets(table::Frame& frame, nb::handle offsets) {
+  const Py_buffer& view = borrow(offsets, frame);
+  const table::Array given = numbers_of(offsets, view);
+  if (frame.columns.empty() || given.rows != frame.columns.back().rows() ||
+      std::get<table::Numbers>(given.cells).type != table::NumberType::i32 ||
+      PyBuffer_IsContiguous(&view, 'C') == 0)
+    throw nb::value_error("expected an int32 for each row of the last column");
+  for (table::Array& chunk : frame.columns.back().chunks) {
+    auto& numbers = std::get<table::Numbers>(chunk.cells);
+    numbers.zoned = true;
+    numbers.offsets = static_cast<const std::int32_t*>(view.buf) + chunk.first_row;
+  }
+}
+
 void add_matrix(table::Frame& frame, nb::handle values) {
   const Py_buffer& view = borrow(values, frame);
   if (view.ndim != 2) throw nb::type_error("expected two dimensions");
@@ -134,6 +149,7 @@ void bind_frame(nb::module_& module) {
                         std::string name) { frame.columns.at(column).name = std::move(name); })
       .def("add_numbers", add_numbers, "name"_a, "values"_a, "present"_a = nb::none(),
            "dates"_a = false, "factor"_a = 1.0, "divisor"_a = 1.0)
+      .def("set_offsets", set_offsets)
       .def("add_matrix", add_matrix)
       .def("add_strings", add_strings)
       .def("add_unreadable",

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import datetime
+import importlib
+import re
 import sys
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Literal
@@ -70,7 +72,7 @@ def add_column(frame: Frame, name: str, values: Any) -> int:
     elif is_a(values, "pyarrow", "Array"):
         return add_column(frame, name, sys.modules["pyarrow"].chunked_array([values]))
     elif hasattr(values, "__arrow_c_stream__"):
-        return frame.add_arrow(values.__arrow_c_stream__(), name)
+        return _add_arrow(frame, name, values)
     elif isinstance(values, list | tuple):
         _add_objects(frame, name, list(values))
     else:
@@ -129,6 +131,26 @@ def _add_times(frame: Frame, name: str, array: NDArray[Any]) -> None:
     frame.add_numbers(name, ticks, _bits(np.isnat(array)), dates, factor * count, divisor)
 
 
+def _set_offsets(frame: Frame, offsets: NDArray[np.timedelta64]) -> None:
+    """Only the column's own library knows the clock of a zone such as Europe/Rome."""
+    frame.set_offsets(np.nan_to_num(offsets / np.timedelta64(1, "s")).astype(np.int32))
+
+
+def has_zone(values: Any) -> bool:
+    """For a column of pyarrow's."""
+    return bool(getattr(getattr(values, "type", None), "tz", None))
+
+
+def _add_arrow(frame: Frame, name: str, values: Any) -> int:
+    rows = frame.add_arrow(values.__arrow_c_stream__(), name)
+    if is_a(values, "polars", "Series") and getattr(values.dtype, "time_zone", None):
+        _set_offsets(frame, (values.dt.base_utc_offset() + values.dt.dst_offset()).to_numpy())
+    elif is_a(values, "pyarrow", "ChunkedArray") and has_zone(values):
+        local = importlib.import_module("pyarrow.compute").local_timestamp(values)
+        _set_offsets(frame, local.to_numpy() - values.to_numpy())
+    return rows
+
+
 def _add_pandas(frame: Frame, name: str, series: Any) -> None:
     dtype, values = series.dtype, series.array
     if isinstance(dtype, np.dtype):
@@ -136,7 +158,9 @@ def _add_pandas(frame: Frame, name: str, series: Any) -> None:
     elif is_a(dtype, "pandas", "CategoricalDtype"):
         add_codes(frame, name, "categories", map(_spell, dtype.categories), values.codes)
     elif is_a(dtype, "pandas", "DatetimeTZDtype"):
-        _add_times(frame, name, values.tz_convert(None).to_numpy())
+        instants = values.tz_convert(None).to_numpy()
+        _add_times(frame, name, instants)
+        _set_offsets(frame, values.tz_localize(None).to_numpy() - instants)
     elif is_a(dtype, "pandas", "PeriodDtype"):
         _add_times(frame, name, values.to_timestamp().to_numpy())
     elif is_a(values, "pandas.arrays", "IntegerArray", "FloatingArray", "BooleanArray"):
@@ -145,7 +169,7 @@ def _add_pandas(frame: Frame, name: str, series: Any) -> None:
     elif is_a(values, "pandas.arrays", "ArrowExtensionArray") and hasattr(
         chunks := values.__arrow_array__(), "__arrow_c_stream__"
     ):
-        frame.add_arrow(chunks.__arrow_c_stream__(), name)
+        _add_arrow(frame, name, chunks)
     else:
         _add_array(frame, name, np.asarray(values))
 
@@ -171,6 +195,15 @@ def _spell(value: object) -> str | bytes:
     return str(value)
 
 
+def _spell_cell(value: object) -> str | bytes:
+    """A float such as 1.234 gets a fourth place, so that its point cannot group thousands."""
+    if isinstance(value, float | np.floating) and re.fullmatch(
+        r"-?[1-9]\d{0,2}\.\d{3}", str(value)
+    ):
+        return f"{value!s}0"
+    return _spell(value)
+
+
 def _add_objects(frame: Frame, name: str, cells: list[Any]) -> None:
     types = set(map(type, cells))
     if types and types <= {float, np.float64, np.float32}:
@@ -194,7 +227,7 @@ def _add_objects(frame: Frame, name: str, cells: list[Any]) -> None:
     codes = np.fromiter(map(distinct.__getitem__, cells), np.int32, len(cells))
     numbers = _as_numbers(present)
     if numbers is None:
-        add_codes(frame, name, "cells", map(_spell, present), codes)
+        add_codes(frame, name, "cells", map(_spell_cell, present), codes)
     else:
         frame.add_numbers(name, numbers[codes], _bits(codes < 0))
 

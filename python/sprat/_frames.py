@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from sprat._columns import add_column, as_array, is_a, native
+from sprat._columns import add_column, as_array, has_zone, is_a, native
 from sprat._core import Frame
 from sprat._errors import Error
 from sprat._options import as_file, encodable
@@ -53,6 +53,8 @@ def as_frame(data: Any, name: str) -> Frame:
             f"{name}: expected a 2D table of rows and columns, but it is a 1D Series.",
             "Select with a list, as in frame[[name]] or frame.iloc[[row]].",
         )
+    elif is_a(data, "pyarrow", "Table", "RecordBatch") and any(map(has_zone, data.columns)):
+        _add_columns(frame, zip(data.schema.names, data.columns, strict=True))
     elif hasattr(data, "__arrow_c_stream__"):
         frame.rows = frame.add_arrow(data.__arrow_c_stream__())
     elif isinstance(data, Mapping) and not is_a(data, "scipy.sparse", "spmatrix", "sparray"):

@@ -22,6 +22,8 @@ Inspection::Column describe(const table::Table& table, std::size_t index, std::s
     result.mean.reset();
   }
   if (result.kind == ColumnKind::number) result.decimal = column.format.decimal;
+  const std::string unit = column.format.currency + column.format.unit;
+  if (result.kind == ColumnKind::number && !unit.empty()) result.unit = unit;
   if (column.kind == ColumnKind::date && column.format.uses_order)
     result.date_order = column.format.date_order;
   return result;

@@ -93,7 +93,8 @@ void scale_target(FittedTarget& fitted, table::Rules rules);
 std::pair<Task, std::string> infer_task(const table::Column& column, const RowSet& rows,
                                         bool finds_counts);
 
-/// Whether a column of a few whole numbers also has a word, such as "5+", too often for a stray.
+/// Whether a column of a few whole numbers also has a bound such as "5+", or a word too often for a
+/// stray.
 bool has_worded_class(table::Reader& reader, const table::Table& table, std::size_t column);
 
 /// `table` is what `reader` read; for classification, `column` may have been read as a category.

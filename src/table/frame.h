@@ -40,6 +40,9 @@ struct Numbers {
   double divisor = 1;
   /// Decimals that need all their `stride` bytes, and not only `type`. The column is read as text.
   bool overflows = false;
+  bool zoned = false;  ///< Times in UTC, and not on a local clock.
+  /// Of each of those on its own clock, in seconds. Null if that is not known.
+  const std::int32_t* offsets = nullptr;
 };
 
 using CodeOf = FunctionRef<std::int32_t(std::string_view)>;

@@ -51,17 +51,22 @@ struct LayoutHints {
   bool every_row = true;  ///< Predictions need a row for each row. Scores need only true ones.
   bool had_captions = false;
   std::optional<std::size_t> target;  ///< Among `columns`. A file to predict may lack it.
+  std::string encoding;               ///< Its character set, unless that was one of Unicode's.
 };
 
 /// How to read one column.
 struct ColumnRequest {
   bool skip = false;               ///< Leave it empty but for its name, and warn of nothing in it.
   std::optional<ColumnKind> kind;  ///< Unset: as the options say, or else inferred.
-  /// Used where the column's own cells leave the format open, without a warning.
+  /// A model's. By the first rules it settles only what the cells leave open.
   std::optional<CellFormat> format;
   bool wide = false;  ///< Keep numbers in double precision, whatever their size.
   /// The levels that must be listed if the budget cannot hold all. Default: the commonest.
   std::function<bool(const std::string&)> needed;
+  /// Unlike `format`'s file this one has semicolons, which go with decimal commas; or the reverse.
+  bool other_locale = false;
+  bool lenient = false;  ///< It may have nothing but placeholders, as a few rows to predict can.
+  bool literal = false;  ///< Numbers are never taken for dates or codes on account of its name.
 };
 
 /// Small enough to stay in cache and to balance threads. A file below it starts no thread.

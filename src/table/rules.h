@@ -15,6 +15,17 @@ struct Rules {
   /// A model's formats decide how each cell is read. Before, they only settled what the other rows
   /// left open.
   bool fixed_formats() const { return version >= 2; }
+  /// A number may have a bound, a unit or a currency's code, and a date more spellings. A telephone
+  /// number and a code such as 32E0134 are no quantities.
+  bool reads_annotations() const { return version >= 2; }
+  /// A time keeps to its own clock. Before, one with an offset was converted to UTC.
+  bool keeps_local_time() const { return version >= 2; }
+  /// A column's values and name can overturn what its cells say one by one: see `revise`. Codes
+  /// keep their spelling as labels and groups.
+  bool revises_columns() const { return version >= 2; }
+  /// The Latin code pages are told apart. Before, all were taken for Windows-1252, and a
+  /// little Big5 for GB18030.
+  bool tells_code_pages() const { return version >= 2; }
 
   // Rows and columns.
 

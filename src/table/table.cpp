@@ -26,6 +26,8 @@ Column gather_column(const Column& column, std::span<const std::uint32_t> rows) 
                  .unnamed_index = column.unnamed_index,
                  .declared = column.declared,
                  .verbatim = column.verbatim,
+                 .keeps_spelling = column.keeps_spelling,
+                 .has_bounds = column.has_bounds,
                  .levels = column.levels,
                  .unlisted = column.unlisted};
   const bool skipped =

@@ -19,6 +19,9 @@
 
 namespace sprat::table {
 
+/// Unless a column says otherwise, two-digit years are 1969 to this.
+inline constexpr int posix_last_year = 2068;
+
 /// How a column's numbers and dates are spelled. A model stores it, so that a few rows to predict
 /// are read as the training file was.
 struct CellFormat {
@@ -26,8 +29,19 @@ struct CellFormat {
   DateOrder date_order = DateOrder::day_first;
   bool uses_order = false;  ///< Some dates are such as 03/04/2025, so the order means something.
   bool percent = false;     ///< The numbers have percent signs.
-  bool times_only =
-      false;  ///< Most of the dates are times of day alone. A model does not store it.
+  bool times_only = false;  ///< Most of the dates are times of day alone.
+
+  bool groups = false;        ///< A number such as 1.234 or 1,234 is likelier whole than not.
+  bool dash_is_zero = false;  ///< It is in an accounting format.
+  bool multipliers = false;   ///< Some numbers are such as 1.2k.
+  std::string unit;           ///< To which the numbers are converted.
+  std::string currency;       ///< The commonest.
+
+  int last_year = posix_last_year;  ///< That two digits stand for.
+  /// Of the column's clock, in seconds. Unset if its times have no offset, or are of many places.
+  std::optional<int> utc_offset;
+
+  std::string kept_word;  ///< A category, though it is spelled like a missing value.
 };
 
 inline constexpr std::int32_t missing_code = -1;
@@ -64,6 +78,8 @@ struct Column {
   bool unnamed_index = false;
   bool declared = false;  ///< Its kind was asked for, not inferred.
   bool verbatim = false;  ///< Its levels are labels that a program gave: no two mean the same.
+  bool keeps_spelling = false;  ///< Its levels are codes, so 1.1 and 1.10 are two.
+  bool has_bounds = false;      ///< Some of its numbers are such as <1 or 3+.
 
   // Numbers and dates fill one of these two, with NaN for a missing value. A column is `wide`
   // when float32 would merge its values. Dates always are: seconds since 1970, or since midnight

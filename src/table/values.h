@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "sprat/read_options.h"
+#include "table/rules.h"
 
 namespace sprat::table {
 
@@ -78,7 +79,7 @@ inline constexpr std::string_view utf8_bom = "\xef\xbb\xbf";
 enum class Form : std::uint8_t {
   missing,
   whole,           ///< 12, 1 234, 1e3: the same number with either decimal mark.
-  code,            ///< 007, or more digits than a double holds.
+  code,            ///< 007, 32E0134, +390112345678, or more digits than a double holds.
   point,           ///< 1.5, 1,234.5: a number only with a decimal point.
   comma,           ///< 1,5, 1.234,5: a number only with a decimal comma.
   point_or_group,  ///< 1.234
@@ -125,6 +126,8 @@ struct Cell {
   Form form = Form::missing;
   double value = no_value;  ///< Of a boolean, or of a number with the decimal mark asked for.
   std::string_view unit;
+  std::optional<int> offset;  ///< Of a time from UTC, in seconds.
+  bool short_year = false;
 };
 
 /// Every whole number of this many digits is exact in a double.
@@ -181,8 +184,12 @@ class MissingValues {
   bool has_numbers_ = false;
 };
 
-/// `text` is trimmed. The form does not depend on `decimal`; the value does.
-Cell classify(std::string_view text, char decimal, const MissingValues& missing);
+/// `text` is trimmed. The form does not depend on `decimal`; the value does. A file's layout is
+/// found by the first rules, to which `Jan-20` is a word and so may be a name.
+Cell classify(std::string_view text, char decimal, const MissingValues& missing,
+              Rules rules = {.version = 1});
+/// The same for what can only be a number, or else a word.
+Cell classify_number(std::string_view text, char decimal);
 
 /// The nearest double to `-12`, `3.25` or `1e-9`, if it is finite and there is nothing else.
 std::optional<double> parse_plain_number(std::string_view text, char decimal);
@@ -200,14 +207,11 @@ std::optional<Amount> parse_amount(std::string_view text, char decimal);
 /// The value of `parse_amount`.
 std::optional<double> parse_number(std::string_view text, char decimal);
 
+inline constexpr double seconds_per_day = 86'400;
+
 /// A trimmed cell as seconds since 1970, or since midnight for a time of day alone. A time with
 /// an offset is converted to UTC. `order` applies only to dates such as 03/04/2025.
 std::optional<double> parse_date(std::string_view text, DateOrder order);
-
-/// For a cell that `parse_date` accepts: whether it has no date.
-inline bool is_time_of_day(std::string_view text) {
-  return text.substr(0, 3).find(':') != std::string_view::npos;
-}
 
 struct CivilTime {
   int year = 1970;

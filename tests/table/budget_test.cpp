@@ -133,9 +133,9 @@ TEST_F(WithinBudget, ALateLevelStillOverturnsADecision) {
   EXPECT_EQ(expect_same_decisions(many_levels(sparse, {"a", "b", "c"})).columns[0].kind,
             ColumnKind::category);
 
-  const auto lengths = [](int row) { return fmt::format("{} mm", row); };
+  const auto lengths = [](int row) { return fmt::format("{}A", row); };
   EXPECT_EQ(expect_same_decisions(many_levels(lengths)).warnings.at(0).code, "units_in_cells");
-  EXPECT_TRUE(expect_same_decisions(many_levels(lengths, {"3 cm"})).warnings.empty());
+  EXPECT_TRUE(expect_same_decisions(many_levels(lengths, {"3C"})).warnings.empty());
   EXPECT_EQ(
       expect_same_decisions(many_levels(lengths, {"\"a,1\nb,1\nc,1\nd\""})).warnings.at(0).code,
       "rows_in_cell");

@@ -212,12 +212,6 @@ TEST(Categories, LookAlikesAreNamed) {
   EXPECT_EQ(read_cells({"a", "A", "pé", "pè", "a b", "ab"}).codes(), Strings{});
 }
 
-TEST(Categories, MeasurementsWithAUnitAreNamed) {
-  Strings cells = measurements(12);
-  for (std::string& cell : cells) cell += " mm";
-  EXPECT_THAT(read_cells(cells).warning("units_in_cells"), HasSubstr("\"mm\""));
-}
-
 TEST(Options, SetAColumnsKind) {
   const Reading result = read("a,b,c\n007,1,19700102\n008,2,19700103\n",
                               {.numeric = {"a"}, .categorical = {"2"}, .dates = {"c"}});

@@ -44,6 +44,22 @@ TEST(Date, ReadsTimesAndOffsets) {
   EXPECT_EQ(parse("00:00:59"), 59);
 }
 
+TEST(Date, ReadsWhatLogsAndDatabasesWrite) {
+  for (const char* text :
+       {"20240305T143000", "20240305T1430", "20240305T143000.000Z", "20240305143000",
+        "202403051430", "20240305_1430", "20240305 14:30", "05/Mar/2024:14:30:00 +0000",
+        "2024-03-05 14:30 EST", "Tue Mar  5 14:30:00 2024", "Tue Mar 05 15:30:00 +0100 2024"}) {
+    EXPECT_EQ(parse(text), march_5 + 14.5 * hour) << text;
+  }
+}
+
+TEST(Date, APeriodIsItsFirstDay) {
+  for (const char* text : {"Apr-24", "Apr '24", "04/2024", "2024Q2", "2024-Q2", "Q2 2024"})
+    EXPECT_EQ(parse(text), parse("2024-04-01")) << text;
+  for (const char* text : {"2024Q5", "13/2024", "1/1000", "Q2", "Apr 24", "20240305T25"})
+    EXPECT_EQ(parse(text), std::nullopt) << text;
+}
+
 TEST(Date, TwoDigitYearsSpan1969To2068) {
   EXPECT_EQ(parse("1/1/69"), parse("1969-01-01"));
   EXPECT_EQ(parse("1/1/68"), parse("2068-01-01"));

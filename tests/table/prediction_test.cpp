@@ -87,26 +87,6 @@ TEST(Requests, WordsInANumericColumnAreMissingUnlessTheyAreMost) {
               HasSubstr("line 3: column \"a\" should hold numbers, but 2 of its 3 values are not"));
 }
 
-TEST(Requests, FormatSettlesOnlyWhatIsOpen) {
-  const table::ColumnRequest comma{.kind = ColumnKind::number,
-                                   .format = table::CellFormat{.decimal = ','}};
-  const Reading open = read_as("a\tb\n1,250\t0\n", comma);
-  EXPECT_EQ(open.numbers(0), Numbers{1.25});
-  EXPECT_EQ(open.codes(), Strings{});
-  EXPECT_EQ(read_as("a\tb\n1.5\t0\n", comma).numbers(0), Numbers{1.5});
-
-  // The second column shows that this file differs from the training file, or that it does not.
-  const table::ColumnRequest point{.kind = ColumnKind::number, .format = table::CellFormat{}};
-  EXPECT_EQ(read("a\tb\n1,250\t0.5\n", {}, nullptr, {comma, comma}).numbers(0), Numbers{1250});
-  EXPECT_EQ(read("a\tb\n1,250\t0.5\n", {}, nullptr, {comma, point}).numbers(0), Numbers{1.25});
-
-  const Reading date = read_as("a,b\n02/01/1970,0\n",
-                               {.kind = ColumnKind::date,
-                                .format = table::CellFormat{.date_order = DateOrder::month_first}});
-  EXPECT_EQ(date.numbers(0), Numbers{31 * 86'400});
-  EXPECT_EQ(date.codes(), Strings{});
-}
-
 TEST(Requests, SkippedColumnIsEmptyAndSilent) {
   const Reading result = read_as("a,b\n1,0\nx,0\n3,0\n", {.skip = true});
   EXPECT_EQ(result[0].name, "a");

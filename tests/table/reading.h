@@ -79,6 +79,15 @@ std::string lines(int count, const Line& line) {
   return text;
 }
 
+/// `cell(0)` to `cell(count - 1)`.
+template <typename Cell>
+Strings cells_of(int count, const Cell& cell) {
+  Strings cells;
+  cells.reserve(count);
+  for (int index = 0; index < count; ++index) cells.emplace_back(cell(index));
+  return cells;
+}
+
 /// Reads `cells` as the first column of a table, under the name `name`.
 inline Reading read_cells(const Strings& cells, const ReadOptions& options = {},
                           const std::string& name = "x") {

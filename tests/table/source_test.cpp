@@ -120,6 +120,28 @@ TEST(Encoding, LegacyOnesAreToldApartEvenFromOneLateCell) {
   }
 }
 
+TEST(Encoding, OtherLatinCodePagesAreReadOrAtLeastNamed) {
+  const std::string polish =
+      "city,n\nWroc\xb3"
+      "aw,1\nGda\xf1sk,2\n\xa3\xf3"
+      "d\x9f,3\nCz\xeastochowa,4\n\x8cl\xb9sk,5\n";
+  const Reading result = read(polish);
+  EXPECT_EQ(result.labels(0), (Strings{"Wrocław", "Gdańsk", "Łódź", "Częstochowa", "Śląsk"}));
+  EXPECT_THAT(result.warning("encoding_guessed"), HasSubstr("windows-1250"));
+  EXPECT_EQ(read(polish, {.rules = 1}).layout.encoding, "windows-1252");
+  EXPECT_EQ(read("city,n\nBia\xb3ystok,1\n").codes(), Strings{"encoding_guessed"});
+  EXPECT_EQ(read("unit,n\nm\xb3,1\nK\xf6ln,2\n").codes(), Strings{});
+
+  const table::LayoutHints hints = {
+      .had_header = true, .columns = {{"city"}, {"n"}}, .encoding = "windows-1250"};
+  EXPECT_EQ(read("city,n\nGda\xf1sk,2\n", {}, &hints).labels(0), Strings{"Gdańsk"});
+}
+
+TEST(Encoding, ALittleBig5IsNotTakenForGb18030) {
+  const Reading result = read("a,b\n\xa5x\xa5_,1\n\xb0\xaa\xb6\xaf,2\n\xa5x\xa4\xa4,3\n");
+  EXPECT_EQ(result.labels(0), (Strings{"台北", "高雄", "台中"}));
+}
+
 TEST(Encoding, ChineseThatIsPartlyValidUtf8ByChance) {
   const std::string female = "\xc5\xae,1\n";  // Also UTF-8 for "Ů".
   const Reading result = read(lines(20, [&](int) { return female + "plain,1"; }) + "\xc4\xd0,2\n");

@@ -1,5 +1,5 @@
 sprat_test(train
-  SOURCES checkpoint_file_test.cpp checkpoint_test.cpp
+  SOURCES checkpoint_file_test.cpp checkpoint_test.cpp cells_test.cpp
           columns_test.cpp learning_test.cpp model_file_test.cpp predict_test.cpp run_test.cpp
           choices_test.cpp drift_test.cpp matching_test.cpp
           statistics_test.cpp trajectory_test.cpp

@@ -58,6 +58,23 @@ TEST(ArchivedCheckpoint, OfAPlainRunResumes) {
   expect_to_resume("v1-plain", options);
 }
 
+TEST(ArchivedCheckpoint, OfTheSecondFormatHasItsRules) {
+  const store::Checkpoint checkpoint = store::load_checkpoint(archived("v2-finished.checkpoint"));
+  EXPECT_EQ(checkpoint.reading_rules, 2);
+  EXPECT_EQ(store::load_checkpoint(archived("v1-recipe.checkpoint")).reading_rules, 1);
+  TrainOptions options;
+  options.hidden = {4};
+  options.members = 2;
+  options.epochs = 30;
+  options.resume = archived("v2-finished.checkpoint");
+  const Predictions got =
+      train(archived("table.csv"), options).model.predict(archived("table.csv"));
+  const auto expected =
+      nlohmann::json::parse(read_file(archived("v2-finished.json"))).get<std::vector<double>>();
+  EXPECT_TRUE(all_close(std::vector<double>(got.probabilities.begin(), got.probabilities.end()),
+                        expected, 1e-4));
+}
+
 TEST(CheckpointFile, AnyChangedByteOrCutIsFound) {
   const std::string bytes = read_file(archived("v1-plain.checkpoint"));
   for (std::size_t at = 0; at < bytes.size(); ++at) {

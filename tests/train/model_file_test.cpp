@@ -165,7 +165,7 @@ TEST_F(ModelFile, ArchivedModelsStillPredictTheSame) {
   const std::string folder = SPRAT_TEST_DATA "/models/";
   std::set<std::string> versions;
   for (const std::string name : {"v1-binary", "v1-classes", "v1-regression", "v1-plain",
-                                 "v2-binary", "v2-classes", "v2-regression"}) {
+                                 "v2-binary", "v2-classes", "v2-regression", "v3-regression"}) {
     const std::string bytes = read_file(folder + name + ".sprat");
     versions.insert(version_of(bytes));
     const std::string again = store::serialize_model(store::parse_model(bytes, name));

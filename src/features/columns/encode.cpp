@@ -84,6 +84,9 @@ void Encoder::encode_input(const Input& input, const Kind& form,
   const table::Column& column = table_.columns[*places_[input.column]];
   table::Cells cells(column, std::min<std::size_t>(rows.back() - rows.front() + 1, 65536));
   const std::span<const Level> level_of_code = levels_[input.column];
+  // The other rows may have made the column wide.
+  const bool narrows =
+      column.is_wide() && !encoding_.columns[input.column].wide && encoding_.rules.fixed_formats();
   const auto get = parameters_of(form);
   const auto for_missing = cast<double>(input.missing<Kind>());
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -92,8 +95,10 @@ void Encoder::encode_input(const Input& input, const Kind& form,
       if (const std::int32_t code = cells.code(rows[i]); code != table::missing_code)
         value = cast<double>(Kind::encode(get, level_of_code[static_cast<std::size_t>(code)]));
     } else {
-      if (const double cell = cells.number(rows[i]); !std::isnan(cell))
-        value = cast<double>(Kind::encode(get, cell));
+      double cell = cells.number(rows[i]);
+      if (narrows && std::abs(cell) <= std::numeric_limits<float>::max())
+        cell = static_cast<float>(cell);
+      if (!std::isnan(cell)) value = cast<double>(Kind::encode(get, cell));
       if (is_dense<Kind> && std::abs(value) > std::numeric_limits<float>::max()) {
         fail(fmt::format("{}: {} in column {} is too large for float32.", table_.place(rows[i]),
                          value, quote(column.name)),

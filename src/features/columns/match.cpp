@@ -63,6 +63,7 @@ table::LayoutHints layout_hints(const Encoding& encoding, const Target& target) 
   table::LayoutHints hints = {encoding.had_header, encoding.delimiter};
   hints.had_captions = encoding.had_captions;
   hints.target = target.column;
+  hints.encoding = encoding.charset;
   for (const SourceColumn& column : encoding.columns) {
     hints.columns.push_back(
         {column.name, column.used ? std::optional(column.kind) : std::nullopt, column.levels});
@@ -109,13 +110,12 @@ ColumnPlaces match_columns(const Encoding& encoding, const Target& target, bool 
 std::vector<table::ColumnRequest> column_requests(const Encoding& encoding, const Target& target,
                                                   bool needs_target, const ColumnPlaces& places,
                                                   const table::Layout& layout) {
-  // Training settles only what it had to settle itself, and only for a file of its own kind:
-  // semicolons go with decimal commas.
   const bool same_locale =
       (encoding.delimiter == ';') == (layout.delimiter == ';') || layout.names.size() == 1;
   const auto format_of = [&](const SourceColumn& column) {
+    // By the first rules, training settles only what it had to, and for a file of its own kind.
     const bool settled = column.kind == ColumnKind::date ? column.format.uses_order : same_locale;
-    return settled ? std::optional(column.format) : std::nullopt;
+    return settled || encoding.rules.fixed_formats() ? std::optional(column.format) : std::nullopt;
   };
   std::vector<table::ColumnRequest> requests(layout.names.size(), {.skip = true});
   for (std::size_t index = 0; index < places.size(); ++index) {
@@ -124,7 +124,9 @@ std::vector<table::ColumnRequest> column_requests(const Encoding& encoding, cons
       requests[*places[index]] = {.kind = column.kind,
                                   .format = format_of(column),
                                   .wide = column.wide,
-                                  .needed = among(column.levels, encoding.rules)};
+                                  .needed = among(column.levels, encoding.rules),
+                                  .other_locale = !same_locale,
+                                  .lenient = true};
   }
   if (needs_target) {
     const ColumnKind kind =
@@ -132,7 +134,8 @@ std::vector<table::ColumnRequest> column_requests(const Encoding& encoding, cons
     requests[*places[target.column]] = {.kind = kind,
                                         .format = format_of(encoding.columns[target.column]),
                                         .wide = true,
-                                        .needed = among(target.labels, {})};
+                                        .needed = among(target.labels, {}),
+                                        .other_locale = !same_locale};
   }
   return requests;
 }

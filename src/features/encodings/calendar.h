@@ -9,7 +9,7 @@ namespace sprat::features {
 
 enum class DatePart { whole, day_of_year, day_of_month, weekday, time_of_day };
 
-inline constexpr double seconds_per_day = 86'400;
+using table::seconds_per_day;
 
 /// Of seconds since 1970. `DatePart::whole` leaves any number as it is. The calendar is Howard
 /// Hinnant's `civil_from_days`, in which a year starts in March and an era has 400 years. No whole

@@ -101,8 +101,8 @@ void fit_labels(const table::Table& table, char decimal, FittedTarget& fitted,
     const std::string*& spelling = spelling_of_code[cells.code(row)];
     if (spelling != nullptr) continue;
     const std::string& level = column.levels[cells.code(row)];
-    const auto [entry, is_new] =
-        spelling_of_key.emplace(column.verbatim ? level : spelling_key(level, decimal), level);
+    const auto [entry, is_new] = spelling_of_key.emplace(
+        column.verbatim || column.keeps_spelling ? level : spelling_key(level, decimal), level);
     spelling = &entry->second;
     if (is_new) {
       labels.push_back(level);
@@ -216,10 +216,11 @@ void scale_target(FittedTarget& fitted, table::Rules rules) {
 
 bool has_worded_class(table::Reader& reader, const table::Table& table, std::size_t column) {
   const table::Column& numbers = table.columns[column];
-  if (numbers.kind != ColumnKind::number || numbers.declared || numbers.missing == 0 ||
-      numbers.missing == table.rows)
-    return false;
-  // A count that ends in "5+" is better taken for classes than left without those rows.
+  if (numbers.kind != ColumnKind::number || numbers.declared) return false;
+  // A short scale that ends in "5+" has no mean.
+  constexpr std::size_t short_scale = 10;
+  if (numbers.has_bounds) return reader.read_as_category(column).level_count() <= short_scale;
+  if (numbers.missing == 0 || numbers.missing == table.rows) return false;
   if (infer_task(numbers, RowSet(table.rows), false).first == Task::regression) return false;
   const table::Column words = reader.read_as_category(column);
   std::vector<std::size_t> counts(words.levels.size());

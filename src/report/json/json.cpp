@@ -49,7 +49,7 @@ SPRAT_OBJECT(Device, id, name, gpu, memory, driver, capability, usable, reason)
 SPRAT_OBJECT(DeviceCounters, launches, table_uploads, uploads, downloads, uploaded_bytes,
              downloaded_bytes, waits)
 SPRAT_OBJECT(Inspection::Column, name, kind, used, reason, missing, distinct, mean, decimal,
-             date_order)
+             date_order, unit)
 SPRAT_OBJECT(ModelSummary::Column, name, kind, used, reason)
 SPRAT_OBJECT(ModelSummary::Bag, widths, activation, members, parameters, weight)
 SPRAT_OBJECT(bench::Crossover, device, size, size_with_transfer)

@@ -24,6 +24,16 @@ constexpr auto column_fields = [](auto& io, auto& column) {
   io("date_order", column.format.date_order);
   io("uses_order", column.format.uses_order);
   io("percent", column.format.percent);
+  io.optional("times_only", column.format.times_only);
+  io.optional("groups", column.format.groups);
+  io.optional("dash_is_zero", column.format.dash_is_zero);
+  io.optional("multipliers", column.format.multipliers);
+  io.optional("unit", column.format.unit);
+  io.optional("currency", column.format.currency);
+  io.optional("last_year", column.format.last_year, table::posix_last_year);
+  io.require(column.format.last_year >= 99 && column.format.last_year < 10'100, "last_year");
+  io.optional("utc_offset", column.format.utc_offset);
+  io.optional("kept_word", column.format.kept_word);
   io("wide", column.wide);
   io("missing", column.missing);
   io("levels", column.levels);
@@ -69,6 +79,7 @@ void table_fields(auto& io, auto& encoding, auto& target) {
   io("had_header", encoding.had_header);
   io.optional("had_captions", encoding.had_captions);
   io("delimiter", encoding.delimiter);
+  io.optional("encoding", encoding.charset);
   io("missing", encoding.missing);
   io.list("columns", encoding.columns, column_fields);
   io.list("inputs", encoding.inputs, input_fields);

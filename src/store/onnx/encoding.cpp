@@ -241,7 +241,10 @@ class Tracer {
     };
     const std::int64_t other = index_of(terms[unseen]);
     std::map<std::string_view, std::int64_t> listed = {{"", index_of(terms.back())}};
-    for (const std::string& spelling : missing_.spellings()) listed.emplace(spelling, listed[""]);
+    for (const std::string& spelling : missing_.spellings()) {
+      if (spelling != encoding_.columns[column].format.kept_word)
+        listed.emplace(spelling, listed[""]);
+    }
     for (features::Level level = 0; level < unseen; ++level) {
       if (terms[level] != terms[unseen]) listed.emplace(levels[level], index_of(terms[level]));
     }

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "system/machine.h"
+#include "table/cells/revision.h"
 #include "table/source/limits.h"
 
 namespace sprat::table {
@@ -22,8 +23,15 @@ Buffer<T> allocate_column(std::size_t rows) {
 /// Whether the floats that the scan stored are the finished column.
 bool floats_suffice(const ColumnState& state, std::size_t rows) {
   const ColumnStats& stats = state.stats;
+  const auto read_alike = [&](Forms forms, char mark) {
+    return state.floats_with == mark || stats.count(forms) == 0;
+  };
+  const Annotations& seen = stats.annotations();
   return state.floats_with && state.column.kind == ColumnKind::number && !state.request.wide &&
-         (state.floats_with == state.column.format.decimal || stats.count(fraction_forms) == 0) &&
+         read_alike({Form::point, Form::comma}, state.column.format.decimal) &&
+         read_alike({Form::point_or_group}, state.plan.point_mark) &&
+         read_alike({Form::comma_or_group}, state.plan.comma_mark) &&
+         seen.quantities.count(number_forms) + seen.dashes == 0 &&
          count_numbers(state) + stats.count(Form::missing) == rows &&
          !needs_double(stats.least, stats.greatest);
 }
@@ -57,8 +65,11 @@ Table BatchReader::read(std::span<const ColumnRequest> requests) {
   for (const std::string& column : layout_.names) table.columns.push_back({.name = column});
   std::vector<ColumnState> columns;
   columns.reserve(table.columns.size());
-  for (std::size_t at = 0; at < table.columns.size(); ++at)
-    columns.push_back({at, table.columns[at], requests.empty() ? ColumnRequest() : requests[at]});
+  for (std::size_t at = 0; at < table.columns.size(); ++at) {
+    columns.push_back(
+        {at, table.columns[at], rules_, requests.empty() ? ColumnRequest() : requests[at]});
+    if (columns[at].is_fixed()) table.columns[at].format = *requests[at].format;
+  }
   apply_declared_kinds(columns);
 
   table.rows = rows();
@@ -81,13 +92,13 @@ Table BatchReader::read(std::span<const ColumnRequest> requests) {
     if (!state.column.is_coded() || !state.has_codes) pending.push_back(&state);
   }
   convert(pending);
+  revise_all(columns);
 
   ColumnWarnings warnings(table);
   for (const ColumnState& state : columns) {
     if (state.request.skip) continue;
     Column& column = state.column;
-    if (state.request.kind && !state.typed)
-      check_declared_kind(table, column, state.strays, column.declared);
+    if (state.request.kind && !state.typed) check_declared_kind(table, state);
     column.declared = state.request.kind.has_value();
     if (!column.verbatim) warnings.review(state);
     review_column(state, warnings);
@@ -96,6 +107,8 @@ Table BatchReader::read(std::span<const ColumnRequest> requests) {
     column.unlisted.reset();
     if (column.kind == ColumnKind::number && !state.request.wide) narrow_if_harmless(column);
   }
+  keeps_spelling_.clear();
+  for (const Column& column : table.columns) keeps_spelling_.push_back(column.keeps_spelling);
   warnings.finish();
   review_table(table);
   if (table.rows == 0)
@@ -106,8 +119,10 @@ Table BatchReader::read(std::span<const ColumnRequest> requests) {
 
 Column BatchReader::read_as_category(std::size_t column) {
   Column result{.name = layout_.names.at(column), .kind = ColumnKind::category, .declared = true};
-  ColumnState state{column, result};
+  ColumnState state{column, result, rules_};
+  result.keeps_spelling = column < keeps_spelling_.size() && keeps_spelling_[column];
   while (!state.has_codes) convert({&state});
+  revise_all({&state, 1});
   held_ -= bytes_held(result);
   return result;
 }
@@ -181,6 +196,17 @@ std::vector<ColumnWriter> BatchReader::make_writers(const States& columns) {
   for (ColumnState* state : columns)
     writers.emplace_back(*state, static_cast<std::size_t>(bytes), layout_.names.size());
   return writers;
+}
+
+void BatchReader::revise_all(std::span<ColumnState> columns) {
+  for (States pending;; pending.clear()) {
+    for (ColumnState& state : columns) {
+      const bool revised = revise(state, rows(), context_.options);
+      if (revised || (state.column.is_coded() && !state.has_codes)) pending.push_back(&state);
+    }
+    if (pending.empty()) return;
+    convert(pending);
+  }
 }
 
 void BatchReader::convert(const States& columns) {

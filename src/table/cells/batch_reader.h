@@ -58,7 +58,9 @@ class BatchReader : public Reader {
  private:
   void apply_declared_kinds(std::span<ColumnState> columns) const;
   void convert(const States& columns);
+  void revise_all(std::span<ColumnState> columns);
 
+  std::vector<bool> keeps_spelling_;  ///< Of each column, as it was read last.
   double held_ = 0;  ///< Bytes in memory, of the table that is being read or was read last.
 };
 

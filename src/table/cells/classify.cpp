@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "table/cells/date.h"
+
 namespace sprat::table {
 namespace {
 
@@ -38,13 +40,27 @@ std::optional<Cell> as_number(std::string_view text, char decimal) {
   return cell;
 }
 
-Form date_form(std::string_view text) {
-  const std::optional<double> day = parse_date(text, DateOrder::day_first);
-  const std::optional<double> month = parse_date(text, DateOrder::month_first);
-  if (day && is_time_of_day(text)) return Form::time;
-  if (day && month) return *day == *month ? Form::date : Form::either_date;
-  if (day) return Form::day_first;
-  return month ? Form::month_first : Form::word;
+Cell as_date(std::string_view text, bool extended) {
+  const auto day = parse_moment(text, {.order = DateOrder::day_first, .extended = extended});
+  const auto month = parse_moment(text, {.order = DateOrder::month_first, .extended = extended});
+  if (!day && !month) return {Form::word};
+  Form form = day ? Form::day_first : Form::month_first;
+  if (day && month) form = day->clock == month->clock ? Form::date : Form::either_date;
+  const Moment& moment = day ? *day : *month;
+  return {.form = day && is_time_of_day(text) ? Form::time : form,
+          .offset = moment.offset,
+          .short_year = moment.short_year};
+}
+
+/// For a whole number: whether it is a telephone number, or has an E that no program writes so.
+bool is_spelled_as_code(std::string_view text) {
+  constexpr std::ptrdiff_t shortest_telephone = 10;
+  if (text.starts_with('+')) return std::ranges::count_if(text, is_digit) >= shortest_telephone;
+  const std::string_view before = take_digits(text);
+  const bool capital = take_prefix(text, "E");
+  if (before.size() < 2 || !(capital || take_prefix(text, "e"))) return false;
+  const std::string_view after = take_digits(text);
+  return text.empty() && (capital || before[0] == '0' || after.size() > 2 || before.size() > 3);
 }
 
 }  // namespace
@@ -117,15 +133,21 @@ std::vector<double> MissingValues::numbers() const {
   return values;
 }
 
-Cell classify(std::string_view text, char decimal, const MissingValues& missing) {
+Cell classify_number(std::string_view text, char decimal) {
+  if (const auto value = parse_plain_number(text, decimal))
+    return {form_of(spelling_of(text, decimal), decimal), *value};
+  return as_number(text, decimal).value_or(Cell{Form::word});
+}
+
+Cell classify(std::string_view text, char decimal, const MissingValues& missing, Rules rules) {
   if (missing.contains(text)) return {};
   if (const auto truth = parse_boolean(text)) return {Form::boolean, *truth ? 1.0 : 0.0};
   if (std::none_of(text.begin(), text.end(), may_be_digit)) return {Form::word};
-  if (const auto value = parse_plain_number(text, decimal)) {
-    return {form_of(spelling_of(text, decimal), decimal), *value};
-  }
-  if (const auto number = as_number(text, decimal)) return *number;
-  return {date_form(text)};
+  Cell cell = classify_number(text, decimal);
+  if (cell.form == Form::word) return as_date(text, rules.reads_annotations());
+  if (cell.form == Form::whole && rules.reads_annotations() && is_spelled_as_code(text))
+    cell.form = Form::code;
+  return cell;
 }
 
 }  // namespace sprat::table

@@ -3,9 +3,22 @@
 #include <algorithm>
 #include <limits>
 
-namespace sprat::table {
+#include "table/cells/quantity.h"
+#include "table/cells/units.h"
 
-std::size_t ColumnStats::count(Forms forms) const {
+namespace sprat::table {
+namespace {
+
+void merge_forms(FormCounts& counts, const FormCounts& other) {
+  for (std::size_t form = 0; form < form_count; ++form) {
+    if (other.counts[form] > 0)
+      counts.add(static_cast<Form>(form), other.firsts[form], other.counts[form]);
+  }
+}
+
+}  // namespace
+
+std::size_t FormCounts::count(Forms forms) const {
   std::size_t sum = 0;
   for (std::size_t form = 0; form < form_count; ++form) {
     if (forms.contains(static_cast<Form>(form))) sum += counts[form];
@@ -13,7 +26,7 @@ std::size_t ColumnStats::count(Forms forms) const {
   return sum;
 }
 
-Example ColumnStats::first(Forms forms) const {
+Example FormCounts::first(Forms forms) const {
   Example earliest{std::numeric_limits<std::size_t>::max()};
   for (std::size_t form = 0; form < form_count; ++form) {
     if (forms.contains(static_cast<Form>(form)) && counts[form] > 0 &&
@@ -23,33 +36,107 @@ Example ColumnStats::first(Forms forms) const {
   return earliest;
 }
 
-void ColumnStats::add_unit(std::string_view unit, std::size_t cells) {
-  if (unit == "%") {
-    percents += cells;
-  } else {
-    add_currency(unit);
-  }
+Example* FormCounts::add(Form form, Example example, std::size_t cells) {
+  const auto index = static_cast<std::size_t>(form);
+  const bool earliest = counts[index] == 0 || example.row < firsts[index].row;
+  counts[index] += cells;
+  return earliest ? &(firsts[index] = example) : nullptr;
 }
 
-void ColumnStats::add_currency(std::string_view sign) {
-  if (sign.empty()) return;
-  several_currencies = several_currencies || (!currency.empty() && currency != sign);
-  currency = sign;
+const Annotations& ColumnStats::annotations() const {
+  static const Annotations none;
+  return annotations_ ? *annotations_ : none;
+}
+
+Annotations& ColumnStats::annotate() {
+  if (!annotations_) annotations_ = std::make_unique<Annotations>();
+  return *annotations_;
 }
 
 void ColumnStats::merge(const ColumnStats& other) {
   least = std::min(least, other.least);
   greatest = std::max(greatest, other.greatest);
-  for (std::size_t form = 0; form < form_count; ++form) {
-    if (other.counts[form] == 0) continue;
-    if (counts[form] == 0 || other.firsts[form].row < firsts[form].row) {
-      firsts[form] = other.firsts[form];
-    }
-    counts[form] += other.counts[form];
+  merge_forms(*this, other);
+  if (!other.annotations_) return;
+  Annotations& own = annotate();
+  const Annotations& more = *other.annotations_;
+  merge_forms(own.quantities, more.quantities);
+  own.values.merge(more.values);
+  own.units.merge(more.units);
+  own.spaced_units += more.spaced_units;
+  own.bounds += more.bounds;
+  own.currencies.merge(more.currencies);
+  own.percents += more.percents;
+  own.dashes += more.dashes;
+  own.accounting = own.accounting || more.accounting;
+  own.offsets.merge(more.offsets);
+  own.short_years = own.short_years || more.short_years;
+}
+
+double CellCounter::add(ColumnStats& stats, Example cell, std::size_t cells) const {
+  const Cell found = classify(cell.text, decimal, missing, rules);
+  if (found.form == Form::word && rules.reads_annotations()) {
+    if (const Cell quantity = add_quantity(stats, cell, cells); quantity.form != Form::word)
+      return quantity.value;
+    if (is_dash(cell.text)) stats.annotate().dashes += cells;
   }
-  percents += other.percents;
-  several_currencies = several_currencies || other.several_currencies;
-  add_currency(other.currency);
+  keep(stats.add(found.form, cell, cells));
+  add_sign(stats, found.unit, cell, cells);
+  if (number_forms.contains(found.form) && cell.text.ends_with(')'))
+    stats.annotate().accounting = true;
+  if (found.offset) keep(stats.annotate().offsets.add(*found.offset, cell, cells));
+  if (found.short_year) stats.annotate().short_years = true;
+  return found.value;
+}
+
+void CellCounter::keep(Example* example) const {
+  if (example != nullptr && copies != nullptr) example->text = copies->emplace_front(example->text);
+}
+
+void CellCounter::add_sign(ColumnStats& stats, std::string_view sign, Example cell,
+                           std::size_t cells) const {
+  if (sign == "%") {
+    stats.annotate().percents += cells;
+  } else if (!sign.empty()) {
+    keep(stats.annotate().currencies.add(currency_name(sign), cell, cells));
+  }
+}
+
+Cell CellCounter::add_quantity(ColumnStats& stats, Example cell, std::size_t cells) const {
+  const std::optional<Quantity> quantity = split_quantity(cell.text);
+  Cell found = quantity ? classify_number(quantity->number, decimal) : Cell{Form::word};
+  if (found.form == Form::word) return found;
+  Annotations& annotations = stats.annotate();
+  keep(annotations.quantities.add(found.form, cell, cells));
+  if (annotations.values.size() < many_quantities) {
+    const std::optional<double> value = quantity->value('.');
+    annotations.values.add(value ? *value : quantity->value(',').value_or(0), {}, cells);
+  }
+  if (!quantity->unit.empty()) {
+    keep(annotations.units.add(quantity->unit, cell, cells));
+    annotations.spaced_units += quantity->spaced ? cells : 0;
+  }
+  annotations.bounds += quantity->bound != Quantity::Bound::none ? cells : 0;
+  annotations.accounting = annotations.accounting || quantity->dash;
+  add_sign(stats, found.unit.empty() ? quantity->currency : found.unit, cell, cells);
+  return found;
+}
+
+void Strays::add(std::size_t row, std::string_view text) {
+  if (count++ == 0 || row < first_row) {
+    first_row = row;
+    first_text = text;
+  }
+  texts.add(text, {}, 1);
+}
+
+void Strays::merge(const Strays& other) {
+  if (other.count > 0 && (count == 0 || other.first_row < first_row)) {
+    first_row = other.first_row;
+    first_text = other.first_text;
+  }
+  count += other.count;
+  texts.merge(other.texts);
 }
 
 }  // namespace sprat::table

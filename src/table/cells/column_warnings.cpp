@@ -8,7 +8,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "sprat/names.h"
+#include "table/cells/cell_parser.h"
+#include "table/cells/date.h"
 #include "table/cells/levels.h"
+#include "table/cells/units.h"
 #include "table/profile.h"
 #include "table/values.h"
 
@@ -77,66 +81,170 @@ void ColumnWarnings::finish() {
 
 void ColumnWarnings::review(const ColumnState& state) {
   const Column& column = state.column;
-  const Strays& strays = state.strays;
-  if (strays.count > 0) {
-    const std::string others =
-        strays.count == 1 ? "" : fmt::format(", like {}", count_of(strays.count - 1, "later cell"));
-    add("stray_values", column, {strays.first_row, strays.first_text},
-        fmt::format(
-            "is not a {} and was read as missing{}.{}", noun(column), others,
-            column.declared ? "" : " To keep such values, name the column in --categorical."));
-  }
+  if (state.strays.count > 0) review_strays(state);
   if (column.is_coded()) review_quotes(column);
   switch (column.kind) {
-    case ColumnKind::number: return review_numbers(state);
-    case ColumnKind::date: return review_dates(column, state.stats, state.plan);
+    case ColumnKind::number:
+      review_numbers(state);
+      return state.is_fixed() ? review_changed_units(state) : review_units(state);
+    case ColumnKind::date:
+      if (state.is_fixed()) review_changed_dates(state);
+      return review_dates(state);
     case ColumnKind::category:
-      if (!column.declared) review_mixture(column, state.stats);
-      return review_levels(column);
+      if (!column.declared && !review_unread_units(state)) review_mixture(state);
+      return review_levels(state);
     case ColumnKind::text: return;
   }
 }
 
-void ColumnWarnings::review_numbers(const ColumnState& state) {
+void ColumnWarnings::review_strays(const ColumnState& state) {
   const Column& column = state.column;
-  const ColumnStats& stats = state.stats;
-  if (state.plan.decimal_guessed) {
-    const Example example = stats.first({Form::point_or_group, Form::comma_or_group});
-    const char other = column.format.decimal == '.' ? ',' : '.';
-    add("ambiguous_decimal", column, example,
-        fmt::format("is ambiguous: its mark may be a decimal mark or a thousands separator. It was "
-                    "read as {}; for {}, give --decimal '{}'.",
-                    parse_number(example.text, column.format.decimal).value_or(0),
-                    parse_number(example.text, other).value_or(0), other));
-  }
-  const bool some_percents = stats.percents > 0 && stats.percents < count_numbers(state);
-  if (!some_percents && !stats.several_currencies) return;
-  add("mixed_units",
-      fmt::format("column {} mixes {}. The signs were dropped and nothing was converted.",
-                  quote(column.name),
-                  some_percents ? "numbers with and without a percent sign" : "currencies"));
+  const Strays& strays = state.strays;
+  const std::string others =
+      strays.count == 1 ? "" : fmt::format(", like {}", count_of(strays.count - 1, "later cell"));
+  const std::string& unit = column.format.unit;
+  add("stray_values", column, {strays.first_row, strays.first_text},
+      fmt::format(
+          "is not a {}{} and was read as missing{}.{}", noun(column),
+          unit.empty() ? "" : " of " + quote(unit), others,
+          column.declared ? "" : " To keep such values, name the column in --categorical."));
 }
 
-void ColumnWarnings::review_dates(const Column& column, const ColumnStats& stats,
-                                  const ColumnPlan& plan) {
-  if (!plan.order_given && stats.count(date_forms) > 0 &&
+void ColumnWarnings::review_numbers(const ColumnState& state) {
+  if (!state.plan.decimal_guessed) return;
+  const Example example = state.stats.first({Form::point_or_group, Form::comma_or_group});
+  const bool comma = example.text.find(',') != std::string_view::npos;
+  const char other = (comma ? state.plan.comma_mark : state.plan.point_mark) == '.' ? ',' : '.';
+  const ColumnState reversed = {.column = state.column,
+                                .rules = state.rules,
+                                .plan = {.point_mark = other, .comma_mark = other}};
+  add("ambiguous_decimal", state.column, example,
+      fmt::format("is ambiguous: its mark may be a decimal mark or a thousands separator. It was "
+                  "read as {}; for {}, give --decimal '{}'.",
+                  read_number(example.text, state).value_or(0),
+                  read_number(example.text, reversed).value_or(0), other));
+}
+
+void ColumnWarnings::review_units(const ColumnState& state) {
+  const Column& column = state.column;
+  const Annotations& seen = state.stats.annotations();
+  const std::size_t numbers = count_numbers(state);
+  const bool some_percents = seen.percents > 0 && seen.percents < numbers;
+  if (some_percents || seen.currencies.size() > 1) {
+    add("mixed_units",
+        fmt::format("column {} mixes {}. The signs were dropped and nothing was converted.",
+                    quote(column.name),
+                    some_percents ? "numbers with and without a percent sign" : "currencies"));
+  }
+  const std::string& unit = column.format.unit;
+  if (unit.empty()) return;
+  if (numbers + state.plan.other_units > seen.units.total()) {
+    add("mixed_units", fmt::format("column {} mixes numbers with and without a unit. Those without "
+                                   "were taken to be in {}.",
+                                   quote(column.name), quote(unit)));
+  }
+  const auto converted = [&](const std::string& own) {
+    return own != unit && unit_factor(own, unit);
+  };
+  if (const auto* other = seen.units.commonest(converted)) {
+    add("mixed_units", column, other->first,
+        fmt::format("was converted to {}, the column's commonest unit.", quote(unit)));
+  }
+}
+
+void ColumnWarnings::review_changed_units(const ColumnState& state) {
+  const CellFormat& format = state.column.format;
+  const Annotations& seen = state.stats.annotations();
+  const auto foreign = [&](std::string_view own) { return own != format.currency; };
+  if (const auto* other = seen.currencies.commonest(foreign); other && !format.currency.empty()) {
+    add("format_changed", state.column, other->first,
+        fmt::format("is in {}, but training was in {}. Nothing was converted.", other->key,
+                    printable(format.currency)));
+  }
+  const auto converted = [&](const std::string& own) {
+    return !format.unit.empty() && own != format.unit && unit_factor(own, format.unit);
+  };
+  if (const auto* other = seen.units.commonest(converted)) {
+    add("format_changed", state.column, other->first,
+        fmt::format("was converted to {}, as in training.", quote(format.unit)));
+  }
+}
+
+void ColumnWarnings::review_dates(const ColumnState& state) {
+  const Column& column = state.column;
+  const ColumnStats& stats = state.stats;
+  if (!state.plan.order_given && stats.count(date_forms) > 0 &&
       year_may_come_first(column, table_.rows, stats.first(date_forms))) {
     return add("ambiguous_date", column, stats.first(date_forms),
                "is ambiguous: it was read with the year last, but the column then has more years "
                "than days of the month. If the year comes first, give --date-order year-first.");
   }
-  if (!plan.order_guessed) return;
-  const bool day_first = column.format.date_order == DateOrder::day_first;
-  add("ambiguous_date", column, stats.first({Form::either_date}),
-      fmt::format("is ambiguous: the day or the month may come first. It was read {} first; if "
-                  "that is wrong, give --date-order {}-first.",
-                  day_first ? "day" : "month", day_first ? "month" : "day"));
+  if (state.plan.century_guessed) {
+    add("ambiguous_date",
+        fmt::format("the two-digit years in column {} run far into the future. If they are of the "
+                    "1900s, write them in full.",
+                    quote(column.name)));
+  }
+  if (!state.plan.order_guessed) return;
+  const Example example = stats.first({Form::either_date});
+  const bool day_first = order_for(example.text, state) == DateOrder::day_first;
+  add("ambiguous_date", column, example,
+      fmt::format("is ambiguous: the day or the month may come first. It was read {} first; {}",
+                  day_first ? "day" : "month",
+                  state.plan.order_open
+                      ? "training had no such dates, so give --date-order for the whole column."
+                      : fmt::format("if that is wrong, give --date-order {}-first.",
+                                    day_first ? "month" : "day")));
 }
 
-void ColumnWarnings::review_mixture(const Column& column, const ColumnStats& stats) {
+void ColumnWarnings::review_changed_dates(const ColumnState& state) {
+  const Column& column = state.column;
+  const CellFormat& format = column.format;
+  const ColumnStats& stats = state.stats;
+  const Form rival = other_form(format.date_order);
+  if (state.plan.either_order && !state.plan.order_open && stats.count(rival) > 0) {
+    const std::string_view other =
+        name_of(rival == Form::day_first ? DateOrder::day_first : DateOrder::month_first);
+    add("format_changed", column, stats.first({rival}),
+        fmt::format("was read {0}, but {1} in training. Dates that fit both orders are read as in "
+                    "training; if they too are {0}, give --date-order {0}.",
+                    other, name_of(format.date_order)));
+  }
+  const std::size_t times = stats.count(Form::time);
+  if (format.times_only ? stats.count(date_forms) > times : times > 0) {
+    add("format_changed", fmt::format("column {} has {} in training.", quote(column.name),
+                                      format.times_only ? "dates, but had times of day alone"
+                                                        : "times of day alone, but had dates"));
+  }
+}
+
+/// Returns whether it has warned.
+bool ColumnWarnings::review_unread_units(const ColumnState& state) {
+  const Annotations& seen = state.stats.annotations();
+  const auto units = seen.units.entries();
+  const auto is_word = [](const auto& entry) { return entry.key.size() > 1; };
+  // Seats and flats have several letters, and other codes many endings.
+  if (units.empty() || units.size() > 4 ||
+      (units.size() > 1 && std::ranges::none_of(units, is_word)) ||
+      seen.values.size() < many_quantities ||
+      2 * seen.units.total() < table_.rows - state.column.missing)
+    return false;
+  std::vector<std::string> names;
+  for (const auto& entry : units) names.push_back(entry.key);
+  add("units_in_cells", state.column, units[0].first,
+      fmt::format("was read as a category, since the cells end in {}. If they are measurements, "
+                  "name the column in --numeric{}.",
+                  quote_list(names, 4), units.size() > 1 ? ", and give all in one unit" : ""));
+  return true;
+}
+
+void ColumnWarnings::review_mixture(const ColumnState& state) {
+  const Column& column = state.column;
+  const ColumnStats& stats = state.stats;
+  if (column.keeps_spelling && stats.count(Form::code) == 0) return;  // Its name says so.
   const bool numeric = stats.count(number_forms) >= stats.count(date_forms);
   if (2 * stats.count(numeric ? number_forms : date_forms) < table_.rows - column.missing &&
-      !(numeric && are_numbers_and_placeholders(column.listed_levels(), column.format.decimal))) {
+      !(numeric && has_numbers_and_placeholders(state))) {
     return;
   }
   const auto explain = [&](Forms forms, std::string_view problem) {
@@ -156,16 +264,16 @@ void ColumnWarnings::review_mixture(const Column& column, const ColumnStats& sta
   const std::size_t codes = stats.count(Form::code);
   if (codes > 0 && is_ignored_on_its_values_alone(column, table_.rows)) {
     return add("digits_ignored", column, stats.first({Form::code}),
-               "looks like a code, with its leading zero or its many digits, and such codes hardly "
-               "repeat, so a model leaves the column out. If it is a quantity, name it in "
+               "looks like a code, and such codes hardly repeat, so a model leaves the column out. "
+               "If it is a quantity, name it in "
                "--numeric; if not, in --ignore.");
   }
   if (reason_to_ignore(column, table_.rows)) return;  // It gets a note of its own.
-  if (codes == 0) {
+  if (codes == 0 && stats.count(others) > 0) {
     explain(others, numeric ? "is one of many cells that are not numbers"
                             : "is one of many cells that are not dates");
-  } else if (20 * codes <= table_.rows) {
-    explain({Form::code}, "looks like a code, with its leading zero or its many digits");
+  } else if (codes > 0 && 20 * codes <= table_.rows) {
+    explain({Form::code}, "looks like a code and not a quantity");
   }
 }
 
@@ -182,7 +290,8 @@ void ColumnWarnings::review_quotes(const Column& column) {
   }
 }
 
-void ColumnWarnings::review_levels(const Column& column) {
+void ColumnWarnings::review_levels(const ColumnState& state) {
+  const Column& column = state.column;
   if (const auto twins = find_twin_levels(column.listed_levels(), column.level_count())) {
     add("similar_categories", column, example_of(column, twins->second),
         fmt::format(
@@ -190,18 +299,22 @@ void ColumnWarnings::review_levels(const Column& column) {
             "or how its characters are encoded. If they mean the same, spell them alike.",
             quote(column.levels[twins->first])));
   }
-  if (const auto unit = common_unit(column.listed_levels()); unit && !column.declared) {
-    add("units_in_cells", column, example_of(column, 0),
-        fmt::format("was read as a category, since the cells end in {}. If they are measurements, "
-                    "move the unit to the header.",
-                    quote(*unit)));
+  if (state.plan.word_guessed && !column.format.kept_word.empty()) {
+    add("ambiguous_missing",
+        fmt::format("{} in column {} was read as a category, since the others are such codes too. "
+                    "If it stands for a missing value, list it in --missing.",
+                    quote(column.format.kept_word), quote(column.name)));
   }
 }
 
-void check_declared_kind(const Table& table, const Column& column, const Strays& strays,
-                         bool insisted) {
+void check_declared_kind(const Table& table, const ColumnState& state) {
+  const Column& column = state.column;
+  const Strays& strays = state.strays;
   const std::size_t good = table.rows - column.missing;
-  if (strays.count <= good || (insisted && good > 0)) return;
+  const bool lenient = state.request.lenient;
+  if (strays.count <= good || ((column.declared || lenient) && good > 0) ||
+      (lenient && strays.texts.size() <= Strays::most_placeholders))
+    return;
   fail(fmt::format("{}: column {} should hold {}s, but {} of its {} {} not, such as {}.",
                    table.place(strays.first_row), quote(column.name), noun(column),
                    grouped(strays.count), count_of(good + strays.count, "value"),

@@ -27,19 +27,23 @@ class ColumnWarnings {
   void finish();
 
  private:
+  void review_strays(const ColumnState& state);
   void review_numbers(const ColumnState& state);
-  void review_dates(const Column& column, const ColumnStats& stats, const ColumnPlan& plan);
-  void review_mixture(const Column& column, const ColumnStats& stats);
+  void review_units(const ColumnState& state);
+  void review_changed_units(const ColumnState& state);
+  void review_dates(const ColumnState& state);
+  void review_changed_dates(const ColumnState& state);
+  void review_mixture(const ColumnState& state);
+  bool review_unread_units(const ColumnState& state);
   void review_quotes(const Column& column);
-  void review_levels(const Column& column);
+  void review_levels(const ColumnState& state);
 
   Table& table_;
   std::map<std::string, std::size_t> counts_;
 };
 
-/// Fails if a column whose kind was asked for is mostly something else. With `insisted`, the user
-/// named it in an option, and one good cell is enough.
-void check_declared_kind(const Table& table, const Column& column, const Strays& strays,
-                         bool insisted);
+/// Fails if a column whose kind was asked for is mostly something else. One good cell is enough if
+/// the user named it in an option, and for a `lenient` one so is having only a few different words.
+void check_declared_kind(const Table& table, const ColumnState& state);
 
 }  // namespace sprat::table

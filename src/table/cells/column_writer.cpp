@@ -26,7 +26,7 @@ void ColumnBatch::store() const {
 }
 
 ColumnWriter::ColumnWriter(ColumnState& state, std::size_t level_bytes, std::size_t width)
-    : state_(state), levels_(state.column, level_bytes, state.request.needed, width) {
+    : state_(state), levels_(state, level_bytes, width) {
   state.column.missing = 0;
   state.strays = {};
 }

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <span>
-#include <string_view>
 
 #include "base/arithmetic.h"
 #include "base/buffer.h"
@@ -49,19 +47,5 @@ class ColumnWriter {
   ColumnState& state_;
   LevelEncoder levels_;
 };
-
-/// A trimmed cell as a number or a date, as the kind and format of `column` say.
-inline std::optional<double> parse_value(std::string_view text, const Column& column,
-                                         bool booleans) {
-  if (column.kind == ColumnKind::date) {
-    // Among dates, 09:30 would be a morning in 1970.
-    if (is_time_of_day(text) != column.format.times_only) return std::nullopt;
-    return parse_date(text, column.format.date_order);
-  }
-  if (booleans) {
-    if (const std::optional<bool> truth = parse_boolean(text)) return *truth ? 1 : 0;
-  }
-  return parse_number(text, column.format.decimal);
-}
 
 }  // namespace sprat::table

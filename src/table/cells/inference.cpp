@@ -4,7 +4,8 @@
 #include <cmath>
 #include <optional>
 
-#include "table/cells/levels.h"
+#include "table/cells/cell_parser.h"
+#include "table/cells/quantity_inference.h"
 #include "table/profile.h"
 
 namespace sprat::table {
@@ -78,12 +79,6 @@ Votes<Choice> file_votes(std::span<const ColumnState> columns,
   return votes;
 }
 
-/// One cell in twenty may be a stray, or up to two cells of a small table.
-bool has_few_strays(std::size_t good, std::size_t present) {
-  const std::size_t strays = present - good;
-  return 20 * strays <= present || (strays <= 2 && good >= 2 * strays);
-}
-
 bool holds_codes(const ColumnStats& stats) {
   return stats.count(Form::code) > 0 && stats.count(fraction_forms) == 0 && stats.least >= 0;
 }
@@ -104,7 +99,7 @@ ColumnKind infer_kind(const ColumnState& state, std::size_t rows) {
 bool is_numbers_with_placeholders(const ColumnState& state, std::size_t rows) {
   const Column& column = state.column;
   return !holds_codes(state.stats) && 2 * count_numbers(state) >= rows - column.missing &&
-         are_numbers_and_placeholders(column.listed_levels(), column.format.decimal);
+         has_numbers_and_placeholders(state);
 }
 
 /// Long codes that would be ignored, but are microseconds or nanoseconds since 1970.
@@ -129,53 +124,146 @@ bool is_free_text(const Column& column, std::size_t rows) {
   return spaces >= 2 * levels || bytes > 64 * levels;
 }
 
+void infer_decimal(ColumnState& state, const Votes<char>& file, const ReadOptions& options,
+                   char delimiter) {
+  const ColumnStats& stats = state.stats;
+  ColumnPlan& plan = state.plan;
+  CellFormat& format = state.column.format;
+  // Semicolons are used where the comma is the decimal mark. Elsewhere 1.234 is no cause for
+  // doubt, but 1,234 always is.
+  const std::size_t points = stats.count(Form::point_or_group);
+  const std::size_t commas = stats.count(Form::comma_or_group);
+  const Votes<char> own = decimal_votes(stats);
+  const auto decimal = settle(options.decimal, own, file, state.request, &CellFormat::decimal);
+  format.decimal = decimal.value_or(delimiter == ';' && commas > 0 ? ',' : '.');
+  format.groups = (format.decimal == '.' ? commas : points) > 0;
+  plan.point_mark = plan.comma_mark = format.decimal;
+  plan.decimal_open = !decimal;
+  plan.decimal_shown = options.decimal || own.winner();
+  plan.decimal_guessed = !decimal && (commas > 0 || (points > 0 && delimiter == ';'));
+  if (!options.decimal && own.split()) plan.decimal_guessed = points + commas > 0;
+}
+
+void infer_order(ColumnState& state, const Votes<DateOrder>& file, const ReadOptions& options) {
+  const ColumnStats& stats = state.stats;
+  CellFormat& format = state.column.format;
+  const Votes<DateOrder> own = order_votes(stats);
+  const auto order = settle(options.date_order, own, file, state.request, &CellFormat::date_order);
+  format.date_order = order.value_or(DateOrder::day_first);
+  format.uses_order = stats.count({Form::either_date, Form::day_first, Form::month_first}) > 0;
+  format.times_only = 2 * stats.count(Form::time) > stats.count(date_forms);
+  state.plan.order_guessed =
+      stats.count(Form::either_date) > 0 && (!order || (!options.date_order && own.split()));
+}
+
+/// The other rows decide only whether to warn.
+void follow_decimal(ColumnState& state, const ReadOptions& options) {
+  const ColumnStats& stats = state.stats;
+  ColumnPlan& plan = state.plan;
+  CellFormat& format = state.column.format;
+  plan.point_mark = plan.comma_mark = format.decimal = options.decimal.value_or(format.decimal);
+  if (options.decimal) return;
+  plan.either_mark = true;
+  if (state.request.other_locale) {
+    plan.point_mark = format.groups ? ',' : '.';
+    plan.comma_mark = format.groups ? '.' : ',';
+  }
+  const std::optional<char> shown = decimal_votes(stats).winner();
+  const auto doubtful = [&](Form form, char mark) {
+    return stats.count(form) > 0 && (shown ? shown != mark : state.request.other_locale);
+  };
+  plan.decimal_guessed = doubtful(Form::point_or_group, plan.point_mark) ||
+                         doubtful(Form::comma_or_group, plan.comma_mark);
+}
+
+void follow_order(ColumnState& state, const ReadOptions& options) {
+  ColumnPlan& plan = state.plan;
+  CellFormat& format = state.column.format;
+  format.date_order = options.date_order.value_or(format.date_order);
+  plan.either_order = !options.date_order && format.date_order != DateOrder::year_first;
+  plan.order_open =
+      plan.either_order && !format.uses_order && format.date_order == DateOrder::day_first;
+  plan.order_guessed = plan.order_open && state.stats.count(Form::either_date) > 0;
+}
+
 }  // namespace
 
 void plan_columns(std::span<ColumnState> columns, std::size_t rows, const ReadOptions& options,
                   char delimiter) {
+  for (ColumnState& state : columns) {
+    if (state.request.skip || state.typed) continue;
+    plan_quantities(state, rows);
+  }
   const auto file_decimal = file_votes(columns, decimal_votes, &CellFormat::decimal);
   const auto file_order = file_votes(columns, order_votes, &CellFormat::date_order);
   for (ColumnState& state : columns) {
-    if (state.request.skip || state.typed) continue;
+    if (state.request.skip) continue;
     const ColumnStats& stats = state.stats;
-    const ColumnRequest& request = state.request;
-    ColumnPlan& plan = state.plan;
-    CellFormat& format = state.column.format;
-
-    // Semicolons are used where the comma is the decimal mark. Elsewhere 1.234 is no cause for
-    // doubt, but 1,234 always is.
-    const std::size_t points = stats.count(Form::point_or_group);
-    const std::size_t commas = stats.count(Form::comma_or_group);
-    const auto decimal =
-        settle(options.decimal, decimal_votes(stats), file_decimal, request, &CellFormat::decimal);
-    format.decimal = decimal.value_or(delimiter == ';' && commas > 0 ? ',' : '.');
-    plan.decimal_guessed = !decimal && (commas > 0 || (points > 0 && delimiter == ';'));
-    if (!options.decimal && decimal_votes(stats).split())
-      plan.decimal_guessed = points + commas > 0;
-
-    const auto order = settle(options.date_order, order_votes(stats), file_order, request,
-                              &CellFormat::date_order);
-    format.date_order = order.value_or(DateOrder::day_first);
-    format.uses_order = stats.count({Form::either_date, Form::day_first, Form::month_first}) > 0;
-    format.times_only = 2 * stats.count(Form::time) > stats.count(date_forms);
-    format.percent = stats.percents > 0;
-    plan.order_guessed = stats.count(Form::either_date) > 0 &&
-                         (!order || (!options.date_order && order_votes(stats).split()));
-
-    plan.order_given = options.date_order || request.format;
+    Column& column = state.column;
+    column.format.percent = stats.annotations().percents > 0;
+    if (state.typed) continue;
+    if (state.is_fixed()) {
+      follow_decimal(state, options);
+      follow_order(state, options);
+    } else {
+      infer_decimal(state, file_decimal, options, delimiter);
+      infer_order(state, file_order, options);
+    }
+    plan_clock(state);
+    state.plan.order_given = options.date_order || state.request.format;
 
     const bool zeros_and_ones =
         stats.least >= 0 && stats.greatest <= 1 && stats.count({Form::point, Form::comma}) == 0;
-    plan.booleans =
-        zeros_and_ones || 2 * stats.count(Form::boolean) > rows - stats.count(Form::missing);
-    state.column.kind = request.kind ? *request.kind : infer_kind(state, rows);
+    state.plan.booleans = state.is_fixed() || zeros_and_ones ||
+                          2 * stats.count(Form::boolean) > rows - stats.count(Form::missing);
+    column.kind = state.request.kind ? *state.request.kind : infer_kind(state, rows);
+    column.has_bounds = stats.annotations().bounds > 0;
+    // Here `declared` still means that an option names it.
+    column.keeps_spelling = state.rules.revises_columns() && column.kind == ColumnKind::category &&
+                            (column.declared || holds_codes(stats));
   }
 }
 
+bool has_few_strays(std::size_t good, std::size_t present) {
+  const std::size_t strays = present - good;
+  return 20 * strays <= present || (strays <= 2 && good >= 2 * strays);
+}
+
+void plan_clock(ColumnState& state) {
+  constexpr int summer_time = 3600;
+  std::optional<int>& usual = state.column.format.utc_offset;
+  if (!state.rules.keeps_local_time()) usual = 0;
+  const auto& offsets = state.stats.annotations().offsets;
+  if (!state.rules.keeps_local_time() || state.is_fixed() || offsets.entries().empty()) return;
+  const auto* local = offsets.commonest([](int offset) { return offset != 0; });
+  usual = local != nullptr ? local->key : 0;
+  // Where the winter's time is UTC, an offset of 0 is local too.
+  const bool one_place = std::ranges::all_of(offsets.entries(), [&](const auto& entry) {
+    const bool near = std::abs(entry.key - *usual) <= summer_time;
+    return entry.key == 0 ? *usual == 0 || !near : near;
+  });
+  if (!one_place) usual.reset();
+}
+
 std::size_t count_numbers(const ColumnState& state) {
-  return state.stats.count({Form::whole, Form::code, Form::point_or_group, Form::comma_or_group,
-                            state.column.format.decimal == '.' ? Form::point : Form::comma}) +
-         (state.plan.booleans ? state.stats.count(Form::boolean) : 0);
+  const ColumnStats& stats = state.stats;
+  const CellFormat& format = state.column.format;
+  const std::size_t cells =
+      stats.count({Form::whole, Form::code, Form::point_or_group, Form::comma_or_group,
+                   format.decimal == '.' ? Form::point : Form::comma}) +
+      (state.plan.booleans ? stats.count(Form::boolean) : 0) +
+      (format.dash_is_zero ? stats.annotations().dashes : 0);
+  return cells - std::min(cells, state.plan.other_units);
+}
+
+bool has_numbers_and_placeholders(const ColumnState& state) {
+  constexpr std::size_t fewest_numbers = 13;
+  const std::span<const std::string> levels = state.column.listed_levels();
+  std::size_t words = 0;
+  for (const std::string& level : levels) {
+    if (!read_number(level, state) && ++words > Strays::most_placeholders) return false;
+  }
+  return levels.size() - words >= fewest_numbers;
 }
 
 bool needs_double(double least, double greatest) {

@@ -5,8 +5,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "table/cells/cell_parser.h"
 #include "table/cells/levels.h"
-#include "table/values.h"
 
 namespace sprat::table {
 namespace {
@@ -17,11 +17,11 @@ std::uint64_t wide_hash(std::string_view level) { return std::hash<std::string_v
 
 }  // namespace
 
-LevelEncoder::LevelEncoder(Column& column, std::size_t capacity, LevelFilter needed,
-                           std::size_t width)
-    : column_(column),
+LevelEncoder::LevelEncoder(const ColumnState& state, std::size_t capacity, std::size_t width)
+    : state_(state),
+      column_(state.column),
       capacity_(capacity),
-      needed_(std::move(needed)),
+      needed_(state.request.needed),
       width_(width),
       unlisted_(std::min(capacity, most_sorting_bytes)) {}
 
@@ -57,7 +57,6 @@ std::int32_t LevelEncoder::code(const std::string& level) {
 
 bool LevelEncoder::must_list(const std::string& level) {
   if (!std::exchange(full_, true)) {
-    share_unit_ = common_unit(listed_.levels()).has_value();
     for (const std::string& earlier : listed_.levels()) is_counterexample(earlier);
   }
   const bool counterexample = is_counterexample(level);
@@ -67,13 +66,11 @@ bool LevelEncoder::must_list(const std::string& level) {
 }
 
 bool LevelEncoder::is_counterexample(const std::string& level) {
-  const bool word = words_ <= most_placeholders && !parse_number(level, column_.format.decimal);
-  const bool other_unit = share_unit_ && !has_unit_of(level, listed_.levels().front());
+  const bool word = words_ <= Strays::most_placeholders && !read_number(level, state_);
   const bool rows = !holds_rows_ && count_rows_within(level, width_) > 0;
   words_ += word;
-  share_unit_ = share_unit_ && !other_unit;
   holds_rows_ = holds_rows_ || rows;
-  return word || other_unit || rows;
+  return word || rows;
 }
 
 LevelFilter LevelEncoder::finish() && {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "table/cells/column_state.h"
 #include "table/cells/external_sorter.h"
 #include "table/dictionary.h"
 #include "table/table.h"
@@ -18,17 +19,17 @@ namespace sprat::table {
 using LevelFilter = std::function<bool(const std::string&)>;
 
 /// Lists levels in order of first appearance until they take `capacity` bytes. From then on it
-/// lists only those that a filter needs or that would change an answer of `levels.h`, and counts
+/// lists only those that a filter needs or that would change a decision or a warning, and counts
 /// the others on disk, by their 64-bit hashes.
 class LevelEncoder {
  public:
   /// About what a listed level takes besides its text.
   static constexpr std::size_t bytes_per_level = 64;
-  /// Enough for every answer of `levels.h` that asks for many levels.
+  /// Enough for every decision that asks for many levels.
   static constexpr std::size_t fewest_listed = 32;
 
-  /// `column` has its format. `needed` may be empty. `width` is the table's.
-  LevelEncoder(Column& column, std::size_t capacity, LevelFilter needed, std::size_t width);
+  /// The column has been planned. `width` is the table's.
+  LevelEncoder(const ColumnState& state, std::size_t capacity, std::size_t width);
 
   /// Adds the next chunk's levels, and renumbers its codes to match.
   void join(const std::vector<std::string>& levels, std::span<std::int32_t> codes);
@@ -53,6 +54,7 @@ class LevelEncoder {
   bool must_list(const std::string& level);
   bool is_counterexample(const std::string& level);
 
+  const ColumnState& state_;
   Column& column_;
   std::size_t capacity_;
   LevelFilter needed_;
@@ -65,7 +67,6 @@ class LevelEncoder {
   // What the listed levels have shown, once the capacity is used up.
   bool full_ = false;
   std::size_t words_ = 0;
-  bool share_unit_ = false;
   bool holds_rows_ = false;
   bool has_unneeded_ = false;
 };

@@ -63,10 +63,6 @@ std::string with_plain_spaces(std::string_view level) {
   return result;
 }
 
-std::string_view unit_of(std::string_view level) {
-  return level.substr(std::min(level.find_first_not_of("0123456789+-.,"), level.size()));
-}
-
 }  // namespace
 
 std::optional<std::pair<std::size_t, std::size_t>> find_twin_levels(
@@ -84,30 +80,6 @@ std::optional<std::pair<std::size_t, std::size_t>> find_twin_levels(
     if (!added) return std::pair(twin->second, level);
   }
   return std::nullopt;
-}
-
-bool are_numbers_and_placeholders(std::span<const std::string> levels, char decimal) {
-  constexpr std::size_t fewest_numbers = 13;
-  std::size_t words = 0;
-  for (const std::string& level : levels) {
-    if (!parse_number(level, decimal) && ++words > most_placeholders) return false;
-  }
-  return levels.size() - words >= fewest_numbers;
-}
-
-std::optional<std::string_view> common_unit(std::span<const std::string> levels) {
-  constexpr std::size_t fewest_levels = 10;
-  if (levels.size() < fewest_levels) return std::nullopt;
-  const std::string_view first = levels.front();
-  if (!std::ranges::all_of(levels, [&](const auto& level) { return has_unit_of(level, first); }))
-    return std::nullopt;
-  return trim_cell(unit_of(first));
-}
-
-bool has_unit_of(std::string_view level, std::string_view first) {
-  const std::string_view unit = unit_of(first);
-  return !unit.empty() && take_suffix(level, unit) &&
-         (parse_number(level, '.') || parse_number(level, ','));
 }
 
 std::size_t count_rows_within(std::string_view level, std::size_t width) {

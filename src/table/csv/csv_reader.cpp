@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "table/cells/batch_reader.h"
+#include "table/cells/cell_parser.h"
 #include "table/csv/scan.h"
 #include "table/csv/structure.h"
 
@@ -16,7 +17,7 @@ namespace {
 void convert_cell(Field field, std::size_t row, const ColumnWriter& writer,
                   const MissingValues& missing, ColumnBatch& batch) {
   field.text = trim_cell(field.text);
-  const bool absent = missing.contains(field.text);
+  const bool absent = is_missing(field.text, missing, batch.column.format);
   batch.missing += absent;
   if (batch.column.is_coded()) {
     batch.codes[row] = absent          ? missing_code
@@ -24,8 +25,7 @@ void convert_cell(Field field, std::size_t row, const ColumnWriter& writer,
                                        : batch.levels.code(field.text);
     return;
   }
-  const std::optional<double> value =
-      absent ? no_value : parse_value(field.text, batch.column, writer.state().plan.booleans);
+  const std::optional<double> value = absent ? no_value : read_value(field.text, writer.state());
   batch.doubles[row] = value.value_or(no_value);
   if (!value) batch.strays.add(batch.first_row + row, field.text);
 }
@@ -35,8 +35,11 @@ class CsvReader final : public BatchReader {
   CsvReader(std::unique_ptr<Source> source, const ReadContext& context)
       : BatchReader(context),
         source_(std::move(source)),
-        structure_(find_structure(*source_, source_->decode(context.options.encoding),
-                                  context.options, context.hints)) {
+        structure_(
+            find_structure(*source_,
+                           source_->decode(context.options,
+                                           context.hints != nullptr ? context.hints->encoding : ""),
+                           context.options, context.hints)) {
     name_ = source_->name();
     layout_ = {source_->compression(), source_->encoding(),      structure_.body.delimiter,
                structure_.has_header,  structure_.skipped_lines, structure_.names};
@@ -80,7 +83,7 @@ class CsvReader final : public BatchReader {
       numeric.emplace_back(&state)->floats_with = structure_.likely_decimal;
     }
     allocate(numeric, false);
-    issues_ = scan_rows(index(), columns, structure_.likely_decimal, missing_);
+    issues_ = scan_rows(index(), columns, {structure_.likely_decimal, missing_, rules_});
   }
 
   void yield_batches(std::span<ColumnWriter> writers) override {

@@ -163,9 +163,10 @@ bool HeaderSniffer::has_known_values(const Record& record, const LayoutHints& hi
     const SampleCell& cell = record.cells[index];
     if (!column.kind || cell.form == Form::missing) continue;
     const bool typed = column.kind == ColumnKind::number || column.kind == ColumnKind::date;
-    const bool familiar = typed ? cell.is_value()
-                                : std::find(column.levels.begin(), column.levels.end(),
-                                            cell.field.unescaped()) != column.levels.end();
+    const bool familiar =
+        typed ? cell.is_value() || (rules_.reads_annotations() && cell.is_annotated())
+              : std::find(column.levels.begin(), column.levels.end(), cell.field.unescaped()) !=
+                    column.levels.end();
     known += familiar;
     unknown += !familiar && typed && !(rules_.keeps_doubtful_rows() && cell.is_placeholder());
   }

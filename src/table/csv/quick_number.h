@@ -85,6 +85,7 @@ inline constexpr std::ptrdiff_t quick_number_reach = 48;
   auto power = -static_cast<std::ptrdiff_t>(places);
   const bool exponent = (*at | 0x20) == 'e';
   if (exponent) {
+    if (!marked && whole > 1) return nullptr;  // It may be a code.
     const bool down = at[1] == '-';
     at += 1 + (down | (at[1] == '+'));
     std::uint64_t size = 0;

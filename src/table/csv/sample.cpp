@@ -7,6 +7,8 @@
 
 #include "table/spelling.h"
 
+#include "table/cells/quantity.h"
+
 namespace sprat::table {
 namespace {
 
@@ -70,6 +72,10 @@ bool Record::names_inputs(const LayoutHints& hints) const {
     any_word = any_word || (places[column] && !cells[*places[column]].is_value());
   }
   return any_word;
+}
+
+bool SampleCell::is_annotated() const {
+  return form == Form::word && (split_quantity(text()) || parse_date(text(), DateOrder::day_first));
 }
 
 bool Record::fits(std::size_t width) const {

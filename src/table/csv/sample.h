@@ -18,6 +18,8 @@ struct SampleCell {
   double value = no_value;
 
   std::string_view text() const { return field.text; }
+  /// A word to the layout, but a number or a date to a column: `<1`, `12 kg` or `Mar-24`.
+  bool is_annotated() const;
   bool is_date() const { return date_forms.contains(form); }
   /// A number, a boolean or a date.
   bool is_value() const { return form != Form::missing && form != Form::word; }

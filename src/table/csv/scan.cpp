@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "table/cells/column_writer.h"
+#include "table/cells/quantity.h"
 #include "table/csv/quick_number.h"
 
 namespace sprat::table {
@@ -32,17 +33,16 @@ struct ScanTask {
 
 class ChunkScanner {
  public:
-  ChunkScanner(std::span<const ScanTask> tasks, char decimal, char delimiter,
-               const MissingValues& missing)
+  ChunkScanner(std::span<const ScanTask> tasks, const CellCounter& counter, char delimiter)
       : tasks_(tasks),
-        missing_(missing),
+        counter_(counter),
         stats_(tasks.size()),
         tile_(tasks.size()),
         values_(tasks.size()),
-        decimal_(decimal),
+        decimal_(counter.decimal),
         delimiter_(delimiter),
         // Otherwise a scan could run through a delimiter, or take -999 for a value.
-        quick_(!missing.has_numbers() && delimiter != decimal && delimiter != '-' &&
+        quick_(!counter.missing.has_numbers() && delimiter != decimal_ && delimiter != '-' &&
                delimiter != '+' && !is_letter(delimiter) && !is_digit(delimiter)) {}
 
   void run(const Chunk& chunk, RowCursor& cursor) {
@@ -134,12 +134,8 @@ class ChunkScanner {
                                          Tokenizer& tokenizer) {
     const Field field = tokenizer.field();
     if (!tasks_[column].stats) return no_value;
-    const std::string_view text = trim_cell(field.text);
-    const Cell cell = classify(text, decimal_, missing_);
-    ColumnStats& stats = stats_[column];
-    note(stats, cell.form, {row, text});
-    stats.add_unit(cell.unit, 1);
-    return cell.value;
+    if (is_padded_dash(field.text)) stats_[column].annotate().accounting = true;
+    return counter_.add(stats_[column], {row, trim_cell(field.text)});
   }
 
   static void note(ColumnStats& stats, Form form, Example example) {
@@ -168,7 +164,7 @@ class ChunkScanner {
   }
 
   std::span<const ScanTask> tasks_;
-  const MissingValues& missing_;
+  const CellCounter& counter_;
   std::vector<ColumnStats> stats_;
   Tile tile_;
   std::vector<float*> values_;
@@ -179,8 +175,8 @@ class ChunkScanner {
 
 }  // namespace
 
-RowIssues scan_rows(const ChunkIndex& index, std::span<ColumnState> columns, char decimal,
-                    const MissingValues& missing) {
+RowIssues scan_rows(const ChunkIndex& index, std::span<ColumnState> columns,
+                    const CellCounter& counter) {
   std::vector<ScanTask> tasks;
   for (const ColumnState& state : columns) {
     tasks.push_back(
@@ -190,7 +186,7 @@ RowIssues scan_rows(const ChunkIndex& index, std::span<ColumnState> columns, cha
   RowIssues issues;
   std::mutex mutex;
   index.for_each_chunk([&](const Chunk& chunk, RowCursor& cursor) {
-    ChunkScanner part(tasks, decimal, index.body().delimiter, missing);
+    ChunkScanner part(tasks, counter, index.body().delimiter);
     part.run(chunk, cursor);
     const std::scoped_lock lock(mutex);
     for (std::size_t column = 0; column < tasks.size(); ++column) {

@@ -12,7 +12,7 @@ namespace sprat::table {
 
 /// Fills the `stats` of each column that may be numbers or dates, and the cells of those that have
 /// `floats_with`, which are allocated. Also checks the shape of every row.
-RowIssues scan_rows(const ChunkIndex& index, std::span<ColumnState> columns, char decimal,
-                    const MissingValues& missing);
+RowIssues scan_rows(const ChunkIndex& index, std::span<ColumnState> columns,
+                    const CellCounter& counter);
 
 }  // namespace sprat::table

@@ -185,8 +185,11 @@ std::string describe(std::string_view format) {
 Array read_array(const ArrowSchema& schema, const Slice& slice) {
   const std::string_view format = schema.format;
   if (schema.dictionary != nullptr) return read_dictionary(schema, slice);
-  if (const NumberFormat* number = find_number_format(format))
-    return borrow_numbers(*number, slice);
+  if (const NumberFormat* number = find_number_format(format)) {
+    Array array = borrow_numbers(*number, slice);
+    std::get<Numbers>(array.cells).zoned = format.starts_with("ts") && !format.ends_with(':');
+    return array;
+  }
   if (format == "b") {
     const Numbers bits = {NumberType::bit, slice.buffer(1) + slice.first / 8,
                           static_cast<std::ptrdiff_t>(slice.first % 8), slice.present()};

@@ -6,6 +6,8 @@
 #include <unordered_map>
 
 #include "base/error.h"
+#include "table/cells/cell_parser.h"
+#include "table/cells/quantity.h"
 #include "table/frames/numbers.h"
 #include "table/profile.h"
 #include "table/source/charset.h"
@@ -76,26 +78,21 @@ void add_stats(const ColumnBatch& batch, char decimal, const MissingValues& miss
     if (code != missing_code && counts[code]++ == 0) first_rows[code] = batch.first_row + row;
   }
   ColumnStats& stats = state.stats;
+  const CellCounter counter = {decimal, missing, state.rules, &state.examples};
   stats.counts[static_cast<std::size_t>(Form::missing)] += batch.missing;
   for (std::size_t level = 0; level < levels.size(); ++level) {
-    const Cell cell = classify(levels[level], decimal, missing);
-    const auto form = static_cast<std::size_t>(cell.form);
-    if (stats.counts[form] == 0)
-      stats.firsts[form] = {first_rows[level], state.examples.emplace_front(levels[level])};
-    stats.counts[form] += counts[level];
-    stats.add_unit(cell.unit, counts[level]);
-    stats.least = std::min(stats.least, cell.value);  // A NaN in second place is passed over.
-    stats.greatest = std::max(stats.greatest, cell.value);
+    const double value = counter.add(stats, {first_rows[level], levels[level]}, counts[level]);
+    stats.least = std::min(stats.least, value);  // A NaN in second place is passed over.
+    stats.greatest = std::max(stats.greatest, value);
   }
 }
 
 /// Fills the batch's doubles from `codes` into `levels`.
 void parse_levels(std::span<const std::string> levels, std::span<const std::int32_t> codes,
-                  bool booleans, ColumnBatch& batch) {
+                  const ColumnState& state, ColumnBatch& batch) {
   std::vector<std::optional<double>> values;
   values.reserve(levels.size());
-  for (const std::string& level : levels)
-    values.push_back(parse_value(level, batch.column, booleans));
+  for (const std::string& level : levels) values.push_back(read_value(level, state));
   for (std::size_t row = 0; row < codes.size(); ++row) {
     const std::optional<double> value = codes[row] == missing_code ? no_value : values[codes[row]];
     batch.doubles[row] = value.value_or(no_value);
@@ -104,10 +101,11 @@ void parse_levels(std::span<const std::string> levels, std::span<const std::int3
 }
 
 /// In a file every number is text. Here someone chose to keep as text levels such as 1.1 and 1.10.
-void warn_of_merged_levels(const Column& column, ColumnWarnings& warnings) {
+void warn_of_merged_levels(const ColumnState& state, ColumnWarnings& warnings) {
+  const Column& column = state.column;
   std::unordered_map<double, const std::string*> seen;
   for (const std::string& level : column.levels) {
-    const std::optional<double> value = parse_value(level, column, false);
+    const std::optional<double> value = parse_number(level, column.format.decimal);
     if (!value || seen.try_emplace(*value, &level).second) continue;
     return warnings.add(
         "numbers_merged",
@@ -191,9 +189,15 @@ class FrameReader final : public BatchReader {
     States doubles;
     for (ColumnState& state : columns) {
       const auto kind = state.request.skip ? std::nullopt : kind_of(source_of(state));
-      if (!kind || state.request.kind.value_or(*kind) != kind) continue;
+      if (!kind) continue;
+      // A single row's type says nothing: it was inferred from that row.
+      if (frame_.rows > 1) state.request.lenient = false;
+      if (!frame_.has_names) state.request.literal = true;  // An export takes the same array.
+      if (state.request.kind.value_or(*kind) != kind) continue;
       state.typed = true;
       state.column.kind = *kind;
+      count_offsets(source_of(state), state.stats);
+      plan_clock(state);
       (state.request.wide || kind == ColumnKind::date ? doubles : floats).push_back(&state);
     }
     allocate(floats, false);
@@ -236,7 +240,7 @@ class FrameReader final : public BatchReader {
     for (std::size_t slot = 0; slot < writers.size(); ++slot) read_column(slot);
   }
 
-  ColumnBatch text_batch(const FrameColumn& source, const ColumnState& state, Range range) const {
+  ColumnBatch text_batch(const FrameColumn& source, ColumnState& state, Range range) const {
     Column& column = state.column;
     ColumnBatch batch(column, range);
     std::vector<std::int32_t> to_parse(column.is_coded() ? 0 : range.size());
@@ -244,8 +248,9 @@ class FrameReader final : public BatchReader {
     Dictionary levels;
     const auto code_of = [&](std::string_view text) {
       if (column.verbatim) return levels.code(text);
+      if (is_padded_dash(text)) state.stats.annotate().accounting = true;
       text = trim_cell(text);
-      return missing_.contains(text) ? missing_code : levels.code(text);
+      return is_missing(text, missing_, column.format) ? missing_code : levels.code(text);
     };
     fill_from_chunks(source, range.begin, codes,
                      [&](const Array& chunk, std::size_t start, std::span<std::int32_t> part) {
@@ -263,7 +268,7 @@ class FrameReader final : public BatchReader {
     if (column.is_coded()) {
       batch.levels = std::move(levels);
     } else {
-      parse_levels(all, codes, state.plan.booleans, batch);
+      parse_levels(all, codes, state, batch);
     }
     return batch;
   }
@@ -271,7 +276,7 @@ class FrameReader final : public BatchReader {
   void review_column(const ColumnState& state, ColumnWarnings& warnings) override {
     const Column& column = state.column;
     if (column.kind == ColumnKind::number && !state.request.kind)
-      warn_of_merged_levels(column, warnings);
+      warn_of_merged_levels(state, warnings);
     const FrameColumn& source = frame_.columns[state.position];
     if (!kind_of(source) || !(column.is_coded() || holds_keys(column, frame_.rows))) return;
     const std::optional<std::size_t> row = find_rounded_code(source);

@@ -8,6 +8,7 @@
 
 #include "base/half.h"
 #include "table/cells/column_writer.h"
+#include "table/cells/date.h"
 
 namespace sprat::table {
 namespace {
@@ -55,7 +56,7 @@ constexpr double largest_float = std::numeric_limits<float>::max();
 
 /// The rows from `start` on, with NaN for a missing value.
 void load_doubles(const Array& chunk, std::size_t start, std::span<const double> markers,
-                  std::span<double> out) {
+                  std::optional<int> usual_offset, std::span<double> out) {
   const Numbers numbers = std::get<Numbers>(chunk.cells);
   with_type(numbers, [&]<typename Stored>(Stored) {
     for (std::size_t i = 0; i < out.size(); ++i)
@@ -66,6 +67,10 @@ void load_doubles(const Array& chunk, std::size_t start, std::span<const double>
   }
   if (numbers.factor != 1 || numbers.divisor != 1) {
     for (double& value : out) value = value * numbers.factor / numbers.divisor;
+  }
+  for (std::size_t i = 0; numbers.zoned && i < out.size(); ++i) {
+    const int offset = numbers.offsets != nullptr ? numbers.offsets[start + i] : 0;
+    out[i] += on_clock(offset, offset, usual_offset);
   }
   if (chunk.type != LogicalType::plain) return;
   for (const double marker : markers) {
@@ -183,7 +188,8 @@ void copy_numbers(const Frame& frame, std::span<ColumnState* const> columns,
       for (std::size_t at = 0; at < columns.size(); ++at) {
         fill_from_chunks(frame.columns[columns[at]->position], first, values,
                          [&](const Array& chunk, std::size_t start, std::span<double> part) {
-                           load_doubles(chunk, start, markers, part);
+                           load_doubles(chunk, start, markers,
+                                        columns[at]->column.format.utc_offset, part);
                          });
         batches[at].add(first, values);
       }
@@ -202,6 +208,18 @@ void copy_numbers(const Frame& frame, std::span<ColumnState* const> columns,
       state.stats.greatest = std::max(state.stats.greatest, batches[at].greatest);
     }
   });
+}
+
+void count_offsets(const FrameColumn& column, ColumnStats& stats) {
+  for (const Array& chunk : column.chunks) {
+    const auto& numbers = std::get<Numbers>(chunk.cells);
+    if (!numbers.zoned) return;
+    auto& offsets = stats.annotate().offsets;
+    if (numbers.offsets == nullptr) offsets.add(0, {chunk.first_row}, chunk.rows);
+    for (std::size_t row = 0; numbers.offsets != nullptr && row < chunk.rows; ++row) {
+      if (numbers.present[row]) offsets.add(numbers.offsets[row], {chunk.first_row + row}, 1);
+    }
+  }
 }
 
 bool holds_long_codes(const FrameColumn& column, const ColumnStats& stats) {

@@ -39,6 +39,9 @@ void fill_from_chunks(const FrameColumn& column, std::size_t first, std::span<T>
 void copy_numbers(const Frame& frame, std::span<ColumnState* const> columns,
                   std::span<const double> markers, ThreadPool& pool);
 
+/// Adds the offsets from UTC of times that have a zone.
+void count_offsets(const FrameColumn& column, ColumnStats& stats);
+
 /// Whether these are whole numbers with more digits than a double is sure to hold.
 bool holds_long_codes(const FrameColumn& column, const ColumnStats& stats);
 

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <memory>
 #include <new>
+#include <set>
 #include <type_traits>
 
 #include "base/error.h"
@@ -23,6 +24,8 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::size_t head_size = 4096;
+/// From fewer different words, uchardet picks a Latin code page almost at random.
+constexpr std::size_t telling_words = 4;
 
 bool is_high(char c) { return static_cast<unsigned char>(c) >= 0x80; }
 
@@ -59,6 +62,7 @@ struct WordSample {
   std::string text;
   std::size_t words = 0;
   std::size_t utf8_words = 0;
+  std::set<std::string> different;  ///< The first few.
 };
 
 WordSample sample_words(const Bytes& bytes) {
@@ -73,6 +77,7 @@ WordSample sample_words(const Bytes& bytes) {
       const std::string_view word = piece.substr(start, at - start);
       sample.text.append(word.substr(0, most)) += ' ';
       ++sample.words;
+      if (sample.different.size() < telling_words) sample.different.emplace(word);
       sample.utf8_words += find_invalid_utf8(word) == std::string_view::npos;
     }
     return sample.text.size() < most;
@@ -96,6 +101,8 @@ struct DoubleBytes {
 constexpr DoubleBytes gbk = {0x81, 0xfe, 0x40};
 /// GB 2312's punctuation and its 3,755 commonest characters.
 constexpr DoubleBytes common_chinese = {0xa1, 0xd7, 0xa1};
+/// Big5's punctuation and its 5,401 commonest.
+constexpr DoubleBytes common_big5 = {0xa1, 0xc6, 0x40};
 
 /// Whether all that is not ASCII is in `set`.
 bool fits(std::string_view text, DoubleBytes set) {
@@ -105,6 +112,31 @@ bool fits(std::string_view text, DoubleBytes set) {
     if (lead < set.first_lead || lead > set.last_lead || trail < set.first_trail) return false;
   }
   return true;
+}
+
+/// For text that uchardet finds to be in the Latin code page `detected`.
+EncodingGuess guess_code_page(const WordSample& sample, const std::string& detected) {
+  const std::string_view text = sample.text;
+  // The pages agree on these, such as ä, é, ß and °.
+  constexpr std::string_view shared =
+      "\x80\x92\x93\x94\x96\xa0\xb0\xc4\xc9\xd3\xd6\xdc\xdf\xe1\xe4\xe9\xed\xf3\xf6\xfa\xfc";
+  const auto differs = [&](char c) {
+    return is_high(c) && shared.find(c) == std::string_view::npos;
+  };
+  if (sample.different.size() == telling_words && std::ranges::any_of(text, differs)) {
+    if (detected == "windows-1250" || detected == "iso-8859-2") return {detected};
+    if (detected == "iso-8859-9") return {"windows-1254"};
+    if (detected == "iso-8859-13" || detected == "windows-1257") return {"windows-1257"};
+  }
+  // In Windows-1252 these are signs such as ³ and ¿, or Icelandic. Elsewhere they are letters.
+  constexpr std::string_view odd =
+      "\x8f\x9f\xa3\xa5\xaf\xb1\xb3\xb6\xb9\xbc\xbe\xbf\xd0\xdd\xde\xf0\xfd\xfe";
+  bool doubtful = false;
+  for (std::size_t at = 1; at + 1 < text.size(); ++at) {
+    doubtful = doubtful || (odd.find(text[at]) != std::string_view::npos &&
+                            is_letter(text[at - 1]) && (text[at - 1] != 'm' || text[at] != '\xb3'));
+  }
+  return {"windows-1252", !doubtful};
 }
 
 }  // namespace
@@ -156,9 +188,14 @@ std::size_t find_invalid_utf8(std::string_view bytes) {
   return std::string_view::npos;
 }
 
-EncodingGuess guess_encoding(const Bytes& bytes) {
+EncodingGuess guess_encoding(const Bytes& bytes, Rules rules) {
   const WordSample sample = sample_words(bytes);
-  if (detect(sample.text, 1) == "gb18030") return {"gb18030", true};
+  // Read as GB18030, such text would have rare characters, and lack half of the common ones.
+  const EncodingGuess chinese = rules.tells_code_pages() && fits(sample.text, common_big5) &&
+                                        !fits(sample.text, common_chinese)
+                                    ? EncodingGuess{"big5"}
+                                    : EncodingGuess{"gb18030", true};
+  if (detect(sample.text, 1) == "gb18030") return chinese;
   // uchardet ignores a few characters unless they are repeated. It then takes Chinese for any of
   // several sets, though not for Korean. Nobody saves a table as EUC-TW.
   const std::string name = detect(sample.text, 1 + 1000 / sample.text.size());
@@ -167,12 +204,15 @@ EncodingGuess guess_encoding(const Bytes& bytes) {
   if (2 * sample.utf8_words >= sample.words) return {"utf-8"};
   // Chinese is now and then valid UTF-8 by chance, which misleads it.
   if (name == "utf-8" || name.empty()) return {fits(sample.text, gbk) ? "gb18030" : "windows-1252"};
-  // A table's few words do not tell the Latin code pages apart, so the commonest stands for all.
   static constexpr auto latin = std::to_array<std::string_view>(
       {"iso-8859-1", "iso-8859-2", "iso-8859-3", "iso-8859-4", "iso-8859-9", "iso-8859-10",
        "iso-8859-13", "iso-8859-15", "iso-8859-16", "windows-1250", "windows-1252", "windows-1257",
        "windows-1258", "ibm852", "mac-centraleurope", "viscii", "ascii"});
-  if (std::ranges::find(latin, name) != latin.end()) return {"windows-1252", true};
+  if (std::ranges::find(latin, name) != latin.end()) {
+    return rules.tells_code_pages() ? guess_code_page(sample, name)
+                                    : EncodingGuess{"windows-1252", true};
+  }
+  if (name == "gb18030") return {chinese.name};
   return {open_converter(name) ? name : "utf-8"};
 }
 

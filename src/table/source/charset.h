@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "table/rules.h"
 #include "table/source/bytes.h"
 
 namespace sprat::table {
@@ -25,7 +26,7 @@ struct EncodingGuess {
 };
 
 /// For bytes that are not valid UTF-8. The name is "utf-8" if they look like damaged UTF-8.
-EncodingGuess guess_encoding(const Bytes& bytes);
+EncodingGuess guess_encoding(const Bytes& bytes, Rules rules);
 
 /// A user's name for an encoding in lower case, with common aliases resolved.
 std::string canonical_encoding(std::string_view encoding);

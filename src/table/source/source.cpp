@@ -105,7 +105,8 @@ bool Source::is_utf8() const {
   return valid;
 }
 
-std::string_view Source::decode(const std::optional<std::string>& requested) {
+std::string_view Source::decode(const ReadOptions& options, std::string_view usual) {
+  const std::optional<std::string>& requested = options.encoding;
   const std::optional<std::string> evident = evident_encoding(bytes_.view());
   if (!requested && !evident && looks_binary(bytes_.view())) {
     fail(fmt::format("{}: this is binary data, not a table of delimited text.", name_),
@@ -116,7 +117,9 @@ std::string_view Source::decode(const std::optional<std::string>& requested) {
 
   if (encoding_ == "utf-8" && !is_utf8()) {
     if (requested || evident) fail_as_utf8(name_, bytes_);
-    const EncodingGuess guess = guess_encoding(bytes_);
+    EncodingGuess guess = guess_encoding(bytes_, {options.rules});
+    // A row or two are too little to guess from.
+    if (!usual.empty()) guess = {std::string(usual), guess.name == usual};
     encoding_ = guess.name;
     if (encoding_ == "utf-8") fail_as_utf8(name_, bytes_);
     if (!guess.confident) {

@@ -14,6 +14,7 @@
 #include "base/arithmetic.h"
 #include "base/thread_pool.h"
 #include "sprat/error.h"
+#include "sprat/read_options.h"
 #include "table/source/bytes.h"
 
 namespace sprat::table {
@@ -27,8 +28,8 @@ class Source {
          ThreadPool& pool, Budget budget);
 
   /// For a format of text: converts the bytes to valid UTF-8, and returns the part of them after
-  /// any byte-order mark.
-  std::string_view decode(const std::optional<std::string>& requested);
+  /// any byte-order mark. `usual` is the encoding of a model's training file, or empty.
+  std::string_view decode(const ReadOptions& options, std::string_view usual);
 
   const std::string& name() const { return name_; }
   const Bytes& bytes() const { return bytes_; }

@@ -3,8 +3,18 @@
 #include <algorithm>
 #include <optional>
 
+#include "table/cells/quantity.h"
+
 namespace sprat::table {
 namespace {
+
+/// As written, without any unit. "5A" is a label.
+std::optional<double> summand(std::string_view text, char decimal) {
+  if (const std::optional<double> plain = parse_number(text, decimal)) return plain;
+  const std::optional<Quantity> quantity = split_quantity(text);
+  if (!quantity || (quantity->unit.size() == 1 && !quantity->spaced)) return std::nullopt;
+  return quantity->value(decimal);
+}
 
 /// Of the last place that a number is written to.
 double last_place(std::string_view text, char decimal, double value) {
@@ -25,8 +35,8 @@ RowParser::RowParser(const TextRows& head, const MissingValues& missing) : missi
     for (const std::vector<std::string>& row : head) {
       if (missing.contains(row[column])) continue;
       ++filled;
-      points += parse_number(row[column], '.').has_value();
-      commas += parse_number(row[column], ',').has_value();
+      points += summand(row[column], '.').has_value();
+      commas += summand(row[column], ',').has_value();
     }
     const std::size_t numbers = std::max(points, commas);
     const bool numeric = 2 * numbers > filled;
@@ -48,7 +58,7 @@ Mark RowParser::parse(std::span<const std::string_view> cells, RowSums& row) con
     for (; track < tracks_.size() && tracks_[track].column == column; ++track) {
       numeric = true;
       const char decimal = tracks_[track].decimal;
-      const std::optional<double> value = absent ? std::nullopt : parse_number(text, decimal);
+      const std::optional<double> value = absent ? std::nullopt : summand(text, decimal);
       if (value) row.tracks[track] = TrackSum::of(*value, last_place(text, decimal, *value));
       number = number || value;
     }

@@ -16,10 +16,12 @@
 namespace sprat::training {
 namespace {
 
-std::vector<table::ColumnRequest> requests_for(const Roles& roles, std::optional<Task> task) {
+std::vector<table::ColumnRequest> requests_for(const Roles& roles, std::optional<Task> task,
+                                               bool plain) {
   std::vector<table::ColumnRequest> requests;
   requests.reserve(roles.of_column.size());
-  for (const Role role : roles.of_column) requests.push_back({.skip = role == Role::ignored});
+  for (const Role role : roles.of_column)
+    requests.push_back({.skip = role == Role::ignored, .literal = plain});
   if (roles.time) requests[*roles.time].skip = false;
   if (roles.weight) requests[*roles.weight].kind = ColumnKind::number;
   if (task)
@@ -137,8 +139,9 @@ Roles assign_roles(const table::Reader& reader, const ColumnOptions& options, Co
   return roles;
 }
 
-table::Table read_table(table::Reader& reader, const Roles& roles, std::optional<Task> task) {
-  std::vector<table::ColumnRequest> requests = requests_for(roles, task);
+table::Table read_table(table::Reader& reader, const Roles& roles, std::optional<Task> task,
+                        bool plain) {
+  std::vector<table::ColumnRequest> requests = requests_for(roles, task, plain);
   table::Table table = reader.read(requests);
   if (!features::has_worded_class(reader, table, roles.target)) return table;
   requests[roles.target].kind = ColumnKind::category;

@@ -26,7 +26,8 @@ struct Roles {
 Roles assign_roles(const table::Reader& reader, const ColumnOptions& options, Context& context);
 
 /// Reads the columns that have a use, each as its role needs it.
-table::Table read_table(table::Reader& reader, const Roles& roles, std::optional<Task> task);
+table::Table read_table(table::Reader& reader, const Roles& roles, std::optional<Task> task,
+                        bool plain);
 
 /// Whole numbers under a name such as `store_id` become categories.
 void read_keys_as_categories(table::Reader& reader, table::Table& table, const Roles& roles,

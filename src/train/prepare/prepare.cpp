@@ -102,7 +102,7 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
   std::unique_ptr<table::Reader> reader =
       source.open(options.read, context.pool(), nullptr, context.budget());
   const Roles roles = assign_roles(*reader, options.columns, context);
-  table::Table table = read_table(*reader, roles, options.columns.task);
+  table::Table table = read_table(*reader, roles, options.columns.task, options.plain);
   context.note("data", fmt::format("{}: {}, {}, {}", table.name, count_of(table.rows, "row"),
                                    count_of(table.columns.size(), "column"),
                                    reader->layout().has_header ? "with a header" : "no header"));
@@ -138,6 +138,8 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
   encoding.missing = options.read.missing;
   encoding.rules = table.rules;
   encoding.had_captions = reader->layout().has_captions;
+  if (table.rules.fixed_formats() && !reader->layout().encoding.starts_with("utf"))
+    encoding.charset = reader->layout().encoding;
   fit_inputs(encoding, table, fitted.labelled.rows, options, context, warnings);
   note_pooled_levels(encoding, table, context);
   context.warn(warnings);

@@ -43,7 +43,7 @@ table::Column read_group_names(table::Reader& reader, std::size_t index,
   return std::move(reader.read(requests).columns[index]);
 }
 
-/// Numbered in order of first appearance. As with labels, 7 and 7.0 are one.
+/// Numbered in order of first appearance. As with labels, 7 and 7.0 are one unless they are codes.
 std::vector<std::uint32_t> read_groups(const table::Table& table, const table::Column& column,
                                        char decimal, std::span<const std::uint32_t> rows) {
   table::Dictionary known;
@@ -55,9 +55,11 @@ std::vector<std::uint32_t> read_groups(const table::Table& table, const table::C
     const std::int32_t code = cells.code(row);
     if (code == table::missing_code) fail_missing(table, row, column, "group");
     std::optional<std::uint32_t>& group = group_of_code[code];
-    if (!group)
+    if (!group) {
+      const std::string& level = column.levels[code];
       group = static_cast<std::uint32_t>(
-          known.code(features::spelling_key(column.levels[code], decimal)));
+          known.code(column.keeps_spelling ? level : features::spelling_key(level, decimal)));
+    }
     groups.push_back(*group);
   }
   return groups;

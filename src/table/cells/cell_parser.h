@@ -1,0 +1,27 @@
+// One cell as its column's format and plan read it. Nothing here sees another row.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "table/cells/column_state.h"
+
+namespace sprat::table {
+
+// `text` is trimmed.
+
+/// Whatever the column's kind.
+std::optional<double> read_number(std::string_view text, const ColumnState& state);
+
+/// A number or a date, as the column's kind says.
+std::optional<double> read_value(std::string_view text, const ColumnState& state);
+
+/// The order in which a date such as 03/04/2025 is read.
+DateOrder order_for(std::string_view text, const ColumnState& state);
+
+inline bool is_missing(std::string_view text, const MissingValues& missing,
+                       const CellFormat& format) {
+  return missing.contains(text) && (text.empty() || text != format.kept_word);
+}
+
+}  // namespace sprat::table
