@@ -136,7 +136,10 @@ double chance_of_double(double mean) {
   if (mean > 50) return 0;
   double term = std::exp(-mean);
   double below = 0;
-  for (int count = 0; count <= 2 * mean; term *= mean / ++count) below += term;
+  for (int count = 0; count <= static_cast<int>(2 * mean); ++count) {
+    below += term;
+    term *= mean / (count + 1);
+  }
   return 1 - below;
 }
 
@@ -150,8 +153,10 @@ std::vector<double> chances_of_one_target(const Dataset& data, std::size_t most)
     const auto end = std::upper_bound(run, targets.end(), *run);
     const double share = static_cast<double>(end - run) / static_cast<double>(targets.size());
     double power = share;
-    for (std::size_t size = 1; size <= most && power > 1e-15; ++size, power *= share)
+    for (std::size_t size = 1; size <= most && power > 1e-15; ++size) {
       chances[size] += power;
+      power *= share;
+    }
     run = end;
   }
   return chances;
