@@ -44,7 +44,8 @@ std::optional<TileSpeed> measure(Session& session, Tile tile) {
   const std::size_t units = session.limits().units;
   const std::size_t height = units * tile.rows();
   const std::size_t width = crowd * tile.columns();
-  const std::size_t words = std::max(height, depth) * std::max(width, depth);
+  const std::size_t words =
+      std::max(std::max(height, depth) * std::max(width, depth), crowd * depth * tile.rows());
   if (words > session.free_words() / 3) return std::nullopt;
   const std::array<Array, 3> arrays = {session.allocate(words, "the probe"),
                                        session.allocate(words, "the probe"),
@@ -54,9 +55,13 @@ std::optional<TileSpeed> measure(Session& session, Tile tile) {
     return time_product(session, tile, {arrays[0], arrays[1], arrays[2], rows, columns, terms});
   };
   const double launch = time(1, 1, 1);
-  const auto work = [&](double seconds) { return std::max(seconds - launch, seconds / 4) / depth; };
-  return TileSpeed{tile, launch, work(time(tile.rows(), tile.columns(), depth)),
-                   work(time(height, width, depth)) / crowd, units};
+  const auto per_term = [&](std::size_t rows, std::size_t columns, std::size_t terms) {
+    const double seconds = time(rows, columns, terms);
+    return std::max(seconds - launch, seconds / 2) / static_cast<double>(terms);
+  };
+  // A group alone gets as many terms as the crowd has in all, or the host would set the pace.
+  return TileSpeed{tile, launch, per_term(tile.rows(), tile.columns(), crowd * depth),
+                   per_term(height, width, depth) / crowd, units};
 }
 
 TileSpeed remembered(Session& session, Tile tile) {

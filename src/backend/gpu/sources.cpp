@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <initializer_list>
 
@@ -59,7 +60,8 @@ std::string optimizers(Optimizer optimizer) {
 std::string products(Tile tile) {
   return define("DOWN", tile.down) + define("ACROSS", tile.across) +
          define("ROW_SPAN", tile.row_span) + define("COLUMN_SPAN", tile.column_span) +
-         define("DEPTH", tile.depth) + std::string(product_cl);
+         define("DEPTH", tile.depth) + define("LEFT_LINES", std::bit_ceil(tile.rows())) +
+         std::string(product_cl);
 }
 
 /// Comments hold characters beyond ASCII, which a driver's compiler need not take.

@@ -7,9 +7,10 @@
 // In local memory a row of the left matrix, or a column of the right one, is a line of terms, which
 // are read four at a time. The padding puts neighbouring lines in different banks.
 #define PITCH (DEPTH + 4)
-#define TILE_FLOATS ((TILE_ROWS + TILE_COLUMNS) * PITCH)
-#define LOADS(lines) ((DEPTH / 4 + THREADS / (lines)-1) / (THREADS / (lines)) * 4)
-#define MOST_LOADS LOADS(TILE_ROWS > TILE_COLUMNS ? TILE_ROWS : TILE_COLUMNS)
+// The left matrix has LEFT_LINES, a power of two, so that the threads share the loads evenly.
+#define TILE_FLOATS ((LEFT_LINES + TILE_COLUMNS) * PITCH)
+#define LOADS(lines) ((lines)*DEPTH / THREADS)
+#define MOST_LOADS LOADS(LEFT_LINES > TILE_COLUMNS ? LEFT_LINES : TILE_COLUMNS)
 
 // Neighbouring threads share a column, and the next but one share a row. NVIDIA's local memory
 // then serves both vectors at twice the rate.
@@ -57,7 +58,7 @@ struct Share {
   uint leap;    ///< From one tile to the next.
   uint line;
   uint term;
-  uint most;  ///< The loads that lie within the factor's lines and the tile.
+  uint most;  ///< The loads that lie within the factor's lines.
   float filler;
 };
 
@@ -74,9 +75,7 @@ FUNCTION struct Share share_of(struct Factor factor, uint lines) {
   share.stride = factor.along ? LINE_STEP * factor.pitch : factor.pitch;
   share.leap = factor.along ? DEPTH : DEPTH * factor.pitch;
   const uint within = count_from(share.line, lines, min(lines, factor.count));
-  share.most = factor.along ? (within + LINE_STEP - 1) / LINE_STEP
-               : within > 0 ? count_from(share.term, DEPTH, DEPTH)
-                            : 0;
+  share.most = factor.along ? (within + LINE_STEP - 1) / LINE_STEP : within > 0 ? DEPTH : 0;
   share.filler = within > 0 ? 0.0f : factor.beyond;
   return share;
 }
@@ -95,17 +94,13 @@ FUNCTION void fetch(float* values, struct Share* share, uint lines, bool along, 
 
 FUNCTION void stage(LOCAL float* tile, const float* values, struct Share share, uint lines,
                     bool along) {
-  const bool even = LOADS(lines) * THREADS == lines * DEPTH;
   if (along) {
     tile += share.line * PITCH + share.term;
-    FOR_EACH_LOAD(lines) {
-      if (!even && share.line + load * LINE_STEP >= lines) continue;
-      tile[load * LINE_STEP * PITCH] = values[load];
-    }
+    FOR_EACH_LOAD(lines) tile[load * LINE_STEP * PITCH] = values[load];
   } else {
     // The mask changes nothing, but tells the compiler that it may store vectors.
     tile += share.line * PITCH + (share.term & ~3u);
-    FOR_EACH_LOAD(lines) if (even || share.term + load / 4 * 4 < DEPTH) tile[load] = values[load];
+    FOR_EACH_LOAD(lines) tile[load] = values[load];
   }
 }
 
@@ -127,26 +122,27 @@ FUNCTION void add_four_terms(Sums sums, LOCAL const float* left, LOCAL const flo
 /// might be skipped, and then takes minutes to compile.
 FUNCTION void multiply(Sums sums, struct Factor left, struct Factor right, uint depth,
                        LOCAL float* tiles) {
-  LOCAL float* right_tile = tiles + TILE_ROWS * PITCH;
+  LOCAL float* right_tile = tiles + LEFT_LINES * PITCH;
   float next_left[MOST_LOADS];
   float next_right[MOST_LOADS];
-  struct Share left_share = share_of(left, TILE_ROWS);
+  left.count = min(left.count, (uint)TILE_ROWS);
+  struct Share left_share = share_of(left, LEFT_LINES);
   struct Share right_share = share_of(right, TILE_COLUMNS);
   if (depth > 0) {
-    fetch(next_left, &left_share, TILE_ROWS, left.along, depth);
+    fetch(next_left, &left_share, LEFT_LINES, left.along, depth);
     fetch(next_right, &right_share, TILE_COLUMNS, right.along, depth);
   }
   NO_UNROLL do {
     const uint terms = min((uint)DEPTH, depth);
     depth -= terms;
     if (terms > 0) {
-      stage(tiles, next_left, left_share, TILE_ROWS, left.along);
+      stage(tiles, next_left, left_share, LEFT_LINES, left.along);
       stage(right_tile, next_right, right_share, TILE_COLUMNS, right.along);
     }
     LOCAL_BARRIER();
     if (depth > 0) {
       // These arrive while the arithmetic runs.
-      fetch(next_left, &left_share, TILE_ROWS, left.along, depth);
+      fetch(next_left, &left_share, LEFT_LINES, left.along, depth);
       fetch(next_right, &right_share, TILE_COLUMNS, right.along, depth);
     }
     NO_UNROLL for (uint run = 0; run < terms; run += RUN) {
