@@ -63,6 +63,13 @@ TEST(Ignore, UniqueStringsUnlessTheTableIsTiny) {
   EXPECT_EQ(decision("x", 50, code, {.categorical = {"x"}}), "used");
 }
 
+TEST(Ignore, NotCodesWithAFrequentOne) {
+  const auto padded = [](int row) { return fmt::format("0{}", row % 5 == 0 ? 100 : 100 + row); };
+  EXPECT_EQ(decision("x", 100, padded), "used");
+  EXPECT_EQ(read("x,y\n" + lines(100, [&](int row) { return padded(row) + ",1"; })).codes(),
+            Strings{});
+}
+
 TEST(Ignore, FreeText) {
   EXPECT_EQ(decision("x", 30, [](int row) { return fmt::format("it broke after {} days", row); }),
             "free text");

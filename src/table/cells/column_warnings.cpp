@@ -262,13 +262,14 @@ void ColumnWarnings::review_mixture(const ColumnState& state) {
                                     : "has its day and month in the other order");
   }
   const std::size_t codes = stats.count(Form::code);
-  if (codes > 0 && is_ignored_on_its_values_alone(column, table_.rows)) {
+  const bool ignored = reason_to_ignore(column, table_.rows).has_value();
+  if (codes > 0 && ignored && is_ignored_on_its_values_alone(column, table_.rows)) {
     return add("digits_ignored", column, stats.first({Form::code}),
                "looks like a code, and such codes hardly repeat, so a model leaves the column out. "
                "If it is a quantity, name it in "
                "--numeric; if not, in --ignore.");
   }
-  if (reason_to_ignore(column, table_.rows)) return;  // It gets a note of its own.
+  if (ignored) return;  // It gets a note of its own.
   if (codes == 0 && stats.count(others) > 0) {
     explain(others, numeric ? "is one of many cells that are not numbers"
                             : "is one of many cells that are not dates");
