@@ -52,6 +52,10 @@ table::Data as_data(nb::handle source);
 /// From the keywords that sprat/_options.py has checked.
 options::Arguments as_options(const nb::dict& keywords);
 
+/// A column's format as a tuple of plain values, and the reverse.
+nb::tuple format_as_tuple(const table::CellFormat& format);
+table::CellFormat format_from_tuple(const nb::tuple& values);
+
 /// A NumPy array that takes over a vector or a Buffer.
 template <typename Values>
 nb::object as_array(Values values, std::initializer_list<std::size_t> shape) {

@@ -150,6 +150,10 @@ void bind_frame(nb::module_& module) {
       .def("add_numbers", add_numbers, "name"_a, "values"_a, "present"_a = nb::none(),
            "dates"_a = false, "factor"_a = 1.0, "divisor"_a = 1.0)
       .def("set_offsets", set_offsets)
+      .def("set_format",
+           [](table::Frame& frame, const nb::tuple& format) {
+             frame.columns.at(frame.columns.size() - 1).format = format_from_tuple(format);
+           })
       .def("add_matrix", add_matrix)
       .def("add_strings", add_strings)
       .def("add_unreadable",

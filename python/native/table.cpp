@@ -1,4 +1,5 @@
 // What sprat.read_csv is made of.
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -12,6 +13,13 @@
 
 namespace sprat::python {
 namespace {
+
+/// Calls `visit` with all the fields but the order of dates.
+auto with_fields(auto& format, const auto& visit) {
+  return visit(format.decimal, format.uses_order, format.percent, format.times_only, format.groups,
+               format.dash_is_zero, format.multipliers, format.unit, format.currency,
+               format.last_year, format.utc_offset);
+}
 
 nb::object values_of(table::Column& column, std::size_t rows) {
   if (column.is_coded()) return as_array(std::move(column.codes), {rows});
@@ -40,12 +48,30 @@ nb::tuple read_table(nb::handle source, const nb::dict& keywords, nb::handle wat
   for (table::Column& column : table.columns) {
     columns.append(nb::make_tuple(column.name, as_text(name_of(column.kind)),
                                   values_of(column, table.rows), nb::tuple(nb::cast(column.levels)),
-                                  column.missing, reasons[columns.size()], column.declared));
+                                  column.missing, reasons[columns.size()], column.declared,
+                                  format_as_tuple(column.format)));
   }
   return nb::make_tuple(as_text(table.name), table.rows, has_header, columns);
 }
 
 }  // namespace
+
+nb::tuple format_as_tuple(const table::CellFormat& format) {
+  return with_fields(format, [&](const auto&... fields) {
+    return nb::make_tuple(std::string(name_of(format.date_order)), fields...);
+  });
+}
+
+table::CellFormat format_from_tuple(const nb::tuple& values) {
+  table::CellFormat format;
+  format.date_order =
+      from_name<DateOrder>(nb::cast<std::string>(values[0])).value_or(format.date_order);
+  with_fields(format, [&]<typename... Fields>(Fields&... fields) {
+    std::size_t index = 0;
+    ((fields = nb::cast<Fields>(values[++index])), ...);
+  });
+  return format;
+}
 
 void bind_table(nb::module_& module) {
   module.def("read_table", read_table);

@@ -18,7 +18,9 @@ Node: TypeAlias = tuple[str, list[str], str, list[tuple[str, int]]]
 # With its report as JSON, and the name and reason of each left-out column that may be missed.
 Learned: TypeAlias = tuple[Model, str, list[tuple[str, str]]]
 # The arguments of a Column.
-_Column: TypeAlias = tuple[str, Kind, NDArray[Any], tuple[str, ...], int, str, bool]
+_Column: TypeAlias = tuple[
+    str, Kind, NDArray[Any], tuple[str, ...], int, str, bool, tuple[Any, ...]
+]
 _Matrix: TypeAlias = NDArray[np.float32]
 
 @final
@@ -42,6 +44,7 @@ class Frame:
         divisor: float = 1.0,
     ) -> None: ...
     def set_offsets(self, offsets: NDArray[np.int32], /) -> None: ...
+    def set_format(self, format: tuple[Any, ...], /) -> None: ...
     def add_matrix(self, values: NDArray[Any], /) -> None: ...
     def add_strings(
         self,

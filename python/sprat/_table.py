@@ -36,7 +36,7 @@ class Column:
         reason: Why training would leave the column out. Empty if it would not.
     """
 
-    __slots__ = ("_declared", "kind", "levels", "missing", "name", "reason", "values")
+    __slots__ = ("_declared", "_format", "kind", "levels", "missing", "name", "reason", "values")
 
     def __init__(
         self,
@@ -47,6 +47,7 @@ class Column:
         missing: int = 0,
         reason: str = "",
         _declared: bool = False,
+        _format: tuple[Any, ...] = (),
     ) -> None:
         self.name = name
         self.kind = kind
@@ -55,6 +56,7 @@ class Column:
         self.missing = missing
         self.reason = reason
         self._declared = _declared
+        self._format = _format
 
     def __repr__(self) -> str:
         missing = f", {self.missing:,} missing" if self.missing else ""
@@ -130,6 +132,8 @@ class Table:
         for column in self.columns:
             if column.kind in ("number", "date"):
                 frame.add_numbers(column.name, column.values, dates=column.kind == "date")
+                if column._format:  # So that a model of the table reads the file as it was read.
+                    frame.set_format(column._format)
             else:
                 role: Any = "categories" if column._declared else "cells"
                 add_codes(frame, column.name, role, column.levels, column.values)

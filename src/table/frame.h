@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "base/function_ref.h"
+#include "table/table.h"
 
 struct ArrowArrayStream;
 
@@ -103,6 +105,8 @@ struct Array {
 struct FrameColumn {
   std::string name;
   std::vector<Array> chunks;  ///< At least one. All have the same `type`.
+  /// Of numbers or dates that sprat has read from text.
+  std::optional<CellFormat> format;
 
   std::size_t rows() const {
     return chunks.empty() ? 0 : chunks.back().first_row + chunks.back().rows;

@@ -51,6 +51,27 @@ def test_a_row_of_text_is_read_as_in_a_file(
     assert [model.predict([record])[0] for record in records] == list(expected)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_model_of_a_table_reads_its_file_alike(
+    seed: int, brief: dict[str, Any], tmp_path: Path
+) -> None:
+    tables = messy_tables(seed)
+    path = tmp_path / "training.csv"
+    path.write_text(tables.text(tables.training), encoding="utf-8")
+    table = sprat.read_csv(path)
+    model = sprat.train(table, **brief)
+    assert list(model.predict(path)) == list(model.predict(table))
+
+
+def test_a_table_in_another_unit_is_named(brief: dict[str, Any]) -> None:
+    model = sprat.train(
+        {"mass": [f"{row} kg" for row in range(60)], "y": np.arange(60) / 7}, **brief
+    )
+    table = sprat.read_csv(io.BytesIO(b"mass\n1 lb\n2 lb\n3 lb\n"))
+    with pytest.warns(sprat.SpratWarning, match='"mass" is in lb, but training was in kg'):
+        model.predict(table)
+
+
 def test_a_float_among_text_groups_no_thousands(brief: dict[str, Any]) -> None:
     model = sprat.train({"x": ["0,5", "1,5", "2,25"] * 20, "y": np.arange(60) % 3 / 2}, **brief)
     assert model.predict({"x": [1.125, "2,5"]})[0] == model.predict({"x": [1.125]})[0]

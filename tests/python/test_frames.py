@@ -128,11 +128,11 @@ COLUMNS = {
     "months": (np.array(["1970-02"], "M8[M]"), "date", [31 * 86400]),
     "date32": (pa.array([MOMENT.date()]), "date", [MARCH_5]),
     "date64": (pa.array([MOMENT.date()], pa.date64()), "date", [MARCH_5]),
-    "zone": (pd.Series([MOMENT]).dt.tz_localize("Europe/Oslo"), "date", [MARCH_5 + 0.5]),
+    "zone": (pd.Series([MOMENT]).dt.tz_localize("Europe/Oslo"), "date", [MARCH_5 + 3600.5]),
     "arrow zone": (
         pl.Series([MOMENT]).dt.replace_time_zone("Europe/Oslo"),
         "date",
-        [MARCH_5 + 0.5],
+        [MARCH_5 + 3600.5],
     ),
     "periods": (pd.period_range("2024-03-05", periods=1), "date", [MARCH_5]),
     "date objects": ([MOMENT, MOMENT.date()], "date", [MARCH_5 + 3600.5, MARCH_5]),

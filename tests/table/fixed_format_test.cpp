@@ -50,6 +50,7 @@ TEST(FixedFormat, ConvertsOrNamesOtherUnits) {
   EXPECT_THAT(read_like(masses, {"4 m"}).warning("stray_values"), HasSubstr("number of \"kg\""));
   EXPECT_EQ(read_like({"1", "2"}, {"4 kg", "5k"}).numbers(0), (Numbers{none, none}));
   EXPECT_THAT(read_like({"$1"}, {"$2", "3 €"}).warning("format_changed"), HasSubstr("is in €"));
+  EXPECT_THAT(read_like(masses, {"$2"}).warning("format_changed"), HasSubstr("was in kg"));
   EXPECT_EQ(read_like({"$1"}, {"2", "USD 3", "$2k"}).codes(), Strings{});
 }
 
@@ -76,6 +77,8 @@ TEST(FixedFormat, HasItsOrderOfDates) {
   const Reading unseen = read_like({"2020-12-25"}, {"3/4/2021", "03/04/2021", "3.4.2021"});
   EXPECT_EQ(unseen.numbers(0), (Numbers{at("2021-03-04"), at("2021-04-03"), at("2021-04-03")}));
   EXPECT_EQ(unseen.codes(), Strings{"ambiguous_date"});
+  EXPECT_THAT(read_like({"2020-12-25"}, {"03/04/2021", "12/25/2021"}).warning("ambiguous_date"),
+              HasSubstr("give --date-order month-first"));
 }
 
 TEST(FixedFormat, HasItsCentury) {

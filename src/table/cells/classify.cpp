@@ -40,9 +40,18 @@ std::optional<Cell> as_number(std::string_view text, char decimal) {
   return cell;
 }
 
+/// Whether its first number is short, with a mark after it.
+bool may_need_order(std::string_view text) {
+  text = {std::ranges::find_if(text, is_digit), text.end()};
+  return take_digits(text).size() <= 2 && text.find_first_of("/.-") == 0;
+}
+
 Cell as_date(std::string_view text, bool extended) {
   const auto day = parse_moment(text, {.order = DateOrder::day_first, .extended = extended});
-  const auto month = parse_moment(text, {.order = DateOrder::month_first, .extended = extended});
+  const auto month =
+      may_need_order(text)
+          ? parse_moment(text, {.order = DateOrder::month_first, .extended = extended})
+          : day;
   if (!day && !month) return {Form::word};
   Form form = day ? Form::day_first : Form::month_first;
   if (day && month) form = day->clock == month->clock ? Form::date : Form::either_date;

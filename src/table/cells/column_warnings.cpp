@@ -156,10 +156,11 @@ void ColumnWarnings::review_changed_units(const ColumnState& state) {
   const CellFormat& format = state.column.format;
   const Annotations& seen = state.stats.annotations();
   const auto foreign = [&](std::string_view own) { return own != format.currency; };
-  if (const auto* other = seen.currencies.commonest(foreign); other && !format.currency.empty()) {
+  const std::string& usual = format.currency.empty() ? format.unit : format.currency;
+  if (const auto* other = seen.currencies.commonest(foreign); other && !usual.empty()) {
     add("format_changed", state.column, other->first,
         fmt::format("is in {}, but training was in {}. Nothing was converted.", other->key,
-                    printable(format.currency)));
+                    printable(usual)));
   }
   const auto converted = [&](const std::string& own) {
     return !format.unit.empty() && own != format.unit && unit_factor(own, format.unit);
@@ -188,13 +189,20 @@ void ColumnWarnings::review_dates(const ColumnState& state) {
   if (!state.plan.order_guessed) return;
   const Example example = stats.first({Form::either_date});
   const bool day_first = order_for(example.text, state) == DateOrder::day_first;
+  std::string cure =
+      fmt::format("if that is wrong, give --date-order {}-first.", day_first ? "month" : "day");
+  if (state.plan.order_open) {
+    const bool days = stats.count(Form::day_first) > 0;
+    cure = days == (stats.count(Form::month_first) > 0)
+               ? "training had no such dates, so give --date-order."
+               : fmt::format(
+                     "training had no such dates, so each is read by itself. Others here "
+                     "are {0}-first: to read all so, give --date-order {0}-first.",
+                     days ? "day" : "month");
+  }
   add("ambiguous_date", column, example,
       fmt::format("is ambiguous: the day or the month may come first. It was read {} first; {}",
-                  day_first ? "day" : "month",
-                  state.plan.order_open
-                      ? "training had no such dates, so give --date-order for the whole column."
-                      : fmt::format("if that is wrong, give --date-order {}-first.",
-                                    day_first ? "month" : "day")));
+                  day_first ? "day" : "month", cure));
 }
 
 void ColumnWarnings::review_changed_dates(const ColumnState& state) {

@@ -139,7 +139,7 @@ struct DateParser {
 
   std::optional<double> take_date(std::string_view& text) {
     const DateOrder order = syntax.order;
-    if (syntax.extended) {
+    if (syntax.extended && (text.size() == 6 || text.size() == 7)) {
       if (const auto period = take_period(text)) return period;
     }
     if (take_name(text, weekday_names) != 0) skip_any(text, " ,.");
@@ -242,7 +242,7 @@ bool is_zone_name(std::string_view text) {
 
 /// "Tue Mar 5 2024 14:30:00" for C's "Tue Mar 5 14:30:00 2024". Empty for any other spelling.
 std::string with_year_before_time(std::string_view text) {
-  if (text.empty() || !is_letter(text[0])) return {};
+  if (text.size() < 16 || !is_letter(text[0])) return {};
   const std::size_t year = text.rfind(' ');
   const std::size_t time = text.rfind(' ', text.find(':'));
   if (time >= year || text.size() - year != 5 || !is_digit(text[year + 1])) return {};

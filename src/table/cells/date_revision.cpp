@@ -18,21 +18,32 @@ struct Calendar {
   std::set<int> years;
   std::bitset<13> months;
   std::bitset<32> days;
+  bool within_a_day = false;  ///< Of 1 January 1970.
 };
 
-Calendar calendar_of(const Column& column, std::size_t rows) {
+/// Unless `every_date` is wanted, only of the first and the last.
+Calendar calendar_of(const Column& column, std::size_t rows, bool every_date) {
   Calendar seen;
-  Cells cells(column);
-  double previous = no_value;
-  for (std::size_t row = 0; row < rows; ++row) {
-    const double day = std::floor(cells.number(row) / seconds_per_day);
-    if (std::isnan(day) || day == previous) continue;
-    previous = day;
-    const CivilTime time = civil_time(day * seconds_per_day);
+  const auto add = [&](double seconds) {
+    const CivilTime time = civil_time(seconds);
     seen.years.insert(time.year);
     seen.months.set(time.month);
     seen.days.set(time.day);
+  };
+  double first = HUGE_VAL;
+  double last = -HUGE_VAL;
+  Cells cells(column);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const double seconds = cells.number(row);
+    if (std::isnan(seconds)) continue;
+    first = std::min(first, seconds);
+    last = std::max(last, seconds);
+    if (every_date) add(seconds);
   }
+  if (first > last) return seen;
+  add(first);
+  add(last);
+  seen.within_a_day = first >= 0 && last < seconds_per_day;
   return seen;
 }
 
@@ -124,10 +135,10 @@ bool settle_century(ColumnState& state, const Calendar& seen) {
 bool revise_dates(ColumnState& state, std::size_t rows) {
   Column& column = state.column;
   if (column.format.times_only) return false;
-  const Calendar seen = calendar_of(column, rows);
+  const Calendar seen =
+      calendar_of(column, rows, state.plan.order_guessed || state.stats.annotations().short_years);
   if (seen.years.empty()) return false;
-  if (state.typed && *seen.years.rbegin() == 1970 && seen.days.count() == 1 && seen.days[1] &&
-      seen.months.count() == 1) {
+  if (state.typed && seen.within_a_day) {
     column.format.times_only = true;
     return false;
   }

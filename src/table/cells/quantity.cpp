@@ -103,6 +103,11 @@ std::optional<Quantity> split_quantity(std::string_view text) {
       !(std::ranges::any_of(text, may_count) || may_be_dash(text[0]) || text.ends_with('-') ||
         text.ends_with("–") || text.ends_with("—")))
     return std::nullopt;
+  // So do codes such as "C12".
+  const std::string_view letters(text.begin(), std::ranges::find_if_not(text, is_letter));
+  if (!letters.empty() && letters.size() < text.size() && is_digit(text[letters.size()]) &&
+      (letters.size() == 1 || currency_name(letters).empty()))
+    return std::nullopt;
   const std::string ascii = narrowed(text);
   text = ascii;
 

@@ -115,6 +115,16 @@ void warn_of_merged_levels(const ColumnState& state, ColumnWarnings& warnings) {
   }
 }
 
+/// For numbers that were read in the format `given`, and go to a model.
+void warn_of_other_unit(const Column& column, const CellFormat& given, ColumnWarnings& warnings) {
+  const std::string usual = column.format.currency + column.format.unit;
+  const std::string own = given.currency + given.unit;
+  if (usual.empty() || own.empty() || own == usual) return;
+  warnings.add("format_changed",
+               fmt::format("column {} is in {}, but training was in {}. Nothing was converted.",
+                           quote(column.name), printable(own), printable(usual)));
+}
+
 /// Numbers that are wanted as they are, are copied. All else is spelled, and read as text.
 class FrameReader final : public BatchReader {
  public:
@@ -196,6 +206,10 @@ class FrameReader final : public BatchReader {
       if (state.request.kind.value_or(*kind) != kind) continue;
       state.typed = true;
       state.column.kind = *kind;
+      if (const auto& format = source_of(state).format; format && rules_.fixed_formats()) {
+        if (!state.is_fixed()) state.column.format = *format;
+        state.stats.annotate().percents = format->percent ? frame_.rows : 0;
+      }
       count_offsets(source_of(state), state.stats);
       plan_clock(state);
       (state.request.wide || kind == ColumnKind::date ? doubles : floats).push_back(&state);
@@ -278,6 +292,7 @@ class FrameReader final : public BatchReader {
     if (column.kind == ColumnKind::number && !state.request.kind)
       warn_of_merged_levels(state, warnings);
     const FrameColumn& source = frame_.columns[state.position];
+    if (state.is_fixed() && source.format) warn_of_other_unit(column, *source.format, warnings);
     if (!kind_of(source) || !(column.is_coded() || holds_keys(column, frame_.rows))) return;
     const std::optional<std::size_t> row = find_rounded_code(source);
     Cells cells(column, 1);
