@@ -26,6 +26,7 @@ TEST(Codes, MayBeKnownByTheirName) {
   const Strings telephones = {"5551234567", "5557654321"};
   for (const char* name : {"zip", "ZipCode", "postal_code", "part no"})
     EXPECT_EQ(read_cells(postcodes, {}, name).labels(0), postcodes) << name;
+  EXPECT_EQ(read_cells({"1.1", "1.10"}, {}, "app_version").labels(0), (Strings{"1.1", "1.10"}));
   EXPECT_EQ(read_cells(telephones, {}, "Home Phone").labels(0), telephones);
   for (const char* name : {"zip_population", "mobile", "part"})
     EXPECT_EQ(read_cells(postcodes, {}, name)[0].kind, ColumnKind::number) << name;

@@ -94,6 +94,14 @@ bool are_named_codes(const ColumnState& state, std::size_t rows) {
          each_number(state.column, rows, [](double value) { return value == std::floor(value); });
 }
 
+/// Text such as 1.10, under a name such as "version" or "diagnosis code".
+bool are_dotted_codes(const ColumnState& state) {
+  if (state.stats.least < 0 || state.stats.count({Form::point, Form::point_or_group}) == 0)
+    return false;
+  const std::vector<std::string> words = words_of(state.column.name);
+  return !words.empty() && is_among(words.back(), {"version", "ver", "code", "icd", "版本"});
+}
+
 bool is_named_as_date(const Column& column) {
   return std::ranges::any_of(words_of(column.name), [](const std::string& word) {
     return word.ends_with("date") || word.starts_with("yyyy") || word.ends_with("日期") ||
@@ -140,7 +148,7 @@ bool revise_numbers(ColumnState& state, std::size_t rows) {
   if (state.request.kind || state.request.literal || state.column.missing == rows ||
       seen.quantities.count(number_forms) + seen.currencies.total() + seen.percents > 0)
     return false;
-  if (are_named_codes(state, rows)) {
+  if (are_named_codes(state, rows) || are_dotted_codes(state)) {
     state.column.kind = ColumnKind::category;
     state.column.keeps_spelling = true;
   } else if (are_compact_dates(state, rows)) {
