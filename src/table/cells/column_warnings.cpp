@@ -8,7 +8,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "sprat/names.h"
 #include "table/cells/cell_parser.h"
 #include "table/cells/date.h"
 #include "table/cells/levels.h"
@@ -152,25 +151,6 @@ void ColumnWarnings::review_units(const ColumnState& state) {
   }
 }
 
-void ColumnWarnings::review_changed_units(const ColumnState& state) {
-  const CellFormat& format = state.column.format;
-  const Annotations& seen = state.stats.annotations();
-  const auto foreign = [&](std::string_view own) { return own != format.currency; };
-  const std::string& usual = format.currency.empty() ? format.unit : format.currency;
-  if (const auto* other = seen.currencies.commonest(foreign); other && !usual.empty()) {
-    add("format_changed", state.column, other->first,
-        fmt::format("is in {}, but training was in {}. Nothing was converted.", other->key,
-                    printable(usual)));
-  }
-  const auto converted = [&](const std::string& own) {
-    return !format.unit.empty() && own != format.unit && unit_factor(own, format.unit);
-  };
-  if (const auto* other = seen.units.commonest(converted)) {
-    add("format_changed", state.column, other->first,
-        fmt::format("was converted to {}, as in training.", quote(format.unit)));
-  }
-}
-
 void ColumnWarnings::review_dates(const ColumnState& state) {
   const Column& column = state.column;
   const ColumnStats& stats = state.stats;
@@ -203,27 +183,6 @@ void ColumnWarnings::review_dates(const ColumnState& state) {
   add("ambiguous_date", column, example,
       fmt::format("is ambiguous: the day or the month may come first. It was read {} first; {}",
                   day_first ? "day" : "month", cure));
-}
-
-void ColumnWarnings::review_changed_dates(const ColumnState& state) {
-  const Column& column = state.column;
-  const CellFormat& format = column.format;
-  const ColumnStats& stats = state.stats;
-  const Form rival = other_form(format.date_order);
-  if (state.plan.either_order && !state.plan.order_open && stats.count(rival) > 0) {
-    const std::string_view other =
-        name_of(rival == Form::day_first ? DateOrder::day_first : DateOrder::month_first);
-    add("format_changed", column, stats.first({rival}),
-        fmt::format("was read {0}, but {1} in training. Dates that fit both orders are read as in "
-                    "training; if they too are {0}, give --date-order {0}.",
-                    other, name_of(format.date_order)));
-  }
-  const std::size_t times = stats.count(Form::time);
-  if (format.times_only ? stats.count(date_forms) > times : times > 0) {
-    add("format_changed", fmt::format("column {} has {} in training.", quote(column.name),
-                                      format.times_only ? "dates, but had times of day alone"
-                                                        : "times of day alone, but had dates"));
-  }
 }
 
 /// Returns whether it has warned.

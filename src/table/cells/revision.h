@@ -12,7 +12,10 @@ namespace sprat::table {
 /// Returns whether it must be converted, and then revised, again. An ordinary column costs no pass.
 bool revise(ColumnState& state, std::size_t rows, const ReadOptions& options);
 
-/// The same for a column of dates: their order, and the century of their two-digit years.
+/// The same for a column of numbers: their grouping, and whether they are codes or dates.
+bool revise_numbers(ColumnState& state, std::size_t rows);
+
+/// And for one of dates: their order, and the century of their two-digit years.
 bool revise_dates(ColumnState& state, std::size_t rows);
 
 }  // namespace sprat::table

@@ -191,10 +191,10 @@ std::size_t find_invalid_utf8(std::string_view bytes) {
 EncodingGuess guess_encoding(const Bytes& bytes, Rules rules) {
   const WordSample sample = sample_words(bytes);
   // Read as GB18030, such text would have rare characters, and lack half of the common ones.
-  const EncodingGuess chinese = rules.tells_code_pages() && fits(sample.text, common_big5) &&
-                                        !fits(sample.text, common_chinese)
-                                    ? EncodingGuess{"big5"}
-                                    : EncodingGuess{"gb18030", true};
+  EncodingGuess chinese = rules.tells_code_pages() && fits(sample.text, common_big5) &&
+                                  !fits(sample.text, common_chinese)
+                              ? EncodingGuess{"big5"}
+                              : EncodingGuess{"gb18030", true};
   if (detect(sample.text, 1) == "gb18030") return chinese;
   // uchardet ignores a few characters unless they are repeated. It then takes Chinese for any of
   // several sets, though not for Korean. Nobody saves a table as EUC-TW.
