@@ -55,6 +55,18 @@ TEST_F(CellsOfAModel, KeepTheirSpellingAsDeclaredLabels) {
   EXPECT_EQ(train_on(table).model.summary().labels.size(), 3);
 }
 
+TEST_F(CellsOfAModel, ThatSayNullAreALabelOnceTheWarningIsFollowed) {
+  be_brief();
+  const std::string table = generate("x,y", 60, [](Random& random) {
+    return fmt::format("{},{}", random.below(99),
+                       std::array{"gain", "loss", "null"}[random.below(3)]);
+  });
+  EXPECT_THAT(warned(train_on(table).report.warnings, "rows_without_target"),
+              testing::HasSubstr("--missing"));
+  options.read.missing = std::vector<std::string>{"?"};
+  EXPECT_EQ(train_on(table).model.summary().labels.size(), 3);
+}
+
 TEST_F(CellsOfAModel, OnAShortScaleWithABoundAreClasses) {
   be_brief();
   const std::string table = generate("x,y", 60, [](Random& random) {

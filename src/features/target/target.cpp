@@ -59,9 +59,12 @@ RowSet labelled_rows(const table::Table& table, const table::Column& column,
   if (first_without) {
     warnings.push_back(
         {"rows_without_target",
-         fmt::format("{}: left out {} with no value in the target, column {}; the first is here.",
+         fmt::format("{}: left out {} with no value in the target, column {}; the first is here.{}",
                      table.place(*first_without), count_of(table.rows - rows.size(), "row"),
-                     quote(column.name))});
+                     quote(column.name),
+                     column.is_coded() && !table.in_memory
+                         ? " If a word such as NA or null is a label, give --missing without it."
+                         : "")});
   }
   return rows;
 }
