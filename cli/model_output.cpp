@@ -33,6 +33,8 @@ std::vector<Centre> centres_of(const features::Encoding& encoding) {
   return centres;
 }
 
+bool is_plain(const ModelData& model) { return model.encoding.inputs[0].positions() == 0; }
+
 /// Whether nothing that both models record of their tables tells those apart.
 bool of_one_table(const ModelData& a, const ModelData& b) {
   const auto name = &features::SourceColumn::name;
@@ -48,12 +50,15 @@ bool of_one_table(const ModelData& a, const ModelData& b) {
   for (std::size_t at = 0; at < first.size(); ++at) {
     if (first[at] && second[at] && first[at]->first == second[at]->first && first[at] != second[at])
       return false;
-    const auto& ours = a.encoding.columns[at].levels;
-    const auto& theirs = b.encoding.columns[at].levels;
-    if (ours.empty() || theirs.empty()) continue;
-    // Levels are in order of frequency, except with --plain.
-    const bool alike = a.encoding.inputs[0].positions() > 0 && b.encoding.inputs[0].positions() > 0;
-    if (alike && ours != theirs) return false;
+    const features::SourceColumn& ours = a.encoding.columns[at];
+    const features::SourceColumn& theirs = b.encoding.columns[at];
+    if (!ours.used || !theirs.used || ours.kind != theirs.kind) continue;
+    if (ours.missing != theirs.missing) return false;
+    // --plain orders levels, and centres numbers, in its own way. The first release kept no shares.
+    if (is_plain(a) != is_plain(b)) continue;
+    if (ours.levels != theirs.levels) return false;
+    if (ours.usual_share && theirs.usual_share && ours.usual_share != theirs.usual_share)
+      return false;
   }
   return true;
 }

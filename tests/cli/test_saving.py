@@ -207,6 +207,18 @@ def test_the_default_name_loses_no_model_of_another_table(sprat):
     assert kept() == [first, second]
 
 
+@pytest.mark.parametrize("flags", [[], ["--plain"]])
+@pytest.mark.parametrize("change", [("\n3,", "\n2,"), ("\n3,", "\n,"), (",v,", ",u,")])
+def test_surveys_of_one_size_and_form_are_told_apart(sprat, change, flags):
+    rows = [f"{1 + row % 3},{'uuv'[row // 3 % 3]},{row % 2}\n" for row in range(90)]
+    text = "a,b,y\n" + "".join(rows)
+    for table in (text, text, text.replace(*change, 1)):
+        assert not (sprat.folder / "model.1.sprat").exists()
+        (sprat.folder / "t.csv").write_text(table)
+        sprat("train", "t.csv", "--epochs", 1, *flags)
+    assert (sprat.folder / "model.1.sprat").exists()
+
+
 def obey_permissions():
     """Root may write anywhere. A program that it starts after this may not."""
     capbset_drop, dac_override = 24, 1
