@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "base/random.h"
@@ -43,11 +42,9 @@ Lines repeated(const Lines& lines, std::size_t times) {
 }
 
 std::string text_of(const Lines& lines) {
-  return std::accumulate(lines.begin(), lines.end(), std::string(),
-                         [](std::string text, const std::string& line) {
-                           text += line;
-                           return text += '\n';
-                         });
+  std::string text;
+  for (const std::string& line : lines) text += line + '\n';
+  return text;
 }
 
 class HonestScores : public Training {
@@ -78,6 +75,7 @@ TEST_F(HonestScores, CopiesAreFound) {
   EXPECT_EQ(copies_in(repeated(noise(150, 4), 2)), 150);
   EXPECT_EQ(copies_in(repeated(noise(150, 1), 4)), 450);
   EXPECT_EQ(copies_in(repeated(noise(12, 3), 4)), 36);
+  EXPECT_EQ(copies_in(repeated(noise(20, 3), 50)), 980);
 
   Lines oversampled = repeated(noise(10, 4), 30);
   const Lines rest = noise(400, 4);  // It starts with the same ten.
@@ -133,6 +131,61 @@ TEST_F(HonestScores, EqualRowsThatChanceExplainsAreNoCopies) {
   Lines mostly_blank = noise(600, 3);
   mostly_blank.resize(900, "0,0,0,0");
   EXPECT_EQ(copies_in(mostly_blank), 0);
+}
+
+/// Each line with what `change` makes of it and a generator.
+Lines changed(Lines lines, const auto& change) {
+  Random random(6);
+  for (std::string& line : lines) line = change(line, random);
+  return lines;
+}
+
+std::string without_target(const std::string& line) { return line.substr(0, line.size() - 1); }
+
+TEST_F(HonestScores, RowsThatShareSeveralMeasurementsAreCopiesWhateverTheirTargets) {
+  const auto relabel = [](const std::string& line, Random& random) {
+    return without_target(line) + std::to_string(random.below(2));
+  };
+  EXPECT_EQ(copies_in(changed(repeated(noise(150, 3), 4), relabel)), 450);
+
+  EXPECT_EQ(copies_in(changed(repeated(noise(20, 3), 50), relabel)), 0) << "trials of few settings";
+
+  Lines places = repeated(noise(150, 2), 4);
+  places.pop_back();
+  EXPECT_EQ(copies_in(changed(places, relabel)), 0);
+}
+
+TEST_F(HonestScores, CopiesMayDifferInOneColumn) {
+  const Lines copies = repeated(noise(150, 3), 4);
+  const auto stamped = [](const std::string& line, Random& random) {
+    return fmt::format("{:.5f},{}", random.normal(), line);
+  };
+  EXPECT_EQ(copies_in(changed(copies, stamped)), 450);
+  EXPECT_EQ(copies_in(changed(copies,
+                              [](const std::string& line, Random& random) {
+                                return fmt::format("2024-0{}-1{},{}", 1 + random.below(9),
+                                                   random.below(9), line);
+                              })),
+            450);
+
+  const auto observed = [&](const std::string& line, Random& random) {
+    return stamped(random.below(4) == 0 ? without_target(line) + "2" : line, random);
+  };
+  EXPECT_EQ(copies_in(changed(copies, observed)), 0) << "a series, whose target moves";
+  const auto named = [&](const std::string& line, Random& random) {
+    return stamped(fmt::format("shop{},{}", line.substr(0, line.find(',')), line), random);
+  };
+  EXPECT_EQ(copies_in(changed(copies, named)), 0) << "things that the model is to know by name";
+
+  options.memory = 2'000'000;
+  const training::Prepared streamed = prepare(changed(repeated(noise(6000, 3), 4), stamped));
+  ASSERT_TRUE(streamed.stream);
+  std::map<float, int> counts;
+  for (std::size_t row = 0; row < streamed.reserved; ++row) {
+    const float* cells = streamed.data.row(row);
+    ++counts[cells[1] + cells[2] * cells[3]];
+  }
+  for (const auto& [inputs, count] : counts) ASSERT_EQ(count % 4, 0);
 }
 
 TEST_F(HonestScores, NoSplitPartsCopies) {

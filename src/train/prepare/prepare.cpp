@@ -89,11 +89,13 @@ void keep_copies_together(const TrainingRows& rows, std::optional<SpillPlan> pla
     adopt(spill(rows, *plan, context), prepared);
   }
   prepared.keys.originals = repeats->originals(prepared.data);
+  const features::SourceColumn* stamp = repeats->stamp();
   context.note(
       "repeats",
-      fmt::format("{} an earlier one; no row is scored by a network that trained on its copy",
+      fmt::format("{} an earlier one{}; no row is scored by a network that trained on its copy",
                   plan ? "some rows repeat"
-                       : count_of(prepared.keys.copies(), "row repeats", "rows repeat")));
+                       : count_of(prepared.keys.copies(), "row repeats", "rows repeat"),
+                  stamp != nullptr ? ", but for " + quote(stamp->name) : ""));
 }
 
 }  // namespace

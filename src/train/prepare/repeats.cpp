@@ -1,33 +1,28 @@
 #include "train/prepare/repeats.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
-#include "base/random.h"
 #include "train/prepare.h"
+#include "train/prepare/measurements.h"
 
 namespace sprat::training {
 namespace {
 
-/// A number with more values than this is a measurement, and not a choice among levels.
-constexpr std::size_t most_levels_of_number = 100;
 /// The counts of fewer different rows could share a factor by chance.
 constexpr std::size_t least_sets_for_a_factor = 16;
 /// Among fewer copies than this share of a streamed table, its rows are not written again.
 constexpr double least_streamed_share = 1e-3;
 
-std::uint64_t hash_cells(const float* row, Range cells) {
-  std::uint64_t hash = 0;
-  for (std::size_t at = cells.begin; at < cells.end; ++at)  // Adding 0 turns -0 into 0.
-    hash = scramble(hash + golden_gamma + std::bit_cast<std::uint32_t>(row[at] + 0.0F));
-  return hash;
+std::uint64_t hash_inputs(const Dataset& data, std::size_t row, Range skipped) {
+  const float* cells = data.row(row);
+  return hash_cells(cells, {skipped.end, data.inputs()}, hash_cells(cells, {0, skipped.begin}));
 }
 
-std::uint64_t hash_inputs(const Dataset& data, std::size_t row) {
-  return hash_cells(data.row(row), {0, data.inputs()});
+std::uint64_t hash_with_target(const Dataset& data, std::size_t row) {
+  return hash_cells(data.row(row), {0, data.inputs() + 1});
 }
 
 /// The rows that have the same inputs.
@@ -62,11 +57,11 @@ class Tally {
 };
 
 /// By rising hash. Only the inputs of the rows in memory are counted, but in the whole table.
-std::vector<EqualRows> count_equal_rows(const Prepared& prepared, Context& context) {
+std::vector<EqualRows> count_equal_rows(const Prepared& prepared, Range skipped, Context& context) {
   const Dataset& data = prepared.data;
   std::vector<EqualRows> sets(data.rows());
   for (RowIndex row = 0; row < sets.size(); ++row)
-    sets[row] = {hash_inputs(data, row), row, 1, row < prepared.reserved_rows() ? 1U : 0U};
+    sets[row] = {hash_inputs(data, row, skipped), row, 1, row < prepared.reserved_rows() ? 1U : 0U};
   std::ranges::sort(sets, {}, [](const EqualRows& set) { return std::pair(set.hash, set.first); });
   std::size_t last = 0;
   for (const EqualRows& next : std::span(sets).subspan(1)) {
@@ -88,7 +83,7 @@ std::vector<EqualRows> count_equal_rows(const Prepared& prepared, Context& conte
     const Range rows = {first, std::min(first + block.rows(), stream.rows())};
     stream.read(rows, block, 0);
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      const std::uint64_t hash = hash_inputs(block, row);
+      const std::uint64_t hash = hash_inputs(block, row, skipped);
       const auto set = std::ranges::lower_bound(sets, hash, {}, &EqualRows::hash);
       if (set == sets.end() || set->hash != hash) continue;
       ++set->in_table;
@@ -99,15 +94,12 @@ std::vector<EqualRows> count_equal_rows(const Prepared& prepared, Context& conte
 }
 
 /// Multiplies the table's rows by the share that has each of a set's values.
-void expect_by_chance(std::span<EqualRows> sets, const Prepared& prepared) {
+void expect_by_chance(std::span<EqualRows> sets, const Prepared& prepared,
+                      std::span<const ColumnCells> columns) {
   const Dataset& data = prepared.data;
-  const std::vector<features::Input>& inputs = prepared.encoding.inputs;
   for (EqualRows& set : sets) set.expected = static_cast<float>(prepared.total_rows());
   bool identified = false;
-  for (Range cells; cells.end < inputs.size();) {
-    // A date's parts, or a category's indicators, are one value.
-    const std::size_t column = inputs[cells.begin = cells.end].column;
-    while (cells.end < inputs.size() && inputs[cells.end].column == column) ++cells.end;
+  for (const auto& [source, cells] : columns) {
     Tally rows_with(sets.size());
     std::size_t values = 0;
     for (const EqualRows& set : sets) {
@@ -116,7 +108,7 @@ void expect_by_chance(std::span<EqualRows> sets, const Prepared& prepared) {
       count += set.in_memory;
     }
     // A code and a name that each decide all the inputs are one column, spelled twice.
-    const bool category = prepared.encoding.columns[column].kind == ColumnKind::category;
+    const bool category = source->kind == ColumnKind::category;
     if (category && values == sets.size() && std::exchange(identified, true)) continue;
     // Copies must not make their own measurement look common.
     const bool measured = !category && values > most_levels_of_number;
@@ -162,22 +154,6 @@ std::vector<double> chances_of_one_target(const Dataset& data, std::size_t most)
   return chances;
 }
 
-using HashedRows = std::vector<std::pair<std::uint64_t, RowIndex>>;
-
-std::uint64_t hash_with_target(const Dataset& data, std::size_t row) {
-  return hash_cells(data.row(row), {0, data.inputs() + 1});
-}
-
-/// Calls `visit` with each run of rows that have one hash. The rows of a run rise.
-void for_each_run(HashedRows rows,
-                  FunctionRef<void(std::span<const HashedRows::value_type>)> visit) {
-  std::ranges::sort(rows);
-  for (std::size_t first = 0, end = 0; first < rows.size(); first = end) {
-    while (end < rows.size() && rows[end].first == rows[first].first) ++end;
-    visit(std::span(rows).subspan(first, end - first));
-  }
-}
-
 /// How many times the table holds a smaller one: the factor that the counts of all rows share.
 std::size_t times_repeated(std::span<const EqualRows> sets, const Dataset& data) {
   std::size_t times = 0;
@@ -192,10 +168,80 @@ std::size_t times_repeated(std::span<const EqualRows> sets, const Dataset& data)
   return times;
 }
 
+/// Whether rows that agree in `columns` do so by their measurements, and not because a category,
+/// such as a product's code, names each of the sets.
+bool agree_by_measurement(std::span<const ColumnCells> columns, std::size_t measurements,
+                          std::size_t sets) {
+  return measurements >= least_telling_measurements &&
+         std::ranges::none_of(columns, [&](const ColumnCells& column) {
+           return column.source->levels.size() > sets / 2;
+         });
+}
+
+/// Rows are compared in all columns but `stamp`, which may be empty.
+std::optional<Repeats> repeats_in(const Prepared& prepared, std::vector<ColumnCells> columns,
+                                  std::vector<ColumnCells> measurements, ColumnCells stamp,
+                                  Context& context) {
+  const auto is_stamp = [&](const ColumnCells& column) { return column.source == stamp.source; };
+  std::erase_if(columns, is_stamp);
+  std::erase_if(measurements, is_stamp);
+  std::vector<EqualRows> sets = count_equal_rows(prepared, stamp.cells, context);
+  if (std::ranges::max(sets, {}, &EqualRows::in_table).in_table == 1) return std::nullopt;
+  const bool measured = agree_by_measurement(columns, measurements.size(), sets.size());
+  const bool stamped = stamp.source != nullptr;
+  if (stamped && !measured) return std::nullopt;
+  expect_by_chance(sets, prepared, columns);
+
+  const auto total = static_cast<double>(prepared.total_rows());
+  const auto in_memory = static_cast<double>(prepared.data.rows());
+  double distinct = 0;
+  for (const EqualRows& set : sets) distinct += total / in_memory * set.in_memory / set.in_table;
+  // More are a common case, without which a model would be of another table. But few different
+  // rows that each have one target say no more than a table of one of each.
+  const bool redundant = measured && std::ranges::all_of(sets, &EqualRows::one_target);
+  const auto most_copies =
+      static_cast<std::size_t>(std::min(redundant ? total : distinct / 2, total / 8) + 1e-6);
+  const auto is_suspect = [&](const EqualRows& set) {
+    return set.in_table <= most_copies && set.in_table - 1 > 2.0 * set.expected;
+  };
+  std::size_t largest = 0;
+  for (const EqualRows& set : sets) {
+    if (is_suspect(set)) largest = std::max<std::size_t>(largest, set.in_table);
+  }
+  const std::vector<double> one_target = chances_of_one_target(prepared.data, largest);
+
+  double suspects = 0;
+  double suspects_by_chance = 0;
+  double mixed = 0;
+  double mixed_by_chance = 0;
+  for (const EqualRows& set : sets) {
+    suspects_by_chance += set.in_memory * chance_of_double(set.expected);
+    if (is_suspect(set)) {
+      suspects += set.in_memory;
+      mixed += set.one_target ? 0 : 1;
+      mixed_by_chance += 1 - one_target[set.in_table];
+    }
+  }
+  // Columns that depend on each other also make equal rows common, but with varying targets.
+  // So does a series of observations of one thing, which differ in their time.
+  const bool targets_fit =
+      stamped ? 10 * mixed <= mixed_by_chance : measured || 3 * mixed <= mixed_by_chance;
+  const bool copied = suspects > 2 * suspects_by_chance && targets_fit &&
+                      (!prepared.stream || suspects >= least_streamed_share * in_memory);
+  std::size_t times = prepared.stream || stamped ? 1 : times_repeated(sets, prepared.data);
+  if (times > most_copies) times = 1;
+  if (!copied && times == 1) return std::nullopt;
+  std::vector<std::uint64_t> independent;
+  for (const EqualRows& set : sets) {
+    if (set.in_table > 1 && !(copied && is_suspect(set))) independent.push_back(set.hash);
+  }
+  return Repeats(std::move(independent), times, stamp);
+}
+
 }  // namespace
 
 std::optional<std::uint64_t> Repeats::identity(const Dataset& data, std::size_t row) const {
-  const std::uint64_t hash = hash_inputs(data, row);
+  const std::uint64_t hash = hash_inputs(data, row, stamp_.cells);
   if (std::ranges::binary_search(independent_, hash)) return std::nullopt;
   return hash;
 }
@@ -219,48 +265,12 @@ std::vector<RowIndex> Repeats::originals(const Dataset& data) const {
 
 std::optional<Repeats> find_repeats(const Prepared& prepared, Context& context) {
   if (prepared.data.rows() == 0) return std::nullopt;
-  std::vector<EqualRows> sets = count_equal_rows(prepared, context);
-  if (std::ranges::max(sets, {}, &EqualRows::in_table).in_table == 1) return std::nullopt;
-  expect_by_chance(sets, prepared);
-
-  const auto total = static_cast<double>(prepared.total_rows());
-  const auto in_memory = static_cast<double>(prepared.data.rows());
-  double distinct = 0;
-  for (const EqualRows& set : sets) distinct += total / in_memory * set.in_memory / set.in_table;
-  // More are a common case, without which a model would be of another table.
-  const auto most_copies = static_cast<std::size_t>(std::min(distinct / 2, total / 8) + 1e-6);
-  const auto is_suspect = [&](const EqualRows& set) {
-    return set.in_table <= most_copies && set.in_table - 1 > 2.0 * set.expected;
-  };
-  std::size_t largest = 0;
-  for (const EqualRows& set : sets) {
-    if (is_suspect(set)) largest = std::max<std::size_t>(largest, set.in_table);
+  const std::vector<ColumnCells> columns = cells_by_column(prepared.encoding);
+  const std::vector<ColumnCells> measurements = find_measurements(prepared.data, columns);
+  if (const auto stamp = find_stamp(prepared.data, columns, measurements)) {
+    if (auto repeats = repeats_in(prepared, columns, measurements, *stamp, context)) return repeats;
   }
-  const std::vector<double> one_target = chances_of_one_target(prepared.data, largest);
-
-  double suspects = 0;
-  double suspects_by_chance = 0;
-  double mixed = 0;
-  double mixed_by_chance = 0;
-  for (const EqualRows& set : sets) {
-    suspects_by_chance += set.in_memory * chance_of_double(set.expected);
-    if (is_suspect(set)) {
-      suspects += set.in_memory;
-      mixed += set.one_target ? 0 : 1;
-      mixed_by_chance += 1 - one_target[set.in_table];
-    }
-  }
-  // Columns that depend on each other also make equal rows common, but with varying targets.
-  const bool copied = suspects > 2 * suspects_by_chance && 3 * mixed <= mixed_by_chance &&
-                      (!prepared.stream || suspects >= least_streamed_share * in_memory);
-  std::size_t times = prepared.stream ? 1 : times_repeated(sets, prepared.data);
-  if (times > most_copies) times = 1;
-  if (!copied && times == 1) return std::nullopt;
-  std::vector<std::uint64_t> independent;
-  for (const EqualRows& set : sets) {
-    if (set.in_table > 1 && !(copied && is_suspect(set))) independent.push_back(set.hash);
-  }
-  return Repeats(std::move(independent), times);
+  return repeats_in(prepared, columns, measurements, {}, context);
 }
 
 }  // namespace sprat::training

@@ -9,6 +9,7 @@
 
 #include "model/dataset.h"
 #include "runtime/context.h"
+#include "train/prepare/row_hashes.h"
 
 namespace sprat::training {
 
@@ -19,8 +20,11 @@ class Repeats {
  public:
   /// `independent` are the rising hashes of the inputs that recur by chance. If the whole table was
   /// repeated so many `times`, rows with those inputs are still copies, in runs of that length.
-  Repeats(std::vector<std::uint64_t> independent, std::size_t times)
-      : independent_(std::move(independent)), times_(times) {}
+  Repeats(std::vector<std::uint64_t> independent, std::size_t times, ColumnCells stamp)
+      : independent_(std::move(independent)), times_(times), stamp_(stamp) {}
+
+  /// The one column in which copies may differ, or null.
+  const features::SourceColumn* stamp() const { return stamp_.source; }
 
   /// The same for a row and its copies. Nothing if rows with these inputs are independent.
   std::optional<std::uint64_t> identity(const Dataset& data, std::size_t row) const;
@@ -31,6 +35,7 @@ class Repeats {
  private:
   std::vector<std::uint64_t> independent_;
   std::size_t times_;
+  ColumnCells stamp_;
 };
 
 /// Nothing if the table has no copies. A stream is read once.
