@@ -99,7 +99,6 @@ struct Encoding {
   table::Rules rules;         ///< By which the training table was read, and every later one is.
   bool had_captions = false;  ///< Titles above the header, or units below it.
   std::size_t rows = 0;       ///< That it was fitted on, or 0 if that is not known.
-  std::string charset;        ///< Of the training file, unless it was one of Unicode's.
 
   std::vector<std::string> names_of(const std::vector<std::size_t>& indices) const;
   GraphInputs graph_inputs(std::size_t target_column) const;

@@ -51,7 +51,6 @@ struct LayoutHints {
   bool every_row = true;  ///< Predictions need a row for each row. Scores need only true ones.
   bool had_captions = false;
   std::optional<std::size_t> target;  ///< Among `columns`. A file to predict may lack it.
-  std::string encoding;               ///< Its character set, unless that was one of Unicode's.
 };
 
 /// How to read one column.

@@ -131,10 +131,23 @@ TEST(Encoding, OtherLatinCodePagesAreReadOrAtLeastNamed) {
   EXPECT_EQ(read(polish, {.rules = 1}).layout.encoding, "windows-1252");
   EXPECT_EQ(read("city,n\nBia\xb3ystok,1\n").codes(), Strings{"encoding_guessed"});
   EXPECT_EQ(read("unit,n\nm\xb3,1\nK\xf6ln,2\n").codes(), Strings{});
+}
 
+TEST(Encoding, OfOneRowIsToldByAModelsWords) {
   const table::LayoutHints hints = {
-      .had_header = true, .columns = {{"city"}, {"n"}}, .encoding = "windows-1250"};
-  EXPECT_EQ(read("city,n\nGda\xf1sk,2\n", {}, &hints).labels(0), Strings{"Gdańsk"});
+      .had_header = true,
+      .columns = {{"city", ColumnKind::category, {"Gdańsk", "Köln", "台北", "女", "Омск"}}, {"n"}}};
+  for (const auto& [bytes, word] : {std::pair{"Gda\xf1sk", "Gdańsk"},
+                                    {"K\xf6ln", "Köln"},
+                                    {"\xcc\xa8\xb1\xb1", "台北"},
+                                    {"\xa5x\xa5_", "台北"},
+                                    {"\xc5\xae", "女"},  // Also UTF-8 for "Ů".
+                                    {"\xce\xec\xf1\xea", "Омск"},
+                                    {"Genève", "Genève"}}) {
+    const Reading result = read(std::string("city,n\n") + bytes + ",2\n", {}, &hints);
+    EXPECT_EQ(result.labels(0), Strings{word});
+    EXPECT_EQ(result.codes(), Strings{}) << word;
+  }
 }
 
 TEST(Encoding, ALittleBig5IsNotTakenForGb18030) {

@@ -63,7 +63,6 @@ table::LayoutHints layout_hints(const Encoding& encoding, const Target& target) 
   table::LayoutHints hints = {encoding.had_header, encoding.delimiter};
   hints.had_captions = encoding.had_captions;
   hints.target = target.column;
-  hints.encoding = encoding.charset;
   for (const SourceColumn& column : encoding.columns) {
     hints.columns.push_back(
         {column.name, column.used ? std::optional(column.kind) : std::nullopt, column.levels});

@@ -79,7 +79,6 @@ void table_fields(auto& io, auto& encoding, auto& target) {
   io("had_header", encoding.had_header);
   io.optional("had_captions", encoding.had_captions);
   io("delimiter", encoding.delimiter);
-  io.optional("encoding", encoding.charset);
   io("missing", encoding.missing);
   io.list("columns", encoding.columns, column_fields);
   io.list("inputs", encoding.inputs, input_fields);

@@ -30,16 +30,24 @@ void convert_cell(Field field, std::size_t row, const ColumnWriter& writer,
   if (!value) batch.strays.add(batch.first_row + row, field.text);
 }
 
+/// A model's names and levels.
+std::vector<std::string_view> known_texts(const ReadContext& context) {
+  std::vector<std::string_view> texts;
+  if (context.hints == nullptr || !Rules{context.options.rules}.tells_code_pages()) return texts;
+  for (const KnownColumn& column : context.hints->columns) {
+    texts.emplace_back(column.name);
+    texts.insert(texts.end(), column.levels.begin(), column.levels.end());
+  }
+  return texts;
+}
+
 class CsvReader final : public BatchReader {
  public:
   CsvReader(std::unique_ptr<Source> source, const ReadContext& context)
       : BatchReader(context),
         source_(std::move(source)),
-        structure_(
-            find_structure(*source_,
-                           source_->decode(context.options,
-                                           context.hints != nullptr ? context.hints->encoding : ""),
-                           context.options, context.hints)) {
+        structure_(find_structure(*source_, source_->decode(context.options, known_texts(context)),
+                                  context.options, context.hints)) {
     name_ = source_->name();
     layout_ = {source_->compression(), source_->encoding(),      structure_.body.delimiter,
                structure_.has_header,  structure_.skipped_lines, structure_.names};

@@ -16,6 +16,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "table/spelling.h"
 #include "table/values.h"
 
 namespace sprat::table {
@@ -139,6 +140,26 @@ EncodingGuess guess_code_page(const WordSample& sample, const std::string& detec
   return {"windows-1252", !doubtful};
 }
 
+/// Empty unless `text` is valid in `encoding`.
+std::string converted(std::string text, const std::string& encoding) {
+  const Converter converter = open_converter(encoding);
+  std::string result(4 * text.size(), '\0');
+  char* in = text.data();
+  char* out = result.data();
+  std::size_t in_left = text.size();
+  std::size_t out_left = result.size();
+  if (!converter || iconv(converter.get(), &in, &in_left, &out, &out_left) != 0) return {};
+  result.resize(result.size() - out_left);
+  return result;
+}
+
+void add_foreign_words(std::string_view text, std::set<std::string>& words) {
+  if (skip_ascii(text, 0) == text.size()) return;
+  for (std::string& word : words_of(text)) {
+    if (std::ranges::any_of(word, is_high)) words.insert(std::move(word));
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> evident_encoding(std::string_view bytes) {
@@ -214,6 +235,31 @@ EncodingGuess guess_encoding(const Bytes& bytes, Rules rules) {
   }
   if (name == "gb18030") return {chinese.name};
   return {open_converter(name) ? name : "utf-8"};
+}
+
+std::optional<std::string> encoding_with_words(const Bytes& bytes, const std::string& guess,
+                                               std::span<const std::string_view> known) {
+  const std::string sample = sample_words(bytes).text;
+  if (sample.empty()) return std::nullopt;
+  std::set<std::string> wanted;
+  for (const std::string_view text : known) add_foreign_words(text, wanted);
+  if (wanted.empty()) return std::nullopt;
+
+  std::optional<std::string> best;
+  std::ptrdiff_t most = 0;
+  for (const char* encoding :
+       {guess.c_str(),  "windows-1252", "gb18030",      "big5",         "cp932",
+        "euc-jp",       "cp949",        "windows-1250", "windows-1251", "windows-1253",
+        "windows-1254", "windows-1255", "windows-1256", "windows-1257", "cp874",
+        "iso-8859-2",   "koi8-r",       "cp866",        "cp850",        "macintosh"}) {
+    std::set<std::string> words;
+    add_foreign_words(converted(sample, encoding), words);
+    const std::ptrdiff_t count =
+        std::ranges::count_if(words, [&](const auto& word) { return wanted.contains(word); });
+    if (count > most) best = encoding;
+    most = std::max(most, count);
+  }
+  return best;
 }
 
 std::string canonical_encoding(std::string_view encoding) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -27,6 +28,11 @@ struct EncodingGuess {
 
 /// For bytes that are not valid UTF-8. The name is "utf-8" if they look like damaged UTF-8.
 EncodingGuess guess_encoding(const Bytes& bytes, Rules rules);
+
+/// The encoding in which `bytes` have the most words of the UTF-8 texts `known`, if they have any.
+/// `guess` wins a tie.
+std::optional<std::string> encoding_with_words(const Bytes& bytes, const std::string& guess,
+                                               std::span<const std::string_view> known);
 
 /// A user's name for an encoding in lower case, with common aliases resolved.
 std::string canonical_encoding(std::string_view encoding);

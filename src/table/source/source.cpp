@@ -105,7 +105,9 @@ bool Source::is_utf8() const {
   return valid;
 }
 
-std::string_view Source::decode(const ReadOptions& options, std::string_view usual) {
+std::string_view Source::decode(const ReadOptions& options,
+                                std::span<const std::string_view> known) {
+  constexpr std::size_t few_rows = 4096;  // So few bytes may be valid UTF-8 by chance.
   const std::optional<std::string>& requested = options.encoding;
   const std::optional<std::string> evident = evident_encoding(bytes_.view());
   if (!requested && !evident && looks_binary(bytes_.view())) {
@@ -118,8 +120,7 @@ std::string_view Source::decode(const ReadOptions& options, std::string_view usu
   if (encoding_ == "utf-8" && !is_utf8()) {
     if (requested || evident) fail_as_utf8(name_, bytes_);
     EncodingGuess guess = guess_encoding(bytes_, {options.rules});
-    // A row or two are too little to guess from.
-    if (!usual.empty()) guess = {std::string(usual), guess.name == usual};
+    if (const auto shown = encoding_with_words(bytes_, guess.name, known)) guess = {*shown, true};
     encoding_ = guess.name;
     if (encoding_ == "utf-8") fail_as_utf8(name_, bytes_);
     if (!guess.confident) {
@@ -128,6 +129,8 @@ std::string_view Source::decode(const ReadOptions& options, std::string_view usu
                                            "labels look wrong, give --encoding.",
                                            name_, encoding_)});
     }
+  } else if (!requested && !evident && bytes_.view().size() <= few_rows) {
+    encoding_ = encoding_with_words(bytes_, encoding_, known).value_or(encoding_);
   }
   if (encoding_ != "utf-8") bytes_ = to_utf8(name_, bytes_, encoding_, budget_);
 

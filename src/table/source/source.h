@@ -28,8 +28,8 @@ class Source {
          ThreadPool& pool, Budget budget);
 
   /// For a format of text: converts the bytes to valid UTF-8, and returns the part of them after
-  /// any byte-order mark. `usual` is the encoding of a model's training file, or empty.
-  std::string_view decode(const ReadOptions& options, std::string_view usual);
+  /// any byte-order mark. `known` are a model's names and levels, which tell more than a guess.
+  std::string_view decode(const ReadOptions& options, std::span<const std::string_view> known);
 
   const std::string& name() const { return name_; }
   const Bytes& bytes() const { return bytes_; }

@@ -140,8 +140,6 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
   encoding.missing = options.read.missing;
   encoding.rules = table.rules;
   encoding.had_captions = reader->layout().has_captions;
-  if (table.rules.fixed_formats() && !reader->layout().encoding.starts_with("utf"))
-    encoding.charset = reader->layout().encoding;
   fit_inputs(encoding, table, fitted.labelled.rows, options, context, warnings);
   note_pooled_levels(encoding, table, context);
   context.warn(warnings);
