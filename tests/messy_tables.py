@@ -53,7 +53,7 @@ COLUMNS: dict[str, tuple[Cell, Cell]] = {
     "part": (one_of("41E0207", "12E3", "007", "A12"), one_of("7", "B1")),
     "zip": (one_of("98101", "10115", "75001"), one_of("98101.0", "11111")),
     "us_day": (moment("%m/%d/%Y"), one_of("25/12/2020", "2020-03-04", "43900", "09:30")),
-    "iso_day": (moment("%Y-%m-%d"), one_of(moment("%m/%d/%Y"), moment("%d.%m.%y"), "soon")),
+    "iso_day": (moment("%Y-%m-%d"), one_of("12/25/2020", moment("%d %b %y"), "soon")),
     "born": (moment("%d/%m/%y", 1935, 60), one_of("01/02/05", "1950-01-01")),
     "order_date": (moment("%Y%m%d"), one_of("2020-03-04", "0")),
     "month": (moment("%b-%y"), one_of("202003", "2020Q2")),

@@ -73,12 +73,22 @@ TEST(FixedFormat, HasItsOrderOfDates) {
   const Reading result = read_like({"12/25/2020"}, {"03/04/2021", "25/12/2021"});
   EXPECT_EQ(result.numbers(0), (Numbers{at("2021-03-04"), at("2021-12-25")}));
   EXPECT_THAT(result.warning("format_changed"), HasSubstr("--date-order day-first"));
+}
 
-  const Reading unseen = read_like({"2020-12-25"}, {"3/4/2021", "03/04/2021", "3.4.2021"});
-  EXPECT_EQ(unseen.numbers(0), (Numbers{at("2021-03-04"), at("2021-04-03"), at("2021-04-03")}));
-  EXPECT_EQ(unseen.codes(), Strings{"ambiguous_date"});
-  EXPECT_THAT(read_like({"2020-12-25"}, {"03/04/2021", "12/25/2021"}).warning("ambiguous_date"),
-              HasSubstr("give --date-order month-first"));
+TEST(FixedFormat, WithNoOrderOfDatesTakesOneFromTheFile) {
+  const table::ColumnRequest iso = {.kind = ColumnKind::date,
+                                    .format = read_cells({"2020-12-25"})[0].format};
+  const auto first = [&](const std::string& rows, const Strings& warnings) {
+    const Reading result = read("a,b\n" + rows, {}, nullptr, {iso, iso});
+    EXPECT_EQ(result.codes(), warnings) << rows;
+    return result.numbers(0)[0];
+  };
+  EXPECT_EQ(first("10/11/2024,\n3/4/2024,\n12/25/2024,\n", {}), at("2024-10-11"));
+  EXPECT_EQ(first("3/4/2024,\n25/12/2024,\n", {}), at("2024-04-03"));
+  EXPECT_EQ(first("10/11/2024,12/25/2024\n", {}), at("2024-10-11"));
+  EXPECT_EQ(first("3/4/2024,25/12/2024\n", {}), at("2024-04-03"));
+  EXPECT_EQ(first("10/11/2024,\n3/4/2024,\n", {"ambiguous_date"}), at("2024-10-11"));
+  EXPECT_EQ(first("10/11/2024,\n03/04/2024,\n", {"ambiguous_date"}), at("2024-11-10"));
 }
 
 TEST(FixedFormat, HasItsCentury) {

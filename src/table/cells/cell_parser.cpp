@@ -47,7 +47,7 @@ std::optional<double> read_date(std::string_view text, const ColumnState& state)
   const CellFormat& format = state.column.format;
   // Among dates, 09:30 would be a morning in 1970.
   if (is_time_of_day(text) != format.times_only) return std::nullopt;
-  DateSyntax syntax = {order_for(text, state), format.last_year, state.rules.reads_annotations()};
+  DateSyntax syntax = {format.date_order, format.last_year, state.rules.reads_annotations()};
   std::optional<Moment> moment = parse_moment(text, syntax);
   if (!moment && state.plan.either_order) {
     syntax.order =
@@ -81,16 +81,6 @@ std::optional<double> read_value(std::string_view text, const ColumnState& state
     if (const std::optional<bool> truth = parse_boolean(text)) return *truth ? 1 : 0;
   }
   return read_number(text, state);
-}
-
-DateOrder order_for(std::string_view text, const ColumnState& state) {
-  if (!state.plan.order_open) return state.column.format.date_order;
-  // An American spreadsheet writes 3/4/2025, and most others 03/04/2025 or 03.04.2025.
-  const std::string_view first = take_digits(text);
-  const std::string_view second = take_prefix(text, "/") ? take_digits(text) : "0";
-  const bool unpadded =
-      first.size() + second.size() < 4 && !first.starts_with('0') && !second.starts_with('0');
-  return unpadded ? DateOrder::month_first : DateOrder::day_first;
 }
 
 }  // namespace sprat::table

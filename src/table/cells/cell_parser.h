@@ -16,9 +16,6 @@ std::optional<double> read_number(std::string_view text, const ColumnState& stat
 /// A number or a date, as the column's kind says.
 std::optional<double> read_value(std::string_view text, const ColumnState& state);
 
-/// The order in which a date such as 03/04/2025 is read.
-DateOrder order_for(std::string_view text, const ColumnState& state);
-
 inline bool is_missing(std::string_view text, const MissingValues& missing,
                        const CellFormat& format) {
   return missing.contains(text) && (text.empty() || text != format.kept_word);

@@ -33,7 +33,7 @@ void ColumnWarnings::review_changed_dates(const ColumnState& state) {
   const ColumnStats& stats = state.stats;
   const Form rival =
       format.date_order == DateOrder::day_first ? Form::month_first : Form::day_first;
-  if (state.plan.either_order && !state.plan.order_open && stats.count(rival) > 0) {
+  if (state.plan.either_order && format.uses_order && stats.count(rival) > 0) {
     const std::string_view other =
         name_of(rival == Form::day_first ? DateOrder::day_first : DateOrder::month_first);
     add("format_changed", column, stats.first({rival}),

@@ -21,7 +21,6 @@ struct ColumnPlan {
   // For a model: a cell that its format does not fit is read in the one way that it can be.
   bool either_mark = false;
   bool either_order = false;
-  bool order_open = false;  ///< The model has seen no date such as 03/04/2025.
 
   std::size_t other_units = 0;  ///< Cells that count as numbers, but do not convert.
   bool decimal_guessed = false;

@@ -16,6 +16,12 @@ void merge_forms(FormCounts& counts, const FormCounts& other) {
   }
 }
 
+bool is_unpadded(std::string_view date) {
+  const std::string_view first = take_digits(date);
+  return take_prefix(date, "/") && std::min(first.size(), take_digits(date).size()) == 1 &&
+         !first.starts_with('0');
+}
+
 }  // namespace
 
 std::size_t FormCounts::count(Forms forms) const {
@@ -71,6 +77,7 @@ void ColumnStats::merge(const ColumnStats& other) {
   own.accounting = own.accounting || more.accounting;
   own.offsets.merge(more.offsets);
   own.short_years = own.short_years || more.short_years;
+  own.unpadded_dates = own.unpadded_dates || more.unpadded_dates;
 }
 
 double CellCounter::add(ColumnStats& stats, Example cell, std::size_t cells) const {
@@ -86,6 +93,8 @@ double CellCounter::add(ColumnStats& stats, Example cell, std::size_t cells) con
     stats.annotate().accounting = true;
   if (found.offset) keep(stats.annotate().offsets.add(*found.offset, cell, cells));
   if (found.short_year) stats.annotate().short_years = true;
+  if (found.form == Form::either_date && is_unpadded(cell.text))
+    stats.annotate().unpadded_dates = true;
   return found.value;
 }
 

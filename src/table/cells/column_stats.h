@@ -49,6 +49,7 @@ struct Annotations {
 
   Tally<int, 64> offsets;  ///< From UTC, in seconds.
   bool short_years = false;
+  bool unpadded_dates = false;  ///< Such as 3/4/2025.
 };
 
 struct ColumnStats : FormCounts {

@@ -167,22 +167,11 @@ void ColumnWarnings::review_dates(const ColumnState& state) {
                     quote(column.name)));
   }
   if (!state.plan.order_guessed) return;
-  const Example example = stats.first({Form::either_date});
-  const bool day_first = order_for(example.text, state) == DateOrder::day_first;
-  std::string cure =
-      fmt::format("if that is wrong, give --date-order {}-first.", day_first ? "month" : "day");
-  if (state.plan.order_open) {
-    const bool days = stats.count(Form::day_first) > 0;
-    cure = days == (stats.count(Form::month_first) > 0)
-               ? "training had no such dates, so give --date-order."
-               : fmt::format(
-                     "training had no such dates, so each is read by itself. Others here "
-                     "are {0}-first: to read all so, give --date-order {0}-first.",
-                     days ? "day" : "month");
-  }
-  add("ambiguous_date", column, example,
-      fmt::format("is ambiguous: the day or the month may come first. It was read {} first; {}",
-                  day_first ? "day" : "month", cure));
+  const bool day_first = column.format.date_order == DateOrder::day_first;
+  add("ambiguous_date", column, stats.first({Form::either_date}),
+      fmt::format("is ambiguous: the day or the month may come first. It was read {} first; if "
+                  "that is wrong, give --date-order {}-first.",
+                  day_first ? "day" : "month", day_first ? "month" : "day"));
 }
 
 /// Returns whether it has warned.

@@ -59,8 +59,8 @@ std::optional<Choice> settle(std::optional<Choice> option, const Votes<Choice>& 
   return std::nullopt;
 }
 
-/// What the whole file says of a format. A column that agrees with the model's format for it
-/// tells nothing new, and so leaves the other columns to their own formats.
+/// What the whole file says of a format. By the first rules, a column that agrees with the model's
+/// format for it tells nothing new, and so leaves the other columns to their own formats.
 template <typename Choice>
 Votes<Choice> file_votes(std::span<const ColumnState> columns,
                          Votes<Choice> (*votes_of)(const ColumnStats&),
@@ -72,9 +72,8 @@ Votes<Choice> file_votes(std::span<const ColumnState> columns,
     const std::optional<CellFormat>& format = state.request.format;
     const std::size_t proofs =
         stats.count({Form::point, Form::comma, Form::day_first, Form::month_first});
-    if (proven && proofs > stats.count(Form::word) && !(format && *format.*member == proven)) {
-      votes.add(*proven);
-    }
+    const bool known = !state.is_fixed() && format && *format.*member == proven;
+    if (proven && proofs > stats.count(Form::word) && !known) votes.add(*proven);
   }
   return votes;
 }
@@ -176,14 +175,23 @@ void follow_decimal(ColumnState& state, const ReadOptions& options) {
                          doubtful(Form::comma_or_group, plan.comma_mark);
 }
 
-void follow_order(ColumnState& state, const ReadOptions& options) {
+/// A model that has seen no date such as 03/04/2025 has no order to go by. Only then do the other
+/// rows decide how a cell is read.
+void follow_order(ColumnState& state, const Votes<DateOrder>& file, const ReadOptions& options) {
   ColumnPlan& plan = state.plan;
   CellFormat& format = state.column.format;
   format.date_order = options.date_order.value_or(format.date_order);
-  plan.either_order = !options.date_order && format.date_order != DateOrder::year_first;
-  plan.order_open =
-      plan.either_order && !format.uses_order && format.date_order == DateOrder::day_first;
-  plan.order_guessed = plan.order_open && state.stats.count(Form::either_date) > 0;
+  if (options.date_order || format.date_order == DateOrder::year_first) return;
+  plan.either_order = format.uses_order;
+  if (format.uses_order) return;
+
+  const Votes<DateOrder> own = order_votes(state.stats);
+  const auto shown = settle(options.date_order, own, file, {}, &CellFormat::date_order);
+  // An American spreadsheet writes 3/4/2025, and most others 03/04/2025 or 03.04.2025.
+  const bool american = state.stats.annotations().unpadded_dates;
+  format.date_order = shown.value_or(american ? DateOrder::month_first : format.date_order);
+  plan.either_order = own.split();
+  plan.order_guessed = state.stats.count(Form::either_date) > 0 && (!shown || own.split());
 }
 
 }  // namespace
@@ -204,7 +212,7 @@ void plan_columns(std::span<ColumnState> columns, std::size_t rows, const ReadOp
     if (state.typed) continue;
     if (state.is_fixed()) {
       follow_decimal(state, options);
-      follow_order(state, options);
+      follow_order(state, file_order, options);
     } else {
       infer_decimal(state, file_decimal, options, delimiter);
       infer_order(state, file_order, options);
