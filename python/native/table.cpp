@@ -18,7 +18,7 @@ namespace {
 auto with_fields(auto& format, const auto& visit) {
   return visit(format.decimal, format.uses_order, format.percent, format.times_only, format.groups,
                format.dash_is_zero, format.multipliers, format.unit, format.currency,
-               format.last_year, format.utc_offset);
+               format.last_year, format.utc_offset, format.unmarked, format.digit_pattern);
 }
 
 nb::object values_of(table::Column& column, std::size_t rows) {

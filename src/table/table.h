@@ -32,11 +32,13 @@ struct CellFormat {
   bool times_only = false;  ///< Most of the dates are times of day alone.
 
   bool groups = false;        ///< A number such as 1.234 or 1,234 is likelier whole than not.
+  bool unmarked = false;      ///< No number had a point or a comma, so `decimal` is only a default.
   bool dash_is_zero = false;  ///< It is in an accounting format.
   bool multipliers = false;   ///< Some numbers are such as 1.2k.
   std::string unit;           ///< To which the numbers are converted.
   std::string currency;       ///< The commonest.
 
+  std::string digit_pattern;  ///< Such as "ddmmyy", for dates of digits alone but not yyyymmdd.
   int last_year = posix_last_year;  ///< That two digits stand for.
   /// Of the column's clock, in seconds. Unset if its times have no offset, or are of many places.
   std::optional<int> utc_offset;

@@ -42,6 +42,23 @@ TEST(FixedFormat, InAnotherLocaleKnowsWhetherTheNumbersWereWhole) {
   EXPECT_EQ(read_like({"900"}, {"1,250", "1.250"}, true).numbers(0), (Numbers{1250, 1250}));
 }
 
+TEST(FixedFormat, OfWholeNumbersKnowsThatItHasNoMark) {
+  const auto semicolons = [](const std::string& training, const std::string& cell) {
+    const table::ColumnRequest request = {.kind = ColumnKind::number,
+                                          .format = read("a;b\n" + training + ";1\n")[0].format};
+    return read("a;b\n" + cell + ";1\n", {}, nullptr, {request, {}}).numbers(0);
+  };
+  EXPECT_EQ(semicolons("900", "1.250"), Numbers{1250});
+  EXPECT_EQ(semicolons("9", "1,250"), Numbers{1.25});
+  EXPECT_EQ(semicolons("900.5", "1.250"), Numbers{1.25});
+  EXPECT_EQ(read_like({"900"}, {"1.250"}).codes(), Strings{"ambiguous_decimal"});
+  EXPECT_EQ(read_like({"900"}, {"1,250"}).codes(), Strings{});
+}
+
+TEST(FixedFormat, NamesPercentSignsThatOnlySomeCellsHave) {
+  EXPECT_THAT(read_like({"5%"}, {"50%", "0.5"}).warning("mixed_units"), HasSubstr("percent"));
+}
+
 TEST(FixedFormat, ConvertsOrNamesOtherUnits) {
   const Strings masses = {"1 kg", "2 kg", "3 kg"};
   const Reading grams = read_like(masses, {"4 kg", "5", "250 g", "<1 kg"});

@@ -26,10 +26,12 @@ constexpr auto column_fields = [](auto& io, auto& column) {
   io("percent", column.format.percent);
   io.optional("times_only", column.format.times_only);
   io.optional("groups", column.format.groups);
+  io.optional("unmarked", column.format.unmarked);
   io.optional("dash_is_zero", column.format.dash_is_zero);
   io.optional("multipliers", column.format.multipliers);
   io.optional("unit", column.format.unit);
   io.optional("currency", column.format.currency);
+  io.optional("digit_pattern", column.format.digit_pattern);
   io.optional("last_year", column.format.last_year, table::posix_last_year);
   io.require(column.format.last_year >= 99 && column.format.last_year < 10'100, "last_year");
   io.optional("utc_offset", column.format.utc_offset);

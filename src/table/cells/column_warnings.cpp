@@ -83,9 +83,7 @@ void ColumnWarnings::review(const ColumnState& state) {
   if (state.strays.count > 0) review_strays(state);
   if (column.is_coded()) review_quotes(column);
   switch (column.kind) {
-    case ColumnKind::number:
-      review_numbers(state);
-      return state.is_fixed() ? review_changed_units(state) : review_units(state);
+    case ColumnKind::number: review_numbers(state); return review_units(state);
     case ColumnKind::date:
       if (state.is_fixed()) review_changed_dates(state);
       return review_dates(state);
@@ -129,12 +127,15 @@ void ColumnWarnings::review_units(const ColumnState& state) {
   const Annotations& seen = state.stats.annotations();
   const std::size_t numbers = count_numbers(state);
   const bool some_percents = seen.percents > 0 && seen.percents < numbers;
-  if (some_percents || seen.currencies.size() > 1) {
+  // A model that has a currency names any other.
+  const bool named = state.is_fixed() && !column.format.currency.empty();
+  if (some_percents || (seen.currencies.size() > 1 && !named)) {
     add("mixed_units",
         fmt::format("column {} mixes {}. The signs were dropped and nothing was converted.",
                     quote(column.name),
                     some_percents ? "numbers with and without a percent sign" : "currencies"));
   }
+  if (state.is_fixed()) return review_changed_units(state);
   const std::string& unit = column.format.unit;
   if (unit.empty()) return;
   if (numbers + state.plan.other_units > seen.units.total()) {
