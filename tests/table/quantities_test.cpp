@@ -11,6 +11,7 @@ TEST(Bounds, LieJustBeyondTheirNumber) {
       {"7", "<1", "> 20", "20+", "≤3", ">=9", "<0.25", "less than 2", "65 or more", "＜４", "<-5"});
   EXPECT_EQ(result.numbers(0), (Numbers{7, 0.5, 20.5, 20.5, 3, 9, 0.245F, 1.5, 65, 3.5, -5.5}));
   EXPECT_EQ(result.codes(), Strings{});
+  EXPECT_EQ(read_cells({"7", "=<3", "90以上"}).numbers(0), (Numbers{7, 3, 90}));
   EXPECT_EQ(read_cells({"1,5", "<0,5"}).numbers(0), (Numbers{1.5, 0.45F}));
   EXPECT_EQ(read_cells({"< 1 year", "1 year", "2 years", "10+ years"}).numbers(0),
             (Numbers{0.5, 1, 2, 10.5}));
@@ -74,6 +75,23 @@ TEST(Multipliers, Scale) {
   EXPECT_EQ(read_cells({"5 Lakh", "1.5 Cr", "3万"}).numbers(0), (Numbers{5e5, 1.5e7, 3e4}));
 }
 
+TEST(Multipliers, AreNotSeenInCreditsMonthsOrSeats) {
+  EXPECT_EQ(read_cells({"$5.00", "$7.00 CR", "$6.00"}).numbers(0), (Numbers{5, none, 6}));
+  EXPECT_EQ(read_cells({"5.00", "7.50 Cr", "6.00"}).numbers(0), (Numbers{5, none, 6}));
+  for (const Strings& endings : {Strings{"", "M"}, Strings{"B", "M"}}) {
+    const Strings cells =
+        cells_of(24, [&](int row) { return fmt::format("{}{}", row + 1, endings[row % 2]); });
+    EXPECT_EQ(read_cells(cells).labels(0), cells);
+  }
+}
+
+TEST(Units, MayHoldDigitsOrBeAnInchSign) {
+  for (const char* form : {"{}.5 L/100km", "{}.5 x10^9/L", R"("{}.5""")", "SAR {}.5"}) {
+    const auto cell = [&](int row) { return fmt::format(fmt::runtime(form), row); };
+    EXPECT_EQ(read_cells(cells_of(12, cell)).numbers(0).at(11), 11.5) << form;
+  }
+}
+
 TEST(Labels, ThatStartWithANumberStayLabels) {
   const auto ordinal = [](int row) { return fmt::format("{}th", row + 4); };
   const auto seat = [](int row) { return fmt::format("{}{}", row + 1, "ABK"[row % 3]); };
@@ -101,6 +119,8 @@ TEST(Dashes, AreZeroOnlyInAnAccountingFormat) {
   EXPECT_EQ(read_cells({"$ -", "$(1,200.00)", "$-", "-"}).numbers(0), (Numbers{0, -1200, 0, 0}));
   EXPECT_EQ(read_cells({"- €", "€ –", "2,50 €"}).numbers(0), (Numbers{0, 0, 2.5}));
   EXPECT_EQ(read_cells({" -   ", " 12.50 ", " -   "}).numbers(0), (Numbers{0, 12.5, 0}));
+  EXPECT_EQ(read_cells({" - ", " 12 ", " 7 "}).numbers(0), (Numbers{0, 12, 7}));
+  EXPECT_EQ(read("a | b | c\n1 | - | 2\n3 | 4 | 5\n6 | 7 | 8\n").numbers(1), (Numbers{none, 4, 7}));
   EXPECT_EQ(read_cells({"-", "(3)", "4"}).numbers(0), (Numbers{0, -3, 4}));
   EXPECT_EQ(read_cells({"-", "3", "4"}).numbers(0), (Numbers{none, 3, 4}));
 }

@@ -22,7 +22,8 @@ std::optional<double> with_marks(std::string_view text, const ColumnPlan& plan, 
 /// What turns a quantity into a number of the column's unit.
 std::optional<double> factor_for(const Quantity& quantity, const CellFormat& format) {
   if (quantity.unit.empty()) return 1;
-  const bool multiplies = format.multipliers || !quantity.currency.empty();
+  const bool multiplies =
+      format.multipliers || (!quantity.currency.empty() && quantity.unit != "Cr");
   if (format.unit.empty() && !multiplies) return std::nullopt;
   return unit_factor(quantity.unit, format.unit);
 }

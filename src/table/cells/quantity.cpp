@@ -15,16 +15,13 @@ using Bound = Quantity::Bound;
 using BoundWord = std::pair<std::string_view, Bound>;
 
 constexpr auto bounds_before = std::to_array<BoundWord>({
-    {"<=", Bound::inclusive},       {">=", Bound::inclusive},
-    {"≤", Bound::inclusive},        {"≥", Bound::inclusive},
-    {"≦", Bound::inclusive},        {"≧", Bound::inclusive},
-    {"~", Bound::inclusive},        {"≈", Bound::inclusive},
-    {"up to ", Bound::inclusive},   {"at least ", Bound::inclusive},
-    {"at most ", Bound::inclusive}, {"<", Bound::below},
-    {"less than ", Bound::below},   {"under ", Bound::below},
-    {"below ", Bound::below},       {">", Bound::above},
-    {"more than ", Bound::above},   {"over ", Bound::above},
-    {"above ", Bound::above},
+    {"=<", Bound::inclusive},       {"=>", Bound::inclusive},     {"<=", Bound::inclusive},
+    {">=", Bound::inclusive},       {"≤", Bound::inclusive},      {"≥", Bound::inclusive},
+    {"≦", Bound::inclusive},        {"≧", Bound::inclusive},      {"~", Bound::inclusive},
+    {"≈", Bound::inclusive},        {"up to ", Bound::inclusive}, {"at least ", Bound::inclusive},
+    {"at most ", Bound::inclusive}, {"<", Bound::below},          {"less than ", Bound::below},
+    {"under ", Bound::below},       {"below ", Bound::below},     {">", Bound::above},
+    {"more than ", Bound::above},   {"over ", Bound::above},      {"above ", Bound::above},
 });
 
 constexpr auto bounds_after = std::to_array<BoundWord>({
@@ -35,6 +32,8 @@ constexpr auto bounds_after = std::to_array<BoundWord>({
     {" and over", Bound::inclusive},
     {" and above", Bound::inclusive},
     {" and under", Bound::inclusive},
+    {"以上", Bound::inclusive},
+    {"以下", Bound::inclusive},
 });
 
 void take_bound(std::string_view& text, bool leading, Bound& bound) {
@@ -52,12 +51,17 @@ void take_bound(std::string_view& text, bool leading, Bound& bound) {
   }
 }
 
-/// "mm", "sq. ft", "km/h", "/month", "m2" and "°C", but not the "th" of "5th" or the "E7" of "3E7".
+/// "mm", "sq. ft", "L/100km", "/month", "m2" and "°C", but not the "th" of "5th" or the "E7" of
+/// "3E7".
 bool may_be_unit(std::string_view text) {
   constexpr std::size_t longest = 16;
   if (text.ends_with("m2") || text.ends_with("m3") || text.ends_with("ft2")) text.remove_suffix(1);
+  if (text == "\"" || text == "\"\"") return true;  // Inches. A quoted field doubles the sign.
+  const bool ratio = is_letter(text.back()) && text.find('/') != std::string_view::npos;
   const auto is_script = [](char c) { return is_letter(c) || (c & 0x80) != 0; };
-  const auto fits = [&](char c) { return is_script(c) || c == '/' || c == '.' || c == ' '; };
+  const auto fits = [&](char c) {
+    return is_script(c) || c == '/' || c == '.' || c == ' ' || (ratio && (is_digit(c) || c == '^'));
+  };
   const auto spells = [&](std::string_view ending) { return equal_ignoring_case(text, ending); };
   return text.size() <= longest && (is_script(text[0]) || text[0] == '/') &&
          std::ranges::all_of(text, fits) && std::ranges::count(text, ' ') <= 1 &&

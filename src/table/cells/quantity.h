@@ -31,7 +31,7 @@ bool is_dash(std::string_view text);
 /// For a cell that is not yet trimmed: whether it is a dash, padded as a spreadsheet's accounting
 /// format pads a zero.
 inline bool is_padded_dash(std::string_view raw) {
-  return raw == " -  " || raw == " -   " || raw == " -    ";
+  return raw == " - " || raw == " -  " || raw == " -   " || raw == " -    ";
 }
 
 }  // namespace sprat::table

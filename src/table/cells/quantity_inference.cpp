@@ -45,9 +45,13 @@ bool is_credible(const ColumnStats& stats, const std::string& unit, std::size_t 
   const bool fractions = seen.quantities.count(fraction_forms) > 0;
   const bool spaced = 2 * seen.spaced_units > cells;
   if (unit.empty()) {
-    const auto* thousands = seen.units.commonest([](const auto& key) { return key == "k"; });
-    return seen.currencies.total() > 0 || varied || fractions || spaced ||
-           (thousands != nullptr && bare > cells);
+    const auto has = [&](std::string_view name) {
+      return seen.units.commonest([&](const auto& key) { return key == name; }) != nullptr;
+    };
+    if (bare > 0 && seen.units.size() == 1 && has("Cr")) return false;  // A ledger's credits.
+    if (seen.currencies.total() > 0 || fractions || spaced) return true;
+    // 6M may be months and 12B a flat, unless thousands lie between them and the bare numbers.
+    return has("k") ? varied || bare > cells : varied && bare == 0 && seen.units.size() == 1;
   }
   // Nothing says that the bare numbers around a few such cells have the same unit.
   if (has_few_strays(bare + seen.bounds, present) && seen.bounds < cells) return false;

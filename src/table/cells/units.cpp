@@ -44,7 +44,7 @@ constexpr auto known_units = std::to_array<Unit>({
     {Dimension::length, 1e-2, "cm|厘米"},
     {Dimension::length, 1, "m|metre|meter|米"},
     {Dimension::length, 1e3, "km|公里"},
-    {Dimension::length, 0.0254, "in|inch|inches"},
+    {Dimension::length, 0.0254, R"(in|inch|inches|″|"|"")"},
     {Dimension::length, 0.3048, "ft|feet|foot"},
     {Dimension::length, 0.9144, "yd|yard"},
     {Dimension::length, 1609.344, "mi|mile"},
@@ -117,7 +117,8 @@ constexpr auto known_units = std::to_array<Unit>({
     {Dimension::count, 1e5, "lakh|lac"},
     {Dimension::count, 1e6, "M|mn|mil|mio|million"},
     {Dimension::count, 1e6, "m"},
-    {Dimension::count, 1e7, "crore|Cr"},
+    {Dimension::count, 1e7, "crore"},
+    {Dimension::count, 1e7, "Cr"},  // Or a credit.
     {Dimension::count, 1e8, "亿"},
     {Dimension::count, 1e9, "bn|billion"},
     {Dimension::count, 1e9, "B"},
@@ -142,7 +143,15 @@ constexpr auto known_currencies =
                                      "SEK",          "NOK",
                                      "DKK",          "MXN",
                                      "ZAR",          "AED",
-                                     "HUF",          "MYR"});
+                                     "HUF",          "MYR",
+                                     "SAR",          "QAR",
+                                     "EGP",          "KES",
+                                     "GHS",          "PKR",
+                                     "BDT",          "LKR",
+                                     "NPR",          "ARS",
+                                     "CLP",          "COP",
+                                     "RON",          "BGN",
+                                     "ISK"});
 
 std::string_view name_in(std::string_view spellings) {
   return spellings.substr(0, spellings.find('|'));

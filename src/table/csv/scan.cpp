@@ -134,7 +134,9 @@ class ChunkScanner {
                                          Tokenizer& tokenizer) {
     const Field field = tokenizer.field();
     if (!tasks_[column].stats) return no_value;
-    if (is_padded_dash(field.text)) stats_[column].annotate().accounting = true;
+    // Between bars, all cells are padded.
+    if (is_padded_dash(field.text) && delimiter_ != '|')
+      stats_[column].annotate().accounting = true;
     return counter_.add(stats_[column], {row, trim_cell(field.text)});
   }
 
