@@ -56,6 +56,7 @@ COLUMNS: dict[str, tuple[Cell, Cell]] = {
     "iso_day": (moment("%Y-%m-%d"), one_of("12/25/2020", moment("%d %b %y"), "soon")),
     "born": (moment("%d/%m/%y", 1935, 60), one_of("01/02/05", "1950-01-01")),
     "order_date": (moment("%Y%m%d"), one_of("2020-03-04", "0")),
+    "ship_date": (moment("%d%m%y"), one_of("2020-03-04", "10220")),
     "month": (moment("%b-%y"), one_of("202003", "2020Q2")),
     "stamp": (moment("%Y-%m-%dT%H:%M+08:00"), one_of(moment("%Y-%m-%d %H:%MZ"), moment("%F %R"))),
     "clock": (moment("%H:%M"), one_of("2020-03-04 09:30", "9:30 PM")),

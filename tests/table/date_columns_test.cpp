@@ -67,6 +67,38 @@ TEST(CompactDates, NeedANameOrManyValues) {
   EXPECT_EQ(read_cells({"20240305", "20240399"}, {}, "date")[0].kind, ColumnKind::number);
 }
 
+TEST(CompactDates, MayHaveBeenFloats) {
+  EXPECT_EQ(read_cells({"20240305.0", "", "20231130.0"}, {}, "date").numbers(0),
+            (Numbers{utc("2024-03-05"), none, utc("2023-11-30")}));
+}
+
+TEST(CompactDates, UnderADatesNameMayHaveAnyOrderThatTheyShow) {
+  const auto dates = [](const char* form, int year) {
+    return cells_of(28, [&](int row) {
+      return fmt::format(fmt::runtime(form), row + 1, row % 12 + 1, year + row % 2);
+    });
+  };
+  for (const char* form :
+       {"{2}{1:02}{0:02}", "{0:02}{1:02}{2}", "{1:02}{0:02}{2}", "{0}{1:02}{2}"}) {
+    for (const auto& [year, wanted] :
+         {std::pair{54, "1954-03-03"}, {15, "2015-03-03"}, {2015, "2015-03-03"}}) {
+      const Reading result = read_cells(dates(form, year), {}, "start_date");
+      EXPECT_EQ(result.numbers(0).at(2), utc(wanted)) << form;
+      EXPECT_EQ(result.numbers(0).at(14), utc(wanted) + 12 * table::seconds_per_day) << form;
+      EXPECT_EQ(result.codes(), Strings{}) << form;
+    }
+  }
+  EXPECT_EQ(read_cells(dates("{2}{1:02}{0:02}", 15), {}, "time")[0].kind, ColumnKind::number);
+}
+
+TEST(Periods, AndRarerSpellingsAreDates) {
+  EXPECT_EQ(read_cells({"2024M03", "2024 Mar", "2021-W01", "25. 3. 2024", "20240305-143000",
+                        "March 5, 2024 at 2:30 PM"})
+                .numbers(0),
+            (Numbers{utc("2024-03-01"), utc("2024-03-01"), utc("2021-01-04"), utc("2024-03-25"),
+                     utc("2024-03-05 14:30"), utc("2024-03-05 14:30")}));
+}
+
 TEST(MonthsWithTwoDigits, AreYearsUnlessTheyAreDays) {
   EXPECT_EQ(read_cells({"Jan-20", "Feb-21"}).numbers(0)[1], utc("2021-02-01"));
   const Strings days = cells_of(31, [](int row) { return fmt::format("Jan-{:02}", row + 1); });

@@ -136,6 +136,21 @@ TEST(Thousands, AreGroupedWhereTheSmallerNumbersHaveNoMark) {
   EXPECT_THAT(read_cells({"750", "5.000"}).warning("ambiguous_decimal"), HasSubstr("5000"));
 }
 
+TEST(Thousands, AreGroupedInPricesThatAllHaveAPoint) {
+  const Reading round = read_cells({"185.000 €", "1.250 €"});
+  EXPECT_EQ(round.numbers(0), (Numbers{185'000, 1250}));
+  EXPECT_EQ(round.codes(), Strings{});
+  for (const Strings& cells : {Strings{"Rp 58.000", "Rp 7.999"}, Strings{"$58.000", "$7.000"},
+                               Strings{"58.000 km", "7.000 km", "9.000 km"}}) {
+    EXPECT_EQ(read_cells(cells).numbers(0)[0], 58'000);
+    EXPECT_EQ(read_cells(cells).codes(), Strings{"ambiguous_decimal"});
+  }
+  const Reading fuel = read_cells({"1.875 €", "1.799 €"});
+  EXPECT_EQ(fuel.numbers(0)[0], 1.875);
+  EXPECT_EQ(fuel.codes(), Strings{"ambiguous_decimal"});
+  EXPECT_EQ(read_cells({"2.500 kg", "1.250 kg", "3.000 kg"}).numbers(0)[0], 2.5);
+}
+
 TEST(Thousands, AreNotSeenInThreeDecimalPlaces) {
   for (const char* other : {"2.250", "0", "3", "999", "$3.459"}) {
     const Reading result = read_cells({"1.125", "7.500", other});

@@ -28,20 +28,18 @@ std::optional<double> factor_for(const Quantity& quantity, const CellFormat& for
   return unit_factor(quantity.unit, format.unit);
 }
 
-/// A date that a spreadsheet or a database has written as a number: 45356.5 or 202403.
-std::optional<double> read_numeric_date(std::string_view text) {
-  std::string_view rest = text;
-  const std::size_t digits = take_digits(rest).size();
-  if (digits == 6 && rest.empty()) {
-    const std::optional<Moment> month = parse_moment(std::string(text).insert(4, "-"), {});
-    return month ? std::optional(month->clock) : std::nullopt;
-  }
+/// A date that a spreadsheet or a database has written as a number: 45356.5, 202403 or 20240305.0.
+std::optional<double> read_numeric_date(std::string_view text, const CellFormat& format) {
+  std::optional<double> number = parse_number(text, '.');
+  if (!number) number = parse_number(text, ',');
+  if (!number) return std::nullopt;
+  if (const auto date = parse_digit_date(*number, format.digit_pattern, format.last_year))
+    return date;
   constexpr double serial_of_1970 = 25'569;
   constexpr double serial_of_2100 = 73'051;
-  if (digits != 5 || text[0] == '0') return std::nullopt;
-  const std::optional<double> days = parse_plain_number(text, rest.starts_with(',') ? ',' : '.');
-  if (!days || *days >= serial_of_2100) return std::nullopt;
-  return std::round((*days - serial_of_1970) * seconds_per_day);
+  if (*number < 1e4 || *number >= serial_of_2100 || take_digits(text).size() != 5)
+    return std::nullopt;
+  return std::round((*number - serial_of_1970) * seconds_per_day);
 }
 
 std::optional<double> read_date(std::string_view text, const ColumnState& state) {
@@ -55,7 +53,7 @@ std::optional<double> read_date(std::string_view text, const ColumnState& state)
         syntax.order == DateOrder::day_first ? DateOrder::month_first : DateOrder::day_first;
     moment = parse_moment(text, syntax);
   }
-  if (!moment) return syntax.extended ? read_numeric_date(text) : std::nullopt;
+  if (!moment) return syntax.extended ? read_numeric_date(text, format) : std::nullopt;
   return moment->offset ? on_clock(moment->clock, *moment->offset, format.utc_offset)
                         : moment->clock;
 }

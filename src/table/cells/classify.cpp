@@ -64,11 +64,14 @@ Cell as_date(std::string_view text, bool extended) {
 /// For a whole number: whether it is a telephone number, or has an E that no program writes so.
 bool is_spelled_as_code(std::string_view text) {
   constexpr std::ptrdiff_t shortest_telephone = 10;
-  if (text.starts_with('+')) return std::ranges::count_if(text, is_digit) >= shortest_telephone;
+  if (text.starts_with('+'))
+    return std::ranges::count_if(text, is_digit) >= shortest_telephone &&
+           text.find(',') == std::string_view::npos;
   const std::string_view before = take_digits(text);
   const bool capital = take_prefix(text, "E");
-  if (before.size() < 2 || !(capital || take_prefix(text, "e"))) return false;
+  if (before.empty() || !(capital || take_prefix(text, "e"))) return false;
   const std::string_view after = take_digits(text);
+  if (before.size() == 1) return text.empty() && after.size() > 2 && after[0] == '0';
   return text.empty() && (capital || before[0] == '0' || after.size() > 2 || before.size() > 3);
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 #include <cmath>
+#include <cstdint>
 #include <string>
 #include <utility>
 
@@ -95,6 +96,14 @@ struct DateParser {
     return midnight(take_integer(text), month, next.value);
   }
 
+  /// The Monday of "2024-W10", after the W. The first week is the one with 4 January.
+  std::optional<double> take_week(std::string_view& text, Digits year) {
+    const Digits week = take_integer(text);
+    const std::optional<double> fourth = midnight(year, 1, 4);
+    if (!fourth || week.count != 2 || week.value < 1 || week.value > 53) return std::nullopt;
+    return *fourth + (7 * (week.value - 1) - civil_time(*fourth).weekday) * seconds_per_day;
+  }
+
   /// "2024-03-05", "2024/3/5", "2024-Mar-05", "2024-03" and "2024年3月5日", after the year.
   std::optional<double> take_after_year(std::string_view& text, Digits year) {
     if (take_prefix(text, "年")) {
@@ -103,6 +112,13 @@ struct DateParser {
       if (text.empty()) return midnight(year, month.value, 1);
       const Digits day = take_integer(text);
       return take_prefix(text, "日") ? midnight(year, month.value, day.value) : std::nullopt;
+    }
+    if (syntax.extended && text.size() == 3 && take_prefix(text, "M"))
+      return midnight(year, take_integer(text).value, 1);
+    if (syntax.extended && take_prefix(text, "-W")) return take_week(text, year);
+    if (syntax.extended && take_prefix(text, " ")) {
+      const int month = take_name(text, month_names);
+      return text.empty() ? midnight(year, month, 1) : std::nullopt;
     }
     const std::string_view mark = text.substr(0, 1);
     if (mark != "-" && mark != "/" && mark != ".") return std::nullopt;
@@ -166,8 +182,9 @@ struct DateParser {
     const std::string_view mark = text.substr(0, 1);
     if (mark != "-" && mark != "/" && mark != ".") return std::nullopt;
     text.remove_prefix(1);
+    const bool spaced = syntax.extended && mark == "." && take_prefix(text, " ");  // "5. 3. 2024"
     const Digits second = take_integer(text);
-    if (!second.is_short() || !take_prefix(text, mark)) return std::nullopt;
+    if (!second.is_short() || !take_prefix(text, spaced ? ". " : mark)) return std::nullopt;
     const Digits year = take_integer(text);
     // "1.2.10" is a version and "1-2-10" a score.
     if (year.count == 2 && mark != "/" && first.count + second.count < 4) return std::nullopt;
@@ -269,7 +286,9 @@ std::optional<Moment> parse_moment(std::string_view text, const DateSyntax& synt
   if (text.empty()) return moment;
 
   const bool parted = take_prefix(text, "T") || skip_any(text, " ,") ||
-                      (syntax.extended && (take_prefix(text, ":") || take_prefix(text, "_")));
+                      (syntax.extended && (take_prefix(text, ":") || take_prefix(text, "_"))) ||
+                      (syntax.extended && size == 15 && text.size() == 7 && take_prefix(text, "-"));
+  if (syntax.extended) take_prefix(text, "at ");
   const bool compact = syntax.extended && !is_time_of_day(text);
   if (!parted && !(compact && size == 8 + text.size() && is_digit(text[0]))) return std::nullopt;
   const std::optional<double> time = compact ? take_compact_time(text) : take_time(text);
@@ -277,6 +296,24 @@ std::optional<Moment> parse_moment(std::string_view text, const DateSyntax& synt
   moment.clock += *time;
   if (!text.empty() && !(syntax.extended && is_zone_name(text))) return std::nullopt;
   return moment;
+}
+
+std::optional<double> parse_digit_date(double number, std::string_view pattern, int last_year) {
+  if (number < 1 || number >= 1e14 || number != std::floor(number)) return std::nullopt;
+  std::string digits = std::to_string(static_cast<std::int64_t>(number));
+  if (pattern.empty()) {
+    if (digits.size() == 6) digits.insert(4, "-");
+  } else {
+    if (digits.size() > pattern.size()) return std::nullopt;
+    digits.insert(0, pattern.size() - digits.size(), '0');
+    const auto part = [&](char letter) {
+      return digits.substr(std::min(pattern.find(letter), pattern.size()),
+                           static_cast<std::size_t>(std::ranges::count(pattern, letter)));
+    };
+    digits = part('d') + '/' + part('m') + '/' + part('y');
+  }
+  const std::optional<Moment> moment = parse_moment(digits, {.last_year = last_year});
+  return moment ? std::optional(moment->clock) : std::nullopt;
 }
 
 std::optional<double> parse_date(std::string_view text, DateOrder order) {

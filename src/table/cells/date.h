@@ -24,6 +24,11 @@ struct Moment {
 /// `text` is trimmed.
 std::optional<Moment> parse_moment(std::string_view text, const DateSyntax& syntax);
 
+/// A date that is written as one whole number, as seconds since 1970. `pattern` is such as
+/// "ddmmyy", or empty for 202403, 20240305 and 20240305143000.
+std::optional<double> parse_digit_date(double number, std::string_view pattern,
+                                       int last_year = posix_last_year);
+
 /// For a cell that `parse_moment` accepts: whether it has no date.
 inline bool is_time_of_day(std::string_view text) {
   return text.substr(0, 3).find(':') != std::string_view::npos;

@@ -19,10 +19,15 @@ bool revise_missing_word(ColumnState& state) {
       column.unlisted || column.verbatim)
     return false;
   const auto is_code = [](const std::string& level) {
-    return level.size() == 2 && is_upper(level[0]) && is_upper(level[1]);
+    return level.size() >= 2 && level.size() <= 4 && std::ranges::all_of(level, is_upper);
+  };
+  const auto is_pair = [](const std::string& level) { return level.size() == 2; };
+  const auto is_america = [](const std::string& level) {
+    return lower_case(level).find("america") != std::string::npos;
   };
   const auto is_region = [](const std::string& level) {
-    return is_among(lower_case(level), {"eu", "emea", "apac", "latam", "anz", "mea", "apj", "euw"});
+    return is_among(lower_case(level), {"eu", "emea", "apac", "latam", "anz", "mea", "apj", "euw",
+                                        "eune", "intl", "europe", "asia"});
   };
   const auto is_continent = [](const std::string& level) {
     return is_among(lower_case(level), {"af", "an", "as", "eu", "oc", "sa"});
@@ -30,15 +35,17 @@ bool revise_missing_word(ColumnState& state) {
   const auto is_state = [](const std::string& level) {
     constexpr std::string_view states =
         "AK AL AR AZ CA CO CT DC DE FL GA HI IA ID IL IN KS KY LA MA MD ME MI MN MO MS MT NC ND NE "
-        "NH NJ NM NV NY OH OK OR PA PR RI SC SD TN TX UT VA VT WA WI WV WY";
+        "NH NJ NM NV NY OH OK OR PA PR RI SC SD TN TX UT VA VT WA WI WV WY GU VI";
     return states.find(level) != std::string_view::npos;
   };
   const bool regions =
-      std::ranges::any_of(levels, is_region) || std::ranges::all_of(levels, is_continent);
+      (std::ranges::any_of(levels, is_region) && std::ranges::none_of(levels, is_america)) ||
+      std::ranges::all_of(levels, is_continent);
   const bool pairs = levels.size() > 1 && std::ranges::all_of(levels, is_code) &&
+                     std::ranges::count_if(levels, is_pair) > std::ssize(levels) / 2 &&
                      !std::ranges::all_of(levels, is_state);
   if (!regions && !pairs) return false;
-  state.column.format.kept_word = is_lower(levels[0][0]) ? "na" : "NA";
+  state.column.format.kept_word = std::ranges::all_of(levels[0], is_lower) ? "na" : "NA";
   state.plan.word_guessed = !regions;
   return true;
 }
@@ -57,7 +64,11 @@ bool revise(ColumnState& state, std::size_t rows, const ReadOptions& options) {
   switch (column.kind) {
     case ColumnKind::number: return revise_numbers(state, rows);
     case ColumnKind::date: return revise_dates(state, rows);
-    case ColumnKind::category: return !options.missing && revise_missing_word(state);
+    case ColumnKind::category:
+      if (state.stats.count(Form::code) > 0 && !state.request.kind && !state.request.literal &&
+          !column.verbatim)
+        return revise_as_dates(state, rows);
+      return !options.missing && revise_missing_word(state);
     case ColumnKind::text: break;
   }
   return false;
