@@ -128,6 +128,7 @@ struct Cell {
   std::string_view unit;
   std::optional<int> offset;  ///< Of a time from UTC, in seconds.
   bool short_year = false;
+  bool digitless = false;  ///< Of a word.
 };
 
 /// Every whole number of this many digits is exact in a double.

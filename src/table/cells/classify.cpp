@@ -95,6 +95,7 @@ std::string_view trim_cell(std::string_view text) {
 }
 
 std::string narrowed(std::string_view text) {
+  if (std::ranges::none_of(text, [](char c) { return (c & 0x80) != 0; })) return std::string(text);
   std::string result;
   while (!text.empty()) {
     const bool in_block = text.size() >= 3 && text[0] == '\xef' && (text[1] & 0xfe) == 0xbc;
@@ -154,7 +155,8 @@ Cell classify_number(std::string_view text, char decimal) {
 Cell classify(std::string_view text, char decimal, const MissingValues& missing, Rules rules) {
   if (missing.contains(text)) return {};
   if (const auto truth = parse_boolean(text)) return {Form::boolean, *truth ? 1.0 : 0.0};
-  if (std::none_of(text.begin(), text.end(), may_be_digit)) return {Form::word};
+  if (std::none_of(text.begin(), text.end(), may_be_digit))
+    return {.form = Form::word, .digitless = true};
   Cell cell = classify_number(text, decimal);
   if (cell.form == Form::word) return as_date(text, rules.reads_annotations());
   if (cell.form == Form::whole && rules.reads_annotations() && is_spelled_as_code(text))

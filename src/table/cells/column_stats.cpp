@@ -82,6 +82,10 @@ void ColumnStats::merge(const ColumnStats& other) {
 
 double CellCounter::add(ColumnStats& stats, Example cell, std::size_t cells) const {
   const Cell found = classify(cell.text, decimal, missing, rules);
+  if (found.digitless && is_letter(cell.text.front()) && is_letter(cell.text.back())) {
+    keep(stats.add(Form::word, cell, cells));  // Not even an accountant's "USD -".
+    return no_value;
+  }
   if (found.form == Form::word && rules.reads_annotations()) {
     if (const Cell quantity = add_quantity(stats, cell, cells); quantity.form != Form::word)
       return quantity.value;

@@ -20,6 +20,7 @@ constexpr auto group_marks =
 std::string_view take_unit(std::string_view& text) {
   if (text.empty() || (is_digit(text.front()) && is_digit(text.back()))) return {};
   for (const std::string_view unit : unit_signs) {
+    if (text.front() != unit.front() && text.back() != unit.back()) continue;
     if (take_prefix(text, unit) || take_suffix(text, unit)) {
       text = trim_cell(text);
       return unit;

@@ -29,13 +29,16 @@ class Tally {
   Example* add(const auto& key, Example example, std::size_t count) {
     total_ += count;
     if (overflowed_) return nullptr;
-    auto entry = std::ranges::find_if(entries_, [&](const Entry& own) { return own.key >= key; });
-    if (entry == entries_.end() || entry->key != key) {
+    const auto entry =
+        std::ranges::find_if(entries_, [&](const Entry& own) { return own.key == key; });
+    if (entry == entries_.end()) {
       if (entries_.size() == most) {
         overflow();
         return nullptr;
       }
-      return &entries_.insert(entry, {Key(key), count, example})->first;
+      const auto later =
+          std::ranges::find_if(entries_, [&](const Entry& own) { return own.key > key; });
+      return &entries_.insert(later, {Key(key), count, example})->first;
     }
     entry->count += count;
     return example.row < entry->first.row ? &(entry->first = example) : nullptr;

@@ -153,6 +153,15 @@ constexpr auto known_currencies =
                                      "RON",          "BGN",
                                      "ISK"});
 
+constexpr std::size_t longest_currency = 5;  // In bytes.
+
+/// A few bytes as a number, which is quicker to look up.
+std::uint64_t packed(std::string_view text) {
+  std::uint64_t key = 1;
+  for (const char c : text) key = key << 8 | static_cast<unsigned char>(c);
+  return key;
+}
+
 std::string_view name_in(std::string_view spellings) {
   return spellings.substr(0, spellings.find('|'));
 }
@@ -187,9 +196,8 @@ const Unit* find_unit(std::string_view name, bool multiplier) {
 
 /// The longest currency that `text` starts or ends with, unless it is part of a word.
 std::string_view take_currency(std::string_view& text, bool leading) {
-  constexpr std::size_t longest = 5;
   if (text.empty() || is_digit(leading ? text.front() : text.back())) return {};
-  for (std::size_t size = std::min(longest, text.size()); size > 0; --size) {
+  for (std::size_t size = std::min(longest_currency, text.size()); size > 0; --size) {
     const std::size_t cut = leading ? size : text.size() - size;
     if (is_digit(text[leading ? cut - 1 : cut]) ||
         (cut > 0 && cut < text.size() && is_letter(text[cut - 1]) && is_letter(text[cut])))
@@ -233,13 +241,15 @@ std::optional<double> unit_factor(std::string_view from, std::string_view to) {
 
 std::string_view currency_name(std::string_view spelling) {
   static const auto names = [] {
-    std::unordered_map<std::string_view, std::string_view> all;
+    std::unordered_map<std::uint64_t, std::string_view> all;
     for (const std::string_view spellings : known_currencies) {
-      for (const std::string_view each : split(spellings, '|')) all[each] = name_in(spellings);
+      for (const std::string_view each : split(spellings, '|'))
+        all[packed(each)] = name_in(spellings);
     }
     return all;
   }();
-  const auto found = names.find(spelling);
+  if (spelling.size() > longest_currency) return {};
+  const auto found = names.find(packed(spelling));
   return found == names.end() ? std::string_view() : found->second;
 }
 
