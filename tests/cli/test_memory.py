@@ -38,17 +38,9 @@ def cache(tmp_path, monkeypatch):
 def test_packed_reencoded_and_piped_tables_give_the_same_model(sprat, table, text, cache):
     assert "streamed from disk" in sprat("train", table, *SMALL, *BRIEF).stderr
     expected = (sprat.folder / "model.sprat").read_bytes()
-
-    def piped(contents):
+    for contents in (text.encode(), gzip.compress(text.encode("utf-16"), 1), text.encode("cp1252")):
         sprat("train", "-", *SMALL, *BRIEF, "-o", "piped", input=contents, text=False)
-        return (sprat.folder / "piped").read_bytes()
-
-    def weights(model):
-        return model[8 + int.from_bytes(model[:8], "little") :]
-
-    assert piped(text.encode()) == piped(gzip.compress(text.encode("utf-16"), 1)) == expected
-    # A model's header names a character set that is not Unicode.
-    assert weights(piped(text.encode("cp1252"))) == weights(expected)
+        assert (sprat.folder / "piped").read_bytes() == expected
     assert list(cache.iterdir()) == []
 
 
