@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/arithmetic.h"
 #include "base/random.h"
 #include "features/encoding.h"
 #include "model/dataset.h"
