@@ -30,7 +30,8 @@ struct Adapter {
 std::vector<Adapter> cuda_adapters();
 std::vector<Adapter> opencl_adapters();
 
-/// The part of a product that one group makes. All but `row_span` are powers of two.
+/// The part of a product that one group makes. All but `row_span` are powers of two, and each
+/// thread has at least four of the values that are staged for either factor.
 struct Tile {
   std::size_t down = 0;  ///< The group is `down` × `across` threads.
   std::size_t across = 0;

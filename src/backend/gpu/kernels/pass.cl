@@ -41,9 +41,9 @@ FUNCTION void gather(GLOBAL const uint* plan, GLOBAL const float* table, LOCAL c
       } else if (job.has_embeddings) {
         const struct EmbeddingRecord embedding = RECORD(EmbeddingRecord, job.embeddings_at, field);
         const uint start = min((uint)values[i], embedding.rows - 1 - embedding.interpolated);
-        GLOBAL float* lookup = block.work + 2 * (field * job.slab + row);
-        lookup[0] = as_float(embedding.first_row + start);
-        lookup[1] = embedding.interpolated ? values[i] - (float)start : 0.0f;
+        GLOBAL uint* lookup = (GLOBAL uint*)block.work + 2 * (field * job.slab + row);
+        lookup[0] = embedding.first_row + start;
+        lookup[1] = as_uint(embedding.interpolated ? values[i] - (float)start : 0.0f);
       } else {
         block.work[row * job.inputs + field] = values[i];
       }
@@ -63,18 +63,19 @@ FUNCTION void gather(GLOBAL const uint* plan, GLOBAL const float* table, LOCAL c
 /// All of a tile's rows take an input together, so that its table is read while it is in the cache.
 FUNCTION void add_embeddings(Sums sums, struct JobRecord job, struct Block block, uint edge,
                              uint width) {
-  GLOBAL const float2* lookups = (GLOBAL const float2*)block.work + block.top;
+  GLOBAL const uint2* lookups = (GLOBAL const uint2*)block.work + block.top;
   UNROLL_INPUTS for (uint input = 0; input < job.inputs; ++input) {
     const float scale = block.weights[job.scales_at + input];
     FOR_EACH_ROW {
       // Past the end, repeating the last row is cheaper than a branch.
-      const float2 lookup = lookups[input * job.slab + min(row, block.count - 1)];
-      GLOBAL const float* near = block.weights + (as_uint(lookup.x) * width + edge + FIRST_COLUMN);
-      GLOBAL const float* far = lookup.y == 0 ? near : near + width;
+      const uint2 lookup = lookups[input * job.slab + min(row, block.count - 1)];
+      const float rest = as_float(lookup.y);
+      GLOBAL const float* near = block.weights + (lookup.x * width + edge + FIRST_COLUMN);
+      GLOBAL const float* far = rest == 0 ? near : near + width;
       FOR_EACH_COLUMN {
         const bool inside = edge + column < width;
-        sums[i][j] = fma(scale * (1 - lookup.y), inside ? near[j * ACROSS] : 0.0f, sums[i][j]);
-        sums[i][j] = fma(scale * lookup.y, inside ? far[j * ACROSS] : 0.0f, sums[i][j]);
+        sums[i][j] = fma(scale * (1 - rest), inside ? near[j * ACROSS] : 0.0f, sums[i][j]);
+        sums[i][j] = fma(scale * rest, inside ? far[j * ACROSS] : 0.0f, sums[i][j]);
       }
     }
   }

@@ -11,6 +11,9 @@
 #define TILE_FLOATS ((LEFT_LINES + TILE_COLUMNS) * PITCH)
 #define LOADS(lines) ((lines)*DEPTH / THREADS)
 #define MOST_LOADS LOADS(LEFT_LINES > TILE_COLUMNS ? LEFT_LINES : TILE_COLUMNS)
+#if LOADS(LEFT_LINES) & 3 || LOADS(TILE_COLUMNS) & 3
+#error "A thread stages whole vectors."
+#endif
 
 // Neighbouring threads share a column, and the next but one share a row. NVIDIA's local memory
 // then serves both vectors at twice the rate.

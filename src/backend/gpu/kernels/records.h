@@ -51,7 +51,7 @@ struct JobRecord {
   unsigned coefficients_at;
 
   // In `work`, which starts with the inputs. For embeddings they lie input by input, and each is
-  // a pair: the bits of a row of the tables, and the next row's share.
+  // a pair of words: a row of the tables, and the next row's share.
   unsigned targets_at;  ///< For each row, its targets and its weight.
   unsigned partials_at;
 

@@ -6,12 +6,12 @@
 #define AHEAD 8
 
 /// Of `count` slots, those from `first` on. Any past the end get the row `outside`.
-FUNCTION void look_up(float2* pairs, GLOBAL const float2* lookups, uint first, uint count,
+FUNCTION void look_up(uint2* pairs, GLOBAL const uint2* lookups, uint first, uint count,
                       uint outside) {
   const uint left = count_from(first, AHEAD, count);
   lookups += first;
   UNROLL for (uint i = 0; i < AHEAD; ++i) {
-    pairs[i].x = as_float(outside);
+    pairs[i].x = outside;
     pairs[i].y = 0;
     if (i < left) pairs[i] = lookups[i];
   }
@@ -35,10 +35,10 @@ KERNEL scatter(BUFFERS, uint tasks_at, uint tasks, uint first_slot, uint unused)
   for (uint row = 0; row < height + 3; ++row) sums[row * THREADS] = 0;
 
   work += (ulong)batch.member * job.work_size;
-  GLOBAL const float2* lookups = (GLOBAL const float2*)work + task.item * job.slab;
+  GLOBAL const uint2* lookups = (GLOBAL const uint2*)work + task.item * job.slab;
   GLOBAL const float* deltas = work + layer.deltas_at + min(column, layer.outputs - 1);
   const uint count = count_from(first_slot, job.slab, batch.size);
-  float2 next[AHEAD];
+  uint2 next[AHEAD];
   look_up(next, lookups, part * AHEAD, count, top + height);
   NO_UNROLL for (uint first = part * AHEAD; first < count; first += PARTS * AHEAD) {
     uint places[AHEAD];
@@ -46,8 +46,8 @@ KERNEL scatter(BUFFERS, uint tasks_at, uint tasks, uint first_slot, uint unused)
     uint least = height + 1;
     UNROLL for (uint i = 0; i < AHEAD; ++i) {
       // A row far above the piece wraps around to a large number.
-      places[i] = min(as_uint(next[i].x) + 1 - top, height + 1);
-      rests[i] = next[i].y;
+      places[i] = min(next[i].x + 1 - top, height + 1);
+      rests[i] = as_float(next[i].y);
       least = min(least, places[i]);
     }
     look_up(next, lookups, first + PARTS * AHEAD, count, top + height);
