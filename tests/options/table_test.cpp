@@ -55,9 +55,10 @@ TEST(OptionTable, EachRowHasItsOwnNameFlagAndField) {
 
 TEST(OptionTable, EveryFieldOfThePublicStructsHasARow) {
   constexpr std::size_t bases = 4;
-  // `read` is counted by its fields, `balance_classes` is part of --class-weights, and
-  // `keep_best_on_stop` is the caller's own. The files of reports are in no public struct.
-  constexpr std::size_t without_row = 3;
+  // `read` is counted by its fields, `balance_classes` is part of --class-weights,
+  // `keep_best_on_stop` is the caller's own, and `rules` is a model's. The files of reports are in
+  // no public struct.
+  constexpr std::size_t without_row = 4;
   constexpr std::size_t reports = 3;
   constexpr std::size_t shared_by_assess = 2;  // Its base and the seed.
   EXPECT_EQ(std::ranges::count(table(), true, &Option::in_python) - reports,
