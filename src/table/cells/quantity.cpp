@@ -68,6 +68,21 @@ bool may_be_unit(std::string_view text) {
          std::ranges::none_of(std::array{"st", "nd", "rd", "th", "am", "pm"}, spells);
 }
 
+/// A quick way out for most codes: "C12", "AB-12" and "3a1f", but not "USD12", "<1e5" or "12m2".
+bool is_plain_code(std::string_view text) {
+  const std::string_view letters(text.begin(), std::ranges::find_if_not(text, is_letter));
+  text.remove_prefix(letters.size());
+  if (!letters.empty()) {
+    take_prefix(text, "-");
+    return !take_digits(text).empty() && (letters.size() == 1 || currency_name(letters).empty());
+  }
+  const bool digits = !take_digits(text).empty();
+  const std::string_view middle(text.begin(), std::ranges::find_if_not(text, is_letter));
+  text.remove_prefix(middle.size());
+  return digits && !middle.empty() && !take_digits(text).empty() && !text.empty() &&
+         is_letter(text.front());
+}
+
 /// The end of the digits, and of the marks between them, that start at `at`.
 std::size_t end_of_digits(std::string_view text, std::size_t at) {
   std::size_t end = at;
@@ -107,11 +122,7 @@ std::optional<Quantity> split_quantity(std::string_view text) {
       !(std::ranges::any_of(text, may_count) || may_be_dash(text[0]) || text.ends_with('-') ||
         text.ends_with("–") || text.ends_with("—")))
     return std::nullopt;
-  // So do codes such as "C12".
-  const std::string_view letters(text.begin(), std::ranges::find_if_not(text, is_letter));
-  if (!letters.empty() && letters.size() < text.size() && is_digit(text[letters.size()]) &&
-      (letters.size() == 1 || currency_name(letters).empty()))
-    return std::nullopt;
+  if (is_plain_code(text)) return std::nullopt;
   const std::string ascii = narrowed(text);
   text = ascii;
 

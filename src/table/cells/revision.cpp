@@ -66,7 +66,7 @@ bool revise(ColumnState& state, std::size_t rows, const ReadOptions& options) {
     case ColumnKind::date: return revise_dates(state, rows);
     case ColumnKind::category:
       if (state.stats.count(Form::code) > 0 && !state.request.kind && !state.request.literal &&
-          !column.verbatim)
+          !column.declared && !column.verbatim)
         return revise_as_dates(state, rows);
       return !options.missing && revise_missing_word(state);
     case ColumnKind::text: break;

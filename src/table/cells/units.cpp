@@ -248,7 +248,7 @@ std::string_view currency_name(std::string_view spelling) {
     }
     return all;
   }();
-  if (spelling.size() > longest_currency) return {};
+  if (spelling.size() > longest_currency || (spelling.size() == 1 && spelling != "$")) return {};
   const auto found = names.find(packed(spelling));
   return found == names.end() ? std::string_view() : found->second;
 }
