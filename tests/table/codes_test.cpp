@@ -7,7 +7,8 @@ namespace {
 TEST(Codes, IncludeTelephonesAndPartNumbers) {
   for (const Strings& cells :
        {Strings{"+4420712345678", "+15551234567"}, Strings{"+34 612 345 678", "+34 699 000 111"},
-        Strings{"41E0207", "77E0101"}, Strings{"12E3", "45E6"}, Strings{"5E012", "7E003"}}) {
+        Strings{"41E0207", "77E0101"}, Strings{"12E3", "45E6"}, Strings{"5E012", "7E003"},
+        Strings{"86e83", "10e11"}}) {
     const Reading result = read_cells(cells);
     EXPECT_EQ(result.labels(0), cells);
     EXPECT_TRUE(result[0].keeps_spelling);

@@ -89,6 +89,8 @@ TEST(CompactDates, UnderADatesNameMayHaveAnyOrderThatTheyShow) {
     }
   }
   EXPECT_EQ(read_cells(dates("{2}{1:02}{0:02}", 15), {}, "time")[0].kind, ColumnKind::number);
+  const Strings counter = cells_of(20, [](int row) { return std::to_string(100101 + row); });
+  EXPECT_EQ(read_cells(counter, {}, "candidate")[0].kind, ColumnKind::number);
 }
 
 TEST(Periods, AndRarerSpellingsAreDates) {

@@ -72,7 +72,8 @@ bool is_spelled_as_code(std::string_view text) {
   if (before.empty() || !(capital || take_prefix(text, "e"))) return false;
   const std::string_view after = take_digits(text);
   if (before.size() == 1) return text.empty() && after.size() > 2 && after[0] == '0';
-  return text.empty() && (capital || before[0] == '0' || after.size() > 2 || before.size() > 3);
+  return text.empty() && (capital || before[0] == '0' || after.size() > 2 || before.size() > 3 ||
+                          (after.size() == 2 && after[0] > '1'));
 }
 
 }  // namespace

@@ -66,6 +66,7 @@ std::string_view find_digit_pattern(const std::set<double>& values) {
     std::string_view pattern;
     std::set<int> years;
     std::set<int> days;
+    std::set<int> months;
   };
   std::vector<Fit> fits;
   for (const std::string_view pattern : {"yymmdd", "ddmmyy", "mmddyy", "ddmmyyyy", "mmddyyyy"}) {
@@ -75,6 +76,7 @@ std::string_view find_digit_pattern(const std::set<double>& values) {
       const CivilTime time = civil_time(seconds.value_or(0));
       fit.years.insert(time.year);
       fit.days.insert(time.day);
+      fit.months.insert(time.month);
       return seconds && time.year >= 1900 && time.year < 2100;
     };
     if (std::ranges::all_of(values, add)) fits.push_back(fit);
@@ -83,7 +85,8 @@ std::string_view find_digit_pattern(const std::set<double>& values) {
   std::ranges::sort(fits, {}, [](const Fit& fit) { return fit.years.size(); });
   const bool clear =
       fits.size() == 1 || (fits[0].years.size() < fits[1].years.size() && fits[0].days.size() > 12);
-  return clear ? fits[0].pattern : "";
+  // A counter may be valid by chance, but not for longer than a month.
+  return clear && fits[0].months.size() > 1 ? fits[0].pattern : "";
 }
 
 }  // namespace
