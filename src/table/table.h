@@ -32,7 +32,7 @@ struct CellFormat {
   bool times_only = false;  ///< Most of the dates are times of day alone.
 
   bool groups = false;        ///< A number such as 1.234 or 1,234 is likelier whole than not.
-  bool unmarked = false;      ///< No number had a point or a comma, so `decimal` is only a default.
+  bool unmarked = false;      ///< Its file had semicolons, but showed no decimal mark.
   bool dash_is_zero = false;  ///< It is in an accounting format.
   bool multipliers = false;   ///< Some numbers are such as 1.2k.
   std::string unit;           ///< To which the numbers are converted.

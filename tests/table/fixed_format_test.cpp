@@ -51,8 +51,6 @@ TEST(FixedFormat, OfWholeNumbersKnowsThatItHasNoMark) {
   EXPECT_EQ(semicolons("900", "1.250"), Numbers{1250});
   EXPECT_EQ(semicolons("9", "1,250"), Numbers{1.25});
   EXPECT_EQ(semicolons("900.5", "1.250"), Numbers{1.25});
-  EXPECT_EQ(read_like({"900"}, {"1.250"}).codes(), Strings{"ambiguous_decimal"});
-  EXPECT_EQ(read_like({"900"}, {"1,250"}).codes(), Strings{});
 }
 
 TEST(FixedFormat, NamesPercentSignsThatOnlySomeCellsHave) {

@@ -138,8 +138,8 @@ void infer_decimal(ColumnState& state, const Votes<char>& file, const ReadOption
   format.groups = (format.decimal == '.' ? commas : points) > 0;
   plan.point_mark = plan.comma_mark = format.decimal;
   plan.decimal_open = !decimal;
-  format.unmarked = state.rules.fixed_formats() && !decimal && points + commas == 0 &&
-                    stats.count(Form::whole) > 0;
+  format.unmarked = state.rules.fixed_formats() && delimiter == ';' && !decimal &&
+                    points + commas == 0 && stats.count(Form::whole) > 0;
   plan.decimal_shown = options.decimal || own.winner();
   plan.decimal_guessed = !decimal && (commas > 0 || (points > 0 && delimiter == ';'));
   if (!options.decimal && own.split()) plan.decimal_guessed = points + commas > 0;
@@ -158,23 +158,21 @@ void infer_order(ColumnState& state, const Votes<DateOrder>& file, const ReadOpt
 }
 
 /// The other rows decide only whether to warn.
-void follow_decimal(ColumnState& state, const ReadOptions& options, char delimiter) {
+void follow_decimal(ColumnState& state, const ReadOptions& options) {
   const ColumnStats& stats = state.stats;
   ColumnPlan& plan = state.plan;
   CellFormat& format = state.column.format;
   plan.point_mark = plan.comma_mark = format.decimal = options.decimal.value_or(format.decimal);
   if (options.decimal) return;
   plan.either_mark = true;
-  const bool by_size = state.request.other_locale || (format.unmarked && delimiter == ';');
+  const bool by_size = state.request.other_locale || format.unmarked;
   if (by_size) {
     plan.point_mark = format.groups ? ',' : '.';
     plan.comma_mark = format.groups ? '.' : ',';
   }
   const std::optional<char> shown = decimal_votes(stats).winner();
   const auto doubtful = [&](Form form, char mark) {
-    // Where all were large and whole, 1.250 may be too. Where all were small, 1,250 may be.
-    const bool unlike = format.unmarked && format.groups == (form == Form::point_or_group);
-    return stats.count(form) > 0 && (shown ? shown != mark : by_size || unlike);
+    return stats.count(form) > 0 && (shown ? shown != mark : by_size);
   };
   plan.decimal_guessed = doubtful(Form::point_or_group, plan.point_mark) ||
                          doubtful(Form::comma_or_group, plan.comma_mark);
@@ -216,7 +214,7 @@ void plan_columns(std::span<ColumnState> columns, std::size_t rows, const ReadOp
     column.format.percent = stats.annotations().percents > 0;
     if (state.typed) continue;
     if (state.is_fixed()) {
-      follow_decimal(state, options, delimiter);
+      follow_decimal(state, options);
       follow_order(state, file_order, options);
     } else {
       infer_decimal(state, file_decimal, options, delimiter);
