@@ -30,6 +30,7 @@ struct ReadOptions {
   std::vector<std::string> numeric;      ///< Columns to read as numbers.
   std::vector<std::string> categorical;  ///< Columns to read as categories.
   std::vector<std::string> dates;        ///< Columns to read as dates or times.
+  bool keep_totals = false;              ///< Rows that add up other rows are data too.
   /// The version of the reading rules. A model or a checkpoint replaces it with its own.
   int rules = latest_reading_rules;
 };

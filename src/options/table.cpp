@@ -325,6 +325,8 @@ std::vector<Option> make_table() {
   t.add("skip_lines", whole, &R::skip_lines, readers, {"Lines above the table", "detected"});
   t.add("comment", character, &R::comment, readers,
         {"Skip lines that start with this", "detected"});
+  t.add("keep_totals", boolean, &R::keep_totals, (readers & ~predict) | estimators,
+        {"Rows that add up other rows are data too"});
   t.add("date_order", text, &R::date_order, readers | estimators, {"", "detected"});
   t.add("missing", cells, &R::missing, readers | estimators,
         {"Spellings of a missing value", "NA, null, ? and so on"})

@@ -118,6 +118,34 @@ TEST(Totals, AWordAloneMakesNone) {
   report.expect_only_shops(body + report.shops(1, "Total"));
 }
 
+TEST(Totals, NorDoesOneSmallFitInTheMiddleOfATable) {
+  const auto rows_of = [](const std::string& rest) {
+    return read("shop,a,b\nx,3,4\ny,5,2\nAll,8,6\n" + rest).table.rows;
+  };
+  EXPECT_EQ(rows_of("u,7,1\nv,2,9\nw,6,6\n"), 6);
+  EXPECT_EQ(rows_of("u,7,1\nv,2,9\nAll,9,10\n"), 4);
+  EXPECT_EQ(rows_of(""), 2);
+}
+
+TEST(Totals, ProportionalColumnsAreOneWitness) {
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    Random random(seed);
+    const auto order = [&](int) {
+      const double items = std::ceil(std::exp(1 + random.normal()));
+      return fmt::format("{:.2f},{:.2f},{}", 19.99 * items, 3.7981 * items, 250 * items);
+    };
+    EXPECT_EQ(read("net,tax,grams\n" + lines(60, order)).table.rows, 60) << seed;
+  }
+}
+
+TEST(Totals, AreKeptOnRequest) {
+  SalesReport report;
+  const std::string text = "shop,units,paid\n" + report.shops(30);
+  const Reading result = read(text + report.all.line("Total"), {.keep_totals = true});
+  EXPECT_EQ(result.table.rows, 31);
+  EXPECT_THAT(result.table.warnings, testing::IsEmpty());
+}
+
 TEST(Totals, SeriesAndRepeatedRowsAreNone) {
   const auto rows_of = [](const auto& line) { return read("a,b\n" + lines(24, line)).table.rows; };
   EXPECT_EQ(rows_of([](int row) { return fmt::format("{},{}", row * 150, row * 1000.5); }), 24);

@@ -276,10 +276,12 @@ class StructureFinder {
     }
   }
 
-  bool wants_only_data() const { return hints_ == nullptr || !hints_->every_row; }
+  bool skips_totals() const {
+    return !options_.keep_totals && (hints_ == nullptr || !hints_->every_row);
+  }
 
   void skip_totals() {
-    if (!wants_only_data() || !rules_.checks_totals()) return;
+    if (!skips_totals() || !rules_.checks_totals()) return;
     Totals totals = find_totals(BodyTexts(bytes_, result_.body), missing_);
     result_.body.totals = std::move(totals.places);
     result_.warnings.insert(result_.warnings.end(), totals.warnings.begin(), totals.warnings.end());
@@ -301,7 +303,7 @@ class StructureFinder {
       warn_of_empty_rows(whole.substr(body.text.size()), "end");
     }
     if (fenced) drop_last_line();
-    if (wants_only_data() && ends_with_totals(body, sample_, missing_, rules_)) {
+    if (skips_totals() && ends_with_totals(body, sample_, missing_, rules_)) {
       warn("totals_skipped", body.first_line + bytes_.count_lines(body.text),
            fmt::format("{} was skipped as a row of totals.", quote(last_line(body.text))));
       drop_last_line();

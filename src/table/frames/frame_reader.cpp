@@ -143,7 +143,8 @@ class FrameReader final : public BatchReader {
     }
     repeated_names_ = make_names_unique(layout_.names);
     // Whoever builds an array, or weights the rows, means each of them.
-    const bool as_given = !frame_.has_names || frame_.declares_numbers || context.weighted ||
+    const bool as_given = context.options.keep_totals || !frame_.has_names ||
+                          frame_.declares_numbers || context.weighted ||
                           (context.hints != nullptr && context.hints->every_row);
     if (!as_given && rules_.checks_totals()) totals_ = remove_totals(frame_, missing_);
   }

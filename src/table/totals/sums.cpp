@@ -2,12 +2,14 @@
 #include "table/totals/sums.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace sprat::table {
 namespace {
 
 constexpr std::size_t most_groups = 1024;
 constexpr std::size_t near_groups = 16;
+constexpr double divisor_unit = 1e-4;
 
 /// How one number of a row stands to those of the members.
 struct NumberFit {
@@ -16,9 +18,22 @@ struct NumberFit {
   Kind kind = absent;
   double bits = 0;
   double height = 0;  ///< The sum, over its largest term.
+  double floor = 0;   ///< Its least term, over its largest.
 
   auto operator<=>(const NumberFit&) const = default;
+
+  /// Whether two sums seem to be of proportional columns, such as a quantity and its cost.
+  bool echoes(const NumberFit& fit) const {
+    return height > 0 && std::abs(height - fit.height) < 0.004 * height &&
+           std::abs(floor - fit.floor) < 0.004;
+  }
 };
+
+/// Euclid's way takes a single division where one number divides the other, as it mostly does.
+std::uint64_t common_divisor(std::uint64_t divisor, std::uint64_t number) {
+  while (divisor != 0) number = std::exchange(divisor, number % divisor);
+  return number;
+}
 
 /// 12,300 may have been rounded to hundreds.
 double coarsest_unit(double value, double unit) {
@@ -41,10 +56,13 @@ NumberFit fit_number(const TrackSum& own, const TrackSum& members, Mark mark) {
   const bool exact = miss <= noise;
   if (exact && members.nonzero < 2) return {NumberFit::sum};
   if (exact || (miss <= slack && members.nonzero >= 2 && size >= 32 * slack)) {
-    const double window = exact ? std::max(members.unit, noise) : 2 * slack;
+    // Among multiples of 250, a sum has far fewer values to hit than its digits suggest.
+    const double step = std::max(members.unit, divisor_unit * static_cast<double>(members.divisor));
+    const double window = std::max(step, exact ? noise : 2 * slack);
     const double height = size / members.largest();
     return {NumberFit::sum,
-            std::log2(std::max(size / window, 1.0)) + 2 * std::log2(std::max(height, 1.0)), height};
+            std::log2(std::max(size / window, 1.0)) + 2 * std::log2(std::max(height, 1.0)), height,
+            members.least / members.largest()};
   }
 
   const double off = std::abs(value - members.sum / count) - noise / count;
@@ -52,7 +70,10 @@ NumberFit fit_number(const TrackSum& own, const TrackSum& members, Mark mark) {
   for (const double window : {own.unit, rounded + members.unit / std::sqrt(count)}) {
     if (off > window / 2) continue;
     const double range = members.greatest - members.least;
-    return {NumberFit::mean, std::log2(std::max(range / std::max(window, noise / count), 1.0))};
+    // One row in so many would be the only one with a fraction.
+    const double rarity = members.unit >= 1 && value != std::floor(value) ? count : 1;
+    return {NumberFit::mean,
+            std::log2(rarity * std::max(range / std::max(window, noise / count), 1.0))};
   }
   return {NumberFit::other};
 }
@@ -66,12 +87,19 @@ struct RowFit {
   double mean_bits = 0;
   double height = 0;
 
-  void add(const NumberFit& fit) {
-    sums += fit.kind == NumberFit::sum;
-    telling_sums += fit.kind == NumberFit::sum && fit.bits >= 5;
-    others += fit.kind == NumberFit::other;
-    (fit.kind == NumberFit::sum ? sum_bits : mean_bits) += fit.bits;
-    height = std::max(height, fit.height);
+  explicit RowFit(std::span<const NumberFit> fits) {
+    for (const NumberFit& fit : fits) {
+      sums += fit.kind == NumberFit::sum;
+      others += fit.kind == NumberFit::other;
+      height = std::max(height, fit.height);
+      // Proportional columns all fit if one does, so only the least telling of them counts.
+      const auto precedes = [&](const NumberFit& other) {
+        return fit.echoes(other) && std::pair(other.bits, &other) < std::pair(fit.bits, &fit);
+      };
+      if (fit.kind == NumberFit::sum && std::ranges::any_of(fits, precedes)) continue;
+      telling_sums += fit.kind == NumberFit::sum && fit.bits >= 5;
+      (fit.kind == NumberFit::sum ? sum_bits : mean_bits) += fit.bits;
+    }
   }
 };
 
@@ -107,6 +135,12 @@ bool exceeds(const RowSums& row, const RowSums& members) {
 
 }  // namespace
 
+TrackSum TrackSum::of(double value, double unit) {
+  const double steps = std::round(std::abs(value) / divisor_unit);
+  const std::uint64_t divisor = steps < 1e18 ? static_cast<std::uint64_t>(steps) : 1;
+  return {value, value, value, unit, divisor, 1, value != 0};
+}
+
 void RowSums::add(const RowSums& other) {
   rows += other.rows;
   tracks.resize(std::max(tracks.size(), other.tracks.size()));
@@ -117,6 +151,7 @@ void RowSums::add(const RowSums& other) {
            std::min(own.least, more.least),
            std::max(own.greatest, more.greatest),
            std::min(own.unit, more.unit),
+           common_divisor(own.divisor, more.divisor),
            own.count + more.count,
            own.nonzero + more.nonzero};
   }
@@ -132,15 +167,16 @@ void TotalsMatcher::end_group() {
 
 Verdict TotalsMatcher::judge_against(const RowSums& members, const RowSums& row, Mark mark,
                                      double tries) const {
-  RowFit fit;
+  std::vector<NumberFit> fits;
+  fits.reserve(members.tracks.size());
   for (std::size_t track = 0; track < members.tracks.size();) {
     NumberFit best;
     const std::size_t column = tracks_[track].column;
     for (; track < tracks_.size() && tracks_[track].column == column; ++track)
       best = std::max(best, fit_number(row.tracks[track], members.tracks[track], mark));
-    fit.add(best);
+    fits.push_back(best);
   }
-  return judge(fit, members.rows, mark, tries);
+  return judge(RowFit(fits), members.rows, mark, tries);
 }
 
 Verdict TotalsMatcher::offer(const RowSums& row, Mark mark, Verdict least) {

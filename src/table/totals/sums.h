@@ -23,13 +23,12 @@ struct TrackSum {
   double sum = 0;
   double least = HUGE_VAL;
   double greatest = -HUGE_VAL;
-  double unit = HUGE_VAL;  ///< Of the finest decimal place that is written.
+  double unit = HUGE_VAL;     ///< Of the finest decimal place that is written.
+  std::uint64_t divisor = 0;  ///< The greatest common one, in ten-thousandths.
   std::uint32_t count = 0;
   std::uint32_t nonzero = 0;
 
-  static TrackSum of(double value, double unit) {
-    return {value, value, value, unit, 1, value != 0};
-  }
+  static TrackSum of(double value, double unit);
   double largest() const { return count == 0 ? 0 : std::max(-least, greatest); }
 };
 
@@ -63,6 +62,8 @@ class TotalsMatcher {
     all_.add(rows);
   }
   void end_group();
+  /// How many rows the latest total stood for.
+  std::size_t rows_covered() const { return groups_.end()[-2].rows; }
 
  private:
   Verdict judge_against(const RowSums& members, const RowSums& row, Mark mark, double tries) const;

@@ -29,6 +29,7 @@ struct Entry {
   std::optional<std::size_t> place;
   Mark mark = unmarked;
   Verdict verdict = Verdict::none;
+  std::size_t covered = 0;  ///< The rows that it is the total of.
 };
 
 /// Collects the rows of a table, and decides which are totals.
@@ -93,10 +94,29 @@ class Ledger {
       } else {
         const Mark mark = heeded(entry->mark);
         entry->verdict = matcher.offer(entry->sums, mark, least_for(mark));
-        found = found || entry->verdict != Verdict::none;
+        if (entry->verdict == Verdict::none) continue;
+        entry->covered = matcher.rows_covered();
+        found = true;
       }
     }
     return found;
+  }
+
+  /// A report has totals for most of its rows. One alone, of just a few, may well be chance.
+  bool are_borne_out() const {
+    std::size_t rows = 0;
+    std::size_t covered = 0;
+    std::size_t likely = 0;
+    for (const Entry& entry : entries_) {
+      if (entry.verdict == Verdict::certain) return true;
+      likely += entry.verdict == Verdict::likely;
+      if (entry.verdict == Verdict::none) {
+        rows += entry.sums.rows;
+      } else {
+        covered += entry.covered;
+      }
+    }
+    return likely > 2 || (likely > 0 && 4 * covered >= 3 * rows);
   }
 
   /// Where "Total" is a brand or "Average" a rating, some row will fit by chance.
@@ -110,12 +130,10 @@ class Ledger {
       }
     };
     std::map<Mark, Tally> tallies = {{blank_label, {blanks_in_runs_}}};
-    bool borne_out = false;
     for (const Entry& entry : entries_) {
       Tally& tally = tallies[heeded(entry.mark)];
       ++tally.rows;
       ++tally.by_verdict[static_cast<std::size_t>(entry.verdict)];
-      borne_out = borne_out || entry.verdict >= Verdict::likely;
     }
     for (const auto& [mark, tally] : tallies) {
       const std::size_t totals = tally.at_least(Verdict::copy);
@@ -126,8 +144,8 @@ class Ledger {
         least_unmarked_ = sums < totals ? Verdict::possible : Verdict::likely;
       } else if (3 * totals < 2 * tally.rows) {
         ordinary_.insert(mark);
-      } else if (!borne_out) {
-        least_marked_ = Verdict::likely;
+      } else if (!are_borne_out()) {
+        least_marked_ = Verdict::certain;
       } else {
         continue;
       }
@@ -200,7 +218,8 @@ Totals totals_of(const Ledger& ledger, const RowTexts& rows) {
   if (const std::size_t count = totals.places.size(); count > 0) {
     totals.warnings.push_back(
         {"totals_skipped",
-         fmt::format("{}{}: skipped as {} of other rows.", rows.describe(totals.places[0]),
+         fmt::format("{}{}: skipped as {} of other rows. To keep such rows, give --keep-totals.",
+                     rows.describe(totals.places[0]),
                      count == 1 ? "" : " and " + count_of(count - 1, "later row"),
                      count == 1 ? "the total or average" : "totals or averages")});
   }
