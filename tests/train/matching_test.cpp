@@ -36,6 +36,17 @@ TEST_F(Matching, WithoutAHeaderEveryLineIsOne) {
   EXPECT_EQ(predict(model, "unknown,unknown\n1,2\n3,4\n").rows, 3);
   EXPECT_EQ(predict(model, ",\n1,2\n").rows, 2);
   EXPECT_EQ(predict(model, ",\n").rows, 1);
+  EXPECT_EQ(predict(model, "refused,2\n1,2\n3,4\n").rows, 3);
+  EXPECT_THAT(warned(predict(model, "low,few\n1,2\n3,4\n").warnings, "header_guessed"),
+              HasSubstr("--no-header"));
+}
+
+TEST_F(Matching, AKnownLevelMakesAFirstLineARow) {
+  options.target = "1";
+  const Model model = trained("", [](Random& random) {
+    return two_numbers(random) + (random.below(2) == 0 ? ",north" : ",south");
+  });
+  EXPECT_EQ(predict(model, "few,low,north\n1,2,south\n3,4,south\n").rows, 3);
 }
 
 TEST_F(Matching, UnitsAreSkippedIfTrainingHadThem) {
@@ -90,7 +101,8 @@ TEST(LevelMatcher, FindsWhatASpreadsheetWroteUnlessSeveralFit) {
                                            "555000000001",
                                            "555000000002",
                                            "2024-01-02",
-                                           "2024-02-01"};
+                                           "2024-02-01",
+                                           "1.2.10"};
   features::LevelMatcher matcher(levels);
   for (const auto& [written, meant] : std::vector<std::pair<std::string, std::string>>{
            {"7", "7"},
@@ -115,6 +127,7 @@ TEST(LevelMatcher, FindsWhatASpreadsheetWroteUnlessSeveralFit) {
            {"Oct-19", "10-19"},
            {"19-10", ""},
            {"3/15/2024", "2024-03-15"},
+           {"2.1.10", ""},
            {"1/2/2024", ""}}) {
     const std::optional<std::size_t> found = matcher.find(written);
     EXPECT_EQ(found ? levels[*found] : "", meant) << written;

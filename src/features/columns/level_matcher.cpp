@@ -63,12 +63,13 @@ Keys rounded_keys(std::string_view text, int places) {
   return {fmt::format("{} {}", text.substr(0, table::exact_digits), text.size())};
 }
 
+/// A key for each order, so that the codes 1.2.10 and 2.1.10 do not meet by one of each.
 Keys date_keys(std::string_view text) {
-  Keys keys;
-  for (const DateOrder order : {DateOrder::day_first, DateOrder::month_first}) {
-    if (const auto date = table::parse_date(text, order)) keys.push_back(fmt::format("{}", *date));
-  }
-  return keys;
+  const auto day_first = table::parse_date(text, DateOrder::day_first);
+  const auto month_first = table::parse_date(text, DateOrder::month_first);
+  if (!day_first && !month_first) return {};
+  return {fmt::format("d{}", day_first ? *day_first : *month_first),
+          fmt::format("m{}", month_first ? *month_first : *day_first)};
 }
 
 /// A spreadsheet turns the range 1-2 into 2-Jan or 1-Feb, and 10/49 into Oct-49.

@@ -120,11 +120,17 @@ bool HeaderSniffer::is_sparse_row(const Record& record) const {
 }
 
 HeaderGuess HeaderSniffer::guess(const Record& record, const LayoutHints* hints) const {
-  if (hints != nullptr) {
-    if (has_known_names(record, *hints)) return {true};
-    if (rules_.keeps_doubtful_rows() && record.names_inputs(*hints)) return {true};
-    if (has_known_values(record, *hints)) return {false};
-  }
+  if (hints == nullptr) return guess_from_file(record);
+  if (has_known_names(record, *hints)) return {true};
+  if (rules_.keeps_doubtful_rows() && record.names_inputs(*hints)) return {true};
+  if (has_known_values(record, *hints)) return {false};
+  HeaderGuess result = guess_from_file(record);
+  // With no names to know it by, a header looks just like a row with words for its numbers.
+  if (rules_.keeps_doubtful_rows() && result.header && !hints->had_header) result.sure = false;
+  return result;
+}
+
+HeaderGuess HeaderSniffer::guess_from_file(const Record& record) const {
   if (has_only_placeholders(record)) return {false};
   const Contrast found = contrast(record);
   if (found.words > found.values) return {true};
@@ -158,8 +164,10 @@ bool HeaderSniffer::has_known_level(const Record& record, const LayoutHints& hin
 bool HeaderSniffer::has_known_values(const Record& record, const LayoutHints& hints) const {
   std::size_t known = 0;
   std::size_t unknown = 0;
+  const bool by_schema = rules_.keeps_doubtful_rows();
+  const bool lacks_target = by_schema && hints.target && types_.size() + 1 == hints.columns.size();
   for (std::size_t index = 0; index < std::min(types_.size(), hints.columns.size()); ++index) {
-    const KnownColumn& column = hints.columns[index];
+    const KnownColumn& column = hints.columns[index + (lacks_target && index >= hints.target)];
     const SampleCell& cell = record.cells[index];
     if (!column.kind || cell.form == Form::missing) continue;
     const bool typed = column.kind == ColumnKind::number || column.kind == ColumnKind::date;
@@ -168,9 +176,9 @@ bool HeaderSniffer::has_known_values(const Record& record, const LayoutHints& hi
               : std::find(column.levels.begin(), column.levels.end(), cell.field.unescaped()) !=
                     column.levels.end();
     known += familiar;
-    unknown += !familiar && typed && !(rules_.keeps_doubtful_rows() && cell.is_placeholder());
+    unknown += !familiar && typed && !(by_schema && cell.is_placeholder());
   }
-  if (known > unknown) return true;
+  if (known > unknown || (by_schema && known > 0 && !hints.had_header)) return true;
   return unknown == 0 && !hints.had_header && contrast(record).words == 0;
 }
 

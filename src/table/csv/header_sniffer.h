@@ -43,6 +43,7 @@ class HeaderSniffer {
   bool any_below(const Record& record, std::size_t column, const Predicate& holds) const;
   bool recurs(const Record& record, std::size_t column) const;
   bool has_known_values(const Record& record, const LayoutHints& hints) const;
+  HeaderGuess guess_from_file(const Record& record) const;
   HeaderGuess guess_from_words(const Record& record) const;
   std::size_t count_fractional(const Record& record) const;
   bool is_series(const Record& record, std::size_t least) const;

@@ -5,9 +5,8 @@
 #include <unordered_set>
 #include <utility>
 
-#include "table/spelling.h"
-
 #include "table/cells/quantity.h"
+#include "table/spelling.h"
 
 namespace sprat::table {
 namespace {
