@@ -62,6 +62,8 @@ TEST_P(Drift, SoIsAnotherUnitOrOrigin) {
   EXPECT_THAT(drift(rows(50, 1, {.factor = 2.2})), HasSubstr("\"mass\" has values above"));
   EXPECT_THAT(drift(rows(200, 1, {.factor = 20})), HasSubstr("\"income\" has values above most"));
   EXPECT_THAT(drift(rows(200, 1, {.factor = 0.05})), HasSubstr("\"income\" has values a small"));
+  EXPECT_THAT(drift(rows(8, 1, {.factor = 0.001})), HasSubstr("\"income\" has values a small"));
+  EXPECT_THAT(drift(rows(10, 1, {.factor = -1})), HasSubstr("\"income\" has values below"));
   EXPECT_THAT(drift(rows(50, 1, {.shift = -50})), HasSubstr("\"mass\" has values below"));
 }
 

@@ -49,7 +49,8 @@ std::optional<Extent> extent_of(const SourceColumn& source, const Input& input) 
   if (const auto* curve = std::get_if<PiecewiseLinear>(&input.form)) {
     const auto unscaled = [&](double knot) {
       const double share = knot / PiecewiseLinear::limit;
-      return curve->centre + curve->spread * knot / std::sqrt(1 - share * share);
+      const double value = curve->centre + curve->spread * knot / std::sqrt(1 - share * share);
+      return std::abs(value) < 1e-9 * curve->spread ? 0 : value;  // The way back is not exact.
     };
     const std::vector<double>& knots = curve->knots;
     if (knots.size() < 3) return std::nullopt;
@@ -77,6 +78,7 @@ struct NumberCounts {
   double under = 0;
   double large = 0;  ///< Beside the usual size.
   double small = 0;
+  double tiny = 0;
   double zeros = 0;
   double central = 0;
 
@@ -95,12 +97,13 @@ struct NumberCounts {
       least = std::min(least, value);
       greatest = std::max(greatest, value);
       const double beyond = std::max(low - value, value - high);
-      outside += beyond > width / 10;
+      outside += beyond > width / 10 || (value < 0 && low >= 0) || (value > 0 && high <= 0);
       far += beyond > 5 * width || (value < floor && value != 0);
       over += value > centre + spread;
       under += value < centre - spread;
       large += std::abs(value) > 5 * size;
       small += value != 0 && std::abs(value) < std::max(size / 5, std::abs(centre) / 2);
+      tiny += value != 0 && std::abs(value) < std::abs(centre) / 50;
       zeros += value == 0;
       central += value == centre;
     }
@@ -122,7 +125,8 @@ const char* kind_of_move(const NumberCounts& seen, const Extent& extent,
   if (rows >= telling_rows && seen.large >= 0.6 * rows) return "many times as large as";
   const double nonzero = rows - seen.zeros;
   const bool at_centre = extent.centre != 0 && 4 * seen.central >= rows;
-  if (nonzero >= telling_rows && seen.small >= 0.9 * nonzero + 1.5 && !at_centre)
+  if ((nonzero >= telling_rows && seen.small >= 0.9 * nonzero + 1.5 && !at_centre) ||
+      (rows >= 5 && seen.tiny >= 0.75 * rows + 1))
     return "a small fraction of";
   return nullptr;
 }
