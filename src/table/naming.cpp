@@ -22,6 +22,7 @@ bool has_word(std::string_view name, std::initializer_list<std::string_view> wor
 
 enum class TargetName {
   no,
+  rival,    ///< It is often the target, but is too often an input to be taken for it.
   perhaps,  ///< A passenger has a class too.
   if_last,  ///< It would be no surprise as an input, but there it settles the matter.
   yes,
@@ -31,10 +32,13 @@ TargetName target_name(std::span<const std::string> names, std::size_t column) {
   const bool last = column + 1 == names.size();
   std::string name = folded(names[column]);
   std::erase_if(name, [](char c) { return c == ' ' || c == '_' || c == '-' || c == '.'; });
-  if (name == "y" && std::ranges::any_of(names.first(column), [](const std::string& other) {
-        return other == "x" || other == "X";
-      }))
-    return last ? TargetName::if_last : TargetName::no;  // A coordinate.
+  if (name == "y") {  // It may be a coordinate.
+    const auto has = [](std::span<const std::string> some, std::string_view letter) {
+      return std::ranges::any_of(some, [&](const auto& own) { return lower_case(own) == letter; });
+    };
+    if (has(names.first(column), "x")) return last ? TargetName::if_last : TargetName::no;
+    if (has(names.subspan(column), "x") && names.size() > 2) return TargetName::perhaps;
+  }
   if (is_among(name, {"y", "label", "labels", "target", "outcome", "classlabel", "targetclass",
                       "targetlabel", "targetvariable", "targetvalue", "ytrue", "标签", "目标"}))
     return TargetName::yes;
@@ -42,7 +46,10 @@ TargetName target_name(std::span<const std::string> names, std::size_t column) {
     return last ? TargetName::yes : TargetName::perhaps;
   const bool usual = has_word(names[column], {"label", "target", "outcome", "class", "result",
                                               "survived", "churn", "fraud", "diagnosis", "price"});
-  return last && usual ? TargetName::if_last : TargetName::no;
+  if (last) return usual ? TargetName::if_last : TargetName::no;
+  const bool rival = is_among(name, {"survived", "churn", "churned", "fraud", "isfraud",
+                                     "diagnosis", "labelid", "targetflag"});
+  return rival ? TargetName::rival : TargetName::no;
 }
 
 /// "pixel783" after "pixel782".
@@ -78,8 +85,10 @@ bool names_key(std::string_view name) {
 }
 
 bool names_setting(std::string_view name) {
-  return naming_of(name) != Naming::identifier &&
-         has_word(name, {"dose",   "dosage", "concentration", "temperature", "temp",    "pressure",
+  if (naming_of(name) == Naming::identifier) return false;
+  const std::vector<std::string> words = words_of(name);
+  if (words.size() > 2 && words[1] == "of" && names_count(name)) return true;  // "No. of layers"
+  return has_word(name, {"dose",   "dosage", "concentration", "temperature", "temp",    "pressure",
                          "speed",  "depth",  "distance",      "angle",       "voltage", "age",
                          "time",   "second", "seconds",       "minute",      "minutes", "hour",
                          "hours",  "day",    "days",          "week",        "weeks",   "month",
@@ -118,12 +127,16 @@ TargetGuess guess_target(std::span<const std::string> names) {
   if (of_last == TargetName::yes) return {{last}};
   std::vector<std::size_t> sure;
   std::vector<std::size_t> possible;
+  std::vector<std::size_t> rivals;
   for (std::size_t column = 0; column < last; ++column) {
     const TargetName name = target_name(names, column);
-    if (name != TargetName::no) (name == TargetName::yes ? sure : possible).push_back(column);
+    if (name == TargetName::yes) sure.push_back(column);
+    if (name == TargetName::perhaps) possible.push_back(column);
+    if (name == TargetName::rival) rivals.push_back(column);
   }
   if (!sure.empty()) return {sure, std::vector(of_last == TargetName::if_last ? 1 : 0, last)};
-  if (possible.empty() || of_last == TargetName::if_last) return {{last}};
+  if (of_last == TargetName::if_last) return {{last}};
+  if (possible.empty()) return {{last}, rivals};
   if (names[last].empty() || ends_a_series(names)) return {possible};
   // Many tables put the target first, after any identifier.
   const bool leads = std::ranges::all_of(names.first(possible[0]), [](const std::string& name) {

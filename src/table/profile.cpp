@@ -40,9 +40,6 @@ bool is_empty_in(const Column& column, const RowSet& rows) {
   return true;
 }
 
-/// A value in so many rows is no accident, as a row that was entered twice is.
-std::size_t frequent_count(std::size_t rows) { return std::clamp<std::size_t>(rows / 20, 4, 10); }
-
 ColumnProfile profile_levels(const Column& column, const RowSet& rows) {
   std::vector<std::uint32_t> counts(column.levels.size());
   Cells cells(column);
@@ -139,21 +136,26 @@ struct Scrutiny {
     if (rows.size() < telling_rows || (first >= 1800 && first <= 2100)) return false;  // Years.
     if (table == nullptr || &column == &table->columns[target]) return from_the_start;
     const Column& outcome = table->columns[target];
+    if (table->columns.size() == 2 && !names_position(column.name)) return false;
     if (is_sorted_by(outcome, rows)) return true;
     return from_the_start && (names_position(column.name) || !depends_on_order(outcome, rows) ||
-                              is_sorted_by_another());
+                              stands_in_for_another());
   }
 
-  /// Then the row's number only stands in for that column, and would mislead in another file.
-  bool is_sorted_by_another() const {
+  /// Whether the row's number only stands in for a column that the file is sorted by. It would
+  /// then mislead in another file.
+  bool stands_in_for_another() const {
     return std::ranges::any_of(table->columns, [&](const Column& other) {
       const bool read = other.stored || bytes_held(other) > 0;
-      return read && &other != &column && is_sorted_by(other, rows);
+      return read && &other != &column && is_sorted_by(other, rows) &&
+             !depends_on_order(table->columns[target], longest_run(other, rows));
     });
   }
 };
 
 }  // namespace
+
+std::size_t frequent_count(std::size_t rows) { return std::clamp<std::size_t>(rows / 20, 4, 10); }
 
 bool varies(const Column& column, const RowSet& rows) {
   // One value among missing ones is not constant: its presence may tell something.

@@ -18,6 +18,9 @@ std::optional<std::string> reason_to_ignore(const Table& table, std::size_t colu
 /// The same going by the column alone.
 std::optional<std::string> reason_to_ignore(const Column& column, std::size_t rows);
 
+/// A value in so many rows is no accident, as a row that was entered twice is.
+std::size_t frequent_count(std::size_t rows);
+
 /// Whether it is neither empty nor constant.
 bool varies(const Column& column, const RowSet& rows);
 

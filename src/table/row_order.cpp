@@ -5,6 +5,7 @@
 #include <cmath>
 #include <optional>
 #include <set>
+#include <utility>
 #include <vector>
 
 namespace sprat::table {
@@ -70,17 +71,28 @@ bool rises_unevenly(const Column& column, const RowSet& rows, double sign) {
   return rises && previous > first && unevenness > 0.3 * gaps;
 }
 
-}  // namespace
-
-bool is_sorted_by(const Column& column, const RowSet& rows) {
-  if (is_grouped(column, rows)) return true;
-  return !column.is_coded() &&
-         (rises_unevenly(column, rows, 1) || rises_unevenly(column, rows, -1));
+/// Von Neumann's test. It finds waves that are too short to set one stretch of rows apart.
+bool changes_smoothly(const Column& column, const RowSet& rows) {
+  double count = 0;
+  double mean = 0;
+  double squares = 0;
+  double steps = 0;
+  double previous = 0;
+  all_present(column, rows, [&](double value) {
+    if (++count > 1) steps += (value - previous) * (value - previous);
+    const double off = value - mean;
+    mean += off / count;
+    squares += off * (value - mean);
+    previous = value;
+    return true;
+  });
+  // By chance, neighbours correlate by about one over the root of the count.
+  return squares > 0 && 1 - steps / (2 * squares) > std::max(0.75, 4 / std::sqrt(count));
 }
 
 /// An analysis of variance over a few stretches of rows. A category has an indicator for each
 /// level, though many levels share them.
-bool depends_on_order(const Column& column, const RowSet& rows) {
+bool differs_by_stretch(const Column& column, const RowSet& rows) {
   constexpr std::size_t indicators = 16;
   struct Stretch {
     double count = 0;
@@ -116,6 +128,35 @@ bool depends_on_order(const Column& column, const RowSet& rows) {
   const auto degrees = static_cast<double>(stretches.size());
   const double least = std::max(0.1, (degrees + 4 * std::sqrt(2 * degrees)) / all.count);
   return total > 0 && between > least * total;
+}
+
+}  // namespace
+
+bool is_sorted_by(const Column& column, const RowSet& rows) {
+  if (is_grouped(column, rows)) return true;
+  return !column.is_coded() &&
+         (rises_unevenly(column, rows, 1) || rises_unevenly(column, rows, -1));
+}
+
+RowSet longest_run(const Column& column, const RowSet& rows) {
+  constexpr std::size_t most_run_rows = 10'000;
+  std::vector<std::uint32_t> longest;
+  std::vector<std::uint32_t> run;
+  double current = 0;
+  Cells cells(column);
+  for (const std::uint32_t row : rows) {
+    const double value = column.is_coded() ? cells.code(row) : cells.number(row);
+    if (value != std::exchange(current, value)) {
+      if (run.size() > longest.size()) longest.swap(run);
+      run.clear();
+    }
+    if (run.size() < most_run_rows) run.push_back(row);
+  }
+  return RowSet::of(run.size() > longest.size() ? run : longest);
+}
+
+bool depends_on_order(const Column& column, const RowSet& rows) {
+  return differs_by_stretch(column, rows) || (!column.is_coded() && changes_smoothly(column, rows));
 }
 
 }  // namespace sprat::table

@@ -12,6 +12,9 @@ namespace sprat::table {
 /// function of the row's number, which rises in even steps, does not count.
 bool is_sorted_by(const Column& column, const RowSet& rows);
 
+/// The most rows on end that have one value, or the first of them if they are very many.
+RowSet longest_run(const Column& column, const RowSet& rows);
+
 /// Whether its values depend on where the row stands, beyond doubt.
 bool depends_on_order(const Column& column, const RowSet& rows);
 

@@ -58,6 +58,8 @@ TEST_F(Choices, TheTargetIsKnownByItsName) {
   }
   EXPECT_THAT(warned(train_on(under("age,class,fare")).report.warnings, "target_guessed"),
               HasSubstr("\"fare\" was taken for the target, but it could be \"class\""));
+  for (const char* header : {"a,Survived,b", "y,x,height"})
+    EXPECT_NE(warned(train_on(under(header)).report.warnings, "target_guessed"), "") << header;
   EXPECT_THAT(refusal(under("label,target,a")), HasSubstr("\"label\" and \"target\""));
   options.ignore = {"label"};
   EXPECT_EQ(train_on(under("label,a,b")).model.summary().target, "b");
@@ -86,8 +88,23 @@ TEST_F(Choices, ACounterIsAnInputIfTheTargetFollowsIt) {
   EXPECT_TRUE(counted("load", trend));
   EXPECT_TRUE(counted("load", [](double row, Random&) { return row * row; }));
   EXPECT_TRUE(counted("dose_mg", [](double row, Random&) { return row > 60 ? "dead" : "alive"; }));
+  EXPECT_TRUE(counted("No. of layers", trend));
+  EXPECT_TRUE(counted("x", [](double row, Random&) { return std::sin(row / 2); }));
+  EXPECT_TRUE(uses_first(table_of(
+      "x,y", 60, [](std::size_t row, Random&) { return fmt::format("{},{}", row, row > 35); })));
   EXPECT_FALSE(counted("line", trend));
   EXPECT_FALSE(counted("load", [](double, Random& random) { return random.normal(); }));
+}
+
+TEST_F(Choices, ACounterMayMatterWithinGroups) {
+  const auto with_slope = [&](double slope) {
+    return uses_first(table_of("mg,batch,y", 80, [&](std::size_t row, Random& random) {
+      const double effect = slope * static_cast<double>(row) + (row < 40 ? 0 : 50);
+      return fmt::format("{},{},{:.1f}", row, "ab"[row / 40], effect + 3 * random.normal());
+    }));
+  };
+  EXPECT_TRUE(with_slope(1));
+  EXPECT_FALSE(with_slope(0));
 }
 
 TEST_F(Choices, ARowNumberInASortedFileIsNone) {
@@ -145,8 +162,18 @@ TEST_F(Choices, AValueOfOneRowIsNotStored) {
                                     Not(HasSubstr("987654")), Not(HasSubstr("2813.25"))));
   EXPECT_THAT(predict(Model::load(scratch.path("model")), table).warnings, IsEmpty());
   options.plain = true;
-  EXPECT_THAT(warned(train_on(table).report.warnings, "single_values_kept"),
-              HasSubstr("33 values"));
+  EXPECT_THAT(file_of(table), AllOf(HasSubstr("withheld"), Not(HasSubstr("Secret"))));
+  const TrainResult plain = train_on(table);
+  EXPECT_THAT(warned(plain.report.warnings, "single_values"), HasSubstr("33 values"));
+  EXPECT_THAT(predict(plain.model, table).warnings, IsEmpty());
+}
+
+TEST_F(Choices, NorIsAnIdentifierThatWasEnteredTwice) {
+  const std::string table = table_of("name,x,y", 200, [](std::size_t row, Random& random) {
+    const std::string name = row % 10 == 9 ? "withheld" : fmt::format("Secret{}", row % 190);
+    return fmt::format("{},{:.3f},{}", name, random.normal(), row % 2);
+  });
+  EXPECT_THAT(file_of(table), AllOf(HasSubstr("withheld"), Not(HasSubstr("Secret"))));
 }
 
 }  // namespace

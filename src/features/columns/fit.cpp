@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "features/encodings/rounding.h"
+#include "table/profile.h"
 #include "table/table.h"
 
 namespace sprat::features {
@@ -86,21 +87,33 @@ struct ColumnFitter {
     return listed;
   }
 
+  /// Forgets all but the first `kept`, and notes how many new values will be none of them.
+  void keep_levels(std::span<const std::size_t> counts, std::size_t kept) const {
+    source.levels.resize(kept);
+    std::size_t rare = rows.size() - source.missing;
+    std::size_t in_pairs = 0;
+    for (const std::size_t count : counts.first(kept)) {
+      rare -= count;
+      in_pairs += count == 2 ? 2 : 0;
+    }
+    // Without one of its rows, a level that two rows hold would be rare too.
+    if (rare > 0) source.rare_share = mean_of(static_cast<double>(rare + in_pairs));
+  }
+
   /// Levels seen once share a row, which thereby learns what to expect of an unseen one.
   Ordinal ordinal() const {
     const std::vector<std::size_t> counts = list_levels();
+    const bool hides = table.rules.hides_single_values();
+    // Among addresses, one that occurs twice is a row that was entered twice.
+    const std::size_t frequent = table::frequent_count(rows.size());
+    const bool only_frequent = hides && !counts.empty() && counts[0] >= frequent &&
+                               table::has_mostly_single_levels(column, rows);
+    const std::size_t least = only_frequent ? frequent : 2;
     Ordinal form;
-    std::size_t rare = rows.size() - source.missing;
-    std::size_t in_pairs = 0;
     while (form.common < std::min(counts.size(), table::most_common_levels) &&
-           counts[form.common] > 1) {
-      rare -= counts[form.common];
-      in_pairs += counts[form.common++] == 2 ? 2 : 0;
-    }
-    if (!table.rules.hides_single_values()) return form;
-    source.levels.resize(form.common);
-    // Without one of its rows, a level that two rows hold would be rare too.
-    if (rare > 0) source.rare_share = mean_of(static_cast<double>(rare + in_pairs));
+           counts[form.common] >= least)
+      ++form.common;
+    if (hides) keep_levels(counts, form.common);
     return form;
   }
 
@@ -113,13 +126,18 @@ struct ColumnFitter {
            "Leave it out with --ignore, leave out --plain, or allow more --memory.",
            "too_many_categories");
     }
-    const auto singles = static_cast<std::size_t>(std::ranges::count(list_levels(), 1U));
+    const std::vector<std::size_t> counts = list_levels();
+    const auto singles = static_cast<std::size_t>(std::ranges::count(counts, 1U));
     if (singles >= many_single_levels) {
+      // A column of nothing else is an input only because a flag asked for it.
+      const bool hidden = table.rules.hides_single_values() && singles < counts.size();
+      if (hidden) keep_levels(counts, counts.size() - singles);
       warnings.push_back(
-          {"single_values_kept",
-           fmt::format("{}: column {} has {} that only one row holds. --plain gives each an input, "
-                       "so the model lists them. If they are private, name the column in --ignore.",
-                       table.name, quote(column.name), count_of(singles, "value"))});
+          {"single_values",
+           fmt::format("{}: column {} has {} that only one row holds. {}", table.name,
+                       quote(column.name), count_of(singles, "value"),
+                       hidden ? "They get no inputs, so that the model does not list them."
+                              : "The model lists them, since --plain gives each an input.")});
     }
     std::ranges::sort(source.levels);
     std::vector<Form> forms(source.levels.size());
