@@ -110,7 +110,7 @@ TEST(Header, AFirstRowWithoutNumbersIsNoLineOfUnits) {
   const std::string rows = "1,2,up\n3,4,down\n5,6,up\n7,8,down\n";
   for (const std::string first : {"unknown,TBD,flat\n", "≤5,10+,flat\n", "$ -,- €,flat\n",
                                   "#DIV/0!,n.a.,flat\n", "low,few,up\n"}) {
-    EXPECT_EQ(read("a,b,c\n" + first + rows).table.rows, 5) << first;
+    EXPECT_EQ(read(std::string("a,b,c\n").append(first).append(rows)).table.rows, 5) << first;
   }
   EXPECT_EQ(read("a,b,c\n-,kg,\n" + rows).table.rows, 4);
 }

@@ -24,7 +24,7 @@ std::string delimiter_name(char delimiter) {
 
 std::string remarks(const Inspection::Column& column) {
   if (!column.used) return "ignored: " + column.reason;
-  const std::string unit = column.unit ? "in " + printable(*column.unit) : "";
+  std::string unit = column.unit ? "in " + printable(*column.unit) : "";
   if (column.decimal == ',') return unit.empty() ? "decimal comma" : unit + ", decimal comma";
   if (column.unit) return unit;
   return std::string(column.date_order ? name_of(*column.date_order) : "");
