@@ -249,7 +249,7 @@ def test_parameters():
         sprat.Regressor(positive=1)
     defaults = {name: value for name, value in classifier.get_params().items() if value is not None}
     usual = {"plain": False, "shuffle": True, "device": "auto", "random_state": 0}
-    assert defaults == usual | {"hidden": (4,), "lr": 0.1}
+    assert defaults == usual | {"keep_totals": False, "hidden": (4,), "lr": 0.1}
     del classifier.report  # As if the pickle were older than that parameter.
     assert pickle.loads(pickle.dumps(classifier)).get_params()["report"] is None
 

@@ -20,7 +20,9 @@ struct NumberFit {
   double height = 0;  ///< The sum, over its largest term.
   double floor = 0;   ///< Its least term, over its largest.
 
-  auto operator<=>(const NumberFit&) const = default;
+  bool operator<(const NumberFit& fit) const {
+    return kind != fit.kind ? kind < fit.kind : bits < fit.bits;
+  }
 
   /// Whether two sums seem to be of proportional columns, such as a quantity and its cost.
   bool echoes(const NumberFit& fit) const {
