@@ -164,12 +164,13 @@ def test_a_card_with_little_memory_streams_to_the_same_model(sprat, cuda, number
     ],
 )
 def test_a_failing_driver_is_a_clear_error(sprat, cuda, numbers, tmp_path, failure, message):
-    (tmp_path / "model.sprat").write_text("the old model")
+    sprat("train", numbers, "--plain", "--epochs", 1, "--device", "cpu")
+    old = (tmp_path / "model.sprat").read_bytes()
     env = cuda(fail=failure, kernels="instant")
     error = sprat.error("train", numbers, "--plain", "--device", "cuda", env=env)
     assert error.startswith("error: cuda:0: ")
     assert message in error
-    assert (tmp_path / "model.sprat").read_text() == "the old model"
+    assert (tmp_path / "model.sprat").read_bytes() == old
 
 
 def test_auto_leaves_short_jobs_on_the_cpu_and_loads_no_driver(sprat, cuda, numbers, hires):
