@@ -151,7 +151,7 @@ def test_a_card_with_little_memory_streams_to_the_same_model(sprat, cuda, number
         ("cuDevicePrimaryCtxRetain:2", "is out of memory (cuDevicePrimaryCtxRetain gave CUDA_"),
         ("cuStreamCreate:2:2", "is out of memory"),
         ("cuMemAlloc_v2:2:5", "is out of memory (cuMemAlloc gave CUDA_ERROR_OUT_OF_MEMORY)"),
-        ("nvrtcCompileProgram:6", 'the kernel "pass" did not compile'),
+        ("nvrtcCompileProgram:6", "did not compile: NVRTC gave error 6"),
         ("cuModuleLoadData:209", "the driver failed (cuModuleLoadData gave error 209)"),
         ("cuModuleGetFunction:500", "the driver failed"),
         ("cuMemcpyHtoDAsync_v2:719:2", "the device was lost"),
