@@ -61,7 +61,7 @@ PiecewiseLinear PiecewiseLinear::fit(std::vector<double> values, std::size_t bin
   PiecewiseLinear curve = {.centre = quantile(0.5), .spread = quantile(0.75) - quantile(0.25)};
   if (curve.spread == 0) curve.spread = typical_distance(values, curve.centre);
   curve.spread = std::min(curve.spread, std::numeric_limits<double>::max());
-  if (rounds_singles && std::ranges::equal_range(values, curve.centre).size() == 1)
+  if (rounds_singles && std::ranges::count(values, curve.centre) == 1)
     curve.centre = round_down(curve.centre, curve.spread / 20);
 
   const std::vector<Distinct> distinct = count_distinct(values);
