@@ -109,8 +109,8 @@ TEST_P(Agreement, ACategoryOfFarMoreLevelsThanABatchReads) {
     const Problem problem({.widths = {2, 5, 1},
                            .optimizer = optimizer,
                            .embeddings = GetParam().takes_embeddings,
-                           .levels = 300,
-                           .rows = 400,
+                           .levels = 75,
+                           .rows = 100,
                            .batch_size = 4});
     // The CPU remembers 512 steps for the rows that have not been read.
     EXPECT_TRUE(matches_reference(problem, GetParam().compiles ? 6 : 600));

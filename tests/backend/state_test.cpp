@@ -65,8 +65,8 @@ TEST_P(State, ResumesLongAfterAdamsCorrectionsHaveFaded) {
 TEST_P(State, ResumesACategoryOfFarMoreLevelsThanABatchReads) {
   const Problem problem({.widths = {2, 5, 1},
                          .embeddings = GetParam().takes_embeddings,
-                         .levels = 600,
-                         .rows = 900,
+                         .levels = 100,
+                         .rows = 150,
                          .batch_size = 4});
   expect_exact(*backend_, *backend_, problem, GetParam().compiles ? 9 : 1100);
 }

@@ -39,7 +39,8 @@ struct ColumnFitter {
       return source.kind == ColumnKind::category ? std::vector<Form>{ordinal()} : curves(options);
     if (source.kind != ColumnKind::number) return one_hot();
     measure_extent();
-    return {options.standardize ? Form(standardized()) : passthrough()};
+    if (options.standardize) return {standardized()};
+    return {passthrough()};
   }
 
   /// Calls `visit` with each number that is present, and counts the others.
