@@ -58,3 +58,16 @@ def test_drift_is_a_warning(shops):
     with pytest.warns(sprat.SpratWarning, match='"staff"') as caught:
         model.predict(shops.assign(staff=shops["staff"] * 1000).rename(columns=str.upper))
     assert [each.message.code for each in caught] == ["input_drift"]
+
+
+def test_times_keep_their_own_offsets_around_totals(shops):
+    """Summer time starts in the second area."""
+    shops["at"] = pd.date_range("2024-03-01 09:00", periods=60, freq="D", tz="Europe/Rome")
+    shops = shops[["area", "at", "staff", "sales"]]
+    parts = []
+    for area, part in shops.groupby("area"):
+        sums = {name: part[name].sum() for name in ("staff", "sales")}
+        parts += [part, part.tail(1).assign(area=f"{area} total", **sums)]
+    with pytest.warns(sprat.SpratWarning, match="skipped as totals"):
+        model = sprat.train(pd.concat(parts, ignore_index=True), **BRIEF)
+    np.testing.assert_array_equal(model.predict(shops), sprat.train(shops, **BRIEF).predict(shops))

@@ -66,6 +66,7 @@ Array slice(Array chunk, std::size_t begin, std::size_t end) {
   if (auto* numbers = std::get_if<Numbers>(&chunk.cells)) {
     const auto skipped = static_cast<std::ptrdiff_t>(begin);
     numbers->present.offset += begin;
+    if (numbers->offsets != nullptr) numbers->offsets += begin;
     if (numbers->type == NumberType::bit) {
       numbers->stride += skipped;
     } else {
