@@ -87,16 +87,26 @@ Pass quickest_pass(const Layout& layout, std::span<const TileSpeed> speeds,
   return best.back();
 }
 
-void add_pass(Sequence& sequence, const Pass& pass, const Layout& layout, std::size_t first_slot,
-              Session& session) {
+/// For the first slab.
+std::vector<Launch> launches_of(const Pass& pass, const Layout& layout, Session& session) {
+  std::vector<Launch> launches;
+  launches.reserve(pass.runs.size());
   for (const Pass::Run& run : pass.runs) {
-    sequence.launches.push_back(
-        {session.kernel(pass_source(run.tile, layout.network())),
-         blocks_of(layout.job(), run.tile) * run.parts,
-         {},
-         {word(run.stages.begin), word(run.stages.end), word(run.parts), word(first_slot)}});
+    launches.push_back({session.kernel(pass_source(run.tile, layout.network())),
+                        blocks_of(layout.job(), run.tile) * run.parts,
+                        {},
+                        {word(run.stages.begin), word(run.stages.end), word(run.parts)}});
   }
-  sequence.seconds += pass.seconds;
+  return launches;
+}
+
+void add_pass(Sequence& sequence, std::span<const Launch> launches, double seconds,
+              std::size_t first_slot) {
+  for (Launch launch : launches) {
+    launch.numbers[3] = word(first_slot);
+    sequence.launches.push_back(launch);
+  }
+  sequence.seconds += seconds;
 }
 
 double update_seconds(const Layout& layout, const TileSpeed& speed) {
@@ -138,10 +148,11 @@ TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
              layout.add_embedding_tasks(&EmbeddingRecord::rows, piece_rows, piece_columns)));
   }
 
+  const std::vector<Launch> passes = launches_of(pass, layout, session);
   TiledStep tiled;
   Sequence& step = tiled.step;
   for (std::size_t first_slot = 0; first_slot < job.batch; first_slot += job.slab) {
-    add_pass(step, pass, layout, first_slot, session);
+    add_pass(step, passes, pass.seconds, first_slot);
     for (Launch launch : gradients) {
       launch.numbers[2] = word(first_slot);
       step.launches.push_back(launch);
@@ -168,9 +179,10 @@ TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
 
 Sequence tiled_prediction(Session& session, const Layout& layout) {
   const Pass pass = quickest_pass(layout, tile_speeds(session, products_of(layout)), session);
+  const std::vector<Launch> passes = launches_of(pass, layout, session);
   Sequence sequence;
   for (std::size_t first_slot = 0; first_slot < layout.job().batch; first_slot += layout.job().slab)
-    add_pass(sequence, pass, layout, first_slot, session);
+    add_pass(sequence, passes, pass.seconds, first_slot);
   return sequence;
 }
 
