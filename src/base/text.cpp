@@ -27,6 +27,14 @@ std::size_t utf8_sequence_length(std::string_view text) {
   return length;
 }
 
+std::uint32_t code_point(std::string_view sequence) {
+  std::uint32_t code = static_cast<unsigned char>(sequence[0]);
+  if (sequence.size() > 1) code &= 0x7fU >> sequence.size();
+  for (const char next : sequence.substr(1))
+    code = (code << 6) | (static_cast<unsigned char>(next) & 0x3fU);
+  return code;
+}
+
 namespace {
 
 /// C0 and C1 controls, the separators of lines and paragraphs, and Unicode's Bidi_Control, which
@@ -34,14 +42,6 @@ namespace {
 bool is_control(std::uint32_t code) {
   return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c || code == 0x200e ||
          code == 0x200f || (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-}
-
-std::uint32_t code_point(std::string_view sequence) {
-  std::uint32_t code = static_cast<unsigned char>(sequence[0]);
-  if (sequence.size() > 1) code &= 0x7fU >> sequence.size();
-  for (const char next : sequence.substr(1))
-    code = (code << 6) | (static_cast<unsigned char>(next) & 0x3fU);
-  return code;
 }
 
 std::string escape_controls(std::string_view text, bool keeps_layout) {

@@ -49,4 +49,7 @@ std::optional<double> leading_number(std::string_view text);
 /// The length of the valid UTF-8 sequence that `text` starts with, or 0 if there is none.
 std::size_t utf8_sequence_length(std::string_view text);
 
+/// Of one such sequence. A single byte stands for itself.
+std::uint32_t code_point(std::string_view sequence);
+
 }  // namespace sprat

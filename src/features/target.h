@@ -40,7 +40,7 @@ struct Target {
   std::size_t width() const { return labels.empty() ? 1 : labels.size(); }
 
   /// Finds a label in any spelling: "1.0" finds "1", and "Yes" finds "yes".
-  std::optional<std::size_t> find_label(const std::string& spelling, char decimal = '.') const;
+  std::optional<std::size_t> find_label(const std::string& spelling) const;
 };
 
 /// The rows that have a target, each with its value or the index of its label.

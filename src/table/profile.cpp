@@ -190,7 +190,7 @@ bool is_ignored_on_its_values_alone(const Column& column, std::size_t rows) {
   const std::size_t levels = column.level_count();
   return !column.declared && !column.unnamed_index && naming_of(column.name) == Naming::plain &&
          ((levels == rows && rows >= telling_rows / 2) ||
-          (present >= telling_rows && 3 * levels > 2 * present));
+          are_mostly_single({.present = present, .distinct = levels}));
 }
 
 bool holds_keys(const Column& column, std::size_t rows) {

@@ -44,6 +44,11 @@ struct Rules {
   /// Names can make a column the target, and a count a quantity. A counter that matters is an
   /// input, and so are a few frequent values among single ones.
   bool looks_closer_at_columns() const { return version >= 2; }
+
+  // Splits.
+
+  /// Copies of a row stay on one side, and a network's start does not know the other side.
+  bool guards_splits() const { return version >= 2; }
 };
 
 }  // namespace sprat::table

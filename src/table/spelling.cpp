@@ -80,8 +80,7 @@ void append_utf8(char32_t c, std::string& out) {
 /// A byte that is not UTF-8 counts as Latin-1.
 char32_t take_character(std::string_view& text) {
   const std::size_t length = std::max<std::size_t>(utf8_sequence_length(text), 1);
-  char32_t c = static_cast<unsigned char>(text[0]) & (length == 1 ? 0xff : 0x7f >> length);
-  for (const char byte : text.substr(1, length - 1)) c = c << 6 | (byte & 0x3f);
+  const char32_t c = code_point(text.substr(0, length));
   text.remove_prefix(length);
   return c;
 }

@@ -172,8 +172,8 @@ void choose_positive(Target& target, const std::string& label) {
 
 }  // namespace
 
-std::optional<std::size_t> Target::find_label(const std::string& spelling, char decimal) const {
-  return LevelMatcher(labels, {}, decimal).find(spelling);
+std::optional<std::size_t> Target::find_label(const std::string& spelling) const {
+  return LevelMatcher(labels).find(spelling);
 }
 
 TargetValues Labelled::values_of(std::span<const std::uint32_t> some) const {

@@ -156,7 +156,7 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
   reader.reset();
   store_rows(rows, plan, prepared, context);
   // A checkpoint of the first release goes on with the splits and the start that it had.
-  if (options.read.rules > 1) {
+  if (encoding.rules.guards_splits()) {
     // A class with fewer rows than there are folds cannot have its share of each.
     const bool rare_classes = !plan && prepared.data.rows() < 8 * prepared.target.labels.size();
     prepared.skewed_splits = prepared.keys.has_groups_or_times() || rare_classes;
