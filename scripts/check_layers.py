@@ -15,7 +15,7 @@ ROWS = [
     {"src/table": "sprat::table"},
     {"src/options": "sprat::options"},
     {"src/features": "sprat::features"},
-    {"src/model": "sprat"},
+    {"src/model": "sprat", "src/graph": "sprat::graph"},
     {"src/backend": "sprat"},
     {"src/backend/cpu": "sprat", "src/backend/gpu": "sprat"},
     {"src/store": "sprat::store", "src/runtime": "sprat"},

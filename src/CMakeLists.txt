@@ -1,4 +1,4 @@
-foreach(folder base system table options features model backend store runtime infer train tune bench
-               doctor report api)
+foreach(folder base system table options features model graph backend store runtime infer train tune
+               bench doctor report api)
   add_subdirectory(${folder})
 endforeach()

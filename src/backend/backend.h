@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/general.h"
 #include "backend/job.h"
 #include "backend/state.h"
 #include "sprat/devices.h"
@@ -139,6 +140,14 @@ class Backend {
   /// The back end, `network` and `members` must outlive the predictor.
   virtual std::unique_ptr<Predictor> predictor(const Network& network,
                                                std::span<const Parameters> members);
+
+  /// The back end and `graph` must outlive what these two return.
+  virtual std::unique_ptr<Executor> executor(const graph::Graph& graph);
+  /// Unless it is overridden, it takes its steps through `executor` and `update`.
+  virtual std::unique_ptr<GraphTrainer> graph_trainer(const graph::Graph& graph);
+  /// Clips the gradients, and takes one step of each variable that has one, on the host.
+  virtual void update(VariableSpan variables, std::span<const graph::Rule> rules,
+                      const graph::Clipping& clipping);
 
   /// Its own product first, then any library's. The back end must outlive them.
   virtual std::vector<std::unique_ptr<Multiplier>> multipliers(std::size_t /*side*/) { return {}; }

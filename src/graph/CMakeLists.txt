@@ -1,0 +1,1 @@
+sprat_layer(graph USES sprat_base)
