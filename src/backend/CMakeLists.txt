@@ -1,4 +1,4 @@
-sprat_layer(backend FILES *.cpp USES sprat_model sprat_graph)
+sprat_layer(backend FILES *.cpp reference/*.cpp USES sprat_model sprat_graph)
 add_subdirectory(gpu)
 sprat_layer(cpu FILES cpu/*.cpp USES sprat_backend PRIVATE hwy::hwy)
 # Highway includes engines.cpp again for each instruction set.
