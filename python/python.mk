@@ -4,6 +4,7 @@
 
 WHEEL_ENV := build/wheel/env
 WHEEL_PYTEST = $(WHEEL_ENV)/bin/python -m pytest --build=build/dev $(PYTEST_FLAGS)
+OLDEST_PYTEST = build/oldest/bin/python -m pytest --build=build/dev $(PYTEST_FLAGS)
 
 # It is built within build/dev, so the engine is not compiled again.
 wheel: dev
@@ -25,10 +26,13 @@ build/oldest/installed: requirements-oldest.txt .venv/installed
 test-oldest: wheel build/oldest/installed
 	build/oldest/bin/pip install -q --no-deps --force-reinstall build/wheel/sprat-*.whl
 	build/oldest/bin/python -m pytest --noconftest tests/python/test_tags.py
+	$(OLDEST_PYTEST) tests/torch
+	$(OLDEST_PYTEST) tests/loader
 
 # The loader's tests count threads and child processes, so they get a process of their own.
 test-python: wheel-env test-oldest
 	$(WHEEL_PYTEST) tests/python
+	$(WHEEL_PYTEST) tests/torch
 	$(WHEEL_PYTEST) tests/loader
 
 # pip installs the checkout, a wheel and a Git URL, each in a new environment. That is three builds.

@@ -338,6 +338,7 @@ def test_a_worker_sees_the_scripts_dataset(two_workers):
     assert epoch(DataLoader(Calling(check), 2))[1]
 
 
+@pytest.mark.may_skip
 @pytest.mark.skipif(not hasattr(data.DataLoader([0]), "in_order"), reason="needs torch 2.6")
 def test_out_of_order_still_gives_each_row_once(dictate):
     dictate(changing)

@@ -147,7 +147,8 @@ def test_gradients_reach_the_table_while_it_is_updated():
     assert_same(*results)
 
 
-@pytest.mark.parametrize("bad", [23, -24, 2**63 - 1, -(2**63), 2**70, 1.5])
+# torch 2.1 itself crashes on -(2**63).
+@pytest.mark.parametrize("bad", [23, -24, 2**63 - 1, 1 - 2**63, 2**70, 1.5])
 @pytest.mark.parametrize("subset", [False, True])
 @pytest.mark.parametrize("needs_grad", [False, True])
 def test_a_bad_index_raises_torchs_error_and_the_epoch_goes_on(bad, subset, needs_grad):
