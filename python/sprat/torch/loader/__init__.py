@@ -1,5 +1,6 @@
 """The DataLoader. `gather` serves datasets that only index arrays, and `fetch` serves the rest."""
 
+from ._gathering import gathering
 from ._loader import DataLoader
 
-__all__ = ["DataLoader"]
+__all__ = ["DataLoader", "gathering"]

@@ -11,11 +11,11 @@ from torch.utils.data import Dataset, IterableDataset, MapDataPipe, Sampler
 from torch.utils.data.dataloader import _SingleProcessDataLoaderIter
 
 from ._device import Prefetcher, ResidentColumns
+from ._gathering import begin_epoch, has_own_iterator, table_of
 from ._log import Log
-from ._overrides import Overridden, is_default_collation
+from ._overrides import Overridden
 from .fetch import AutoPool, Cache, FetchedEpoch, Pool, TunedEpoch
-from .gather import Shuffler, Table, TableEpoch, as_table, column_gatherer
-from .tuning.bytecode import only_seeds
+from .gather import Shuffler, Table, TableEpoch, column_gatherer
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -150,36 +150,17 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
 
     def __iter__(self) -> Any:
         self._state.log.verbose = self.verbose
-        table = self._table()
-        if table is not None and not table.is_on_disk():
+        table = table_of(self, has_workers=bool(self._asked_workers))
+        if isinstance(table, Table) and not table.is_on_disk():
             return self._gather(table)
-        batches = self._fetch() if table is None else self._stream(table)
+        batches = self._stream(table) if isinstance(table, Table) else self._fetch()
         return batches if self.device is None else Prefetcher(batches, torch.device(self.device))
-
-    def _table(self) -> Table | None:
-        if (
-            isinstance(self.dataset, IterableDataset)
-            or not self._auto_collation
-            or not is_default_collation(self.collate_fn)
-            or self._has_own_iterator()
-        ):
-            return None
-        init = self.worker_init_fn
-        if self._asked_workers and init is not None and not only_seeds(init):
-            return None  # It may change a worker's dataset.
-        return as_table(self.dataset)
-
-    def _has_own_iterator(self) -> bool:
-        """Whether a subclass has put another in place of torch's."""
-        return type(self)._get_iterator is not torch.utils.data.DataLoader._get_iterator
 
     def _gather(self, table: Table) -> Any:
         state = self._state
-        settings: Any = self
-        if self.persistent_workers and self._asked_workers and state.has_begun:
-            settings = Overridden(self, generator=torch.Generator())  # torch draws no seed then.
+        keeps_workers = bool(self.persistent_workers and self._asked_workers and state.has_begun)
         state.has_begun, state.pool = True, None
-        epoch = TableEpoch(settings)
+        epoch = begin_epoch(self, keeps_workers)
         choice = "no workers: the dataset only indexes arrays, so batches are gathered whole"
         device = None if self.device is None else torch.device(self.device)
         if device is None or device.type == "cpu":
@@ -215,7 +196,7 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
         state = self._state
         state.has_begun = True
         is_auto = self._asked_workers is None
-        if self._has_own_iterator() or not (is_auto or self.cache):
+        if has_own_iterator(self) or not (is_auto or self.cache):
             return super().__iter__()
         if isinstance(self.dataset, IterableDataset | MapDataPipe):
             state.log.chose("no workers: each might repeat the items of an iterable dataset")
