@@ -8,3 +8,13 @@ if(SPRAT_SANITIZE)
 endif()
 target_compile_definitions(backend_tests PRIVATE
                            SPRAT_RANDOM_SHAPES=${random_shapes})
+
+# Problems for the general path. The tests of the GPU use them too.
+add_library(sprat_graph_problems STATIC
+            graph/builder.cpp graph/problem.cpp graph/random.cpp graph/stable.cpp)
+target_link_libraries(sprat_graph_problems PUBLIC sprat_test_support)
+sprat_unite(sprat_graph_problems)
+sprat_test(graph
+  SOURCES graph/executor_test.cpp graph/trainer_test.cpp
+  USES sprat_cpu sprat_graph_problems)
+target_compile_definitions(graph_tests PRIVATE SPRAT_RANDOM_SHAPES=${random_shapes})

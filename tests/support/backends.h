@@ -20,6 +20,7 @@ struct BackendChoice {
   bool takes_embeddings;
   std::function<std::unique_ptr<Backend>(ThreadPool&)> make;
   bool compiles = false;  ///< For each new shape, which takes a second or so.
+  bool on_host = false;
 };
 
 inline void PrintTo(const BackendChoice& choice, std::ostream* out) { *out << choice.name; }
@@ -41,6 +42,21 @@ inline std::string test_name(const gpu::Adapter& adapter) {
   return name;
 }
 
+inline std::vector<BackendChoice> host_backends() {
+  std::vector<BackendChoice> choices;
+  for (const cpu::InstructionSet& set : cpu::instruction_sets()) {
+    std::string name(set.name);
+    std::erase(name, '-');
+    for (const cpu::Engine engine : {cpu::Engine::narrow, cpu::Engine::tiled}) {
+      const bool tiled = engine == cpu::Engine::tiled;
+      choices.push_back({name + (tiled ? "_tiled" : "_narrow"), tiled,
+                         [=](ThreadPool& pool) { return cpu::make_backend(pool, set, engine); },
+                         false, true});
+    }
+  }
+  return choices;
+}
+
 inline std::vector<BackendChoice> tuned_backends() {
   std::vector<BackendChoice> choices;
   for (const gpu::Adapter& adapter : usable_adapters()) {
@@ -52,15 +68,7 @@ inline std::vector<BackendChoice> tuned_backends() {
            [=](ThreadPool& pool) { return gpu::make_backend(adapter, pool, overrides); }, !tiled});
     }
   }
-  for (const cpu::InstructionSet& set : cpu::instruction_sets()) {
-    std::string name(set.name);
-    std::erase(name, '-');
-    for (const cpu::Engine engine : {cpu::Engine::narrow, cpu::Engine::tiled}) {
-      const bool tiled = engine == cpu::Engine::tiled;
-      choices.push_back({name + (tiled ? "_tiled" : "_narrow"), tiled,
-                         [=](ThreadPool& pool) { return cpu::make_backend(pool, set, engine); }});
-    }
-  }
+  std::ranges::move(host_backends(), std::back_inserter(choices));
   return choices;
 }
 
