@@ -114,8 +114,8 @@ class Multiplier {
   virtual void fetch(std::span<float> c) = 0;
 };
 
-/// A back end overrides `bytes_needed`, `trainer` and `predictor` for the networks that its kernels
-/// run. It passes any other on to these, the general path, which runs on one thread of the host.
+/// `trainer` and `predictor` run dense chains. The general path runs any graph, and a back end that
+/// does not override it has the reference's.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -126,7 +126,7 @@ class Backend {
   virtual std::string detail() const = 0;
 
   /// An upper estimate of the host memory that a trainer or predictor would take.
-  virtual double bytes_needed(const Network& network, std::size_t members) const;
+  virtual double bytes_needed(const Network& network, std::size_t members) const = 0;
 
   /// A promise that `data` stays as it is until a call with other data, or with null.
   /// A device may then keep a copy.
@@ -136,10 +136,10 @@ class Backend {
   virtual void follow(const TrainerSetup& /*setup*/) {}
 
   /// The back end, `job` and `data` must outlive the trainer.
-  virtual std::unique_ptr<Trainer> trainer(const Job& job, const Dataset& data);
+  virtual std::unique_ptr<Trainer> trainer(const Job& job, const Dataset& data) = 0;
   /// The back end, `network` and `members` must outlive the predictor.
   virtual std::unique_ptr<Predictor> predictor(const Network& network,
-                                               std::span<const Parameters> members);
+                                               std::span<const Parameters> members) = 0;
 
   /// The back end and `graph` must outlive what these two return.
   virtual std::unique_ptr<Executor> executor(const graph::Graph& graph);
@@ -156,8 +156,7 @@ class Backend {
   virtual std::optional<DeviceCounters> counters() const { return std::nullopt; }
 };
 
-/// The general path for every network: scalar, in double precision and written to be read. It
-/// defines what the others must compute.
+/// Scalar, in double precision and written to be read. It defines what the others must compute.
 std::unique_ptr<Backend> make_reference_backend();
 
 }  // namespace sprat

@@ -49,9 +49,9 @@ struct Member {
   Rate scale_rate;
   double dropout = 0;
 
-  /// For a layer's random draws in one step. `ordinal` counts the earlier layers of its kind.
-  std::uint64_t layer_seed(std::uint64_t step, std::size_t ordinal) const {
-    return derive_seed(derive_seed(~seed, step), ordinal);
+  /// For the dropout after one hidden layer, in one step.
+  std::uint64_t layer_seed(std::uint64_t step, std::size_t layer) const {
+    return derive_seed(derive_seed(~seed, step), layer);
   }
 };
 

@@ -76,7 +76,7 @@ enum class Function : std::uint8_t {
   detach,    ///< x. No gradient passes.
 };
 
-/// A NaN that goes in comes out.
+/// A NaN that goes in comes out. Where `relu` or `clamp` is flat, even an infinite gradient is 0.
 struct Unary {
   Value in = 0;
   Function function = Function::affine;

@@ -1,19 +1,24 @@
-// What a network is: a list of layers, and the numbers that fill them.
+// The networks that sprat designs, trains in its fused kernels and stores, and the numbers that
+// fill them. Any other network is a `graph::Graph`.
 #pragma once
 
-#include <optional>
+#include <numeric>
+#include <span>
 #include <vector>
 
 #include "model/layers.h"
 #include "model/objective.h"
+#include "sprat/options.h"
 
 namespace sprat {
 
-/// Linear layers, with one activation and then dropout after all but the last. This is the list
-/// that the fused kernels run, and that files store.
+/// Linear layers, with one activation and then dropout after all but the last. A layer's weight has
+/// a row for each input.
 struct DenseChain {
   std::vector<std::size_t> widths;  ///< The inputs, each hidden layer, and the outputs.
-  /// Empty, or one for each input; then the first layer is an embedding layer, and not the last.
+  /// Empty, or one for each input. The first layer, which is then not the last, sums what each
+  /// input reads from its table, and its weight is the tables, stacked. That equals a linear layer
+  /// over a one-hot or piecewise-linear encoding, at the cost of one or two rows of each table.
   std::vector<Embedding> embeddings;
   Activation activation = Activation::relu;
 
@@ -25,21 +30,13 @@ struct DenseChain {
 class Network {
  public:
   Network() = default;
-  /// An embedding layer may only come first, and has a table for each input.
-  Network(std::size_t inputs, std::vector<Layer> layers, ObjectivePtr loss);
   explicit Network(DenseChain chain, ObjectivePtr loss = make_objective("binary"));
 
-  const std::vector<Layer>& layers() const { return layers_; }
-  /// Of the layers that have parameters, as in `Parameters`.
+  const DenseChain& chain() const { return chain_; }
   const std::vector<LayerShape>& shapes() const { return shapes_; }
-  std::size_t inputs() const { return inputs_; }
-  std::size_t outputs() const { return outputs_; }
-  /// The first layer's tables, if it has any.
-  std::span<const Embedding> embeddings() const;
-
-  bool is_chain() const { return chain_.has_value(); }
-  /// Throws for any other list.
-  const DenseChain& chain() const { return chain_.value(); }
+  std::size_t inputs() const { return shapes_.empty() ? 0 : shapes_.front().inputs; }
+  std::size_t outputs() const { return shapes_.empty() ? 0 : shapes_.back().outputs; }
+  std::span<const Embedding> embeddings() const { return chain_.embeddings; }
 
   /// Weights and biases. A double, so that absurd shapes can be counted and refused.
   double parameter_count() const { return parameter_count_; }
@@ -49,19 +46,16 @@ class Network {
   ObjectivePtr objective;
 
  private:
-  std::vector<Layer> layers_;
+  DenseChain chain_;
   std::vector<LayerShape> shapes_;
-  std::optional<DenseChain> chain_;
-  std::size_t inputs_ = 0;
-  std::size_t outputs_ = 0;
   double parameter_count_ = 0;
   double products_ = 0;
 };
 
-/// An entry for each layer that has any.
+/// An entry for each layer.
 using Parameters = std::vector<LayerParameters>;
 
-/// Each layer's own initial values, which are PyTorch's.
+/// As `nn.Linear` starts: everything uniform within 1/sqrt(inputs).
 Parameters textbook_parameters(const Network& network, std::uint64_t seed);
 
 bool all_finite(const Parameters& parameters);

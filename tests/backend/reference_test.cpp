@@ -62,6 +62,42 @@ TEST(Reference, EmbeddingGradientsAreThoseOfTheLoss) {
   EXPECT_NEAR(gain() / coefficient_norm, 1, 0.01);
 }
 
+/// With plain SGD at a rate of 1 on all rows, a step moves each variable by its gradient.
+TEST(Reference, GradientsThroughDropoutMatchFiniteDifferences) {
+  for (const bool embeddings : {false, true}) {
+    Problem problem({.widths = {2, 4, 5, 3},
+                     .objective = make_objective("softmax"),
+                     .optimizer = Optimizer::sgd,
+                     .embeddings = embeddings,
+                     .dropout = 0.25,
+                     .batch_size = 40,
+                     .seed = 7});
+    Member& member = problem.job.members[0];
+    member.scale_rate = {1};
+    member.rates.assign(member.start.size(), {{1}, {1}});
+    const auto backend = make_reference_backend();
+    const auto trainer = backend->trainer(problem.job, problem.data);
+    const MemberState start = trainer->state(0);
+    ASSERT_EQ(start.values.size(), variable_count(problem.job));
+    const auto loss_with = [&](std::size_t variable, double shift) {
+      MemberState state = start;
+      state.unrounded[variable] += shift;
+      trainer->restore(0, {&state, 1});
+      double loss = 0;
+      trainer->run(std::vector{1.0F}, {&loss, 1});
+      return loss;
+    };
+
+    loss_with(0, 0);
+    const MemberState moved = trainer->state(0);
+    EXPECT_NE(moved.values[0], start.values[0]);
+    for (std::size_t i = 0; i < start.values.size(); ++i) {
+      const double slope = (loss_with(i, 1e-5) - loss_with(i, -1e-5)) / 2e-5;
+      EXPECT_NEAR(start.unrounded[i] - moved.unrounded[i], slope, 1e-8) << i;
+    }
+  }
+}
+
 TEST(Reference, DropoutKeepsTheMeanActivation) {
   // 400 units of 1, averaged: without the survivors' gain the output would be 0.5 and the loss
   // 0.25.

@@ -209,7 +209,6 @@ class CpuBackend final : public Backend {
   std::string detail() const override { return std::string(set_.name); }
 
   double bytes_needed(const Network& network, std::size_t members) const override {
-    if (!network.is_chain()) return Backend::bytes_needed(network, members);
     const auto padded = [](std::size_t count, std::size_t unit) {
       return static_cast<double>(round_up(count, unit));
     };
@@ -245,14 +244,12 @@ class CpuBackend final : public Backend {
   }
 
   std::unique_ptr<Trainer> trainer(const Job& job, const Dataset& data) override {
-    if (!job.network.is_chain()) return Backend::trainer(job, data);
     const Engine engine = job.network.embeddings().empty() ? engine_ : Engine::tiled;
     return std::make_unique<CpuTrainer>(pool_, set_, engine, job, data);
   }
 
   std::unique_ptr<Predictor> predictor(const Network& network,
                                        std::span<const Parameters> members) override {
-    if (!network.is_chain()) return Backend::predictor(network, members);
     return std::make_unique<CpuPredictor>(pool_, set_, network, members);
   }
 

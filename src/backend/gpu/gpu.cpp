@@ -17,7 +17,6 @@ class GpuBackend final : public Backend {
 
   /// The host holds one packed copy, with coefficients beside the tables.
   double bytes_needed(const Network& network, std::size_t members) const override {
-    if (!network.is_chain()) return Backend::bytes_needed(network, members);
     return 2 * sizeof(float) * network.parameter_count() * static_cast<double>(members);
   }
 
@@ -34,13 +33,11 @@ class GpuBackend final : public Backend {
   }
 
   std::unique_ptr<Trainer> trainer(const Job& job, const Dataset& data) override {
-    if (!job.network.is_chain()) return Backend::trainer(job, data);
     return make_trainer(session_, job, data);
   }
 
   std::unique_ptr<Predictor> predictor(const Network& network,
                                        std::span<const Parameters> members) override {
-    if (!network.is_chain()) return Backend::predictor(network, members);
     const std::size_t size = Layout(network, members.size(), 1, session_).predicting_size();
     auto weights =
         std::make_shared<const Array>(session_.allocate(members.size() * size, "the networks"));

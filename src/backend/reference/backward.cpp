@@ -73,7 +73,7 @@ struct Backward {
   void operator()(const graph::Dropout& layer) const {
     const DropoutMask mask(derive_seed(pass.seed, place), layer.rate);
     each([&](std::size_t r, std::size_t c, double g) {
-      gradients.values[layer.in][r][c] += g * (mask.drops(r * out.columns + c) ? 0 : mask.gain);
+      gradients.values[layer.in][r][c] += g * mask.factor(r * out.columns + c);
     });
   }
 

@@ -111,9 +111,7 @@ struct Forward {
   void operator()(const graph::Dropout& layer) {
     const Matrix& in = pass.values[layer.in];
     const DropoutMask mask(derive_seed(pass.seed, pass.values.size()), layer.rate);
-    fill([&](std::size_t r, std::size_t c) {
-      return in[r][c] * (mask.drops(r * in.columns + c) ? 0 : mask.gain);
-    });
+    fill([&](std::size_t r, std::size_t c) { return in[r][c] * mask.factor(r * in.columns + c); });
   }
 
   void operator()(const graph::BatchNorm& layer) {
