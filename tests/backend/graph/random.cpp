@@ -56,7 +56,7 @@ class RandomGraph : GraphBuilder {
  private:
   static constexpr std::size_t functions = static_cast<std::size_t>(Function::detach) + 1;
   static constexpr std::size_t operators = static_cast<std::size_t>(Operator::cross_entropy) + 1;
-  static constexpr std::size_t others = 13;
+  static constexpr std::size_t others = 13;  ///< The cases of `block`.
   static constexpr std::size_t kinds = others + operators + functions;
 
   bool one_in(std::size_t count) { return random.below(count) == 0; }
@@ -113,8 +113,10 @@ class RandomGraph : GraphBuilder {
         if (one_in(2)) return with({positive(in), function, any({0.5, -0.5, -1, -2, 1.7F})});
         return with({unary(in, Function::affine, 0.4F), function, any({1, 2, 3})});
       case Function::huber: return with({in, function, any({1, 0.4F})});
-      case Function::truncate:
-      case Function::detach: return binary(in, Operator::multiply, unary(in, function));
+      case Function::detach:
+        if (!shape_.stops) return in;
+        [[fallthrough]];
+      case Function::truncate: return binary(in, Operator::multiply, unary(in, function));
       default: return unary(in, function);
     }
   }
@@ -133,7 +135,9 @@ class RandomGraph : GraphBuilder {
   Value any_binary(Value in, Operator operation) {
     if (operation == Operator::cross_entropy) {
       const Value x = unary(unary(in, Function::tanh), Function::affine, 0.4F, 0.5);
-      return binary(x, operation, unary(partner(in), Function::sigmoid));
+      return binary(
+          x, operation,
+          shape_.stops ? unary(partner(in), Function::sigmoid) : probabilities(width(in)));
     }
     if (operation == Operator::divide) return binary(in, operation, positive(partner(in)));
     return one_in(2) ? binary(in, operation, partner(in)) : binary(partner(in), operation, in);
@@ -156,7 +160,7 @@ class RandomGraph : GraphBuilder {
     const std::size_t columns = 1 + random.below(3);
     const std::size_t size = awkward(random, std::max<std::size_t>(shape_.widest / columns, 1));
     graph::Embedding layer = {indices(columns, rows), parameter(rows * size, -1, 1), rows};
-    if (one_in(3)) layer.padding = any_below(rows);
+    if (one_in(3) && shape_.stops) layer.padding = any_below(rows);
     return add(layer, columns * size);
   }
 
@@ -183,8 +187,7 @@ class RandomGraph : GraphBuilder {
     const std::size_t size = width(in);
     switch (kind) {
       case 0: return any_linear(in, any_width());
-      case 1:
-        return shape_.dropout ? add(graph::Dropout{in, one_of(random, {0.0, 0.2, 0.5})}, size) : in;
+      case 1: return add(graph::Dropout{in, one_of(random, {0.0, 0.2, 0.5})}, size);
       case 2: return any_batch_norm(in, true);
       case 3: return any_batch_norm(in, false);
       case 4:
@@ -202,7 +205,6 @@ class RandomGraph : GraphBuilder {
         return binary(in, Operator::add, add(graph::Broadcast{parameter(size, -1, 1)}, size));
       default: break;
     }
-    static_assert(others == 13, "one more than the last case");
     if (kind < others + operators) return any_binary(in, static_cast<Operator>(kind - others));
     return any_unary(in, static_cast<Function>(kind - others - operators));
   }

@@ -13,7 +13,8 @@ struct GraphShape {
   std::size_t widest = 20;
   std::size_t batch_size = 16;
   std::size_t steps = 3;  ///< The last has a short batch, if one can have two rows.
-  bool dropout = true;
+  /// Whether some paths stop a gradient, which is then not the slope of the loss.
+  bool stops = true;
   /// Inputs may then be differentiable, and there may be no loss.
   bool for_executor = false;
   double margin = 4e-6;  ///< From any kink.
