@@ -24,6 +24,8 @@ std::unique_ptr<Averages> make_averages(Session& session, const Layout& layout,
                                         const Buffers& buffers, const Job& job,
                                         const Dataset& data);
 
+std::unique_ptr<GraphTrainer> make_graph_trainer(Session& session, const graph::Graph& graph);
+
 std::vector<std::unique_ptr<Multiplier>> make_multipliers(Session& session, std::size_t side);
 
 }  // namespace sprat::gpu

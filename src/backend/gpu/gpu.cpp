@@ -45,6 +45,10 @@ class GpuBackend final : public Backend {
     return make_predictor(session_, network, members.size(), std::move(weights));
   }
 
+  std::unique_ptr<GraphTrainer> graph_trainer(const graph::Graph& graph) override {
+    return make_graph_trainer(session_, graph);
+  }
+
   std::vector<std::unique_ptr<Multiplier>> multipliers(std::size_t side) override {
     return make_multipliers(session_, side);
   }

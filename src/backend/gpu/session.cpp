@@ -58,16 +58,16 @@ const Kernel* Session::kernel(const Source& source) {
   return kernel.get();
 }
 
-void Session::write_bytes(const Array& array, std::span<const std::byte> bytes) {
+void Session::write_bytes(const Array& array, std::size_t first, std::span<const std::byte> bytes) {
   if (bytes.empty()) return;
-  queue_->write(*array.get(), 0, bytes);
+  queue_->write(*array.get(), first * sizeof(float), bytes);
   ++counters_.uploads;
   counters_.uploaded_bytes += bytes.size();
 }
 
-void Session::write_table(const Array& array, std::span<const float> rows) {
-  write(array, rows);
-  ++counters_.table_uploads;
+void Session::write_table(const Array& array, std::span<const float> rows, std::size_t first) {
+  write(array, rows, first);
+  if (first == 0) ++counters_.table_uploads;
 }
 
 void Session::read(const Array& array, std::size_t first, std::span<float> values) {

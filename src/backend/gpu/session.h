@@ -80,10 +80,10 @@ class Session {
 
   /// Nothing that is queued may use an array that is written or read.
   template <typename Word>
-  void write(const Array& array, std::span<const Word> words) {
-    write_bytes(array, std::as_bytes(words));
+  void write(const Array& array, std::span<const Word> words, std::size_t first = 0) {
+    write_bytes(array, first, std::as_bytes(words));
   }
-  void write_table(const Array& array, std::span<const float> rows);
+  void write_table(const Array& array, std::span<const float> rows, std::size_t first = 0);
   void read(const Array& array, std::size_t first, std::span<float> values);
 
   void fill(const Array& array, Range words, std::uint32_t value);
@@ -102,7 +102,7 @@ class Session {
  private:
   friend Array::Release;
 
-  void write_bytes(const Array& array, std::span<const std::byte> bytes);
+  void write_bytes(const Array& array, std::size_t first, std::span<const std::byte> bytes);
 
   Device device_;
   Limits limits_;

@@ -13,8 +13,8 @@ namespace sprat::gpu {
 
 // The files of kernels/, which the build embeds.
 extern const std::string_view activation_cl, average_cl, batches_cl, coefficients_cl, dialect_cl,
-    expand_cl, group_cl, loss_cl, matmul_cl, mean_cl, optimizer_cl, pass_cl, product_cl, records_h,
-    scatter_cl, update_cl;
+    expand_cl, formulas_cl, functions_cl, general_cl, group_cl, loss_cl, matmul_cl, mean_cl,
+    optimizer_cl, pass_cl, product_cl, program_h, records_h, rules_cl, scatter_cl, update_cl;
 
 namespace {
 
@@ -141,6 +141,11 @@ Source average_source() { return assemble("average", modest_tile.threads(), {ave
 
 Source matmul_source(Tile tile) {
   return assemble("matmul", tile.threads(), {products(tile), matmul_cl});
+}
+
+Source general_source(Tile tile) {
+  return assemble("general", tile.threads(),
+                  {program_h, functions_cl, formulas_cl, rules_cl, products(tile), general_cl});
 }
 
 }  // namespace sprat::gpu

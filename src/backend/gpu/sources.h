@@ -35,5 +35,7 @@ Source expand_source(Optimizer optimizer);
 Source mean_source();
 Source average_source();
 Source matmul_source(Tile tile);
+/// Serves every graph. Only the `modest_tile`'s may be given sums of a formula.
+Source general_source(Tile tile);
 
 }  // namespace sprat::gpu
