@@ -1,7 +1,7 @@
 sprat_layer(backend FILES *.cpp reference/*.cpp USES sprat_model sprat_graph)
 add_subdirectory(gpu)
-sprat_layer(cpu FILES cpu/*.cpp USES sprat_backend PRIVATE hwy::hwy)
-# Highway includes engines.cpp again for each instruction set.
+sprat_layer(cpu FILES cpu/*.cpp cpu/general/*.cpp USES sprat_backend PRIVATE hwy::hwy)
+# Highway includes engines.cpp and kernels.cpp again for each instruction set.
 set_target_properties(sprat_cpu PROPERTIES UNITY_BUILD OFF)
 # GCC otherwise leaves independent chains of vector instructions one after the other, and a small
 # out-of-order window then sees only one of them at a time.

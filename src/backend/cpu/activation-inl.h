@@ -165,20 +165,24 @@ HWY_INLINE hn::Vec<Words> word(std::size_t value) {
   return hn::Set(Words(), static_cast<std::uint32_t>(value));
 }
 
-/// `DropoutMask::drops`, a vector at a time.
-inline void drop_block(const DropoutMask& mask, MaskIndex index, float* values, float* slopes,
-                       Block block) {
+/// `DropoutMask::drops`, a vector at a time: 0 or the gain. `position` is the index plus the key.
+HWY_INLINE Vector dropout_factors(const DropoutMask& mask, hn::Vec<Words> position) {
   const hn::RebindToSigned<Floats> integers;
   const auto threshold = hn::Set(integers, static_cast<std::int32_t>(mask.threshold));
-  const Vector gain = splat(static_cast<float>(mask.gain));
+  auto bits = position * word(hash_first_factor);
+  bits = hn::Xor(bits, hn::ShiftRight<15>(bits)) * word(hash_second_factor);
+  const auto dropped = hn::BitCast(integers, hn::ShiftRight<8>(bits)) < threshold;
+  return hn::IfThenZeroElse(hn::RebindMask(Floats(), dropped),
+                            splat(static_cast<float>(mask.gain)));
+}
+
+inline void drop_block(DropoutMask mask, MaskIndex index, float* values, float* slopes,
+                       Block block) {
   auto row_start = hn::Iota(Words(), 0) * word(index.across) + word(index.first + mask.key);
   for (std::size_t row = 0; row < block.rows; ++row, row_start = row_start + word(index.down)) {
     auto position = row_start;
     for (std::size_t at = row * block.stride; at < row * block.stride + block.width; at += lanes) {
-      auto bits = position * word(hash_first_factor);
-      bits = hn::Xor(bits, hn::ShiftRight<15>(bits)) * word(hash_second_factor);
-      const auto dropped = hn::BitCast(integers, hn::ShiftRight<8>(bits)) < threshold;
-      const Vector factor = hn::IfThenZeroElse(hn::RebindMask(Floats(), dropped), gain);
+      const Vector factor = dropout_factors(mask, position);
       store(load(values + at) * factor, values + at);
       store(load(slopes + at) * factor, slopes + at);
       position = position + word(lanes * index.across);

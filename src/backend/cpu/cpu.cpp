@@ -8,6 +8,8 @@
 
 #include "backend/cpu/engine.h"
 #include "backend/cpu/flush_denormals.h"
+#include "backend/cpu/general/executor.h"
+#include "backend/cpu/general/optimizer.h"
 #include "base/arithmetic.h"
 
 namespace sprat::cpu {
@@ -251,6 +253,15 @@ class CpuBackend final : public Backend {
   std::unique_ptr<Predictor> predictor(const Network& network,
                                        std::span<const Parameters> members) override {
     return std::make_unique<CpuPredictor>(pool_, set_, network, members);
+  }
+
+  std::unique_ptr<Executor> executor(const graph::Graph& graph) override {
+    return std::make_unique<general::PanelExecutor>(pool_, set_.general_kernels(), graph);
+  }
+
+  void update(VariableSpan variables, std::span<const graph::Rule> rules,
+              const graph::Clipping& clipping) override {
+    general::update(pool_, set_.general_kernels(), {variables, rules, clipping});
   }
 
   std::vector<std::unique_ptr<Multiplier>> multipliers(std::size_t side) override {

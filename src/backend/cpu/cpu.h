@@ -11,6 +11,9 @@ namespace sprat::cpu {
 class Evaluator;
 class Learner;
 class SquareProduct;
+namespace general {
+struct Kernels;
+}
 
 enum class Engine {
   automatic,
@@ -25,6 +28,7 @@ struct InstructionSet {
   std::unique_ptr<SquareProduct> (*make_square)(std::size_t side);
   /// Does nothing but independent multiply-adds, and returns how many operations that was.
   double (*saturate)(std::size_t rounds);
+  const general::Kernels& (*general_kernels)();
 };
 
 /// Those that this processor runs, best first.

@@ -3,13 +3,8 @@
 
 // Headers that are not compiled for each target come first, outside any target's attributes.
 #include "backend/cpu/engine.h"
+#include "backend/cpu/targets.h"
 #include "backend/sampling.h"
-
-#include <hwy/detect_compiler_arch.h>
-
-// Vectors of unknown length cannot be kept in arrays. The rest would add nothing to these kernels.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/engines.cpp"
@@ -58,6 +53,9 @@ std::unique_ptr<SquareProduct> make_square(std::size_t side) {
   return std::unique_ptr<SquareProduct>(new TiledSquare(side));
 }
 
+/// In general/kernels.cpp.
+const general::Kernels& general_kernels();
+
 double saturate(std::size_t rounds) {
   constexpr std::size_t chains = tile_rows * tile_vectors;
   volatile float opaque = 1e-4F;
@@ -85,8 +83,9 @@ std::vector<InstructionSet> instruction_sets() {
   const auto offer = [&sets](bool supported, const InstructionSet& set) {
     if (supported && set.make_learner != nullptr) sets.push_back(set);
   };
-#define SPRAT_ENTRIES(CHOOSE) \
-  CHOOSE(make_learner), CHOOSE(make_evaluator), CHOOSE(make_square), CHOOSE(saturate)
+#define SPRAT_ENTRIES(CHOOSE)                                                          \
+  CHOOSE(make_learner), CHOOSE(make_evaluator), CHOOSE(make_square), CHOOSE(saturate), \
+      CHOOSE(general_kernels)
 #if HWY_ARCH_X86
 #ifdef _MSC_VER
   const bool sse4 = (hwy::SupportedTargets() & HWY_SSE4) != 0;

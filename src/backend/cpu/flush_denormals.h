@@ -8,16 +8,23 @@
 
 namespace sprat::cpu {
 
-/// Treats denormal numbers as 0 on this thread, and restores the caller's mode afterwards. A dead
-/// unit's moments decay into them, and on many processors each then costs a hundred cycles.
-class FlushDenormals {
+/// Sets whether this thread treats denormal numbers as 0, and restores the caller's mode
+/// afterwards.
+template <bool flush>
+class DenormalMode {
  public:
-  FlushDenormals() : saved_(mode()) { set_mode(saved_ | flush_bits); }
-  FlushDenormals(const FlushDenormals&) = delete;
-  FlushDenormals& operator=(const FlushDenormals&) = delete;
-  ~FlushDenormals() { set_mode(saved_); }
+  DenormalMode() : saved_(mode()) {
+    if (wanted() != saved_) set_mode(wanted());
+  }
+  DenormalMode(const DenormalMode&) = delete;
+  DenormalMode& operator=(const DenormalMode&) = delete;
+  ~DenormalMode() {
+    if (wanted() != saved_) set_mode(saved_);
+  }
 
  private:
+  std::uint64_t wanted() const { return flush ? saved_ | flush_bits : saved_ & ~flush_bits; }
+
 #if defined(__SSE__) || defined(_M_X64)
   static constexpr std::uint64_t flush_bits = 0x8040;  // MXCSR: flush to zero, denormals are zero.
   static std::uint64_t mode() { return _mm_getcsr(); }
@@ -38,5 +45,11 @@ class FlushDenormals {
 
   std::uint64_t saved_;
 };
+
+/// A dead unit's moments decay into denormals, and on many processors each then costs a hundred
+/// cycles.
+using FlushDenormals = DenormalMode<true>;
+/// For functions whose tails count: the logarithm of a sigmoid of -88 is finite.
+using KeepDenormals = DenormalMode<false>;
 
 }  // namespace sprat::cpu

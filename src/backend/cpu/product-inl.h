@@ -7,6 +7,7 @@
 #endif
 
 #include <algorithm>
+#include <array>
 
 #include "backend/cpu/activation-inl.h"
 #include "base/arithmetic.h"
@@ -176,18 +177,26 @@ HWY_INLINE void multiply_rows(const Product& product, std::size_t count, Range r
   multiply_tiles<transposed, rows, vectors>(product, range.begin, range.end);
 }
 
-/// Untransposed, `a` points to the start of a row in a matrix of panels. Transposed, the result's
-/// rows are consecutive floats from `a` on.
-template <bool transposed>
-void multiply(const Product& product) {
-  // Tiles of nearly equal height: a very low one would wait on its own sums.
-  const std::size_t rows = product.shape.rows;
+struct Tiles {
+  std::size_t height;
+  Range rows;
+};
+
+/// Cuts `rows` into tiles of nearly equal height: a very low one would wait on its own sums.
+HWY_INLINE std::array<Tiles, 2> even_tiles(std::size_t rows) {
   const std::size_t tiles = divide_up(rows, tile_rows);
   std::size_t height = tile_rows;
   while (tiles * (height - 1) >= rows) --height;
   const std::size_t tall_rows = (rows - tiles * (height - 1)) * height;
-  for (const Range range : {Range{0, tall_rows}, Range{tall_rows, rows}}) {
-    if (!range.empty()) multiply_rows<transposed>(product, height--, range);
+  return {{{height, {0, tall_rows}}, {height - 1, {tall_rows, rows}}}};
+}
+
+/// Untransposed, `a` points to the start of a row in a matrix of panels. Transposed, the result's
+/// rows are consecutive floats from `a` on.
+template <bool transposed>
+void multiply(const Product& product) {
+  for (const Tiles& tiles : even_tiles(product.shape.rows)) {
+    if (!tiles.rows.empty()) multiply_rows<transposed>(product, tiles.height, tiles.rows);
   }
 }
 
