@@ -40,9 +40,9 @@ class RandomGraph : GraphBuilder {
     const bool differentiable = shape_.for_executor && !one_in(4);
     values_ = {numbers(any_width(), differentiable)};
     if (shape_.every_kind) {
-      std::vector<Value> branches;
+      std::vector<Value> branches(kinds);
       for (std::size_t kind = 0; kind < kinds; ++kind)
-        branches.push_back(block(kind, linear(values_[0], 1 + any_width())));
+        branches[kind] = block(kind, linear(values_[0], 1 + any_width()));
       values_.push_back(concatenate(branches));
     } else {
       for (std::size_t i = 0; i < shape_.blocks; ++i) add_any_block();
