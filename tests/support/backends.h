@@ -20,7 +20,6 @@ struct BackendChoice {
   bool takes_embeddings;
   std::function<std::unique_ptr<Backend>(ThreadPool&)> make;
   bool compiles = false;  ///< For each new shape, which takes a second or so.
-  bool on_host = false;
 };
 
 inline void PrintTo(const BackendChoice& choice, std::ostream* out) { *out << choice.name; }
@@ -50,8 +49,7 @@ inline std::vector<BackendChoice> host_backends() {
     for (const cpu::Engine engine : {cpu::Engine::narrow, cpu::Engine::tiled}) {
       const bool tiled = engine == cpu::Engine::tiled;
       choices.push_back({name + (tiled ? "_tiled" : "_narrow"), tiled,
-                         [=](ThreadPool& pool) { return cpu::make_backend(pool, set, engine); },
-                         false, true});
+                         [=](ThreadPool& pool) { return cpu::make_backend(pool, set, engine); }});
     }
   }
   return choices;

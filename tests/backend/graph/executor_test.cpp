@@ -35,36 +35,8 @@ GraphProblem function_problem(const std::vector<graph::Unary>& layers, float x) 
   return net.finish(1, 1);
 }
 
-std::vector<graph::Unary> every_function() {
-  using enum graph::Function;
-  return {{0, affine, -2, 1},
-          {0, relu},
-          {0, leaky_relu, 0.1F},
-          {0, elu, 1.6F, 1.1F, 0.5},
-          {0, sigmoid},
-          {0, tanh},
-          {0, gelu},
-          {0, gelu_tanh},
-          {0, silu},
-          {0, softplus, 1, 20},
-          {0, clamp, -1, 1, 0},
-          {0, clamp, -1, 1, 1},
-          {0, exp},
-          {0, log},
-          {0, abs},
-          {0, power, 1},
-          {0, power, 2},
-          {0, power, 3},
-          {0, power, 0.5},
-          {0, power, -1},
-          {0, power, 1.5},
-          {0, huber, 1},
-          {0, truncate},
-          {0, detach}};
-}
-
 TEST_P(GraphExecution, RandomGraphs) {
-  for (std::uint64_t seed = 0; seed < random_graphs(); ++seed)
+  for (std::uint64_t seed = 0; seed < random_graphs; ++seed)
     ASSERT_TRUE(matches_reference(executor_problem(seed))) << "seed " << seed;
 }
 
@@ -77,8 +49,7 @@ TEST_P(GraphExecution, EveryKindOfLayer) {
 
 TEST_P(GraphExecution, FunctionsAtTheirKinksAndFarOut) {
   for (const graph::Unary& layer : every_function()) {
-    for (const float x :
-         {0.0F, 1.0F, -1.0F, 1e-3F, -1e-3F, 20.0F, -20.0F, 80.0F, -80.0F, 1e3F, -1e3F})
+    for (const float x : awkward_numbers)
       EXPECT_TRUE(matches_reference(function_problem({layer}, x))) << "at " << x;
   }
 }
@@ -108,7 +79,7 @@ TEST_P(GraphExecution, LargeNumbersUpsetNoSoftmaxOrNormalisation) {
 }
 
 TEST_P(GraphExecution, ASecondBackwardPassGivesTheSame) {
-  for (std::uint64_t seed = 0; seed < random_graphs() / 3; ++seed) {
+  for (std::uint64_t seed = 0; seed < random_graphs / 3; ++seed) {
     const GraphProblem problem = executor_problem(seed);
     const auto executor = backend_->executor(problem.graph);
     ASSERT_TRUE(agree(execute(*executor, problem, problem.batch_size, 2),

@@ -10,8 +10,7 @@ namespace sprat::test {
 
 class GraphSuite : public testing::TestWithParam<BackendChoice> {
  protected:
-  /// A device may compile kernels for each graph.
-  static std::size_t random_graphs() { return SPRAT_RANDOM_SHAPES / (GetParam().on_host ? 2 : 15); }
+  static constexpr std::size_t random_graphs = SPRAT_RANDOM_SHAPES / 2;
 
   ThreadPool pool_{1};
   std::unique_ptr<Backend> backend_ = GetParam().make(pool_);
@@ -34,6 +33,37 @@ inline GraphProblem typical_problem(std::size_t width, std::size_t batch_size, s
     return net.finish(steps * batch_size - batch_size / 4, batch_size);
   });
 }
+
+inline std::vector<graph::Unary> every_function() {
+  using enum graph::Function;
+  return {{0, affine, -2, 1},
+          {0, relu},
+          {0, leaky_relu, 0.1F},
+          {0, elu, 1.6F, 1.1F, 0.5},
+          {0, sigmoid},
+          {0, tanh},
+          {0, gelu},
+          {0, gelu_tanh},
+          {0, silu},
+          {0, softplus, 1, 20},
+          {0, clamp, -1, 1, 0},
+          {0, clamp, -1, 1, 1},
+          {0, exp},
+          {0, log},
+          {0, abs},
+          {0, power, 1},
+          {0, power, 2},
+          {0, power, 3},
+          {0, power, 0.5},
+          {0, power, -1},
+          {0, power, 1.5},
+          {0, huber, 1},
+          {0, truncate},
+          {0, detach}};
+}
+
+inline constexpr std::array awkward_numbers = {0.0F,   1.0F,  -1.0F,  1e-3F, -1e-3F, 20.0F,
+                                               -20.0F, 80.0F, -80.0F, 1e3F,  -1e3F};
 
 /// A number that is a fault in one of `fragile_problem`'s sources.
 struct Fault {

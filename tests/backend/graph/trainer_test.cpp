@@ -26,12 +26,12 @@ GraphOutcome without_gradients(GraphOutcome outcome) {
 }
 
 TEST_P(GraphTraining, RandomGraphs) {
-  for (std::uint64_t seed = 0; seed < random_graphs(); ++seed)
+  for (std::uint64_t seed = 0; seed < random_graphs; ++seed)
     ASSERT_TRUE(matches_reference(random_problem(random_graph_shape(seed)))) << "seed " << seed;
 }
 
 TEST_P(GraphTraining, EveryKindOfLayer) {
-  for (std::uint64_t seed = 0; seed < (GetParam().on_host ? 4 : 1); ++seed)
+  for (std::uint64_t seed = 0; seed < 4; ++seed)
     ASSERT_TRUE(matches_reference(random_problem({.every_kind = true, .widest = 9, .seed = seed})));
 }
 
@@ -47,7 +47,7 @@ TEST_P(GraphTraining, ALongRunKeepsUp) {
 TEST_P(GraphTraining, EveryOptimiserAndClipping) {
   GraphProblem problem = typical_problem(6, 16, 4, graph::Function::tanh);
   Random random(1);
-  for (std::size_t round = 0; round < (GetParam().on_host ? 12 : 4); ++round) {
+  for (std::size_t round = 0; round < 12; ++round) {
     problem.rules.clear();
     for (Arrays& arrays : problem.start) {
       if (arrays.gradient.empty()) continue;
@@ -143,6 +143,22 @@ TEST_P(GraphTraining, AFaultLeavesNoTrace) {
 
     trainer->feed(sound.sources(), sound.table_rows);
     ASSERT_EQ(run_steps(*trainer, sound.steps()).size(), 4);
+  }
+}
+
+TEST_P(GraphTraining, FunctionsAtTheirKinksAndFarOut) {
+  for (graph::Unary layer : every_function()) {
+    GraphBuilder net(0);
+    layer.in = net.add(graph::Broadcast{net.tensor(1, 0, 0)}, 1);
+    net.loss = {{net.add(layer, 1)}};
+    net.numbers(1);
+    GraphProblem problem = net.finish(1, 1);
+    problem.rules = {{.rate = 0.5}};
+    problem.clipping = {};
+    for (const float x : awkward_numbers) {
+      problem.start = {{.value = {x}, .gradient = {stale}, .steps = {0}}};
+      EXPECT_TRUE(matches_reference(problem)) << "at " << x;
+    }
   }
 }
 
