@@ -32,7 +32,11 @@ FUNCTION float raised(float x, float exponent) {
 #define GELU_GAIN 0.79788456f  // The root of 2 / pi.
 #define GELU_CUBIC 0.044715f
 
-FUNCTION float gelu_gate(float x) { return tanh(GELU_GAIN * fma(GELU_CUBIC * x * x, x, x)); }
+/// (1 + tanh u) / 2, as a logistic: a device's `tanh` may never reach 1, and the slope multiplies
+/// what is left by x cubed.
+FUNCTION float gelu_gate(float x) {
+  return logistic(2 * GELU_GAIN * fma(GELU_CUBIC * x * x, x, x));
+}
 
 FUNCTION float function_of(uint function, float x, float a, float b, float c) {
   switch (function) {
@@ -43,7 +47,7 @@ FUNCTION float function_of(uint function, float x, float a, float b, float c) {
     case f_sigmoid: return logistic(x);
     case f_tanh: return tanh(x);
     case f_gelu: return 0.5f * x * erfc(-ROOT_HALF * x);
-    case f_gelu_tanh: return 0.5f * x * (1 + gelu_gate(x));
+    case f_gelu_tanh: return x * gelu_gate(x);
     case f_silu: return x / (1 + exp(-x));
     case f_softplus: return a * x > b ? x : log1p(exp(a * x)) / a;
     case f_clamp: return clamped(x, a, b);
@@ -71,7 +75,7 @@ FUNCTION float gradient_through(uint function, float x, float y, float gradient,
     case f_gelu_tanh: {
       const float gate = gelu_gate(x);
       const float inner = GELU_GAIN * fma(3 * GELU_CUBIC * x, x, 1.0f);
-      return gradient * 0.5f * fma(x * fma(-gate, gate, 1.0f), inner, 1 + gate);
+      return gradient * gate * fma(2 * x * (1 - gate), inner, 1.0f);
     }
     case f_silu: {
       const float gate = logistic(x);
