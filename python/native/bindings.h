@@ -9,7 +9,9 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "graph/optimizer.h"
 #include "options/option.h"
 #include "sprat/sprat.h"
 #include "table/reader.h"
@@ -21,6 +23,9 @@ namespace nb = nanobind;
 void bind_assess(nb::module_& module);
 void bind_dataset(nb::module_& module);
 void bind_frame(nb::module_& module);
+void bind_general(nb::module_& module);
+void bind_graph(nb::module_& module);
+void bind_guard(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_options(nb::module_& module);
 void bind_table(nb::module_& module);
@@ -31,6 +36,17 @@ void bind_worker(nb::module_& module);
 struct Shared {
   std::shared_ptr<const ModelData> data;
 };
+
+/// _core.Rules.
+struct Rules {
+  std::vector<graph::Rule> groups;
+};
+
+/// torch gives addresses as integers.
+template <typename T>
+T* at_address(std::uintptr_t address) {
+  return reinterpret_cast<T*>(address);  // NOLINT(*-int-to-ptr)
+}
 
 /// A path is bytes, since it need not be UTF-8.
 inline std::string as_path(const nb::bytes& path) { return {path.c_str(), path.size()}; }

@@ -52,4 +52,7 @@ NB_MODULE(_core, module) {
   bind_train(module);
   bind_assess(module);
   bind_worker(module);
+  bind_guard(module);
+  bind_graph(module);
+  bind_general(module);
 }

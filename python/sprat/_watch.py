@@ -9,6 +9,7 @@ from collections.abc import Collection
 from sprat._errors import SpratWarning, in_python, warn
 
 _QUIET_SECONDS = 0.25  # A bar for less would only flicker.
+_REDRAW_SECONDS = 0.08
 _LOG_SECONDS = 10.0
 
 
@@ -55,30 +56,35 @@ class Watch:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._clear()
+        self.clear()
 
     def note(self, topic: str, text: str) -> None:
         self.notes.append(f"{topic:<7} {in_python(text)}")
         if self._verbose:
-            self._clear()
+            self.clear()
             self._write(self.notes[-1] + "\n")
 
     def warning(self, code: str, message: str) -> None:
         if code not in self._unheard:
-            self._clear()
+            self.clear()
             warn(SpratWarning(in_python(message), code))
 
+    def is_due(self) -> bool:
+        """Whether a line of progress would be shown."""
+        return self.width > 0 and time.monotonic() >= self._next_progress
+
     def progress(self, line: str) -> None:
-        if time.monotonic() < self._next_progress:
+        if not self.is_due():
             return
         if self._redraws:
+            self._next_progress = time.monotonic() + _REDRAW_SECONDS
             self._drawn = max(self._drawn, len(line))
             self._write(f"\r{line:<{self._drawn}}")
         else:
             self._next_progress = time.monotonic() + _LOG_SECONDS
             self._write(line + "\n")
 
-    def _clear(self) -> None:
+    def clear(self) -> None:
         if self._drawn:
             self._write(f"\r{'':<{self._drawn}}\r")
             self._drawn = 0

@@ -2,5 +2,7 @@
 
 from ._gathering import gathering
 from ._loader import DataLoader
+from ._walk import TableWalk
+from .gather import Rows
 
-__all__ = ["DataLoader", "gathering"]
+__all__ = ["DataLoader", "Rows", "TableWalk", "gathering"]

@@ -1,0 +1,33 @@
+"""From a module and a batch to a graph that the engine runs, or to the reason why there is none."""
+
+from ._cache import ProgramCache
+from ._program import Program, capture, draw_seed, screen
+from ._refusal import Unsupported, refusal
+from ._tensors import (
+    Call,
+    Tree,
+    flatten,
+    mark_written,
+    require_floats,
+    sources_of,
+    unflatten,
+    watch_tensor,
+)
+
+__all__ = [
+    "Call",
+    "Program",
+    "ProgramCache",
+    "Tree",
+    "Unsupported",
+    "capture",
+    "draw_seed",
+    "flatten",
+    "mark_written",
+    "refusal",
+    "require_floats",
+    "screen",
+    "sources_of",
+    "unflatten",
+    "watch_tensor",
+]

@@ -1,0 +1,182 @@
+"""The user's own loop, with the model as one autograd node and the optimiser's step as one call."""
+
+from types import MethodType
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from sprat import _core
+from sprat.torch.capture import (
+    Call,
+    ProgramCache,
+    Unsupported,
+    flatten,
+    mark_written,
+    screen,
+    watch_tensor,
+)
+
+from ._devices import watch_device
+from ._node import Node
+from ._optimizer import WRAPPER_MARKS, Settings, State
+
+# Module.compile() uses this attribute too. Copies and pickles leave it out.
+_SLOT = "_compiled_call_impl"
+_ABSENT = object()
+
+
+def _is_ordinary_call() -> bool:
+    """Whether nothing is tracing, transforming or intercepting torch's operations."""
+    return not (
+        torch._C._len_torch_function_stack()
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._get_tracing_state()  # type: ignore[no-untyped-call]
+        or torch._C._are_functorch_transforms_active()
+        or torch.autograd.forward_ad._current_level >= 0
+    )
+
+
+class _Update:
+    """The step of the parameters that have a gradient."""
+
+    def __init__(self, settings: Settings, parameters: list[Tensor]) -> None:
+        self.parameters = parameters
+        self.state = State(settings, parameters)
+        self.device = watch_device(self.state.guard, "cpu")
+        self._kept = [watch_tensor(self.state.guard, one) for one in parameters]
+        self.variables = _core.Variables(
+            [(one.data_ptr(), one.numel(), 0, *self.state.places[id(one)]) for one in parameters]
+        )
+
+
+class Acceleration:
+    """What `accelerate` has done to a model and its optimiser."""
+
+    def __init__(self, model: nn.Module, optimizer: Optimizer, example: Any) -> None:
+        self.uses_dropout = False
+        """If so, the masks differ from torch's. It is known once the model has been called."""
+        self.steps = 0
+        """How many of the optimiser's steps the engine has taken."""
+        self._model = model
+        self._settings = Settings(optimizer)
+        self._updates: dict[tuple[bool, ...], _Update] = {}
+        self._nodes = ProgramCache(Call(model), lambda guard: watch_device(guard, "cpu"), Node)
+        self._is_proven = False
+        self._replaced: list[tuple[dict[str, Any], str, Any]] = []
+        if example is None:
+            screen(self._nodes.call)
+        else:
+            tensors: list[Tensor] = []
+            args = tuple(example) if isinstance(example, tuple | list) else (example,)
+            with torch.enable_grad():  # type: ignore[no-untyped-call]
+                self._find(flatten((args, {}), tensors), tensors)
+        self._install(optimizer)
+
+    def undo(self) -> None:
+        """Gives both back to PyTorch."""
+        while self._replaced:
+            owner, name, value = self._replaced.pop()
+            owner.pop(name, None)
+            if value is not _ABSENT:
+                owner[name] = value
+        self._nodes.clear()
+
+    def _install(self, optimizer: Optimizer) -> None:
+        def step(own: Optimizer, closure: Any = None) -> Any:
+            if closure is not None or not self._step():
+                result = type(own).step(own, closure)
+                State.note_step(own, 1)
+                return result
+            return None
+
+        def zero_grad(own: Optimizer, set_to_none: bool = True) -> None:
+            if not set_to_none:
+                return Optimizer.zero_grad(own, set_to_none)
+            for group in own.param_groups:
+                for parameter in group["params"]:
+                    parameter.grad = None
+            return None
+
+        vars(step).update(dict.fromkeys(WRAPPER_MARKS, True))
+        self._replace(self._model, _SLOT, self._forward)
+        self._replace(optimizer, "step", MethodType(step, optimizer))
+        if type(optimizer).zero_grad is Optimizer.zero_grad and "zero_grad" not in vars(optimizer):
+            self._replace(optimizer, "zero_grad", MethodType(zero_grad, optimizer))
+
+    def _replace(self, owner: object, name: str, value: Any) -> None:
+        self._replaced.append((vars(owner), name, vars(owner).get(name, _ABSENT)))
+        vars(owner)[name] = value
+
+    def _find(self, tree: Any, tensors: list[Tensor]) -> Node | None:
+        node = self._nodes.find(tree, tensors)
+        if node is not None:
+            self._is_proven = True
+            self.uses_dropout = self.uses_dropout or node.program.uses_dropout
+        return node
+
+    def _forward(self, *args: Any, **kwargs: Any) -> Any:
+        if _is_ordinary_call():
+            tensors: list[Tensor] = []
+            tree = flatten((args, kwargs), tensors)
+            try:
+                node = self._find(tree, tensors)
+            except Unsupported:
+                if not self._is_proven:
+                    self.undo()
+                    raise
+            else:
+                if node is not None and (result := node.run(self._nodes.call, tree, tensors)):
+                    return result[0]
+        return self._model._call_impl(*args, **kwargs)  # type: ignore[no-untyped-call]
+
+    def _step(self) -> bool:
+        """False, with nothing done, if it is for PyTorch to do."""
+        parameters = self._settings.parameters()
+        gradients = [one.grad for one in parameters]
+        present = tuple([gradient is not None for gradient in gradients])
+        addresses = []
+        for gradient in gradients:
+            if gradient is not None:
+                if (
+                    gradient.is_sparse
+                    or gradient.dtype is not torch.float32
+                    or not gradient.is_contiguous()
+                ):
+                    return False
+                addresses.append(gradient.data_ptr())
+        try:
+            rules = self._settings.rules()
+            update = self._updates.get(present)
+            if update is None or not update.state.guard.holds():
+                chosen = [one for one in parameters if one.grad is not None]
+                self._updates = {
+                    key: old for key, old in self._updates.items() if old.state.guard.holds()
+                }
+                update = self._updates[present] = _Update(self._settings, chosen)
+        except Unsupported:
+            return False
+        update.device.update(update.variables, addresses, rules)
+        update.state.count(1)
+        mark_written(update.parameters)
+        self.steps += 1
+        return True
+
+
+def accelerate(model: nn.Module, optimizer: Optimizer, *, example: Any = None) -> Acceleration:
+    """Changes both in place, so that your own loop runs faster, with any loss.
+
+    The model's forward and backward passes each become one call into the engine, and so does the
+    optimiser's step. Dropout's masks differ from torch's. Once the model has run in the engine, a
+    call that the engine cannot repeat exactly is left to PyTorch.
+
+    Args:
+        example: A batch of the model's input, or a tuple of its arguments. The comparison with
+            PyTorch is then made now, and not at the model's first call.
+
+    Raises:
+        Unsupported: If the engine cannot run them exactly. So does the model's first call, for what
+            only a batch shows. Both are then as they were.
+    """
+    return Acceleration(model, optimizer, example)
