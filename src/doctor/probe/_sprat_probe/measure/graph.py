@@ -19,6 +19,8 @@ LOSSES = {
     "NllLoss": ["LogSoftmax"],
     "MseLoss": [],
 }
+# In a graph of only these, the linear layers are nearly all of the arithmetic.
+DENSE = {"Addmm", "T", "AccumulateGrad", "LogSoftmax", "Add", "Mul", *VIEWS, *ACTIVATIONS, *LOSSES}
 
 
 def kind(node: Any) -> str:
@@ -30,10 +32,12 @@ def inputs(node: Any) -> list[Any]:
 
 
 def shape(node: Any) -> list[int]:
-    """Of what it gave in the forward pass. Empty before torch 2.1, except for weights."""
+    """Of what it gave in the forward pass. torch 2.1 tells only of weights and linear layers."""
     try:
         if kind(node) == "AccumulateGrad":
             return list(node.variable.shape)
+        if kind(node) == "Addmm" and not hasattr(node, "_input_metadata"):
+            return [int(node._saved_mat1_sym_sizes[0]), int(node._saved_mat2_sym_sizes[1])]
         return [int(size) for size in node._input_metadata[0].shape]
     except (AttributeError, IndexError, RuntimeError, TypeError):
         return []
@@ -46,6 +50,8 @@ def products(node: Any) -> int:
     sources = [None if source is None else shape(source) for source, _ in node.next_functions]
     if name in ("Addmm", "Mm", "Bmm", "Baddbmm"):
         left, right = sources[-2:]
+        if name == "Addmm" and size and not (left or right):
+            left = list(node._saved_mat1_sym_sizes)
         return size * (right[-2] if right else left[-1] if left else 1)
     if "Convolution" in name and len(sources) > 1 and sources[1]:
         return size * math.prod(sources[1][1:])
@@ -71,7 +77,8 @@ def measure(root: Any) -> dict[str, Any]:
         fresh = set(inputs(node)) - seen
         seen |= fresh
         pending += fresh
-    sized = hasattr(root, "_input_metadata") and not pending
+    is_dense = total > 0 and all(kind(node) in DENSE for node in seen)
+    sized = (hasattr(root, "_input_metadata") or is_dense) and not pending
     opaque = any("Compiled" in kind(node) or "Checkpoint" in kind(node) for node in seen)
     return {
         "device": device,
