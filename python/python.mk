@@ -1,6 +1,6 @@
 # The Python package's targets. The Makefile includes this.
 
-.PHONY: wheel wheel-env test-oldest test-installs bench-python
+.PHONY: wheel wheel-env test-oldest test-installs bench-python bench-pytorch
 
 WHEEL_ENV := build/wheel/env
 WHEEL_PYTEST = $(WHEEL_ENV)/bin/python -m pytest --build=build/dev $(PYTEST_FLAGS)
@@ -28,6 +28,7 @@ test-oldest: wheel build/oldest/installed
 	build/oldest/bin/python -m pytest --noconftest tests/python/test_tags.py
 	$(OLDEST_PYTEST) tests/torch
 	$(OLDEST_PYTEST) tests/loader
+	$(OLDEST_PYTEST) tests/doctor/test_apply.py -k "not without_a_package"
 
 # The loader's tests count threads and child processes, so they get a process of their own.
 test-python: wheel-env test-oldest
@@ -42,3 +43,7 @@ test-installs: .venv/installed
 bench-python: wheel-env
 	$(WHEEL_ENV)/bin/python benchmarks/package.py
 	$(if $(DATA_FOLDER),$(WHEEL_ENV)/bin/python benchmarks/package.py --tables "$(DATA_FOLDER)/tables/index.tsv")
+
+bench-pytorch: wheel-env
+	$(WHEEL_ENV)/bin/python benchmarks/pytorch.py $(WHEEL_ENV)/bin/sprat \
+	  $(if $(DATA_FOLDER),--data "$(DATA_FOLDER)")

@@ -67,9 +67,11 @@ std::vector<TimeSpent> time_spent(const Run& run) {
   }
   starting = std::min(starting, run.loader_seconds());
   const double after = std::max(run.recording.seconds - script.loop_end, 0.0);
+  const Text trials = script.accelerations.empty() ? Text{"measuring loaders", "测量加载器"}
+                                                   : Text{"measuring and tracing", "测量和追踪"};
   return {{"importing", {"importing torch", "导入 torch"}, importing},
           {"before", {"setting up", "准备工作"}, script.loop_start - importing - early_trials},
-          {"trials", {"measuring loaders", "测量加载器"}, early_trials + script.trial_seconds},
+          {"trials", trials, early_trials + script.trial_seconds},
           {"starting_workers", {"starting and ending workers", "启动和结束工作进程"}, starting},
           {"waiting", {"waiting for batches", "等待批次"}, run.loader_seconds() - starting},
           {"computing", {"computing", "计算"}, run.loop - run.loader_seconds()},

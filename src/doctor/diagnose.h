@@ -51,7 +51,7 @@ struct Finding {
 
 struct Note {
   std::string_view code;
-  Sentence message;
+  std::vector<Sentence> message;
 };
 
 struct TimeSpent {

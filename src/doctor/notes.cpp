@@ -1,5 +1,5 @@
 // What a reader should know about the run that is no fault of the script.
-#include "doctor/rules/rule.h"
+#include "doctor/rules/workers.h"
 
 namespace sprat::doctor {
 
@@ -39,13 +39,52 @@ constexpr Text note_gpu_unmeasured{"The driver does not tell how busy the GPU is
 constexpr Text note_left_behind{
     "The command left {0:process|processes} running, which sprat ended.",
     "命令结束后仍有 {0:n} 个进程在运行，已由 sprat 终止。"};
+constexpr Text note_package_missing{
+    "The script's Python lacks sprat's package. With it, --apply would also gather a table's "
+    "batches whole, and train a model for tables on sprat's engine.",
+    "脚本所用的 Python 没有安装 sprat 包。安装之后，--apply 还会整批读取表格数据，并在 sprat "
+    "引擎上训练表格模型。"};
+constexpr Text note_package_old{
+    "The script's Python has an old sprat package. With this release's, --apply would also gather "
+    "a table's batches whole, and train a model for tables on sprat's engine.",
+    "脚本所用的 Python 里的 sprat 包版本太旧。升级到本版本之后，--apply 还会整批读取表格数据，并在 "
+    "sprat 引擎上训练表格模型。"};
+constexpr Text note_package_gain{"That could save up to {0:s} of the loop's {1:s}.",
+                                 "训练循环共 {1:s}，这样最多可省 {0:s}。"};
+constexpr Text note_package_broken{
+    "sprat's package could not be imported, so --apply only set the workers: {0}",
+    "无法导入 sprat 包，因此 --apply 只调整了工作进程：{0}"};
+
+namespace {
+
+/// What the package could have saved, at most: the waits for tiny rows, and the steps' overhead.
+double gain_from_package(const Run& run) {
+  double seconds = run.on_gpu() ? 0 : run.overhead_seconds();
+  for (const Loader& loader : run.script.loaders) {
+    if (!loader.background && has_tiny_rows(loader, Costs(loader, run))) seconds += loader.waited();
+  }
+  return std::min(seconds, run.loop);
+}
+
+std::vector<Sentence> lack_of_package(const Run& run) {
+  const Script& script = run.script;
+  if (script.package == "broken") return {{note_package_broken, {script.package_fault}}};
+  std::vector<Sentence> sentences = {
+      {script.package == "old" ? note_package_old : note_package_missing}};
+  if (const double gain = gain_from_package(run); gain >= 0.05) {
+    sentences.push_back({note_package_gain, {gain, run.loop}});
+  }
+  return sentences;
+}
+
+}  // namespace
 
 std::vector<Note> notes_on(const Run& run, const std::vector<Finding>& findings) {
   const Recording& recording = run.recording;
   const Machine& machine = run.machine;
   std::vector<Note> notes;
   const auto note = [&](bool applies, std::string_view code, Sentence sentence) {
-    if (applies) notes.push_back({code, std::move(sentence)});
+    if (applies) notes.push_back({code, {std::move(sentence)}});
   };
 
   const bool attached = recording.mode == "attach";
@@ -59,6 +98,9 @@ std::vector<Note> notes_on(const Run& run, const std::vector<Finding>& findings)
   note(probed && !failed && !trying && run.loop <= 0, "no_loop", {note_no_loop});
   note(probed && trying && run.script.loaders.empty(), "no_loader", {note_no_loader});
   note(recording.tree.trainers > 1, "several_trainers", {note_trainers, {recording.tree.trainers}});
+  if (!run.script.package.empty() && run.script.package != "used") {
+    notes.push_back({"no_package", lack_of_package(run)});
+  }
 
   const double others = std::min(run.working.mean(&Sample::others), machine.cores);
   const bool busy = run.working.seconds() >= 1 && others > 0.25 * machine.cores;

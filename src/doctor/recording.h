@@ -60,6 +60,13 @@ struct Tuning {
   bool exists() const { return !trials.empty() || !left_alone.empty(); }
 };
 
+/// What came of giving a loader's batches to sprat's, under --apply.
+struct Gathering {
+  double epochs = 0;  ///< In which they were gathered whole.
+  double spared_workers = 0;
+  std::string left_alone;  ///< A code for the reason, from the first epoch in which they were not.
+};
+
 struct Loader {
   Place place;
   std::string dataset;
@@ -87,6 +94,7 @@ struct Loader {
   double worker_cpu_seconds = 0;  ///< Fetching included, imports not.
   Fetch fetch;
   Tuning tuning;
+  Gathering gathering;
   Extra extra;
 
   double waited() const { return start_seconds + first_wait_seconds + wait_seconds; }
@@ -98,6 +106,20 @@ struct Model {
   double nodes = 0;       ///< Of a step's autograd graph.
   double operations = 0;  ///< Floating-point, in a step; 0 if unknown.
   Place place;            ///< Of `backward`.
+};
+
+/// What came of giving models to sprat's engine under --apply: those of one class, called at one
+/// line.
+struct Acceleration {
+  std::string model;  ///< Its class; empty if none was found.
+  std::string optimizer;
+  Place place;  ///< Of the call, or else of the optimiser's step.
+  double count = 0;
+  double steps = 0;  ///< On the engine.
+  bool dropout = false;
+  std::string left_alone;  ///< A code for the reason, if there is one,
+  std::string reason;      ///< with the package's words or some names.
+  Place reason_place;
 };
 
 /// A model that `sprat train --plain` can train. Otherwise `widths` is empty.
@@ -147,6 +169,10 @@ struct Script {
   Place kept_graph;
   std::string error;
   bool ended_early = false;  ///< By --try-workers.
+  /// sprat's, in this Python: "used", "missing", "old" or "broken". Empty unless --apply sought it.
+  std::string package;
+  std::string package_fault;
+  std::vector<Acceleration> accelerations;
   Extra extra;
 
   /// For the loaders that hold up the loop.
@@ -154,6 +180,12 @@ struct Script {
     double seconds = 0;
     for (const Loader& loader : loaders) seconds += loader.background ? 0 : loader.waited();
     return seconds;
+  }
+
+  double engine_steps() const {
+    double sum = 0;
+    for (const Acceleration& each : accelerations) sum += each.steps;
+    return sum;
   }
 };
 

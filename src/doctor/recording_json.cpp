@@ -31,18 +31,21 @@ SPRAT_FIELDS(Place, file, line, code)
 SPRAT_FIELDS(Fetch, batches, seconds, cpu_seconds, blocked_seconds)
 SPRAT_FIELDS(Trial, workers, persistent, length, batch_seconds, start_seconds, began, ended, error)
 SPRAT_FIELDS(Tuning, given_workers, given_persistent, workers, persistent, left_alone, trials)
+SPRAT_FIELDS(Gathering, epochs, spared_workers, left_alone)
 SPRAT_FIELDS(Loader, place, dataset, rows, batch_size, batch_bytes, workers, prefetch, start_method,
              persistent, pinned, shuffled, stream, per_item, background, epochs, batches, starts,
              start_seconds, first_wait_seconds, wait_seconds, wait_cpu_seconds, between_seconds,
-             worker_cpu_seconds, fetch, tuning, extra)
+             worker_cpu_seconds, fetch, tuning, gathering, extra)
 SPRAT_FIELDS(Model, device, weights, nodes, operations, place)
+SPRAT_FIELDS(Acceleration, model, optimizer, place, count, steps, dropout, left_alone, reason,
+             reason_place)
 SPRAT_FIELDS(Network, widths, activation, regression, batch_size, optimizer, lr, momentum,
              weight_decay, table)
 SPRAT_FIELDS(Sync, call, place)
 SPRAT_FIELDS(Script, python, torch, torch_cuda, architectures, gpus_hidden, duplicate_allowed,
              gpu_uuid, threads, imported, import_seconds, import_heap, loop_start, loop_end,
              trial_seconds, steps, step_seconds, allocated, gpu_heap, loaders, model, network,
-             syncs, kept_graph, error, ended_early, extra)
+             syncs, kept_graph, error, ended_early, package, package_fault, accelerations, extra)
 SPRAT_FIELDS(RereadFile, name, bytes, reads, place)
 SPRAT_FIELDS(Rerun, runs, seconds, work_seconds, place, files)
 SPRAT_FIELDS(Sample, time, cpu, others, busiest, runnable, queued, worker_cpu, throttled, confined,

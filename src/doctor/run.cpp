@@ -60,4 +60,10 @@ bool Run::is_overhead_bound() const {
   return script.model.operations > 0 && efficiency() < (use ? 0.01 : 0.15);
 }
 
+double Run::overhead_seconds() const {
+  if (!is_overhead_bound()) return 0;
+  const double stepping = std::min(script.steps * script.step_seconds, loop - loader_seconds());
+  return stepping * (1 - std::min(efficiency(), 0.5));
+}
+
 }  // namespace sprat::doctor

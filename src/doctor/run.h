@@ -45,6 +45,8 @@ struct Run {
   double efficiency() const { return ratio(arithmetic_seconds(), script.step_seconds); }
   /// Whether a step's time is that of its calls, not of its arithmetic.
   bool is_overhead_bound() const;
+  /// The part of the loop that such steps take, less their arithmetic.
+  double overhead_seconds() const;
 };
 
 /// The `sprat train` that does what the script does. Empty if there is none.

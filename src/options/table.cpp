@@ -186,7 +186,7 @@ std::vector<Option> make_table() {
   t.add("replay", input_file, &A::replay, doctor, {"Explain a saved run", "none"}, "FILE.json");
   t.add("try_workers", boolean, &A::try_workers, doctor,
         {"Measure counts of loader workers, and end before training"});
-  t.add("apply", boolean, &A::apply, doctor, {"Run with the best loader settings, as measured"});
+  t.add("apply", boolean, &A::apply, doctor, {"Run with the best loader, and on sprat's engine"});
   t.add("save", output_file(FileKind::recording), &A::save, doctor,
         {"Write the findings and the recording", "none"}, "FILE.json");
   t.add("lang", text, &A::lang, doctor, {"English or Chinese", "the locale's"}, "en|zh")

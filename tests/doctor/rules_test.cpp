@@ -163,6 +163,19 @@ TEST(Synthetic, ATinyModelIdlesAGpuThatIsFed) {
   EXPECT_TRUE(says(run, "faster on the CPU"));
 }
 
+TEST(Synthetic, TheEngineIsAdvisedUnlessItWasTried) {
+  Recording run = synthetic();
+  run.script.model = {"cpu", 87, 16, 17000};
+  run.script.steps = 60000;
+  run.script.step_seconds = 9e-4;
+  EXPECT_TRUE(says(run, "sprat.torch.accelerate"));
+  run.script.accelerations = {{.steps = 59998}};
+  EXPECT_FALSE(says(run, "sprat.torch.accelerate"));
+  EXPECT_TRUE(says(run, "sprat.torch.fit"));
+  run.script.accelerations = {{.left_alone = "unsupported"}};
+  EXPECT_FALSE(says(run, "sprat.torch"));
+}
+
 TEST(Synthetic, ASpinningCoreIsHarmless) {
   Recording run = synthetic();
   each_sample(run, [](Sample& sample, int) { sample.busiest = 1; });

@@ -71,6 +71,16 @@ def test_the_report_leads_with_the_cause_and_goes_to_standard_error(doctor):
     assert "\x1b" not in result.stderr
 
 
+def test_a_missing_package_is_priced(doctor):
+    def change(run):
+        run.update(mode="apply")
+        run["script"].update(package="missing")
+
+    (note,) = doctor.replay(edited(doctor, change))["warnings"]
+    assert note["code"] == "no_package"
+    assert re.search(r"could save up to [\d.]+ s of the loop's [\d.]+ s\.$", note["message"])
+
+
 def test_a_replay_saves_what_it_read(doctor):
     doctor("--replay", TUTORIAL, "--save", "run.json")
     saved, read = doctor.saved()["recording"], json.loads(TUTORIAL.read_text())["recording"]

@@ -17,6 +17,13 @@ constexpr Text use_larger_batch_or_cpu{
     "增大批次，或使用 CUDA graphs。非常小的模型在 CPU 上反而更快。"};
 constexpr Text use_larger_batch{"Use a larger batch. A GPU would not help.",
                                 "增大批次。换用 GPU 不会更快。"};
+constexpr Text use_engine{
+    "On sprat's engine a model for tables has little overhead: sprat.torch.accelerate speeds up "
+    "the loop as it is, and sprat.torch.fit replaces it.",
+    "表格模型在 sprat 引擎上几乎没有额外开销：sprat.torch.accelerate "
+    "可以直接加速现有的循环，sprat.torch.fit 可以取代整个循环。"};
+constexpr Text use_fit{"What is left is the loop's own Python, which sprat.torch.fit replaces.",
+                       "剩下的是循环本身的 Python 开销，可以用 sprat.torch.fit 取代整个循环。"};
 constexpr Text use_sprat_train{"Or train the same network with sprat: {0}",
                                "或者用 sprat 训练同一个网络：{0}"};
 
@@ -29,8 +36,7 @@ std::optional<Finding> check(const Run& run) {
   if (!run.is_overhead_bound()) return {};
   const Model& model = run.script.model;
   const double step = run.script.step_seconds;
-  const double stepping = std::min(run.script.steps * step, run.loop - run.loader_seconds());
-  const Saving saving{stepping * (1 - std::min(run.efficiency(), 0.5)), true};
+  const Saving saving{run.overhead_seconds(), true};
   Finding finding = lost_time(run, saving).value_or(Finding{.saving = saving});
   // It is the hardest to cure, and is there behind most other faults of a small script.
   finding.weight *= 0.1;
@@ -47,6 +53,13 @@ std::optional<Finding> check(const Run& run) {
         {step_is_overhead, {model.weights, operations, run.arithmetic_seconds(), step}}};
   }
   finding.fix = {{run.on_gpu() ? use_larger_batch_or_cpu : use_larger_batch}};
+  // If --apply has tried the engine, the model is on it or the report says why not.
+  const auto& tried = run.script.accelerations;
+  if (std::ranges::all_of(tried, [](const auto& each) { return each.left_alone == "device"; })) {
+    finding.fix.push_back({use_engine});
+  } else if (run.script.engine_steps() > run.script.steps / 2) {
+    finding.fix.push_back({use_fit});
+  }
   const std::vector<std::string> command = equivalent_command(run.script);
   if (!command.empty()) finding.fix.push_back({use_sprat_train, {command}});
   return finding;

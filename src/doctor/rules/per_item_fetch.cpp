@@ -12,6 +12,9 @@ constexpr Text index_batches{
     "Index a whole batch at once: keep the rows in tensors and slice them, or use "
     "sprat.torch.DataLoader, which takes the same arguments.",
     "一次取出整个批次：把数据放在张量里直接切片，或改用参数相同的 sprat.torch.DataLoader。"};
+constexpr Text slice_batches{
+    "Index a whole batch at once: keep the rows in tensors and slice them.",
+    "一次取出整个批次：把数据放在张量里直接切片。"};
 
 std::optional<Finding> check(const Loader& loader, const Run& run) {
   const Costs costs(loader, run);
@@ -28,7 +31,7 @@ std::optional<Finding> check(const Loader& loader, const Run& run) {
   if (share < 0.3) finding->severity = Severity::info;
   finding->evidence = {
       {rows_one_by_one, {share, loader.batch_bytes / rows, rows, costs.fetch / rows}}};
-  finding->fix = {{index_batches}};
+  finding->fix = {{loader.gathering.left_alone.empty() ? index_batches : slice_batches}};
   finding->explains = {cause::gpu_starved};
   return finding;
 }

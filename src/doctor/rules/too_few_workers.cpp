@@ -12,6 +12,7 @@ constexpr Text cores_idle{"Meanwhile the script uses {0:x} of its {1:core}.",
                           "与此同时，脚本只用了 {1:n} 个核心中的 {0:x} 个。"};
 
 std::optional<Finding> check(const Loader& loader, const Run& run) {
+  if (loader.gathering.epochs > 0) return {};  // Those are not the costs that workers would have.
   const Costs costs(loader, run);
   const double waiting = ratio(run.exposed(loader.wait_seconds), run.loop);
   constexpr double worth_a_worker = 1e-3;

@@ -57,14 +57,15 @@ std::string as_html(const DoctorReport& report) {
   for (const DoctorSummary::Item& item : summary.items) add_item(page, item, tr);
   for (const std::string& note : summary.notes) page.paragraph(note);
 
-  for (const DoctorSummary::Trials& trials : summary.trials) {
-    page.heading(trials.title);
-    if (!trials.table.empty()) {
+  for (const Outcome& outcome : summary.outcomes) {
+    page.heading(outcome.title);
+    if (!outcome.trials.empty()) {
       std::vector<Page::Column> columns;
-      for (const std::string& title : trials.table[0]) columns.push_back({title, !title.empty()});
-      page.table(columns, {trials.table.begin() + 1, trials.table.end()});
+      for (const std::string& title : outcome.trials[0]) columns.push_back({title, !title.empty()});
+      page.table(columns, {outcome.trials.begin() + 1, outcome.trials.end()});
     }
-    page.paragraph(trials.outcome);
+    page.paragraph(outcome.text);
+    if (!outcome.code.empty()) page.preformatted(outcome.code);
   }
 
   page.heading(tr(use_title));

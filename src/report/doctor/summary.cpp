@@ -11,10 +11,6 @@
 namespace sprat::report {
 namespace {
 
-std::string place_of(const doctor::Place& place) {
-  return printable(place.file) + (place.line > 0 ? fmt::format(":{}", place.line) : "");
-}
-
 std::string ending_of(const Recording& recording, const Translator& tr) {
   const doctor::Ending& ending = recording.ending;
   const Text text =
@@ -57,96 +53,6 @@ DoctorSummary::Item item_of(const doctor::Finding& finding, const Recording& rec
   return item;
 }
 
-Text reason_to_leave(const std::string& code) {
-  if (code == "stream")
-    return {
-        "each worker runs its own copy of an IterableDataset, so their number decides what it "
-        "yields.",
-        "每个工作进程各自运行一份 IterableDataset，进程数会影响它产生的数据。"};
-  if (code == "worker_init")
-    return {"it has a worker_init_fn, which runs once in each new worker.",
-            "它设置了 worker_init_fn，该函数在每个新的工作进程里运行一次。"};
-  if (code == "worker_info")
-    return {"its dataset calls get_worker_info().", "它的数据集调用了 get_worker_info()。"};
-  if (code == "stateful")
-    return {"its dataset changes as it is read, and each worker has its own copy.",
-            "它的数据集在读取时会改变自身状态，而每个工作进程各有一份副本。"};
-  if (code == "open_file")
-    return {
-        "its dataset holds an open file or connection, or something that may hide one, "
-        "which workers would share.",
-        "它的数据集持有打开的文件或连接，或可能藏有它们的对象，工作进程会共用它们。"};
-  if (code == "unguarded")
-    return {
-        "new workers would run the whole script again, for it has no `if __name__ == "
-        "\"__main__\":`.",
-        "脚本没有 `if __name__ == \"__main__\":`，新的工作进程会把整个脚本再运行一遍。"};
-  if (code == "no_fork")
-    return {"this system cannot fork, and the loader cannot be pickled for a trial.",
-            "本系统不支持 fork，而加载器无法被 pickle，所以无法测量。"};
-  return {"its trials failed.", "对它的测量失败了。"};
-}
-
-std::string settings_of(double workers, bool persistent) {
-  return fmt::format("num_workers={}{}", workers, persistent ? ", persistent_workers=True" : "");
-}
-
-std::string outcome_of(const doctor::Tuning& tuning, bool applied, const Translator& tr) {
-  if (!tuning.left_alone.empty()) {
-    return tr(applied ? Text{"Left alone: {0}", "未作改动：{0}"}
-                      : Text{"No advice: {0}", "不作建议：{0}"},
-              {tr(reason_to_leave(tuning.left_alone))});
-  }
-  const Text text =
-      !tuning.changes() ? Text{"Its own settings are the best: {1}.", "现有设置已是最佳：{1}。"}
-      : applied
-          ? Text{"Changed {0} to {1}, for this run only.", "已把 {0} 改为 {1}，仅对本次运行有效。"}
-          : Text{"Best: {1}.", "最佳设置：{1}。"};
-  return tr(text, {settings_of(tuning.given_workers, tuning.given_persistent),
-                   settings_of(tuning.workers, tuning.persistent)});
-}
-
-DoctorSummary::Trials trials_of(const doctor::Loader& loader, const Recording& recording,
-                                const Translator& tr) {
-  const doctor::Tuning& tuning = loader.tuning;
-  const bool applied = recording.mode == "apply";
-  DoctorSummary::Trials result{.title = tr({"The loader of {0}, at {1}", "{1} 处 {0} 的加载器"},
-                                           {loader.dataset, place_of(loader.place)}),
-                               .outcome = outcome_of(tuning, applied, tr)};
-  if (tuning.trials.empty() || (applied && !tuning.left_alone.empty())) return result;
-
-  result.table = {{tr({"workers", "工作进程"}), tr({"persistent", "常驻"}), tr({"start", "启动"}),
-                   tr({"a batch", "每批"}), tr({"an epoch", "每轮"}), tr({"cores", "核心"}),
-                   tr({"memory", "内存"}), ""}};
-  std::vector<doctor::Trial> trials = tuning.trials;
-  std::ranges::stable_sort(trials, {}, &doctor::Trial::workers);
-  for (const doctor::Trial& trial : trials) {
-    std::vector<std::string> row(result.table[0].size(), "-");
-    row[0] = fmt::format("{}", trial.workers);
-    if (trial.workers > 0) row[1] = tr(trial.persistent ? Text{"yes", "是"} : Text{"no", "否"});
-    const bool given =
-        trial.workers == tuning.given_workers && trial.persistent == tuning.given_persistent;
-    row[7] = !trial.error.empty() ? printable(trial.error)
-             : given              ? tr({"the script's", "脚本的设置"})
-                                  : "";
-    if (trial.error.empty()) {
-      row[2] = tr.seconds(trial.start_seconds);
-      row[3] = tr.seconds(trial.batch_seconds);
-      if (trial.length > 0) row[4] = tr.seconds(trial.batch_seconds * trial.length);
-      if (!applied) {  // Its trials are too short to be sampled.
-        // The samples at its two ends also hold the trials before and after.
-        const double margin = std::min(0.15, (trial.ended - trial.began) / 4);
-        const doctor::Window window(recording.samples, trial.began + margin, trial.ended - margin);
-        row[5] =
-            fmt::format("{:.1f}", std::min(window.mean(&Sample::cpu), recording.machine.cores));
-        row[6] = byte_size(window.most(&Sample::memory));
-      }
-    }
-    result.table.push_back(std::move(row));
-  }
-  return result;
-}
-
 TextRows use_rows(const Recording& recording, const Translator& tr) {
   const doctor::Run run(recording);
   TextRows rows;
@@ -176,6 +82,7 @@ DoctorSummary::DoctorSummary(const DoctorReport& report)
     : tr(report.language),
       command(shell_command(report.recording.command)),
       ending(ending_of(report.recording, tr)),
+      outcomes(outcomes_of(report.recording, tr)),
       time(report.diagnosis.time),
       equivalent(shell_command(report.diagnosis.command)) {
   const Recording& recording = report.recording;
@@ -190,11 +97,8 @@ DoctorSummary::DoctorSummary(const DoctorReport& report)
       all_clear = tr({"No fault was found.", "没有发现问题。"});
     }
   }
-  for (const doctor::Loader& loader : recording.script.loaders) {
-    if (loader.tuning.exists()) trials.push_back(trials_of(loader, recording, tr));
-  }
   std::erase_if(time, [&](const auto& part) { return part.seconds < 0.005 * recording.seconds; });
-  for (const auto& note : report.diagnosis.notes) notes.push_back(tr.paragraph({note.message}));
+  for (const auto& note : report.diagnosis.notes) notes.push_back(tr.paragraph(note.message));
 }
 
 }  // namespace sprat::report

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "report/doctor/outcomes.h"
 #include "report/doctor/translator.h"
 #include "report/html/plot.h"
 
@@ -28,13 +29,6 @@ struct DoctorSummary {
     std::string saving;
   };
 
-  /// What was measured on one loader, and what came of it.
-  struct Trials {
-    std::string title;
-    TextRows table;  ///< The first row has the titles.
-    std::string outcome;
-  };
-
   explicit DoctorSummary(const DoctorReport& report);
 
   Translator tr;
@@ -42,7 +36,7 @@ struct DoctorSummary {
   std::string ending;
   std::string all_clear;  ///< Empty if there is a warning.
   std::vector<Item> items;
-  std::vector<Trials> trials;
+  std::vector<Outcome> outcomes;
   std::vector<doctor::TimeSpent> time;  ///< Without the parts that are too small to show.
   TextRows use;                         ///< Names and values.
   std::vector<std::string> notes;

@@ -132,10 +132,11 @@ std::string as_text(const DoctorReport& report, const system::Terminal& terminal
   if (!summary.all_clear.empty()) out.line(out.styled(summary.all_clear, "32"));
   for (const DoctorSummary::Item& item : summary.items) write_item(out, item, tr);
 
-  for (const DoctorSummary::Trials& trials : summary.trials) {
-    out.heading(trials.title);
-    out.table(trials.table, 0);
-    out.labelled("", 2, trials.outcome);
+  for (const Outcome& outcome : summary.outcomes) {
+    out.heading(outcome.title);
+    out.table(outcome.trials, 0);
+    out.labelled("", 2, outcome.text);
+    if (!outcome.code.empty()) out.line("    " + outcome.code);
   }
   if (!summary.time.empty()) {
     TextRows rows;

@@ -22,6 +22,7 @@ class Script:
     def __init__(self) -> None:
         self.name = f"{os.getpid()}-{time.time_ns()}"
         self.loaders: dict[Any, Any] = {}  # Each can `describe` itself.
+        self.accelerations: dict[Any, Any] = {}  # As can these.
         self.facts: dict[str, Any] = {}  # What the other modules have found out.
         self.loop_start: float | None = None
         self.loop_end = 0.0
@@ -45,6 +46,13 @@ class Script:
             if channel.is_read():
                 self.send()
             self.due = ended + min(max(channel.PERIOD, 400 * (clock.cpu() - cpu)), 1.0)
+
+    def set_aside(self, began: float) -> float:
+        """Keeps the probe's own work since then out of the loop's time. Returns its seconds."""
+        seconds = time.perf_counter() - began
+        if self.loop_start is not None:
+            self.trial_seconds += seconds
+        return seconds
 
     def sample_step(self, seconds: float) -> None:
         """Keeps a bounded, even sample of the steps' lengths."""
@@ -70,6 +78,7 @@ class Script:
         body["duplicate_allowed"] = os.environ.get("KMP_DUPLICATE_LIB_OK", "").lower() in YES
         body["gpus_hidden"] = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
         body["loaders"] = [loader.describe(self.step_thread) for loader in self.loaders.values()]
+        body["accelerations"] = [each.describe() for each in self.accelerations.values()]
         body["trial_seconds"] = self.trial_seconds
         body["imported"] = channel.stamp(imported)
         if self.loop_start is not None:

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from types import FrameType
-from typing import Any, Iterator, Tuple
+from typing import Any, Iterable, Iterator, Tuple
 
 from ..tuning import libraries
 
@@ -22,6 +22,11 @@ def callers() -> Iterator[FrameType]:
     while frame is not None:
         yield frame
         frame = frame.f_back
+
+
+def within_package(frames: Iterable[FrameType]) -> bool:
+    """Whether one of them runs sprat's Python package."""
+    return any(str(frame.f_globals.get("__name__")).startswith("sprat.") for frame in frames)
 
 
 def site_of(frame: FrameType) -> Site:

@@ -13,7 +13,7 @@ from ..core import channel, clock, script, source
 from ..tuning import starting
 
 if TYPE_CHECKING or script.MODE != "watch":  # Most runs only watch, and need not load it.
-    from ..measure import retuning
+    from ..measure import gathering, retuning
 
 MOST_LOADERS = 32
 TOTALS = (
@@ -31,6 +31,7 @@ class Loader:
         self.place = source.place(site)
         self.settings: dict[str, Any] = {}
         self.tuning: retuning.Tuning | None = None
+        self.gathering: gathering.Gathering | None = None
         self.thread = threading.get_ident()
         self.epochs = self.starts = self.batches = self.batch_bytes = 0
         self.start_seconds = self.first_wait_seconds = 0.0
@@ -42,6 +43,7 @@ class Loader:
     def describe(self, step_thread: int) -> dict[str, Any]:
         return {
             **self.settings,
+            **(self.gathering.describe() if self.gathering else {}),
             **({"tuning": self.tuning.describe()} if self.tuning else {}),
             "place": self.place,
             "background": self.thread not in (step_thread, threading.main_thread().ident),
@@ -63,6 +65,7 @@ class Epoch:
         self.waiting = self.finished = False
         self.due = 0.0 if fresh else loader.due  # From then on, a batch is followed closely.
         self.close = False
+        self.iterate: Callable[[], Any] | None = None  # In place of torch's `__iter__`.
         self.after_iter: Callable[[], Any] | None = None
 
     def charge(self) -> float:
@@ -85,6 +88,9 @@ class Epoch:
             self.loader.wait_seconds += self.charge()
         if isinstance(iterator, script.torch.utils.data.dataloader._BaseDataLoaderIter):
             iterator._sprat_epoch = self
+        if self.iterate is not None:
+            time_batches(iterator.__class__)
+            self.iterate = None
         script.current.worked(self.began, self.returned)
 
     @channel.guarded
@@ -199,23 +205,25 @@ def try_workers(first: Any) -> None:
 @channel.guarded
 def begin_epoch(loader: Any) -> Epoch | None:
     # sprat's own loader measures and chooses for itself, with torch's as a part.
-    if script.in_worker or any(
-        str(frame.f_globals.get("__name__")).startswith("sprat.")
-        for frame in islice(source.callers(), 5)
-    ):
+    if script.in_worker or source.within_package(islice(source.callers(), 5)):
         return None
     if script.MODE == "try":
         try_workers(loader)
     record = record_of(loader)
-    after_iter = None
+    iterate = after_iter = None
     if script.MODE == "apply":
-        record.tuning = record.tuning or retuning.Tuning(loader, thorough=False)
-        after_iter = record.tuning.apply(loader)
+        record.gathering = record.gathering or gathering.Gathering()
+        iterate = record.gathering.apply(loader)
+        if iterate is None:
+            record.tuning = record.tuning or retuning.Tuning(loader, thorough=False)
+            after_iter = record.tuning.apply(loader)
     record.settings = settings_of(loader)
+    if iterate is not None:
+        record.settings.update(workers=0, persistent=False, per_item=False)
     count = record.settings["workers"]
     reused = record.settings["persistent"] and getattr(loader, "_iterator", None) is not None
     epoch = Epoch(record, count, fresh=count > 0 and not reused)
-    epoch.after_iter = after_iter
+    epoch.iterate, epoch.after_iter = iterate, after_iter
     if record.epochs == 0:
         script.current.send()
     epoch.began = time.perf_counter()
@@ -232,11 +240,11 @@ def note_site(loader: Any, _result: None) -> None:
         sites[loader] = source.caller()
 
 
-def install(torch: Any) -> None:
-    module = torch.utils.data.dataloader
-    plain_next = module._BaseDataLoaderIter.__next__
-    plain_stop = module._MultiProcessingDataLoaderIter._shutdown_workers
-    now, cpu = time.perf_counter, clock.cpu  # An iterator may outlive this module's names.
+@functools.lru_cache(maxsize=None)
+def time_batches(kind: Any) -> None:
+    """Of a class of iterators."""
+    plain_next = kind.__next__
+    now = time.perf_counter
 
     @functools.wraps(plain_next)
     def next_batch(self: Any) -> Any:
@@ -267,6 +275,27 @@ def install(torch: Any) -> None:
         script.current.loop_end = ended
         return batch
 
+    kind.__next__ = next_batch
+
+
+def install(torch: Any) -> None:
+    module = torch.utils.data.dataloader
+    plain_iter = module.DataLoader.__iter__
+    plain_stop = module._MultiProcessingDataLoaderIter._shutdown_workers
+    now, cpu = time.perf_counter, clock.cpu  # An iterator may outlive this module's names.
+
+    @functools.wraps(plain_iter)
+    def iterate(self: Any) -> Any:
+        epoch = begin_epoch(self)
+        try:
+            iterator = epoch.iterate() if epoch and epoch.iterate else plain_iter(self)
+        except BaseException as error:
+            channel.hide_frame(error)
+            raise
+        if epoch is not None:
+            epoch.opened(iterator)
+        return iterator
+
     @functools.wraps(plain_stop)
     def stop_workers(self: Any) -> None:
         began, began_cpu = now(), cpu()
@@ -276,6 +305,6 @@ def install(torch: Any) -> None:
             epoch.stopped_workers(now() - began, cpu() - began_cpu)
 
     channel.wrap(module.DataLoader, "__init__", after=note_site)
-    channel.wrap(module.DataLoader, "__iter__", before=begin_epoch, after=Epoch.opened)
-    module._BaseDataLoaderIter.__next__ = next_batch
+    module.DataLoader.__iter__ = iterate
+    time_batches(module._BaseDataLoaderIter)
     module._MultiProcessingDataLoaderIter._shutdown_workers = stop_workers

@@ -62,8 +62,8 @@ class Tuning:
         if not self.left_alone:
             self.search(loader, thorough)
             self.settle()
-        if not thorough and script.current.loop_start is not None:
-            script.current.trial_seconds += time.perf_counter() - began
+        if not thorough:
+            script.current.set_aside(began)
 
     def describe(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in RECORDED}

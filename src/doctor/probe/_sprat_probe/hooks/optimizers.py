@@ -1,0 +1,36 @@
+"""--apply: follows the steps that torch's optimisers take, to find the models that they train."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from ..core import channel, package, script
+
+
+@functools.lru_cache(maxsize=None)
+def follow_steps(kind: Any) -> None:
+    """A step hook would keep the optimiser off the engine. torch also calls this empty method after
+    each step, for its profiler, which reads `self` from any frame with the method's code."""
+    from ..measure import accelerating
+
+    plain = kind._optimizer_step_code
+
+    @functools.wraps(plain)
+    def stepped(self: Any) -> None:
+        plain(self)
+        accelerating.note_step(self)
+
+    kind._optimizer_step_code = stepped
+
+
+@channel.guarded
+def note_optimizer(_made: Any, _result: None) -> None:
+    kind = script.torch.optim.Optimizer
+    if not script.in_worker and package.load() and hasattr(kind, "_optimizer_step_code"):
+        follow_steps(kind)
+
+
+def install(torch: Any) -> None:
+    if script.MODE == "apply":
+        channel.wrap(torch.optim.Optimizer, "__init__", after=note_optimizer)
