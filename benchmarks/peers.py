@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import torch
+from networks import chain, optimizer_for
 from shapes import Shape
 from sklearn.neural_network import MLPClassifier
 
@@ -16,16 +17,8 @@ Fit = Callable[[], object]
 
 
 def pytorch(shape: Shape, x: Any, y: Any) -> Fit:
-    activation = torch.nn.Sigmoid if shape.activation == "sigmoid" else torch.nn.ReLU
-    modules = []
-    for inputs, outputs in pairwise(shape.widths):
-        modules += [torch.nn.Linear(inputs, outputs), activation()]
-    network = torch.nn.Sequential(*modules[:-1])
-    optimizer: torch.optim.Optimizer
-    if shape.optimizer == "sgd":
-        optimizer = torch.optim.SGD(network.parameters(), shape.rate)
-    else:
-        optimizer = torch.optim.Adam(network.parameters(), shape.rate, fused=True)
+    network = chain(shape)
+    optimizer = optimizer_for(network, shape, fused=True)
     x, y = torch.from_numpy(x), torch.from_numpy(y)[:, None]
     loss = torch.nn.BCEWithLogitsLoss()
 
