@@ -10,6 +10,7 @@
 #include "backend/cpu/flush_denormals.h"
 #include "backend/cpu/general/executor.h"
 #include "backend/cpu/general/optimizer.h"
+#include "backend/cpu/general/trainer.h"
 #include "base/arithmetic.h"
 
 namespace sprat::cpu {
@@ -257,6 +258,10 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<Executor> executor(const graph::Graph& graph) override {
     return std::make_unique<general::PanelExecutor>(pool_, set_.general_kernels(), graph);
+  }
+
+  std::unique_ptr<GraphTrainer> graph_trainer(const graph::Graph& graph) override {
+    return general::make_trainer(pool_, set_.general_kernels(), graph);
   }
 
   void update(VariableSpan variables, std::span<const graph::Rule> rules,

@@ -5,14 +5,12 @@
 namespace sprat::cpu::general {
 namespace {
 
-/// The multiplications that repay waking a thread.
-constexpr double least_work = 3e6;
 /// The weights of a product that repay two meetings of a team.
 constexpr std::size_t least_shared_weights = 1 << 15;
 
 /// A spare cache line keeps the frames from all falling into the same cache sets.
 std::size_t frame_size(std::size_t columns, std::size_t pitch) {
-  return (columns + column_group) * pitch + buffer_alignment / sizeof(float);
+  return (columns + column_group) * pitch + line_floats;
 }
 
 void grow(Buffer<float>& buffer, std::size_t size) {
@@ -29,6 +27,17 @@ bool is_large_product(const Step& step) {
   return step.action == Action::product && step.from.width * step.to.width >= least_shared_weights;
 }
 
+/// Whether the gradients of one slab's rows can be found before the next slab goes forward.
+bool rows_are_independent(const graph::Graph& graph) {
+  const auto mixes_rows = [](const graph::Layer& layer) {
+    const auto* norm = std::get_if<graph::BatchNorm>(&layer.operation);
+    return norm != nullptr && norm->training;
+  };
+  return std::ranges::none_of(graph.layers(), mixes_rows) &&
+         std::ranges::count(graph.loss(), graph::Reduction::weighted_mean,
+                            &graph::LossTerm::reduction) == 0;
+}
+
 }  // namespace
 
 PanelExecutor::PanelExecutor(ThreadPool& pool, const Kernels& kernels, const graph::Graph& graph)
@@ -36,6 +45,7 @@ PanelExecutor::PanelExecutor(ThreadPool& pool, const Kernels& kernels, const gra
       kernels_(kernels),
       graph_(graph),
       plan_(make_plan(graph)),
+      independent_(rows_are_independent(graph)),
       statistics_(plan_.statistics),
       loss_factors_(graph.loss().size()) {
   pass_.statistics = statistics_.data();
@@ -45,11 +55,16 @@ PanelExecutor::PanelExecutor(ThreadPool& pool, const Kernels& kernels, const gra
 }
 
 bool PanelExecutor::forward(const GraphBatch& batch, VariableSpan variables, std::uint64_t seed) {
-  const std::size_t threads = threads_for(pool_, work(batch.rows), least_work);
+  const Range rows = {0, batch.rows};
+  const std::size_t threads = threads_for(pool_, work(batch.rows, 1));
+  pass_.values.mask = Frames().mask;
   reserve(batch.rows, threads, false);
-  begin(batch, variables, seed);
-  as_team(pool_, threads, [this](const Team& team) { run_forward(team); });
-  return end_forward();
+  begin(batch, rows, variables, seed);
+  as_team(pool_, threads, [&](const Team& team) {
+    const KeepDenormals keep;
+    run(plan_.forward, rows, team);
+  });
+  return end_forward(rows);
 }
 
 void PanelExecutor::read(std::size_t output, float* values) const {
@@ -58,18 +73,43 @@ void PanelExecutor::read(std::size_t output, float* values) const {
 
 void PanelExecutor::backward(const Ends& ends, VariableSpan variables) {
   const std::size_t rows = pass_.batch.rows;
-  // The team meets twice in each slab, so a slab must be worth sharing too.
-  const std::size_t threads =
-      threads_for(pool_, std::min(2 * work(rows), 10 * work(rows_in_slab)), least_work);
+  const std::size_t threads = threads_for(pool_, work(rows, 2));
   reserve(rows, threads, true);
   pass_.ends = ends;
   pass_.variables = variables;
-  as_team(pool_, threads, [this](const Team& team) { run_backward(team); });
+  as_team(pool_, threads, [&](const Team& team) {
+    const KeepDenormals keep;
+    run_backward({0, rows}, team);
+  });
 }
 
-double PanelExecutor::work(std::size_t rows) const {
-  // However few the rows, each weight must be fetched.
-  return graph_.products_per_row() * static_cast<double>(std::max<std::size_t>(rows, 8));
+double PanelExecutor::work(std::size_t rows, double passes) const {
+  // However few the rows, each weight must be fetched. However many, the team meets in each slab,
+  // though that costs less than waking it.
+  return passes * graph_.products_per_row() *
+         static_cast<double>(std::clamp<std::size_t>(rows, 8, 4 * rows_in_slab));
+}
+
+void PanelExecutor::reserve_steps(std::size_t rows, std::size_t threads) {
+  if (independent_) pass_.values.mask = slab_panels - 1;
+  pass_.ends = {};
+  reserve(rows, threads, true);
+}
+
+/// Where it can, a slab goes forward and straight back. A batch of any size then stays in the
+/// cache.
+bool PanelExecutor::forward_and_backward(const Team& team) {
+  const KeepDenormals keep;
+  const std::size_t span = independent_ ? rows_in_slab : pass_.batch.rows;
+  for (std::size_t first = 0; first < pass_.batch.rows; first += span) {
+    const Range rows = {first, std::min(first + span, pass_.batch.rows)};
+    run(plan_.forward, rows, team);
+    if (team.rank == 0) end_forward(rows);
+    meet(team);
+    if (faulted_.load(std::memory_order_relaxed)) return false;
+    run_backward(rows, team);
+  }
+  return true;
 }
 
 std::size_t PanelExecutor::pitch(std::size_t rows) const {
@@ -77,20 +117,22 @@ std::size_t PanelExecutor::pitch(std::size_t rows) const {
 }
 
 void PanelExecutor::reserve(std::size_t rows, std::size_t threads, bool gradients) {
-  const std::size_t last = (rows - 1) / panel_rows;
-  grow(values_, (last + 1) * frame_size(plan_.value_columns, pitch(rows)));
-  if (gradients) {
-    grow(gradients_, (std::min(last, pass_.gradients.mask) + 1) *
-                         frame_size(plan_.gradient_columns, pitch(rows)));
-  }
+  const auto size = [&](const Frames& frames, std::size_t columns) {
+    return (std::min((rows - 1) / panel_rows, frames.mask) + 1) * frame_size(columns, pitch(rows));
+  };
+  grow(values_, size(pass_.values, plan_.value_columns));
+  if (gradients) grow(gradients_, size(pass_.gradients, plan_.gradient_columns));
   if (scratch_.size() < threads * scratch_size)
     scratch_ = Buffer<float>::uninitialized(threads * scratch_size);
   pass_.values.data = values_.data();
   pass_.gradients.data = gradients_.data();
 }
 
-void PanelExecutor::begin(const GraphBatch& batch, VariableSpan variables, std::uint64_t seed) {
+void PanelExecutor::begin(const GraphBatch& batch, Range places, VariableSpan variables,
+                          std::uint64_t seed) {
+  loss_ = 0;
   pass_.batch = batch;
+  pass_.places = places;
   pass_.variables = variables;
   pass_.seed = seed;
   pass_.pitch = pitch(batch.rows);
@@ -105,7 +147,8 @@ Worker PanelExecutor::worker(const Team& team) {
 
 /// Each thread takes its own panels through as many steps as it can. All meet for a BatchNorm's
 /// statistics and, if the panels do not go round, to share a large product by its columns.
-void PanelExecutor::run(std::span<const Step> steps, Range panels, const Team& team) {
+void PanelExecutor::run(std::span<const Step> steps, Range rows, const Team& team) {
+  const Range panels = {rows.begin / panel_rows, divide_up(rows.end, panel_rows)};
   const Worker member = worker(team);
   const Worker alone = {.scratch = member.scratch};
   const bool uneven =
@@ -136,24 +179,19 @@ void PanelExecutor::run(std::span<const Step> steps, Range panels, const Team& t
   }
 }
 
-void PanelExecutor::run_forward(const Team& team) {
-  const KeepDenormals keep;
-  run(plan_.forward, {0, pass_.panels()}, team);
-}
-
-bool PanelExecutor::end_forward() {
+/// Adds `rows` to the loss or, after a fault, puts the running statistics back.
+bool PanelExecutor::end_forward(Range rows) {
   if (faulted_.load(std::memory_order_relaxed)) {
     restore_statistics();
     return false;
   }
-  loss_ = 0;
   for (std::size_t at = 0; at < loss_factors_.size(); ++at) {
     const graph::LossTerm& term = graph_.loss()[at];
     double& factor = loss_factors_[at] = term.scale;
     if (term.reduction == graph::Reduction::mean) factor /= static_cast<double>(pass_.batch.rows);
     if (term.reduction == graph::Reduction::weighted_mean)
-      factor /= kernels_.total(pass_, plan_.values[term.weights]);
-    loss_ += factor * kernels_.total(pass_, plan_.values[term.value]);
+      factor /= kernels_.total(pass_, plan_.values[term.weights], rows);
+    loss_ += factor * kernels_.total(pass_, plan_.values[term.value], rows);
   }
   return true;
 }
@@ -172,15 +210,13 @@ void PanelExecutor::restore_statistics() {
   }
 }
 
-void PanelExecutor::run_backward(const Team& team) {
-  const KeepDenormals keep;
+void PanelExecutor::run_backward(Range all, const Team& team) {
   const std::span<const Step> steps = plan_.backward;
-  run(steps.first(plan_.whole_batch_steps), {0, pass_.panels()}, team);
+  if (plan_.whole_batch_steps > 0) run(steps.first(plan_.whole_batch_steps), all, team);
   const Worker member = worker(team);
-  for (std::size_t first = 0; first < pass_.batch.rows; first += rows_in_slab) {
-    const Range rows = {first, std::min(first + rows_in_slab, pass_.batch.rows)};
-    run(steps.subspan(plan_.whole_batch_steps),
-        {first / panel_rows, divide_up(rows.end, panel_rows)}, team);
+  for (std::size_t first = all.begin; first < all.end; first += rows_in_slab) {
+    const Range rows = {first, std::min(first + rows_in_slab, all.end)};
+    run(steps.subspan(plan_.whole_batch_steps), rows, team);
     const FlushDenormals flush;
     for (const Step& step : plan_.tensors) {
       if (step.accumulate) meet(team);

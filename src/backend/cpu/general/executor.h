@@ -18,29 +18,30 @@ class PanelExecutor final : public Executor {
   void read(std::size_t output, float* values) const override;
   void backward(const Ends& ends, VariableSpan variables) override;
 
-  // The same in parts, for a team that stays together for many steps. One thread calls those that
-  // take no team, while the others wait.
+  // Whole steps, for a team that stays together. They keep no output to read.
 
-  /// Roughly, the multiplications of a forward pass.
-  double work(std::size_t rows) const;
-  /// Only this allocates.
-  void reserve(std::size_t rows, std::size_t threads, bool gradients);
-  void begin(const GraphBatch& batch, VariableSpan variables, std::uint64_t seed);
-  void run_forward(const Team& team);
-  /// Sums the loss or, after a fault, puts the running statistics back.
-  bool end_forward();
-  void run_backward(const Team& team);
+  /// For `threads_for`, of `passes` that each cost as much as the forward one.
+  double work(std::size_t rows, double passes) const;
+  void reserve_steps(std::size_t rows, std::size_t threads);
+  /// One thread calls it. The batch is the first of `places` in the order of rows.
+  void begin(const GraphBatch& batch, Range places, VariableSpan variables, std::uint64_t seed);
+  /// All call it, and all get false after a fault.
+  bool forward_and_backward(const Team& team);
 
  private:
   std::size_t pitch(std::size_t rows) const;
+  void reserve(std::size_t rows, std::size_t threads, bool gradients);
   Worker worker(const Team& team);
-  void run(std::span<const Step> steps, Range panels, const Team& team);
+  void run(std::span<const Step> steps, Range rows, const Team& team);
+  bool end_forward(Range rows);
   void restore_statistics();
+  void run_backward(Range all, const Team& team);
 
   ThreadPool& pool_;
   const Kernels& kernels_;
   const graph::Graph& graph_;
   Plan plan_;
+  bool independent_;
   Buffer<float> values_;
   Buffer<float> gradients_;
   Buffer<float> scratch_;

@@ -11,10 +11,20 @@ namespace sprat::cpu::general::HWY_NAMESPACE {
 inline HWY_NOINLINE void input(const Step& step, const Panel& panel) {
   const GraphBatch& batch = panel.pass.batch;
   const BatchSource source = batch.sources[step.layer<graph::Input>().source];
+  const auto start = [&](std::size_t place) {
+    return source.data + (batch.chosen != nullptr ? batch.chosen[place] : place) * source.stride;
+  };
+  const std::size_t first = panel.pass.places.begin + panel.first_row;
   RowStarts starts;
-  for (std::size_t row = 0; row < panel.rows; ++row) {
-    const std::size_t at = panel.first_row + row;
-    starts[row] = source.data + (batch.chosen != nullptr ? batch.chosen[at] : at) * source.stride;
+  for (std::size_t row = 0; row < panel.rows; ++row) starts[row] = start(first + row);
+  // The next panel's rows are far apart. The processor finds the rest of a long one by itself.
+  if (batch.chosen != nullptr && panel.rows == panel_rows) {
+    const std::size_t end = std::min(first + 2 * panel_rows, panel.pass.places.end);
+    const std::size_t last = std::min(step.to.width, 4 * line_floats) - 1;
+    for (std::size_t place = first + panel_rows; place < end; ++place) {
+      for (std::size_t at = 0; at < last; at += line_floats) prefetch(start(place) + at);
+      prefetch(start(place) + last);
+    }
   }
   to_columns(starts, panel.rows, step.to.width, panel.to(step), panel.pitch);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <span>
 
 #include "backend/cpu/general/plan.h"
@@ -20,6 +21,7 @@ inline constexpr std::size_t slab_panels = 8;
 inline constexpr std::size_t rows_in_slab = slab_panels * panel_rows;
 /// Kernels take up to this many columns at once, so a frame has as many to spare at its end.
 inline constexpr std::size_t column_group = 16;
+inline constexpr std::size_t line_floats = 16;
 /// The floats that a worker has to itself.
 inline constexpr std::size_t scratch_size = (rows_in_slab + panel_rows) * panel_rows;
 
@@ -61,6 +63,8 @@ struct Statistic {
 /// One batch on its way.
 struct Pass {
   GraphBatch batch;
+  /// Where it starts in the order of rows, and where the batches that follow it end.
+  Range places;
   VariableSpan variables;
   std::uint64_t seed = 0;
   Executor::Ends ends;
@@ -72,7 +76,6 @@ struct Pass {
   Frames gradients;
   Statistic* statistics = nullptr;
 
-  std::size_t panels() const { return divide_up(batch.rows, panel_rows); }
   Strip strip(const Frames& frames, std::size_t column, std::size_t first_row = 0) const {
     return {frames.of(first_row / panel_rows) + column * pitch, pitch, frames.size};
   }
@@ -112,8 +115,8 @@ struct Kernels {
   void (*on_batch)(const Step&, const Pass&, const Worker&);
   /// Takes a step for a tensor. Every slab but the first accumulates.
   void (*on_slab)(const Step&, const Pass&, Range rows, const Worker&);
-  /// The sum of all elements of a value.
-  double (*total)(const Pass&, Columns);
+  /// The sum of all elements in some rows of a value.
+  double (*total)(const Pass&, Columns, Range rows);
   /// Writes a value, row-major.
   void (*read)(const Pass&, Columns, float* to);
 

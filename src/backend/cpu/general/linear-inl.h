@@ -173,42 +173,43 @@ inline HWY_NOINLINE void sum_across_lanes(const OuterProduct& outer, const Tenso
   }
 }
 
-/// Turns `panel_rows` columns of `right` from `column` on, and passes `rows` of the weights by
-/// them.
+/// Turns `columns` of `right`, and passes `rows` of the weights by them.
 inline void multiply_turned(const OuterProduct& outer, const TensorGradient& gradient, Range rows,
-                            std::size_t column, float* scratch) {
-  const std::size_t width = std::min(panel_rows, outer.width - column);
-  const std::size_t padded = round_up(width, lanes);
-  to_rows(outer.right.from_column(column), gradient.rows, padded, scratch, padded);
-  float* const to = gradient.to + column;
+                            Range columns, float* scratch) {
+  const std::size_t whole = columns.size() / lanes * lanes;
+  const std::size_t padded = round_up(columns.size(), lanes);
+  // A long stride that is a power of two would crowd a few of the cache's sets.
+  const std::size_t stride = padded > panel_rows ? padded + line_floats : padded;
+  to_rows(outer.right.from_column(columns.begin), gradient.rows, padded, scratch, stride);
+  float* const to = gradient.to + columns.begin;
   Multiplication m = {.a = outer.left.from_column(rows.begin).data,
                       .a_down = outer.left.pitch,
                       .a_across = 1,
                       .b = scratch,
-                      .b_down = padded,
+                      .b_down = stride,
                       .c = to + rows.begin * outer.width,
                       .c_down = outer.width,
                       .rows = rows.size(),
                       .depth = gradient.rows,
-                      .width = padded,
+                      .width = whole,
                       .accumulate = gradient.accumulate,
                       .a_run = panel_rows,
                       .a_jump = outer.left.frame_size};
-  if (width == padded) return multiply(m);
+  if (whole > 0) multiply(m);
+  if (whole == padded) return;
   // The rows' last vectors would run into what follows them.
-  static_assert((rows_in_slab + block_rows) * panel_rows <= scratch_size);
-  m.c = scratch + gradient.rows * padded;
-  m.c_down = padded;
+  float sums[block_rows][lanes];
+  m.b += whole;
+  m.c = sums[0];
+  m.c_down = m.width = lanes;
   m.accumulate = false;
   for (std::size_t first = rows.begin; first < rows.end; first += block_rows) {
     m.a = outer.left.from_column(first).data;
     m.rows = std::min(block_rows, rows.end - first);
     multiply(m);
     for (std::size_t i = 0; i < m.rows; ++i) {
-      for (std::size_t j = 0; j < width; j += lanes) {
-        put_first(load(m.c + i * padded + j), to + (first + i) * outer.width + j,
-                  std::min(lanes, width - j), gradient.accumulate);
-      }
+      put_first(load(sums[i]), to + (first + i) * outer.width + whole, columns.size() - whole,
+                gradient.accumulate);
     }
   }
 }
@@ -221,15 +222,18 @@ inline void weight_gradient(const Step& step, const TensorGradient& gradient,
           : OuterProduct{gradient.from, gradient.in, step.from.width, step.to.width};
   if (outer.height <= 6 || outer.width <= lanes / 4)
     return sum_across_lanes(outer, gradient, worker);
+  // With few rows the time goes on writing the gradient, which is quickest in long runs.
+  const std::size_t span = panel_rows * (gradient.rows <= 32 ? 16 : 1);
+  static_assert(32 * (16 * panel_rows + line_floats) <= scratch_size);
   // A worker takes a run of tiles down one block of columns after another, and so turns few blocks.
   const std::size_t height = round_up(outer.height, tile_rows);
-  const Range own = worker.part(divide_up(outer.width, panel_rows) * height, tile_rows);
+  const Range own = worker.part(divide_up(outer.width, span) * height, tile_rows);
   for (std::size_t block = own.begin / height; block * height < own.end; ++block) {
     const std::size_t start = block * height;
     const Range rows = {std::max(own.begin, start) - start,
                         std::min(own.end - start, outer.height)};
-    if (rows.begin < rows.end)
-      multiply_turned(outer, gradient, rows, block * panel_rows, worker.scratch);
+    const Range columns = {block * span, std::min((block + 1) * span, outer.width)};
+    if (rows.begin < rows.end) multiply_turned(outer, gradient, rows, columns, worker.scratch);
   }
 }
 

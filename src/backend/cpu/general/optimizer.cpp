@@ -93,9 +93,8 @@ void Update::run(const Kernels& kernels, std::span<double> sums, const Team& tea
 }
 
 void update(ThreadPool& pool, const Kernels& kernels, const Update& update) {
-  constexpr double least_work = 3e6;
   std::vector<double> sums(update.sums_needed());
-  as_team(pool, threads_for(pool, update.work(), least_work),
+  as_team(pool, threads_for(pool, update.work()),
           [&](const Team& team) { update.run(kernels, sums, team); });
 }
 

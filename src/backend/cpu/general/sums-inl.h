@@ -231,11 +231,11 @@ inline HWY_NOINLINE void scale_gradient(const TensorGradient& gradient, Range co
   }
 }
 
-inline double total(const Pass& pass, Columns columns) {
-  const Strip strip = pass.strip(pass.values, columns.first);
+inline double total(const Pass& pass, Columns columns, Range rows) {
+  const Strip strip = pass.strip(pass.values, columns.first, rows.begin);
   double sum = 0;
-  for (std::size_t first = 0; first < pass.batch.rows; first += panel_rows) {
-    const std::size_t end = std::min(first + panel_rows, pass.batch.rows);
+  for (std::size_t first = 0; first < rows.size(); first += panel_rows) {
+    const std::size_t end = std::min(first + panel_rows, rows.size());
     for (std::size_t group = 0; group < columns.width; group += column_group) {
       Vector part = zero();
       for (std::size_t row = first; row < end; row += lanes) {

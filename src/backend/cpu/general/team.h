@@ -11,11 +11,10 @@ inline void meet(const Team& team) {
   if (team.size > 1) team.barrier.wait();
 }
 
-/// How many threads `work` keeps busy, if each should have at least `least` of it.
-inline std::size_t threads_for(const ThreadPool& pool, double work, double least) {
-  return work < 2 * least
-             ? 1
-             : static_cast<std::size_t>(std::min(work / least, static_cast<double>(pool.size())));
+/// How many threads `work`, in multiplications, keeps busy for longer than it takes to wake them.
+inline std::size_t threads_for(const ThreadPool& pool, double work) {
+  constexpr double least = 3e6;
+  return static_cast<std::size_t>(std::clamp(work / least, 1.0, static_cast<double>(pool.size())));
 }
 
 /// Calls `work(team)` on `threads` of the pool's at once. It must not throw.

@@ -12,7 +12,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace sprat::cpu::general::HWY_NAMESPACE {
 
-inline constexpr std::size_t line_floats = 16;
 /// The rows that pass each strip of the right factor together, when a tile is narrower than that.
 inline constexpr std::size_t block_rows = 8 * tile_rows;
 
@@ -116,9 +115,12 @@ HWY_INLINE void multiply_rows(const Multiplication& m, std::size_t height, Range
 }
 
 inline HWY_NOINLINE void multiply(const Multiplication& m) {
-  for (std::size_t first = 0; first < m.rows; first += block_rows) {
+  // A wide result is written a few rows at a time, so that the processor can follow them all.
+  const std::size_t block = m.width > panel_rows ? tile_rows : block_rows;
+  for (std::size_t first = 0; first < m.rows; first += block) {
+    const auto tiling = even_tiles(std::min(block, m.rows - first));
     for (std::size_t column = 0; column < m.width; column += panel_width) {
-      for (const Tiles& tiles : even_tiles(std::min(block_rows, m.rows - first))) {
+      for (const Tiles& tiles : tiling) {
         if (tiles.rows.empty()) continue;
         multiply_rows(m, tiles.height, {first + tiles.rows.begin, first + tiles.rows.end}, column);
       }
