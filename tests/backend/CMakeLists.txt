@@ -15,7 +15,7 @@ add_library(sprat_graph_problems STATIC
 target_link_libraries(sprat_graph_problems PUBLIC sprat_test_support)
 sprat_unite(sprat_graph_problems)
 sprat_test(graph
-  SOURCES graph/executor_test.cpp graph/graph_test.cpp graph/reference_test.cpp
-          graph/trainer_test.cpp
+  SOURCES graph/cpu_test.cpp graph/executor_test.cpp graph/graph_test.cpp
+          graph/reference_test.cpp graph/trainer_test.cpp
   USES sprat_cpu sprat_graph_problems)
 target_compile_definitions(graph_tests PRIVATE SPRAT_RANDOM_SHAPES=${random_shapes})
