@@ -129,8 +129,8 @@ def test_a_loop(loop, set_to_none):
 def test_the_model_is_one_node():
     model = mlp(4, 5, 3, 1)
     accelerate(model, sgd(model))
-    node = model(torch.ones(2, 4)).grad_fn
-    assert [id(one.variable) for one, _ in node.next_functions] == list(map(id, model.parameters()))
+    output = model(torch.ones(2, 4))
+    assert [id(one.variable) for one, _ in output.grad_fn.next_functions] == list(map(id, model.parameters()))
 
 
 def test_autograds_own_checks_still_hold():

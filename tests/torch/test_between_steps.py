@@ -43,7 +43,7 @@ class Net(nn.Module):
         self.register_buffer("columns", torch.arange(4))
 
     def prepared(self, x):
-        return x[:, self.columns] * self.scale.sqrt() * GAIN + self.scale + CONFIG.shift
+        return x[:, self.columns] * self.scale[[0]] * self.scale.sqrt() * GAIN + self.scale + CONFIG.shift
 
     def forward(self, x):
         h = self.activation(self.norm(self.first(self.prepared(x))))

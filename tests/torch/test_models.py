@@ -75,7 +75,7 @@ FORWARDS = {
     "tied": lambda s, x: s.b(s.square(s.square(hidden(s, x)))),
     "gate": lambda s, x: s.b(hidden(s, x) * torch.sigmoid(s.square(s.a(x)))),
     "glu": lambda s, x: s.b(F.glu(s.a(x)).repeat(1, 2)),
-    "learned scale": lambda s, x: s.b(hidden(s, x) * s.vector.exp()) / (1 + s.vector[0] ** 2),
+    "learned scale": lambda s, x: s.b(hidden(s, x) * s.vector.exp()) / (1 + s.vector.mean() ** 2),
     "arithmetic": lambda s, x: 3 - s.b(-hidden(s, x) / 2 + 1).clamp(min=-0.5) * 2,
     "roots": lambda s, x: s.b((s.a(x).square() + 1).sqrt().log() + 1 / (2 + hidden(s, x))),
     "more activations": lambda s, x: s.b(F.hardsigmoid(s.a(x)) + F.tanhshrink(s.a(x))),

@@ -1,6 +1,7 @@
 """Trains copies of one model in PyTorch and on the engine, and compares all that they leave."""
 
 import copy
+import itertools
 import os
 from dataclasses import dataclass, field
 
@@ -37,7 +38,7 @@ class Lambda(nn.Module):
 
 def mlp(*widths, between=nn.Tanh):
     layers = []
-    for inputs, outputs in zip(widths, widths[1:], strict=False):
+    for inputs, outputs in itertools.pairwise(widths):
         layers += [nn.Linear(inputs, outputs), between()]
     return nn.Sequential(*layers[:-1])
 

@@ -124,7 +124,7 @@ def power(builder: Builder, input: Value, exponent: float) -> Value:
 @functools.cache
 def _slope_at_a_limit() -> float:
     """Versions of torch differ in it."""
-    with torch.inference_mode(False), torch.enable_grad():  # type: ignore[no-untyped-call]
+    with torch.inference_mode(False), torch.enable_grad():
         point = torch.zeros((), requires_grad=True)
         return float(torch.autograd.grad(point.clamp(min=0), point)[0])
 

@@ -1,7 +1,7 @@
 """What a trace takes for granted of Python's objects: all that the traced code can name.
 
-A script may set a dropout rate, swap a layer or anneal a global between steps. The guard then fails,
-and the model is traced again.
+A script may set a dropout rate, swap a layer or anneal a global between steps. The guard then
+fails, and the model is traced again.
 """
 
 import dis
@@ -62,6 +62,7 @@ class Assumptions:
     def __init__(self, call: Call) -> None:
         self.guard = _core.Guard()
         self.modules: list[nn.Module] = []
+        self.tensors: dict[int, Tensor] = {}  # By id.
         self._names = {"forward"}
         self._visited: dict[int, Any] = {}
         self._owners: list[tuple[Any, set[str]]] = []  # Each with the names looked up so far.
@@ -80,7 +81,7 @@ class Assumptions:
                 names = self._names - done
                 done |= names
                 self._look_up(owner, names)
-        self._random = random.getstate(), np.random.get_state(), torch.get_rng_state()
+        self._random: Any = random.getstate(), np.random.get_state(), torch.get_rng_state()
 
     def require_no_hooks(self) -> None:
         if torch.is_anomaly_enabled():
@@ -124,13 +125,16 @@ class Assumptions:
     def _undo_draws(self) -> Iterator[str]:
         pythons, numpys, torchs = self._random
         now: Any = np.random.get_state()
-        if random.getstate() != pythons or any(map(np.any, map(np.not_equal, now[1:], numpys[1:]))):
+        numpy_drew = any(map(np.any, map(np.not_equal, now[1:], numpys[1:])))
+        if numpy_drew or random.getstate() != pythons or not torchs.equal(torch.get_rng_state()):
             yield "draws random numbers"
             random.setstate(pythons)
             np.random.set_state(numpys)
-        torch.set_rng_state(torchs)
+            torch.set_rng_state(torchs)
 
     def _visit(self, value: Any) -> None:
+        if isinstance(value, Tensor):
+            self.tensors[id(value)] = value
         if isinstance(value, str | int | float | Tensor | None) or id(value) in self._visited:
             return
         if len(self._visited) == _MOST_OBJECTS:

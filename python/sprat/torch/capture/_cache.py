@@ -1,4 +1,4 @@
-"""The programs of one model: one for each shape of batch, and for each state that it has been in."""
+"""The programs of one model: one for each shape of batch and each state of the model."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar

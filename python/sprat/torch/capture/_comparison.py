@@ -70,7 +70,7 @@ def in_torch(
 ) -> Outcome:
     before = [tensor.clone() for tensor in written]
     try:
-        with _WithoutDropout():  # type: ignore[no-untyped-call]
+        with _WithoutDropout():
             returned = call(*unflatten(tree, (tensor.clone() for tensor in tensors)))
         results: list[Tensor] = []
         flatten(returned, results)

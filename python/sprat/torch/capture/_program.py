@@ -2,6 +2,7 @@
 
 import ctypes
 import inspect
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -70,7 +71,7 @@ class Program:
             one.numpy().tobytes() if id(one) in self._constants else (id(one), one.data_ptr())
             for one in self.tensors
         ]
-        return tuple(map(tuple, (self.layers, self.outputs, self.loss, tensors, self.trainable)))
+        return (*self.layers, *self.outputs, *self.loss, *tensors, *self.trainable)
 
     def count(self, passes: int) -> None:
         """Adds to each BatchNorm's `num_batches_tracked`."""
@@ -92,7 +93,7 @@ class Program:
         broadcast = [self.tensors[layer[2]] for layer in self.layers if layer[0] == "broadcast"]
         changing = (*self.parameters, *self.statistics, *self.counters)
         written = sorted({(_span_of(one), id(one)) for one in changing})
-        clash = any(a[0][1] > b[0][0] for a, b in zip(written, written[1:], strict=False))
+        clash = any(a[0][1] > b[0][0] for a, b in itertools.pairwise(written))
         for tensor in (*baked, *(one for one in broadcast if not one.requires_grad)):
             first, end = _span_of(tensor)
             clash = clash or any(first < span[1] and span[0] < end for span, _ in written)
@@ -199,6 +200,7 @@ def capture(
         in_torch(call, assumed, tree, tensors, [], [*call.model.buffers()])
         raise refusal(f"tracing failed with {failure!r}", type(call.model).forward) from failure
 
+    tracer.real.allow_for_unseen(assumed.tensors, builder.statistics)
     program = Program(tracer, assumed.guard, result, call.criterion is not None)
     written = [*program.statistics, *program.counters]
     expected: Outcome = in_torch(call, assumed, tree, tensors, program.parameters, written)

@@ -2,12 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ._builder import Builder, Value
 from ._refusal import refusal
-from ._tensors import flatten, require_floats, require_plain
+from ._tensors import flatten, is_plain, require_floats, require_plain
 
 
 def _storage(tensor: Tensor) -> int:
@@ -58,6 +59,14 @@ class RealTensors:
         if not self._is_made(tensor):
             self.baked[id(tensor)] = tensor
         return tensor
+
+    def allow_for_unseen(self, reachable: dict[int, Tensor], written: list[Tensor]) -> None:
+        """A mode misses some operations, such as an older torch's indexing. If a tensor has come
+        from nowhere, it may have been worked out from any other."""
+        if self.seen.keys() - reachable.keys():
+            for key in reachable.keys() - set(map(id, (*written, *self.counters))):
+                if is_plain(tensor := reachable[key]) and not tensor.requires_grad:
+                    self.seen[key] = self.baked[key] = tensor
 
     def overwrite(self, tensor: Tensor) -> None:
         """It is to be replaced by a symbol, as `total += ...` does to a tensor of zeros."""
@@ -110,10 +119,10 @@ class RealTensors:
         made: list[Tensor] = []
         flatten(result, made)
         given = {_storage(tensor) for tensor in tensors}
+        shares_an_array = name in ("as_tensor", "asarray") and isinstance(args[0], np.ndarray)
         for tensor in made:
             require_plain(tensor, "a tensor that the model makes")
-            # One that shares an array's memory cannot be resized.
-            if _storage(tensor) not in given and tensor.untyped_storage().resizable():
+            if _storage(tensor) not in given and not shares_an_array:
                 self._made[_storage(tensor)] = tensor
         return result
 

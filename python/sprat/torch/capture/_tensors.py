@@ -111,7 +111,7 @@ def _version_counter() -> Callable[[Sequence[Tensor]], None]:
     increment: Any = torch._C._increment_version
     try:
         increment(())
-    except TypeError:  # An older torch takes one at a time.
+    except RuntimeError:  # An older torch takes one at a time.
 
         def increment_each(tensors: Sequence[Tensor]) -> None:
             for tensor in tensors:

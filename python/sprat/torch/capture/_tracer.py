@@ -71,7 +71,7 @@ class Symbol(torch.fx.Proxy):
     def __iter__(self) -> Iterator[Any]:
         if self.tracer.builder is None:
             raise Undecided
-        return iter(self.unbind())
+        return iter(tuple(self.unbind()))
 
     def __setitem__(self, index: Any, value: Any) -> None:
         self.tracer.refuse(refusal("assigning to a part of a tensor is not covered"))
@@ -101,7 +101,7 @@ def _frames() -> Iterator[FrameType]:
 
 
 def _parse(name: str, kwargs: dict[str, Any]) -> tuple[str, bool, bool]:
-    """An operation's plain name, whether it works in place, and whether its operands are swapped."""
+    """The plain name, whether it works in place, and whether its operands are swapped."""
     if name.startswith("__"):
         name = name.strip("_")
         if name[1:] in _OPERATORS:

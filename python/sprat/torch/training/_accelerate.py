@@ -32,7 +32,7 @@ def _is_ordinary_call() -> bool:
     return not (
         torch._C._len_torch_function_stack()
         or torch._C._len_torch_dispatch_stack()
-        or torch._C._get_tracing_state()  # type: ignore[no-untyped-call]
+        or torch._C._get_tracing_state()
         or torch._C._are_functorch_transforms_active()
         or torch.autograd.forward_ad._current_level >= 0
     )
@@ -70,7 +70,7 @@ class Acceleration:
         else:
             tensors: list[Tensor] = []
             args = tuple(example) if isinstance(example, tuple | list) else (example,)
-            with torch.enable_grad():  # type: ignore[no-untyped-call]
+            with torch.enable_grad():
                 self._find(flatten((args, {}), tensors), tensors)
         self._install(optimizer)
 

@@ -148,8 +148,8 @@ def fit(
             `ReduceLROnPlateau` is given the training loss.
         clip_grad_norm, clip_grad_value: As `torch.nn.utils.clip_grad_norm_` and `clip_grad_value_`
             on the optimiser's parameters, before each update.
-        device: "cpu", "gpu", "cuda[:N]" or "opencl[:N]", as `sprat.devices()` lists them, or "auto".
-            The model itself stays on the CPU.
+        device: "cpu", "gpu", "cuda[:N]" or "opencl[:N]", as `sprat.devices()` lists them, or
+            "auto" to time a long job on both. The model itself stays on the CPU.
         on_epoch: Called with the history after each epoch, with the model up to date. Training
             stops if it returns True.
         progress: Whether to show a bar. By default one is shown in a terminal or a notebook.

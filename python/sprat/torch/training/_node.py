@@ -49,7 +49,7 @@ class Node:
         """The model's result, or None after a fault."""
         try:
             if self.parameters:
-                outputs = _Function.apply((self, call, tree, tensors), *self.parameters)  # type: ignore[no-untyped-call]
+                outputs = _Function.apply((self, call, tree, tensors), *self.parameters)
             else:
                 outputs = self.forward(tensors)[1]
         except _Fault:

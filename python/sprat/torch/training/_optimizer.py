@@ -17,7 +17,7 @@ Group = dict[str, Any]
 # The keys of the state that a rule uses as a variable's `mean`, `square` and `extra`.
 Layout = tuple[str | None, str | None, str | None]
 
-_METHODS = {SGD: Method.sgd, AdamW: Method.adam, Adam: Method.adam, RMSprop: Method.rmsprop}
+_METHODS: dict[type[Optimizer], Method] = {SGD: Method.sgd, AdamW: Method.adam, Adam: Method.adam, RMSprop: Method.rmsprop}
 _HOOKS = ("_optimizer_step_pre_hooks", "_optimizer_step_post_hooks")
 _GLOBAL_HOOKS = [
     getattr(sys.modules[Optimizer.__module__], f"_global_optimizer_{when}_hooks")
@@ -128,7 +128,7 @@ class State:
         group_of = {id(one): at for at, group in enumerate(groups) for one in group["params"]}
         for parameter in parameters:
             self._require_usable(parameter, settings.layouts[group_of[id(parameter)]])
-        # For each parameter's id: its group, and the addresses of its steps, mean, square and extra.
+        # By a parameter's id: its group, and the addresses of its steps, mean, square and extra.
         self.places: dict[int, tuple[int, ...]] = {}
         for parameter in parameters:
             group = group_of[id(parameter)]
@@ -136,10 +136,9 @@ class State:
 
         for name in ("state", "param_groups", "step"):
             guard.item(vars(optimizer), name)
-        for container in (optimizer.state, groups, settings.layouts, *_GLOBAL_HOOKS):
+        hooks = [*_GLOBAL_HOOKS, *(vars(optimizer)[name] for name in _HOOKS)]
+        for container in [optimizer.state, groups, settings.layouts, *hooks]:
             guard.contents(container)
-        for name in _HOOKS:
-            guard.contents(vars(optimizer)[name])
         for entry in groups:
             guard.item(entry, "params")
             guard.contents(entry["params"])
