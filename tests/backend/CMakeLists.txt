@@ -18,4 +18,4 @@ sprat_test(graph
   SOURCES graph/cpu_test.cpp graph/executor_test.cpp graph/graph_test.cpp
           graph/reference_test.cpp graph/trainer_test.cpp
   USES sprat_cpu sprat_graph_problems)
-target_compile_definitions(graph_tests PRIVATE SPRAT_RANDOM_SHAPES=${random_shapes})
+target_compile_definitions(sprat_graph_problems PUBLIC SPRAT_RANDOM_SHAPES=${random_shapes})

@@ -3,7 +3,8 @@ if(under_tsan)
   return()
 endif()
 
-sprat_test(gpu SOURCES paths_test.cpp USES sprat_cpu sprat_train)
+sprat_test(gpu SOURCES general_test.cpp paths_test.cpp
+           USES sprat_cpu sprat_graph_problems sprat_train)
 
 # The rest tests kernels and declarations, to which a sanitizer adds nothing.
 if(SPRAT_SANITIZE)
@@ -14,7 +15,7 @@ find_file(SPRAT_OCLGRIND_ICD liboclgrind-rt-icd.so PATH_SUFFIXES lib/oclgrind li
 if(SPRAT_OCLGRIND_ICD)
   set(vendors ${CMAKE_CURRENT_BINARY_DIR}/oclgrind)
   file(WRITE ${vendors}/oclgrind.icd "${SPRAT_OCLGRIND_ICD}\n")
-  sprat_test(oclgrind SOURCES oclgrind_test.cpp USES sprat_cpu
+  sprat_test(oclgrind SOURCES oclgrind_test.cpp USES sprat_cpu sprat_graph_problems
              ENVIRONMENT OCL_ICD_VENDORS=${vendors} OCLGRIND_CHECK_API=1 OCLGRIND_DATA_RACES=1
                          OCLGRIND_UNINITIALIZED=1 OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_MAX_ERRORS=200)
 else()
@@ -50,3 +51,10 @@ file(MAKE_DIRECTORY ${stand_in})
 foreach(version 11.2 12 13)
   file(CREATE_LINK libcuda.so.1 ${stand_in}/libnvrtc.so.${version} SYMBOLIC)
 endforeach()
+
+# The general path through CUDA's queue, which records a step and replays it.
+add_test(NAME gpu.stand_in COMMAND graph_tests --gtest_filter=*GraphTraining*/cuda0_tiled)
+set_tests_properties(gpu.stand_in PROPERTIES
+  ENVIRONMENT "SPRAT_LIBRARY_PATH=${stand_in};SPRAT_CACHE_DIR="
+  FAIL_REGULAR_EXPRESSION "Running 0 tests")
+add_dependencies(graph_tests stand_in_cuda)

@@ -23,9 +23,10 @@ std::vector<Source> default_sources() {
       mean_source(),
       average_source()};
   for (const Tile tile : all_tiles) {
-    sources.insert(sources.end(),
-                   {pass_source(tile, Network(DenseChain{{1, 1, 1}, {}, Activation::silu})),
-                    update_source(tile, Optimizer::adamw), matmul_source(tile)});
+    sources.insert(
+        sources.end(),
+        {pass_source(tile, Network(DenseChain{{1, 1, 1}, {}, Activation::silu})),
+         update_source(tile, Optimizer::adamw), matmul_source(tile), general_source(tile)});
   }
   return sources;
 }
@@ -71,6 +72,12 @@ TEST(Nvrtc, EveryActivationAndOptimiserCompilesAndLocalMemoryIsAsPlanned) {
     // One literal without its f would run at a thirty-second of the speed.
     EXPECT_THAT(ptx_of(source), AllOf(HasSubstr(".f32"), Not(HasSubstr(".f64"))));
   }
+}
+
+TEST(Nvrtc, TheGeneralPathHasNoDoublesAndNoAtomicFloats) {
+  const std::string ptx = ptx_of(general_source(modest_tile));
+  EXPECT_THAT(ptx, AllOf(HasSubstr(".f32"), Not(HasSubstr(".f64"))));
+  EXPECT_THAT(ptx, Not(testing::ContainsRegex("\t(atom|red)\\.[a-z.]*f32")));
 }
 
 TEST(Nvrtc, TilesAreReadAsVectors) {

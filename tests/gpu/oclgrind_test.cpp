@@ -6,8 +6,9 @@
 #include <regex>
 
 #include "backend/gpu/sources.h"
+#include "backend/graph/builder.h"
 #include "backend/problem.h"
-#include "support/backends.h"
+#include "gpu/adapters.h"
 #include "support/compare.h"
 
 namespace sprat::test {
@@ -26,9 +27,9 @@ gpu::Source kernel_of(const std::string& body, std::size_t threads) {
 /// Oclgrind forgets which parts of a buffer are initialised when the host writes only some of it,
 /// and keeps that record for the next buffer at the same address. So here only kernels write to the
 /// back end's buffers, and none is freed.
-class TrackedQueue final : public gpu::Queue {
+class TrackedQueue final : public ForwardingQueue {
  public:
-  explicit TrackedQueue(std::unique_ptr<Queue> queue) : queue_(std::move(queue)) {}
+  using ForwardingQueue::ForwardingQueue;
 
   std::unique_ptr<gpu::Memory> allocate(std::size_t bytes) override {
     return std::make_unique<Alias>(kept_.emplace_back(queue_->allocate(bytes)).get());
@@ -68,8 +69,6 @@ class TrackedQueue final : public gpu::Queue {
          source.threads});
   }
 
-  std::size_t free_memory() override { return queue_->free_memory(); }
-  std::unique_ptr<gpu::Fence> fence() override { return queue_->fence(); }
   std::unique_ptr<gpu::Blas> blas() override { return nullptr; }
 
  private:
@@ -82,7 +81,6 @@ class TrackedQueue final : public gpu::Queue {
     return alias != nullptr ? static_cast<const Alias*>(alias)->memory : nullptr;
   }
 
-  std::unique_ptr<Queue> queue_;
   std::vector<std::unique_ptr<gpu::Memory>> kept_;
   std::unique_ptr<gpu::Kernel> copy_ =
       queue_->compile(kernel_of("turns[a + GROUP] = plan[GROUP];", 1));
@@ -191,6 +189,43 @@ TEST(Oclgrind, TheMeanAndEveryTileOfTheProduct) {
     EXPECT_THAT(product, testing::Each(side));
     EXPECT_THAT(losses, testing::Each(testing::Gt(0)));
   }
+}
+
+void expect_clean(const GraphProblem& problem, const gpu::Overrides& overrides) {
+  ThreadPool pool(1);
+  GraphOutcome actual;
+  EXPECT_EQ(complaints_about(
+                [&] { actual = train(*gpu::make_backend(simulator(), pool, overrides), problem); }),
+            "");
+  EXPECT_TRUE(agree(actual, train(*make_reference_backend(), problem)));
+}
+
+/// Two blocks of rows, and a short batch.
+TEST(Oclgrind, AGraphInBlocksOfRows) {
+  GraphBuilder net(0);
+  graph::Value x = net.concatenate({net.numbers(1), net.embedding(net.indices(2, 3), 3, 1)});
+  x = net.add(graph::Softmax{net.add(graph::Dropout{net.linear(x, 2), 0.2}, 2)}, 2);
+  net.loss = {{net.add(graph::Pick{x, net.indices(1, 2)}, 1)}};
+  expect_clean(net.finish(19, 17), {Path::tiled});
+}
+
+TEST(Oclgrind, AGraphInTilesAndBlocksOfColumns) {
+  GraphBuilder net(0);
+  const graph::Value x = net.unary(net.linear(net.numbers(1), 65), graph::Function::tanh);
+  net.loss = {{net.unary(net.batch_norm(net.linear(x, 9)), graph::Function::tanh)}};
+  expect_clean(net.finish(3, 3), {Path::tiled});
+}
+
+TEST(Oclgrind, AGraphInSlicesWithClippingAndAFault) {
+  GraphBuilder net(0);
+  const graph::Value x = net.linear(net.embedding(net.indices(1, 2), 2, 1), 1);
+  net.loss = {{x, 1, graph::Reduction::weighted_mean, net.indices(1, 100)}};
+  GraphProblem problem = net.finish(12, 6);
+  problem.order.clear();
+  problem.clipping.norm = 0.1;
+  problem.table[0].at(7) = problem.table[0].at(8) = 1e10F;
+  for (const Path path : {Path::group, Path::tiled})
+    expect_clean(problem, {.path = path, .slab = 4});
 }
 
 TEST(Oclgrind, DoesComplainOfEachFault) {

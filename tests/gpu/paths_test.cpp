@@ -3,16 +3,11 @@
 
 #include "backend/gpu/sources.h"
 #include "backend/problem.h"
-
+#include "gpu/adapters.h"
 #include "runtime/devices.h"
-#include "support/backends.h"
 #include "support/compare.h"
 #include "support/empty_cache.h"
 #include "support/platform.h"
-
-namespace sprat::gpu {
-void PrintTo(const Adapter& adapter, std::ostream* out) { *out << test::test_name(adapter); }
-}  // namespace sprat::gpu
 
 namespace sprat::test {
 namespace {

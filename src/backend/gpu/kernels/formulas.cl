@@ -10,6 +10,7 @@ struct Step {
   GLOBAL float* values;
   GLOBAL float* gradients;
   GLOBAL struct CallRecord* call;
+  GLOBAL const uint* words;  ///< The buffer that `call` is the head of.
   uint turn;
   uint position;  ///< Of its first row among the call's.
   uint rows;
@@ -60,7 +61,10 @@ FUNCTION float gradient_from(struct Matrix parts, uint count, uint column, float
 struct Arguments {
   uint formula;
   uint width;
-  struct Matrix operands[most_operands];
+  struct Matrix x;
+  struct Matrix y;
+  struct Matrix z;
+  GLOBAL const struct View* others;  ///< u, v and w, which few formulas have.
   uint i;
   uint j;
   float a;
@@ -72,9 +76,10 @@ FUNCTION struct Arguments arguments_of(struct Step step, Code code) {
   struct Arguments given;
   given.formula = code->formula;
   given.width = code->width;
-  UNROLL for (uint n = 0; n < most_operands; ++n) {
-    given.operands[n] = matrix_of(step, code->operands + n);
-  }
+  given.x = matrix_of(step, code->operands);
+  given.y = matrix_of(step, code->operands + 1);
+  given.z = matrix_of(step, code->operands + 2);
+  given.others = code->operands + 3;
   given.i = code->i;
   given.j = code->j;
   given.a = code->a;
@@ -93,8 +98,7 @@ FUNCTION float looked_up(struct Step step, struct Arguments given, uint row, uin
     case f_table: {
       const uint place = step.position + row;
       const uint order_at = step.call->order_at;
-      const uint chosen =
-          order_at != 0 ? ((GLOBAL uint*)step.call)[order_at + place] : step.call->first_row + place;
+      const uint chosen = order_at ? step.words[order_at + place] : step.call->first_row + place;
       return step.table[(ulong)chosen * given.j + given.i + column];
     }
     case f_columns: {
@@ -108,15 +112,13 @@ FUNCTION float looked_up(struct Step step, struct Arguments given, uint row, uin
       return sum;
     }
     case f_embedding: {
-      const float index = element(given.operands[0], row, column / given.j);
-      if (is_index(index, given.i))
-        return element(given.operands[1], (uint)index, column % given.j);
+      const float index = element(given.x, row, column / given.j);
+      if (is_index(index, given.i)) return element(given.y, (uint)index, column % given.j);
       note_fault(step);
       return 0;
     }
     default: {
-      const float gradient =
-          gradient_from(given.operands[0], given.i, column, step.call->clip_value);
+      const float gradient = gradient_from(given.x, given.i, column, step.call->clip_value);
       return gradient * gradient;
     }
   }
@@ -124,11 +126,11 @@ FUNCTION float looked_up(struct Step step, struct Arguments given, uint row, uin
 
 FUNCTION float evaluate(struct Step step, struct Arguments given, uint row, uint column) {
   if (given.formula >= f_table) return looked_up(step, given, row, column);
-  const float x = element(given.operands[0], row, column);
+  const float x = element(given.x, row, column);
   const float a = given.a;
   if (given.formula <= f_truncate) return function_of(given.formula, x, a, given.b, given.c);
-  const float y = element(given.operands[1], row, column);
-  const float z = element(given.operands[2], row, column);
+  const float y = element(given.y, row, column);
+  const float z = element(given.z, row, column);
   switch (given.formula) {
     case f_copy: return x;
     case f_slope: return gradient_through(given.i, x, y, z, a, given.b, given.c);
@@ -154,9 +156,9 @@ FUNCTION float evaluate(struct Step step, struct Arguments given, uint row, uint
     case f_squared_difference: return (x - y) * (x - y);
     case f_standardise: return (x - y) / sqrt(z + a);
     case f_standardise_slope: {
-      const float variance = element(given.operands[3], row, column);
-      const float mean = element(given.operands[4], row, column);
-      const float projection = element(given.operands[5], row, column);
+      const float variance = element(matrix_of(step, given.others), row, column);
+      const float mean = element(matrix_of(step, given.others + 1), row, column);
+      const float projection = element(matrix_of(step, given.others + 2), row, column);
       return fma(-z, projection, x * y - mean) / sqrt(variance + a);
     }
     case f_running_mean: return fma(a, x, given.b * y);

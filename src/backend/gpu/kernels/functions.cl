@@ -82,7 +82,8 @@ FUNCTION float gradient_through(uint function, float x, float y, float gradient,
       return gradient * gate * fma(x, 1 - gate, 1.0f);
     }
     case f_softplus: return a * x > b ? gradient : gradient * logistic(a * x);
-    case f_clamp: return x > a && x < b ? gradient : (x == a || x == b) && c != 0 ? gradient * c : 0;
+    case f_clamp:
+      return x > a && x < b ? gradient : x >= a && x <= b && c != 0 ? gradient * c : 0.0f;
     case f_exp: return gradient * y;
     case f_log: return gradient / x;
     case f_abs: return gradient * sign_of(x);

@@ -155,7 +155,7 @@ FUNCTION void run_piece(struct Step step, Code code, struct Piece piece, LOCAL f
   if (any) {
     if (pattern <= column_sum_pattern) apply_formula(step, code, piece, tiles);
     if (pattern == scatter_pattern) stage_indices(step, code, piece, tiles);
-    if (pattern == update_pattern) update_variable(step, code, piece.left, piece.left + piece.width);
+    if (pattern == update_pattern) update_variable(step, code, piece.left, piece.width);
     if (pattern == report_pattern && THREAD == 0) report(step, code, results);
   }
   Sums sums;
@@ -237,29 +237,31 @@ KERNEL general(GLOBAL const uint* RESTRICT plan, GLOBAL const float* RESTRICT ta
   SHARED float tiles[TILE_FLOATS];
   const uint group = first_group + GROUP;
   GLOBAL const struct Segment* segment = (GLOBAL const struct Segment*)(plan + launch_at + 1);
-  for (uint count = plan[launch_at]; count > 1; count -= count / 2) {
-    if (segment[count / 2].first_group <= group) segment += count / 2;
+  for (uint rest = plan[launch_at]; rest > 1; rest -= rest / 2) {
+    if (segment[rest / 2].first_group <= group) segment += rest / 2;
   }
   const uint place = group - segment->first_group;
   const uint line = place / segment->across;
-  const struct Piece block = {line % segment->down * segment->height,    segment->height,
-                              place % segment->across * segment->width,  segment->width,
-                              line / segment->down * segment->slices,    segment->slices};
+  const uint top = line % segment->down * segment->height;
+  const uint left = place % segment->across * segment->width;
+  const uint slice = line / segment->down * segment->slices;
+  const struct Piece block = {top, segment->height, left, segment->width, slice, segment->slices};
+  const Code first = (Code)(plan + segment->instructions_at);
+  const uint count = segment->instructions;
 
   GLOBAL struct CallRecord* call = (GLOBAL struct CallRecord*)turns;
   const uint first_turn = call->turns[clock_read];
-  const Code first = (Code)(plan + segment->instructions_at);
-  uint turn = first_turn;
+  const uint batch = call->batch;
+  const uint all_rows = call->rows;
+  struct Step step = {plan, table, weights, means, work, gradients, call, turns, first_turn, 0, 0};
   uint done = 0;
   NO_UNROLL do {
-    const uint position = turn * call->batch;
-    const struct Step step = {plan, table, weights,  means,
-                              work, gradients, call, turn,
-                              position, min(call->batch, call->rows - position)};
+    step.position = step.turn * batch;
+    step.rows = min(batch, all_rows - step.position);
     run_instruction(step, first + done, block, tiles, results);
-    done = done + 1 < segment->instructions ? done + 1 : 0;
-    turn += done == 0 ? 1 : 0;
-  } while (turn < first_turn + max(steps, 1u));
+    done = done + 1 < count ? done + 1 : 0;
+    step.turn += done == 0 ? 1 : 0;
+  } while (step.turn < first_turn + max(steps, 1u));
   if (GROUP == 0 && THREAD == 0)
     call->turns[steps > 0 ? early_clock : late_clock] = first_turn + steps;
 }

@@ -37,8 +37,8 @@ FUNCTION float stepped(struct RuleRecord rule, float value, float gradient, stru
   return fma(-rule.rate, gradient, value);
 }
 
-/// An instruction of `update_pattern`, for the elements from `first` up to `end`.
-FUNCTION void update_variable(struct Step step, Code code, uint first, uint end) {
+/// An instruction of `update_pattern`, for `size` elements from `first` on.
+FUNCTION void update_variable(struct Step step, Code code, uint first, uint size) {
   const struct RuleRecord rule =
       ((GLOBAL const struct RuleRecord*)(step.call + 1))[step.turn * step.call->rules + code->j];
   GLOBAL float* values = address_of(step, code->operands[0].at);
@@ -54,7 +54,7 @@ FUNCTION void update_variable(struct Step step, Code code, uint first, uint end)
     const float norm = sqrt(element(matrix_of(step, code->operands + 3), 0, 0));
     gain = clamped(step.call->clip_norm / (norm + 1e-6f), 0.0f, 1.0f);
   }
-  NO_UNROLL for (uint at = first + THREAD; at < end; at += THREADS) {
+  NO_UNROLL for (uint at = first + THREAD; at < first + size; at += THREADS) {
     const float value = values[at];
     struct Moments kept = {element(means, 0, at), element(squares, 0, at), element(extras, 0, at)};
     const float gradient = gain * gradient_from(parts, count, at, most);
