@@ -11,7 +11,7 @@ namespace {
 
 // Rough costs on a modest card, in seconds.
 constexpr double launch_cost = 7e-6;
-constexpr double piece_cost = 6e-7;
+constexpr double piece_cost = 1.5e-6;
 constexpr double memory_wait = 4e-7;
 constexpr double multiply_add_cost = 2.5e-11;  ///< On one multiprocessor.
 

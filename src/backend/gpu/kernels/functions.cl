@@ -11,6 +11,11 @@ FUNCTION float quotient(float x, float y) {
 
 FUNCTION float logistic(float x) { return quotient(1.0f, 1 + exp(-x)); }
 
+/// A device's `tanh` may never reach 1. Adam would then take full steps on what slope is left.
+FUNCTION float hyperbolic_tangent(float x) {
+  return fabs(x) > 1 ? copysign(1 - 2 / (exp(2 * fabs(x)) + 1), x) : tanh(x);
+}
+
 FUNCTION float sign_of(float x) { return x > 0 ? 1.0f : x < 0 ? -1.0f : 0.0f; }
 
 FUNCTION float clamped(float x, float least, float most) {
@@ -45,7 +50,7 @@ FUNCTION float function_of(uint function, float x, float a, float b, float c) {
     case f_leaky_relu: return x > 0 ? x : a * x;
     case f_elu: return x > 0 ? b * x : a * b * expm1(c * x);
     case f_sigmoid: return logistic(x);
-    case f_tanh: return tanh(x);
+    case f_tanh: return hyperbolic_tangent(x);
     case f_gelu: return 0.5f * x * erfc(-ROOT_HALF * x);
     case f_gelu_tanh: return x * gelu_gate(x);
     case f_silu: return x / (1 + exp(-x));
