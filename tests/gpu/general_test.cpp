@@ -37,9 +37,31 @@ class GpuGeneral : public testing::TestWithParam<gpu::Adapter> {
   ThreadPool pool_{1};
 };
 
-TEST_P(GpuGeneral, FusionAndStreamingChangeNoBit) {
+/// Runs the groups one by one from the last, where a CPU would start with the first.
+class BackwardsQueue final : public ForwardingQueue {
+ public:
+  using ForwardingQueue::ForwardingQueue;
+
+  void launch(const gpu::Launch& launch) override {
+    for (std::size_t group = launch.groups; group-- > 0;) {
+      gpu::Launch one = {launch.kernel, 1, launch.buffers, launch.numbers};
+      one.numbers[1] += gpu::word(group);
+      queue_->launch(one);
+    }
+  }
+  std::unique_ptr<gpu::Graph> record(std::span<const gpu::Launch> /*launches*/) override {
+    return nullptr;
+  }
+};
+
+TEST_P(GpuGeneral, FusionStreamingAndTheOrderOfGroupsChangeNoBit) {
+  gpu::Adapter backwards = adapter_;
+  backwards.open = [this](const Device& device) {
+    return std::make_unique<BackwardsQueue>(adapter_.open(device));
+  };
   const auto apart = open({.path = Path::tiled, .fused = false});
-  const std::array others = {open({Path::tiled}), open({Path::group}), open({.block = 2})};
+  const std::array others = {open({Path::tiled}), open({Path::group}), open({.block = 2}),
+                             gpu::make_backend(backwards, pool_, {Path::tiled, gpu::modest_tile})};
   for (std::uint64_t seed = 100; seed < 140; ++seed) {
     const GraphProblem problem = random_problem(random_graph_shape(seed));
     const GraphOutcome expected = train(*apart, problem);
@@ -84,6 +106,16 @@ TEST_P(GpuGeneral, ALargeBatchOfUnscaledRowsKeepsItsPrecision) {
   // Every row's gradient has one sign, so rounding does not cancel.
   net.loss = {{net.unary(net.linear(x, 1), Function::softplus, 1, 20)}};
   EXPECT_TRUE(matches_reference(net.finish(100000, 100000), {}, 3e-6));
+}
+
+TEST_P(GpuGeneral, ASaturatedTanhPassesNoGradient) {
+  GraphBuilder net(0);
+  const graph::Value shift = net.add(graph::Broadcast{net.tensor(1, 0, 0)}, 1);
+  const graph::Value far = net.input(1, [](Random& from) { return from.uniform(9.1, 200); });
+  for (const auto operation : {graph::Operator::add, graph::Operator::subtract})
+    net.loss.push_back({net.unary(net.binary(shift, operation, far), Function::tanh)});
+  const GraphOutcome outcome = train(*open(), net.finish(500, 500));
+  EXPECT_THAT(outcome.memory[0].gradient, testing::ElementsAre(0));
 }
 
 TEST_P(GpuGeneral, ALongLaunchIsCutUp) {
@@ -142,6 +174,7 @@ TEST_P(GpuGeneral, AStepIsFewLaunches) {
   EXPECT_EQ(count(wide, one_tile).launches, 13);
   wide.clipping.norm = 1;
   EXPECT_EQ(count(wide, one_tile).launches, 15);
+  EXPECT_EQ(count(wide_problem(520, 520), one_tile).launches, 27);
 }
 
 /// A queue that counts what is costly to make.

@@ -60,8 +60,8 @@ enum class Path {
 struct Overrides {
   std::optional<Path> path;
   std::optional<Tile> tile;
-  std::optional<bool> fused;  ///< All stages of a pass in one launch, or each in its own.
-  std::optional<std::size_t> slab;
+  std::optional<bool> fused;         ///< All stages of a pass in one launch, or each in its own.
+  std::optional<std::size_t> slab;   ///< On the general path, the terms to a slice of a sum.
   std::optional<std::size_t> block;  ///< Streams the table, in blocks of this many steps.
 };
 

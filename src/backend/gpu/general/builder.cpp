@@ -69,6 +69,34 @@ Instruction down_columns(Instruction code) {
   return code;
 }
 
+Instruction scaled(Instruction code, double scale) {
+  code.scale = static_cast<float>(scale);
+  return code;
+}
+
+Instruction with(Instruction code, double a, double b, double c) {
+  code.a = static_cast<float>(a);
+  code.b = static_cast<float>(b);
+  code.c = static_cast<float>(c);
+  return code;
+}
+
+Instruction counting(Instruction code, std::size_t i, std::size_t j) {
+  code.i = word(i);
+  code.j = word(j);
+  return code;
+}
+
+Instruction column_means(const Instruction& terms) {
+  Instruction code = down_columns(terms);
+  code.averaged = 1;
+  return code;
+}
+
+Instruction row_means(const Instruction& terms) {
+  return scaled(along_rows(terms), 1.0 / terms.width);
+}
+
 Builder::Builder(Capacity capacity, std::optional<std::size_t> span)
     : program_{.rows = capacity.rows}, clips_norm_(capacity.clips_norm), span_(span) {}
 
@@ -88,7 +116,7 @@ void Builder::slice(Instruction& code, std::size_t least) const {
 }
 
 View Builder::emit(Instruction code) {
-  // Sliced sums take two more launches than those that share one with their readers.
+  // A sliced sum takes two launches of its own, where a whole one shares its readers'.
   if (code.pattern == column_sum_pattern) slice(code, 512);
   if (code.slices > 1) {
     Instruction partial = code;

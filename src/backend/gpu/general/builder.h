@@ -23,9 +23,17 @@ inline View first_column(View view) { return {view.at, view.down, 0}; }
 Instruction formula(Formula kind, std::size_t width, std::initializer_list<View> operands);
 /// `left` times the transpose of `right`, with `width` columns for each of the batch's rows.
 Instruction product(View left, View right, std::size_t width, std::size_t terms);
-/// Each of these turns a formula into its sums.
+
+// These set an instruction's fields.
+Instruction scaled(Instruction code, double scale);
+Instruction with(Instruction code, double a, double b = 0, double c = 0);
+Instruction counting(Instruction code, std::size_t i, std::size_t j = 0);
+
+// These turn a formula into its sums.
 Instruction along_rows(Instruction code, Pattern pattern = row_sum_pattern);
 Instruction down_columns(Instruction code);
+Instruction row_means(const Instruction& terms);
+Instruction column_means(const Instruction& terms);
 
 class Builder {
  public:

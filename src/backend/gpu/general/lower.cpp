@@ -15,34 +15,6 @@ using graph::Value;
 
 static_assert(static_cast<int>(graph::Function::truncate) == f_truncate);
 
-Instruction scaled(Instruction code, double scale) {
-  code.scale = static_cast<float>(scale);
-  return code;
-}
-
-Instruction with(Instruction code, double a, double b = 0, double c = 0) {
-  code.a = static_cast<float>(a);
-  code.b = static_cast<float>(b);
-  code.c = static_cast<float>(c);
-  return code;
-}
-
-Instruction counting(Instruction code, std::size_t i, std::size_t j = 0) {
-  code.i = word(i);
-  code.j = word(j);
-  return code;
-}
-
-Instruction column_means(const Instruction& terms) {
-  Instruction code = down_columns(terms);
-  code.averaged = 1;
-  return code;
-}
-
-Instruction row_means(const Instruction& terms) {
-  return scaled(along_rows(terms), 1.0 / terms.width);
-}
-
 class Lowering {
  public:
   Lowering(const graph::Graph& graph, std::span<const Slot> slots, Builder& builder)

@@ -86,7 +86,8 @@ class Scheduler {
       return large || code.height > 0 ? Cut::tiles : Cut::rows;
     }
     if (code.slices > 1 || code.pattern >= scatter_pattern) return Cut::own;
-    if (code.pattern == column_sum_pattern) return Cut::columns;
+    // Slices are summed only for a batch that is too tall for blocks of whole columns.
+    if (code.pattern == column_sum_pattern) return code.terms > 0 ? Cut::own : Cut::columns;
     return code.pattern == map_pattern ? Cut::any : Cut::rows;
   }
 
