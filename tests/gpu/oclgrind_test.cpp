@@ -211,9 +211,9 @@ TEST(Oclgrind, AGraphInBlocksOfRows) {
 
 TEST(Oclgrind, AGraphInTilesAndBlocksOfColumns) {
   GraphBuilder net(0);
-  const graph::Value x = net.unary(net.linear(net.numbers(1), 65), graph::Function::tanh);
+  const graph::Value x = net.unary(net.linear(net.numbers(4), 65), graph::Function::tanh);
   net.loss = {{net.unary(net.batch_norm(net.linear(x, 9)), graph::Function::tanh)}};
-  expect_clean(net.finish(3, 3), {Path::tiled});
+  expect_clean(net.finish(6, 6), {Path::tiled});
 }
 
 TEST(Oclgrind, AGraphInSlicesWithClippingAndAFault) {
