@@ -22,9 +22,9 @@ import offline_kit
 
 ROOT = Path(__file__).resolve().parents[1]
 KIT = ROOT / "build" / "offline"
-STEPS = ["tests", "goals", "bench", "doctor", "loader"]
+STEPS = ["tests", "goals", "bench", "doctor", "loader", "torch", "fit"]
 OPTIONS = ["-DSPRAT_BUILD_TESTS=ON", "-Wno-deprecated"]
-SUITES = ["backend", "gpu", "train", "bench"]
+SUITES = ["backend", "graph", "gpu", "train", "bench"]
 
 
 class Failed(Exception):
@@ -135,8 +135,8 @@ class Check:
 
     def tests(self) -> str:
         junit = self.build / "tests.xml"
-        # The two that are left out use a simulator and a compiler, and no device.
-        chosen = ["-R", rf"^({'|'.join(SUITES)})\.", "-E", r"^gpu\.(oclgrind|cuda)$"]
+        # Those that are left out use a simulator, a compiler or a stand-in, and no card.
+        chosen = ["-R", rf"^({'|'.join(SUITES)})\.", "-E", r"^gpu\.(oclgrind|cuda|stand_in)$"]
         flags = ["--output-on-failure", "--output-junit", junit, "--timeout", 300]
         # Much of a test's time goes to compiling kernels, but each also takes memory on the card.
         self.require("ctest", "--test-dir", self.build, *chosen, *flags, "-j", min(self.jobs, 8))
@@ -173,9 +173,9 @@ class Check:
             raise Failed("a device failed or gave a wrong result; see log.txt")
         return "\n  ".join(["of the sizes tried, those from which each leads the CPU:", *lines])
 
-    def pytest(self, suite: str) -> str:
+    def pytest(self, suite: str, *selection: str) -> str:
         junit = self.build / f"{suite}.xml"
-        flags = ["-m", "gpu", "-rs", f"--build={self.build}", f"--junit-xml={junit}"]
+        flags = [*selection, "-rs", f"--build={self.build}", f"--junit-xml={junit}"]
         self.require(sys.executable, "-m", "pytest", f"tests/{suite}", *flags)
         if not (passed := passed_tests(junit)):
             raise Skipped("every test skipped itself; log.txt says why")
@@ -183,16 +183,35 @@ class Check:
 
     def doctor(self) -> str:
         need("pytest")
-        return self.pytest("doctor")
+        return self.pytest("doctor", "-m", "gpu")
 
-    def loader(self) -> str:
-        need("pytest", "numpy", "torch", "nanobind")
+    def build_package(self) -> None:
+        need("numpy", "torch", "nanobind")
         python = ["-DSPRAT_BUILD_PYTHON=ON", f"-DPython_EXECUTABLE={sys.executable}"]
         self.require("cmake", "-B", self.build, *python)
         self.require("cmake", "--build", self.build, "-j", self.jobs, "--target", "sprat_python")
         paths = [str(self.build / "site"), os.environ.get("PYTHONPATH")]
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
-        return self.pytest("loader")
+
+    def loader(self) -> str:
+        need("pytest")
+        self.build_package()
+        return self.pytest("loader", "-m", "gpu")
+
+    def torch(self) -> str:
+        need("pytest")
+        self.build_package()
+        os.environ["SPRAT_TEST_DEVICES"] = ",".join(self.devices)
+        return self.pytest("torch")
+
+    def fit(self) -> str:
+        self.build_package()
+        report = self.folder / "fit.md"
+        command = [sys.executable, ROOT / "benchmarks" / "gpu_fit.py", *self.devices]
+        brief = ["--seconds", "0.1", "--only", "tiny", "mixed"] if self.brief else []
+        self.require(*command, *brief, output=report)
+        print(report.read_text(encoding="utf-8"), flush=True)
+        return "see fit.md"
 
 
 def main() -> int:
