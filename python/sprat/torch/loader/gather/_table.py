@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -72,6 +73,9 @@ def _nested(fields: Any, gather_column: Callable[[Column], Gather]) -> Gather:
         named = [(key, _nested(part, gather_column)) for key, part in fields.items()]
         return lambda rows: {key: gather(rows) for key, gather in named}
     parts = [_nested(part, gather_column) for part in fields]
+    if len(parts) == 2:  # The usual batch, without a comprehension's frame.
+        inputs, targets = parts
+        return lambda rows: [inputs(rows), targets(rows)]
     return lambda rows: [gather(rows) for gather in parts]
 
 
@@ -99,11 +103,11 @@ def column_gatherer(column: Column, pin: bool = False) -> Gather:
 
 def _copier(values: torch.Tensor, pin: bool) -> Gather:
     copy = _gather.Layout(values.shape, values.stride(), values.element_size()).gather
-    address, allocate, row_shape = values.data_ptr, values.new_empty, tuple(values.shape[1:])
+    address, row_shape = values.data_ptr, tuple(values.shape[1:])
+    allocate: Any = partial(values.new_empty, pin_memory=True) if pin else values.new_empty
 
     def gather(rows: Rows) -> torch.Tensor:
-        shape = (len(rows), *row_shape)
-        batch = allocate(shape, pin_memory=True) if pin else allocate(shape)
+        batch: torch.Tensor = allocate(len(rows), *row_shape)  # torch is slower to parse a tuple.
         # The address is read each time: share_memory_() moves a tensor's storage.
         copy(address(), rows, batch.data_ptr())
         return batch

@@ -228,7 +228,10 @@ def _as_tensor(array: Any) -> torch.Tensor:
 
 
 def _class_attribute(kind: type, name: str) -> Any:
-    return next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), _ABSENT)
+    for base in kind.__mro__:
+        if name in base.__dict__:
+            return base.__dict__[name]
+    return _ABSENT
 
 
 def _has_plain_attributes(instance: object) -> bool:
