@@ -55,7 +55,8 @@ def job(name: str, *arguments: object, threads: int = len(CORES)) -> Any:
 
 
 def difference(one: list[float], other: list[float]) -> str:
-    return f"{max(abs(a - b) for a, b in zip(one, other, strict=True)):.0e}"
+    largest = max(abs(a - b) for a, b in zip(one, other, strict=True))
+    return f"{largest:.0e}".replace("e-0", "e-") if largest else "0"
 
 
 def duration(seconds: float) -> str:

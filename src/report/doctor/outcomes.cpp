@@ -183,7 +183,13 @@ Outcome outcome_of(const doctor::Acceleration& model, const Translator& tr) {
   const bool changed = model.left_alone.empty();
   const bool has_line = !model.reason_place.file.empty();
   std::vector<doctor::Sentence> sentences;
-  if (changed) {
+  if (changed && model.steps == 0) {
+    sentences.push_back(
+        {{"Its passes were given to sprat's engine. PyTorch took all of the optimiser's steps, as "
+          "it does those with a closure.",
+          "它的前向和反向计算交给了 sprat 引擎。优化器的每一步仍由 PyTorch 完成，带 closure 的 "
+          "step 总是如此。"}});
+  } else if (changed) {
     sentences.push_back({{"It ran on sprat's engine, which took {0:n} of the optimiser's steps.",
                           "它在 sprat 引擎上运行，优化器有 {0:n} 步由引擎完成。"},
                          {model.steps}});

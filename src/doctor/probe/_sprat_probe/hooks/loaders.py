@@ -20,6 +20,7 @@ TOTALS = (
     *("epochs", "starts", "batches", "batch_bytes", "start_seconds", "first_wait_seconds"),
     *("wait_seconds", "wait_cpu_seconds", "between_seconds"),
 )
+GATHERED = {"workers": 0, "persistent": False, "per_item": False}
 sites: weakref.WeakKeyDictionary[Any, source.Site] = weakref.WeakKeyDictionary()
 
 
@@ -217,9 +218,10 @@ def begin_epoch(loader: Any) -> Epoch | None:
         if iterate is None:
             record.tuning = record.tuning or retuning.Tuning(loader, thorough=False)
             after_iter = record.tuning.apply(loader)
-    record.settings = settings_of(loader)
-    if iterate is not None:
-        record.settings.update(workers=0, persistent=False, per_item=False)
+    if iterate is None:
+        record.settings = settings_of(loader)
+    elif record.epochs == 0:
+        record.settings = {**settings_of(loader), **GATHERED}
     count = record.settings["workers"]
     reused = record.settings["persistent"] and getattr(loader, "_iterator", None) is not None
     epoch = Epoch(record, count, fresh=count > 0 and not reused)

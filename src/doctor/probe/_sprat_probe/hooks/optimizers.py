@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import multiprocessing
 from typing import Any
 
 from ..core import channel, package, script
@@ -26,8 +27,11 @@ def follow_steps(kind: Any) -> None:
 
 @channel.guarded
 def note_optimizer(_made: Any, _result: None) -> None:
+    # A spawned worker runs the script's top level again, and is not to pay for the package.
+    if script.in_worker or getattr(multiprocessing.current_process(), "_inheriting", False):
+        return
     kind = script.torch.optim.Optimizer
-    if not script.in_worker and package.load() and hasattr(kind, "_optimizer_step_code"):
+    if package.load() and hasattr(kind, "_optimizer_step_code"):
         follow_steps(kind)
 
 

@@ -52,10 +52,12 @@ class Use:
         self.steps = 0
 
     def count_steps(self) -> int:
-        steps = getattr(self.handle(), "steps", self.steps)
-        self.outcome.steps += steps - self.steps
-        self.steps = steps
-        return steps
+        handle = self.handle()
+        if handle is not None:
+            self.outcome.steps += handle.steps - self.steps
+            self.outcome.dropout |= bool(handle.uses_dropout)  # The example may have had none.
+            self.steps = handle.steps
+        return self.steps
 
 
 window = calls.Window()
@@ -168,7 +170,6 @@ def settle(optimizer: Any, steps_before: dict[Use, int]) -> None:
             use.kept = None
         uses[:] = [use for use in uses if use.handle() is not None]
         uses.append(Use(handle, call.module, record(optimizer, call)))
-        uses[-1].outcome.dropout |= bool(handle.uses_dropout)
         return
     record(optimizer, models[0], refusals[0])
 
