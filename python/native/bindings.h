@@ -28,6 +28,7 @@ void bind_graph(nb::module_& module);
 void bind_guard(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_options(nb::module_& module);
+void bind_repeat(nb::module_& module);
 void bind_table(nb::module_& module);
 void bind_train(nb::module_& module);
 void bind_worker(nb::module_& module);

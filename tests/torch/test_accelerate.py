@@ -43,6 +43,43 @@ def hook_on_the_output(model, x, y):
     F.mse_loss(output, y).backward()
 
 
+def reshaped(model, x, y):
+    output = model(x)
+    loss = F.binary_cross_entropy(torch.sigmoid(output).squeeze(), y.sigmoid().view(-1)).sqrt()
+    assert loss.item() > 0 and output.detach().shape == output.shape
+    loss.backward()
+
+
+def hook_after_the_loss(model, x, y):
+    middle = model(x).squeeze()
+    loss = F.l1_loss(middle, y[:, 0])
+    middle.register_hook(torch.neg)
+    loss.backward()
+
+
+def hook_on_a_parameter(model, x, y):
+    loss = F.mse_loss(model(x), y)
+    with model[0].weight.register_hook(torch.neg):
+        loss.backward()
+
+
+def own_target(model, x, y):
+    output = model(x)
+    F.binary_cross_entropy_with_logits(output, output.sigmoid()).backward()
+
+
+def targets_in_double(model, x, y):
+    F.binary_cross_entropy_with_logits(model(x), y.sigmoid().double()).backward()
+
+
+def printed(model, x, y):
+    output = model(x)
+    loss = F.mse_loss(output, y)
+    assert float(f"{loss:.3f}") > 0 and repr(output).startswith("tensor(")
+    assert type(output) is type(loss) is torch.Tensor and not vars(output)
+    loss.backward()
+
+
 def scaled(model, x, y):
     F.mse_loss(model(x), y).backward(torch.tensor(3.0))
 
@@ -100,6 +137,7 @@ def one_head(model, x, y):
 
 
 LOOPS = [
+    *(reshaped, hook_after_the_loss, hook_on_a_parameter, own_target, targets_in_double, printed),
     *(any_loss, accumulated, two_passes, retained, changed_afterwards, hook_on_the_output, scaled),
     *(by_grad, some_inputs, second_order, gradient_of_the_input, penalty, checkpointed),
     *(by_keyword, with_a_later_hook, one_head),
@@ -130,7 +168,18 @@ def test_the_model_is_one_node():
     model = mlp(4, 5, 3, 1)
     accelerate(model, sgd(model))
     output = model(torch.ones(2, 4))
-    assert [id(one.variable) for one, _ in output.grad_fn.next_functions] == list(map(id, model.parameters()))
+    assert [id(one.variable) for one, _ in output.grad_fn.next_functions] == list(
+        map(id, model.parameters())
+    )
+
+
+@pytest.mark.parametrize("loop", [reshaped, by_keyword])
+def test_an_ordinary_loss_needs_no_run_of_autograds_engine(loop, monkeypatch):
+    model = mlp(4, 3, 1)
+    accelerate(model, sgd(model))
+    monkeypatch.setattr(torch.autograd, "backward", None)
+    loop(model, *regression())
+    assert model[0].weight.grad.any()
 
 
 def test_autograds_own_checks_still_hold():

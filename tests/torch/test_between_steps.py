@@ -43,7 +43,11 @@ class Net(nn.Module):
         self.register_buffer("columns", torch.arange(4))
 
     def prepared(self, x):
-        return x[:, self.columns] * self.scale[[0]] * self.scale.sqrt() * GAIN + self.scale + CONFIG.shift
+        return (
+            x[:, self.columns] * self.scale[[0]] * self.scale.sqrt() * GAIN
+            + self.scale
+            + CONFIG.shift
+        )
 
     def forward(self, x):
         h = self.activation(self.norm(self.first(self.prepared(x))))
@@ -117,7 +121,7 @@ def test_a_change(name, way, make_optimizer, monkeypatch):
         monkeypatch.setitem(globals(), "GAIN", 1.0)
         monkeypatch.setattr(CONFIG, "shift", 0.0)
         torch.manual_seed(0)
-        model, batches = Net(), [regression() for _ in range(2)]
+        model, batches = Net(), [regression() for _ in range(4)]
         optimizer = make_optimizer(model)
         if way in ("fit", "opencl"):
             losses = sprat.torch.fit(

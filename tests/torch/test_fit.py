@@ -25,6 +25,7 @@ from training_support import (
 
 import sprat.torch
 from sprat.torch import fit
+from sprat.torch.training import _devices
 
 
 class Rows(torch_data.Dataset):
@@ -237,6 +238,22 @@ def test_progress_is_shown_when_asked(capsys, monkeypatch):
     assert capsys.readouterr().err == ""
     fit(model, regression(), F.mse_loss, sgd(model), 2, progress=True)
     assert "epoch 2/2" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("gpu_seconds", "chosen"), [(0.5, DEVICES[0]), (0.9, "cpu")])
+def test_auto_takes_a_gpu_that_is_clearly_faster_for_a_long_job(gpu_seconds, chosen, monkeypatch):
+    times, time_step = iter([1, gpu_seconds]), _devices._time_step
+    monkeypatch.setattr(_devices, "devices", lambda: [{"gpu": True, "usable": True}])
+    monkeypatch.setattr(_devices, "_open", {("gpu", 1): _devices.open_device(DEVICES[0])})
+    monkeypatch.setattr(_devices, "_time_step", lambda one: time_step(one) and next(times))
+    model, data = mlp(4, 300, 1), regression()
+    assert fit(model, data, F.mse_loss, sgd(model), device="auto").device == "cpu"
+    expected = F.mse_loss(model(data[0]), data[1]).item()
+    history = fit(
+        model, data, F.mse_loss, sgd(model), 10**9, device="auto", on_epoch=lambda _: True
+    )
+    assert history.device.startswith(chosen)
+    assert history.losses == pytest.approx([expected], abs=1e-5)
 
 
 def test_inputs_may_be_nested():

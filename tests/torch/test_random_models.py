@@ -40,7 +40,7 @@ def random_block(draw, width):
     if kind == "batch_norm":
         options = {"affine": draw.random() < 0.8, "track_running_stats": draw.random() < 0.8}
         layers.append(nn.BatchNorm1d(outputs, 1e-2, draw.choice([0.1, 0.4]), **options))
-    elif kind == "layer_norm":
+    elif kind == "layer_norm" and outputs > 1:
         layers.append(nn.LayerNorm(outputs, 1e-2, elementwise_affine=draw.random() < 0.8))
     elif kind == "prelu":
         activation = nn.PReLU(draw.choice([1, outputs]))

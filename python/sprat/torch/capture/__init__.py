@@ -3,6 +3,7 @@
 from ._cache import ProgramCache
 from ._program import Program, capture, draw_seed, screen
 from ._refusal import Unsupported, refusal
+from ._rehearsal import AT_REST, Rehearsal
 from ._tensors import (
     Call,
     Tree,
@@ -15,9 +16,11 @@ from ._tensors import (
 )
 
 __all__ = [
+    "AT_REST",
     "Call",
     "Program",
     "ProgramCache",
+    "Rehearsal",
     "Tree",
     "Unsupported",
     "capture",

@@ -59,7 +59,7 @@ def _is_installed(module_name: str | None) -> bool:
 class Assumptions:
     """Made before a trace, so that it can also undo what the traced code changes."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, arguments: Any = None) -> None:
         self.guard = _core.Guard()
         self.modules: list[nn.Module] = []
         self.tensors: dict[int, Tensor] = {}  # By id.
@@ -74,8 +74,7 @@ class Assumptions:
             self.guard.contents(hooks)
         self.guard.call(torch._C._is_any_autocast_enabled)
         self.guard.call(torch.is_anomaly_enabled)
-        self._visit(call.model)
-        self._visit(call.criterion)
+        self._visit((call.model, call.criterion, arguments))
         while pending := [pair for pair in self._owners if len(pair[1]) < len(self._names)]:
             for owner, done in pending:
                 names = self._names - done
@@ -125,7 +124,7 @@ class Assumptions:
     def _undo_draws(self) -> Iterator[str]:
         pythons, numpys, torchs = self._random
         now: Any = np.random.get_state()
-        numpy_drew = any(map(np.any, map(np.not_equal, now[1:], numpys[1:])))
+        numpy_drew = now[2:] != numpys[2:] or now[1].tobytes() != numpys[1].tobytes()
         if numpy_drew or random.getstate() != pythons or not torchs.equal(torch.get_rng_state()):
             yield "draws random numbers"
             random.setstate(pythons)

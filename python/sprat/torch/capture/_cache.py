@@ -32,6 +32,8 @@ class ProgramCache(Generic[Ready]):
         open_device: Callable[[_core.Guard], _core.Device],
         prepare: Callable[[Program, _core.Device], Ready],
     ) -> None:
+        if not isinstance(call.model, torch.nn.Module):
+            raise TypeError(f"the model must be an nn.Module, not {type(call.model).__name__}")
         self.call = call
         self._open_device = open_device
         self._prepare = prepare
@@ -65,7 +67,7 @@ class ProgramCache(Generic[Ready]):
         self._traces += 1
         if len(self._known) >= _MOST_SHAPES:
             del self._known[next(iter(self._known))]
-        assumed = Assumptions(self.call)
+        assumed = Assumptions(self.call, tree)
         self._known[key] = states = states[: _MOST_STATES - 1]
         device = self._open_device(assumed.guard)
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -12,7 +12,8 @@ from sprat import _core
 
 from ._assumptions import Assumptions
 from ._refusal import refusal
-from ._tensors import Call, Tree, flatten, sources_of, unflatten
+from ._rehearsal import Rehearsal, Runnable
+from ._tensors import Call, Tree, flatten, unflatten
 
 
 @dataclass
@@ -22,15 +23,6 @@ class Outcome:
     statistics: dict[int, Tensor]  # As the pass leaves them.
     entering: list[Tensor] = field(default_factory=list)  # The gradient given to each result.
     reaches: list[list[bool]] = field(default_factory=list)  # From each result to each parameter.
-
-
-class _Runnable(Protocol):
-    tensors: list[Tensor]
-    trainable: list[bool]
-    statistics: list[Tensor]
-    shapes: list[tuple[int, ...]]
-
-    def graph(self, trainable: Sequence[bool], dropout: bool) -> _core.Graph: ...
 
 
 class _WithoutDropout(TorchFunctionMode):
@@ -82,7 +74,7 @@ def in_torch(
         for result in results:
             leaves = _leaves(result)
             outcome.reaches.append([id(parameter) in leaves for parameter in parameters])
-            entering = torch.ones(result.shape)
+            entering = torch.ones(result.shape, dtype=torch.float32)
             outcome.entering.append(entering)
             if call.criterion is None:
                 entering.uniform_(0.5, 1.5, generator=generator)
@@ -103,41 +95,14 @@ def in_torch(
 
 
 def in_engine(
-    program: _Runnable, tensors: Sequence[Tensor], entering: list[Tensor], device: _core.Device
+    program: Runnable, tensors: Sequence[Tensor], entering: list[Tensor], device: _core.Device
 ) -> Outcome | None:
     """None after a fault."""
-    graph = program.graph(program.trainable, dropout=False)
-    copies = {id(tensor): tensor.detach().clone() for tensor in program.tensors}
-    pairs = zip(program.tensors, program.trainable, strict=True)
-    gradients = {id(tensor): torch.empty_like(tensor) for tensor, trainable in pairs if trainable}
-    addresses = [gradients[key].data_ptr() if key in gradients else 0 for key in copies]
-    steps = torch.zeros(len(copies))
-    variables = _core.Variables(
-        [
-            (copy.data_ptr(), copy.numel(), address, 0, steps.data_ptr() + 4 * at, 0, 0, 0)
-            for at, (copy, address) in enumerate(zip(copies.values(), addresses, strict=True))
-        ]
-    )
-    places, _kept = sources_of(tensors)
-    rows = len(tensors[0])
-    if program.shapes:
-        results = [torch.empty(shape) for shape in program.shapes]
-        outputs = [result.data_ptr() for result in results]
-        made = _core.Executor(device, graph).forward(variables, places, rows, 0, outputs)
-        if made is None:
-            return None
-        made.backward(variables, [one.data_ptr() for one in entering], addresses)
-    else:
-        trainer = _core.Trainer(device, graph, 0, 0)
-        trainer.load(variables)
-        at_rest = _core.Rules(
-            [(_core.Method.sgd, 0, 0, False, False, 0, 0, 0, 0, False, False, False)]
-        )
-        if (loss := trainer.step(places, rows, at_rest, 0)) is None:
-            return None
-        trainer.store()
-        results = [torch.tensor(loss)]
-    return Outcome(results, gradients, {id(one): copies[id(one)] for one in program.statistics})
+    rehearsal = Rehearsal(program, tensors, device)
+    if (results := rehearsal.run(entering)) is None:
+        return None
+    statistics = {id(one): rehearsal.copies[id(one)] for one in program.statistics}
+    return Outcome(results, rehearsal.gradients, statistics)
 
 
 def _norm(tensor: Tensor) -> float:

@@ -141,8 +141,6 @@ def _trace(call: Call, assumed: Assumptions, tracer: Tracer, args: Any, kwargs: 
 
 def screen(call: Call) -> None:
     """Refuses what can be refused before there is a batch."""
-    if not isinstance(call.model, torch.nn.Module):
-        raise TypeError(f"the model must be an nn.Module, not {type(call.model).__name__}")
     tracer = Tracer(call.model, None)
     parameters = inspect.signature(call.model.forward).parameters.values()
     needed = [

@@ -86,8 +86,9 @@ def require_floats(tensor: Tensor, what: str) -> None:
 def watch_tensor(guard: _core.Guard, tensor: Tensor) -> Tensor:
     """Guards where it lies. While the result lives, no other tensor can take that place."""
     guard.call(tensor.data_ptr)
-    guard.call(tensor.is_contiguous)
-    guard.attribute(tensor, "shape")
+    guard.call(tensor.numel)
+    if tensor.ndim > 1:
+        guard.call(tensor.is_contiguous)
     return tensor.detach()
 
 

@@ -10,7 +10,7 @@ from torch.utils.data import BatchSampler, SequentialSampler
 from ._gathering import table_of
 from ._loader import DataLoader
 from ._overrides import behaves_as, is_plain
-from .gather import Column, Rows, as_rows, column_gatherer, generator_for, only_shuffles
+from .gather import Column, Rows, as_rows, column_gatherer, only_shuffles
 
 
 class TableWalk:
@@ -22,6 +22,9 @@ class TableWalk:
         self._loader = loader
         self._rows = len(loader.dataset)
         self._sampler = loader.batch_sampler.sampler
+        self._count = len(self._sampler) if hasattr(self._sampler, "__len__") else self.batch_size
+        self._seed = torch.empty((), dtype=torch.int64)
+        self._generator = torch.Generator()
         self._drops_last = loader.batch_sampler.drop_last
         self._only_shuffles = only_shuffles(loader.batch_sampler)
         self._in_order = behaves_as(self._sampler, SequentialSampler, "__iter__")
@@ -60,20 +63,18 @@ class TableWalk:
 
     def batch_sizes(self) -> list[int]:
         """Those that an epoch has, if its sampler says."""
-        count = len(self._sampler) if hasattr(self._sampler, "__len__") else self.batch_size
+        count = self._count
         sizes = [self.batch_size] if count >= self.batch_size else []
         return sizes + ([] if self._drops_last else list(filter(None, [count % self.batch_size])))
 
     def order(self) -> Rows:
         """The rows of the next epoch."""
-        self._draw_workers_seed()
+        if self._starts_an_iterator():
+            self._seed.random_(generator=self._loader.generator)
         if self._in_order:
-            order = np.arange(len(self._sampler), dtype=np.int64)
+            order = np.arange(self._count, dtype=np.int64)
         elif self._only_shuffles:
-            count, generator = len(self._sampler.data_source), generator_for(self._sampler)
-            order = torch.randperm(count, generator=generator).numpy()
-            if self._sampler.generator is not None:
-                torch.randperm(count, generator=generator)  # As torch does, and uses none of it.
+            order = self._shuffled()
         else:
             listed = list(self._sampler)
             rows = as_rows(listed)
@@ -81,12 +82,20 @@ class TableWalk:
             order = np.where(order < 0, order + self._rows, order)
         return order[: len(order) - len(order) % self.batch_size] if self._drops_last else order
 
-    def _draw_workers_seed(self) -> None:
-        """Every iterator does, and a loader with persistent workers makes only one."""
+    def _shuffled(self) -> Rows:
+        count, generator = self._count, self._sampler.generator
+        if generator is None:
+            self._generator.manual_seed(self._seed.random_().item())  # type: ignore[arg-type]
+        order = torch.randperm(count, generator=generator or self._generator).numpy()
+        if generator is not None:
+            torch.randperm(count, generator=generator)  # As torch does, and uses none of it.
+        return order
+
+    def _starts_an_iterator(self) -> bool:
+        """Each draws a seed for workers. A loader with persistent workers makes only one."""
         loader = self._loader
-        if loader.persistent_workers and loader.num_workers > 0:
-            has_begun = loader._iterator is not None or vars(loader).get("_walked", False)
-            vars(loader)["_walked"] = True
-            if has_begun or (isinstance(loader, DataLoader) and loader._state.has_begun):
-                return
-        torch.empty((), dtype=torch.int64).random_(generator=loader.generator)
+        if not (loader.persistent_workers and loader.num_workers > 0):
+            return True
+        has_begun = loader._iterator is not None or vars(loader).get("_walked", False)
+        vars(loader)["_walked"] = True
+        return not (has_begun or (isinstance(loader, DataLoader) and loader._state.has_begun))

@@ -11,6 +11,7 @@ from torch import Tensor
 from sprat.torch.capture import Tree, draw_seed, refusal, sources_of
 from sprat.torch.loader import Rows, TableWalk
 
+from ._devices import choose_device
 from ._step import Binding, Ready, Stepper, as_call
 
 # A call to the engine takes about a tenth of a second at most, so that Ctrl-C is prompt. Its steps
@@ -39,13 +40,14 @@ class Epochs:
         data: Iterable[Any],
         atomic: contextlib.AbstractContextManager[None],
         report: Report,
-        single_steps: bool,
+        scheduler_interval: str | None,
     ) -> None:
         self._stepper = stepper
         self._data = data
         self._atomic = atomic
         self._report = report
-        self._single_steps = single_steps
+        self._single_steps = scheduler_interval == "step"
+        self._has_scheduler = scheduler_interval is not None  # The user's may change anything.
         self._tensors: list[Tensor] = []
         self._fed: Binding | None = None
         self.gather()
@@ -58,9 +60,18 @@ class Epochs:
             return
         self._tree, self._tensors = split_batch(self._walk.table)
         self._places, self._copies = sources_of(self._tensors)
+        self._rows = len(self._tensors[0])
         self._fed = None
         for rows in self._walk.batch_sizes():
             self._find(rows)
+
+    def faster_device(self, epochs: int) -> str:
+        """Batches that come one by one stay on the CPU."""
+        if self._walk is None or not (sizes := self._walk.batch_sizes()):
+            return "cpu"
+        ready, batch = self._find(sizes[0]), self._batch(np.arange(sizes[0]) % self._rows)
+        steps = epochs * self._rows // sizes[0]
+        return "cpu" if ready is None else choose_device(ready.program, batch, steps)
 
     def run(self) -> None:
         if self._walk is None:
@@ -74,7 +85,7 @@ class Epochs:
         while len(order):
             ready = self._find(min(size, len(order)))
             # A short last batch goes along with the others if it has the same graph.
-            last = self._find(len(order) % size or size)
+            last = self._find(len(order) % size) if len(order) % size else ready
             together = ready is not None and last is not None and last.shared is ready.shared
             rows = len(order) if together or len(order) < size else len(order) // size * size
             with self._atomic:
@@ -82,8 +93,8 @@ class Epochs:
 
     def _find(self, rows: int) -> Ready | None:
         ready = self._ready.get(rows)
-        if ready is None or not ready.program.guard.holds():
-            sample = self._batch(np.arange(rows) % len(self._tensors[0]))
+        if ready is None or (self._has_scheduler and not ready.program.guard.holds()):
+            sample = self._batch(np.arange(rows) % self._rows)
             ready = self._ready[rows] = self._stepper.programs.find(self._tree, sample)
         return ready
 
@@ -103,7 +114,7 @@ class Epochs:
         rules = self._stepper.settings.rules()
         binding = self._stepper.bind(ready)
         if binding is not self._fed:
-            binding.trainer.feed(self._places, len(self._tensors[0]))
+            binding.trainer.feed(self._places, self._rows)
             self._fed = binding
         products = 3 * binding.products_per_row * size + _PRODUCTS_FOR_AN_UPDATE * binding.size
         steps = int(_PRODUCTS_IN_A_CALL / (products + _PRODUCTS_FOR_A_STEP))

@@ -166,7 +166,9 @@ def fit(
     if isinstance(loader, Iterator) and epochs > 1:
         raise ValueError("`data` is an iterator, which is spent after one epoch. Pass its loader.")
     clipping = Clipping(clip_grad_value, clip_grad_norm)
-    stepper = Stepper(Call(model, criterion), optimizer, clipping, str(device))
+    stepper = Stepper(
+        Call(model, criterion), optimizer, clipping, "cpu" if device == "auto" else str(device)
+    )
     step_scheduler, epoch_scheduler = (
         (scheduler, None) if scheduler_interval == "step" else (None, scheduler)
     )
@@ -176,7 +178,12 @@ def fit(
         run = _Run(epochs, open_device(stepper.device).name, step_scheduler, watch)
         history = run.history
         try:
-            passes = Epochs(stepper, loader, atomic, run.report, step_scheduler is not None)
+            interval = None if scheduler is None else scheduler_interval
+            passes = Epochs(stepper, loader, atomic, run.report, interval)
+            if device == "auto" and (faster := passes.faster_device(epochs)) != "cpu":
+                stepper.device, history.device = faster, open_device(faster).name
+                stepper.programs.clear()
+                passes.gather()
             for epoch in range(epochs):
                 passes.run()
                 with atomic:

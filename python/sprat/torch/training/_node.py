@@ -13,12 +13,19 @@ from sprat.torch.capture import (
     draw_seed,
     flatten,
     refusal,
+    require_floats,
     sources_of,
     unflatten,
 )
 
+from ._watched import watch
+
 # Without it, a pass's activations are kept until its graph is dropped.
 _keeps_graph = getattr(torch._C._autograd, "_get_current_graph_task_keep_graph", lambda: True)
+
+
+def _is_distributed() -> bool:
+    return torch.distributed.is_available() and torch.distributed.is_initialized()
 
 
 class _Fault(Exception):
@@ -30,9 +37,7 @@ class Node:
         self.program = program
         graph = program.graph(program.trainable)
         self.executor = _core.Executor(device, graph)
-        self.variables = _core.Variables(
-            [(one.data_ptr(), one.numel(), 0, 0, 0, 0, 0, 0) for one in program.tensors]
-        )
+        self._locate()
         self.places = [at for at, trainable in enumerate(program.trainable) if trainable]
         self.parameters = [program.tensors[at] for at in self.places]
         self.constant_outputs = [at for at, row in enumerate(program.reaches) if not any(row)]
@@ -45,11 +50,23 @@ class Node:
             and graph.needs_gradient(fields[0])
         ]
 
+    def _locate(self) -> None:
+        guard = _core.Guard()
+        for tensor in self.program.tensors:
+            require_floats(tensor, "a parameter")
+            guard.call(tensor.data_ptr)
+        self._is_located = guard.holds
+        self.variables = _core.Variables(
+            [(one.data_ptr(), one.numel(), 0, 0, 0, 0, 0, 0) for one in self.program.tensors]
+        )
+
     def run(self, call: Call, tree: Tree, tensors: list[Tensor]) -> tuple[Any] | None:
         """The model's result, or None after a fault."""
         try:
             if self.parameters:
-                outputs = _Function.apply((self, call, tree, tensors), *self.parameters)
+                outputs = _Function.apply(self, (call, tree, tensors), *self.parameters)
+                if len(outputs) == 1:
+                    watch(outputs[0], outputs[0].grad_fn)
             else:
                 outputs = self.forward(tensors)[1]
         except _Fault:
@@ -58,6 +75,8 @@ class Node:
 
     def forward(self, tensors: list[Tensor]) -> tuple[_core.Pass, list[Tensor]]:
         program = self.program
+        if not self._is_located():
+            self._locate()
         places, _copies = sources_of(tensors)
         outputs = [torch.empty(shape, dtype=torch.float32) for shape in program.shapes]
         seed = draw_seed() if program.uses_dropout else 0
@@ -69,6 +88,8 @@ class Node:
         return made, outputs
 
     def backward(self, made: _core.Pass, entering: tuple[Tensor | None, ...]) -> list[Any]:
+        if not self._is_located():
+            self._locate()
         kept = [None if one is None else one.resolve_neg().contiguous() for one in entering]
         gradients: list[Any] = [torch.empty_like(one) for one in self.parameters]
         addresses = [0] * len(self.program.tensors)
@@ -86,9 +107,30 @@ class Node:
         pairs = zip(self.places, gradients, strict=True)
         return [gradient if any(row[place] for row in used) else None for place, gradient in pairs]
 
+    def accumulate(self, context: Any, entering: Tensor) -> bool:
+        """Does all that autograd would from this node on. False, with nothing done, if it may do more:
+        a parameter may have got a hook, and DistributedDataParallel's cannot be seen."""
+        if context.made is None or not self.program.guard.holds() or _is_distributed():
+            return False
+        if entering.shape != self.program.shapes[0] or entering.dtype is not torch.float32:
+            return False
+        held = [parameter.grad for parameter in self.parameters]
+        for gradient in held:
+            if gradient is not None and gradient.is_sparse:
+                return False
+        context.saved_tensors  # noqa: B018 (It raises if one has changed.)
+        gradients = self.backward(context.made, (entering,))
+        context.work = context.made = None
+        for parameter, old, new in zip(self.parameters, held, gradients, strict=True):
+            if old is None:
+                parameter.grad = new
+            else:
+                old.add_(new)
+        return True
+
     def backward_in_torch(self, work: Any, entering: tuple[Tensor | None, ...]) -> Any:
         """For gradients that are to be differentiated in turn."""
-        _, call, tree, tensors = work
+        call, tree, tensors = work
         if self.program.uses_dropout or not self.program.guard.holds():
             raise refusal(
                 "create_graph=True is not covered with dropout, or after the model changed"
@@ -108,10 +150,9 @@ class Node:
 
 class _Function(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, work: Any, *_: Tensor) -> tuple[Tensor, ...]:
-        node: Node = work[0]
-        context.work = work
-        context.made, outputs = node.forward(work[3])
+    def forward(context: Any, node: Node, work: Any, *_: Tensor) -> tuple[Tensor, ...]:
+        context.runner, context.work, context.is_watched = node, work, True
+        context.made, outputs = node.forward(work[2])
         context.save_for_backward(*node.saved)
         context.set_materialize_grads(False)
         if node.constant_outputs:
@@ -120,11 +161,15 @@ class _Function(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *entering: Tensor | None) -> tuple[Any, ...]:
-        context.saved_tensors  # noqa: B018 (It raises if one has changed, or they have been freed.)
-        work, made = context.work, context.made
+        context.saved_tensors  # noqa: B018 (It raises if one has changed.)
+        node, work, made = context.runner, context.work, context.made
+        if made is None:
+            raise RuntimeError(
+                "Trying to backward through the graph a second time, after the model's activations "
+                "were freed. Pass retain_graph=True to the first backward()."
+            )
         if not _keeps_graph():
             context.work = context.made = None
-        node: Node = work[0]
         if torch.is_grad_enabled():
-            return None, *node.backward_in_torch(work, entering)
-        return None, *node.backward(made, entering)
+            return None, None, *node.backward_in_torch(work, entering)
+        return None, None, *node.backward(made, entering)

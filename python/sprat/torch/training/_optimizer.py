@@ -17,7 +17,12 @@ Group = dict[str, Any]
 # The keys of the state that a rule uses as a variable's `mean`, `square` and `extra`.
 Layout = tuple[str | None, str | None, str | None]
 
-_METHODS: dict[type[Optimizer], Method] = {SGD: Method.sgd, AdamW: Method.adam, Adam: Method.adam, RMSprop: Method.rmsprop}
+_METHODS: dict[type[Optimizer], Method] = {
+    SGD: Method.sgd,
+    AdamW: Method.adam,
+    Adam: Method.adam,
+    RMSprop: Method.rmsprop,
+}
 _HOOKS = ("_optimizer_step_pre_hooks", "_optimizer_step_post_hooks")
 _GLOBAL_HOOKS = [
     getattr(sys.modules[Optimizer.__module__], f"_global_optimizer_{when}_hooks")
@@ -76,6 +81,7 @@ class Settings:
         self.kind = _kind_of(optimizer)
         self.layouts: list[Layout] = []
         self.require_plain_step()
+        self.guard: _core.Guard
         self._read()
 
     def require_plain_step(self) -> None:
@@ -94,7 +100,7 @@ class Settings:
 
     def rules(self) -> _core.Rules:
         """It changes `layouts` in place."""
-        if not self._holds():
+        if not self.guard.holds():
             self._read()
         return self._rules
 
@@ -108,7 +114,7 @@ class Settings:
             if type(group.get("betas")) is list:
                 guard.contents(group["betas"])
         rules, layouts = zip(*[_rule_of(self.kind, group) for group in groups], strict=True)
-        self._rules, self._holds = _core.Rules(rules), guard.holds
+        self._rules, self.guard = _core.Rules(rules), guard
         if list(layouts) != self.layouts:
             self.layouts[:] = layouts
 
@@ -142,6 +148,10 @@ class State:
         for entry in groups:
             guard.item(entry, "params")
             guard.contents(entry["params"])
+
+    def counts_in_python(self) -> bool:
+        """Whether `count` has anything to do after its first call."""
+        return bool(self._int_steps) or "_step_count" in vars(self._optimizer)
 
     def count(self, steps: int) -> None:
         for state in self._int_steps:

@@ -18,15 +18,12 @@ from sprat.torch.capture import (
     draw_seed,
     flatten,
     mark_written,
-    screen,
     sources_of,
     unflatten,
 )
 
 from ._devices import watch_device
 from ._optimizer import Settings, State
-
-_TWO_TENSORS: Tree = flatten(((torch.empty(0), torch.empty(0)), {}), [])
 
 
 class Clipping(NamedTuple):
@@ -56,15 +53,16 @@ class Binding:
         self._kept = [gradient.detach() for gradient in self._gradients.values()]
         for gradient in self._gradients.values():
             self.state.guard.call(gradient.data_ptr)
-        self.shows_gradients: Callable[[], bool] = lambda: False
+        self.shown: _core.Guard | None = None
 
     def show_gradients(self) -> None:
         """As PyTorch's loop does, a step leaves its gradients in `.grad`."""
-        guard = _core.Guard()
+        if self.shown is not None and self.shown.holds():
+            return
+        self.shown = guard = _core.Guard()
         for parameter in self._listed:
             parameter.grad = self._gradients.get(id(parameter))
             guard.attribute(parameter, "grad")
-        self.shows_gradients = guard.holds
 
     def _variable(self, tensor: Tensor) -> tuple[int, ...]:
         if id(tensor) not in self._gradients:
@@ -95,15 +93,16 @@ class Stepper:
         if not callable(call.criterion):
             raise TypeError(f"the criterion must be callable, not {type(call.criterion).__name__}")
         self.settings = Settings(optimizer)
-        screen(call)
         self.device = device
         self.programs = ProgramCache(call, self._open, self._prepare)
+        self.last: tuple[Ready, Binding] | None = None  # Of the last step, if it was the engine's.
         self._clipping = clipping
         self._shared: weakref.WeakValueDictionary[Any, _Shared] = weakref.WeakValueDictionary()
         self._loaded: Binding | None = None
         self._has_warned = False
 
     def step(self, tree: Tree, tensors: Sequence[Tensor]) -> float:
+        self.last = None
         ready = self.programs.find(tree, tensors)
         if ready is None:
             self._warn_of_traces()
@@ -116,6 +115,7 @@ class Stepper:
         if loss is None:
             return self.step_in_torch(tree, tensors)
         self.count(ready, binding, 1)
+        self.last = ready, binding
         return loss
 
     def step_in_torch(self, tree: Tree, tensors: Sequence[Tensor]) -> float:
@@ -143,8 +143,7 @@ class Stepper:
             self.release()
             binding.trainer.load(binding.variables)
             self._loaded = binding
-        if not binding.shows_gradients():
-            binding.show_gradients()
+        binding.show_gradients()
         return binding
 
     @staticmethod
@@ -176,43 +175,6 @@ class Stepper:
 
 def as_call(inputs: Any, targets: Any) -> tuple[Tree, list[Tensor]]:
     """A tuple or list of inputs is the model's arguments."""
-    if type(inputs) is Tensor and type(targets) is Tensor:
-        return _TWO_TENSORS, [inputs, targets]
     tensors: list[Tensor] = []
     args = (*inputs, targets) if isinstance(inputs, tuple | list) else (inputs, targets)
     return flatten((args, {}), tensors), tensors
-
-
-def compile_step(
-    model: nn.Module,
-    criterion: Callable[..., Any],
-    optimizer: Optimizer,
-    *,
-    clip_grad_norm: float | None = None,
-    clip_grad_value: float | None = None,
-) -> Callable[[Any, Any], float]:
-    """A function that replaces the body of a training loop.
-
-    `step(inputs, targets)` does what these do, and returns the loss as a float:
-
-        optimizer.zero_grad()
-        loss = criterion(model(inputs), targets)
-        loss.backward()
-        optimizer.step()
-
-    For a model of several arguments, `inputs` is a tuple. Dropout's masks differ from torch's.
-
-    Args:
-        clip_grad_norm, clip_grad_value: As `torch.nn.utils.clip_grad_norm_` and `clip_grad_value_`
-            on the optimiser's parameters, before each update.
-
-    Raises:
-        Unsupported: If the engine cannot do exactly that. So does `step`, for what only a batch
-            shows. Nothing has been changed.
-    """
-    stepper = Stepper(Call(model, criterion), optimizer, Clipping(clip_grad_value, clip_grad_norm))
-
-    def step(inputs: Any, targets: Any) -> float:
-        return stepper.step(*as_call(inputs, targets))
-
-    return step

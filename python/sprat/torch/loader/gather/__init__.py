@@ -1,7 +1,7 @@
 """Whole batches in one call, from a dataset that only indexes arrays."""
 
 from ._disk import Shuffler
-from ._samplers import Rows, as_rows, generator_for, only_shuffles
+from ._samplers import Rows, as_rows, only_shuffles
 from ._table import Gather, Table, TableEpoch, as_table, column_gatherer
 from ._tracing import Column
 
@@ -15,6 +15,5 @@ __all__ = [
     "as_rows",
     "as_table",
     "column_gatherer",
-    "generator_for",
     "only_shuffles",
 ]
