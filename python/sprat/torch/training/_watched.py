@@ -58,7 +58,8 @@ class Watched(Tensor):
         kwargs = kwargs or {}
         first = args[0] if args else None
         is_followed = func in _FOLLOWED
-        if type(first) is cls and len(types) == 1 and (is_followed or func in _HARMLESS):
+        is_alone = {cls, Tensor}.issuperset(types)  # No other subclass wants a say.
+        if type(first) is cls and is_alone and (is_followed or func in _HARMLESS):
             origin = first._origin
             if origin.is_watched:
                 with _unwatched():
@@ -67,7 +68,7 @@ class Watched(Tensor):
                     watch(result, origin)
                 return result
         _release((args, kwargs))
-        if len(types) > 1:
+        if not is_alone:
             return func(*args, **kwargs)
         with _unwatched():
             return func(*args, **kwargs)
