@@ -103,7 +103,7 @@ Builder::Builder(Capacity capacity, std::optional<std::size_t> span)
 void Builder::slice(Instruction& code, std::size_t least) const {
   constexpr std::size_t enough_groups = 128;
   const bool chunked = code.pattern == product_pattern || code.pattern == scatter_pattern;
-  const std::size_t each = code.pattern == product_pattern   ? 64 * 64
+  const std::size_t each = code.pattern == product_pattern   ? std::size_t{64} * 64
                            : code.pattern == scatter_pattern ? block_elements
                                                              : summed_columns;
   const std::size_t groups = divide_up(std::size_t{code.height} * code.width, each);
