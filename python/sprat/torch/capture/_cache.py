@@ -71,10 +71,7 @@ class ProgramCache(Generic[Ready]):
         self._known[key] = states = states[: _MOST_STATES - 1]
         device = self._open_device(assumed.guard)
         try:
-            # What the comparison saves is none of a surrounding checkpoint's business.
-            with torch.autograd.graph.saved_tensors_hooks(Tensor.detach, Tensor.detach):
-                program = capture(self.call, assumed, tree, tensors, device)
-            ready = self._prepare(program, device)
+            ready = self._prepare(capture(self.call, assumed, tree, tensors, device), device)
         except Unsupported as error:
             if "the first batch" not in error.reason:  # That may not hold of the next.
                 for tensor in self.call.model.parameters():

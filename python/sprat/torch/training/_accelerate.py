@@ -27,6 +27,20 @@ _SLOT = "_compiled_call_impl"
 _ABSENT = object()
 
 
+def _has_saved_tensor_hooks() -> bool:
+    """As a checkpoint has. The only way to ask that all versions have is to forbid them."""
+    autograd: Any = torch._C._autograd
+    if not autograd._saved_tensors_hooks_is_enabled():
+        return False
+    try:
+        autograd._saved_tensors_hooks_disable("")
+    except RuntimeError:
+        return True
+    finally:
+        autograd._saved_tensors_hooks_enable()
+    return False
+
+
 def _is_ordinary_call() -> bool:
     """Whether nothing is tracing, transforming or intercepting torch's operations."""
     return not (
@@ -35,6 +49,7 @@ def _is_ordinary_call() -> bool:
         or torch._C._get_tracing_state()
         or torch._C._are_functorch_transforms_active()
         or torch.autograd.forward_ad._current_level >= 0
+        or _has_saved_tensor_hooks()
     )
 
 
