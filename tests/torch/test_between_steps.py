@@ -13,6 +13,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 from training_support import (
+    DEVICES,
     adam,
     assert_same_state,
     counting_calls,
@@ -114,7 +115,7 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("make_optimizer", [sgd, adam])
-@pytest.mark.parametrize("way", [*WAYS, "fit", "opencl"])
+@pytest.mark.parametrize("way", [*WAYS, "fit", *DEVICES])
 @pytest.mark.parametrize("name", CHANGES)
 def test_a_change(name, way, make_optimizer, monkeypatch):
     def run(way):
@@ -123,7 +124,7 @@ def test_a_change(name, way, make_optimizer, monkeypatch):
         torch.manual_seed(0)
         model, batches = Net(), [regression() for _ in range(4)]
         optimizer = make_optimizer(model)
-        if way in ("fit", "opencl"):
+        if way in ("fit", *DEVICES):
             losses = sprat.torch.fit(
                 *(model, batches, F.mse_loss, optimizer, 2),
                 device=way.replace("fit", "cpu"),
@@ -160,7 +161,7 @@ def test_a_copy_is_plain_pytorch_and_goes_on_alike(way, clone):
     assert found == pytest.approx(expected, abs=1e-5)
 
 
-@pytest.mark.parametrize("way", [*WAYS, "opencl"])
+@pytest.mark.parametrize("way", [*WAYS, *DEVICES])
 def test_a_bad_index_in_a_later_batch_raises_torchs_error_and_changes_nothing(way):
     model = nn.Sequential(nn.Embedding(3, 2), nn.BatchNorm1d(2), nn.Linear(2, 1))
     optimizer = adam(model)

@@ -143,7 +143,8 @@ class State:
         for name in ("state", "param_groups", "step"):
             guard.item(vars(optimizer), name)
         hooks = [*_GLOBAL_HOOKS, *(vars(optimizer)[name] for name in _HOOKS)]
-        for container in [optimizer.state, groups, settings.layouts, *hooks]:
+        containers: list[Any] = [optimizer.state, groups, settings.layouts, *hooks]
+        for container in containers:
             guard.contents(container)
         for entry in groups:
             guard.item(entry, "params")
