@@ -87,7 +87,7 @@ double PanelExecutor::work(std::size_t rows, double passes) const {
   // However few the rows, each weight must be fetched. However many, the team meets in each slab,
   // though that costs less than waking it.
   return passes * graph_.products_per_row() *
-         static_cast<double>(std::clamp<std::size_t>(rows, 8, 4 * rows_in_slab));
+         static_cast<double>(std::clamp<std::size_t>(rows, 8, 4 * slab_rows));
 }
 
 void PanelExecutor::reserve_steps(std::size_t rows, std::size_t threads) {
@@ -100,7 +100,7 @@ void PanelExecutor::reserve_steps(std::size_t rows, std::size_t threads) {
 /// cache.
 bool PanelExecutor::forward_and_backward(const Team& team) {
   const KeepDenormals keep;
-  const std::size_t span = independent_ ? rows_in_slab : pass_.batch.rows;
+  const std::size_t span = independent_ ? slab_rows : pass_.batch.rows;
   for (std::size_t first = 0; first < pass_.batch.rows; first += span) {
     const Range rows = {first, std::min(first + span, pass_.batch.rows)};
     run(plan_.forward, rows, team);
@@ -151,8 +151,8 @@ void PanelExecutor::run(std::span<const Step> steps, Range rows, const Team& tea
   const Range panels = {rows.begin / panel_rows, divide_up(rows.end, panel_rows)};
   const Worker member = worker(team);
   const Worker alone = {.scratch = member.scratch};
-  const bool uneven =
-      team.size > 1 && panels.size() < 8 * team.size && panels.size() % team.size != 0;
+  const std::size_t busiest = team.size > 1 ? divide_up(panels.size(), team.size) * panel_rows : 0;
+  const bool uneven = 7 * busiest * team.size > 8 * rows.size();
   const auto is_shared = [uneven](const Step& step) {
     return needs_whole_batch(step) || (uneven && is_large_product(step));
   };
@@ -198,12 +198,13 @@ bool PanelExecutor::end_forward(Range rows) {
 
 /// From the last to the first, since two layers may share their statistics.
 void PanelExecutor::restore_statistics() {
-  for (auto step = plan_.forward.rbegin(); step != plan_.forward.rend(); ++step) {
-    if (step->action != Action::statistics) continue;
-    const auto& layer = step->layer<graph::BatchNorm>();
+  for (std::size_t at = plan_.forward.size(); at-- > 0;) {
+    const Step& step = plan_.forward[at];
+    if (step.action != Action::statistics) continue;
+    const auto& layer = step.layer<graph::BatchNorm>();
     if (!layer.training || !layer.running) continue;
-    for (std::size_t column = 0; column < step->to.width; ++column) {
-      const Statistic& statistic = statistics_[step->kept + column];
+    for (std::size_t column = 0; column < step.to.width; ++column) {
+      const Statistic& statistic = statistics_[step.kept + column];
       pass_.tensor(layer.running->mean)[column] = statistic.old_mean;
       pass_.tensor(layer.running->variance)[column] = statistic.old_variance;
     }
@@ -214,8 +215,8 @@ void PanelExecutor::run_backward(Range all, const Team& team) {
   const std::span<const Step> steps = plan_.backward;
   if (plan_.whole_batch_steps > 0) run(steps.first(plan_.whole_batch_steps), all, team);
   const Worker member = worker(team);
-  for (std::size_t first = all.begin; first < all.end; first += rows_in_slab) {
-    const Range rows = {first, std::min(first + rows_in_slab, all.end)};
+  for (std::size_t first = all.begin; first < all.end; first += slab_rows) {
+    const Range rows = {first, std::min(first + slab_rows, all.end)};
     run(steps.subspan(plan_.whole_batch_steps), rows, team);
     const FlushDenormals flush;
     for (const Step& step : plan_.tensors) {

@@ -101,8 +101,8 @@ struct Scatter {
     const std::size_t padded = round_up(width, lanes);
     const auto index_of = [this](std::size_t row) { return as_index(*indices.row(row)); };
     // An open hash table of each index's first row, plus one.
-    std::array<std::uint16_t, 2 * rows_in_slab> slots = {};
-    std::array<std::uint16_t, rows_in_slab> firsts;
+    std::array<std::uint16_t, 2 * slab_rows> slots = {};
+    std::array<std::uint16_t, slab_rows> firsts;
     std::size_t distinct = 0;
     for (std::size_t row = 0; row < rows; ++row) {
       const std::size_t index = index_of(row);

@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 
+#include "backend/cpu/engine.h"
 #include "backend/cpu/general/plan.h"
 #include "backend/general.h"
 #include "base/arithmetic.h"
@@ -17,13 +18,12 @@ namespace sprat::cpu::general {
 
 inline constexpr std::size_t panel_rows = 64;
 /// A sum over the batch is taken a slab at a time, which keeps it precise and in the cache.
-inline constexpr std::size_t slab_panels = 8;
-inline constexpr std::size_t rows_in_slab = slab_panels * panel_rows;
+inline constexpr std::size_t slab_panels = slab_rows / panel_rows;
 /// Kernels take up to this many columns at once, so a frame has as many to spare at its end.
 inline constexpr std::size_t column_group = 16;
 inline constexpr std::size_t line_floats = 16;
 /// The floats that a worker has to itself.
-inline constexpr std::size_t scratch_size = (rows_in_slab + panel_rows) * panel_rows;
+inline constexpr std::size_t scratch_size = (slab_rows + line_floats) * panel_rows;
 
 /// Some columns, from some panel on.
 struct Strip {

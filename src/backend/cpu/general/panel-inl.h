@@ -134,11 +134,13 @@ inline HWY_NOINLINE void to_rows(const Strip& from, std::size_t rows, std::size_
                                  std::size_t stride) {
   for (std::size_t row = 0; row < rows; row += lanes) {
     const std::size_t height = std::min(lanes, rows - row);
-    const float* sources[lanes];
-    SPRAT_UNROLL
-    for (std::size_t c = 0; c < lanes; ++c) sources[c] = from.row(row) + c * from.pitch;
     for (std::size_t column = 0; column < width; column += lanes) {
       const std::size_t count = std::min(lanes, width - column);
+      // Another thread may be writing the columns that follow.
+      const float* sources[lanes];
+      SPRAT_UNROLL
+      for (std::size_t c = 0; c < lanes; ++c)
+        sources[c] = from.row(row) + std::min(c, count - 1) * from.pitch;
       Vector turned[lanes];
       load_transposed(sources, column * from.pitch, turned);
       float* target = to + row * stride + column;

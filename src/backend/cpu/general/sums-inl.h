@@ -82,8 +82,8 @@ struct Moments {
   Moments(const Pass& pass, Strip x, const float* x_centres, const Strip* y = nullptr,
           const float* y_centres = nullptr) {
     float sums[lanes];
-    for (std::size_t first = 0; first < pass.batch.rows; first += rows_in_slab) {
-      const Slab slab = {std::min(rows_in_slab, pass.batch.rows - first), lanes};
+    for (std::size_t first = 0; first < pass.batch.rows; first += slab_rows) {
+      const Slab slab = {std::min(slab_rows, pass.batch.rows - first), lanes};
       slab.centred_totals(x.from_row(first), x_centres, sums);
       for (std::size_t c = 0; c < lanes; ++c) totals[c] += sums[c];
       if (y == nullptr) continue;
