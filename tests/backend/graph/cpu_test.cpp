@@ -158,7 +158,7 @@ TEST_P(CpuGraph, SpareLanesLeakNothingOfAnEarlierBatch) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Backends, CpuGraph, testing::ValuesIn(host_backends()),
+INSTANTIATE_TEST_SUITE_P(Backends, CpuGraph, testing::ValuesIn(host_graph_backends()),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -147,7 +147,7 @@ TEST_P(GraphExecution, ThreadsChangeNoBit) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Backends, GraphExecution, testing::ValuesIn(host_backends()),
+INSTANTIATE_TEST_SUITE_P(Backends, GraphExecution, testing::ValuesIn(host_graph_backends()),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -17,6 +17,13 @@ class GraphSuite : public testing::TestWithParam<BackendChoice> {
   std::unique_ptr<Backend> reference_ = make_reference_backend();
 };
 
+/// One for each instruction set: the choice of a fused engine means nothing to a graph.
+inline std::vector<BackendChoice> host_graph_backends() {
+  std::vector<BackendChoice> choices = host_backends();
+  std::erase_if(choices, [](const BackendChoice& choice) { return !choice.takes_embeddings; });
+  return choices;
+}
+
 /// An embedding and numbers, then hidden layers with batch normalisation and dropout.
 inline GraphProblem typical_problem(std::size_t width, std::size_t batch_size, std::size_t steps,
                                     graph::Function activation, double dropout = 0.25) {
