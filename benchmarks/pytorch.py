@@ -18,7 +18,6 @@ from typing import Any
 from shapes import SHAPES, write_table
 
 HERE = Path(__file__).resolve().parent
-CORES = sorted(os.sched_getaffinity(0))
 NETWORKS = [*SHAPES, "mixed"]
 WAYS = ["fit", "compile_step", "accelerate"]
 
@@ -35,21 +34,20 @@ print(time.perf_counter() - starts[0])
 """
 
 
-def output_of(command: list[Any], threads: int = len(CORES)) -> str:
-    """Of a new process on that many cores. Its output goes to a file, which no reader slows."""
+def output_of(command: list[Any], threads: int = 1) -> str:
+    """Of a new process. It goes to a file, which no reader slows."""
     with tempfile.TemporaryFile("w+") as output:
         subprocess.run(
             [str(word) for word in command],
             stdout=output,
-            env=os.environ | {"OMP_NUM_THREADS": str(threads)},
-            preexec_fn=lambda: os.sched_setaffinity(0, CORES[:threads]),
+            env=os.environ | {"OMP_NUM_THREADS": str(threads), "PYTHONWARNINGS": "ignore"},
             check=True,
         )
         output.seek(0)
         return output.read()
 
 
-def job(name: str, *arguments: object, threads: int = len(CORES)) -> Any:
+def job(name: str, *arguments: object, threads: int = 1) -> Any:
     command = [sys.executable, HERE / "pytorch_jobs.py", name, json.dumps(arguments)]
     return json.loads(output_of(command, threads))
 
@@ -148,7 +146,7 @@ def main() -> None:
         else:
             table = write_table(SHAPES["tiny"], Path(folder, "table.csv"), rows=759)
         if set(given.only) - set(NETWORKS):
-            title = "The tutorial's model and table, beside PyTorch with no workers:"
+            title = "The tutorial's model and table, on one thread, beside PyTorch with no workers:"
             head(title, "", "PyTorch", "sprat", "As fast", "Largest difference in loss")
         if "fit" in given.only:
             time_fit(table, given.rounds)
