@@ -154,7 +154,10 @@ def test_a_script_that_uses_the_engine_itself_keeps_it(doctor):
             optimizer.step()
         print(own.steps)
     """)
-    assert applied(doctor, command)[1]["applied"] == []
+    _, saved = applied(doctor, command)
+    script = saved["recording"]["script"]
+    assert saved["applied"] == []
+    assert (script["model"]["weights"], script["model"]["operations"]) == (4, 0)
 
 
 def test_tracing_stops_when_it_does_not_pay(doctor):

@@ -1,4 +1,8 @@
 """Every module here is a hook. Its `install(module)` is called once the script has imported torch,
 or the module that `TRIGGERS` names."""
 
-TRIGGERS = {"compiler": "torch._dynamo.trace_rules", "rerun": "multiprocessing.spawn"}
+TRIGGERS = {
+    "compiler": "torch._dynamo.trace_rules",
+    "engine": "sprat.torch.training._watched",
+    "rerun": "multiprocessing.spawn",
+}

@@ -1,110 +1,11 @@
-"""Counts steps, which are calls of `backward`, and takes a closer look at a few of them."""
+"""Counts steps, which are calls of `backward`."""
 
-from __future__ import annotations
-
-import functools
-import math
-import threading
-import time
-import weakref
 from typing import Any
 
-from ..core import channel, script, source
-from ..measure import graph, syncs
-
-MEASURED_STEPS = frozenset({1, 2, 32, 512, 8192})
-
-optimizer: weakref.ref[Any] | None = None  # The latest to be made.
-depth = 0  # A checkpointed model calls backward within backward.
-
-
-def note_optimizer(made: Any, _result: None) -> None:
-    global optimizer
-    optimizer = weakref.ref(made)
-
-
-def optimizer_flags() -> dict[str, Any]:
-    """Its name is empty unless `sprat train` can do the same."""
-    made = optimizer() if optimizer else None
-    name = type(made).__name__.lower()
-    if made is None or name not in ("sgd", "adam", "adamw") or len(made.param_groups) != 1:
-        return {}
-    group = made.param_groups[0]
-    if any(group.get(key) for key in ("nesterov", "amsgrad", "maximize", "dampening")):
-        return {}
-    given = {**group, "lr": group.get("initial_lr", group["lr"])}
-    flags = {key: float(given.get(key, 0)) for key in ("lr", "momentum", "weight_decay")}
-    sound = all(math.isfinite(value) and value >= 0 for value in flags.values())
-    return {"optimizer": name, **flags} if sound else {}
-
-
-def measure_model(losses: Any) -> None:
-    torch, facts = script.torch, script.current.facts
-    loss = losses[0] if isinstance(losses, (list, tuple)) and losses else losses
-    if not isinstance(loss, torch.Tensor) or loss.grad_fn is None:
-        return
-    model = graph.measure(loss.grad_fn)
-    # Where steps alternate, as in a GAN, the largest speaks for them.
-    if model["operations"] >= facts.get("model", {}).get("operations", 0):
-        site = source.caller()
-        device = model.pop("device") or loss.device
-        facts["model"] = {**model, "device": str(device), "place": source.place(site)}
-        facts["kept_graph"] = source.place(source.kept_graph(site))
-        network = graph.plain_network(loss.grad_fn)
-        facts["network"] = (
-            {**network, **optimizer_flags(), "table": source.table()} if network else {}
-        )
-        if device.type == "cuda":
-            facts["gpu"] = device.index
-            facts["gpu_uuid"] = str(getattr(torch.cuda.get_device_properties(device), "uuid", ""))
-    script.current.step_thread = threading.get_ident()
-    if script.current.steps > 1:
-        syncs.begin(loss.device.type)
-    script.current.send()
-
-
-@channel.guarded
-def look_at_step(losses: Any, now: float) -> None:
-    if script.MODE == "try":
-        script.end_process()
-    current = script.current
-    if current.steps > 2:  # The step before: the one that made this look due tends to be long.
-        current.sample_step(current.last_length)
-    if syncs.window is not None:
-        syncs.window.count_step()
-    current.measure_memory(now)
-    current.worked(now, now)
-    if current.steps in MEASURED_STEPS:
-        measure_model(losses)
-    is_routine = current.steps > 32 and syncs.window is None
-    current.step_due = now + script.SAMPLE_PERIOD if is_routine else 0.0
+from ..core import channel
+from ..measure import stepping
 
 
 def install(torch: Any) -> None:
-    plain_backward = torch.autograd.backward
-
-    @functools.wraps(plain_backward)
-    def backward(*arguments: Any, **keywords: Any) -> Any:
-        global depth
-        current = script.current
-        if depth == 0 and not script.in_worker:
-            now = time.perf_counter()
-            moment = now - current.waited - current.trial_seconds
-            current.steps += 1
-            if now >= current.step_due or current.steps in MEASURED_STEPS:
-                losses = arguments[0] if arguments else keywords.get("tensors")
-                look_at_step(losses, now)
-            current.last_length = moment - current.last_step
-            current.last_step = moment
-        depth += 1
-        try:
-            return plain_backward(*arguments, **keywords)
-        except BaseException as error:
-            channel.hide_frame(error)
-            raise
-        finally:
-            depth -= 1
-            current.loop_end = time.perf_counter()
-
-    torch.autograd.backward = backward
-    channel.wrap(torch.optim.Optimizer, "__init__", after=note_optimizer)
+    torch.autograd.backward = stepping.counted(torch.autograd.backward)
+    channel.wrap(torch.optim.Optimizer, "__init__", after=stepping.note_optimizer)

@@ -63,6 +63,12 @@ def products(node: Any) -> int:
     return 0 if name in VIEWS or name in ("T", "AccumulateGrad") else size
 
 
+def is_opaque(node: Any) -> bool:
+    """Whether it stands for a whole graph, as a model on sprat's engine does."""
+    maker = getattr(node, "_forward_cls", type(node)).__module__
+    return "Compiled" in kind(node) or "Checkpoint" in kind(node) or maker.startswith("sprat.")
+
+
 def measure(root: Any) -> dict[str, Any]:
     seen, pending = {root}, [root]
     total = weights = 0
@@ -79,7 +85,7 @@ def measure(root: Any) -> dict[str, Any]:
         pending += fresh
     is_dense = total > 0 and all(kind(node) in DENSE for node in seen)
     sized = (hasattr(root, "_input_metadata") or is_dense) and not pending
-    opaque = any("Compiled" in kind(node) or "Checkpoint" in kind(node) for node in seen)
+    opaque = any(map(is_opaque, seen))
     return {
         "device": device,
         "weights": weights,

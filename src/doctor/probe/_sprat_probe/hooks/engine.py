@@ -1,0 +1,9 @@
+"""Counts the steps of a model on sprat's engine, whose loss has a `backward` of its own."""
+
+from typing import Any
+
+from ..measure import stepping
+
+
+def install(watched: Any) -> None:
+    watched.Watched.backward = stepping.counted(watched.Watched.backward)
