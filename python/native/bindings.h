@@ -21,6 +21,7 @@ namespace sprat::python {
 namespace nb = nanobind;
 
 void bind_assess(nb::module_& module);
+void bind_batch_form(nb::module_& module);
 void bind_dataset(nb::module_& module);
 void bind_frame(nb::module_& module);
 void bind_general(nb::module_& module);
@@ -28,7 +29,6 @@ void bind_graph(nb::module_& module);
 void bind_guard(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_options(nb::module_& module);
-void bind_repeat(nb::module_& module);
 void bind_table(nb::module_& module);
 void bind_train(nb::module_& module);
 void bind_worker(nb::module_& module);

@@ -6,6 +6,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "guard.h"
 #include "step_runner.h"
 
 namespace sprat::python {
@@ -15,6 +16,36 @@ std::vector<float*> as_arrays(const std::vector<Address>& addresses) {
   std::vector<float*> arrays(addresses.size());
   std::ranges::transform(addresses, arrays.begin(), at_address<float>);
   return arrays;
+}
+
+/// 0 unless the parameter's `.grad` is `size` floats in a row.
+Address gradient_of(nb::handle parameter, nb::handle float32, std::size_t size) {
+  // They are never freed, since the interpreter may be gone by then.
+  static const nb::handle grad = PyUnicode_InternFromString("grad");
+  static const nb::handle dtype = PyUnicode_InternFromString("dtype");
+  static const nb::handle numel = PyUnicode_InternFromString("numel");
+  static const nb::handle is_contiguous = PyUnicode_InternFromString("is_contiguous");
+  static const nb::handle data_ptr = PyUnicode_InternFromString("data_ptr");
+  const nb::object gradient = parameter.attr(grad);
+  if (gradient.is_none() || !gradient.attr(dtype).is(float32) ||
+      !call_method(gradient, is_contiguous).is(nb::handle(Py_True)) ||
+      nb::cast<std::size_t>(gradient.attr(numel)()) != size) {
+    return 0;
+  }
+  const nb::object address = call_method(gradient, data_ptr);
+  return address.is_valid() ? nb::cast<Address>(address) : 0;
+}
+
+bool update(OpenDevice& device, TensorList tensors, const nb::list& parameters, nb::handle float32,
+            const Rules& rules) {
+  std::size_t taken = 0;
+  for (graph::Variable& variable : tensors.variables) {
+    variable.gradient = at_address<float>(gradient_of(parameters[taken++], float32, variable.size));
+    if (variable.gradient == nullptr) return false;
+  }
+  device.run(tensors.elements,
+             [&] { device.backend().update(tensors.variables, rules.groups, {}); });
+  return true;
 }
 
 /// Executors that wait for a batch. Several are at work if a loop keeps more than one forward pass.
@@ -66,13 +97,22 @@ class ForwardPass {
   void backward(const TensorList& tensors, const std::vector<Address>& outputs,
                 const std::vector<Address>& gradients) {
     const std::vector<float*> entering = as_arrays(outputs);
-    const TensorList filled = tensors.with_gradients(gradients);
+    const TensorList filled = tensors.with_gradients(by_tensor(gradients));
     pool_->placed.device->run(products_, [&] {
       executor_->backward({.outputs = entering}, filled.of(pool_->placed.graph));
     });
   }
 
  private:
+  /// From one for each trainable tensor.
+  std::vector<Address> by_tensor(const std::vector<Address>& gradients) const {
+    std::vector<Address> addresses;
+    std::size_t taken = 0;
+    for (const graph::Tensor& tensor : pool_->placed.graph.tensors())
+      addresses.push_back(tensor.trainable ? gradients.at(taken++) : 0);
+    return addresses;
+  }
+
   std::shared_ptr<PassPool> pool_;
   double products_;
   std::unique_ptr<Executor> executor_;
@@ -86,12 +126,7 @@ void bind_general(nb::module_& module) {
   nb::class_<OpenDevice>(module, "Device")
       .def(nb::init<const std::string&, std::size_t>())
       .def_prop_ro("name", [](OpenDevice& device) { return device.backend().device(); })
-      .def("update", [](OpenDevice& device, const TensorList& tensors,
-                        const std::vector<Address>& gradients, const Rules& rules) {
-        const TensorList filled = tensors.with_gradients(gradients);
-        device.run(filled.elements,
-                   [&] { device.backend().update(filled.variables, rules.groups, {}); });
-      });
+      .def("update", update);
   nb::class_<StepRunner>(module, "Trainer")
       .def(nb::init<std::shared_ptr<OpenDevice>, const graph::Graph&, double, double>())
       .def("load", &StepRunner::load)

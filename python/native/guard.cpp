@@ -45,7 +45,7 @@ nb::object attempt(PyObject* result) {
 }
 
 nb::object Guard::Reading::read() const {
-  if (way == Way::item) return nb::borrow(PyDict_GetItem(owner.ptr(), name.ptr()));
+  if (way == Way::item) return nb::borrow(PyDict_GetItemWithError(owner.ptr(), name.ptr()));
   return attempt(way == Way::call ? PyObject_CallNoArgs(owner.ptr())
                                   : PyObject_GetAttr(owner.ptr(), name.ptr()));
 }

@@ -14,6 +14,10 @@ bool same(nb::handle now, nb::handle then);
 /// Takes over the result of a call to Python. Null if that raised.
 nb::object attempt(PyObject* result);
 
+inline nb::object call_method(nb::handle object, nb::handle name) {
+  return attempt(PyObject_CallMethodNoArgs(object.ptr(), name.ptr()));
+}
+
 class Guard {
  public:
   enum class Way : std::uint8_t { item, attribute, call };

@@ -55,5 +55,5 @@ NB_MODULE(_core, module) {
   bind_guard(module);
   bind_graph(module);
   bind_general(module);
-  bind_repeat(module);
+  bind_batch_form(module);
 }

@@ -3,6 +3,7 @@
 import ctypes
 import inspect
 import itertools
+from collections import OrderedDict
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,6 +40,7 @@ class Program:
         self.outputs = [builder.layer(value, batched=True) for value in values]
         self.shapes = [value.shape for value in values]
 
+        self.rows = builder.rows
         self.layers = builder.layers
         self.tensors = builder.tensors
         self.statistics = builder.statistics
@@ -78,10 +80,18 @@ class Program:
         for count in self._counts:
             count.value += passes
 
+    def watch_for_hooks(self, guard: _core.Guard) -> None:
+        """Gives each parameter the empty dicts that its first hook would, and that a removed hook
+        leaves. A dict is checked in a twentieth of the time that asking a tensor takes."""
+        for tensor in self.parameters:
+            for name in TENSOR_HOOKS:
+                if getattr(tensor, name) is None:
+                    setattr(tensor, name, OrderedDict())
+                guard.contents(getattr(tensor, name))
+
     def _watch(self, tensor: Tensor) -> Tensor:
         self.guard.attribute(tensor, "requires_grad")
         for name in TENSOR_HOOKS if tensor.requires_grad else ():
-            self.guard.attribute(tensor, name)
             if (hooks := getattr(tensor, name)) is not None:
                 self.guard.contents(hooks)
                 for hook in hooks.values():
@@ -209,4 +219,5 @@ def capture(
     ]
     program.trainable = [any(flags) for flags in zip(*program.reaches, strict=True)]
     compare(call, expected, in_engine(program, tensors, expected.entering, device))
+    program.watch_for_hooks(program.guard)
     return program

@@ -66,5 +66,9 @@ class Rehearsal:
         made = executor.forward(self._variables, self._places, self.rows, 0, outputs)
         if made is None:
             return None
-        made.backward(self._variables, [one.data_ptr() for one in entering], self._addresses)
+        made.backward(
+            self._variables,
+            [one.data_ptr() for one in entering],
+            list(filter(None, self._addresses)),
+        )
         return results

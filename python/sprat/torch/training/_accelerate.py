@@ -1,5 +1,7 @@
 """The user's own loop, with the model as one autograd node and the optimiser's step as one call."""
 
+from collections.abc import Callable
+from functools import partial
 from types import MethodType
 from typing import Any
 
@@ -15,16 +17,19 @@ from sprat.torch.capture import (
     flatten,
     mark_written,
     screen,
+    sources_of,
     watch_tensor,
 )
 
 from ._devices import watch_device
-from ._node import Node
+from ._forms import has_simple_form
+from ._node import Fault, Node
 from ._optimizer import WRAPPER_MARKS, Settings, State
 
 # Module.compile() uses this attribute too. Copies and pickles leave it out.
 _SLOT = "_compiled_call_impl"
 _ABSENT = object()
+_MOST_RECENT = 4
 
 
 def _has_saved_tensor_hooks() -> bool:
@@ -56,14 +61,28 @@ def _is_ordinary_call() -> bool:
 class _Update:
     """The step of the parameters that have a gradient."""
 
-    def __init__(self, settings: Settings, parameters: list[Tensor]) -> None:
-        self.parameters = parameters
+    def __init__(self, settings: Settings, listed: list[Tensor]) -> None:
+        self._parameters = parameters = [one for one in listed if one.grad is not None]
         self.state = State(settings, parameters)
-        self.device = watch_device(self.state.guard, "cpu")
+        self._device = watch_device(self.state.guard, "cpu")
         self._kept = [watch_tensor(self.state.guard, one) for one in parameters]
-        self.variables = _core.Variables(
+        self._skipped = _core.Guard()
+        for one in listed:
+            if one.grad is None:
+                self._skipped.attribute(one, "grad")
+        self._variables = _core.Variables(
             [(one.data_ptr(), one.numel(), 0, *self.state.places[id(one)]) for one in parameters]
         )
+
+    def run(self, rules: _core.Rules) -> bool:
+        """False, with nothing done, if anything has changed or a gradient is unusual."""
+        if not (self.state.guard.holds() and self._skipped.holds()):
+            return False
+        if not self._device.update(self._variables, self._parameters, torch.float32, rules):
+            return False
+        self.state.count(1)
+        mark_written(self._parameters)
+        return True
 
 
 class Acceleration:
@@ -77,7 +96,12 @@ class Acceleration:
         self._model = model
         self._settings = Settings(optimizer)
         self._updates: dict[tuple[bool, ...], _Update] = {}
-        self._nodes = ProgramCache(Call(model), lambda guard: watch_device(guard, "cpu"), Node)
+        self._last_update: _Update | None = None
+        call = Call(model)
+        self._nodes = ProgramCache(
+            call, lambda guard: watch_device(guard, "cpu"), partial(Node, call)
+        )
+        self._recent: list[tuple[Callable[..., Any], _core.Guard, Node]] = []
         self._is_proven = False
         self._replaced: list[tuple[dict[str, Any], str, Any]] = []
         if example is None:
@@ -97,6 +121,7 @@ class Acceleration:
             if value is not _ABSENT:
                 owner[name] = value
         self._nodes.clear()
+        self._recent.clear()
 
     def _install(self, optimizer: Optimizer) -> None:
         def step(own: Optimizer, closure: Any = None) -> Any:
@@ -132,51 +157,60 @@ class Acceleration:
         return node
 
     def _forward(self, *args: Any, **kwargs: Any) -> Any:
-        if _is_ordinary_call():
-            tensors: list[Tensor] = []
-            tree = flatten((args, kwargs), tensors)
-            try:
-                node = self._find(tree, tensors)
-            except Unsupported:
-                if not self._is_proven:
-                    self.undo()
-                    raise
-            else:
-                if node is not None and (result := node.run(self._nodes.call, tree, tensors)):
-                    return result[0]
+        try:
+            if _is_ordinary_call():
+                for places_of, guard, node in () if kwargs else self._recent:
+                    if (places := places_of(args, guard)) is not None:
+                        return node.run((args, kwargs), places)
+                return self._first_forward(args, kwargs)
+        except Fault:
+            pass
         return self._model._call_impl(*args, **kwargs)  # type: ignore[no-untyped-call]
+
+    def _first_forward(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        tensors: list[Tensor] = []
+        tree = flatten((args, kwargs), tensors)
+        try:
+            node = self._find(tree, tensors)
+        except Unsupported:
+            if not self._is_proven:
+                self.undo()
+                raise
+            node = None
+        if node is None:
+            raise Fault
+        if has_simple_form(tree, tensors):
+            guard = _core.Guard()
+            guard.call(torch.is_grad_enabled)
+            guard.include(node.program.guard)
+            self._recent.insert(0, (_core.BatchForm(tensors).places, guard, node))
+            del self._recent[_MOST_RECENT:]
+        places, _copies = sources_of(tensors)
+        return node.run((args, kwargs), places)
 
     def _step(self) -> bool:
         """False, with nothing done, if it is for PyTorch to do."""
-        parameters = self._settings.parameters()
-        gradients = [one.grad for one in parameters]
-        present = tuple([gradient is not None for gradient in gradients])
-        addresses = []
-        for gradient in gradients:
-            if gradient is not None:
-                if (
-                    gradient.is_sparse
-                    or gradient.dtype is not torch.float32
-                    or not gradient.is_contiguous()
-                ):
-                    return False
-                addresses.append(gradient.data_ptr())
         try:
             rules = self._settings.rules()
-            update = self._updates.get(present)
-            if update is None or not update.state.guard.holds():
-                chosen = [one for one in parameters if one.grad is not None]
-                self._updates = {
-                    key: old for key, old in self._updates.items() if old.state.guard.holds()
-                }
-                update = self._updates[present] = _Update(self._settings, chosen)
+            update = self._last_update
+            if update is None or not update.run(rules):
+                update = self._last_update = self._update_for_gradients()
+                if not update.run(rules):
+                    return False
         except Unsupported:
             return False
-        update.device.update(update.variables, addresses, rules)
-        update.state.count(1)
-        mark_written(update.parameters)
         self.steps += 1
         return True
+
+    def _update_for_gradients(self) -> _Update:
+        listed = self._settings.parameters()
+        if any(one.grad is not None and one.grad.is_sparse for one in listed):
+            raise Unsupported("a gradient is sparse")
+        present = tuple(one.grad is not None for one in listed)
+        self._updates = {key: old for key, old in self._updates.items() if old.state.guard.holds()}
+        if present not in self._updates:
+            self._updates[present] = _Update(self._settings, listed)
+        return self._updates[present]
 
 
 def accelerate(model: nn.Module, optimizer: Optimizer, *, example: Any = None) -> Acceleration:

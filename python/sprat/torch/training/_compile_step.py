@@ -9,8 +9,9 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from sprat import _core
-from sprat.torch.capture import Call, Tree, draw_seed, mark_written, screen, sources_of
+from sprat.torch.capture import Call, Tree, draw_seed, mark_written, screen
 
+from ._forms import has_simple_form
 from ._step import Binding, Clipping, Ready, Stepper, as_call
 
 _MOST_REPEATS = 4
@@ -24,18 +25,8 @@ class _Repeat(NamedTuple):
     trainer: _core.Trainer
     rules: _core.Rules
     draw_seed: Callable[[], int] | None
-    count: Callable[[], None]
+    after: Callable[[], None]
     kept: tuple[Ready, Binding]
-
-
-def _is_simple(tree: Tree, tensors: list[Tensor]) -> bool:
-    """Whether the arguments are all tensors, of the types and layouts that the extension reads."""
-    if tree != as_call(tensors[:-1], tensors[-1])[0] or not all(map(Tensor.numel, tensors)):
-        return False
-    return all(
-        one.is_contiguous() if one.dtype is torch.int64 else not sources_of([one])[1]
-        for one in tensors
-    )
 
 
 def _repeat_of(stepper: Stepper, ready: Ready, binding: Binding, tensors: list[Tensor]) -> _Repeat:
@@ -50,7 +41,7 @@ def _repeat_of(stepper: Stepper, ready: Ready, binding: Binding, tensors: list[T
     seed = draw_seed if ready.program.uses_dropout else None
     rules = stepper.settings.rules()
     return _Repeat(
-        _core.Repeat(tensors).step, guard, binding.trainer, rules, seed, count, (ready, binding)
+        _core.BatchForm(tensors).step, guard, binding.trainer, rules, seed, count, (ready, binding)
     )
 
 
@@ -88,10 +79,10 @@ def compile_step(
     previous: object = None
 
     def step(inputs: Any, targets: Any) -> float:
-        for take, guard, trainer, rules, seed, count, _ in repeats:
+        for take, guard, trainer, rules, seed, after, _ in repeats:
             loss = take(inputs, targets, guard, trainer, rules, seed)
             if loss is not None:
-                count()
+                after()
                 return loss
         return first_step(*as_call(inputs, targets))
 
@@ -102,7 +93,11 @@ def compile_step(
         if stepper.last is not None:
             # Under a scheduler that changes the rate at each step, no repeat would ever be used.
             setting, previous = previous, (stepper.settings.guard, stepper.last[1].shown)
-            if setting == previous and len(repeats) < _MOST_REPEATS and _is_simple(tree, tensors):
+            if (
+                setting == previous
+                and len(repeats) < _MOST_REPEATS
+                and has_simple_form(tree, tensors)
+            ):
                 repeats.append(_repeat_of(stepper, *stepper.last, tensors))
         return loss
 

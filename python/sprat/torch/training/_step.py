@@ -1,7 +1,7 @@
 """Whole steps in the engine: forward, loss, backward and update."""
 
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -42,7 +42,9 @@ class Binding:
         listed = set(map(id, self._listed))
         pairs = zip(program.tensors, program.trainable, strict=True)
         trained = [tensor for tensor, trainable in pairs if trainable and id(tensor) in listed]
-        self._gradients = {id(tensor): torch.zeros_like(tensor) for tensor in trained}
+        # A tensor's own memory could be moved from under the engine, and would have to be watched.
+        self._memory = {id(tensor): torch.zeros_like(tensor).numpy() for tensor in trained}
+        self._gradients = {key: torch.from_numpy(array) for key, array in self._memory.items()}
         graph = program.graph([id(tensor) in self._gradients for tensor in program.tensors])
         self.products_per_row = graph.products_per_row
         self.size = sum(tensor.numel() for tensor in trained)
@@ -50,9 +52,6 @@ class Binding:
         self.state = State(settings, trained)
         self.written = trained
         self.variables = _core.Variables([self._variable(tensor) for tensor in program.tensors])
-        self._kept = [gradient.detach() for gradient in self._gradients.values()]
-        for gradient in self._gradients.values():
-            self.state.guard.call(gradient.data_ptr)
         self.shown: _core.Guard | None = None
 
     def show_gradients(self) -> None:

@@ -1,8 +1,8 @@
 """`loss.backward()` without autograd's engine, which costs several times a small model's step.
 
-The model's output, and a loss made from it, are for a moment of a subclass that sees what is done to
-them. If that was nothing but torch's own loss, the graph is a short chain, and its nodes are called
-one after another. Anything else makes them plain tensors again, and the graph is whole either way.
+The model's output, and a loss made from it, are for a moment of a subclass that sees what is done
+to them. If that was only torch's own loss, the graph is a short chain, and its nodes are called one
+after another. Anything else makes them plain tensors again, and the graph is whole either way.
 """
 
 from typing import Any

@@ -1,10 +1,10 @@
-// _core.Repeat: a step that has been taken, ready to be taken again on a batch of the same form.
-// Python's own bookkeeping for a step would take as long as a small network's arithmetic.
+// _core.BatchForm: knows a batch like one that has been seen, and finds its memory. In Python that
+// would take as long as a small network's step.
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
-#include <array>
 
 #include "guard.h"
 #include "step_runner.h"
@@ -14,14 +14,10 @@ namespace {
 
 nb::object interned(const char* name) { return nb::steal(PyUnicode_InternFromString(name)); }
 
-nb::object call_method(nb::handle object, nb::handle name) {
-  return attempt(PyObject_CallMethodNoArgs(object.ptr(), name.ptr()));
-}
-
 /// A tensor of float32 or int64, whose rows are each in one piece.
-class Form {
+class TensorForm {
  public:
-  explicit Form(nb::handle tensor)
+  explicit TensorForm(nb::handle tensor)
       : type_(nb::borrow(tensor.type())),
         strides_(tensor.attr(stride_)()),
         stride_in_items_(nb::cast<std::size_t>(strides_[0])),
@@ -64,48 +60,62 @@ class Form {
 };
 
 /// It keeps only the forms. Its caller holds the rest, so that it is in no cycle of references.
-class Repeat {
+class BatchForm {
  public:
-  explicit Repeat(const nb::list& tensors) : rows_(nb::len(nb::object(tensors[0]))) {
+  explicit BatchForm(const nb::list& tensors) : rows_(nb::len(nb::object(tensors[0]))) {
     for (const nb::handle tensor : tensors) forms_.emplace_back(tensor);
   }
 
-  /// Nothing, with nothing done, unless the batch has the same form and the guard holds.
+  /// Nothing, unless the batch has this form and the guard holds. It lasts until the next call.
+  std::optional<Places> places(const nb::tuple& inputs, const Guard& guard) {
+    if (!take_first(inputs) || !is_whole() || !guard.holds()) return std::nullopt;
+    Places places;
+    for (const BatchSource& source : sources_)
+      places.emplace_back(reinterpret_cast<Address>(source.data), source.stride);
+    return places;
+  }
+
+  /// The same, and then a step.
   std::optional<float> step(nb::handle inputs, nb::handle targets, const Guard& guard,
                             StepRunner& runner, const Rules& rules, nb::handle draw_seed) {
-    sources_.clear();
-    if (PyTuple_Check(inputs.ptr()) || PyList_Check(inputs.ptr())) {
-      for (const nb::handle input : inputs) {
-        if (!take(input)) return std::nullopt;
-      }
-    } else if (!take(inputs)) {
-      return std::nullopt;
-    }
-    if (!take(targets) || sources_.size() < forms_.size() || !guard.holds()) return std::nullopt;
+    if (!take_first(inputs) || !take(targets) || !is_whole() || !guard.holds()) return std::nullopt;
     const std::uint64_t seed = draw_seed.is_none() ? 0 : nb::cast<std::uint64_t>(draw_seed());
     return runner.step(sources_, rows_, rules, seed);
   }
 
  private:
+  /// One tensor, or a sequence of them.
+  bool take_first(nb::handle inputs) {
+    sources_.clear();
+    if (!PyTuple_Check(inputs.ptr()) && !PyList_Check(inputs.ptr())) return take(inputs);
+    for (Py_ssize_t at = 0; at < PySequence_Fast_GET_SIZE(inputs.ptr()); ++at) {
+      if (!take(PySequence_Fast_GET_ITEM(inputs.ptr(), at))) return false;
+    }
+    return true;
+  }
+
+  bool is_whole() const { return sources_.size() == forms_.size(); }
+
   bool take(nb::handle tensor) {
-    if (sources_.size() == forms_.size()) return false;
+    if (is_whole()) return false;
     const std::optional<BatchSource> source = forms_[sources_.size()].read(tensor, rows_);
     if (source) sources_.push_back(*source);
     return source.has_value();
   }
 
   std::size_t rows_;
-  std::vector<Form> forms_;
+  std::vector<TensorForm> forms_;
   std::vector<BatchSource> sources_;
 };
 
 }  // namespace
 
-void bind_repeat(nb::module_& module) {
+void bind_batch_form(nb::module_& module) {
   using namespace nb::literals;
-  nb::class_<Repeat>(module, "Repeat")
+  nb::class_<BatchForm>(module, "BatchForm")
       .def(nb::init<const nb::list&>())
-      .def("step", &Repeat::step, "inputs"_a.none(), "targets"_a.none(), "guard"_a, "trainer"_a,
+      .def("places", &BatchForm::places)
+      .def("step", &BatchForm::step, "inputs"_a.none(), "targets"_a.none(), "guard"_a, "trainer"_a,
            "rules"_a, "draw_seed"_a.none());
 }
 
