@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import torch
@@ -104,10 +103,14 @@ def column_gatherer(column: Column, pin: bool = False) -> Gather:
 def _copier(values: torch.Tensor, pin: bool) -> Gather:
     copy = _gather.Layout(values.shape, values.stride(), values.element_size()).gather
     address, row_shape = values.data_ptr, tuple(values.shape[1:])
-    allocate: Any = partial(values.new_empty, pin_memory=True) if pin else values.new_empty
+    # torch is quicker to make a tensor like another as one of a given shape.
+    like, size, pattern = torch.empty_like, -1, values
 
     def gather(rows: Rows) -> torch.Tensor:
-        batch: torch.Tensor = allocate(len(rows), *row_shape)  # torch is slower to parse a tuple.
+        nonlocal size, pattern
+        if len(rows) != size:
+            size, pattern = len(rows), values.new_empty((len(rows), *row_shape))
+        batch = pattern.new_empty(pattern.shape, pin_memory=True) if pin else like(pattern)
         # The address is read each time: share_memory_() moves a tensor's storage.
         copy(address(), rows, batch.data_ptr())
         return batch
