@@ -12,31 +12,34 @@
 namespace sprat::python {
 namespace {
 
-nb::object interned(const char* name) { return nb::steal(PyUnicode_InternFromString(name)); }
-
 /// A tensor of float32 or int64, whose rows are each in one piece.
 class TensorForm {
  public:
   explicit TensorForm(nb::handle tensor)
       : type_(nb::borrow(tensor.type())),
-        strides_(tensor.attr(stride_)()),
-        stride_in_items_(nb::cast<std::size_t>(strides_[0])),
+        data_ptr_(type_, "data_ptr"),
+        stride_in_items_(nb::cast<std::size_t>(tensor.attr("stride")(0))),
         whole_(!nb::cast<bool>(tensor.attr("is_floating_point")())),
         width_(nb::cast<std::size_t>(tensor.attr("numel")()) / nb::len(tensor)) {
-    for (const char* name : {"shape", "dtype", "is_cpu", "requires_grad"})
-      attributes_.emplace_back(interned(name), tensor.attr(name));
+    // The first is the likeliest to differ. The last two say the same, and one is quicker.
+    const bool is_contiguous = nb::cast<bool>(tensor.attr("is_contiguous")());
+    if (is_contiguous) stride_in_items_ = width_;
+    for (const char* name : {"shape", "dtype", "is_cpu", "requires_grad",
+                             is_contiguous ? "is_contiguous" : "stride"}) {
+      const Accessor accessor(type_, name);
+      answers_.emplace_back(accessor, accessor.of(tensor));
+    }
   }
 
   /// Nothing if `tensor` has another form.
   std::optional<BatchSource> read(nb::handle tensor, std::size_t rows) {
     const auto agrees = [&](const auto& pair) {
-      return same(attempt(PyObject_GetAttr(tensor.ptr(), pair.first.ptr())), pair.second);
+      return same(pair.first.of(tensor).ptr(), pair.second.ptr());
     };
-    if (!tensor.type().is(type_) || !std::ranges::all_of(attributes_, agrees) ||
-        !same(call_method(tensor, stride_), strides_)) {
-      return std::nullopt;
-    }
-    const auto address = nb::cast<std::uintptr_t>(tensor.attr(data_ptr_)());
+    if (!tensor.type().is(type_) || !std::ranges::all_of(answers_, agrees)) return std::nullopt;
+    const nb::object first_item = data_ptr_.of(tensor);
+    if (!first_item.is_valid()) return std::nullopt;
+    const auto address = nb::cast<Address>(first_item);
     if (!whole_) return BatchSource{at_address<const float>(address), stride_in_items_};
     converted_.resize(rows * width_);
     for (std::size_t row = 0; row < rows; ++row) {
@@ -48,14 +51,12 @@ class TensorForm {
   }
 
  private:
-  nb::object stride_ = interned("stride");
-  nb::object data_ptr_ = interned("data_ptr");
   nb::object type_;
-  nb::object strides_;
+  Accessor data_ptr_;
   std::size_t stride_in_items_;
   bool whole_;
   std::size_t width_;
-  std::vector<std::pair<nb::object, nb::object>> attributes_;
+  std::vector<std::pair<Accessor, nb::object>> answers_;
   std::vector<float> converted_;
 };
 

@@ -6,7 +6,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "guard.h"
+#include "accessor.h"
 #include "step_runner.h"
 
 namespace sprat::python {
@@ -18,34 +18,58 @@ std::vector<float*> as_arrays(const std::vector<Address>& addresses) {
   return arrays;
 }
 
-/// 0 unless the parameter's `.grad` is `size` floats in a row.
-Address gradient_of(nb::handle parameter, nb::handle float32, std::size_t size) {
-  // They are never freed, since the interpreter may be gone by then.
-  static const nb::handle grad = PyUnicode_InternFromString("grad");
-  static const nb::handle dtype = PyUnicode_InternFromString("dtype");
-  static const nb::handle numel = PyUnicode_InternFromString("numel");
-  static const nb::handle is_contiguous = PyUnicode_InternFromString("is_contiguous");
-  static const nb::handle data_ptr = PyUnicode_InternFromString("data_ptr");
-  const nb::object gradient = parameter.attr(grad);
-  if (gradient.is_none() || !gradient.attr(dtype).is(float32) ||
-      !call_method(gradient, is_contiguous).is(nb::handle(Py_True)) ||
-      nb::cast<std::size_t>(gradient.attr(numel)()) != size) {
-    return 0;
-  }
-  const nb::object address = call_method(gradient, data_ptr);
-  return address.is_valid() ? nb::cast<Address>(address) : 0;
-}
+/// The optimiser's step for some parameters, from their `.grad`.
+class Updater {
+ public:
+  Updater(std::shared_ptr<OpenDevice> device, TensorList tensors, nb::handle tensor_type,
+          nb::object float32)
+      : device_(std::move(device)),
+        tensors_(std::move(tensors)),
+        float32_(std::move(float32)),
+        grad_(tensor_type, "grad"),
+        dtype_(tensor_type, "dtype"),
+        numel_(tensor_type, "numel"),
+        is_contiguous_(tensor_type, "is_contiguous"),
+        data_ptr_(tensor_type, "data_ptr") {}
 
-bool update(OpenDevice& device, TensorList tensors, const nb::list& parameters, nb::handle float32,
-            const Rules& rules) {
-  std::size_t taken = 0;
-  for (graph::Variable& variable : tensors.variables) {
-    variable.gradient = at_address<float>(gradient_of(parameters[taken++], float32, variable.size));
-    if (variable.gradient == nullptr) return false;
+  bool run(const nb::list& parameters, const Rules& rules) {
+    std::size_t taken = 0;
+    for (graph::Variable& variable : tensors_.variables) {
+      variable.gradient = gradient_of(parameters[taken++], variable.size);
+      if (variable.gradient == nullptr) return false;
+    }
+    device_->run(tensors_.elements,
+                 [&] { device_->backend().update(tensors_.variables, rules.groups, {}); });
+    return true;
   }
-  device.run(tensors.elements,
-             [&] { device.backend().update(tensors.variables, rules.groups, {}); });
-  return true;
+
+ private:
+  /// Null unless it is `size` floats in a row.
+  float* gradient_of(nb::handle parameter, std::size_t size) const {
+    const nb::object gradient = grad_.of(parameter);
+    if (!gradient.is_valid() || !dtype_.of(gradient).is(float32_) ||
+        is_contiguous_.of(gradient).ptr() != Py_True ||
+        nb::cast<std::size_t>(numel_.of(gradient)) != size) {
+      return nullptr;
+    }
+    const nb::object address = data_ptr_.of(gradient);
+    return address.is_valid() ? at_address<float>(nb::cast<Address>(address)) : nullptr;
+  }
+
+  std::shared_ptr<OpenDevice> device_;
+  TensorList tensors_;
+  nb::object float32_;
+  Accessor grad_;
+  Accessor dtype_;
+  Accessor numel_;
+  Accessor is_contiguous_;
+  Accessor data_ptr_;
+};
+
+/// A loss counts as the last.
+void require_each_output(const graph::Graph& graph, const std::vector<Address>& outputs) {
+  if (outputs.size() != graph.outputs().size() + (graph.loss().empty() ? 0 : 1))
+    throw nb::value_error("the outputs do not match");
 }
 
 /// Executors that wait for a batch. Several are at work if a loop keeps more than one forward pass.
@@ -83,24 +107,29 @@ class ForwardPass {
                                          const std::vector<Address>& outputs) {
     const graph::Graph& graph = pool->placed.graph;
     const std::vector<BatchSource> sources = as_sources(places, graph);
-    if (outputs.size() != graph.outputs().size()) throw nb::value_error("the outputs do not match");
+    require_each_output(graph, outputs);
     ForwardPass pass(pool, rows);
     const bool sound = pool->placed.device->run(pass.products_, [&] {
       if (!pass.executor_->forward({sources, rows}, tensors.of(graph), seed)) return false;
-      for (std::size_t output = 0; output < outputs.size(); ++output)
+      for (std::size_t output = 0; output < graph.outputs().size(); ++output)
         pass.executor_->read(output, at_address<float>(outputs[output]));
+      if (!graph.loss().empty())
+        *at_address<float>(outputs.back()) = static_cast<float>(pass.executor_->loss());
       return true;
     });
     return sound ? std::optional(std::move(pass)) : std::nullopt;
   }
 
   void backward(const TensorList& tensors, const std::vector<Address>& outputs,
-                const std::vector<Address>& gradients) {
+                const std::vector<Address>& gradients, const std::vector<Address>& inputs) {
+    const graph::Graph& graph = pool_->placed.graph;
+    require_each_output(graph, outputs);
     const std::vector<float*> entering = as_arrays(outputs);
+    const std::vector<float*> leaving = as_arrays(inputs);
+    const Executor::Ends ends = {graph.loss().empty() ? 0 : *entering.back(),
+                                 std::span(entering).first(graph.outputs().size()), leaving};
     const TensorList filled = tensors.with_gradients(by_tensor(gradients));
-    pool_->placed.device->run(products_, [&] {
-      executor_->backward({.outputs = entering}, filled.of(pool_->placed.graph));
-    });
+    pool_->placed.device->run(products_, [&] { executor_->backward(ends, filled.of(graph)); });
   }
 
  private:
@@ -125,8 +154,10 @@ void bind_general(nb::module_& module) {
       .def(nb::init<const std::vector<TensorList::Entry>&>());
   nb::class_<OpenDevice>(module, "Device")
       .def(nb::init<const std::string&, std::size_t>())
-      .def_prop_ro("name", [](OpenDevice& device) { return device.backend().device(); })
-      .def("update", update);
+      .def_prop_ro("name", [](OpenDevice& device) { return device.backend().device(); });
+  nb::class_<Updater>(module, "Updater")
+      .def(nb::init<std::shared_ptr<OpenDevice>, TensorList, nb::handle, nb::object>())
+      .def("run", &Updater::run);
   nb::class_<StepRunner>(module, "Trainer")
       .def(nb::init<std::shared_ptr<OpenDevice>, const graph::Graph&, double, double>())
       .def("load", &StepRunner::load)

@@ -25,29 +25,18 @@ bool all_contents(nb::handle container, const auto& visit) {
 
 }  // namespace
 
-bool same(nb::handle now, nb::handle then) {
-  if (now.is(then)) return true;
-  if (!now.is_valid() || !then.is_valid() || !now.type().is(then.type())) return false;
-  if (PyLong_CheckExact(now.ptr()) || PyFloat_CheckExact(now.ptr())) return now.equal(then);
-  if (!PyTuple_Check(now.ptr())) return false;
-  const auto left = nb::borrow<nb::tuple>(now);
-  const auto right = nb::borrow<nb::tuple>(then);
-  if (left.size() != right.size()) return false;
-  for (std::size_t i = 0; i < left.size(); ++i) {
-    if (!same(left[i], right[i])) return false;
-  }
-  return true;
-}
-
-nb::object attempt(PyObject* result) {
-  if (result == nullptr) PyErr_Clear();
-  return nb::steal(result);
-}
-
 nb::object Guard::Reading::read() const {
-  if (way == Way::item) return nb::borrow(PyDict_GetItemWithError(owner.ptr(), name.ptr()));
-  return attempt(way == Way::call ? PyObject_CallNoArgs(owner.ptr())
-                                  : PyObject_GetAttr(owner.ptr(), name.ptr()));
+  switch (way) {
+    case Way::item: return nb::borrow(PyDict_GetItemWithError(owner.ptr(), name.ptr()));
+    case Way::attribute: return attempt(PyObject_GetAttr(owner.ptr(), name.ptr()));
+    case Way::getter:
+      return attempt(PyGetSetDescr_Type.tp_descr_get(name.ptr(), owner.ptr(), nullptr));
+    case Way::built_in:
+      return attempt(
+          PyCFunction_GET_FUNCTION(owner.ptr())(PyCFunction_GET_SELF(owner.ptr()), nullptr));
+    case Way::call: break;
+  }
+  return attempt(PyObject_CallNoArgs(owner.ptr()));
 }
 
 bool Guard::Contents::hold() const {
@@ -56,12 +45,22 @@ bool Guard::Contents::hold() const {
     return PyDict_GET_SIZE(container.ptr()) == 0;
   auto next = expected.begin();
   const auto matches = [&](nb::handle item) {
-    return next != expected.end() && same(item, *next++);
+    return next != expected.end() && same(item.ptr(), (next++)->ptr());
   };
   return all_contents(container, matches) && next == expected.end();
 }
 
 void Guard::add(Way way, nb::object owner, nb::object name) {
+  if (way == Way::attribute) {
+    nb::object member = nb::getattr(owner.type(), name, nb::none());
+    if (Py_IS_TYPE(member.ptr(), &PyGetSetDescr_Type)) {
+      way = Way::getter;
+      name = std::move(member);
+    }
+  } else if (way == Way::call && PyCFunction_Check(owner.ptr()) &&
+             PyCFunction_GET_FLAGS(owner.ptr()) == METH_NOARGS) {
+    way = Way::built_in;
+  }
   Reading reading = {way, std::move(owner), std::move(name), {}};
   reading.expected = reading.read();
   readings_.push_back(std::move(reading));
@@ -90,7 +89,9 @@ void Guard::include(const Guard& other) {
 }
 
 bool Guard::holds() const {
-  const auto reads_the_same = [](const Reading& one) { return same(one.read(), one.expected); };
+  const auto reads_the_same = [](const Reading& one) {
+    return same(one.read().ptr(), one.expected.ptr());
+  };
   const auto is_unchanged = [](const Bytes& bytes) {
     return std::memcmp(bytes.address, bytes.expected.data(), bytes.expected.size()) == 0;
   };

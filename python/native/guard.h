@@ -4,23 +4,19 @@
 
 #include <vector>
 
-#include "bindings.h"
+#include "accessor.h"
 
 namespace sprat::python {
 
-/// Numbers and shapes are made anew each time they are asked for. All else must be the same object.
-bool same(nb::handle now, nb::handle then);
-
-/// Takes over the result of a call to Python. Null if that raised.
-nb::object attempt(PyObject* result);
-
-inline nb::object call_method(nb::handle object, nb::handle name) {
-  return attempt(PyObject_CallMethodNoArgs(object.ptr(), name.ptr()));
-}
-
 class Guard {
  public:
-  enum class Way : std::uint8_t { item, attribute, call };
+  enum class Way : std::uint8_t {
+    item,
+    attribute,
+    call,
+    getter,    ///< An attribute whose `name` is the descriptor of an extension type.
+    built_in,  ///< A call of a C function that takes no arguments.
+  };
 
   void add(Way way, nb::object owner, nb::object name);
   void add_contents(nb::object container);

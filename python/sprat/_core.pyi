@@ -195,7 +195,10 @@ class Device:
     def __init__(self, name: str, threads: int, /) -> None: ...
     @property
     def name(self) -> str: ...
-    def update(self, variables: Variables, of: list[Any], float32: object, rules: Rules, /) -> bool:
+
+class Updater:
+    def __init__(self, device: Device, of: Variables, tensor: type, float32: object, /) -> None: ...
+    def run(self, parameters: list[Any], rules: Rules, /) -> bool:
         """False, with nothing done, unless each `.grad` is a contiguous tensor of `float32`."""
 
 class Trainer:
@@ -222,7 +225,10 @@ class BatchForm:
     ) -> float | None: ...
 
 class Pass:
-    def backward(self, variables: Variables, outputs: list[int], into: list[int], /) -> None: ...
+    def backward(
+        self, variables: Variables, entering: list[int], trained: list[int], inputs: list[int], /
+    ) -> None:
+        """Each list has the addresses of gradients. A loss counts as the last output."""
 
 class Executor:
     def __init__(self, device: Device, graph: Graph, /) -> None: ...

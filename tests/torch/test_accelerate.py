@@ -182,6 +182,18 @@ def test_an_ordinary_loss_needs_no_run_of_autograds_engine(loop, monkeypatch):
     assert model[0].weight.grad.any()
 
 
+def test_an_ordinary_loss_is_one_node_once_it_has_been_seen():
+    model, (x, y) = mlp(4, 3, 1), regression()
+    accelerate(model, sgd(model))
+    weight = torch.ones(1)
+    criterion = nn.BCEWithLogitsLoss(weight)
+    first, second = (criterion(model(x), y.sigmoid()) for _ in range(2))
+    assert second.grad_fn.name() == "LossFunctionBackward"
+    assert second.item() == pytest.approx(first.item())
+    weight *= 2
+    assert criterion(model(x), y.sigmoid()).item() == pytest.approx(2 * first.item())
+
+
 def test_autograds_own_checks_still_hold():
     model, (x, y) = mlp(4, 3, 1), regression()
     optimizer = sgd(model)

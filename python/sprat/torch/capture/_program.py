@@ -17,7 +17,7 @@ from ._assumptions import TENSOR_HOOKS, Assumptions
 from ._builder import Builder, Memory, Total, Value
 from ._comparison import Outcome, compare, in_engine, in_torch
 from ._refusal import Unsupported, refusal
-from ._tensors import Call, Tree, flatten, require_plain, unflatten, watch_tensor
+from ._tensors import Call, Tree, flatten, require_floats, require_plain, unflatten, watch_tensor
 from ._tracer import ARGUMENT, Symbol, Tracer, current
 
 
@@ -66,6 +66,14 @@ class Program:
         ]
         tensors = zip((tensor.numel() for tensor in self.tensors), trainable, strict=True)
         return _core.Graph(layers, tensors, self.outputs, self.loss)
+
+    def variables(self) -> _core.Variables:
+        """Where its tensors lie now, with no gradients."""
+        for tensor in self.tensors:
+            require_floats(tensor, "a parameter or buffer")
+        return _core.Variables(
+            [(one.data_ptr(), one.numel(), 0, 0, 0, 0, 0, 0) for one in self.tensors]
+        )
 
     def identity(self) -> tuple[Any, ...]:
         """Equal for two programs that do the same, as those for two sizes of batch usually do."""
@@ -169,17 +177,17 @@ def screen(call: Call) -> None:
                 raise refusal("a parameter has a hook", hook)
 
 
-def _inputs(builder: Builder, tensors: Sequence[Tensor]) -> list[Value]:
+def _inputs(call: Call, builder: Builder, tensors: Sequence[Tensor]) -> list[Value]:
     values = []
     for tensor in tensors:
         require_plain(tensor, "an input")
-        if tensor.requires_grad:
+        if tensor.requires_grad and not call.differentiates_inputs:
             raise refusal("an input needs a gradient")
         if tensor.shape[:1] != (builder.rows,) or builder.rows == 0:
             raise refusal("each input must have one or more rows, and all the same number")
         if tensor.numel():
             width = tensor.numel() // builder.rows
-            layer = builder.add("input", width, len(builder.layers), False)
+            layer = builder.add("input", width, len(builder.layers), tensor.requires_grad)
             values.append(builder.value(layer, tensor.shape, True, tensor.dtype))
         else:
             empty = torch.empty(tensor.shape, dtype=torch.int64)
@@ -194,7 +202,7 @@ def capture(
     """`tree` and `tensors` are the call's arguments and keywords. Nothing is changed."""
     builder = Builder(len(tensors[0]) if tensors and tensors[0].ndim else 0)
     tracer = Tracer(call.model, builder)
-    args, kwargs = unflatten(tree, map(tracer.symbol, _inputs(builder, tensors)))
+    args, kwargs = unflatten(tree, map(tracer.symbol, _inputs(call, builder, tensors)))
     try:
         result = _trace(call, assumed, tracer, args, kwargs)
     except Unsupported:
@@ -211,7 +219,14 @@ def capture(
     tracer.real.allow_for_unseen(assumed.tensors, builder.statistics)
     program = Program(tracer, assumed.guard, result, call.criterion is not None)
     written = [*program.statistics, *program.counters]
-    expected: Outcome = in_torch(call, assumed, tree, tensors, program.parameters, written)
+    expected: Outcome = in_torch(
+        call,
+        assumed,
+        tree,
+        tensors,
+        [*program.parameters, *(one for one in tensors if one.requires_grad)],
+        written,
+    )
     place = {id(tensor): at for at, tensor in enumerate(program.parameters)}
     program.reaches = [
         [id(one) in place and reached[place[id(one)]] for one in program.tensors]

@@ -38,6 +38,13 @@ class Rehearsal:
         self._addresses = [
             self.gradients[key].data_ptr() if key in self.gradients else 0 for key in self.copies
         ]
+        self._input_gradients = [0] * len(batch)
+        for at, tensor in enumerate(batch):
+            if tensor.requires_grad:
+                self.gradients[id(tensor)] = gradient = torch.empty(
+                    tensor.shape, dtype=torch.float32
+                )
+                self._input_gradients[at] = gradient.data_ptr()
         parts = zip(self.copies.values(), self._addresses, self._steps, strict=True)
         self._variables = _core.Variables(
             [
@@ -55,20 +62,17 @@ class Rehearsal:
 
     def run(self, entering: list[Tensor]) -> list[Tensor] | None:
         """Goes forward and backward. Returns the outputs or the loss, or None after a fault."""
-        if not self._shapes:
+        if not self._shapes and not any(self._input_gradients):
             trainer = self.trainer()
             loss = trainer.step(self._places, self.rows, AT_REST, 0)
             trainer.store()
             return None if loss is None else [torch.tensor(loss, dtype=torch.float32)]
-        results = [torch.empty(shape, dtype=torch.float32) for shape in self._shapes]
+        results = [torch.empty(shape, dtype=torch.float32) for shape in self._shapes or [()]]
         outputs = [result.data_ptr() for result in results]
         executor = _core.Executor(self._device, self._graph)
         made = executor.forward(self._variables, self._places, self.rows, 0, outputs)
         if made is None:
             return None
-        made.backward(
-            self._variables,
-            [one.data_ptr() for one in entering],
-            list(filter(None, self._addresses)),
-        )
+        entries, trained = [one.data_ptr() for one in entering], list(filter(None, self._addresses))
+        made.backward(self._variables, entries, trained, self._input_gradients)
         return results

@@ -45,6 +45,7 @@ class Call(NamedTuple):
 
     model: nn.Module
     criterion: Callable[..., Any] | None = None
+    differentiates_inputs: bool = False  # Those that need a gradient, which are otherwise refused.
 
     def __call__(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """In PyTorch itself. With a criterion, the last argument is the targets."""

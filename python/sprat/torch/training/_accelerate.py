@@ -64,21 +64,22 @@ class _Update:
     def __init__(self, settings: Settings, listed: list[Tensor]) -> None:
         self._parameters = parameters = [one for one in listed if one.grad is not None]
         self.state = State(settings, parameters)
-        self._device = watch_device(self.state.guard, "cpu")
+        device = watch_device(self.state.guard, "cpu")
         self._kept = [watch_tensor(self.state.guard, one) for one in parameters]
         self._skipped = _core.Guard()
         for one in listed:
             if one.grad is None:
                 self._skipped.attribute(one, "grad")
-        self._variables = _core.Variables(
+        variables = _core.Variables(
             [(one.data_ptr(), one.numel(), 0, *self.state.places[id(one)]) for one in parameters]
         )
+        self._update = _core.Updater(device, variables, Tensor, torch.float32).run
 
     def run(self, rules: _core.Rules) -> bool:
         """False, with nothing done, if anything has changed or a gradient is unusual."""
         if not (self.state.guard.holds() and self._skipped.holds()):
             return False
-        if not self._device.update(self._variables, self._parameters, torch.float32, rules):
+        if not self._update(self._parameters, rules):
             return False
         self.state.count(1)
         mark_written(self._parameters)

@@ -7,7 +7,7 @@ from sprat.torch.capture import Tree, flatten, sources_of
 
 
 def has_simple_form(tree: Tree, tensors: list[Tensor]) -> bool:
-    """Whether the call's arguments are all positional tensors, of float32 or int64, in whole rows."""
+    """Whether the arguments are all positional tensors, of float32 or int64, in whole rows."""
     if tree != flatten((tuple(tensors), {}), []) or not all(map(Tensor.numel, tensors)):
         return False
     return all(

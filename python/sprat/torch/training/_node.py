@@ -12,17 +12,16 @@ from sprat.torch.capture import (
     draw_seed,
     flatten,
     refusal,
-    require_floats,
     unflatten,
 )
 
+from ._loss import Losses
+from ._passes import keeps_graph, pass_of
 from ._watched import watch
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
 _address = Tensor.data_ptr
-# Without it, a pass's activations are kept until its graph is dropped.
-_keeps_graph = getattr(torch._C._autograd, "_get_current_graph_task_keep_graph", lambda: True)
 
 
 def _is_distributed() -> bool:
@@ -35,11 +34,12 @@ class Fault(Exception):
 
 class Node:
     def __init__(self, call: Call, program: Program, device: _core.Device) -> None:
+        self.losses = Losses()
         self.program = program
         self._call = call
         graph = program.graph(program.trainable)
         self._executor = _core.Executor(device, graph)
-        self._variables = self._locate()
+        self._variables = self.program.variables()
         self._templates = [torch.empty(shape, dtype=torch.float32) for shape in program.shapes]
         self._places = [at for at, trainable in enumerate(program.trainable) if trainable]
         self.parameters = [program.tensors[at] for at in self._places]
@@ -63,13 +63,6 @@ class Node:
             and fields[1] is not None
             and graph.needs_gradient(fields[0])
         ]
-
-    def _locate(self) -> _core.Variables:
-        for tensor in self.program.tensors:
-            require_floats(tensor, "a parameter")
-        return _core.Variables(
-            [(one.data_ptr(), one.numel(), 0, 0, 0, 0, 0, 0) for one in self.program.tensors]
-        )
 
     def run(self, arguments: Arguments, places: list[tuple[int, int]]) -> Any:
         """The model's result. The program's guard must hold. Raises `Fault`."""
@@ -96,9 +89,9 @@ class Node:
 
     def gradients(self, made: _core.Pass, entering: list[int]) -> list[Tensor]:
         """`entering` has the address of each output's gradient, or 0."""
-        variables = self._variables if self._is_located() else self._locate()
+        variables = self._variables if self._is_located() else self.program.variables()
         gradients = list(map(torch.empty_like, self.parameters))
-        made.backward(variables, entering, list(map(_address, gradients)))
+        made.backward(variables, entering, list(map(_address, gradients)), [])
         return gradients
 
     def backward(self, made: _core.Pass, entering: tuple[Tensor | None, ...]) -> list[Any]:
@@ -169,13 +162,8 @@ class _Function(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *entering: Tensor | None) -> tuple[Any, ...]:
         context.saved_tensors  # noqa: B018 (It raises if one has changed.)
-        node, arguments, made = context.runner, context.arguments, context.made
-        if made is None:
-            raise RuntimeError(
-                "Trying to backward through the graph a second time, after the model's activations "
-                "were freed. Pass retain_graph=True to the first backward()."
-            )
-        if not _keeps_graph():
+        node, arguments, made = context.runner, context.arguments, pass_of(context)
+        if not keeps_graph():
             context.arguments = context.made = None
         if torch.is_grad_enabled():
             return None, None, None, *node.backward_in_torch(arguments, entering)

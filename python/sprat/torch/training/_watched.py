@@ -11,10 +11,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ._loss import LossFunction
+
+_LOSSES = {
+    *(F.binary_cross_entropy, F.binary_cross_entropy_with_logits, F.cross_entropy, F.nll_loss),
+    *(F.mse_loss, F.l1_loss, F.smooth_l1_loss, F.huber_loss),
+}
 # Each has one input that needs a gradient, and gives it in that input's shape.
 _FOLLOWED = {
-    *(F.binary_cross_entropy, F.binary_cross_entropy_with_logits, F.cross_entropy, F.nll_loss),
-    *(F.mse_loss, F.l1_loss, F.smooth_l1_loss, F.huber_loss, F.log_softmax, F.softmax),
+    *(F.log_softmax, F.softmax, *_LOSSES),
     *(Tensor.view, Tensor.reshape, Tensor.float, Tensor.cpu),
     *(
         getattr(owner, name)
@@ -29,10 +34,11 @@ _HARMLESS = {
     *(getattr(Tensor, name).__get__ for name in ("data", "shape", "dtype", "device", "ndim")),
 }
 _ONE = torch.ones((), dtype=torch.float32, device="cpu")
+_LOSS_NODE: Any = LossFunction._backward_cls
 _unwatched = torch._C.DisableTorchFunctionSubclass
 
 
-# The model's own node. It has `is_watched`, and a `runner` that can `accumulate` the gradients.
+# The model's own node. It has `is_watched`, and its `Node` as `runner`.
 Origin = Any
 
 
@@ -63,7 +69,11 @@ class Watched(Tensor):
             origin = first._origin
             if origin.is_watched:
                 with _unwatched():
-                    result = func(*args, **kwargs)
+                    result = None
+                    if func in _LOSSES and len(args) == 2 and torch.is_grad_enabled():
+                        result = origin.runner.losses.run(func, args, kwargs)
+                    if result is None:
+                        result = func(*args, **kwargs)
                 if is_followed and type(result) is Tensor and result.requires_grad:
                     watch(result, origin)
                 return result
@@ -91,10 +101,14 @@ def _walk(node: Any, origin: Origin) -> bool:
     torch._C._set_grad_enabled(False)
     try:
         gradient = _ONE
+        loss: Any = None
         while node is not origin:
-            if node is None or not node.next_functions:
+            if node is None or not (functions := node.next_functions):
                 return False
-            (following, _), *others = node.next_functions
+            (following, _), *others = functions
+            if type(node) is _LOSS_NODE:
+                gradient, loss, node = node.runner.gradient(node, gradient), node, following
+                continue
             for other, _ in others:
                 if other is not None:
                     return False
@@ -103,6 +117,10 @@ def _walk(node: Any, origin: Origin) -> bool:
             except (RuntimeError, TypeError):
                 return False
             gradient, node = gradient[0] if others else gradient, following
-        return bool(origin.runner.accumulate(origin, gradient))
+        if not origin.runner.accumulate(origin, gradient):
+            return False
+        if loss is not None:
+            loss.made = None
+        return True
     finally:
         torch._C._set_grad_enabled(was_enabled)
