@@ -8,12 +8,14 @@ import pickle
 import weakref
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
 from torch import nn
 from training_support import (
     DEVICES,
+    Lambda,
     adam,
     assert_same_state,
     counting_calls,
@@ -40,6 +42,8 @@ class Net(nn.Module):
         self.activation = nn.LeakyReLU(0.1)
         self.last = nn.Linear(5, 1)
         self.temperature = 1.0
+        self.skipped = set()
+        self.strided = np.ones(4)[::2]
         self.register_buffer("scale", torch.ones(4))
         self.register_buffer("columns", torch.arange(4))
 
@@ -52,6 +56,7 @@ class Net(nn.Module):
 
     def forward(self, x):
         h = self.activation(self.norm(self.first(self.prepared(x))))
+        h = h if "shift" in self.skipped else h + self.strided[1]
         return self.last(h) / self.temperature
 
 
@@ -97,6 +102,9 @@ CHANGES = {
     "moved memory": lambda model, _: model.share_memory(),
     "round trip": lambda model, _: model.double().float(),
     "attribute": lambda model, _: setattr(model, "temperature", 2.0),
+    "set": lambda model, _: model.skipped.add("shift"),
+    "strided array": lambda model, _: model.strided.fill(2),
+    "method": lambda model, _: setattr(model, "prepared", torch.tanh),
     "slope": lambda model, _: setattr(model.activation, "negative_slope", 0.5),
     "module": lambda model, _: setattr(model, "activation", nn.Tanh()),
     "buffer": lambda model, _: model.scale.data.mul_(3),
@@ -184,6 +192,35 @@ def test_a_model_that_never_stays_the_same_ends_up_in_pytorch():
 
     with pytest.warns(sprat.SpratWarning, match="keeps changing"):
         assert list(run("compile_step")) == pytest.approx(list(run("torch")), abs=1e-4)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_new_attribute_and_a_method_that_is_replaced_in_the_class(way):
+    def losses(way):
+        class Scaled(nn.Linear):
+            def forward(self, x):
+                return super().forward(x) * getattr(self, f"gain{self.in_features}", 1)
+
+        torch.manual_seed(0)
+        model, data = Scaled(4, 1), regression()
+        step = stepper(way, model, F.mse_loss, sgd(model))
+        yield from (step(*data) for _ in range(3))
+        model.gain4 = 2
+        yield from (step(*data) for _ in range(3))
+        Scaled.forward = nn.Linear.forward
+        yield step(*data)
+
+    assert list(losses(way)) == pytest.approx(list(losses("torch")), abs=1e-5)
+
+
+def test_a_table_that_gives_only_its_shape_is_not_watched():
+    table, data = np.zeros((100, 4)), regression()
+    model = Lambda(lambda s, x: s.body(x.view(-1, table.shape[1])), body=mlp(4, 1))
+    step = sprat.torch.compile_step(model, F.mse_loss, sgd(model))
+    with counting_calls(model) as calls:
+        for table[0, 0] in range(60):
+            step(*data)
+    assert not calls
 
 
 def test_batches_of_any_layout():

@@ -278,9 +278,16 @@ X, Y = torch.zeros(6, 4), torch.zeros(6, 1)
         ((X, Y), {"device": "tpu"}, "must be auto, cpu"),
         ((X, Y), {"clip_grad_norm": 0}, "above 0"),
         ((X, Y), {"epochs": -1}, "negative"),
+        ((X, Y), {"scheduler": lr_scheduler.ReduceLROnPlateau(sgd(mlp(4, 1)), "max")}, "on_epoch"),
     ],
 )
 def test_bad_arguments(data, options, words):
     model = mlp(4, 1)
     with pytest.raises((ValueError, TypeError), match=words):
         fit(model, data, F.mse_loss, sgd(model), **options)
+
+
+def test_frames_are_not_taken_for_batches():
+    frame, model = pytest.importorskip("pandas").DataFrame(X.numpy()), mlp(4, 1)
+    with pytest.raises(TypeError, match="to_numpy"):
+        fit(model, (frame, Y), F.mse_loss, sgd(model), batch_size=2)

@@ -1,5 +1,8 @@
 """Models and losses as people write them."""
 
+from collections import OrderedDict
+
+import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
@@ -61,6 +64,11 @@ def tokens(s, x):
     return s.b((h * h.softmax(dim=1)).sum(1) + h.mean(dim=-2))
 
 
+def by_type(s, x):
+    assert torch.is_tensor(x) and not isinstance(x, list | tuple)
+    return s.b(hidden(s, x if isinstance(x, torch.Tensor) else torch.from_numpy(x)))
+
+
 FORWARDS = {
     "view": lambda s, x: s.b(hidden(s, x.view(x.size(0), -1)).reshape(-1, 6)),
     "slices": lambda s, x: s.b(hidden(s, torch.cat((x[:, 2:], x[..., :2]), -1))),
@@ -83,6 +91,17 @@ FORWARDS = {
     "dropout at rest": lambda s, x: s.b(F.dropout(F.dropout(hidden(s, x), 0.5, False), 0.0)),
     "ones": lambda s, x: s.b(hidden(s, x) + torch.ones_like(hidden(s, x)) + torch.ones(len(x), 1)),
     "codes among numbers": lambda s, x: s.b(s.table((x[:, 0].abs() + 0.5).long())),
+    "numpy's numbers": lambda s, x: np.sqrt(2) * s.b(hidden(s, x)) / np.float32(3) + np.int64(1),
+    "a float64 number": lambda s, x: torch.tensor(np.float64(3)) * s.b(hidden(s, x)),
+    "numpy's keywords": lambda s, x: torch.softmax(s.a(x), axis=1)[:, :2].sum(
+        axis=1, keepdims=True
+    ),
+    "keywords alone": lambda s, x: s.b(torch.tanh(input=s.a(torch.cat(tensors=[x], dim=1)))),
+    "new tensors": lambda s, x: (
+        s.b(hidden(s, x + x.new_tensor([1, 2, 3, 4]))) + x.new_ones(len(x), 1)
+    ),
+    "as a tensor": lambda s, x: s.b(hidden(s, torch.as_tensor(x, dtype=torch.float32))),
+    "by type": by_type,
     "accumulated": accumulated,
     "in place": in_place,
     "partly frozen": partly_frozen,
@@ -136,6 +155,59 @@ def test_one_table_for_several_columns_and_inputs_of_other_types(way):
 def test_an_input_with_no_columns(way):
     model = Lambda(lambda s, none, x: s.body(torch.cat([none, x], 1)), body=mlp(4, 3, 1))
     assert_as_torch(way, model, (torch.empty(20, 0), *regression()), nn.MSELoss())
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_codes_labels_and_weights_in_numpys_float64(way):
+    def forward(s, x):
+        return s.body(torch.cat([s.table(x[:, 0].long()), x[:, 1:].float()], 1))
+
+    model = Lambda(forward, table=nn.Embedding(3, 2), body=mlp(4, 3, 1))
+    data = (torch.rand(20, 3) * 3).double(), torch.randint(2, (20, 1)).double()
+    criterion = nn.BCEWithLogitsLoss(pos_weight=torch.tensor([np.float64(2.5)]))
+    assert_as_torch(way, model, data, criterion)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_last_batch_of_one_row_that_is_squeezed(way):
+    def forward(s, x):
+        h = s.body(x).squeeze()
+        return h - h.tanh().mean(-1, keepdim=True)
+
+    def criterion(output, target):
+        return F.cross_entropy(output, target.squeeze()) + output.square().sum(-1).mean()
+
+    data = torch.randn(17, 4), torch.randint(3, (17, 1))
+    assert_as_torch(way, Lambda(forward, body=mlp(4, 5, 3)), data, criterion)
+
+
+class Pair(nn.Linear):
+    def forward(self, pair):
+        return OrderedDict(sum=super().forward(pair[0] + pair[1]), nothing=None)
+
+
+@pytest.mark.parametrize("way", HOST_WAYS)
+def test_a_tuple_as_the_one_argument_and_an_ordered_dict_as_the_result(way):
+    def losses(way):
+        torch.manual_seed(0)
+        model, (x, y) = Pair(4, 1), regression()
+        step = stepper(way, model, lambda out, y: F.mse_loss(out["sum"], y), sgd(model))
+        return [step((x, x.flip(1)), y) for _ in range(3)]
+
+    assert losses(way) == pytest.approx(losses("torch"), abs=1e-5)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_batch_that_rounding_rules_is_no_reason_to_refuse(way):
+    x, y = regression()
+    x[:, 0] = 123456.7
+    model = nn.Sequential(nn.BatchNorm1d(4), nn.Linear(4, 1))
+    nn.init.constant_(model[0].weight, 0.9)
+    nn.init.constant_(model[0].bias, 0.3)
+    step = stepper(way, model, F.mse_loss, sgd(model))
+    with pytest.warns(sprat.SpratWarning, match="depends on rounding"):
+        step(x, y)
+    assert model[0].num_batches_tracked == 1
 
 
 def focal(output, target):

@@ -3,6 +3,7 @@
 import inspect
 import pickle
 import random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -89,7 +90,7 @@ def catches(s, x):
 
 
 def asks_the_type(s, x):
-    return s.body(x * 2 if isinstance(x, torch.Tensor) else x)
+    return s.body(x * 2 if type(x) is torch.Tensor else x)
 
 
 def draws(s, x):
@@ -123,6 +124,11 @@ FORWARDS = {
     "softmax across rows": (lambda s, x: s.body(x.softmax(0)), "mixes different rows", False),
     "rolled rows": (lambda s, x: s.body(x.flip(0)), "mixes different rows", False),
     "statistics": (lambda s, x: s.body(x - s.body[1].running_mean * 2), "another name", False),
+    "large offset": (
+        lambda s, x: s.body((x.long() - 20200101).float()),
+        "whole number over",
+        False,
+    ),
     "another path": (asks_the_type, "disagree", False),
 }
 
@@ -252,6 +258,30 @@ CRITERIA = {
 @pytest.mark.parametrize("words", CRITERIA)
 def test_a_criterion(words, way):
     assert_refused(way, mlp(4, 1), words, criterion=CRITERIA[words])
+
+
+def test_an_output_that_could_hide_a_tensor():
+    model = Lambda(lambda s, x: (s.body(x), SimpleNamespace(hidden=x + 1)), body=mlp(4, 1))
+    assert_refused("accelerate", model, "type SimpleNamespace")
+
+
+def test_a_row_that_is_not_in_a_batch():
+    assert_refused(
+        "accelerate", mlp(4, 1), "not a batch of rows", data=(torch.ones(4), torch.ones(1))
+    )
+
+
+@pytest.mark.filterwarnings("ignore:Lazy modules")
+def test_a_lazy_layer():
+    model = nn.LazyLinear(1)
+    with pytest.raises(Unsupported, match="no weights until"):
+        sprat.torch.compile_step(model, F.mse_loss, sgd(model))
+
+
+def test_a_criterion_that_is_still_a_class():
+    model = mlp(4, 1)
+    with pytest.raises(TypeError, match=r"pass MSELoss\(\)"):
+        sprat.torch.compile_step(model, nn.MSELoss, sgd(model))
 
 
 def test_inputs_in_double_precision():

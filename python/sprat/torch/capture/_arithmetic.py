@@ -10,14 +10,21 @@ import torch
 
 from sprat._core import Function, Operator, Reduction
 
-from ._builder import Builder, Term, Total, Value, mixes_rows
-from ._operations import OPERATIONS, apply, filled, floats, operation
+from ._builder import LARGEST_INDEX, Builder, Term, Total, Value, mixes_rows
+from ._operations import OPERATIONS, apply, filled, floats, operation, rounded
 from ._refusal import refusal
 
 Operand = Value | Total | float
 
 
+def _beside(value: Any, other: Value) -> Value:
+    """To torch, a tensor with no axes is a number, which takes the precision of the other."""
+    is_number = not value.shape and other.shape and other.dtype is torch.float32
+    return rounded(value) if is_number else value
+
+
 def combine(builder: Builder, operator: Operator, left: Value, right: Value) -> Value:
+    left, right = _beside(left, right), _beside(right, left)
     shape = np.broadcast_shapes(floats(left).shape, floats(right).shape)
     batched = left.batched or right.batched
     layers = []
@@ -41,7 +48,7 @@ def _as_total(builder: Builder, operand: Operand) -> Total:
     if isinstance(operand, Total):
         return operand
     value = operand if isinstance(operand, Value) else filled(builder, (), operand)
-    if value.batched or value.size != 1:
+    if value.size != 1:
         raise mixes_rows()
     return total(builder, value, mean=True)
 
@@ -70,7 +77,12 @@ def add(builder: Builder, input: Operand, other: Operand, *, alpha: float = 1) -
         scaled = other if abs(alpha) == 1 else apply(builder, other, Function.affine, abs(alpha))
         result = combine(builder, Operator.subtract if alpha < 0 else Operator.add, input, scaled)
     both_vary = all(isinstance(one, Value) and one.batched for one in (input, other))
-    return _typed(result, input, other, abs(alpha) == 1 and not both_vary)
+    result = _typed(result, input, other, abs(alpha) == 1 and not both_vary)
+    if result.dtype is not torch.float32:
+        for operand in input, other:
+            if builder.largest_constant(operand) > LARGEST_INDEX:
+                raise refusal(f"this adds a whole number over {LARGEST_INDEX:,}, which is the most")
+    return result
 
 
 @operation("sub", "subtract", totals=True)
@@ -87,7 +99,7 @@ def mul(builder: Builder, input: Operand, other: Operand) -> Any:
     if isinstance(input, Total) or isinstance(other, Total):
         raise refusal("a loss that has been reduced can only be scaled by a number, or added to")
     if isinstance(other, Value):
-        result = combine(builder, Operator.multiply, floats(input), other)
+        result = combine(builder, Operator.multiply, floats(_beside(input, other)), other)
     else:
         result = apply(builder, floats(input), Function.affine, other)
     return _typed(result, input, other, stays_exact=False)
@@ -173,7 +185,9 @@ def _reduce(builder: Builder, input: Value | Total, dim: Any, keepdim: bool, mea
     axes = sorted(axis % rank for axis in listed) if rank else []
     kept = [1 if axis in axes else size for axis, size in enumerate(input.shape)]
     shape = tuple(size for axis, size in enumerate(kept) if keepdim or axis not in axes)
-    if input.batched and math.prod(kept) == 1 and (0 in axes or not axes):
+    # A batch of one row may have lost its axis to `squeeze`.
+    within_a_row = builder.rows == 1 and dim is not None
+    if input.batched and math.prod(kept) == 1 and (0 in axes or not axes) and not within_a_row:
         return Total(total(builder, input, mean).terms, shape)
 
     count = input.size // math.prod(kept)
@@ -187,14 +201,10 @@ def _reduce(builder: Builder, input: Value | Total, dim: Any, keepdim: bool, mea
 
 
 @operation("sum", totals=True)
-def _sum(
-    builder: Builder, input: Any, dim: Any = None, keepdim: bool = False, *, axis: Any = None
-) -> Any:
-    return _reduce(builder, input, axis if dim is None else dim, keepdim, mean=False)
+def _sum(builder: Builder, input: Any, dim: Any = None, keepdim: bool = False) -> Any:
+    return _reduce(builder, input, dim, keepdim, mean=False)
 
 
 @operation("mean", totals=True)
-def _mean(
-    builder: Builder, input: Any, dim: Any = None, keepdim: bool = False, *, axis: Any = None
-) -> Any:
-    return _reduce(builder, input, axis if dim is None else dim, keepdim, mean=True)
+def _mean(builder: Builder, input: Any, dim: Any = None, keepdim: bool = False) -> Any:
+    return _reduce(builder, input, dim, keepdim, mean=True)

@@ -7,16 +7,19 @@ fails, and the model is traced again.
 import dis
 import functools
 import inspect
+import itertools
+import operator
 import random
 import sys
 from collections.abc import Iterator
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.modules import module as module_hooks
+from torch.nn.modules.lazy import LazyModuleMixin
 
 from sprat import _core
 
@@ -32,22 +35,26 @@ _MOST_OBJECTS = 20_000
 _ABSENT = object()
 
 
+class _Names(NamedTuple):
+    attributes: set[str]  # With its strings, which may go to getattr.
+    globals: set[str]
+    opened: set[str]  # The variables of which it reads more than the `shape`.
+
+
 @functools.cache
-def _names_in(code: CodeType, is_torchs: bool) -> tuple[frozenset[str], frozenset[str]]:
-    """The attributes and the globals that it uses. A string may go to getattr."""
-    if is_torchs:
-        return frozenset(code.co_names), frozenset()
-    uses = [one for one in dis.get_instructions(code) if one.opcode in dis.hasname]
-    attributes = {one.argval for one in uses if "GLOBAL" not in one.opname}
-    found = {one.argval for one in uses if "GLOBAL" in one.opname}
+def _names_in(code: CodeType) -> _Names:
+    names = _Names({one for one in code.co_consts if isinstance(one, str)}, set(), set())
+    for one, following in itertools.pairwise(dis.get_instructions(code)):
+        if one.opcode in dis.hasname:
+            (names.globals if "GLOBAL" in one.opname else names.attributes).add(one.argval)
+        is_measured = (following.opname, following.argval) == ("LOAD_ATTR", "shape")
+        if ("GLOBAL" in one.opname or "DEREF" in one.opname) and not is_measured:
+            names.opened.add(one.argval)
     for constant in code.co_consts:
-        if isinstance(constant, str):
-            attributes.add(constant)
-        elif isinstance(constant, CodeType):
-            inner = _names_in(constant, False)
-            attributes |= inner[0]
-            found |= inner[1]
-    return frozenset(attributes), frozenset(found)
+        if isinstance(constant, CodeType):
+            for ours, inner in zip(names, _names_in(constant), strict=True):
+                ours.update(inner)
+    return names
 
 
 def _is_installed(module_name: str | None) -> bool:
@@ -63,7 +70,9 @@ class Assumptions:
         self.guard = _core.Guard()
         self.modules: list[nn.Module] = []
         self.tensors: dict[int, Tensor] = {}  # By id.
+        self.asking_types: list[dict[str, Any]] = []  # The globals of code that does so.
         self._names = {"forward"}
+        self._computes_names = False
         self._visited: dict[int, Any] = {}
         self._owners: list[tuple[Any, set[str]]] = []  # Each with the names looked up so far.
         self._items: list[tuple[dict[str, Any], str, Any]] = []
@@ -80,6 +89,9 @@ class Assumptions:
                 names = self._names - done
                 done |= names
                 self._look_up(owner, names)
+        for owner, _ in self._owners if self._computes_names else ():
+            if type(own := getattr(owner, "__dict__", None)) is dict:
+                self.guard.contents(own)
         self._random: Any = random.getstate(), np.random.get_state(), torch.get_rng_state()
 
     def require_no_hooks(self) -> None:
@@ -95,6 +107,8 @@ class Assumptions:
             )
             if is_compiled or is_wrapper:
                 raise refusal("a module is already compiled, so pass the original")
+            if isinstance(module, LazyModuleMixin) and module.has_uninitialized_params():
+                raise refusal(f"a {type(module).__name__} has no weights until it is first called")
             for name in _HOOKS:
                 for hook in getattr(module, name).values():
                     kind = name.strip("_").removesuffix("s").replace("_", " ")
@@ -150,6 +164,10 @@ class Assumptions:
         elif isinstance(value, np.ndarray):
             if value.flags.forc:
                 self.guard.memory(value.ctypes.data, value.nbytes)
+            else:
+                self.guard.call(functools.partial(_has_bytes, value, value.tobytes()))
+        elif isinstance(value, set):
+            self.guard.call(functools.partial(operator.eq, value, set(value)))
         elif isinstance(value, nn.Module):
             self._visit_module(value)
         elif isinstance(value, ModuleType | type):
@@ -181,15 +199,19 @@ class Assumptions:
 
     def _visit_function(self, function: FunctionType) -> None:
         code = function.__code__
-        is_torchs = is_library(function.__globals__.get("__name__"))
-        attributes, found = _names_in(code, is_torchs)
-        if is_torchs:
-            self._names |= attributes if code.co_name == "forward" else set()
+        if is_library(function.__globals__.get("__name__")):
+            self._names.update(code.co_names if code.co_name == "forward" else ())
             self._visit(getattr(function, "__wrapped__", None))
             return
-        self._names |= attributes
-        for name in () if _is_installed(function.__globals__.get("__name__")) else found:
-            self._watch(function.__globals__, name)
+        names = _names_in(code)
+        self._names |= names.attributes
+        self._computes_names |= not names.globals.isdisjoint(("getattr", "hasattr", "vars"))
+        if "isinstance" in names.globals:
+            self.asking_types.append(function.__globals__)
+        if "is_tensor" in names.attributes | names.globals:
+            self.asking_types.append(vars(torch))
+        for name in () if _is_installed(function.__globals__.get("__name__")) else names.globals:
+            self._watch(function.__globals__, name, name in names.opened)
         self._visit((function.__defaults__, function.__kwdefaults__))
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             self.guard.attribute(cell, "cell_contents")
@@ -197,12 +219,17 @@ class Assumptions:
                 self._cells.append((name, cell, cell.cell_contents))
             except ValueError:  # It is not yet assigned.
                 continue
-            self._visit(cell.cell_contents)
+            self._follow(cell.cell_contents, name in names.opened)
 
-    def _watch(self, namespace: dict[str, Any], name: str) -> None:
+    def _follow(self, value: Any, is_opened: bool) -> None:
+        """A model may take its width from the whole table, which is too large to guard."""
+        if is_opened or not isinstance(value, np.ndarray | Tensor):
+            self._visit(value)
+
+    def _watch(self, namespace: dict[str, Any], name: str, is_opened: bool = True) -> None:
         self.guard.item(namespace, name)
         self._items.append((namespace, name, namespace.get(name, _ABSENT)))
-        self._visit(namespace.get(name))
+        self._follow(namespace.get(name), is_opened)
 
     def _look_up(self, owner: Any, names: set[str]) -> None:
         classes = (owner if isinstance(owner, type) else type(owner)).__mro__
@@ -220,9 +247,17 @@ class Assumptions:
                     self._visit(getattr(member, "fget", None) or member.__wrapped__)  # type: ignore[union-attr]
                 elif isinstance(member, FunctionType | None):
                     self._visit(member)
+                    if is_theirs:  # It may be replaced in the class, or hidden in the instance.
+                        self.guard.attribute(kind, name)
+                        if isinstance(own, dict) and name not in (*own, "forward"):
+                            self.guard.item(own, name)
                 else:  # A class's attribute, or a slot.
                     self.guard.attribute(owner, name)
                     self._visit(getattr(owner, name, None))
+
+
+def _has_bytes(array: np.ndarray[Any, Any], expected: bytes) -> bool:
+    return array.tobytes() == expected
 
 
 def _copy(container: Any) -> Any:

@@ -22,6 +22,8 @@ from ._tensors import require_floats
 Shape = tuple[int, ...]
 Layer = tuple[Any, ...]  # Its kind, its width, and the fields of src/graph/layers.h.
 
+# Whole numbers are floats in the engine. They are exact up to 2²⁴: an index and its offset.
+LARGEST_INDEX = 1 << 23
 _ROW = 1 << 40  # A label is (row + 1) × this + column. It has no row if it is the same in all.
 _MOST_LAYERS = 4096
 # Each row of a batch gets its own copy of a tensor that is not the weight of a layer.
@@ -119,7 +121,7 @@ class Builder:
 
     def constant(self, values: Tensor | float) -> Value:
         """A copy of values that never change."""
-        tensor = torch.as_tensor(values)
+        tensor = values if isinstance(values, Tensor) else torch.tensor(values, dtype=torch.float32)
         copy = tensor.to(torch.float32, copy=True).contiguous()
         self.constants.add(id(copy))
         return self.stored(copy, tensor.dtype)
@@ -143,6 +145,16 @@ class Builder:
             return None
         origin = self._whole_origin(value.source.reshape(-1).numpy())
         return None if origin is None else origin.tensor
+
+    def largest_constant(self, operand: Any) -> float:
+        """In magnitude, among the numbers that it takes straight from Python or from a tensor."""
+        if not isinstance(operand, Value):
+            return float(abs(operand))
+        if operand.batched:
+            return 0
+        origins = self._origins_of(np.unique(self.labels(operand).numpy()))
+        tensors = {id(one.tensor): one.tensor for one in origins if one.tensor is not None}
+        return max((float(tensor.abs().max()) for tensor in tensors.values()), default=0)
 
     def labels(self, value: Value) -> Tensor:
         if not isinstance(value.source, int):

@@ -1,6 +1,6 @@
 """One batch in PyTorch and in the engine, with dropout off in both. Neither changes the model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,11 +9,14 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from sprat import _core
+from sprat._errors import SpratWarning, warn
 
 from ._assumptions import Assumptions
 from ._refusal import refusal
 from ._rehearsal import Rehearsal, Runnable
 from ._tensors import Call, Tree, flatten, unflatten
+
+_NUDGES = 4
 
 
 @dataclass
@@ -105,42 +108,72 @@ def in_engine(
     return Outcome(results, rehearsal.gradients, statistics)
 
 
+def nudged(tensors: Sequence[Tensor]) -> Iterator[list[Tensor]]:
+    """Batches that differ only by rounding. Codes and probabilities keep their meaning."""
+    generator = torch.Generator().manual_seed(0)
+
+    def nudge(tensor: Tensor) -> Tensor:
+        if not tensor.is_floating_point():
+            return tensor
+        steps = torch.randint(3, tensor.shape, generator=generator) * (tensor.abs() > 1)
+        return tensor + tensor * steps * 2.0**-23
+
+    for _ in range(_NUDGES):
+        yield [nudge(tensor) for tensor in tensors]
+
+
 def _norm(tensor: Tensor) -> float:
     return float(torch.linalg.vector_norm(tensor, dtype=torch.float64))
 
 
-def _differs(found: Tensor, expected: Tensor, share: float, floor: float) -> bool:
-    found, expected = found.reshape(-1), expected.reshape(-1)
-    if found.shape != expected.shape:
+def _differs(found: Tensor, expected: list[Tensor], share: float, floor: float) -> bool:
+    """From the first of `expected`. The others show how far rounding alone moves that."""
+    found, first, *others = (one.reshape(-1) for one in (found, *expected))
+    if found.shape != first.shape:
         return True
-    if (size := _norm(expected)) < float("inf"):
-        return not _norm(found - expected) <= share * size + floor
+    if (size := _norm(first)) < float("inf"):
+        noise = sum(_norm(other - first) for other in others)
+        return not _norm(found - first) <= share * size + floor + 2 * noise
     return bool(found.isfinite().all())
 
 
-def compare(call: Call, expected: Outcome, found: Outcome | None) -> None:
+def _disagreement(call: Call, found: Outcome | None, expected: list[Outcome]) -> str | None:
     """A mistaken trace is off by far more than rounding, which near a kink or under BatchNorm can
     itself move a gradient by a percent."""
-    what = ""
-    if found is None or len(found.results) != len(expected.results):
-        what = "result"
-    elif any(
-        one.dtype is not torch.float32 or _differs(ours, one, 1e-3, 1e-5 * one.numel() ** 0.5)
-        for ours, one in zip(found.results, expected.results, strict=True)
-    ):
-        what = "output" if call.criterion is None else "loss"
-    elif any(
-        _differs(one, expected.statistics[key], 1e-3, 1e-6) for key, one in found.statistics.items()
-    ):
-        what = "running statistics"
-    else:
-        whole = sum(_norm(gradient) ** 2 for gradient in expected.gradients.values()) ** 0.5
-        if whole < float("inf") and any(
-            key not in found.gradients
-            or _differs(found.gradients[key], one, 0.02, 1e-3 * whole + 1e-7)
-            for key, one in expected.gradients.items()
+    first = expected[0]
+    if found is None or len(found.results) != len(first.results):
+        return "result"
+    for at, ours in enumerate(found.results):
+        theirs = [outcome.results[at] for outcome in expected]
+        if _differs(ours, theirs, 1e-3, 1e-5 * ours.numel() ** 0.5):
+            return "output" if call.criterion is None else "loss"
+        if call.criterion is None and theirs[0].dtype is not torch.float32:
+            return "output's type"
+    for key, ours in found.statistics.items():
+        if _differs(ours, [outcome.statistics[key] for outcome in expected], 1e-3, 1e-6):
+            return "running statistics"
+    whole = sum(_norm(gradient) ** 2 for gradient in first.gradients.values()) ** 0.5
+    for key in first.gradients if whole < float("inf") else ():
+        theirs = [outcome.gradients[key] for outcome in expected]
+        if key not in found.gradients or _differs(
+            found.gradients[key], theirs, 0.02, 1e-3 * whole + 1e-7
         ):
-            what = "gradients"
-    if what:
+            return "gradients"
+    return None
+
+
+def compare(
+    call: Call, expected: Outcome, found: Outcome | None, nearby: Iterable[Outcome]
+) -> None:
+    """`nearby` is PyTorch on nudged batches, and is run only to excuse a difference. BatchNorm of a
+    column that is large and nearly constant, for one, gives little but rounding errors."""
+    if _disagreement(call, found, [expected]) is None:
+        return
+    if what := _disagreement(call, found, [expected, *nearby]):
         reason = f"on the first batch, the engine and PyTorch disagree on the {what}"
         raise refusal(reason, type(call.model).forward)
+    message = (
+        "PyTorch's own result for this batch depends on rounding, so the engine's differs from it. "
+        "Standardise any column that is large and nearly constant."
+    )
+    warn(SpratWarning(message, "ill_conditioned"))

@@ -10,7 +10,7 @@ from torch import Tensor
 from sprat._core import Function
 
 from ._arithmetic import add
-from ._builder import Builder, Shape, Value, mixes_rows
+from ._builder import LARGEST_INDEX, Builder, Shape, Value, mixes_rows
 from ._operations import SETTINGS, apply, floats, operation
 from ._refusal import refusal
 
@@ -34,6 +34,8 @@ def linear(builder: Builder, input: Value, weight: Value, bias: Value | None = N
     outputs, inputs = weight.shape
     if input.shape[-1] != inputs:
         raise ValueError(f"a layer for {inputs} inputs is given {input.shape[-1]}")
+    if input.batched and len(input.shape) == 1 and builder.rows > 1:
+        raise refusal(f"the input has the shape {list(input.shape)}, and is not a batch of rows")
     transposed = builder.whole_tensor(weight) is None
     matrix = builder.tensor(_transpose(builder, weight) if transposed else weight, "the weight")
     if bias is not None and (bias.shape != (outputs,) or builder.whole_tensor(bias) is None):
@@ -93,8 +95,8 @@ def embedding(
     **_settings: Any,
 ) -> Value:
     rows, size = weight.shape
-    if rows > 1 << 23:
-        raise refusal(f"an Embedding has {rows:,} rows, and {1 << 23:,} is the most")
+    if rows > LARGEST_INDEX:
+        raise refusal(f"an Embedding has {rows:,} rows, and {LARGEST_INDEX:,} is the most")
     indices = builder.layer(input)
     padding = None if padding_idx is None else padding_idx % rows
     table = builder.tensor(weight, "an Embedding's table")

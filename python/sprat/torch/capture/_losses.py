@@ -8,7 +8,7 @@ from ._activations import softplus
 from ._arithmetic import absolute, add, combine, mul, neg, power, sub, total
 from ._builder import Builder, Term, Total, Value
 from ._layers import log_softmax, pick
-from ._operations import apply, filled, operation
+from ._operations import apply, filled, operation, rounded
 from ._refusal import refusal
 
 
@@ -119,6 +119,9 @@ def binary_cross_entropy_with_logits(
 ) -> Any:
     if input.shape != target.shape:
         raise ValueError("the output and the target differ in shape")
+    # Unlike the other losses, it takes float64 from NumPy as it comes.
+    target = rounded(target)
+    weight, pos_weight = weight and rounded(weight), pos_weight and rounded(pos_weight)
     # -log sigmoid(x) is softplus(-x), and -log(1 - sigmoid(x)) is x more than that.
     shared = softplus(builder, neg(builder, input))
     if pos_weight is not None:
@@ -132,11 +135,14 @@ def _row_sums(builder: Builder, matrix: Value) -> Value:
     return builder.value(builder.add("sum", 1, builder.layer(matrix)), matrix.shape[:1], True)
 
 
-def _require_matrix(builder: Builder, input: Value) -> None:
+def _as_matrix(builder: Builder, input: Value) -> Value:
+    if builder.rows == 1 and len(input.shape) == 1:  # It has been squeezed.
+        return builder.moved(input, lambda labels: labels[None])
     if input.shape[:-1] != (builder.rows,):
         raise refusal(
             f"a loss over classes needs the shape [rows, classes], and gets {list(input.shape)}"
         )
+    return input
 
 
 def _likelihood(
@@ -148,7 +154,7 @@ def _likelihood(
     reduction: str,
     smoothing: float = 0,
 ) -> Any:
-    _require_matrix(builder, logs)
+    logs = _as_matrix(builder, logs)
     classes = logs.shape[1]
     counted = shares = pick(builder, filled(builder, (classes,), 1), labels, ignored)
     scores = pick(builder, logs, labels, ignored)
@@ -191,13 +197,12 @@ def cross_entropy(
     reduction: str = "mean",
     label_smoothing: float = 0,
 ) -> Any:
-    _require_matrix(builder, input)
     reduction = _reduction(size_average, reduce, reduction)
-    logs = log_softmax(builder, input, 1)
+    logs = log_softmax(builder, _as_matrix(builder, input), 1)
     if target.shape != input.shape:
         return _likelihood(builder, logs, target, weight, ignore_index, reduction, label_smoothing)
     if label_smoothing > 0:
-        spread = label_smoothing / input.shape[1]
+        spread = label_smoothing / input.shape[-1]
         target = apply(builder, target, Function.affine, 1 - label_smoothing, spread)
     scores = mul(builder, logs, target if weight is None else mul(builder, target, weight))
     return neg(builder, _reduced(builder, _row_sums(builder, scores), reduction))

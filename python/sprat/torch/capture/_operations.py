@@ -5,6 +5,7 @@ raises `Unsupported` for what the engine lacks, and any other error for what tor
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import torch
@@ -12,7 +13,7 @@ from torch import Tensor
 
 from sprat._core import Function
 
-from ._builder import Builder, Value
+from ._builder import Builder, Memory, Value
 from ._refusal import refusal
 from ._tensors import flatten, unflatten
 
@@ -88,6 +89,11 @@ def floats(value: Any) -> Value:
     return value
 
 
+def rounded(value: Value) -> Value:
+    """Only inputs and constants can be float64, and the engine reads those as float32."""
+    return replace(value, dtype=torch.float32) if value.dtype is torch.float64 else value
+
+
 def apply(builder: Builder, value: Value, function: Function, *constants: float) -> Value:
     layer = builder.unary(builder.layer(floats(value)), function, *constants)
     return builder.value(layer, value.shape, value.batched)
@@ -113,7 +119,7 @@ def convert(builder: Builder, input: Value, *args: Any, **kwargs: Any) -> Value:
         return Value(input.shape, dtype, input.batched, input.source)
     if dtype not in (torch.int64, torch.int32):
         raise refusal(f"this converts to {dtype}, and the engine computes in torch.float32")
-    result = apply(builder, input, Function.truncate)
+    result = apply(builder, rounded(input), Function.truncate)
     result.dtype = dtype
     return result
 
@@ -137,6 +143,20 @@ def detach(builder: Builder, input: Value) -> Value:
     result = apply(builder, input, Function.detach)
     result.memory, result.writes_seen = input.memory, input.writes_seen
     return result
+
+
+@operation("as_tensor")
+def as_tensor(builder: Builder, data: Any, dtype: Any = None, device: Any = None) -> Value:
+    if not isinstance(data, Value):
+        raise refusal("this reads tensors' values into a new one, so use `stack` or `cat`")
+    return convert(builder, data, dtype or data.dtype, device)
+
+
+@operation("tensor")
+def tensor(builder: Builder, data: Any, dtype: Any = None, device: Any = None) -> Value:
+    return replace(
+        detach(builder, as_tensor(builder, data, dtype, device)), memory=Memory(), writes_seen=0
+    )
 
 
 def filled(builder: Builder, shape: tuple[int, ...], number: float) -> Value:

@@ -5,6 +5,7 @@ import inspect
 import itertools
 from collections import OrderedDict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -15,10 +16,20 @@ from sprat import _core
 from ._arithmetic import total
 from ._assumptions import TENSOR_HOOKS, Assumptions
 from ._builder import Builder, Memory, Total, Value
-from ._comparison import Outcome, compare, in_engine, in_torch
+from ._comparison import compare, in_engine, in_torch, nudged
 from ._refusal import Unsupported, refusal
-from ._tensors import Call, Tree, flatten, require_floats, require_plain, unflatten, watch_tensor
-from ._tracer import ARGUMENT, Symbol, Tracer, current
+from ._symbol import ARGUMENT, Symbol, symbols_as_tensors
+from ._tensors import (
+    Call,
+    Tree,
+    constants_of,
+    flatten,
+    require_floats,
+    require_plain,
+    unflatten,
+    watch_tensor,
+)
+from ._tracer import Tracer, current
 
 
 def draw_seed() -> int:
@@ -36,6 +47,7 @@ class Program:
         self.loss = _loss_of(builder, result).terms if has_loss else []
         found: list[Symbol] = []
         self.tree: Tree = None if has_loss else flatten(result, found, (Symbol, Tensor))
+        _require_only_tensors(self.tree)
         values = [_output_of(one) for one in found]
         self.outputs = [builder.layer(value, batched=True) for value in values]
         self.shapes = [value.shape for value in values]
@@ -142,10 +154,20 @@ def _output_of(result: Symbol | Tensor) -> Value:
     return value
 
 
+def _require_only_tensors(tree: Tree) -> None:
+    """Any other object could hold a symbol, which the caller would then be given."""
+    for value in constants_of(tree):
+        if not isinstance(value, int | float | str | None):
+            raise refusal(
+                f"the model returns an object of type {type(value).__name__}, and only tensors, "
+                "tuples, lists and dicts are covered"
+            )
+
+
 def _trace(call: Call, assumed: Assumptions, tracer: Tracer, args: Any, kwargs: Any) -> Any:
     assumed.require_no_hooks()
     try:
-        with tracer:
+        with symbols_as_tensors(assumed.asking_types), tracer:
             result = call(args, kwargs)
     finally:
         changes = assumed.undo_changes()
@@ -219,20 +241,16 @@ def capture(
     tracer.real.allow_for_unseen(assumed.tensors, builder.statistics)
     program = Program(tracer, assumed.guard, result, call.criterion is not None)
     written = [*program.statistics, *program.counters]
-    expected: Outcome = in_torch(
-        call,
-        assumed,
-        tree,
-        tensors,
-        [*program.parameters, *(one for one in tensors if one.requires_grad)],
-        written,
-    )
+    differentiated = [*program.parameters, *(one for one in tensors if one.requires_grad)]
+    run = partial(in_torch, call, assumed, tree, parameters=differentiated, written=written)
+    expected = run(tensors)
     place = {id(tensor): at for at, tensor in enumerate(program.parameters)}
     program.reaches = [
         [id(one) in place and reached[place[id(one)]] for one in program.tensors]
         for reached in expected.reaches
     ]
     program.trainable = [any(flags) for flags in zip(*program.reaches, strict=True)]
-    compare(call, expected, in_engine(program, tensors, expected.entering, device))
+    found = in_engine(program, tensors, expected.entering, device)
+    compare(call, expected, found, () if call.differentiates_inputs else map(run, nudged(tensors)))
     program.watch_for_hooks(program.guard)
     return program

@@ -1,5 +1,7 @@
 """Real tensors: finding them among arguments, and handing their memory to the engine."""
 
+import inspect
+from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -24,8 +26,8 @@ def flatten(value: Any, tensors: list[Any], leaf: Any = Tensor) -> Tree:
     kind = type(value)
     if kind is tuple or kind is list or (isinstance(value, tuple) and hasattr(kind, "_make")):
         return kind, *[flatten(part, tensors, leaf) for part in value]
-    if kind is dict:
-        return dict, *[(key, flatten(part, tensors, leaf)) for key, part in value.items()]
+    if kind is dict or kind is OrderedDict:
+        return kind, *[(key, flatten(part, tensors, leaf)) for key, part in value.items()]
     return object, value, kind
 
 
@@ -35,9 +37,19 @@ def unflatten(tree: Tree, tensors: Iterator[Any]) -> Any:
     kind, *parts = tree
     if kind is object:
         return parts[0]
-    if kind is dict:
-        return {key: unflatten(part, tensors) for key, part in parts}
+    if kind is dict or kind is OrderedDict:
+        return kind({key: unflatten(part, tensors) for key, part in parts})
     return getattr(kind, "_make", kind)([unflatten(part, tensors) for part in parts])
+
+
+def constants_of(tree: Tree) -> Iterator[Any]:
+    """All in it that is neither a tensor nor a container."""
+    kind, *parts = tree or (tuple,)
+    if kind is object:
+        yield parts[0]
+    else:
+        for part in parts:
+            yield from constants_of(part[1] if issubclass(kind, dict) else part)
 
 
 class Call(NamedTuple):
@@ -52,7 +64,14 @@ class Call(NamedTuple):
         forward: Any = self.model._call_impl
         if self.criterion is None:
             return forward(*args, **kwargs)
-        return self.criterion(forward(*args[:-1], **kwargs), args[-1])
+        *inputs, targets = args
+        if len(inputs) > 1 and self._takes_one_argument():
+            inputs = [tuple(inputs)]
+        return self.criterion(forward(*inputs, **kwargs), targets)
+
+    def _takes_one_argument(self) -> bool:
+        kinds = [one.kind for one in inspect.signature(self.model.forward).parameters.values()]
+        return kinds == [inspect.Parameter.POSITIONAL_OR_KEYWORD]
 
 
 def is_plain(tensor: Tensor) -> bool:

@@ -5,13 +5,12 @@ looks for what would be refused with any batch, and gives up at the first branch
 """
 
 import inspect
-import operator
 import sys
 from collections.abc import Iterator
-from functools import partial
 from types import FrameType
-from typing import Any, NoReturn
+from typing import Any
 
+import numpy as np
 import torch
 import torch.fx
 from torch import Tensor, nn
@@ -22,6 +21,7 @@ from ._builder import Builder, Total, Value
 from ._operations import MOVES, ON_TOTALS, OPERATIONS, SETTINGS, data_arguments, detach, move
 from ._real import RealTensors
 from ._refusal import Unsupported, is_library, refusal
+from ._symbol import ARGUMENT, RESULT, SIZE, Symbol, Undecided, reads_data
 from ._tensors import flatten, unflatten
 
 _PROPERTIES = {"shape", "ndim", "dtype", "device", "is_cuda", "is_cpu", "layout"}
@@ -29,68 +29,8 @@ _METADATA = {"size", "dim", "ndimension", "numel", "nelement", "is_floating_poin
 _METADATA |= {"len"}
 _READS = {"item", "tolist", "numpy", "bool", "index", "repr", "format", "array", "any", "all"}
 _OPERATORS = {"add", "sub", "mul", "div", "truediv", "pow", "matmul"}
-
-# What a symbol stands for when there is no batch.
-ARGUMENT, RESULT, SIZE = "argument", "result", "size"
-
-
-class Undecided(Exception):
-    """Without a batch, there is no telling which way the code goes."""
-
-
-class Symbol(torch.fx.Proxy):
-    """A tensor that depends on the batch or on a trainable parameter."""
-
-    node: Any  # Its Value or Total.
-    tracer: "Tracer"
-
-    def __getattr__(self, name: str) -> Any:
-        member = None if name.startswith("_") else getattr(Tensor, name, None)
-        if member is None or name == "values":  # It may stand for a dict.
-            raise AttributeError(name)
-        if callable(member):
-            return partial(self._call, member)
-        return self.tracer.call(name, operator.attrgetter(name), (self,), {})
-
-    def _call(self, method: Any, *args: Any, **kwargs: Any) -> Any:
-        return self.tracer.call(method.__name__, method, (self, *args), kwargs)
-
-    def _read(self, *_: object, **__: object) -> NoReturn:
-        if self.node is ARGUMENT or self.node is SIZE:
-            raise Undecided
-        self.tracer.refuse(_reads_data())
-
-    __bool__ = __int__ = __float__ = __index__ = __array__ = __repr__ = __format__ = _read
-
-    def __len__(self) -> int:
-        if self.tracer.builder is None:
-            raise Undecided
-        length: int = self.node.shape[0]
-        return length
-
-    def __iter__(self) -> Iterator[Any]:
-        if self.tracer.builder is None:
-            raise Undecided
-        return iter(tuple(self.unbind()))
-
-    def __setitem__(self, index: Any, value: Any) -> None:
-        self.tracer.refuse(refusal("assigning to a part of a tensor is not covered"))
-
-    def __iadd__(self, other: Any) -> Any:
-        return self.add_(other)
-
-    def __isub__(self, other: Any) -> Any:
-        return self.sub_(other)
-
-    def __imul__(self, other: Any) -> Any:
-        return self.mul_(other)
-
-    def __itruediv__(self, other: Any) -> Any:
-        return self.div_(other)
-
-
-def _reads_data() -> Unsupported:
-    return refusal("this reads a tensor's values in Python, so what is run may depend on the data")
+_FACTORIES = {"new_tensor", "new_zeros", "new_ones", "new_full"}
+_NUMPYS_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
 
 
 def _frames() -> Iterator[FrameType]:
@@ -110,6 +50,18 @@ def _parse(name: str, kwargs: dict[str, Any]) -> tuple[str, bool, bool]:
     return name.rstrip("_"), name.endswith("_") or bool(kwargs.get("inplace")), False
 
 
+def _in_one_spelling(args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The first tensor by position, torch's own keywords, and Python's own numbers."""
+
+    def plain(value: Any) -> Any:
+        return value.item() if isinstance(value, np.number) else value
+
+    kwargs = {_NUMPYS_KEYWORDS.get(key, key): plain(value) for key, value in kwargs.items()}
+    kwargs.pop("inplace", None)
+    args = args or [kwargs.pop(key) for key in ("input", "tensors", "data") if key in kwargs]
+    return tuple(map(plain, args)), kwargs
+
+
 class Tracer(TorchFunctionMode, torch.fx.proxy.TracerBase):
     """As a mode, it also sees what is done to real tensors."""
 
@@ -124,9 +76,9 @@ class Tracer(TorchFunctionMode, torch.fx.proxy.TracerBase):
     def symbol(self, value: Any) -> Symbol:
         return Symbol(value, self)
 
-    def refuse(self, error: Unsupported) -> NoReturn:
+    def noted(self, error: Unsupported) -> Unsupported:
         self.refused = self.refused or self._within_module(error)
-        raise self.refused from None
+        return self.refused
 
     def create_proxy(
         self, kind: str, target: Any, args: Any, kwargs: Any, *_: Any, **__: Any
@@ -146,7 +98,7 @@ class Tracer(TorchFunctionMode, torch.fx.proxy.TracerBase):
             with torch._C.DisableTorchFunction():
                 return self._call(name, function, args, kwargs)
         except Unsupported as error:
-            self.refuse(error)
+            raise self.noted(error) from None
 
     def _call(self, spelt: str, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         name, in_place, swapped = _parse(spelt, kwargs)
@@ -158,6 +110,11 @@ class Tracer(TorchFunctionMode, torch.fx.proxy.TracerBase):
             return self._metadata(function, args, kwargs)
         if kwargs.get("out") is not None:
             raise refusal(f"`out=` of {name} is not covered")
+        if name in _FACTORIES and symbols and symbols[0] is args[0]:
+            if self.builder is None:
+                return self.symbol(RESULT)
+            model = self.real.run("empty", False, torch.empty, (0,), {"dtype": args[0].dtype}, [])
+            return self._call(spelt, function, (model, *args[1:]), kwargs)
         if not symbols and not any(tensor.requires_grad for tensor in tensors):
             return self.real.run(name, in_place, function, args, kwargs, tensors)
         if symbols and all(symbol.node is SIZE for symbol in symbols):
@@ -172,7 +129,7 @@ class Tracer(TorchFunctionMode, torch.fx.proxy.TracerBase):
             SETTINGS[name](*args, **kwargs)
         if self.builder is None:
             return self.symbol(RESULT)
-        kwargs = {key: value for key, value in kwargs.items() if key != "inplace"}
+        args, kwargs = _in_one_spelling(args, kwargs)
         result = self._lower(self.builder, name, function, args[::-1] if swapped else args, kwargs)
         return self._in_place(args[0], result) if in_place else self._wrap(result, symbols)
 
@@ -187,7 +144,7 @@ class Tracer(TorchFunctionMode, torch.fx.proxy.TracerBase):
         if name in ("eq", "ne") and symbols and symbols[0].node is ARGUMENT:
             raise Undecided  # The argument may be a setting, and no tensor.
         if name in _READS:
-            raise _reads_data()
+            raise reads_data()
         if name in ("gt", "lt", "ge", "le", "eq", "ne"):
             raise refusal("this compares a tensor's values, so what is run may depend on the data")
         raise refusal(f"the operation `{name}` is not covered")
@@ -210,8 +167,6 @@ class Tracer(TorchFunctionMode, torch.fx.proxy.TracerBase):
             return unflatten(tree, (self._operand(one, name, is_data) for one in found))
 
         if name in MOVES:
-            if not args:
-                raise refusal(f"{name} is given its tensors by keyword")
             count = data_arguments(name)
             args = (*convert(args[:count]), *convert(args[count:], is_data=False))
             return move(builder, name, function, args, convert(kwargs, is_data=False))

@@ -54,6 +54,8 @@ def _as_loader(data: Any, batch_size: int | None, shuffle: bool | None) -> Itera
                 f"but its tensors have {lengths} rows"
             )
         data = TensorDataset(*tensors)
+    elif isinstance(data, tuple | list) and any(hasattr(one, "to_numpy") for one in data):
+        raise TypeError("`data` needs tensors or arrays, so give it each frame's `to_numpy()`")
     if isinstance(data, Dataset):
         if batch_size is None and (
             isinstance(data, IterableDataset) or not isinstance(data, Sized)
@@ -162,6 +164,11 @@ def fit(
         raise ValueError(f"`epochs` cannot be negative, but is {epochs}")
     if scheduler_interval not in ("epoch", "step"):
         raise ValueError(f'`scheduler_interval` is "epoch" or "step", not {scheduler_interval!r}')
+    if isinstance(scheduler, ReduceLROnPlateau) and scheduler.mode != "min":
+        raise ValueError(
+            'the scheduler would be given the training loss, but its `mode` is "max". '
+            "Step it yourself in `on_epoch`."
+        )
     loader = _as_loader(data, batch_size, shuffle)
     if isinstance(loader, Iterator) and epochs > 1:
         raise ValueError("`data` is an iterator, which is spent after one epoch. Pass its loader.")

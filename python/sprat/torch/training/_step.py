@@ -91,6 +91,8 @@ class Stepper:
                 raise ValueError(f"clip_grad_{name} must be above 0, but is {limit}")
         if not callable(call.criterion):
             raise TypeError(f"the criterion must be callable, not {type(call.criterion).__name__}")
+        if isinstance(call.criterion, type):
+            raise TypeError(f"the criterion is a class, so pass {call.criterion.__name__}()")
         self.settings = Settings(optimizer)
         self.device = device
         self.programs = ProgramCache(call, self._open, self._prepare)
