@@ -181,4 +181,5 @@ if __name__ == "__main__":
         # A class for each case keeps them apart in the report.
         Net.__name__ = case
         globals()[case]()
+        gc.collect()  # Steps must count even if their model is gone.
     print(torch.rand(()).item(), int(nn.Module.__call__ is plain_call))

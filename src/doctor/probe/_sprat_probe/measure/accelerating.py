@@ -42,22 +42,32 @@ class Outcome:
 
 
 class Use:
-    """One model and its optimiser on the engine."""
+    """One model and its optimiser on the engine. It does not keep them alive."""
 
     def __init__(self, handle: Any, model: Any, outcome: Outcome) -> None:
         self.handle: Callable[[], Any] = weakref.ref(handle)
-        self.kept = handle  # Until another is made, so that its last steps can be counted.
+        handle._sprat_last_count = LastCount(self, handle)
         self.weights = set(map(id, model.parameters()))
         self.outcome = outcome
         self.steps = 0
 
-    def count_steps(self) -> int:
-        handle = self.handle()
+    def count_steps(self, handle: Any = None) -> int:
+        handle = handle or self.handle()
         if handle is not None:
             self.outcome.steps += handle.steps - self.steps
             self.outcome.dropout |= bool(handle.uses_dropout)  # The example may have had none.
             self.steps = handle.steps
         return self.steps
+
+
+class LastCount:
+    """It is collected with the handle that holds it, and can then still read that."""
+
+    def __init__(self, use: Use, handle: Any) -> None:
+        self.use, self.handle = use, handle
+
+    def __del__(self) -> None:
+        self.use.count_steps(self.handle)
 
 
 window = calls.Window()
@@ -165,9 +175,6 @@ def settle(optimizer: Any, steps_before: dict[Use, int]) -> None:
         except LeftAlone as refusal:
             refusals.append(refusal.with_traceback(None))
             continue
-        for use in uses:
-            use.count_steps()
-            use.kept = None
         uses[:] = [use for use in uses if use.handle() is not None]
         uses.append(Use(handle, call.module, record(optimizer, call)))
         return
