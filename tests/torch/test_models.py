@@ -102,6 +102,10 @@ FORWARDS = {
     ),
     "as a tensor": lambda s, x: s.b(hidden(s, torch.as_tensor(x, dtype=torch.float32))),
     "by type": by_type,
+    "parts of a parameter": lambda s, x: s.b(
+        (x[..., None] * s.vectors[None]).sum(1) + s.vectors[2]
+    ),
+    "rows of a parameter": lambda s, x: s.b(s.vectors[s.order[(x[:, 0].sigmoid() * 4).long()]]),
     "accumulated": accumulated,
     "in place": in_place,
     "partly frozen": partly_frozen,
@@ -215,12 +219,15 @@ def focal(output, target):
     return ((1 - torch.exp(-losses)) ** 2 * losses).mean()
 
 
+WEIGHTS = torch.tensor([1.0, 0.3])
 CRITERIA = {
     "focal": focal,
     "two terms": lambda out, y: F.mse_loss(out, y) + 0.5 * F.l1_loss(out, y, reduction="sum") + 1,
     "by hand": lambda out, y: torch.sum((out - y) ** 2) / len(y),
     "gaussian": lambda out, y: (out[:, 0] + (y[:, 0] - out[:, 1]) ** 2 / out[:, 0].exp()).mean(),
     "gathered": lambda out, y: -out.log_softmax(1).gather(1, y[:, :1].sigmoid().long()).mean(),
+    "weighted by class": lambda out, y: ((out - y) ** 2 * WEIGHTS[(y.sigmoid() * 2).long()]).mean(),
+    "scaled by a tensor": lambda out, y: WEIGHTS[1] * F.mse_loss(out, y).float(),
     "no threshold": nn.SmoothL1Loss(beta=0.0),
 }
 
@@ -229,6 +236,22 @@ CRITERIA = {
 @pytest.mark.parametrize("name", CRITERIA)
 def test_a_hand_written_loss(name, way):
     assert_as_torch(way, mlp(4, 5, 2), regression(outputs=2), CRITERIA[name])
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_loss_with_a_learned_weight(way):
+    def run(way):
+        torch.manual_seed(0)
+        model, data = mlp(4, 3), (torch.randn(20, 4), torch.randint(3, (20,)))
+        model.spread = nn.Parameter(torch.zeros(1))
+
+        def criterion(output, target):
+            return torch.exp(-model.spread) * F.cross_entropy(output, target) + model.spread
+
+        step = stepper(way, model, criterion, sgd(model))
+        return [*(step(*data) for _ in range(5)), model.spread.item()]
+
+    assert run(way) == pytest.approx(run("torch"), abs=1e-5)
 
 
 def test_a_penalty_on_the_weights():

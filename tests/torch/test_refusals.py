@@ -172,6 +172,26 @@ def test_the_error_has_the_line():
     assert str(pickle.loads(pickle.dumps(error))) == str(error)
 
 
+def test_a_failure_to_trace_has_the_line():
+    def converts(s, x):
+        h = s.body(x)
+        return torch.FloatTensor(h)
+
+    error = assert_refused("fit", Lambda(converts, body=mlp(4, 1)), "tracing failed")
+    assert error.line == inspect.getsourcelines(converts)[1] + 2
+
+
+def test_a_negative_index():
+    model = Lambda(lambda s, x: s.table[x], table=nn.Parameter(torch.ones(3)))
+    assert_refused("fit", model, "negative index", data=(torch.tensor([0, -1]), torch.ones(2)))
+
+
+def test_another_default_device():
+    model, data = mlp(4, 1), regression()
+    with torch.device("meta"), pytest.raises(Unsupported, match="default device is meta"):
+        sprat.torch.fit(model, [data], F.mse_loss, sgd(model))
+
+
 LAYERS = {
     "in the Conv1d `1`, the operation `conv1d`": nn.Conv1d(1, 1, 1),
     "in the AlphaDropout `1`": nn.AlphaDropout(),

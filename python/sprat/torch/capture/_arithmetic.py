@@ -11,7 +11,7 @@ import torch
 from sprat._core import Function, Operator, Reduction
 
 from ._builder import LARGEST_INDEX, Builder, Term, Total, Value, mixes_rows
-from ._operations import OPERATIONS, apply, filled, floats, operation, rounded
+from ._operations import OPERATIONS, apply, convert, filled, floats, operation, rounded
 from ._refusal import refusal
 
 Operand = Value | Total | float
@@ -90,10 +90,22 @@ def sub(builder: Builder, input: Operand, other: Operand, *, alpha: float = 1) -
     return add(builder, input, other, alpha=-alpha)
 
 
+def _scaled(builder: Builder, term: Term, factor: Value) -> Term:
+    """By a tensor of one element, such as a task's learned weight."""
+    width = builder.width(term.layer)
+    factors = builder.moved(floats(factor), lambda label: label.reshape(1).expand(width))
+    layers = term.layer, builder.layer(factors)
+    return term._replace(layer=builder.add("binary", width, *layers, Operator.multiply))
+
+
 @operation("mul", "multiply", totals=True)
 def mul(builder: Builder, input: Operand, other: Operand) -> Any:
-    if isinstance(input, int | float):
+    if isinstance(input, int | float) or (isinstance(input, Value) and isinstance(other, Total)):
         input, other = other, input
+    if isinstance(input, Total) and isinstance(other, Value) and other.size == 1:
+        return Total(
+            [_scaled(builder, term, other) for term in input.terms], input.shape or other.shape
+        )
     if isinstance(input, Total) and isinstance(other, int | float):
         return Total([term._replace(scale=term.scale * other) for term in input.terms], input.shape)
     if isinstance(input, Total) or isinstance(other, Total):
@@ -198,6 +210,11 @@ def _reduce(builder: Builder, input: Value | Total, dim: Any, keepdim: bool, mea
     layer = builder.join([builder.add("sum", 1, group) for group in groups])
     result = builder.value(layer, shape, input.batched)
     return mul(builder, result, 1 / count) if mean else result
+
+
+@operation("float", totals=True)
+def _float(builder: Builder, input: Value | Total) -> Any:
+    return input if isinstance(input, Total) else convert(builder, input, torch.float32)
 
 
 @operation("sum", totals=True)

@@ -137,11 +137,11 @@ def _differs(found: Tensor, expected: list[Tensor], share: float, floor: float) 
     return bool(found.isfinite().all())
 
 
-def _disagreement(call: Call, found: Outcome | None, expected: list[Outcome]) -> str | None:
+def _disagreement(call: Call, found: Outcome, expected: list[Outcome]) -> str | None:
     """A mistaken trace is off by far more than rounding, which near a kink or under BatchNorm can
     itself move a gradient by a percent."""
     first = expected[0]
-    if found is None or len(found.results) != len(first.results):
+    if len(found.results) != len(first.results):
         return "result"
     for at, ours in enumerate(found.results):
         theirs = [outcome.results[at] for outcome in expected]
@@ -167,6 +167,9 @@ def compare(
 ) -> None:
     """`nearby` is PyTorch on nudged batches, and is run only to excuse a difference. BatchNorm of a
     column that is large and nearly constant, for one, gives little but rounding errors."""
+    if found is None:
+        reason = "the first batch has a negative index, or another value that is out of range"
+        raise refusal(reason, type(call.model).forward)
     if _disagreement(call, found, [expected]) is None:
         return
     if what := _disagreement(call, found, [expected, *nearby]):

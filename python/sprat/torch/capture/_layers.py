@@ -104,6 +104,15 @@ def embedding(
     return builder.value(layer, (*input.shape, size), input.batched)
 
 
+def look_up(builder: Builder, table: Value, index: Value) -> Value:
+    """`table[index]`, an Embedding written by hand."""
+    if index.dtype not in (torch.int64, torch.int32):
+        raise refusal("this selects by a mask, so what is run depends on the data")
+    matrix = builder.moved(floats(table), lambda labels: labels.reshape(len(labels), -1))
+    found = embedding(builder, index, matrix)
+    return Value((*index.shape, *table.shape[1:]), table.dtype, found.batched, found.source)
+
+
 @operation("dropout")
 def dropout(
     builder: Builder, input: Value, p: float = 0.5, training: bool = True, train: bool = True

@@ -129,7 +129,6 @@ def _converter(dtype: torch.dtype) -> Callable[[Builder, Value], Value]:
 
 
 OPERATIONS.update(
-    float=_converter(torch.float32),
     long=_converter(torch.int64),
     int=_converter(torch.int32),
     cpu=lambda builder, input: input,

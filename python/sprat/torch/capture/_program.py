@@ -17,7 +17,7 @@ from ._arithmetic import total
 from ._assumptions import TENSOR_HOOKS, Assumptions
 from ._builder import Builder, Memory, Total, Value
 from ._comparison import compare, in_engine, in_torch, nudged
-from ._refusal import Unsupported, refusal
+from ._refusal import Unsupported, failure_to_trace, refusal
 from ._symbol import ARGUMENT, Symbol, symbols_as_tensors
 from ._tensors import (
     Call,
@@ -166,6 +166,8 @@ def _require_only_tensors(tree: Tree) -> None:
 
 def _trace(call: Call, assumed: Assumptions, tracer: Tracer, args: Any, kwargs: Any) -> Any:
     assumed.require_no_hooks()
+    if not (default := torch.empty(0)).is_cpu:
+        raise refusal(f"torch's default device is {default.device}, and not the CPU")
     try:
         with symbols_as_tensors(assumed.asking_types), tracer:
             result = call(args, kwargs)
@@ -236,7 +238,7 @@ def capture(
     if failure is not None:
         # If the fault is the script's, torch's own error says so best.
         in_torch(call, assumed, tree, tensors, [], [*call.model.buffers()])
-        raise refusal(f"tracing failed with {failure!r}", type(call.model).forward) from failure
+        raise failure_to_trace(failure) from failure
 
     tracer.real.allow_for_unseen(assumed.tensors, builder.statistics)
     program = Program(tracer, assumed.guard, result, call.criterion is not None)

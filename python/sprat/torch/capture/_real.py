@@ -15,6 +15,14 @@ def _storage(tensor: Tensor) -> int:
     return tensor.untyped_storage().data_ptr()
 
 
+def _viewed_parameter(tensor: Tensor) -> Tensor | None:
+    """An older torch indexes a parameter without telling the mode."""
+    base = tensor._base
+    if tensor.grad_fn is None or base is None or base.grad_fn is not None:
+        return None
+    return base if _storage(base) == _storage(tensor) else None
+
+
 class RealTensors:
     """The engine reads float tensors where they lie, so it sees them change. Whatever the trace
     works out from a tensor becomes a constant, and that tensor is then among `baked`."""
@@ -36,6 +44,8 @@ class RealTensors:
         return "a tensor that the model reads"
 
     def admit(self, tensor: Tensor) -> None:
+        if (base := _viewed_parameter(tensor)) is not None:
+            tensor = base
         if id(tensor) not in self.seen:
             try:
                 (require_floats if tensor.requires_grad else require_plain)(tensor, "")
@@ -79,6 +89,10 @@ class RealTensors:
         assert self._builder is not None
         if id(tensor) in self._values:
             return self._values[id(tensor)]
+        if (base := _viewed_parameter(tensor)) is not None:
+            start = tensor.storage_offset() - base.storage_offset()
+            layout = tensor.shape, tensor.stride(), start
+            return self._builder.moved(self.value(base), lambda labels: labels.as_strided(*layout))
         if self._is_made(tensor):
             first = tensor.reshape(-1)[:1]
             if tensor.numel() < 2 or not torch.equal(tensor, first.expand(tensor.shape)):

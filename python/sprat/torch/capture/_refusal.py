@@ -3,6 +3,7 @@
 import inspect
 import linecache
 import sys
+import traceback
 from types import FrameType
 from typing import Any
 
@@ -32,6 +33,15 @@ class Unsupported(Error):
 
 def is_library(module_name: str | None) -> bool:
     return (module_name or "").partition(".")[0] in _LIBRARIES
+
+
+def failure_to_trace(error: Exception) -> Unsupported:
+    """Blames the user's innermost line that the error came through."""
+    reason = f"tracing failed with {error!r}"
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if not is_library(frame.f_globals.get("__name__")):
+            return Unsupported(reason, frame.f_code.co_filename, line)
+    return refusal(reason)
 
 
 def refusal(reason: str, culprit: Any = None) -> Unsupported:

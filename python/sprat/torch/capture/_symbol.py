@@ -24,6 +24,7 @@ class Symbol(torch.fx.Proxy):
 
     node: Any  # Its Value or Total.
     tracer: Any
+    whole: "Symbol | None" = None  # What was iterated over to give it.
     __array_priority__ = Tensor.__array_priority__  # So that a NumPy number may come first.
 
     def __getattr__(self, name: str) -> Any:
@@ -53,7 +54,10 @@ class Symbol(torch.fx.Proxy):
     def __iter__(self) -> Iterator[Any]:
         if self.tracer.builder is None:
             raise Undecided
-        return iter(tuple(self.unbind()))
+        parts = tuple(self.unbind())
+        for part in parts:
+            part.whole = self
+        return iter(parts)
 
     def __setitem__(self, index: Any, value: Any) -> None:
         raise self.tracer.noted(refusal("assigning to a part of a tensor is not covered"))

@@ -18,6 +18,7 @@ from torch.overrides import TorchFunctionMode
 
 from . import _activations, _losses  # noqa: F401 (They fill the table of operations.)
 from ._builder import Builder, Total, Value
+from ._layers import look_up
 from ._operations import MOVES, ON_TOTALS, OPERATIONS, SETTINGS, data_arguments, detach, move
 from ._real import RealTensors
 from ._refusal import Unsupported, is_library, refusal
@@ -60,6 +61,17 @@ def _in_one_spelling(args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, 
     kwargs.pop("inplace", None)
     args = args or [kwargs.pop(key) for key in ("input", "tensors", "data") if key in kwargs]
     return tuple(map(plain, args)), kwargs
+
+
+def _sole_symbol(index: Any) -> Symbol | None:
+    """An older torch puts it in a tuple, and first takes a short one apart."""
+    parts = index if isinstance(index, tuple) else (index,)
+    if not parts or not all(isinstance(part, Symbol) for part in parts):
+        return None
+    whole: Symbol | None = parts[0].whole
+    if whole is not None and len(parts) == len(whole):
+        return whole
+    return parts[0] if len(parts) == 1 else None
 
 
 class Tracer(TorchFunctionMode, torch.fx.proxy.TracerBase):
@@ -166,6 +178,9 @@ class Tracer(TorchFunctionMode, torch.fx.proxy.TracerBase):
             tree = flatten(part, found, (Tensor, Symbol))
             return unflatten(tree, (self._operand(one, name, is_data) for one in found))
 
+        index = _sole_symbol(args[1]) if name == "getitem" else None
+        if index is not None and isinstance(args[0], Tensor):
+            return look_up(builder, *convert((args[0], index)))
         if name in MOVES:
             count = data_arguments(name)
             args = (*convert(args[:count]), *convert(args[count:], is_data=False))
