@@ -7,7 +7,16 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 from torch.utils.checkpoint import checkpoint
-from training_support import Lambda, adam, assert_same_state, mlp, regression, sgd, state_of
+from training_support import (
+    Lambda,
+    adam,
+    assert_same_state,
+    mlp,
+    regression,
+    sgd,
+    state_of,
+    stepper,
+)
 
 from sprat.torch import accelerate
 
@@ -261,3 +270,16 @@ def test_an_example_changes_nothing_and_undo_leaves_no_trace():
     assert (set(vars(model)), set(vars(optimizer))) == names
     assert_same_state(state_of(model, optimizer), before, tolerance=0)
     assert torch.equal(torch.get_rng_state(), random_state)
+
+
+def test_naming_the_cpu_as_the_default_device_changes_nothing():
+    def run(way):
+        torch.manual_seed(0)
+        model, data = mlp(4, 3, 1), regression()
+        step = stepper(way, model, F.mse_loss, sgd(model))
+        with torch.device("cpu"):
+            return [step(*data) for _ in range(4)], type(model(data[0]).grad_fn)
+
+    (losses, node), (expected, torchs_node) = run("accelerate"), run("torch")
+    assert losses == pytest.approx(expected, abs=1e-5)
+    assert node != torchs_node

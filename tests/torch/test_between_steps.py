@@ -182,6 +182,33 @@ def test_a_bad_index_in_a_later_batch_raises_torchs_error_and_changes_nothing(wa
     assert_same_state(state_of(model, optimizer) | {"gradients": {}}, before, tolerance=0)
 
 
+def test_a_first_step_that_is_left_to_pytorch_keeps_its_momentum():
+    def run(way):
+        torch.manual_seed(0)
+        model = Lambda(lambda s, x: s.table[x], table=nn.Parameter(torch.randn(3)))
+        optimizer = sgd(model)
+        rows = torch.utils.data.TensorDataset(torch.tensor([0, 1, 2, -1]), torch.ones(4))
+        loader = torch.utils.data.DataLoader(rows, 2, sampler=[3, 2, 1, 0])
+        if way == "fit":
+            sprat.torch.fit(model, loader, F.mse_loss, optimizer)
+        else:
+            for batch in loader:
+                loop_body(model, F.mse_loss, optimizer)(*batch)
+        return state_of(model, optimizer)
+
+    assert_same_state(run("fit"), run("torch"))
+
+
+def test_a_refusal_ends_with_its_cause():
+    model, data = nn.Linear(4, 2), regression(outputs=2)
+    step = sprat.torch.compile_step(model, F.mse_loss, sgd(model))
+    model.weight.data = torch.randn(4, 2).T
+    with pytest.raises(sprat.torch.Unsupported, match="not contiguous"):
+        step(*data)
+    model.weight.data = model.weight.data.contiguous()
+    assert step(*data) > step(*data)
+
+
 def test_a_model_that_never_stays_the_same_ends_up_in_pytorch():
     def run(way):
         torch.manual_seed(0)

@@ -3,6 +3,7 @@
 import inspect
 import pickle
 import random
+from collections import deque
 from types import SimpleNamespace
 
 import numpy as np
@@ -25,6 +26,7 @@ import sprat.torch
 from sprat.torch import Unsupported
 
 CALLS = []
+RECENT = deque(maxlen=3)
 
 
 class Reversal(torch.autograd.Function):
@@ -61,6 +63,11 @@ def counts(s, x):
 
 def logs(s, x):
     CALLS.append(1)
+    return s.body(x)
+
+
+def keeps_recent(s, x):
+    RECENT.append(x)
     return s.body(x)
 
 
@@ -115,6 +122,7 @@ FORWARDS = {
     "attribute": (remembers, "`last_input`", True),
     "counter": (counts, "`calls`", True),
     "list": (logs, "changes a list", True),
+    "deque": (keeps_recent, "changes a deque", True),
     "buffer": (writes_a_buffer, "`centre` in place", True),
     "function": (lambda s, x: Reversal.apply(s.body(x)), "autograd.Function", True),
     "silent function": (lambda s, x: Unchanged.apply(s.body(x)), "autograd.Function", False),
@@ -142,7 +150,7 @@ def assert_refused(
     def everything():
         names = [sorted(vars(one)) for one in (optimizer, *model.modules())]
         generators = torch.get_rng_state().tolist(), random.getstate(), np.random.get_state()[2]
-        return names, generators, [tensor.tolist() for tensor in data], list(CALLS)
+        return names, generators, [tensor.tolist() for tensor in data], [*CALLS, *RECENT]
 
     before, rest = state_of(model, optimizer), everything()
     with pytest.raises(Unsupported, match=words) as raised:

@@ -8,9 +8,9 @@ import dis
 import functools
 import inspect
 import itertools
-import operator
 import random
 import sys
+from collections import deque
 from collections.abc import Iterator
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
@@ -133,7 +133,7 @@ class Assumptions:
             if _identities(container) != _identities(copy):
                 yield f"changes a {type(container).__name__}"
                 container.clear()
-                (container.extend if isinstance(container, list) else container.update)(copy)
+                (container.update if isinstance(container, dict | set) else container.extend)(copy)
 
     def _undo_draws(self) -> Iterator[str]:
         pythons, numpys, torchs = self._random
@@ -153,7 +153,7 @@ class Assumptions:
         if len(self._visited) == _MOST_OBJECTS:
             raise refusal(f"the model's code can reach over {_MOST_OBJECTS:,} objects")
         self._visited[id(value)] = value
-        if isinstance(value, list | dict | tuple):
+        if isinstance(value, list | dict | tuple | set | deque):
             self._visit_container(value)
         elif isinstance(value, FunctionType):
             self._visit_function(value)
@@ -166,8 +166,6 @@ class Assumptions:
                 self.guard.memory(value.ctypes.data, value.nbytes)
             else:
                 self.guard.call(functools.partial(_has_bytes, value, value.tobytes()))
-        elif isinstance(value, set):
-            self.guard.call(functools.partial(operator.eq, value, set(value)))
         elif isinstance(value, nn.Module):
             self._visit_module(value)
         elif isinstance(value, ModuleType | type):
@@ -181,8 +179,12 @@ class Assumptions:
 
     def _visit_container(self, container: Any) -> None:
         if not isinstance(container, tuple):
-            self.guard.contents(container)
-            self._containers.append((container, _copy(container)))
+            copy = _copy(container)
+            self._containers.append((container, copy))
+            if isinstance(container, list | dict):
+                self.guard.contents(container)
+            else:
+                self.guard.call(lambda: _identities(container) == _identities(copy))
         if len(container) <= _LONGEST_FOLLOWED:
             for item in container.values() if isinstance(container, dict) else container:
                 self._visit(item)

@@ -77,6 +77,8 @@ class ProgramCache(Generic[Ready]):
                 for tensor in self.call.model.parameters():
                     assumed.guard.attribute(tensor, "dtype")
                     assumed.guard.attribute(tensor, "is_cpu")
+                    assumed.guard.call(tensor.is_contiguous)
+                assumed.guard.call(torch._C._len_torch_function_stack)
                 states.insert(0, (assumed.guard.holds, Unsupported(*error.args)))
             raise
         states.insert(0, (assumed.guard.holds, ready))

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
+from torch.utils._device import DeviceContext
 
 from sprat import _core
 from sprat.torch.capture import (
@@ -46,10 +47,16 @@ def _has_saved_tensor_hooks() -> bool:
     return False
 
 
+def _modes_only_name_the_cpu() -> bool:
+    """`torch.set_default_device("cpu")` leaves such a mode on for the whole script."""
+    modes = map(torch._C._get_function_stack_at, range(torch._C._len_torch_function_stack()))
+    return all(type(mode) is DeviceContext and mode.device.type == "cpu" for mode in modes)
+
+
 def _is_ordinary_call() -> bool:
     """Whether nothing is tracing, transforming or intercepting torch's operations."""
     return not (
-        torch._C._len_torch_function_stack()
+        (torch._C._len_torch_function_stack() and not _modes_only_name_the_cpu())
         or torch._C._len_torch_dispatch_stack()
         or torch._C._get_tracing_state()
         or torch._C._are_functorch_transforms_active()

@@ -179,7 +179,10 @@ class State:
     def _addresses(self, parameter: Tensor, settings: Settings, group: int) -> list[int]:
         layout = settings.layouts[group]
         state: dict[str, Any] = self._optimizer.state[parameter] if any(layout) else {}
-        steps = torch.tensor(float(state.get("momentum_buffer") is not None), dtype=torch.float32)
+        # SGD's first step differs only under dampening. Otherwise PyTorch may take it, unnoticed.
+        is_dampened = self._optimizer.param_groups[group].get("dampening", 0) != 0
+        has_begun = state.get("momentum_buffer") is not None or not is_dampened
+        steps = torch.tensor(float(has_begun), dtype=torch.float32)
         if not self._is_sgd:
             in_python = settings.kind is RMSprop and "capturable" not in self._optimizer.defaults
             state.setdefault("step", 0 if in_python else torch.zeros_like(steps))
