@@ -79,8 +79,8 @@ ANALYZER_NODES ?= 50000
 TIDY_FLAGS_tidy = '--checks=-clang-analyzer-*'
 TIDY_FLAGS_analyze = $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES))
 # A new Clang faults two things in the system's headers: stable_sort's buffer, and __COUNTER__.
-TIDY_COMPILER_FLAGS = -I"$(CURDIR)/include" -Wno-error=deprecated-declarations -Wno-c2y-extensions \
-                      -Wno-unknown-warning-option
+TIDY_COMPILER_FLAGS = -I"$(CURDIR)/include" -I"$(CURDIR)/tests" -Wno-error=deprecated-declarations \
+                      -Wno-c2y-extensions -Wno-unknown-warning-option
 tidy analyze: .venv/installed
 	@scripts/install-packages build test check
 	@$(call configure,$@,$(WITH_PYTHON))

@@ -32,7 +32,8 @@ class TensorForm {
   }
 
   /// Nothing if `tensor` has another form.
-  std::optional<BatchSource> read(nb::handle tensor, std::size_t rows) {
+  std::optional<BatchSource> read(nb::handle tensor, std::size_t rows,
+                                  std::vector<float>& converted) const {
     const auto agrees = [&](const auto& pair) {
       return same(pair.first.of(tensor).ptr(), pair.second.ptr());
     };
@@ -41,13 +42,13 @@ class TensorForm {
     if (!first_item.is_valid()) return std::nullopt;
     const auto address = nb::cast<Address>(first_item);
     if (!whole_) return BatchSource{at_address<const float>(address), stride_in_items_};
-    converted_.resize(rows * width_);
+    converted.resize(rows * width_);
     for (std::size_t row = 0; row < rows; ++row) {
       const std::int64_t* first = at_address<const std::int64_t>(address) + row * stride_in_items_;
-      std::transform(first, first + width_, &converted_[row * width_],
+      std::transform(first, first + width_, &converted[row * width_],
                      [](std::int64_t item) { return static_cast<float>(item); });
     }
-    return BatchSource{converted_.data(), width_};
+    return BatchSource{converted.data(), width_};
   }
 
  private:
@@ -57,7 +58,19 @@ class TensorForm {
   bool whole_;
   std::size_t width_;
   std::vector<std::pair<Accessor, nb::object>> answers_;
-  std::vector<float> converted_;
+};
+
+/// What has been read of a batch. Each thread has its own, since the engine gives up the GIL.
+struct BatchReading {
+  std::vector<BatchSource> sources;
+  std::vector<std::vector<float>> converted;
+
+  static BatchReading& start(std::size_t tensors) {
+    thread_local BatchReading reading;
+    reading.sources.clear();
+    reading.converted.resize(std::max(tensors, reading.converted.size()));
+    return reading;
+  }
 };
 
 /// It keeps only the forms. Its caller holds the rest, so that it is in no cycle of references.
@@ -67,46 +80,52 @@ class BatchForm {
     for (const nb::handle tensor : tensors) forms_.emplace_back(tensor);
   }
 
-  /// Nothing, unless the batch has this form and the guard holds. It lasts until the next call.
-  std::optional<Places> places(const nb::tuple& inputs, const Guard& guard) {
-    if (!take_first(inputs) || !is_whole() || !guard.holds()) return std::nullopt;
+  /// Nothing, unless the batch has this form and the guard holds. Copies of whole numbers last
+  /// until the same thread's next call.
+  std::optional<Places> places(const nb::tuple& inputs, const Guard& guard) const {
+    BatchReading& reading = BatchReading::start(forms_.size());
+    if (!take_all(inputs, reading) || !is_whole(reading) || !guard.holds()) return std::nullopt;
     Places places;
-    for (const BatchSource& source : sources_)
+    for (const BatchSource& source : reading.sources)
       places.emplace_back(reinterpret_cast<Address>(source.data), source.stride);
     return places;
   }
 
   /// The same, and then a step.
   std::optional<float> step(nb::handle inputs, nb::handle targets, const Guard& guard,
-                            StepRunner& runner, const Rules& rules, nb::handle draw_seed) {
-    if (!take_first(inputs) || !take(targets) || !is_whole() || !guard.holds()) return std::nullopt;
+                            StepRunner& runner, const Rules& rules, nb::handle draw_seed) const {
+    BatchReading& reading = BatchReading::start(forms_.size());
+    if (!take_all(inputs, reading) || !take(targets, reading) || !is_whole(reading) ||
+        !guard.holds())
+      return std::nullopt;
     const std::uint64_t seed = draw_seed.is_none() ? 0 : nb::cast<std::uint64_t>(draw_seed());
-    return runner.step(sources_, rows_, rules, seed);
+    return runner.step(reading.sources, rows_, rules, seed);
   }
 
  private:
   /// One tensor, or a sequence of them.
-  bool take_first(nb::handle inputs) {
-    sources_.clear();
-    if (!PyTuple_Check(inputs.ptr()) && !PyList_Check(inputs.ptr())) return take(inputs);
+  bool take_all(nb::handle inputs, BatchReading& reading) const {
+    if (!PyTuple_Check(inputs.ptr()) && !PyList_Check(inputs.ptr())) return take(inputs, reading);
     for (Py_ssize_t at = 0; at < PySequence_Fast_GET_SIZE(inputs.ptr()); ++at) {
-      if (!take(PySequence_Fast_GET_ITEM(inputs.ptr(), at))) return false;
+      if (!take(PySequence_Fast_GET_ITEM(inputs.ptr(), at), reading)) return false;
     }
     return true;
   }
 
-  bool is_whole() const { return sources_.size() == forms_.size(); }
-
-  bool take(nb::handle tensor) {
-    if (is_whole()) return false;
-    const std::optional<BatchSource> source = forms_[sources_.size()].read(tensor, rows_);
-    if (source) sources_.push_back(*source);
+  bool take(nb::handle tensor, BatchReading& reading) const {
+    if (is_whole(reading)) return false;
+    const std::size_t at = reading.sources.size();
+    const std::optional<BatchSource> source = forms_[at].read(tensor, rows_, reading.converted[at]);
+    if (source) reading.sources.push_back(*source);
     return source.has_value();
+  }
+
+  bool is_whole(const BatchReading& reading) const {
+    return reading.sources.size() == forms_.size();
   }
 
   std::size_t rows_;
   std::vector<TensorForm> forms_;
-  std::vector<BatchSource> sources_;
 };
 
 }  // namespace

@@ -157,8 +157,8 @@ void bind_graph(nb::module_& module) {
            })
       .def_prop_ro("products_per_row", &graph::Graph::products_per_row)
       .def("needs_gradient", &graph::Graph::needs_gradient);
-  nb::class_<Rules>(module, "Rules").def("__init__", [](Rules* self, const nb::iterable& groups) {
-    new (self) Rules{each_of(groups, as_rule)};
+  nb::class_<Rules>(module, "Rules").def("__init__", [](Rules* self, const nb::iterable& rules) {
+    new (self) Rules{each_of(rules, as_rule)};
   });
 }
 

@@ -119,9 +119,7 @@ class StepRunner {
   const graph::Graph& graph() const { return placed_.graph; }
 
   void feed(std::span<const BatchSource> sources, std::size_t rows) {
-    sources_.assign(sources.begin(), sources.end());
-    rows_ = rows;
-    on_device(0, [&] { trainer_->feed(sources_, rows); });
+    on_device(0, [&] { feed_locked(sources, rows); });
   }
 
   std::vector<float> run(const Order& order, std::size_t batch_size, const Rules& rules,
@@ -136,16 +134,25 @@ class StepRunner {
     return losses;
   }
 
+  /// Feeds and runs under one lock, so that no other thread's batch comes between.
   std::optional<float> step(std::span<const BatchSource> sources, std::size_t rows,
                             const Rules& rules, std::uint64_t seed) {
-    feed(sources, rows);
     float loss = 0;
     const GraphSteps steps = {rows, nullptr, rows, rules.groups, clipping_, seed};
-    if (on_device(rows, [&] { return trainer_->run(steps, &loss); }) == 0) return std::nullopt;
-    return loss;
+    const std::size_t taken = on_device(rows, [&] {
+      feed_locked(sources, rows);
+      return trainer_->run(steps, &loss);
+    });
+    return taken > 0 ? std::optional(loss) : std::nullopt;
   }
 
  private:
+  void feed_locked(std::span<const BatchSource> sources, std::size_t rows) {
+    sources_.assign(sources.begin(), sources.end());
+    rows_ = rows;
+    trainer_->feed(sources_, rows);
+  }
+
   template <typename Work>
   std::invoke_result_t<Work> on_device(std::size_t rows, const Work& work) {
     return placed_.device->run(placed_.products(rows), work);

@@ -1,6 +1,7 @@
 """Loops that use autograd in other ways than one forward pass and one backward pass."""
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -234,6 +235,16 @@ def test_a_scheduler_sees_the_steps(scheduler_first):
             scheduler.step()
             weights.append(model[0].weight.clone())
     assert torch.equal(*weights)
+
+
+def test_threads_may_predict_at_once():
+    model = nn.Sequential(nn.Embedding(50, 300), mlp(300, 300, 1))
+    batches = [torch.randint(50, (200,)) for _ in range(40)]
+    expected = [model(batch).detach() for batch in batches]
+    accelerate(model, sgd(model), example=batches[0])
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda batch: model(batch).detach(), batches))
+    torch.testing.assert_close(found, expected)
 
 
 def test_a_closure_is_called():

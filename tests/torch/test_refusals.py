@@ -26,6 +26,7 @@ import sprat.torch
 from sprat.torch import Unsupported
 
 CALLS = []
+TALLY = np.zeros(1)
 RECENT = deque(maxlen=3)
 
 
@@ -68,6 +69,11 @@ def logs(s, x):
 
 def keeps_recent(s, x):
     RECENT.append(x)
+    return s.body(x)
+
+
+def writes_an_array(s, x):
+    TALLY[0] += 1
     return s.body(x)
 
 
@@ -123,6 +129,7 @@ FORWARDS = {
     "counter": (counts, "`calls`", True),
     "list": (logs, "changes a list", True),
     "deque": (keeps_recent, "changes a deque", True),
+    "array": (writes_an_array, "changes an array", True),
     "buffer": (writes_a_buffer, "`centre` in place", True),
     "function": (lambda s, x: Reversal.apply(s.body(x)), "autograd.Function", True),
     "silent function": (lambda s, x: Unchanged.apply(s.body(x)), "autograd.Function", False),
@@ -150,7 +157,7 @@ def assert_refused(
     def everything():
         names = [sorted(vars(one)) for one in (optimizer, *model.modules())]
         generators = torch.get_rng_state().tolist(), random.getstate(), np.random.get_state()[2]
-        return names, generators, [tensor.tolist() for tensor in data], [*CALLS, *RECENT]
+        return names, generators, [tensor.tolist() for tensor in data], [*CALLS, *RECENT, *TALLY]
 
     before, rest = state_of(model, optimizer), everything()
     with pytest.raises(Unsupported, match=words) as raised:

@@ -77,6 +77,7 @@ class Assumptions:
         self._owners: list[tuple[Any, set[str]]] = []  # Each with the names looked up so far.
         self._items: list[tuple[dict[str, Any], str, Any]] = []
         self._containers: list[tuple[Any, Any]] = []  # Each with a copy.
+        self._arrays: list[tuple[np.ndarray[Any, Any], Any]] = []
         self._cells: list[tuple[str, Any, Any]] = []
 
         for hooks in _GLOBAL_HOOKS:
@@ -129,6 +130,10 @@ class Assumptions:
             if cell.cell_contents is not value:
                 yield f"assigns to `{name}`"
                 cell.cell_contents = value
+        for array, copy in self._arrays:
+            if not _has_bytes(array, copy.tobytes()):
+                yield "changes an array"
+                array[...] = copy
         for container, copy in self._containers:
             if _identities(container) != _identities(copy):
                 yield f"changes a {type(container).__name__}"
@@ -162,6 +167,7 @@ class Assumptions:
         elif isinstance(value, functools.partial):
             self._visit((value.func, value.args, value.keywords))
         elif isinstance(value, np.ndarray):
+            self._arrays.append((value, value.copy()))
             if value.flags.forc:
                 self.guard.memory(value.ctypes.data, value.nbytes)
             else:
