@@ -11,7 +11,7 @@ namespace {
 using gpu::Overrides;
 using gpu::Path;
 using graph::Function;
-using testing::HasSubstr;
+using testing::ContainsRegex;
 
 class GpuGeneral : public testing::TestWithParam<gpu::Adapter> {
  protected:
@@ -161,8 +161,10 @@ TEST_P(GpuGeneral, WhatDoesNotFitIsRefused) {
     return error_from([&] { train(*open(), problem); });
   };
   adapter_.limits.largest_buffer = 1 << 16;
-  EXPECT_THAT(refusal(wide_problem(4, 4)), HasSubstr(": the network would need"));
-  EXPECT_THAT(refusal(tutorial_problem(3000, 3000)), HasSubstr(": a batch would need"));
+  EXPECT_THAT(refusal(wide_problem(4, 4)),
+              ContainsRegex(": the network would need .*\nUse a smaller network, or"));
+  EXPECT_THAT(refusal(tutorial_problem(3000, 3000)),
+              ContainsRegex(": a batch would need .*\nUse a smaller batch, or"));
 }
 
 TEST_P(GpuGeneral, AStepIsFewLaunches) {

@@ -32,20 +32,21 @@ std::size_t Session::free_words() const {
   return std::min(budget_ - used_, limits_.largest_buffer / sizeof(float));
 }
 
-void Session::require(double words, double largest_array, std::string_view what) const {
+void Session::require(double words, double largest_array, std::string_view what,
+                      std::string_view hint) const {
   const auto refuse = [&](double needed, std::size_t most, std::string_view limit) {
     if (needed <= static_cast<double>(most)) return;
     fail(fmt::format("{}: {} would need {} of the device's memory, but {} {}.", device_.id, what,
                      byte_size(4 * needed), limit, byte_size(4 * static_cast<double>(most))),
-         "Use narrower layers, fewer --members or a smaller --batch-size, or --device cpu.");
+         std::string(hint));
   };
   refuse(words, budget_ - used_, "it can spare");
   refuse(largest_array, limits_.largest_buffer / sizeof(float), "its largest buffer is");
 }
 
-Array Session::allocate(std::size_t words, std::string_view what) {
+Array Session::allocate(std::size_t words, std::string_view what, std::string_view hint) {
   words = std::max<std::size_t>(words, 1);
-  require(static_cast<double>(words), static_cast<double>(words), what);
+  require(static_cast<double>(words), static_cast<double>(words), what, hint);
   Array array;
   array.memory_ = {queue_->allocate(words * sizeof(float)).release(), {this, words}};
   used_ += words;

@@ -72,9 +72,12 @@ class Session {
 
   /// The most that one more array could hold.
   std::size_t free_words() const;
+  static constexpr std::string_view smaller_job =
+      "Use narrower layers, fewer --members or a smaller --batch-size, or --device cpu.";
   /// Fails unless arrays of `words` in all would fit. `what` is a sentence's subject.
-  void require(double words, double largest_array, std::string_view what) const;
-  Array allocate(std::size_t words, std::string_view what);
+  void require(double words, double largest_array, std::string_view what,
+               std::string_view hint = smaller_job) const;
+  Array allocate(std::size_t words, std::string_view what, std::string_view hint = smaller_job);
 
   const Kernel* kernel(const Source& source);
 

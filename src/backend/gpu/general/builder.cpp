@@ -28,7 +28,7 @@ std::uint32_t Arena::take(std::size_t words) {
   if (words >= most - size_) {
     fail(fmt::format("{} would need more than {} in one buffer of the device.",
                      space_ < value_space ? "the network" : "a batch", byte_size(4.0 * most)),
-         "Use narrower layers, a smaller batch or the CPU.");
+         std::string(space_ < value_space ? smaller_network : smaller_batch));
   }
   size_ += words;
   return word(space_) << space_shift | word(size_ - words);

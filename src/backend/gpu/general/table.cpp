@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "backend/gpu/general/program.h"
+
 namespace sprat::gpu::general {
 namespace {
 
@@ -36,7 +38,7 @@ bool Table::prepare(std::size_t batch) {
     const std::size_t room = std::min<std::size_t>(session_.free_words() / width_, UINT32_MAX);
     const std::size_t block = std::max(std::min(room, staged_words / width_), batch);
     const std::size_t rows = forced ? *forced * batch : rows_ <= room ? rows_ : block;
-    buffer_ = session_.allocate(rows * width_, "a batch");
+    buffer_ = session_.allocate(rows * width_, "a batch", smaller_batch);
   }
   streams_ = forced || block_rows() < rows_;
   if (!streams_) upload(nullptr, {0, rows_});

@@ -105,9 +105,10 @@ bool Variables::load(VariableSpan variables) {
     state_ = {};
     slots_ = std::move(slots);
     session_.require(static_cast<double>(values.size() + state.size()),
-                     static_cast<double>(std::max(values.size(), state.size())), "the network");
-    values_ = session_.allocate(values.size(), "the network");
-    state_ = session_.allocate(state.size(), "the network");
+                     static_cast<double>(std::max(values.size(), state.size())), "the network",
+                     smaller_network);
+    values_ = session_.allocate(values.size(), "the network", smaller_network);
+    state_ = session_.allocate(state.size(), "the network", smaller_network);
   }
   const auto upload = [&](const Array& buffer, Space space, std::size_t size) {
     std::vector<float> words(size, 1);
