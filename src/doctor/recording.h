@@ -4,6 +4,7 @@
 // measures. Times are in seconds from the start of watching, sizes in bytes, shares from 0 to 1.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <vector>
@@ -115,8 +116,10 @@ struct Acceleration {
   std::string optimizer;
   Place place;  ///< Of the call, or else of the optimiser's step.
   double count = 0;
-  double steps = 0;  ///< On the engine.
+  double steps = 0;   ///< On the engine,
+  double passes = 0;  ///< as were these calls with gradients.
   bool dropout = false;
+  bool idle_bias = false;  ///< One that BatchNorm cancels, and that rounding errors then move.
   std::string left_alone;  ///< A code for the reason, if there is one,
   std::string reason;      ///< with the package's words or some names.
   Place reason_place;
@@ -182,9 +185,10 @@ struct Script {
     return seconds;
   }
 
+  /// Those of which it also made the passes.
   double engine_steps() const {
     double sum = 0;
-    for (const Acceleration& each : accelerations) sum += each.steps;
+    for (const Acceleration& each : accelerations) sum += std::min(each.steps, each.passes);
     return sum;
   }
 };

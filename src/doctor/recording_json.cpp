@@ -37,8 +37,8 @@ SPRAT_FIELDS(Loader, place, dataset, rows, batch_size, batch_bytes, workers, pre
              start_seconds, first_wait_seconds, wait_seconds, wait_cpu_seconds, between_seconds,
              worker_cpu_seconds, fetch, tuning, gathering, extra)
 SPRAT_FIELDS(Model, device, weights, nodes, operations, place)
-SPRAT_FIELDS(Acceleration, model, optimizer, place, count, steps, dropout, left_alone, reason,
-             reason_place)
+SPRAT_FIELDS(Acceleration, model, optimizer, place, count, steps, passes, dropout, idle_bias,
+             left_alone, reason, reason_place)
 SPRAT_FIELDS(Network, widths, activation, regression, batch_size, optimizer, lr, momentum,
              weight_decay, table)
 SPRAT_FIELDS(Sync, call, place)

@@ -169,7 +169,9 @@ TEST(Synthetic, TheEngineIsAdvisedUnlessItWasTried) {
   run.script.steps = 60000;
   run.script.step_seconds = 9e-4;
   EXPECT_TRUE(says(run, "sprat.torch.accelerate"));
-  run.script.accelerations = {{.steps = 59998}};
+  run.script.accelerations = {{.steps = 59998, .passes = 3}};
+  EXPECT_FALSE(says(run, "sprat.torch"));
+  run.script.accelerations = {{.steps = 59998, .passes = 59998}};
   EXPECT_FALSE(says(run, "sprat.torch.accelerate"));
   EXPECT_TRUE(says(run, "sprat.torch.fit"));
   run.script.accelerations = {{.left_alone = "unsupported"}};

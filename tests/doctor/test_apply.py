@@ -103,6 +103,8 @@ def test_what_is_left_alone_has_a_reason_and_a_line(doctor):
         "direct": ("direct_forward", "forward", "Call model(x)"),
         "keywords": ("keywords", "keywords", "keyword arguments"),
         "one_optimizer": ("several_models", "step", "(Linear, Linear)"),
+        "second_order": ("second_order", "penalty", "create_graph=True"),
+        "single_steps": ("one_step", "step", "no second step came soon. The script made 3"),
         "tensors": ("no_module", "step", "no call of a module"),
         "threaded": ("threads", "step", "main thread"),
         "two_optimizers": ("shared", "call", "another optimiser"),
@@ -114,6 +116,32 @@ def test_what_is_left_alone_has_a_reason_and_a_line(doctor):
         assert (code, Path(told["file"]), told["line"]) == (reason, MODELS, line_of(mark))
         assert words in told["message"]
     assert "\n    if x.sum() > 0:" in result.stderr
+
+
+def test_a_script_without_an_optimizer_is_told_so(doctor):
+    _, saved = applied(doctor, [sys.executable, MODELS, "by_hand"])
+    (told,) = saved["applied"]
+    assert (told["changed"], told["line"]) == (False, line_of("backward"))
+    assert "makes no optimiser" in told["message"]
+
+
+def test_the_report_claims_only_what_the_engine_did(doctor):
+    expected = {
+        "saved": "It ran on sprat's engine, which took 4 ",
+        "hooked_later": "took 4 of the optimiser's steps, but only 2 of the model's passes",
+        "autocast": "took 1 of the optimiser's steps, but only 0 of the model's passes",
+        "closure": "PyTorch took all of the optimiser's steps",
+        "two_steps": "no more were taken there",
+    }
+    _, saved = applied(doctor, [sys.executable, MODELS, *expected])
+    for told, words in zip(saved["applied"], expected.values(), strict=True):
+        assert words in told["message"]
+
+
+def test_a_bias_that_follows_rounding_errors_is_owned_up_to(doctor):
+    _, saved = applied(doctor, [sys.executable, MODELS, "normalised"])
+    warned = ["A bias before BatchNorm" in each["message"] for each in saved["applied"]]
+    assert warned == [True, False, False]
 
 
 def test_other_dropout_masks_are_owned_up_to(doctor):

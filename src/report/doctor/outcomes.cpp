@@ -163,6 +163,15 @@ Text reason_to_leave_model(const std::string& code) {
   if (code == "no_module")
     return {"no call of a module that holds its weights was seen, such as model(x).",
             "没有观测到对持有这些权重的模块的调用，例如 model(x)。"};
+  if (code == "no_optimizer")
+    return {"the script makes no optimiser of torch.optim, by whose steps a model is found.",
+            "脚本没有创建 torch.optim 的优化器，而模型要通过优化器的 step 才能找到。"};
+  if (code == "one_step")
+    return {"a model is found between two steps of its optimiser, and no second step came soon.",
+            "模型要在优化器的两步之间才能找到，而第一步之后没有及时出现第二步。"};
+  if (code == "second_order")
+    return {"the script differentiates its gradients, with create_graph=True.",
+            "脚本用 create_graph=True 对它的梯度再次求导。"};
   if (code == "keywords")
     return {"it is called with keyword arguments.", "调用它时使用了关键字参数。"};
   if (code == "shared")
@@ -179,20 +188,34 @@ Text reason_to_leave_model(const std::string& code) {
   return {"sprat failed on it: {0}.", "sprat 处理它时出错：{0}。"};
 }
 
+/// `{0}` is the engine's steps, and `{1}` its passes.
+Text share_of_engine(const doctor::Acceleration& model) {
+  if (model.steps == 0 && model.passes == 0)
+    return {"It was given to sprat's engine after two steps, but no more were taken there.",
+            "它在两步之后交给了 sprat 引擎，但此后引擎没有执行任何一步。"};
+  if (model.steps == 0)
+    return {
+        "Its passes were given to sprat's engine. PyTorch took all of the optimiser's steps, as "
+        "it does those with a closure.",
+        "它的前向和反向计算交给了 sprat 引擎。优化器的每一步仍由 PyTorch 完成，带 closure 的 "
+        "step 总是如此。"};
+  if (model.passes < 0.9 * model.steps)
+    return {
+        "sprat's engine took {0:n} of the optimiser's steps, but only {1:n} of the model's passes. "
+        "PyTorch makes those that the engine cannot, as under autocast, once a hook is added, or "
+        "if the model keeps changing.",
+        "优化器有 {0:n} 步由 sprat 引擎完成，但模型的前向和反向计算只有 {1:n} 次在引擎上运行。"
+        "引擎无法完成的仍由 PyTorch 计算，例如启用了 autocast、添加了钩子，或模型不断变化。"};
+  return {"It ran on sprat's engine, which took {0:n} of the optimiser's steps.",
+          "它在 sprat 引擎上运行，优化器有 {0:n} 步由引擎完成。"};
+}
+
 Outcome outcome_of(const doctor::Acceleration& model, const Translator& tr) {
   const bool changed = model.left_alone.empty();
   const bool has_line = !model.reason_place.file.empty();
   std::vector<doctor::Sentence> sentences;
-  if (changed && model.steps == 0) {
-    sentences.push_back(
-        {{"Its passes were given to sprat's engine. PyTorch took all of the optimiser's steps, as "
-          "it does those with a closure.",
-          "它的前向和反向计算交给了 sprat 引擎。优化器的每一步仍由 PyTorch 完成，带 closure 的 "
-          "step 总是如此。"}});
-  } else if (changed) {
-    sentences.push_back({{"It ran on sprat's engine, which took {0:n} of the optimiser's steps.",
-                          "它在 sprat 引擎上运行，优化器有 {0:n} 步由引擎完成。"},
-                         {model.steps}});
+  if (changed) {
+    sentences.push_back({share_of_engine(model), {model.steps, model.passes}});
   } else {
     const std::string reason = model.reason.substr(0, model.reason.find_last_not_of(". ") + 1);
     sentences.push_back({left_alone, {tr(reason_to_leave_model(model.left_alone), {reason})}});
@@ -201,7 +224,15 @@ Outcome outcome_of(const doctor::Acceleration& model, const Translator& tr) {
     sentences.push_back(
         {{"The script made {0:n} like it.", "脚本一共创建了 {0:n} 个这样的实例。"}, {model.count}});
   }
-  if (model.dropout) {
+  if (model.idle_bias && !model.dropout) {
+    sentences.push_back(
+        {{"A bias before BatchNorm has only rounding error for a gradient, which this optimiser "
+          "follows. So results in eval() differ a little from PyTorch's. With bias=False there, "
+          "they would not.",
+          "BatchNorm 之前的偏置，其梯度只是舍入误差，而这个优化器会跟随它更新。因此 eval() "
+          "下的结果与 PyTorch 略有不同。在那一层设置 bias=False 即可避免。"}});
+  }
+  if (model.dropout && model.passes > 0) {
     sentences.push_back(
         {{"Dropout's masks there differ from PyTorch's, so the losses and later shuffles differ "
           "too, as they would with another seed.",
@@ -209,9 +240,11 @@ Outcome outcome_of(const doctor::Acceleration& model, const Translator& tr) {
           "的不同，因此损失和之后的打乱顺序也不同，就像换了一个随机种子。"}});
   }
   if (has_line) sentences.push_back({{"See {0}.", "见 {0}。"}, {place_of(model.reason_place)}});
-  const Text title = model.model.empty() ? Text{"The optimiser {1}, at {2}", "{2} 处的优化器 {1}"}
-                                         : Text{"The model {0} and its {1}, at {2}",
-                                                "{2} 处的模型 {0} 及其优化器 {1}"};
+  const Text title =
+      model.optimizer.empty() ? Text{"The model trained at {2}", "在 {2} 处训练的模型"}
+      : model.model.empty()
+          ? Text{"The optimiser {1}, at {2}", "{2} 处的优化器 {1}"}
+          : Text{"The model {0} and its {1}, at {2}", "{2} 处的模型 {0} 及其优化器 {1}"};
   return {.kind = "model",
           .place = has_line ? model.reason_place : model.place,
           .changed = changed,

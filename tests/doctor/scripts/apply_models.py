@@ -12,7 +12,7 @@ import weakref
 
 import torch
 from torch import nn
-from torch.optim import SGD, Adam
+from torch.optim import SGD, Adam, AdamW
 from torch.optim.lr_scheduler import StepLR
 
 torch.manual_seed(0)
@@ -149,6 +149,49 @@ def hooked_later():
     train(model, optimizer, steps=4)
     model.last.register_forward_hook(lambda module, inputs, output: 2 * output)
     train(model, optimizer, steps=2)
+
+
+def autocast():
+    model, optimizer = made()
+    train(lambda x: torch.autocast("cpu")(model)(x).float(), optimizer, steps=3)
+
+
+def two_steps():
+    train(*made(), steps=2)
+
+
+def single_steps():
+    model = Net()
+    for _ in range(3):
+        train(model, SGD(model.parameters(), 0.1), steps=1)
+
+
+def by_hand():
+    weight = torch.zeros(3, 1, requires_grad=True)
+    for _ in range(3):
+        (X @ weight - Y).square().sum().backward()  # backward
+        weight.data -= 0.01 * weight.grad
+
+
+def second_order():
+    """With dropout, the engine could not repeat the pass for it."""
+    model, optimizer = made(lambda: nn.Sequential(Net(), nn.Dropout()))
+
+    def penalised(x):
+        output = model(x)  # penalty
+        (slope,) = torch.autograd.grad(output.sum(), model[0].last.weight, create_graph=True)
+        return output + slope.square().sum()
+
+    train(penalised, optimizer)
+
+
+def normalised():
+    for bias in (True, False):
+        first = nn.Linear(3, 4, bias)
+        model = nn.Sequential(first, nn.BatchNorm1d(4), nn.Tanh(), nn.Linear(4, 1))
+        train(model, Adam(model.parameters()) if bias else AdamW(model.parameters()))
+    model[0] = nn.Linear(3, 4)
+    train(model, SGD(model.parameters(), 0.1))
 
 
 def closure():

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
 import multiprocessing
 from typing import Any
 
 from ..core import channel, package, script
+from ..measure import stepping
 
 
 @functools.lru_cache(maxsize=None)
@@ -35,6 +37,17 @@ def note_optimizer(_made: Any, _result: None) -> None:
         follow_steps(kind)
 
 
+@channel.guarded
+def note_end() -> None:
+    if script.current.steps > 2 and "model" in script.current.facts and stepping.optimizer is None:
+        from ..measure import accelerating
+
+        facts = {"left_alone": "no_optimizer", "place": script.current.facts["model"]["place"]}
+        script.current.accelerations[None] = accelerating.Outcome(facts)
+        script.current.send()
+
+
 def install(torch: Any) -> None:
     if script.MODE == "apply":
         channel.wrap(torch.optim.Optimizer, "__init__", after=note_optimizer)
+        atexit.register(note_end)

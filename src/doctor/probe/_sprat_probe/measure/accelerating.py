@@ -1,7 +1,7 @@
 """--apply: runs a script's models on sprat's engine, with `sprat.torch.accelerate`.
 
 From an optimiser's first step to its second, the modules that are called show which model it
-trains, and give that an example. The probe then has no part in the model's calls or steps.
+trains, and give that an example. After that the probe only counts what the engine does.
 """
 
 from __future__ import annotations
@@ -32,13 +32,14 @@ class Outcome:
 
     def __init__(self, facts: dict[str, Any]) -> None:
         self.facts = facts
-        self.count = self.steps = 0
-        self.dropout = False
+        self.count = self.steps = self.passes = 0
+        self.dropout = self.idle_bias = False
 
     def describe(self) -> dict[str, Any]:
         for use in uses:
             use.count_steps()
-        return {**self.facts, "count": self.count, "steps": self.steps, "dropout": self.dropout}
+        counts = {"count": self.count, "steps": self.steps, "passes": self.passes}
+        return {**self.facts, **counts, "dropout": self.dropout, "idle_bias": self.idle_bias}
 
 
 class Use:
@@ -47,6 +48,7 @@ class Use:
     def __init__(self, handle: Any, model: Any, outcome: Outcome) -> None:
         self.handle: Callable[[], Any] = weakref.ref(handle)
         handle._sprat_last_count = LastCount(self, handle)
+        self.model = id(model)
         self.weights = set(map(id, model.parameters()))
         self.outcome = outcome
         self.steps = 0
@@ -74,6 +76,8 @@ window = calls.Window()
 # For each optimiser between its first two steps, how far the others had come at its first.
 watched: weakref.WeakKeyDictionary[Any, dict[Use, int]] = weakref.WeakKeyDictionary()
 settled: weakref.WeakSet[Any] = weakref.WeakSet()
+# What the report says of an optimiser until its second step.
+pending: weakref.WeakKeyDictionary[Any, Outcome] = weakref.WeakKeyDictionary()
 uses: list[Use] = []
 attempts = 0
 spent = 0.0
@@ -96,6 +100,34 @@ def record(optimizer: Any, call: calls.Call | None, refusal: LeftAlone | None = 
     outcome: Outcome = known[key]
     outcome.count += 1
     return outcome
+
+
+def withdraw(optimizer: Any) -> None:
+    outcome, known = pending.pop(optimizer, None), script.current.accelerations
+    if outcome is not None:
+        outcome.count -= 1
+        for key in [key for key, each in known.items() if each.count == 0]:
+            del known[key]
+
+
+def count_pass(model: Any) -> None:
+    for use in reversed(uses):
+        if use.model == id(model):
+            use.outcome.passes += 1
+            return
+
+
+def has_idle_bias(model: Any, optimizer: Any) -> bool:
+    """BatchNorm cancels a bias before it, whose gradient is then rounding error. All but SGD scale
+    that up into whole steps."""
+    torch = script.torch
+    has_norm = any(isinstance(each, torch.nn.BatchNorm1d) for each in model.modules())
+    if not has_norm or isinstance(optimizer, torch.optim.SGD):
+        return False
+    trained = [each for each in model.parameters() if each.grad is not None and each.numel()]
+    sizes = [(each.ndim, float(each.grad.abs().max())) for each in trained]
+    largest = max((size for _, size in sizes), default=0.0)
+    return any(ndim == 1 and 0 < size < 1e-5 * largest for ndim, size in sizes)
 
 
 def check_process(optimizer: Any) -> None:
@@ -139,6 +171,8 @@ def detached(argument: Any) -> Any:
 def accelerate(call: calls.Call, optimizer: Any) -> Any:
     if call.has_keywords:
         raise LeftAlone("keywords")
+    if id(call.module) in window.second_order:
+        raise LeftAlone("second_order")
     sprat = package.load()
     before = [(vars(each), dict(vars(each))) for each in (call.module, optimizer)]
     try:
@@ -176,7 +210,9 @@ def settle(optimizer: Any, steps_before: dict[Use, int]) -> None:
             refusals.append(refusal.with_traceback(None))
             continue
         uses[:] = [use for use in uses if use.handle() is not None]
-        uses.append(Use(handle, call.module, record(optimizer, call)))
+        outcome = record(optimizer, call)
+        outcome.idle_bias |= has_idle_bias(call.module, optimizer)
+        uses.append(Use(handle, call.module, outcome))
         return
     record(optimizer, models[0], refusals[0])
 
@@ -192,6 +228,7 @@ def watch(optimizer: Any) -> None:
         record(optimizer, None, refusal)
         return
     watched[optimizer] = {use: use.count_steps() for use in uses}
+    pending[optimizer] = record(optimizer, None, LeftAlone("one_step"))
     window.open()
 
 
@@ -200,6 +237,7 @@ def note_step(optimizer: Any) -> None:
     global window, attempts, spent
     if optimizer in settled or script.in_worker:
         return
+    withdraw(optimizer)
     if not window.is_open:
         window = calls.Window()
         watched.clear()
