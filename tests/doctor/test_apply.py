@@ -103,7 +103,6 @@ def test_what_is_left_alone_has_a_reason_and_a_line(doctor):
         "direct": ("direct_forward", "forward", "Call model(x)"),
         "keywords": ("keywords", "keywords", "keyword arguments"),
         "one_optimizer": ("several_models", "step", "(Linear, Linear)"),
-        "second_order": ("second_order", "penalty", "create_graph=True"),
         "single_steps": ("one_step", "step", "no second step came soon. The script made 3"),
         "tensors": ("no_module", "step", "no call of a module"),
         "threaded": ("threads", "step", "main thread"),

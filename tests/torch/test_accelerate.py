@@ -174,6 +174,18 @@ def test_a_loop(loop, set_to_none):
     assert_same_state(run(True), run(False))
 
 
+def test_a_pass_repeated_in_pytorch_has_the_same_masks_and_gradients():
+    layers = [nn.Dropout(0.2), mlp(4, 9, 9), nn.Dropout(0.3, True), nn.Dropout(), mlp(9, 1)]
+    model = nn.Sequential(*layers)
+    acceleration = accelerate(model, sgd(model))
+    loss = model(regression()[0]).square().sum()
+    parameters = list(model.parameters())
+    on_engine = torch.autograd.grad(loss, parameters, retain_graph=True)
+    in_torch = torch.autograd.grad(loss, parameters, create_graph=True)
+    assert acceleration.passes == 1 and in_torch[0].requires_grad
+    torch.testing.assert_close(on_engine, in_torch)
+
+
 def test_the_model_is_one_node():
     model = mlp(4, 5, 3, 1)
     accelerate(model, sgd(model))
@@ -198,7 +210,7 @@ def test_an_ordinary_loss_is_one_node_once_it_has_been_seen():
     weight = torch.ones(1)
     criterion = nn.BCEWithLogitsLoss(weight)
     first, second = (criterion(model(x), y.sigmoid()) for _ in range(2))
-    assert second.grad_fn.name() == "LossFunctionBackward"
+    assert second.grad_fn.name() == "SpratLossBackward"
     assert second.item() == pytest.approx(first.item())
     weight *= 2
     assert criterion(model(x), y.sigmoid()).item() == pytest.approx(2 * first.item())

@@ -130,6 +130,7 @@ FORWARDS = {
     "list": (logs, "changes a list", True),
     "deque": (keeps_recent, "changes a deque", True),
     "array": (writes_an_array, "changes an array", True),
+    "print": (lambda s, x: print("called") or s.body(x), "prints", True),
     "buffer": (writes_a_buffer, "`centre` in place", True),
     "function": (lambda s, x: Reversal.apply(s.body(x)), "autograd.Function", True),
     "silent function": (lambda s, x: Unchanged.apply(s.body(x)), "autograd.Function", False),

@@ -169,9 +169,6 @@ Text reason_to_leave_model(const std::string& code) {
   if (code == "one_step")
     return {"a model is found between two steps of its optimiser, and no second step came soon.",
             "模型要在优化器的两步之间才能找到，而第一步之后没有及时出现第二步。"};
-  if (code == "second_order")
-    return {"the script differentiates its gradients, with create_graph=True.",
-            "脚本用 create_graph=True 对它的梯度再次求导。"};
   if (code == "keywords")
     return {"it is called with keyword arguments.", "调用它时使用了关键字参数。"};
   if (code == "shared")

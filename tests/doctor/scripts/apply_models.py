@@ -173,18 +173,6 @@ def by_hand():
         weight.data -= 0.01 * weight.grad
 
 
-def second_order():
-    """With dropout, the engine could not repeat the pass for it."""
-    model, optimizer = made(lambda: nn.Sequential(Net(), nn.Dropout()))
-
-    def penalised(x):
-        output = model(x)  # penalty
-        (slope,) = torch.autograd.grad(output.sum(), model[0].last.weight, create_graph=True)
-        return output + slope.square().sum()
-
-    train(penalised, optimizer)
-
-
 def normalised():
     for bias in (True, False):
         first = nn.Linear(3, 4, bias)

@@ -1,6 +1,7 @@
 """From a module and a batch to a graph that the engine runs, or to the reason why there is none."""
 
 from ._cache import ProgramCache
+from ._dropout import GivenDropout
 from ._program import Program, capture, draw_seed, screen
 from ._refusal import Unsupported, refusal
 from ._rehearsal import AT_REST, Rehearsal
@@ -18,6 +19,7 @@ from ._tensors import (
 __all__ = [
     "AT_REST",
     "Call",
+    "GivenDropout",
     "Program",
     "ProgramCache",
     "Rehearsal",

@@ -70,7 +70,7 @@ class Assumptions:
         self.guard = _core.Guard()
         self.modules: list[nn.Module] = []
         self.tensors: dict[int, Tensor] = {}  # By id.
-        self.asking_types: list[dict[str, Any]] = []  # The globals of code that does so.
+        self.using_builtins: list[dict[str, Any]] = []  # The globals of code that names one.
         self._names = {"forward"}
         self._computes_names = False
         self._visited: dict[int, Any] = {}
@@ -214,10 +214,10 @@ class Assumptions:
         names = _names_in(code)
         self._names |= names.attributes
         self._computes_names |= not names.globals.isdisjoint(("getattr", "hasattr", "vars"))
-        if "isinstance" in names.globals:
-            self.asking_types.append(function.__globals__)
+        if not names.globals.isdisjoint(("isinstance", "print")):
+            self.using_builtins.append(function.__globals__)
         if "is_tensor" in names.attributes | names.globals:
-            self.asking_types.append(vars(torch))
+            self.using_builtins.append(vars(torch))
         for name in () if _is_installed(function.__globals__.get("__name__")) else names.globals:
             self._watch(function.__globals__, name, name in names.opened)
         self._visit((function.__defaults__, function.__kwdefaults__))

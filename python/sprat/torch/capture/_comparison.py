@@ -6,12 +6,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.overrides import TorchFunctionMode
 
 from sprat import _core
 from sprat._errors import SpratWarning, warn
 
 from ._assumptions import Assumptions
+from ._dropout import GivenDropout
 from ._refusal import refusal
 from ._rehearsal import Rehearsal, Runnable
 from ._tensors import Call, Tree, flatten, unflatten
@@ -26,18 +26,6 @@ class Outcome:
     statistics: dict[int, Tensor]  # As the pass leaves them.
     entering: list[Tensor] = field(default_factory=list)  # The gradient given to each result.
     reaches: list[list[bool]] = field(default_factory=list)  # From each result to each parameter.
-
-
-class _WithoutDropout(TorchFunctionMode):
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        kwargs = kwargs or {}
-        if func.__name__ not in ("dropout", "dropout_"):
-            return func(*args, **kwargs)
-        result = func(args[0].clone(), *args[1:], **kwargs)
-        rate = args[1] if len(args) > 1 else kwargs.get("p")
-        if rate == 1:
-            return result
-        return args[0] if kwargs.get("inplace") or func.__name__ == "dropout_" else args[0].clone()
 
 
 def _leaves(result: Tensor) -> set[int]:
@@ -65,7 +53,7 @@ def in_torch(
 ) -> Outcome:
     before = [tensor.clone() for tensor in written]
     try:
-        with _WithoutDropout():
+        with GivenDropout(None):
             returned = call(*unflatten(tree, (tensor.clone() for tensor in tensors)))
         results: list[Tensor] = []
         flatten(returned, results)

@@ -18,7 +18,7 @@ from ._assumptions import TENSOR_HOOKS, Assumptions
 from ._builder import Builder, Memory, Total, Value
 from ._comparison import compare, in_engine, in_torch, nudged
 from ._refusal import Unsupported, failure_to_trace, refusal
-from ._symbol import ARGUMENT, Symbol, symbols_as_tensors
+from ._symbol import ARGUMENT, Symbol, traced_builtins
 from ._tensors import (
     Call,
     Tree,
@@ -26,6 +26,7 @@ from ._tensors import (
     flatten,
     require_floats,
     require_plain,
+    sources_of,
     unflatten,
     watch_tensor,
 )
@@ -78,6 +79,22 @@ class Program:
         ]
         tensors = zip((tensor.numel() for tensor in self.tensors), trainable, strict=True)
         return _core.Graph(layers, tensors, self.outputs, self.loss)
+
+    def masks(self, seed: int, device: _core.Device) -> list[Tensor]:
+        """What each dropout multiplies by in a pass with that seed. A mask depends on its layer's
+        place, so they come from this graph with every other layer replaced by ones."""
+        layers = [
+            layer if layer[0] == "dropout" else ("select", layer[1], [(0, 0)] * layer[1])
+            for layer in self.layers
+        ]
+        layers[0] = self.layers[0]
+        places = [at for at, layer in enumerate(layers) if layer[0] == "dropout"]
+        ones = torch.ones(self.rows, layers[0][1], dtype=torch.float32)
+        found = [ones.new_empty(self.rows, layers[at][1]) for at in places]
+        executor = _core.Executor(device, _core.Graph(layers, [], places, []))
+        addresses = [one.data_ptr() for one in found]
+        executor.forward(_core.Variables([]), sources_of([ones])[0], self.rows, seed, addresses)
+        return [one.sign() / (1 - layers[at][3]) for at, one in zip(places, found, strict=True)]
 
     def variables(self) -> _core.Variables:
         """Where its tensors lie now, with no gradients."""
@@ -169,7 +186,7 @@ def _trace(call: Call, assumed: Assumptions, tracer: Tracer, args: Any, kwargs: 
     if not (default := torch.empty(0)).is_cpu:
         raise refusal(f"torch's default device is {default.device}, and not the CPU")
     try:
-        with symbols_as_tensors(assumed.asking_types), tracer:
+        with traced_builtins(assumed.using_builtins), tracer:
             result = call(args, kwargs)
     finally:
         changes = assumed.undo_changes()

@@ -2,6 +2,7 @@
 
 import contextlib
 import operator
+import threading
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NoReturn
@@ -80,17 +81,25 @@ def reads_data() -> Unsupported:
 
 
 @contextlib.contextmanager
-def symbols_as_tensors(namespaces: Sequence[dict[str, Any]]) -> Iterator[None]:
-    """For `isinstance`. If a symbol claimed that class itself, torch's C++ would believe it."""
+def traced_builtins(namespaces: Sequence[dict[str, Any]]) -> Iterator[None]:
+    """Shadows two of them in these globals. If a symbol itself claimed to be a tensor, torch's C++
+    would believe it."""
 
     def is_instance(value: Any, kinds: Any) -> bool:
         return issubclass(Tensor, kinds) if type(value) is Symbol else isinstance(value, kinds)
 
-    free = {id(names): names for names in namespaces if "isinstance" not in names}.values()
+    def refuse_to_print(*args: Any, **kwargs: Any) -> None:
+        if threading.get_ident() == tracing_thread:
+            raise refusal("the forward pass prints, which the engine would not repeat")
+        print(*args, **kwargs)
+
+    tracing_thread = threading.get_ident()
+    shadows: dict[str, Any] = {"isinstance": is_instance, "print": refuse_to_print}
+    free = [(names, name) for names in namespaces for name in shadows if name not in names]
     try:
-        for names in free:
-            names["isinstance"] = is_instance
+        for names, name in free:
+            names[name] = shadows[name]
         yield
     finally:
-        for names in free:
-            names.pop("isinstance", None)
+        for names, name in free:
+            names.pop(name, None)

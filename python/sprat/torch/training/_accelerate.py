@@ -24,7 +24,7 @@ from sprat.torch.capture import (
 
 from ._devices import watch_device
 from ._forms import has_simple_form
-from ._node import Fault, Node
+from ._node import Arguments, Fault, Node
 from ._optimizer import WRAPPER_MARKS, Settings, State
 
 # Module.compile() uses this attribute too. Copies and pickles leave it out.
@@ -101,6 +101,8 @@ class Acceleration:
         """If so, the masks differ from torch's. It is known once the model has been called."""
         self.steps = 0
         """How many of the optimiser's steps the engine has taken."""
+        self.passes = 0
+        """How many of the model's forward passes with gradients it has made."""
         self._model = model
         self._settings = Settings(optimizer)
         self._updates: dict[tuple[bool, ...], _Update] = {}
@@ -169,7 +171,7 @@ class Acceleration:
             if _is_ordinary_call():
                 for places_of, guard, node in () if kwargs else self._recent:
                     if (places := places_of(args, guard)) is not None:
-                        return node.run((args, kwargs), places)
+                        return self._run(node, (args, kwargs), places)
                 return self._first_forward(args, kwargs)
         except Fault:
             pass
@@ -194,7 +196,12 @@ class Acceleration:
             self._recent.insert(0, (_core.BatchForm(tensors).places, guard, node))
             del self._recent[_MOST_RECENT:]
         places, _copies = sources_of(tensors)
-        return node.run((args, kwargs), places)
+        return self._run(node, (args, kwargs), places)
+
+    def _run(self, node: Node, arguments: Arguments, places: list[tuple[int, int]]) -> Any:
+        result = node.run(arguments, places)
+        self.passes += bool(node.parameters)
+        return result
 
     def _step(self) -> bool:
         """False, with nothing done, if it is for PyTorch to do."""

@@ -35,7 +35,7 @@ class Loss:
         return gradient
 
 
-class LossFunction(torch.autograd.Function):
+class SpratLoss(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, output: Tensor, target: Tensor, made: Any) -> Tensor:
         context.runner, context.made, result = made
@@ -75,7 +75,7 @@ class Losses:
             result = torch.empty_like(self._scalar)
             rows = loss.program.rows
             made = loss.executor.forward(loss.variables, places, rows, 0, [result.data_ptr()])
-            return made and LossFunction.apply(*pair, (loss, made, result))
+            return made and SpratLoss.apply(*pair, (loss, made, result))
         if len(self._settings) < _MOST_LOSSES:
             self._settings.append(settings)
             self._learn(key, partial(function, **settings), pair)

@@ -8,6 +8,7 @@ from torch import Tensor
 from sprat import _core
 from sprat.torch.capture import (
     Call,
+    GivenDropout,
     Program,
     draw_seed,
     flatten,
@@ -37,6 +38,7 @@ class Node:
         self.losses = Losses()
         self.program = program
         self._call = call
+        self._device = device
         graph = program.graph(program.trainable)
         self._executor = _core.Executor(device, graph)
         self._variables = self.program.variables()
@@ -66,19 +68,21 @@ class Node:
 
     def run(self, arguments: Arguments, places: list[tuple[int, int]]) -> Any:
         """The model's result. The program's guard must hold. Raises `Fault`."""
+        seed = draw_seed() if self.program.uses_dropout else 0
         if not self.parameters:
-            outputs = self.forward(places)[1]
+            outputs = self.forward(places, seed)[1]
         else:
-            outputs = _Function.apply(self, arguments, places, *self.parameters)
+            outputs = SpratModel.apply(self, (arguments, seed), places, *self.parameters)
             if len(outputs) == 1:
                 watch(outputs[0], outputs[0].grad_fn)
         tree = self.program.tree
         return outputs[0] if tree is None else unflatten(tree, iter(outputs))
 
-    def forward(self, places: list[tuple[int, int]]) -> tuple[_core.Pass, tuple[Tensor, ...]]:
+    def forward(
+        self, places: list[tuple[int, int]], seed: int
+    ) -> tuple[_core.Pass, tuple[Tensor, ...]]:
         program = self.program
         outputs = tuple(map(torch.empty_like, self._templates))
-        seed = draw_seed() if program.uses_dropout else 0
         addresses = list(map(_address, outputs))
         made = self._executor.forward(self._variables, places, program.rows, seed, addresses)
         if made is None:
@@ -117,7 +121,7 @@ class Node:
         context.saved_tensors  # noqa: B018 (It raises if one has changed.)
         entering = entering.contiguous()
         gradients = self.gradients(made, [entering.data_ptr()])
-        context.arguments = context.made = None
+        context.given = context.made = None
         for parameter, new in zip(self.parameters, gradients, strict=True):
             old = parameter.grad
             if old is None or old.is_sparse:
@@ -126,16 +130,17 @@ class Node:
                 old.add_(new)
         return True
 
-    def backward_in_torch(self, arguments: Arguments, entering: tuple[Tensor | None, ...]) -> Any:
+    def backward_in_torch(
+        self, arguments: Arguments, seed: int, entering: tuple[Tensor | None, ...]
+    ) -> Any:
         """For gradients that are to be differentiated in turn."""
-        if self.program.uses_dropout or not self.program.guard.holds():
-            raise refusal(
-                "create_graph=True is not covered with dropout, or after the model changed"
-            )
+        if not self.program.guard.holds():
+            raise refusal("create_graph=True is not covered once the model has changed")
         written = [*self.program.statistics, *self.program.counters]
         before = [tensor.clone() for tensor in written]
         results: list[Tensor] = []
-        flatten(self._call(*arguments), results)
+        with GivenDropout(iter(self.program.masks(seed, self._device))):
+            flatten(self._call(*arguments), results)
         for tensor, values in zip(written, before, strict=True):
             tensor.data.copy_(values)
         pairs = [pair for pair in zip(results, entering, strict=True) if pair[1] is not None]
@@ -145,13 +150,13 @@ class Node:
         )
 
 
-class _Function(torch.autograd.Function):
+class SpratModel(torch.autograd.Function):
     @staticmethod
     def forward(
-        context: Any, node: Node, arguments: Arguments, places: Any, *_: Tensor
+        context: Any, node: Node, given: tuple[Arguments, int], places: Any, *_: Tensor
     ) -> tuple[Tensor, ...]:
-        context.runner, context.arguments, context.is_watched = node, arguments, True
-        context.made, outputs = node.forward(places)
+        context.runner, context.given, context.is_watched = node, given, True
+        context.made, outputs = node.forward(places, given[1])
         context.save_for_backward(*node.saved)
         if len(outputs) > 1:
             context.set_materialize_grads(False)
@@ -162,9 +167,9 @@ class _Function(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *entering: Tensor | None) -> tuple[Any, ...]:
         context.saved_tensors  # noqa: B018 (It raises if one has changed.)
-        node, arguments, made = context.runner, context.arguments, pass_of(context)
+        node, given, made = context.runner, context.given, pass_of(context)
         if not keeps_graph():
-            context.arguments = context.made = None
+            context.given = context.made = None
         if torch.is_grad_enabled():
-            return None, None, None, *node.backward_in_torch(arguments, entering)
+            return None, None, None, *node.backward_in_torch(*given, entering)
         return None, None, None, *node.backward(made, entering)

@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ._loss import LossFunction
+from ._loss import SpratLoss
 
 _LOSSES = {
     *(F.binary_cross_entropy, F.binary_cross_entropy_with_logits, F.cross_entropy, F.nll_loss),
@@ -34,7 +34,7 @@ _HARMLESS = {
     *(getattr(Tensor, name).__get__ for name in ("data", "shape", "dtype", "device", "ndim")),
 }
 _ONE = torch.ones((), dtype=torch.float32, device="cpu")
-_LOSS_NODE: Any = LossFunction._backward_cls
+_LOSS_NODE: Any = SpratLoss._backward_cls
 _unwatched = torch._C.DisableTorchFunctionSubclass
 
 

@@ -4,6 +4,5 @@ or the module that `TRIGGERS` names."""
 TRIGGERS = {
     "compiler": "torch._dynamo.trace_rules",
     "engine": "sprat.torch.training._watched",
-    "passes": "sprat.torch.training._node",
     "rerun": "multiprocessing.spawn",
 }

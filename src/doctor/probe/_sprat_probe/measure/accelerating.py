@@ -1,7 +1,7 @@
 """--apply: runs a script's models on sprat's engine, with `sprat.torch.accelerate`.
 
 From an optimiser's first step to its second, the modules that are called show which model it
-trains, and give that an example. After that the probe only counts what the engine does.
+trains, and give that an example. The probe then has no part in the model's calls or steps.
 """
 
 from __future__ import annotations
@@ -48,17 +48,17 @@ class Use:
     def __init__(self, handle: Any, model: Any, outcome: Outcome) -> None:
         self.handle: Callable[[], Any] = weakref.ref(handle)
         handle._sprat_last_count = LastCount(self, handle)
-        self.model = id(model)
         self.weights = set(map(id, model.parameters()))
         self.outcome = outcome
-        self.steps = 0
+        self.steps = self.passes = 0
 
     def count_steps(self, handle: Any = None) -> int:
         handle = handle or self.handle()
         if handle is not None:
             self.outcome.steps += handle.steps - self.steps
             self.outcome.dropout |= bool(handle.uses_dropout)  # The example may have had none.
-            self.steps = handle.steps
+            self.outcome.passes += handle.passes - self.passes
+            self.steps, self.passes = handle.steps, handle.passes
         return self.steps
 
 
@@ -108,13 +108,6 @@ def withdraw(optimizer: Any) -> None:
         outcome.count -= 1
         for key in [key for key, each in known.items() if each.count == 0]:
             del known[key]
-
-
-def count_pass(model: Any) -> None:
-    for use in reversed(uses):
-        if use.model == id(model):
-            use.outcome.passes += 1
-            return
 
 
 def has_idle_bias(model: Any, optimizer: Any) -> bool:
@@ -171,8 +164,6 @@ def detached(argument: Any) -> Any:
 def accelerate(call: calls.Call, optimizer: Any) -> Any:
     if call.has_keywords:
         raise LeftAlone("keywords")
-    if id(call.module) in window.second_order:
-        raise LeftAlone("second_order")
     sprat = package.load()
     before = [(vars(each), dict(vars(each))) for each in (call.module, optimizer)]
     try:

@@ -43,7 +43,6 @@ class Window:
     def __init__(self) -> None:
         self.calls: dict[int, Call] = {}
         self.outer_calls = self.depth = 0
-        self.second_order: set[int] = set()  # Modules whose backward pass was itself recorded.
         self.has_other_threads = False
         self.is_open = False
         self.plain: Any = None
@@ -63,15 +62,12 @@ class Window:
                 window.note(self, arguments, bool(keywords), sys._getframe(1))
             window.depth += is_main
             try:
-                result = plain(self, *arguments, **keywords)
+                return plain(self, *arguments, **keywords)
             except BaseException as error:
                 channel.hide_frame(error)
                 raise
             finally:
                 window.depth -= is_main
-            if is_main and window.is_open and id(self) in window.calls:
-                window.follow(id(self), result)
-            return result
 
         self.is_open, self.plain, self.wrapper = True, plain, call
         kind.__call__ = call
@@ -96,20 +92,6 @@ class Window:
             direct = direct_call(caller) if is_outer else None
             call = Call(module, arguments, has_keywords, self.depth, source.caller(), direct)
             self.calls[id(module)] = call
-
-    @channel.guarded
-    def follow(self, key: int, result: Any) -> None:
-        """Autograd runs a node with gradients enabled only under `create_graph=True`."""
-        torch, noted = script.torch, self.second_order
-
-        def note_pass(_gradients: Any) -> None:
-            if torch.is_grad_enabled():
-                noted.add(key)
-
-        parts = result.values() if isinstance(result, dict) else result
-        for part in parts if isinstance(result, (dict, tuple, list)) else [result]:
-            if type(part) is torch.Tensor and part.grad_fn is not None:
-                part.grad_fn.register_prehook(note_pass)
 
     def users_of(self, optimizer: Any) -> tuple[list[Call], list[Call]]:
         """The calls of modules that hold any of its weights, and of those that hold all that these
