@@ -9,6 +9,7 @@ round, and each keeps its best time, so that a noisy spell hits them alike.
 import argparse
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -80,7 +81,9 @@ def compare(title: str, plain: list[Any], ours: list[Any]) -> None:
     """Each is a list of runs, which have their seconds and their losses."""
     before, after = (min(run["seconds"] for run in runs) for runs in (plain, ours))
     gap = difference(plain[0]["losses"], ours[0]["losses"])
-    row(title, duration(before), duration(after), times(before / after), gap)
+    typical = [statistics.median(run["seconds"] for run in runs) for runs in (plain, ours)]
+    medians = times(typical[0] / typical[1]) if len(plain) > 1 else ""
+    row(title, duration(before), duration(after), times(before / after), medians, gap)
 
 
 def time_fit(table: Path, rounds: int) -> None:
@@ -147,13 +150,15 @@ def main() -> None:
             table = write_table(SHAPES["tiny"], Path(folder, "table.csv"), rows=759)
         if set(given.only) - set(NETWORKS):
             title = "The tutorial's model and table, on one thread, beside PyTorch with no workers:"
-            head(title, "", "PyTorch", "sprat", "As fast", "Largest difference in loss")
+            head(
+                title, "", "PyTorch", "sprat", "As fast", "By medians", "Largest difference in loss"
+            )
         if "fit" in given.only:
             time_fit(table, given.rounds)
         if "step" in given.only:
             time_step(table, 10 * given.rounds)
         if "apply" in given.only:
-            time_apply(given.sprat, given.script, table, given.rounds)
+            time_apply(given.sprat, given.script, table, 3 * given.rounds)
     if names := [name for name in NETWORKS if name in given.only]:
         time_networks(names, given.threads, given.rounds)
 
