@@ -250,6 +250,26 @@ def test_a_table_that_gives_only_its_shape_is_not_watched():
     assert not calls
 
 
+@pytest.mark.parametrize("way", [*WAYS, "fit"])
+def test_a_setting_may_change_after_every_long_epoch(way):
+    model, (x, y) = Net(), regression(400)
+    optimizer = torch.optim.SGD(model.parameters(), 1e-3)
+
+    def cool(_=None):
+        model.temperature *= 0.99
+
+    with counting_calls(model) as calls:
+        if way == "fit":
+            sprat.torch.fit(model, (x, y), F.mse_loss, optimizer, 60, batch_size=4, on_epoch=cool)
+        else:
+            step = stepper(way, model, F.mse_loss, optimizer)
+            for _ in range(60):
+                for _ in range(100):
+                    step(x[:4], y[:4])
+                cool()
+    assert not calls
+
+
 def test_batches_of_any_layout():
     model, (x, y) = mlp(4, 3, 1), regression()
     step = sprat.torch.compile_step(model, F.mse_loss, torch.optim.SGD(model.parameters(), 0.0))

@@ -38,12 +38,12 @@ class ProgramCache(Generic[Ready]):
         self._open_device = open_device
         self._prepare = prepare
         self._known: dict[Any, list[tuple[Callable[[], bool], Ready | Unsupported]]] = {}
-        self._calls = 0
+        self.calls = 0  # A caller adds those that it has served without asking.
         self._traces = 0
 
     def find(self, tree: Tree, tensors: Sequence[Tensor]) -> Ready | None:
         """None if there is no program, and there have been too many traces of late."""
-        self._calls += 1
+        self.calls += 1
         try:
             key = (
                 tree,
@@ -61,7 +61,7 @@ class ProgramCache(Generic[Ready]):
                 if isinstance(ready, Unsupported):
                     raise Unsupported(*ready.args)
                 return ready
-        if self._traces >= _FIRST_TRACES + self._calls // _CALLS_FOR_A_TRACE:
+        if self._traces >= _FIRST_TRACES + self.calls // _CALLS_FOR_A_TRACE:
             return None
 
         self._traces += 1

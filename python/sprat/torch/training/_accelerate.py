@@ -171,6 +171,7 @@ class Acceleration:
             if _is_ordinary_call():
                 for places_of, guard, node in () if kwargs else self._recent:
                     if (places := places_of(args, guard)) is not None:
+                        self._nodes.calls += 1
                         return self._run(node, (args, kwargs), places)
                 return self._first_forward(args, kwargs)
         except Fault:

@@ -75,6 +75,7 @@ def compile_step(
     call = Call(model, criterion)
     stepper = Stepper(call, optimizer, Clipping(clip_grad_value, clip_grad_norm))
     screen(call)
+    programs = stepper.programs
     repeats: list[_Repeat] = []
     previous: object = None
 
@@ -83,6 +84,7 @@ def compile_step(
             loss = take(inputs, targets, guard, trainer, rules, seed)
             if loss is not None:
                 after()
+                programs.calls += 1
                 return loss
         return first_step(*as_call(inputs, targets))
 

@@ -103,7 +103,10 @@ class Epochs:
 
     def _take_steps(self, ready: Ready | None, order: Rows, size: int) -> int:
         """Takes one or more, and returns their rows."""
+        if ready is None:
+            self._stepper.warn_of_traces()
         losses = [] if ready is None else self._in_engine(ready, order, size)
+        self._stepper.programs.calls += len(losses)
         if not losses:
             losses = [self._stepper.step_in_torch(self._tree, self._batch(order[:size]))]
         rows = min(len(losses) * size, len(order))

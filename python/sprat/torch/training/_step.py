@@ -106,7 +106,7 @@ class Stepper:
         self.last = None
         ready = self.programs.find(tree, tensors)
         if ready is None:
-            self._warn_of_traces()
+            self.warn_of_traces()
             return self.step_in_torch(tree, tensors)
         rules = self.settings.rules()
         binding = self.bind(ready)
@@ -167,7 +167,7 @@ class Stepper:
         shared = self._shared.setdefault((program.identity(), device), _Shared())
         return Ready(program, device, shared)
 
-    def _warn_of_traces(self) -> None:
+    def warn_of_traces(self) -> None:
         if not self._has_warned:
             self._has_warned = True
             message = "The model or the batch's shape keeps changing, so some steps run in PyTorch."
