@@ -4,6 +4,7 @@ import copy
 import signal
 import threading
 import warnings
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -288,6 +289,6 @@ def test_bad_arguments(data, options, words):
 
 
 def test_frames_are_not_taken_for_batches():
-    frame, model = pytest.importorskip("pandas").DataFrame(X.numpy()), mlp(4, 1)
+    frame, model = SimpleNamespace(to_numpy=X.numpy), mlp(4, 1)
     with pytest.raises(TypeError, match="to_numpy"):
         fit(model, (frame, Y), F.mse_loss, sgd(model), batch_size=2)
