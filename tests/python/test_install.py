@@ -103,7 +103,7 @@ def test_the_stub_declares_what_the_module_has():
 
     stub = Path(sys.modules["sprat"].__file__).resolve().with_name("_core.pyi").read_text()
     declared = set(re.findall(r"^(?:    )?(?:def |class )([a-zA-Z]\w*)", stub, re.M))
-    declared |= set(re.findall(r"^    (\w+): \w+$", stub, re.M))
+    declared |= set(re.findall(r"^    (\w+)(?:: \w+| = \.\.\.)$", stub, re.M))
     classes = [value for value in vars(_core).values() if isinstance(value, type)]
     names = {name for owner in (_core, *classes) for name in vars(owner)}
     assert declared == {name for name in names if not name.startswith("_")}
