@@ -2,7 +2,7 @@
 
 from ._cache import ProgramCache
 from ._dropout import GivenDropout
-from ._program import Program, capture, draw_seed, screen
+from ._program import Program, draw_seed, screen
 from ._refusal import Unsupported, refusal
 from ._rehearsal import AT_REST, Rehearsal
 from ._tensors import (
@@ -11,6 +11,7 @@ from ._tensors import (
     flatten,
     mark_written,
     require_floats,
+    restoring,
     sources_of,
     unflatten,
     watch_tensor,
@@ -25,12 +26,12 @@ __all__ = [
     "Rehearsal",
     "Tree",
     "Unsupported",
-    "capture",
     "draw_seed",
     "flatten",
     "mark_written",
     "refusal",
     "require_floats",
+    "restoring",
     "screen",
     "sources_of",
     "unflatten",

@@ -73,7 +73,7 @@ class ProgramCache(Generic[Ready]):
         try:
             ready = self._prepare(capture(self.call, assumed, tree, tensors, device), device)
         except Unsupported as error:
-            if "the first batch" not in error.reason:  # That may not hold of the next.
+            if not error._of_one_batch:
                 for tensor in self.call.model.parameters():
                     assumed.guard.attribute(tensor, "dtype")
                     assumed.guard.attribute(tensor, "is_cpu")

@@ -1,5 +1,6 @@
 """One batch in PyTorch and in the engine, with dropout off in both. Neither changes the model."""
 
+import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,9 +13,9 @@ from sprat._errors import SpratWarning, warn
 
 from ._assumptions import Assumptions
 from ._dropout import GivenDropout
-from ._refusal import refusal
+from ._refusal import Unsupported, refusal
 from ._rehearsal import Rehearsal, Runnable
-from ._tensors import Call, Tree, flatten, unflatten
+from ._tensors import Call, Tree, flatten, restoring, unflatten
 
 _NUDGES = 4
 
@@ -51,8 +52,9 @@ def in_torch(
     parameters: list[Tensor],
     written: list[Tensor],
 ) -> Outcome:
-    before = [tensor.clone() for tensor in written]
-    try:
+    with contextlib.ExitStack() as afterwards:
+        afterwards.callback(assumed.undo_changes)
+        afterwards.enter_context(restoring(written))
         with GivenDropout(None):
             returned = call(*unflatten(tree, (tensor.clone() for tensor in tensors)))
         results: list[Tensor] = []
@@ -79,10 +81,6 @@ def in_torch(
         elif call.criterion is not None and not total.requires_grad:
             total.backward()  # type: ignore[no-untyped-call]  # For torch's own error.
         return outcome
-    finally:
-        for tensor, values in zip(written, before, strict=True):
-            tensor.data.copy_(values)
-        assumed.undo_changes()
 
 
 def in_engine(
@@ -150,6 +148,12 @@ def _disagreement(call: Call, found: Outcome, expected: list[Outcome]) -> str | 
     return None
 
 
+def _refusal_of_the_batch(call: Call, reason: str) -> Unsupported:
+    error = refusal(reason, type(call.model).forward)
+    error._of_one_batch = True
+    return error
+
+
 def compare(
     call: Call, expected: Outcome, found: Outcome | None, nearby: Iterable[Outcome]
 ) -> None:
@@ -157,12 +161,12 @@ def compare(
     column that is large and nearly constant, for one, gives little but rounding errors."""
     if found is None:
         reason = "the first batch has a negative index, or another value that is out of range"
-        raise refusal(reason, type(call.model).forward)
+        raise _refusal_of_the_batch(call, reason)
     if _disagreement(call, found, [expected]) is None:
         return
     if what := _disagreement(call, found, [expected, *nearby]):
         reason = f"on the first batch, the engine and PyTorch disagree on the {what}"
-        raise refusal(reason, type(call.model).forward)
+        raise _refusal_of_the_batch(call, reason)
     message = (
         "PyTorch's own result for this batch depends on rounding, so the engine's differs from it. "
         "Standardise any column that is large and nearly constant."

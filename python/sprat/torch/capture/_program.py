@@ -58,6 +58,7 @@ class Program:
         self.tensors = builder.tensors
         self.statistics = builder.statistics
         self.counters = real.counters
+        self.written = [*self.statistics, *self.counters]  # By a forward pass.
         self.uses_dropout = any(layer[0] == "dropout" for layer in self.layers)
         self.trainable: list[bool] = []  # For each tensor, whether PyTorch gives it a gradient.
         self.reaches: list[list[bool]] = []  # The same, from each output alone.
@@ -128,17 +129,14 @@ class Program:
 
     def _watch(self, tensor: Tensor) -> Tensor:
         self.guard.attribute(tensor, "requires_grad")
-        for name in TENSOR_HOOKS if tensor.requires_grad else ():
-            if (hooks := getattr(tensor, name)) is not None:
-                self.guard.contents(hooks)
-                for hook in hooks.values():
-                    raise refusal("a parameter has a hook", hook)
+        if tensor.requires_grad:
+            _require_no_hooks(tensor, self.guard)
         return watch_tensor(self.guard, tensor)
 
     def _require_separate(self, baked: list[Tensor]) -> None:
         """What changes from step to step must be read by its own layer alone."""
         broadcast = [self.tensors[layer[2]] for layer in self.layers if layer[0] == "broadcast"]
-        changing = (*self.parameters, *self.statistics, *self.counters)
+        changing = (*self.parameters, *self.written)
         written = sorted({(_span_of(one), id(one)) for one in changing})
         clash = any(a[0][1] > b[0][0] for a, b in itertools.pairwise(written))
         for tensor in (*baked, *(one for one in broadcast if not one.requires_grad)):
@@ -146,6 +144,15 @@ class Program:
             clash = clash or any(first < span[1] and span[0] < end for span, _ in written)
         if clash:
             raise refusal("a parameter or a running statistic is also read under another name")
+
+
+def _require_no_hooks(tensor: Tensor, guard: _core.Guard) -> None:
+    """The guard fails once a hook that was refused has been removed."""
+    for name in TENSOR_HOOKS:
+        if (hooks := getattr(tensor, name)) is not None:
+            guard.contents(hooks)
+            for hook in hooks.values():
+                raise refusal("a parameter has a hook", hook)
 
 
 def _span_of(tensor: Tensor) -> tuple[int, int]:
@@ -213,9 +220,7 @@ def screen(call: Call) -> None:
     except Exception:  # The first batch will tell.
         pass
     for tensor in tracer.real.seen.values():
-        for name in TENSOR_HOOKS:
-            for hook in (getattr(tensor, name) or {}).values():
-                raise refusal("a parameter has a hook", hook)
+        _require_no_hooks(tensor, _core.Guard())
 
 
 def _inputs(call: Call, builder: Builder, tensors: Sequence[Tensor]) -> list[Value]:
@@ -259,9 +264,8 @@ def capture(
 
     tracer.real.allow_for_unseen(assumed.tensors, builder.statistics)
     program = Program(tracer, assumed.guard, result, call.criterion is not None)
-    written = [*program.statistics, *program.counters]
     differentiated = [*program.parameters, *(one for one in tensors if one.requires_grad)]
-    run = partial(in_torch, call, assumed, tree, parameters=differentiated, written=written)
+    run = partial(in_torch, call, assumed, tree, parameters=differentiated, written=program.written)
     expected = run(tensors)
     place = {id(tensor): at for at, tensor in enumerate(program.parameters)}
     program.reaches = [

@@ -47,12 +47,11 @@ class RealTensors:
         if (base := _viewed_parameter(tensor)) is not None:
             tensor = base
         if id(tensor) not in self.seen:
+            require = require_floats if tensor.requires_grad else require_plain
             try:
-                (require_floats if tensor.requires_grad else require_plain)(tensor, "")
+                require(tensor, "")
             except ValueError:  # Finding its name takes time.
-                (require_floats if tensor.requires_grad else require_plain)(
-                    tensor, self.name(tensor)
-                )
+                require(tensor, self.name(tensor))
             if tensor.grad_fn is not None:
                 raise refusal(
                     "the model reads a tensor that was computed outside it, with a gradient"

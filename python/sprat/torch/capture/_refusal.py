@@ -19,6 +19,8 @@ class Unsupported(Error):
     may be None.
     """
 
+    _of_one_batch = False  # Then the next batch of its shape may do.
+
     def __init__(self, reason: str, file: str | None = None, line: int | None = None) -> None:
         message = f"{reason}."
         if file is not None and line is not None:

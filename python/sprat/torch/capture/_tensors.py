@@ -1,5 +1,6 @@
 """Real tensors: finding them among arguments, and handing their memory to the engine."""
 
+import contextlib
 import inspect
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
@@ -110,6 +111,17 @@ def watch_tensor(guard: _core.Guard, tensor: Tensor) -> Tensor:
     if tensor.ndim > 1:
         guard.call(tensor.is_contiguous)
     return tensor.detach()
+
+
+@contextlib.contextmanager
+def restoring(tensors: Sequence[Tensor]) -> Iterator[None]:
+    """Puts their values back afterwards, unseen by autograd."""
+    before = [tensor.clone() for tensor in tensors]
+    try:
+        yield
+    finally:
+        for tensor, values in zip(tensors, before, strict=True):
+            tensor.data.copy_(values)
 
 
 def sources_of(tensors: Sequence[Tensor]) -> tuple[list[tuple[int, int]], list[Tensor]]:

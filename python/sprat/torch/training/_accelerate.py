@@ -71,7 +71,7 @@ class _Update:
     def __init__(self, settings: Settings, listed: list[Tensor]) -> None:
         self._parameters = parameters = [one for one in listed if one.grad is not None]
         self.state = State(settings, parameters)
-        device = watch_device(self.state.guard, "cpu")
+        device = watch_device(self.state.guard)
         self._kept = [watch_tensor(self.state.guard, one) for one in parameters]
         self._skipped = _core.Guard()
         for one in listed:
@@ -108,9 +108,7 @@ class Acceleration:
         self._updates: dict[tuple[bool, ...], _Update] = {}
         self._last_update: _Update | None = None
         call = Call(model)
-        self._nodes = ProgramCache(
-            call, lambda guard: watch_device(guard, "cpu"), partial(Node, call)
-        )
+        self._nodes = ProgramCache(call, watch_device, partial(Node, call))
         self._recent: list[tuple[Callable[..., Any], _core.Guard, Node]] = []
         self._is_proven = False
         self._replaced: list[tuple[dict[str, Any], str, Any]] = []

@@ -32,7 +32,7 @@ def open_device(name: str) -> _core.Device:
     return _open[key]
 
 
-def watch_device(guard: _core.Guard, name: str) -> _core.Device:
+def watch_device(guard: _core.Guard, name: str = "cpu") -> _core.Device:
     """The device, for as long as `guard` holds."""
     device = open_device(name)
     guard.call(torch.get_num_threads)

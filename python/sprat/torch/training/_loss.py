@@ -90,7 +90,7 @@ class Losses:
             return
         tensors[0].requires_grad_()
         call = Call(nn.Identity(), criterion, differentiates_inputs=True)
-        losses = ProgramCache(call, lambda guard: watch_device(guard, "cpu"), partial(Loss, call))
+        losses = ProgramCache(call, watch_device, partial(Loss, call))
         try:
             loss = losses.find(tree, tensors)
         except Unsupported:

@@ -13,6 +13,7 @@ from sprat.torch.capture import (
     draw_seed,
     flatten,
     refusal,
+    restoring,
     unflatten,
 )
 
@@ -136,13 +137,10 @@ class Node:
         """For gradients that are to be differentiated in turn."""
         if not self.program.guard.holds():
             raise refusal("create_graph=True is not covered once the model has changed")
-        written = [*self.program.statistics, *self.program.counters]
-        before = [tensor.clone() for tensor in written]
         results: list[Tensor] = []
-        with GivenDropout(iter(self.program.masks(seed, self._device))):
+        masks = self.program.masks(seed, self._device)
+        with restoring(self.program.written), GivenDropout(iter(masks)):
             flatten(self._call(*arguments), results)
-        for tensor, values in zip(written, before, strict=True):
-            tensor.data.copy_(values)
         pairs = [pair for pair in zip(results, entering, strict=True) if pair[1] is not None]
         outputs, gradients = zip(*pairs, strict=True)
         return torch.autograd.grad(

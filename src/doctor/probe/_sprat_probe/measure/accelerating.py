@@ -134,7 +134,7 @@ def check_process(optimizer: Any) -> None:
         raise LeftAlone("distributed")
     if syncs.is_compiled():
         raise LeftAlone("compiled")
-    # Tracing replaces methods of all modules for a moment.
+    # The window follows one thread, and tracing shadows builtins in the script's globals.
     if threading.current_thread() is not threading.main_thread() or window.has_other_threads:
         raise LeftAlone("threads")
     if attempts >= FREE_ATTEMPTS and spent > FREE_SECONDS:
