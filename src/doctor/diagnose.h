@@ -60,11 +60,30 @@ struct TimeSpent {
   double seconds = 0;
 };
 
+/// Learning is the forward pass, the loss, the backward pass and the update.
+enum class Phase { learning, loading, other };
+
+/// A line, with the time in which it was the innermost of the user's own on the stack.
+struct HotLine {
+  Place place;
+  double share = 0;  ///< Of the loop.
+  double seconds = 0;
+  Phase phase{};     ///< Of most of that time.
+  std::string call;  ///< What most of it was spent in. Empty if in the line itself.
+};
+
 struct Diagnosis {
   std::vector<Finding> findings;  ///< Worst first, and a cause before its symptoms.
   std::vector<Note> notes;
   std::vector<TimeSpent> time;       ///< They add up to the run. Empty if no loop was seen.
   std::vector<std::string> command;  ///< The `sprat train` that does the same, if there is one.
+
+  // These three are empty without a profile.
+  std::vector<HotLine> hot_lines;  ///< Largest first.
+  std::vector<Phase> phases;       ///< Of each of the profile's calls.
+  /// The loop's seconds, by Phase. Empty too if no learning was seen to tell from the rest.
+  std::vector<TimeSpent> loop;
+  std::vector<Sentence> checked;  ///< What was looked at, for a report that finds nothing.
 };
 
 Diagnosis diagnose(const Recording& recording);

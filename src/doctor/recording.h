@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "doctor/profile.h"
+
 namespace sprat::doctor {
 
 /// Numbers by name, for evidence that only one cause needs. Whoever measures one just adds it: the
@@ -70,6 +72,7 @@ struct Gathering {
 
 struct Loader {
   Place place;
+  Place opened;  ///< The line that makes its iterators.
   std::string dataset;
   double rows = 0;
   double batch_size = 0;
@@ -81,8 +84,9 @@ struct Loader {
   bool pinned = false;
   bool shuffled = false;
   bool stream = false;
-  bool per_item = false;    ///< A batch is collated from single rows.
-  bool background = false;  ///< Its waits hold up some other thread than the loop's.
+  bool per_item = false;     ///< A batch is collated from single rows.
+  bool background = false;   ///< Its waits hold up some other thread than the loop's.
+  bool self_tuning = false;  ///< It is sprat's, and chooses its own workers.
 
   double epochs = 0;
   double batches = 0;
@@ -144,6 +148,13 @@ struct Sync {
   Place place;
 };
 
+/// A switch of torch's or of the process that can make a whole script slow.
+struct Setting {
+  std::string name;
+  Place place;       ///< The line that set it, if that is known.
+  double share = 0;  ///< Of the steps that were looked at, those in which it was on.
+};
+
 /// What the probe saw in the process that trained longest.
 struct Script {
   std::string python;
@@ -169,6 +180,7 @@ struct Script {
   Model model;
   Network network;
   std::vector<Sync> syncs;
+  std::vector<Setting> settings;
   Place kept_graph;
   std::string error;
   bool ended_early = false;  ///< By --try-workers.
@@ -183,6 +195,12 @@ struct Script {
     double seconds = 0;
     for (const Loader& loader : loaders) seconds += loader.background ? 0 : loader.waited();
     return seconds;
+  }
+
+  /// One that is off, if the probe says nothing of it.
+  Setting setting(const std::string& name) const {
+    const auto found = std::ranges::find(settings, name, &Setting::name);
+    return found == settings.end() ? Setting{} : *found;
   }
 
   /// Those of which it also made the passes.
@@ -289,7 +307,7 @@ struct Tree {
 
 struct Recording {
   std::vector<std::string> command;
-  std::string mode;   ///< "watch", "try", "apply" or "attach".
+  std::string mode;   ///< "watch", "try", "apply", "attach" or "block".
   std::string label;  ///< Set by hand on a recording that is not what it seems: "synthetic".
   double seconds = 0;
   double own_cpu_seconds = 0;  ///< The watcher's.
@@ -299,6 +317,7 @@ struct Recording {
   Tree tree;
   Script script;
   Rerun rerun;
+  Profile profile;
   std::vector<Sample> samples;
 };
 

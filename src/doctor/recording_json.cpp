@@ -32,22 +32,29 @@ SPRAT_FIELDS(Fetch, batches, seconds, cpu_seconds, blocked_seconds)
 SPRAT_FIELDS(Trial, workers, persistent, length, batch_seconds, start_seconds, began, ended, error)
 SPRAT_FIELDS(Tuning, given_workers, given_persistent, workers, persistent, left_alone, trials)
 SPRAT_FIELDS(Gathering, epochs, spared_workers, left_alone)
-SPRAT_FIELDS(Loader, place, dataset, rows, batch_size, batch_bytes, workers, prefetch, start_method,
-             persistent, pinned, shuffled, stream, per_item, background, epochs, batches, starts,
-             start_seconds, first_wait_seconds, wait_seconds, wait_cpu_seconds, between_seconds,
-             worker_cpu_seconds, fetch, tuning, gathering, extra)
+SPRAT_FIELDS(Loader, place, opened, dataset, rows, batch_size, batch_bytes, workers, prefetch,
+             start_method, persistent, pinned, shuffled, stream, per_item, background, self_tuning,
+             epochs, batches, starts, start_seconds, first_wait_seconds, wait_seconds,
+             wait_cpu_seconds, between_seconds, worker_cpu_seconds, fetch, tuning, gathering, extra)
 SPRAT_FIELDS(Model, device, weights, nodes, operations, place)
 SPRAT_FIELDS(Acceleration, model, optimizer, place, count, steps, passes, dropout, idle_bias,
              left_alone, reason, reason_place)
 SPRAT_FIELDS(Network, widths, activation, regression, batch_size, optimizer, lr, momentum,
              weight_decay, table)
 SPRAT_FIELDS(Sync, call, place)
+SPRAT_FIELDS(Setting, name, place, share)
 SPRAT_FIELDS(Script, python, torch, torch_cuda, architectures, gpus_hidden, duplicate_allowed,
              gpu_uuid, threads, imported, import_seconds, import_heap, loop_start, loop_end,
              trial_seconds, steps, step_seconds, allocated, gpu_heap, loaders, model, network,
-             syncs, kept_graph, error, ended_early, package, package_fault, accelerations, extra)
+             syncs, settings, kept_graph, error, ended_early, package, package_fault, accelerations,
+             extra)
 SPRAT_FIELDS(RereadFile, name, bytes, reads, place)
 SPRAT_FIELDS(Rerun, runs, seconds, work_seconds, place, files)
+SPRAT_FIELDS(Frame, function, file, line)
+SPRAT_FIELDS(Call, caller, frame, seconds, outside)
+SPRAT_FIELDS(SourceLine, file, line, code, indent, header, learns, runs, samples, visits, stride,
+             stages)
+SPRAT_FIELDS(Profile, frames, calls, lines, stage_steps, samples, fault)
 SPRAT_FIELDS(Sample, time, cpu, others, busiest, runnable, queued, worker_cpu, throttled, confined,
              blocked, read, written, processes, threads, workers, memory, swapped, shared_memory,
              heap, allocated, gpu_heap, free_memory, swapped_in, gpu, gpu_idle, gpu_busy,
@@ -59,7 +66,7 @@ SPRAT_FIELDS(Ending, kind, status, signal, left_behind)
 SPRAT_FIELDS(Tree, largest_name, largest_heap, worker_memory, worker_count, workers_seen,
              memory_kills, openmp, duplicate_allowed, uses_cuda, trainers, extra)
 SPRAT_FIELDS(Recording, command, mode, label, seconds, own_cpu_seconds, probe_fault, ending,
-             machine, tree, script, rerun, samples)
+             machine, tree, script, rerun, profile, samples)
 SPRAT_FIELDS(WorkerMessage, script, loader, fetch, cpu_seconds)
 
 Json write(double value) {
@@ -191,6 +198,19 @@ bool is_one_of(const std::string& value, std::initializer_list<std::string_view>
   return std::find(choices.begin(), choices.end(), value) != choices.end();
 }
 
+void check_profile(const Profile& profile, const Reader& reader) {
+  // Whoever reads it may walk each call's whole stack.
+  reader.at("calls").expect(profile.calls.size() <= Profile::most_calls, "a shorter list");
+  std::vector<std::size_t> depths = {0};
+  for (const Call& call : profile.calls) {
+    reader.at("calls").expect(call.caller < static_cast<double>(depths.size()) &&
+                                  call.frame < static_cast<double>(profile.frames.size()),
+                              "a tree of known frames, with callers first");
+    depths.push_back(depths[static_cast<std::size_t>(call.caller)] + 1);
+    reader.at("calls").expect(depths.back() <= Profile::deepest, "a shallower tree");
+  }
+}
+
 }  // namespace
 
 std::vector<Column> sample_columns() {
@@ -219,8 +239,8 @@ Recording read_saved_run(std::string_view text, const std::string& name) {
   Recording recording;
   reader.read(recording);
   const Script& script = recording.script;
-  reader.at("mode").expect(is_one_of(recording.mode, {"watch", "try", "apply", "attach"}),
-                           "watch, try, apply or attach");
+  reader.at("mode").expect(is_one_of(recording.mode, {"watch", "try", "apply", "attach", "block"}),
+                           "watch, try, apply, attach or block");
   reader.at("ending").at("kind").expect(
       is_one_of(recording.ending.kind, {"exit", "signal", "time_limit", "gone", "detached"}),
       "exit, signal, time_limit, gone or detached");
@@ -229,6 +249,7 @@ Recording read_saved_run(std::string_view text, const std::string& name) {
   reader.at("script")
       .at("loop_end")
       .expect(script.loop_end >= script.loop_start, "no earlier than loop_start");
+  check_profile(recording.profile, reader.at("profile"));
   return recording;
 }
 
