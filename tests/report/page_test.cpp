@@ -10,6 +10,7 @@
 #include "report/html/axis.h"
 #include "report/html/markup.h"
 #include "report/html/svg.h"
+#include "report/text/format.h"
 
 namespace sprat::report {
 namespace {
@@ -51,12 +52,22 @@ TEST(Page, EveryPartEscapesItsText) {
   page.share_bar(text, {{text, 1, text}});
   page.bars(text, {{text, 1, 1, text}});
   page.matrix({text, text, text, {text}, {{text, 1, text}}});
+  page.listing({text, {{1, 0, text, 1, 1, 0, text, text, Tone::warning, text}}});
+  page.flame_graph({text, text, {{text}}, {{0, 0, 1, text, text}}});
   const std::string html = page.html();
   EXPECT_THAT(html, Not(HasSubstr("<x")));
   EXPECT_THAT(html, Not(HasSubstr("\xff")));
   std::size_t shown = 0;
   for (std::size_t at = 0; (at = html.find(escaped(text), at + 1)) != std::string::npos;) ++shown;
-  EXPECT_EQ(shown, 41);
+  EXPECT_EQ(shown, 52);
+}
+
+TEST(Format, TextIsCutByItsWidthAndBetweenCharacters) {
+  EXPECT_EQ(cut_to("abcdef", 6), "abcdef");
+  EXPECT_EQ(cut_to("abcdefg", 6), "abc...");
+  EXPECT_EQ(cut_to("训练循环", 8), "训练循环");
+  EXPECT_EQ(cut_to("训练循环", 6), "训...");
+  EXPECT_EQ(cut_to("训练循环", 4), "");
 }
 
 TEST(Page, SharesAreInProportion) {

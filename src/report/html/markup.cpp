@@ -22,6 +22,10 @@ bool is_disruptive(unsigned point) {
 
 }  // namespace
 
+std::string_view tone_class(Tone tone) {
+  return tone == Tone::critical ? "critical" : tone == Tone::warning ? "warning" : "info";
+}
+
 std::string escaped(std::string_view text) {
   const std::string valid = printable(text);
   std::string result;

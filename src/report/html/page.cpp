@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "report/html/markup.h"
@@ -61,10 +60,11 @@ void Page::preformatted(std::string_view text) {
 
 void Page::callout(Tone tone, std::string_view title, const std::vector<std::string>& paragraphs,
                    std::string_view code) {
-  constexpr std::array tones = {"info", "warning", "critical"};
-  body_ += fmt::format("<aside class=\"{}\">\n", tones.at(static_cast<std::size_t>(tone)));
+  body_ += fmt::format("<aside class=\"{}\">\n", tone_class(tone));
   if (!title.empty()) element("strong", title);
-  for (const std::string& text : paragraphs) paragraph(text);
+  for (const std::string& text : paragraphs) {
+    if (!text.empty()) paragraph(text);
+  }
   if (!code.empty()) preformatted(code);
   body_ += "</aside>\n";
 }
@@ -123,9 +123,10 @@ void Page::share_bar(std::string_view title, const std::vector<Share>& shares) {
     const Share& share = shares[position];
     if (!counts(share)) continue;
     const double percent = share.amount / total * 100;
-    bar += fmt::format(R"(<div class="{}" style="width:{:.2f}%" title="{}"></div>)",
-                       colour_class(position), percent, escaped(share.name));
-    entries += legend_entry("swatch " + colour_class(position), share.name,
+    const std::string colour = colour_class(share.colour.value_or(position));
+    bar += fmt::format(R"(<div class="{}" style="width:{:.2f}%" title="{}"></div>)", colour,
+                       percent, escaped(share.name));
+    entries += legend_entry("swatch " + colour, share.name,
                             (percent < 1 ? "<1%" : fmt::format("{:.0f}%", percent)) +
                                 (share.detail.empty() ? "" : ", " + share.detail));
   }
@@ -185,6 +186,18 @@ void Page::matrix(const Matrix& matrix) {
     }
   }
   figure(matrix.title, grid + "</tr>\n</table></div>\n");
+}
+
+void Page::listing(const Listing& listing) {
+  figure(listing.title, fmt::format("<div class=\"scroll\">{}</div>\n", as_table(listing)));
+}
+
+void Page::flame_graph(const FlameGraph& graph) {
+  std::string entries;
+  for (const FlameGraph::Key& key : graph.legend)
+    entries += legend_entry("swatch " + colour_class(key.colour), key.name);
+  figure(graph.title, fmt::format("<p class=\"help\">{}</p>\n{}<div class=\"scroll\">{}</div>\n",
+                                  escaped(graph.help), legend(entries), as_svg(graph)));
 }
 
 std::string Page::html() const {

@@ -1,12 +1,14 @@
 // One HTML page that needs nothing else: no script, no font and no network.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/text.h"
 #include "report/html/plot.h"
+#include "report/html/profile.h"
 #include "sprat/error.h"
 
 namespace sprat::report {
@@ -15,7 +17,7 @@ namespace sprat::report {
 /// bytes.
 class Page {
  public:
-  enum class Tone { info, warning, critical };
+  using Tone = report::Tone;
 
   struct Fact {
     std::string name;
@@ -31,6 +33,7 @@ class Page {
     std::string name;
     double amount = 0;  ///< In any unit. One that is not positive and finite is left out.
     std::string detail;
+    std::optional<std::size_t> colour;  ///< Else that of its position.
   };
 
   struct Bar {
@@ -79,6 +82,10 @@ class Page {
   void bars(std::string_view title, const std::vector<Bar>& bars);
   /// A heat map. The page fits 26 short names, and scrolls for more.
   void matrix(const Matrix& matrix);
+  /// Source code, with a bar beside each line. Lines that are left out show as a gap.
+  void listing(const Listing& listing);
+  /// With its roots at the top.
+  void flame_graph(const FlameGraph& graph);
 
   std::string html() const;
   void save(const std::string& path) const;

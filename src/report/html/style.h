@@ -4,7 +4,7 @@
 
 namespace sprat::report {
 
-/// The style sheet of page.cpp and svg.cpp.
+/// The style sheet of page.cpp, profile.cpp and svg.cpp.
 inline constexpr std::string_view page_style = R"css(
 :root { color-scheme: light dark;
   --page: #fff; --panel: #f5f7f9; --ink: #1c2128; --soft: #59636e; --rule: #dde2e7;
@@ -74,6 +74,30 @@ th.name span { display: inline-block; min-width: 1.8em; color: var(--soft); font
 .matrix td { width: 6.5em; border: 1px solid var(--rule); font-variant-numeric: tabular-nums;
   background: color-mix(in srgb, var(--colour) var(--heat), transparent);
   print-color-adjust: exact; }
+.listing { margin: 6px 0; background: var(--panel); border-radius: 6px; table-layout: fixed;
+  min-width: 620px; font: 12.5px/1.6 ui-monospace, Consolas, monospace; }
+.listing td { min-width: 0; padding: 1px 8px; border: 0; }
+.listing td:nth-child(1) { width: 4.8em; color: var(--soft); }
+.listing td:nth-child(2) { width: 4.6em; font-weight: 600; }
+.listing td:nth-child(3) { width: 9em; padding-top: 4px; }
+.listing .track div { height: 13px; }
+.listing .track i { background: var(--colour); border-radius: 2px; }
+.listing code { display: block; font: inherit; }
+.listing small { display: block; font: 12px/1.5 system-ui, sans-serif; color: var(--soft); }
+.listing .cold code { color: var(--soft); }
+.listing .gap td { padding-block: 0; line-height: 1; }
+.listing .info { --mark: var(--c0); }
+.listing .warning { --mark: var(--c1); }
+.listing .critical { --mark: var(--critical); }
+.listing .marked { background: color-mix(in srgb, var(--mark) 11%, transparent); }
+.listing .marked td:first-child { box-shadow: inset 4px 0 var(--mark); }
+.listing b { color: var(--mark); font-weight: 600; }
+.help { margin: 2px 0; font-size: 13px; color: var(--soft); }
+.flames rect { fill: var(--colour); fill-opacity: .22; stroke: var(--page); }
+.flames text { font: 11px ui-monospace, Consolas, monospace; fill: var(--ink); white-space: pre; }
+.flames .strong rect { fill-opacity: .62; }
+.flames .strong text { font-weight: 600; }
+.flames g:hover rect { stroke: var(--ink); }
 svg { display: block; width: 100%; min-width: 620px; }
 svg text { font-size: 12px; fill: var(--soft); }
 svg .middle { text-anchor: middle; }

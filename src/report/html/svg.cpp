@@ -18,7 +18,6 @@ constexpr std::size_t most_dots = 40;
 constexpr double letter_width = 7.5;  // A little above the mean.
 
 // The picture, and the edges of the area within its axes.
-constexpr int picture_width = 860;
 constexpr int picture_height = 290;
 constexpr double left = 82;
 constexpr double right = picture_width - 26;

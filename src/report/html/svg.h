@@ -10,6 +10,8 @@
 
 namespace sprat::report {
 
+constexpr int picture_width = 860;
+
 /// The `<svg>` element, without the title or the legend.
 std::string as_svg(const Plot& plot);
 

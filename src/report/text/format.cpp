@@ -9,15 +9,25 @@
 #include "system/files.h"
 
 namespace sprat::report {
-namespace {
 
-/// {fmt} knows which characters take two cells, and tells by how much it pads.
-std::size_t display_width(const std::string& text) {
+std::size_t display_width(std::string_view text) {
+  // {fmt} knows which characters take two cells, and tells by how much it pads.
   const std::size_t padded = 2 * text.size() + 1;
   return padded - (fmt::formatted_size("{:<{}}", text, padded) - text.size());
 }
 
-}  // namespace
+std::string cut_to(std::string_view text, std::size_t width) {
+  if (display_width(text) <= width) return std::string(text);
+  constexpr std::string_view dots = "...";
+  std::size_t end = 0;
+  for (std::size_t used = dots.size(); end < text.size();) {
+    const std::size_t size = std::max<std::size_t>(utf8_sequence_length(text.substr(end)), 1);
+    used += display_width(text.substr(end, size));
+    if (used > width) break;
+    end += size;
+  }
+  return end == 0 ? "" : fmt::format("{}{}", text.substr(0, end), dots);
+}
 
 std::string aligned(const TextRows& rows) {
   std::vector<std::size_t> widths;

@@ -24,6 +24,10 @@ std::string file_name(const std::string& path);
 /// `5 folds of whole groups in "patient"`
 std::string describe_folds(const CrossValidation& cv);
 
+/// In a terminal's cells, of printable text.
+std::size_t display_width(std::string_view text);
+/// Ends in "..." if it is too wide, or is empty if nothing else would fit.
+std::string cut_to(std::string_view text, std::size_t width);
 /// A line for each row, with the cells set under one another.
 std::string aligned(const TextRows& rows);
 
