@@ -9,6 +9,7 @@ namespace {
 bool takes_folder(const Entry& entry) { return entry.type == "DIR"; }
 
 bool takes_file(const Entry& entry) {
+  if (entry.option != nullptr && entry.option->type.access != options::Access::none) return true;
   return entry.type.starts_with("FILE") || entry.type == "DATA" || entry.type == "MODEL";
 }
 
@@ -30,12 +31,15 @@ std::string bash_action(const Entry& entry) {
 std::string bash_script(const Outlines& commands) {
   Words names;
   std::string cases;
+  std::string second_values;
   for (const Outline& command : commands) {
     names.push_back(command.name);
     for (const Entry& flag : command.flags) {
       if (flag.type.empty()) continue;
       for (const std::string& name : flag.names) {
         cases += fmt::format("    '{} {} '*) {} ;;\n", command.name, name, bash_action(flag));
+        if (flag.values() > 1)
+          second_values += fmt::format("    '{} {}') before={} ;;\n", command.name, name, name);
       }
     }
     cases +=
@@ -55,6 +59,8 @@ std::string bash_script(const Outlines& commands) {
   done
   # Bash splits --flag=value into three words.
   if [[ $word == = ]]; then word=; elif [[ $before == = ]]; then before=${{COMP_WORDS[COMP_CWORD - 2]}}; fi
+  ((COMP_CWORD < 4)) || case "${{COMP_WORDS[1]}} ${{COMP_WORDS[COMP_CWORD - 2]}}" in
+{}  esac
   if ((COMP_CWORD == 1)); then
     offer='{} --help --version'
   else case "${{COMP_WORDS[1]}} $before ${{word:0:1}}" in
@@ -63,7 +69,7 @@ std::string bash_script(const Outlines& commands) {
 }}
 complete -F _sprat sprat
 )",
-                     spaced(names), cases);
+                     second_values, spaced(names), cases);
 }
 
 std::string zsh_quoted(const std::string& text) { return "'" + replaced(text, "'", "'\\''") + "'"; }
@@ -74,7 +80,10 @@ std::string zsh_value(const Entry& entry) {
                              : takes_folder(entry) ? "_files -/"
                              : words.empty()       ? " "
                                                    : "(" + spaced(words) + ")";
-  return fmt::format(":{}:{}", replaced(entry.type, ":", "\\:"), action);
+  std::string values;
+  for (const std::string_view name : split(entry.type, ' '))
+    values += fmt::format(":{}:{}", replaced(std::string(name), ":", "\\:"), action);
+  return values;
 }
 
 std::string zsh_script(const Outlines& commands) {
@@ -156,6 +165,10 @@ complete -c sprat -n 'contains -- -- (commandline -opc)' -a '(__sprat_wrapped)'
       }
       if (!flag.type.empty()) text += " -r " + fish_value(flag);
       text += fmt::format(" -d {}\n", fish_quoted(flag.help));
+      if (flag.values() < 2) continue;
+      text += fmt::format(
+          "complete -c sprat -n '__sprat_in {}; and contains -- (commandline -opc)[-2] {}' {}\n",
+          command.name, spaced(flag.names), fish_value(flag));
     }
     if (command.arguments.empty()) continue;
     // Or files would be offered for every flag's value too.

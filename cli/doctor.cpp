@@ -13,16 +13,32 @@ namespace {
 using doctor::Mode;
 using report::Language;
 
+void check_comparison(const Arguments& given) {
+  if (given.compare.size() != 2) {
+    fail_usage(fmt::format("--compare takes two saved runs, not {}.", given.compare.size()),
+               "As in `sprat doctor --compare before.json after.json`.");
+  }
+  if (given.compare[0] == "-" && given.compare[1] == "-")
+    fail_usage("only one of the runs to compare can be standard input.");
+  if (given.time_limit) fail_usage("--time-limit has no meaning with --compare.");
+  if (given.save) fail_usage("--compare makes no run to --save.", "--json prints the comparison.");
+  if (given.tensorboard) {
+    fail_usage("--compare has no timelines for --tensorboard.",
+               "Write each run's to a folder of its own, with --replay.");
+  }
+}
+
 void check_usage(const Arguments& given) {
   if (given.try_workers && given.apply)
     fail_usage("--try-workers excludes --apply.", "See `sprat doctor --help`.");
-  const int sources =
-      (given.watched.empty() ? 0 : 1) + (given.pid ? 1 : 0) + (given.replay ? 1 : 0);
+  const int sources = (given.watched.empty() ? 0 : 1) + (given.pid ? 1 : 0) +
+                      (given.replay ? 1 : 0) + (given.compare.empty() ? 0 : 1);
   if (sources != 1) {
     fail_usage(sources == 0 ? "there is nothing to explain."
-                            : "give only one of a command, --pid and --replay.",
+                            : "give only one of a command, --pid, --replay and --compare.",
                "As in `sprat doctor -- python train.py`.");
   }
+  if (!given.compare.empty()) check_comparison(given);
   if ((given.try_workers || given.apply) && given.watched.empty()) {
     fail_usage("--try-workers and --apply need a command to run.");
   }
@@ -36,12 +52,19 @@ void check_usage(const Arguments& given) {
   }
 }
 
+Language language_of(const Arguments& given) {
+  if (!given.lang) return report::language_of_locale();
+  return given.lang == "zh" ? Language::chinese : Language::english;
+}
+
+doctor::Recording read_run(const std::string& path) {
+  const system::InputFile file(path, std::size_t{1} << 28);
+  return doctor::read_saved_run(file.bytes(), system::input_name(path));
+}
+
 /// One output that fails does not cost the others. Returns whether all were written.
-bool present(const doctor::Recording& recording, const Arguments& given, report::Console& console) {
-  const Language language = !given.lang          ? report::language_of_locale()
-                            : given.lang == "zh" ? Language::chinese
-                                                 : Language::english;
-  const report::DoctorReport report{recording, doctor::diagnose(recording), language};
+template <typename Report>
+bool present(const Report& report, const Arguments& given, report::Console& console) {
   if (!given.quiet) system::write_text(stderr, as_text(report, system::error_terminal()));
   bool written = true;
   const auto attempt = [&](bool wanted, const auto& write) {
@@ -54,20 +77,33 @@ bool present(const doctor::Recording& recording, const Arguments& given, report:
   };
   attempt(given.save.has_value(), [&] { system::write_file(*given.save, as_json(report)); });
   attempt(given.report.has_value(), [&] { system::write_file(*given.report, as_html(report)); });
-  attempt(given.tensorboard.has_value(), [&] { write_tensorboard(report, *given.tensorboard); });
+  if constexpr (std::is_same_v<Report, report::DoctorReport>)
+    attempt(given.tensorboard.has_value(), [&] { write_tensorboard(report, *given.tensorboard); });
   attempt(given.json, [&] { print(as_json(report)); });
   return written;
+}
+
+bool explain(const doctor::Recording& recording, const Arguments& given, report::Console& console) {
+  const report::DoctorReport report{recording, doctor::diagnose(recording), language_of(given)};
+  return present(report, given, console);
+}
+
+bool compare_runs(const Arguments& given, report::Console& console) {
+  const doctor::Recording before = read_run(given.compare[0]);
+  const doctor::Recording after = read_run(given.compare[1]);
+  const report::ComparisonReport report{{system::input_name(given.compare[0]), before},
+                                        {system::input_name(given.compare[1]), after},
+                                        doctor::compare(before, after),
+                                        language_of(given)};
+  return present(report, given, console);
 }
 
 }  // namespace
 
 int run_doctor(const Arguments& given, report::Console& console) {
   check_usage(given);
-  if (given.replay) {
-    const system::InputFile file(*given.replay, std::size_t{1} << 28);
-    const std::string name = system::input_name(*given.replay);
-    return present(doctor::read_saved_run(file.bytes(), name), given, console) ? 0 : 1;
-  }
+  if (!given.compare.empty()) return compare_runs(given, console) ? 0 : 1;
+  if (given.replay) return explain(read_run(*given.replay), given, console) ? 0 : 1;
   system::HeldSignals signals;  // Until the report is out.
   const system::Child::Options options{
       .command = given.watched,
@@ -77,7 +113,7 @@ int run_doctor(const Arguments& given, report::Console& console) {
       given.pid ? doctor::watch_process(static_cast<system::ProcessId>(*given.pid),
                                         given.time_limit, signals)
                 : doctor::watch_command(options, mode, given.time_limit, signals);
-  const bool written = present(recording, given, console);
+  const bool written = explain(recording, given, console);
   const auto status = static_cast<int>(recording.ending.status);
   return status == 0 && !written ? 1 : status;
 }

@@ -21,6 +21,8 @@ std::string help_of(const options::Option& row, options::Commands command) {
 
 }  // namespace
 
+std::size_t Entry::values() const { return split(type, ' ').size(); }
+
 Outline::Outline(const char* command, const char* summary, options::Commands takes)
     : name(command),
       help(summary),

@@ -15,6 +15,9 @@ struct Entry {
   Words choices;
   std::string heading;
   const options::Option* option = nullptr;
+
+  /// How many words follow a flag.
+  std::size_t values() const;
 };
 
 struct Outline {

@@ -61,6 +61,8 @@ void declare(const Entry& entry, CLI::App& command, Arguments& given) {
     option->type_name(entry.type)->group(entry.heading);
   }
   if (row.type.name == "columns") option->take_all();
+  // The command counts them, since it can say what each is for.
+  if (entry.values() > 1) option->take_all()->allow_extra_args();
 }
 
 /// CLI11 has one exception for all of these.

@@ -21,6 +21,7 @@ struct CommandOptions {
   std::optional<std::size_t> pid;
   std::size_t preview = 0;
   std::vector<std::size_t> sizes;
+  std::vector<std::string> compare;
   bool json = false, quiet = false, raw_labels = false, quick = false;
   bool try_workers = false, apply = false;
 
@@ -63,7 +64,7 @@ void assign(T& field, const Setting& setting) {
   } else if constexpr (std::is_same_v<T, char>) {
     field = std::get<std::string>(setting).at(0);
   } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
-    // A list of columns may be given in several parts.
+    // A list may be given in several parts.
     for (const std::string& item : std::get<T>(setting)) field.push_back(item);
   } else {
     field = std::get<std::conditional_t<std::is_same_v<T, std::size_t>, std::uint64_t, T>>(setting);

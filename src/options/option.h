@@ -18,7 +18,7 @@ enum class Access { none, reads, writes };
 
 struct Type {
   std::string_view name;         ///< Picks the conversion in sprat/_options.py.
-  std::string_view placeholder;  ///< In the help. Empty for a switch.
+  std::string_view placeholder;  ///< In the help, a word for each value. Empty for a switch.
   std::string_view annotation;   ///< In Python.
   Setting (*parse)(const Value&);
   Access access = Access::none;

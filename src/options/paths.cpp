@@ -12,6 +12,11 @@
 namespace sprat::options {
 namespace {
 
+std::vector<std::string> paths_in(const Setting& setting) {
+  if (const auto* path = std::get_if<std::string>(&setting)) return {*path};
+  return std::get<std::vector<std::string>>(setting);
+}
+
 void refuse_one_stream(const NamedPath& first, const NamedPath& second, std::string_view stream) {
   if (first.path == "-" && second.path == "-")
     fail_usage(fmt::format("{} and {} cannot both be {}.", first.role, second.role, stream));
@@ -43,9 +48,10 @@ void check_paths(const Arguments& given, std::vector<NamedPath> inputs,
   for (const Option& option : table()) {
     if (option.type.access == Access::none || !option.is_given(given)) continue;
     if (continues && option.name == "resume") continue;
-    (option.type.access == Access::reads ? inputs : outputs)
-        .push_back(
-            {option.flag, std::get<std::string>(option.field.get(given)), option.type.writes});
+    for (const std::string& path : paths_in(option.field.get(given))) {
+      (option.type.access == Access::reads ? inputs : outputs)
+          .push_back({option.flag, path, option.type.writes});
+    }
   }
   for (auto input = inputs.begin(); input != inputs.end(); ++input) {
     for (auto earlier = inputs.begin(); earlier != input; ++earlier)

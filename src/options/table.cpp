@@ -27,6 +27,8 @@ Setting parse_sizes(const Value& value) {
   return sizes;
 }
 
+Setting parse_item(const Value& value) { return std::vector<std::string>{value.text}; }
+
 Setting parse_process_id(const Value& value) {
   if (value.whole() == 0 || value.whole() > UINT32_MAX) value.reject("a process's id");
   return value.whole();
@@ -61,6 +63,7 @@ constexpr Type output_file(FileKind kind) {
 }
 constexpr Type input_file = {"existing_path", "FILE", "Path", verbatim, Access::reads};
 constexpr Type input_file_if_any = {"path", "FILE", "Path", verbatim, Access::reads};
+constexpr Type input_files = {"existing_paths", "FILE FILE", "", parse_item, Access::reads};
 }  // namespace types
 
 constexpr Bounds not_negative;
@@ -184,6 +187,8 @@ std::vector<Option> make_table() {
   t.add("sizes", sizes, &A::sizes, bench, {"Matrices' sides or layers' widths", "powers of two"});
   t.add("pid", process_id, &A::pid, doctor, {"Watch a process that is running already", "none"});
   t.add("replay", input_file, &A::replay, doctor, {"Explain a saved run", "none"}, "FILE.json");
+  t.add("compare", input_files, &A::compare, doctor,
+        {"Say whether a cure worked, from two saved runs", "none"}, "BEFORE AFTER");
   t.add("try_workers", boolean, &A::try_workers, doctor,
         {"Measure counts of loader workers, and end before training"});
   t.add("apply", boolean, &A::apply, doctor, {"Run with the best loader, and on sprat's engine"});
@@ -298,7 +303,7 @@ std::vector<Option> make_table() {
         {"Write one offline page with plots", "none"}, "FILE.html")
       .helps = {{tune, {"Write one offline page with the leaderboard and plots", "none"}},
                 {evaluate, {"Write one offline page with plots of the errors", "none"}},
-                {doctor, {"Write a page with timelines", "none"}}};
+                {doctor, {"Write a page with the hottest lines and timelines", "none"}}};
 
   t.heading = "Checkpoints (to survive a kill, give one file to both --checkpoint and --resume)";
   t.add("checkpoint", output_file(FileKind::checkpoint), &A::checkpoint, train | estimators,

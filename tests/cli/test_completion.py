@@ -75,6 +75,8 @@ def test_values_are_offered(offers):
     assert offers("sprat bench m") == {"matmul"}
     assert offers("sprat train ta") == {"table.csv"}
     assert offers("sprat train --init ta") == {"table.csv"}
+    assert offers("sprat doctor --compare ta") == {"table.csv"}
+    assert offers("sprat doctor --compare before.json ta") == {"table.csv"}
 
 
 def test_an_unknown_shell_is_refused(sprat):

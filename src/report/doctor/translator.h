@@ -22,6 +22,7 @@ class Translator {
   std::string operator()(Text text, const std::vector<doctor::Value>& values = {}) const;
   std::string paragraph(const std::vector<doctor::Sentence>& sentences) const;
   std::string seconds(double value) const;
+  std::string share(double value) const { return format(value, "%"); }
 
  private:
   std::string format(const doctor::Value& value, std::string_view kind) const;
