@@ -1,13 +1,23 @@
 """What the loader's tests share."""
 
 import os
+import random
 import time
 import warnings
 
+import numpy as np
 import torch
 import torch.utils.data
 
 from sprat.torch import DataLoader
+
+# torch refuses each of these to a loader with no workers.
+WORKER_OPTIONS = [
+    {"persistent_workers": True},
+    {"prefetch_factor": 3},
+    {"timeout": 120},
+    {"multiprocessing_context": "fork"},
+]
 
 
 def assert_same(ours, theirs):
@@ -66,6 +76,16 @@ class Pids(torch.utils.data.Dataset):
         if self.delay:
             time.sleep(self.delay)
         return index + self.offset, os.getpid()
+
+
+class Noise(torch.utils.data.Dataset):
+    """Item i is i, and a draw from each global generator."""
+
+    def __len__(self):
+        return 40
+
+    def __getitem__(self, i):
+        return i, torch.rand((), dtype=torch.float64), random.random(), np.random.rand()
 
 
 def epoch(loader):

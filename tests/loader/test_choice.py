@@ -2,9 +2,11 @@
 
 import math
 import random
+from types import SimpleNamespace
 
 import pytest
 
+from sprat.torch.loader.tuning import clock
 from sprat.torch.loader.tuning.choice import (
     Chooser,
     Costs,
@@ -12,6 +14,7 @@ from sprat.torch.loader.tuning.choice import (
     best_trial,
     choose,
     search,
+    useful_workers,
     workers_that_fit,
 )
 
@@ -38,6 +41,7 @@ def costs(busy=0.0, waiting=0.0, loop=0.0, loop_busy=None):
         (costs(busy=0.5, waiting=35, loop=10), 2, 4),  # Sleepers share cores.
         (costs(busy=0.5, waiting=100, loop=0.1), 2, 16),
         (costs(busy=25, waiting=25, loop=0.1), 2, 4),
+        (costs(busy=30, waiting=20, loop=0.1), 2, 2),  # Less than half is waiting.
         (costs(busy=5, loop=100, loop_busy=200), 2, 0),  # The loop has both cores.
     ],
 )
@@ -112,15 +116,51 @@ def test_workers_that_prove_slower_are_given_up_for_a_while():
 )
 def test_a_search_doubles_while_that_helps(useful, cores, thorough, expected):
     tried = []
-    search(lambda count: tried.append(count) or 1 / min(count, useful), cores, thorough)
+    most = useful_workers(busy=0, waiting=1, cores=cores)
+    search(lambda count: tried.append(count) or 1 / min(count, useful), cores, most, thorough)
     assert tried == expected
+
+
+@pytest.mark.parametrize(("waiting", "expected"), [(0, 2), (0.9, 2), (2, 6), (50, 16)])
+def test_a_search_does_not_crowd_other_programs_out(waiting, expected):
+    """Beside 20 busy processes, each worker more wins a larger share of the two cores."""
+    trials = []
+
+    def measure(count):
+        seconds = (count + 20) / (2 * count)
+        rest = {"persistent": True, "length": 10, "start_seconds": 0}
+        trials.append({"workers": count, "batch_seconds": seconds} | rest)
+        return seconds
+
+    most = useful_workers(busy=1, waiting=waiting, cores=2)
+    search(measure, 2, most, thorough=True)
+    assert trials[-1]["workers"] == expected
+    measure(32)  # The script's own count.
+    assert best_trial(trials, most)["workers"] == expected
+
+
+def test_workers_beyond_the_cores_go_once_fetches_stop_waiting():
+    setting = Setting(2, 1000)
+    assert choose(costs(busy=10, loop=1), setting, 16, 10**6) == 2
+    assert choose(costs(busy=10, waiting=9, loop=1), setting, 4, 10**6) == 4  # Near the limit.
+
+
+@pytest.mark.parametrize(("blocked", "passed"), [([7, 8], 4), ([7, 7], 1), ([0], 4)])
+def test_time_lost_to_others_is_not_waiting(monkeypatch, blocked, passed):
+    """Of ten seconds, one is on a core and six are in its queue."""
+    clocks = {"perf_counter": iter([5, 15]).__next__, "process_time": iter([2, 3]).__next__}
+    monkeypatch.setattr(clock, "time", SimpleNamespace(**clocks))
+    monkeypatch.setattr(clock, "queued_seconds", iter([1, 7]).__next__)
+    monkeypatch.setattr(clock, "times_blocked", iter(blocked).__next__)
+    assert clock.Stopwatch().read() == (passed, 1)
 
 
 def test_the_best_trial_is_the_smallest_that_is_nearly_the_fastest():
     def best(*trials):
         keys = ("workers", "batch_seconds", "start_seconds")
         rest = {"persistent": True, "length": 10}
-        return best_trial([dict(zip(keys, each, strict=True)) | rest for each in trials])["workers"]
+        recorded = [dict(zip(keys, each, strict=True)) | rest for each in trials]
+        return best_trial(recorded, most=4)["workers"]
 
     assert best((4, 10 * MS, 0), (2, 10.9 * MS, 0), (1, 20 * MS, 0)) == 2
     assert best((4, 10 * MS, 0), (2, 11.1 * MS, 0)) == 4

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from sprat.torch.loader.tuning.starting import script_obstacle
+from sprat.torch.loader.tuning.starting import local_processes, script_obstacle
 
 PRELUDE = """
 import multiprocessing, os, sys
@@ -90,6 +90,8 @@ else:
         (5, {}, "not under"),
         (12, {}, "not under"),
         (0, {}, "not under"),
+        (None, {"RATE": 1}, ""),
+        (None, {"args": 1}, "`args`"),
         (10, {"args": 1}, "`args`"),
         (10, {"np": sys}, "`np`"),
         (10, {"late": 1}, "`late`"),
@@ -101,3 +103,19 @@ def test_what_a_script_must_be_like(line, needed, obstacle):
     found = script_obstacle(SCRIPT, line, needed)
     assert obstacle in found
     assert bool(found) == bool(obstacle)
+
+
+@pytest.mark.parametrize(
+    ("variables", "expected"),
+    [
+        ({}, 1),
+        ({"LOCAL_WORLD_SIZE": "2", "MASTER_ADDR": "localhost"}, 2),
+        ({"MASTER_ADDR": "127.0.0.1"}, 4),
+        ({"MASTER_ADDR": "another-node"}, 1),
+    ],
+)
+def test_ranks_on_this_machine(monkeypatch, variables, expected):
+    monkeypatch.setattr("os.environ", variables)
+    monkeypatch.setattr("torch.distributed.is_initialized", lambda: True)
+    monkeypatch.setattr("torch.distributed.get_world_size", lambda: 4)
+    assert local_processes() == expected

@@ -8,7 +8,7 @@ from typing import Any
 from torch.utils.data import default_collate
 
 from .._epoch import Epoch
-from ..tuning.clock import queued_seconds
+from ..tuning.clock import may_have_blocked, queued_seconds, times_blocked
 from . import _seeds
 from ._auto import AutoPool
 from ._cache import Cache, ItemFetcher
@@ -22,22 +22,35 @@ _SLOW_FETCH = 500e-6
 class _Tasks:
     """An epoch's tasks, each handed out once, whether to the workers or to the loop's process."""
 
-    def __init__(self, indices: Iterator[Any], seed: int, cache: Cache | None, batched: bool):
+    def __init__(
+        self,
+        indices: Iterator[Any],
+        seed: int,
+        cache: Cache | None,
+        batched: bool,
+        rank: int | None,
+    ) -> None:
+        """`rank` is None outside a distributed run."""
         self.for_workers = False
         self._indices = indices
         self._seed = seed
         self._cache = cache
         self._batched = batched
+        self._rank = rank
         self._coming: set[Hashable] = set()
         self._count = 0
 
     def take(self) -> Task:
         indices = next(self._indices)
+        self._count += 1
+        seed = _seeds.batch_seed(self._seed, self._count)
+        if self._rank is not None:
+            first = indices[0] if isinstance(indices, list | tuple) and indices else indices
+            seed = _seeds.shard_seed(seed, first, self._rank)
         if self._cache is not None:
             wanted = list(indices) if self._batched else [indices]
             indices = wanted, self._cache.missing(wanted, self._coming)
-        self._count += 1
-        return Task(_seeds.batch_seed(self._seed, self._count), indices)
+        return Task(seed, indices)
 
     def feed(self) -> Iterator[Task]:
         """Tasks for workers, until `for_workers` is cleared."""
@@ -63,7 +76,8 @@ class FetchedEpoch(Epoch):
         if cache is not None:
             self.fetcher = ItemFetcher(self._dataset, self._auto_collation)
         self._seed = int(self._base_seed)
-        self._tasks = _Tasks(self._sampler_iter, self._seed, cache, self._auto_collation)
+        rank = self._rank if self._world_size > 1 else None
+        self._tasks = _Tasks(self._sampler_iter, self._seed, cache, self._auto_collation, rank)
         self._results: Iterator[Result] = iter(())
         self._is_over = False
 
@@ -189,9 +203,9 @@ class TunedEpoch(FetchedEpoch):
     def _fetch_timed(self, task: Task) -> Any:
         is_slow = self._last[0] >= _SLOW_FETCH
         queued = queued_seconds() if is_slow else 0.0
-        start, cpu = time.perf_counter(), time.thread_time()
+        blocked, start, cpu = times_blocked(), time.perf_counter(), time.thread_time()
         batch = self.fetcher.fetch(task.indices)
         busy, elapsed = time.thread_time() - cpu, time.perf_counter() - start
         seconds = elapsed - (queued_seconds() - queued) if is_slow else elapsed
-        self._last = seconds, busy, elapsed
+        self._last = seconds if may_have_blocked(blocked) else busy, busy, elapsed
         return batch

@@ -5,6 +5,7 @@ seeded script would train differently from run to run.
 """
 
 import contextlib
+import operator
 import pickle
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -42,6 +43,16 @@ GENERATORS = (
 def batch_seed(epoch_seed: int, batch: int) -> int:
     """Steps by the golden ratio, so both halves of the seed differ from batch to batch."""
     return (epoch_seed + (batch + 1) * 0x9E3779B97F4A7C15) % 2**64
+
+
+def shard_seed(seed: int, first_index: Any, rank: int) -> int:
+    """Ranks often share their seeds. Those with other rows then need other numbers, and those that
+    split one model over the same rows need the same."""
+    try:
+        shard = operator.index(first_index)
+    except TypeError:
+        shard = rank
+    return (seed + shard * 0xD1B54A32D192ED03) % 2**64
 
 
 def states() -> list[Any]:

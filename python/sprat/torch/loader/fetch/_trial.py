@@ -4,9 +4,8 @@ import multiprocessing
 import time
 from typing import Any
 
-from ..tuning.bytecode import only_seeds
 from ..tuning.snapshot import Snapshot, take_snapshot
-from ..tuning.starting import spawn_obstacle, start_method
+from ..tuning.starting import spawn_obstacle, start_method, worker_setup
 from . import _seeds
 from ._workers import bytes_to_send
 
@@ -14,14 +13,14 @@ from ._workers import bytes_to_send
 def snapshot_of(loader: Any, seconds: float = float("inf")) -> Snapshot:
     """Of all that a worker gets a copy of."""
     collate_fn = None if loader.cache else loader.collate_fn
-    return take_snapshot(loader.dataset, collate_fn, loader.worker_init_fn, seconds=seconds)
+    return take_snapshot(loader.dataset, collate_fn, worker_setup(loader), seconds=seconds)
 
 
 def obstacle_to_workers(loader: Any, snapshot: Snapshot) -> str:
     """Why workers must not start now, or ""."""
     if multiprocessing.current_process().daemon:
         return "a daemonic process cannot have children"
-    if loader.worker_init_fn is not None and not only_seeds(loader.worker_init_fn):
+    if worker_setup(loader) is not None:
         return "worker_init_fn does more than seed, so workers might give other items"
     if snapshot.obstacle:
         return f"the dataset holds {snapshot.obstacle}"

@@ -7,7 +7,6 @@ This adds a seed and a stopwatch for each batch, and a quicker way home for smal
 import io
 import os
 import pickle
-import time
 import warnings
 import weakref
 from collections.abc import Callable, Iterator
@@ -18,8 +17,8 @@ import torch
 import torch.utils.data
 
 from .._overrides import is_plain
-from ..tuning.clock import queued_seconds
-from ..tuning.starting import start_method
+from ..tuning.clock import Stopwatch
+from ..tuning.starting import start_method, worker_setup
 from . import _seeds
 
 # Passing shared memory to another process costs as much as sending this through a pipe.
@@ -110,11 +109,9 @@ class _TaskDataset(torch.utils.data.Dataset[_Pickled]):
 
     def __getitem__(self, task: Task) -> _Pickled:
         _seeds.seed_all(task.seed)
-        queued, start, cpu = queued_seconds(), time.perf_counter(), time.process_time()
+        stopwatch = Stopwatch()
         batch = self._fetcher.fetch(task.indices)
-        busy = time.process_time() - cpu
-        seconds = time.perf_counter() - start - (queued_seconds() - queued)
-        return _Pickled(Result(batch, seconds, busy), self._inline_bytes)
+        return _Pickled(Result(batch, *stopwatch.read()), self._inline_bytes)
 
 
 def _start_worker(worker_id: int) -> None:
@@ -149,7 +146,8 @@ class Workers:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "This DataLoader will create|Got pickle error")
             self._loader = torch.utils.data.DataLoader(
-                _TaskDataset(fetcher, loader.worker_init_fn, loader.cache),
+                # Each task brings its seed, which would undo a function that only seeds.
+                _TaskDataset(fetcher, worker_setup(loader), loader.cache),
                 batch_size=None,
                 sampler=self._feed,
                 num_workers=count,

@@ -92,18 +92,30 @@ def fewest(seconds: list[float], margin: float) -> int:
     return next(place for place, time in enumerate(seconds) if time <= enough)
 
 
+def useful_workers(busy: float, waiting: float, cores: int) -> int:
+    """The most that fetches can use, given their seconds on a core and blocked.
+
+    More than that can seem faster on a busy machine, but only by taking other programs' share.
+    """
+    if waiting < busy:
+        return min(cores, _MOST_WORKERS)
+    per_core = min(_MOST_PER_CORE, 1 + waiting / busy if busy else math.inf)
+    return min(round(cores * per_core), _MOST_WORKERS)
+
+
 def choose(costs: Costs, setting: Setting, current: int, horizon: int) -> int:
     """The count that gets through the next `horizon` batches soonest, or one nearly as good:
     the current one for preference, and else the smallest."""
-    per_core = min(_MOST_PER_CORE, costs.fetch / costs.busy if costs.busy else math.inf)
-    most = min(round(setting.cores * per_core), setting.most_workers, _MOST_WORKERS)
+    most = min(useful_workers(costs.busy, costs.waiting, setting.cores), setting.most_workers)
+    # Twice the waiting, so that a count near the limit does not come and go.
+    is_excessive = current > useful_workers(costs.busy, 2 * costs.waiting, setting.cores)
 
     def total(workers: int) -> float:
         start = 0.0 if workers == current else start_seconds(workers, setting)
         return start + horizon * step_seconds(workers, costs, setting)
 
     totals = [total(workers) for workers in range(most + 1)]
-    is_settled = total(current) * (1 - _MARGIN) <= min(totals)
+    is_settled = not is_excessive and total(current) * (1 - _MARGIN) <= min(totals)
     return current if is_settled else fewest(totals, _MARGIN / 2)
 
 
@@ -148,19 +160,21 @@ def trial_seconds(trial: dict[str, Any]) -> float:
     return seconds + float(start / (_TRIAL_EPOCHS * (trial["length"] or UNKNOWN_LENGTH)))
 
 
-def search(measure: Callable[[int], float], cores: int, thorough: bool) -> None:
-    """Measures twice the workers while that helps. A thorough search forgives one miss."""
+def search(measure: Callable[[int], float], cores: int, most: int, thorough: bool) -> None:
+    """Doubles the workers while that helps, up to `most`. A thorough search forgives one miss."""
     workers, best, misses = 1, math.inf, 0
-    while workers <= min(_MOST_WORKERS, _MOST_PER_CORE * cores):
+    while True:
         latest = measure(workers)
         misses = 0 if latest * (1 + _TRIAL_MARGIN) < best else misses + 1
         best = min(best, latest)
-        if misses > (thorough and workers < cores):
+        if workers >= most or misses > (thorough and workers < cores):
             break
-        workers = cores if workers < cores < 2 * workers else 2 * workers
+        workers = min(cores if workers < cores < 2 * workers else 2 * workers, most)
 
 
-def best_trial(trials: list[dict[str, Any]]) -> dict[str, Any]:
-    """Of two with one count, the earlier unless it is too slow."""
-    ordered = sorted(trials, key=lambda trial: trial["workers"])
+def best_trial(trials: list[dict[str, Any]], most: int) -> dict[str, Any]:
+    """Of those with up to `most` workers, if there are any. Of two with one count, the earlier
+    unless it is too slow."""
+    useful = [trial for trial in trials if trial["workers"] <= most]
+    ordered = sorted(useful or trials, key=lambda trial: trial["workers"])
     return ordered[fewest(list(map(trial_seconds, ordered)), _TRIAL_MARGIN)]

@@ -34,6 +34,9 @@ _PICKLING_METHODS = ("__getstate__", "__reduce__", "__reduce_ex__")
 _DICT_VIEWS: tuple[type[Any], ...] = (type({}.keys()), type({}.values()), type({}.items()))
 # Their objects are handles, which two processes cannot read through at once.
 _HANDLE_PACKAGES = {"h5py", "netCDF4", "socket", "sqlite3", "tables", "lmdb", "psycopg2", "pymongo"}
+# These compute in threads of their own, for which a forked process waits in vain.
+_THREADED_PACKAGES = {"jax": "JAX", "jaxlib": "JAX", "tensorflow": "TensorFlow"}
+_KERAS_COMPUTING = {"activations", "backend", "layers", "models", "ops", "random"}
 
 
 def _size(array: Any) -> int:
@@ -92,6 +95,23 @@ def _pickling_authors(kind: type) -> frozenset[bool]:
     may leave out the very handle that a fork would share."""
     methods = (getattr(kind, name, None) for name in _PICKLING_METHODS)
     return frozenset(_is_script_code(m.__module__) for m in methods if isinstance(m, FunctionType))
+
+
+@lru_cache(maxsize=1024)
+def _threaded_library(module_name: str) -> str:
+    """The one in which this module's code computes, or ""."""
+    package, *parts = module_name.split(".")
+    if package == "keras" and not _KERAS_COMPUTING.isdisjoint(parts):
+        package = sys.modules["keras"].backend.backend()
+    return _THREADED_PACKAGES.get(package, "")
+
+
+def _modules_behind(value: object) -> list[str]:
+    if isinstance(value, ModuleType):
+        return [value.__name__]
+    if isinstance(value, FunctionType):
+        return [str(value.__module__)]
+    return [str(kind.__module__) for kind in type(value).__mro__]
 
 
 def _insides(value: Any) -> list[Any]:
@@ -172,6 +192,8 @@ class _Walker(pickle.Pickler):
     def _summary(self, value: Any) -> tuple[Any, ...] | None:
         if isinstance(value, torch.Tensor):
             return self._tensor(value)
+        for library in filter(None, map(_threaded_library, _modules_behind(value))):
+            return self.refuse(value, f"code or data of {library}, which can hang in a worker")
         if isinstance(value, _HARMLESS) or id(value) in self._global_generators:
             return (id(value),)
         if isinstance(value, self._memmap) and value.mode not in (None, "c"):
@@ -230,7 +252,9 @@ class _Walker(pickle.Pickler):
             used.append(value)
             if code.__globals__.get("__name__") == "__main__":
                 self.snapshot.from_main[name] = value
-            if isinstance(value, ModuleType) and _is_script_code(value.__name__):
+            if isinstance(value, ModuleType) and (
+                value.__name__ == "keras" or _is_script_code(value.__name__)
+            ):
                 used += [vars(value).get(attribute) for attribute in code.__code__.co_names]
         return used
 

@@ -20,6 +20,8 @@ from typing import Any
 
 import torch
 
+from .seeding import only_seeds
+
 # What the top level makes again just as it is now, unless the name has been bound to another.
 _IMMUTABLE = (
     *(type(None), int, float, str, bytes, PurePath, re.Pattern, torch.dtype, torch.device),
@@ -38,9 +40,19 @@ def start_method(loader: Any) -> str:
     return str(chosen or multiprocessing.get_all_start_methods()[0])
 
 
+def worker_setup(loader: Any) -> Any:
+    """Its `worker_init_fn`, or None if that only seeds."""
+    function = loader.worker_init_fn
+    return None if function is None or only_seeds(function) else function
+
+
 def local_processes() -> int:
-    """torchrun's on this machine, each of which has a loader."""
+    """The ranks on this machine, each of which has a loader."""
     count = os.environ.get("LOCAL_WORLD_SIZE", "")
+    # Lightning does not set it. Ranks that meet on loopback are all here.
+    if not count and os.environ.get("MASTER_ADDR") in ("127.0.0.1", "::1", "localhost"):
+        has_group = torch.distributed.is_available() and torch.distributed.is_initialized()
+        return torch.distributed.get_world_size() if has_group else 1
     return max(int(count), 1) if count.isdecimal() else 1
 
 
@@ -54,18 +66,21 @@ def spawn_obstacle(from_main: dict[str, object]) -> str:
     try:
         with tokenize.open(path) as file:
             source = file.read()
-        return script_obstacle(source, _top_level_line(main), from_main)
+        # A spawned rank has itself run the top level again, and come through.
+        line = None if main.__name__ == "__mp_main__" else _top_level_line(main)
+        return script_obstacle(source, line, from_main)
     except (OSError, SyntaxError, ValueError):
         return "the script cannot be read again"
 
 
-def script_obstacle(source: str, line: int, from_main: dict[str, object]) -> str:
-    """The same, for a script whose top level has reached this line."""
+def script_obstacle(source: str, line: int | None, from_main: dict[str, object]) -> str:
+    """The same, for a script whose top level has reached this line, or has ended."""
     script = ast.parse(source)
     guards = [
         node for node in script.body if isinstance(node, ast.If) and ast.dump(node.test) in _GUARDS
     ]
-    if not any(guard.lineno <= line <= (guard.body[-1].end_lineno or 0) for guard in guards):
+    spans = [range(guard.lineno, (guard.body[-1].end_lineno or 0) + 1) for guard in guards]
+    if line is not None and not any(line in span for span in spans):
         return 'the loop is not under `if __name__ == "__main__":`'
     rebound = {name for guard in guards for node in ast.walk(guard) for name in _bound_by(node)}
     rebound.update(*(node.names for node in ast.walk(script) if isinstance(node, ast.Global)))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import multiprocessing
 import os
-import sys
 import time
 import weakref
 from functools import partial
@@ -28,9 +27,7 @@ def obstacle(loader: Any) -> str:
     """Why no trial can be run."""
     if multiprocessing.current_process().daemon:
         return "unmeasured"
-    # A rank of torch.multiprocessing.spawn has itself run the top level again, and come through.
-    is_spawned = sys.modules["__main__"].__name__ == "__mp_main__"
-    if starting.start_method(loader) != "fork" and not is_spawned and starting.spawn_obstacle({}):
+    if starting.start_method(loader) != "fork" and starting.spawn_obstacle({}):
         return "unguarded"
     return "" if trial.can_fork() or trial.packed(loader) else "no_fork"
 
@@ -39,7 +36,7 @@ def dependence(loader: Any) -> str:
     """How its batches can be seen, without making one, to depend on its workers."""
     if script.is_stream(loader):
         return "stream"
-    if loader.worker_init_fn is not None:
+    if starting.worker_setup(loader) is not None:
         return "worker_init"
     return "open_file" if trial.snapshot_of(loader, reads_arrays=False).holds_handle else ""
 
@@ -51,16 +48,18 @@ class Tuning:
         """Measures the script's own settings and all candidates, or as little as will decide."""
         self.workers = self.given_workers = int(loader.num_workers)
         self.persistent = self.given_persistent = bool(getattr(loader, "persistent_workers", False))
+        self.thorough = thorough
         self.trials: list[dict[str, Any]] = []
         # For each loader that has been changed, its dataset as its workers got it.
         self.states: weakref.WeakKeyDictionary[Any, object] = weakref.WeakKeyDictionary()
         # Looking for changes must miss none, and cost less than new workers. 0 once it has not.
         self.check_limit = 0.0
+        self.most_workers = usable_cores()
 
         began = time.perf_counter()
         self.left_alone = ("" if thorough else dependence(loader)) or obstacle(loader)
         if not self.left_alone:
-            self.search(loader, thorough)
+            self.search(loader)
             self.settle()
         if not thorough:
             script.current.set_aside(began)
@@ -71,17 +70,24 @@ class Tuning:
     def measure(self, loader: Any, workers: int, persistent: bool, seconds: float) -> float:
         result = trial.run(loader, workers, persistent, seconds)
         self.left_alone = self.left_alone or result.pop("dependence", "")
+        # Another count would give other random numbers to a script that takes care to seed them.
+        if result.pop("draws", workers == 0) and loader.worker_init_fn and not self.thorough:
+            self.left_alone = self.left_alone or "worker_init"
+        passed, busy = result.pop("stopwatch", (0.0, 0.0))
+        if workers == 0:
+            self.most_workers = choice.useful_workers(busy, passed - busy, usable_cores())
         result["length"] = 0 if script.is_stream(loader) else script.length(loader)
         self.trials.append(result)
         return choice.trial_seconds(result)
 
-    def search(self, loader: Any, thorough: bool) -> None:
+    def search(self, loader: Any) -> None:
+        thorough = self.thorough
         if thorough:  # Its trials are shown even if nothing can be advised.
             self.left_alone = dependence(loader)
         alone = self.measure(loader, 0, False, 1.0 if thorough else 0.1)
         if thorough or (alone > choice.HANDOVER and not self.left_alone):
             each = partial(self.measure, loader, persistent=True, seconds=1.0 if thorough else 0.4)
-            choice.search(each, usable_cores(), thorough)
+            choice.search(each, usable_cores(), self.most_workers, thorough)
         given = (self.given_workers, self.given_persistent)
         if thorough and given not in [(one["workers"], one["persistent"]) for one in self.trials]:
             self.measure(loader, *given, 1.0)
@@ -91,7 +97,7 @@ class Tuning:
         if not sound or (self.given_workers > 0 and len(sound) == 1 < len(self.trials)):
             self.left_alone = self.left_alone or "unmeasured"
         if not self.left_alone:
-            best = choice.best_trial(sound)
+            best = choice.best_trial(sound, self.most_workers)
             self.workers, self.persistent = best["workers"], best["persistent"]
             self.check_limit = max(best["start_seconds"], 0.25)
 
