@@ -7,7 +7,10 @@ import torch
 from sprat.torch.loader.fetch import _auto
 from sprat.torch.loader.tuning import choice
 
-pytest.register_assert_rewrite("loader_support")
+pytest.register_assert_rewrite("loader_support", "ranks")
+
+# The environment with the oldest torch has no frameworks.
+collect_ignore = ["frameworks"] if torch.__version__ < "2.2" else []
 
 
 @pytest.fixture(scope="session", autouse=True)

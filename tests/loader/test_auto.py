@@ -9,14 +9,17 @@ import random
 import signal
 import sqlite3
 import time
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
-from loader_support import Pids, assert_same, compare, epoch, run
+from loader_support import WORKER_OPTIONS, Noise, Pids, assert_same, compare, epoch, run
 from torch.utils import data
 
 from sprat.torch import DataLoader
+from sprat.torch.loader.fetch import _epochs
+from sprat.torch.loader.tuning import clock
 
 SHIFT = 0
 Pair = collections.namedtuple("Pair", ["number", "parts"])
@@ -43,7 +46,27 @@ def test_a_loader_rebuilt_from_its_attributes_still_chooses(two_workers):
     loader = DataLoader(Pids(), 4)
     names = inspect.signature(DataLoader).parameters.keys() - {"shuffle", "batch_sampler"}
     assert epoch(DataLoader(**{name: getattr(loader, name) for name in names}))[1]
-    assert vars(loader)["num_workers"] == "auto"
+
+
+@pytest.mark.parametrize("options", [{}, *WORKER_OPTIONS])
+def test_torchs_loader_can_be_built_from_its_attributes(options):
+    loader = DataLoader(Pids(), 4, **options)
+    names = inspect.signature(data.DataLoader).parameters.keys() - {"shuffle", "batch_sampler"}
+    values, pids = epoch(data.DataLoader(**{name: getattr(loader, name) for name in names}))
+    assert (values, len(pids)) == (list(range(60)), len(options))
+
+
+@pytest.mark.parametrize("options", WORKER_OPTIONS)
+def test_options_for_workers_start_none(options):
+    class Stream(data.IterableDataset):
+        def __iter__(self):
+            return iter([os.getpid()])
+
+    assert list(DataLoader(Stream(), None, **options)) == [os.getpid()]
+    table = data.TensorDataset(torch.arange(9))
+    assert_same(
+        *(run(each(table, 2, True)) for each in (partial(DataLoader, **options), data.DataLoader))
+    )
 
 
 @pytest.mark.parametrize(
@@ -73,6 +96,16 @@ def test_really_measures():
     loader = DataLoader(Pids(5000, delay=0.02), 1)
     assert any(pid != os.getpid() for _, pid in loader)
     assert "mostly waiting" in loader.choice
+
+
+def test_a_fetch_that_loses_its_core_is_not_waiting(monkeypatch, dictate):
+    """The sleeps stand for other programs' turns: the system counts no wait of the thread's own."""
+    dictate(lambda seen: 0)
+    for module in (clock, _epochs):
+        monkeypatch.setattr(module, "times_blocked", lambda: 1)
+    loader = DataLoader(Pids(8, delay=0.005), 1)
+    epoch(loader)
+    assert "to fetch and" in loader.choice
 
 
 def test_each_item_is_fetched_once_and_in_torchs_order_while_the_count_changes(dictate):
@@ -177,14 +210,6 @@ def test_a_change_between_epochs_reaches_the_workers(two_workers, change, monkey
     assert len(before) == len(after) == 2
     assert "the dataset has changed" in capsys.readouterr().err
     assert epoch(loader)[1] == after
-
-
-class Noise(data.Dataset):
-    def __len__(self):
-        return 40
-
-    def __getitem__(self, i):
-        return i, torch.rand((), dtype=torch.float64), random.random(), np.random.rand()
 
 
 def test_augmentation_is_fresh_and_the_same_for_any_count(dictate):

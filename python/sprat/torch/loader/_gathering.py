@@ -6,9 +6,10 @@ from typing import Any
 
 import torch.utils.data
 
+from ._count import given_workers
 from ._overrides import Overridden, is_default_collation
 from .gather import Table, TableEpoch, as_table, column_gatherer
-from .tuning.bytecode import only_seeds
+from .tuning.starting import worker_setup
 
 
 def has_own_iterator(loader: Any) -> bool:
@@ -16,7 +17,7 @@ def has_own_iterator(loader: Any) -> bool:
     return type(loader)._get_iterator is not torch.utils.data.DataLoader._get_iterator
 
 
-def table_of(loader: Any, has_workers: bool) -> Table | str:
+def table_of(loader: Any) -> Table | str:
     """The table that its batches are rows of, or a code for the reason that there is none."""
     if isinstance(loader.dataset, torch.utils.data.IterableDataset):
         return "stream"
@@ -24,7 +25,7 @@ def table_of(loader: Any, has_workers: bool) -> Table | str:
         return "collation"
     if has_own_iterator(loader):
         return "own_iterator"
-    if has_workers and loader.worker_init_fn is not None and not only_seeds(loader.worker_init_fn):
+    if given_workers(loader) and worker_setup(loader) is not None:
         return "worker_init"  # It may change a worker's dataset.
     return as_table(loader.dataset) or "not_a_table"
 
@@ -40,7 +41,7 @@ def gathering(loader: Any, has_begun: bool) -> Callable[[], TableEpoch] | str:
 
     `sprat doctor --apply` calls this, and may be of another version than the package.
     """
-    table = table_of(loader, has_workers=loader.num_workers > 0)
+    table = table_of(loader)
     if isinstance(table, str):
         return table
 

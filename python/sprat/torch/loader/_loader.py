@@ -10,6 +10,8 @@ import torch.utils.data
 from torch.utils.data import Dataset, IterableDataset, MapDataPipe, Sampler
 from torch.utils.data.dataloader import _SingleProcessDataLoaderIter
 
+from . import _accelerate
+from ._count import Count, given_workers, is_auto
 from ._device import Prefetcher, ResidentColumns
 from ._gathering import begin_epoch, has_own_iterator, table_of
 from ._log import Log
@@ -18,11 +20,7 @@ from .fetch import AutoPool, Cache, FetchedEpoch, Pool, TunedEpoch
 from .gather import Shuffler, Table, TableEpoch, column_gatherer
 
 T_co = TypeVar("T_co", covariant=True)
-
-
-class _Chosen(int):
-    """`num_workers` under "auto". Libraries read it as a number, and some build a new loader from
-    it, which should choose too."""
+_OWN_OPTIONS = ("device", "cache", "verbose")
 
 
 class _State:
@@ -82,8 +80,8 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
                 f"cache=True keeps items by their index, so it cannot serve "
                 f"{type(dataset).__name__}, an iterable dataset or a data pipe"
             )
-        is_auto = _is_auto(num_workers)
-        if is_auto and prefetch_factor is not None and prefetch_factor < 1:
+        chooses = is_auto(num_workers)
+        if chooses and prefetch_factor is not None and prefetch_factor < 1:
             raise ValueError(f"prefetch_factor must be 1 or more, but is {prefetch_factor}")
         self.in_order = in_order
         super().__init__(
@@ -92,7 +90,7 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
             shuffle,
             sampler,
             batch_sampler,
-            1 if is_auto else operator.index(num_workers),  # type: ignore[arg-type]
+            1 if chooses else operator.index(num_workers),  # type: ignore[arg-type]
             collate_fn,
             pin_memory,
             drop_last,
@@ -105,7 +103,7 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
             pin_memory_device=pin_memory_device,
             **({} if in_order else {"in_order": False}),  # torch has it from 2.6.
         )
-        if is_auto:  # torch has checked the other arguments as for one worker.
+        if chooses:  # torch has checked the other arguments as for one worker.
             self.num_workers = "auto"
             self.prefetch_factor = prefetch_factor
         self.device = None if device is None else _usable(torch.device(device))
@@ -115,20 +113,45 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
     @property
     def num_workers(self) -> int:
         """The count that was given, or under "auto" the one in use now."""
-        if self._asked_workers is not None:
-            return self._asked_workers
-        return _Chosen(self._state.pool.count if self._state.pool else 0)
+        count = self._asked_workers
+        is_under_accelerate = _accelerate.keep_loaders(DataLoader)
+        if count is not None and not is_under_accelerate:
+            return count
+        options = {name: vars(self)[name] for name in _OWN_OPTIONS if name in vars(self)}
+        if count is not None:
+            return Count(count, is_auto=False, options=options)
+        in_use = self._state.pool.count if self._state.pool else 0
+        # A library may build a loader of torch's from these attributes.
+        return Count(max(in_use, self._has_worker_options()), is_auto=True, options=options)
 
     @num_workers.setter
     def num_workers(self, count: int | Literal["auto"]) -> None:
-        # Under its own name, since Lightning builds a loader anew from vars().
-        vars(self)["num_workers"] = "auto" if _is_auto(count) else count
+        # As a number under its own name, since Lightning makes loaders and wrappers from vars().
+        vars(self)["num_workers"] = Count(0) if is_auto(count) else int(count)
         self._state.pool = None
+
+    def _has_worker_options(self) -> bool:
+        """Whether it was given any that torch refuses to a loader with no workers."""
+        names = "persistent_workers", "prefetch_factor", "timeout", "multiprocessing_context"
+        return any(getattr(self, name, None) for name in names)
 
     @property
     def _asked_workers(self) -> int | None:
         count = vars(self)["num_workers"]
-        return None if count == "auto" else int(count)
+        return None if is_auto(count) else int(count)
+
+    @property
+    def _iterator(self) -> Any:
+        return vars(self)["_iterator"]
+
+    @_iterator.setter
+    def _iterator(self, iterator: Any) -> None:
+        """Where torch keeps persistent workers. Lightning clears it to end them after a run."""
+        vars(self)["_iterator"] = iterator
+        if iterator is None:
+            self._state.has_begun = False
+            if self._state.pool is not None:
+                self._state.pool.close()
 
     @cached_property
     def _state(self) -> _State:
@@ -150,7 +173,7 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
 
     def __iter__(self) -> Any:
         self._state.log.verbose = self.verbose
-        table = table_of(self, has_workers=bool(self._asked_workers))
+        table = table_of(self)
         if isinstance(table, Table) and not table.is_on_disk():
             return self._gather(table)
         batches = self._stream(table) if isinstance(table, Table) else self._fetch()
@@ -158,7 +181,7 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
 
     def _gather(self, table: Table) -> Any:
         state = self._state
-        keeps_workers = bool(self.persistent_workers and self._asked_workers and state.has_begun)
+        keeps_workers = bool(self.persistent_workers and given_workers(self) and state.has_begun)
         state.has_begun, state.pool = True, None
         epoch = begin_epoch(self, keeps_workers)
         choice = "no workers: the dataset only indexes arrays, so batches are gathered whole"
@@ -195,12 +218,12 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
     def _fetch(self) -> Any:
         state = self._state
         state.has_begun = True
-        is_auto = self._asked_workers is None
-        if has_own_iterator(self) or not (is_auto or self.cache):
+        chooses = self._asked_workers is None
+        if has_own_iterator(self) or not (chooses or self.cache):
             return super().__iter__()
         if isinstance(self.dataset, IterableDataset | MapDataPipe):
             state.log.chose("no workers: each might repeat the items of an iterable dataset")
-            return _SingleProcessDataLoaderIter(Overridden(self, timeout=0))
+            return _SingleProcessDataLoaderIter(Overridden(self, num_workers=0, timeout=0))
 
         if self.cache and state.cache is None:
             state.cache = Cache(state.log.note)
@@ -211,17 +234,13 @@ class DataLoader(torch.utils.data.DataLoader[T_co]):
             return FetchedEpoch(self, Pool(0, keeps_workers=False), cache)
         if state.pool is None:
             state.pool = (
-                AutoPool(state.log) if is_auto else Pool(self.num_workers, self.persistent_workers)
+                AutoPool(state.log)
+                if chooses
+                else Pool(given_workers(self), self.persistent_workers)
             )
         if isinstance(state.pool, AutoPool):
             return TunedEpoch(self, state.pool, cache)
         return FetchedEpoch(self, state.pool, cache)
-
-
-def _is_auto(num_workers: object) -> bool:
-    if isinstance(num_workers, str) and num_workers != "auto":
-        raise ValueError(f'num_workers must be a count or "auto", but is {num_workers!r}')
-    return isinstance(num_workers, str | _Chosen)
 
 
 def _usable(device: torch.device) -> torch.device:

@@ -7,6 +7,7 @@ import torch
 import torch.utils.data
 from torch.utils.data import BatchSampler, SequentialSampler
 
+from ._count import given_workers
 from ._gathering import table_of
 from ._loader import DataLoader
 from ._overrides import behaves_as, is_plain
@@ -39,7 +40,7 @@ class TableWalk:
             return None
         if not behaves_as(loader.batch_sampler, BatchSampler, "__iter__"):
             return None
-        table = table_of(loader, has_workers=loader.num_workers > 0)
+        table = table_of(loader)
         if (
             isinstance(table, str)
             or table.is_on_disk()
@@ -94,7 +95,7 @@ class TableWalk:
     def _starts_an_iterator(self) -> bool:
         """Each draws a seed for workers. A loader with persistent workers makes only one."""
         loader = self._loader
-        if not (loader.persistent_workers and loader.num_workers > 0):
+        if not (loader.persistent_workers and given_workers(loader)):
             return True
         has_begun = loader._iterator is not None or vars(loader).get("_walked", False)
         vars(loader)["_walked"] = True

@@ -10,6 +10,7 @@ from torch.utils.data import Subset
 
 from sprat import _gather
 
+from .._count import given_workers
 from .._epoch import Epoch
 from .._nested import map_leaves
 from .._overrides import behaves_as, is_plain
@@ -145,7 +146,7 @@ class TableEpoch(Epoch):
         default = default_batches(self._index_sampler)
         self._yields_rows = default is not None
         self._indices: Iterator[Any] = default or self._sampler_iter
-        if loader.num_workers > 0:
+        if given_workers(loader):
             # With workers torch starts the sampler here, before the loop can draw anything.
             first = list(itertools.islice(self._indices, 1))
             self._indices = itertools.chain(first, self._indices)

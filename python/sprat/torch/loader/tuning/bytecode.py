@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dis
 from functools import lru_cache
-from types import CodeType, FunctionType
+from types import CodeType
 
 # Instructions that act only on the function's own frame, or on its operands through their special
 # methods. Any other, such as one that a later Python adds, makes a function untraceable.
@@ -23,13 +23,6 @@ _CONTAINED = frozenset(
     RETURN_CONST RETURN_GENERATOR RETURN_VALUE ROT_THREE ROT_TWO SET_FUNCTION_ATTRIBUTE STORE_FAST
     STORE_FAST_LOAD_FAST STORE_FAST_STORE_FAST STORE_SUBSCR SWAP TO_BOOL UNARY_NEGATIVE UNARY_NOT
     UNPACK_SEQUENCE YIELD_VALUE
-    """.split()  # noqa: SIM905
-)
-
-_SEEDING = frozenset(
-    """
-    cuda data get_state get_worker_info id initial_seed int manual_seed manual_seed_all np numpy
-    random seed torch utils
     """.split()  # noqa: SIM905
 )
 
@@ -71,19 +64,3 @@ def names_in(code: CodeType, *opnames: str) -> tuple[str, ...]:
     """The operands of these instructions, in nested functions too."""
     own = {str(step.argval) for step in dis.get_instructions(code) if step.opname in opnames}
     return tuple(sorted(own.union(*(names_in(inner, *opnames) for inner in _nested(code)))))
-
-
-def only_seeds(function: object) -> bool:
-    """Whether a worker_init_fn names nothing but the global generators, as torch's recipe does."""
-    if type(function) is not FunctionType:
-        return False
-    code = function.__code__
-    numbers = {name for name in code.co_names if type(function.__globals__.get(name)) is int}
-    return (
-        is_contained(code)
-        and not _nested(code)
-        and set(code.co_names) <= _SEEDING | numbers
-        and not names_in(code, "STORE_SUBSCR")
-        and code.co_argcount + code.co_kwonlyargcount == 1
-        and all(type(cell.cell_contents) is int for cell in function.__closure__ or ())
-    )
