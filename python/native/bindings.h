@@ -23,6 +23,7 @@ namespace nb = nanobind;
 void bind_assess(nb::module_& module);
 void bind_batch_form(nb::module_& module);
 void bind_dataset(nb::module_& module);
+void bind_doctor(nb::module_& module);
 void bind_frame(nb::module_& module);
 void bind_general(nb::module_& module);
 void bind_graph(nb::module_& module);

@@ -56,4 +56,5 @@ NB_MODULE(_core, module) {
   bind_graph(module);
   bind_general(module);
   bind_batch_form(module);
+  bind_doctor(module);
 }

@@ -5,10 +5,12 @@ classifier = sprat.Classifier().fit(X, y)
 """
 
 import importlib
+import sys
 from typing import TYPE_CHECKING
 
 from sprat import _core
 from sprat._devices import devices
+from sprat._doctor import Diagnosis, doctor, load_ipython_extension
 from sprat._errors import Error, SpratWarning
 from sprat._estimators import Classifier, Regressor
 from sprat._model import Model, load
@@ -18,12 +20,14 @@ from sprat._training import train, tune
 __all__ = [
     "Classifier",
     "Column",
+    "Diagnosis",
     "Error",
     "Model",
     "Regressor",
     "SpratWarning",
     "Table",
     "devices",
+    "doctor",
     "load",
     "read_csv",
     "train",
@@ -34,6 +38,10 @@ __version__ = _core.version()
 # Pickles and tracebacks then name the public place.
 for _name in __all__:
     globals()[_name].__module__ = __name__
+
+# In a notebook, the import is enough for `%%doctor`.
+if _shell := getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)():
+    load_ipython_extension(_shell)
 
 if TYPE_CHECKING:
     from sprat import torch as torch

@@ -35,6 +35,13 @@ std::uint32_t code_point(std::string_view sequence) {
   return code;
 }
 
+void append_utf8(char32_t c, std::string& out) {
+  const int later = c < 0x80 ? 0 : c < 0x800 ? 1 : c < 0x10000 ? 2 : 3;
+  out += static_cast<char>((later == 0 ? 0 : 0xff80 >> later) | c >> 6 * later);
+  for (int shift = 6 * (later - 1); shift >= 0; shift -= 6)
+    out += static_cast<char>(0x80 | (c >> shift & 0x3f));
+}
+
 namespace {
 
 /// C0 and C1 controls, the separators of lines and paragraphs, and Unicode's Bidi_Control, which

@@ -51,5 +51,7 @@ std::size_t utf8_sequence_length(std::string_view text);
 
 /// Of one such sequence. A single byte stands for itself.
 std::uint32_t code_point(std::string_view sequence);
+/// The reverse.
+void append_utf8(char32_t c, std::string& out);
 
 }  // namespace sprat

@@ -12,23 +12,41 @@ std::vector<Finding> run_rules(const Run& run) {
   auto causes = all_causes;
   std::ranges::stable_sort(causes, {}, [](const Cause& each) { return each.rule->tie_break; });
   std::vector<Finding> findings;
+  const auto add = [&](std::string_view name, const Rule& rule, std::optional<Finding> finding) {
+    if (!finding) return;
+    finding->cause = name;
+    finding->title = rule.title;
+    findings.push_back(std::move(*finding));
+  };
   const auto check = [&](auto which, const auto&... arguments) {
     for (const auto& [name, rule] : causes) {
-      auto finding = rule->*which != nullptr ? (rule->*which)(arguments...) : std::nullopt;
-      if (!finding) continue;
-      finding->cause = name;
-      finding->title = rule->title;
-      findings.push_back(std::move(*finding));
+      if (rule->*which != nullptr) add(name, *rule, (rule->*which)(arguments...));
     }
   };
   const bool trying = run.recording.mode == "try";
   for (const Loader& loader : run.script.loaders) {
     const std::size_t first = findings.size();
     if (trying) check(&Rule::check_trials, loader);
-    if (!trying && !loader.background) check(&Rule::check_loader, loader, run);
-    for (std::size_t i = first; i < findings.size(); ++i) findings[i].place = loader.place;
+    for (const auto& [name, rule] : causes) {
+      if (trying || loader.background || rule->check_loader == nullptr) continue;
+      if (loader.self_tuning && !rule->judges_sprats_loader) continue;
+      add(name, *rule, rule->check_loader(loader, run));
+    }
+    for (std::size_t i = first; i < findings.size(); ++i) {
+      if (findings[i].place.file.empty()) findings[i].place = loader.place;
+    }
   }
-  if (!trying) check(&Rule::check_run, run);
+  if (trying) return findings;
+  check(&Rule::check_run, run);
+  for (const Suspect& suspect : run.lines.suspects) {
+    if (suspect.block_seconds < 0.1 * run.lines.seconds) continue;
+    for (const auto& [name, rule] : causes) {
+      const auto cure = rule->cure_line != nullptr ? rule->cure_line(suspect, run) : std::nullopt;
+      if (!cure) continue;
+      add(name, *rule, line_finding(suspect, run, *cure));
+      break;
+    }
+  }
   return findings;
 }
 
@@ -78,13 +96,29 @@ std::vector<TimeSpent> time_spent(const Run& run) {
           {"after", {"after the last step", "最后一步之后"}, after}};
 }
 
+/// The samples give the shares, and the probe's clock the whole.
+std::vector<TimeSpent> loop_by_phase(const Run& run) {
+  if (!run.lines.knows_learning) return {};
+  const double whole = run.loop > 0 ? run.loop : run.lines.seconds;
+  return {{"learning", {"learning", "学习"}, whole * run.lines.share_of(Phase::learning)},
+          {"loading", {"loading", "加载"}, whole * run.lines.share_of(Phase::loading)},
+          {"other", {"the rest", "其他"}, whole * run.lines.share_of(Phase::other)}};
+}
+
 }  // namespace
 
 Diagnosis diagnose(const Recording& recording) {
   const Run run(recording);
   std::vector<Finding> findings = run_rules(run);
   order(findings);
-  return {findings, notes_on(run, findings), time_spent(run), equivalent_command(run.script)};
+  return {.findings = findings,
+          .notes = notes_on(run, findings),
+          .time = time_spent(run),
+          .command = equivalent_command(run.script),
+          .hot_lines = run.lines.hot_lines,
+          .phases = run.lines.phases,
+          .loop = loop_by_phase(run),
+          .checked = what_was_checked(run)};
 }
 
 }  // namespace sprat::doctor

@@ -16,6 +16,34 @@ constexpr Text note_no_probe{
     "of its own.",
     "没有发现该命令的任何进程导入 torch，因此只根据外部观测作判断。探针无法进入容器，也无法进入以 "
     "-I、-E、-S 或另设 PYTHONPATH 启动的 Python。"};
+constexpr Text note_no_framework{
+    "The script uses neither torch nor Keras, so its steps are unknown. The shares of its lines "
+    "are of all the time after its imports.",
+    "脚本既没有使用 torch 也没有使用 Keras，因此无法识别训练步。各行的占比按导入之外的全部时间计"
+    "算。"};
+constexpr Text note_no_stacks{
+    "The system did not let sprat read the script's stack, so no line could be timed. It takes "
+    "the right to debug one's own processes (on Linux, kernel.yama.ptrace_scope of 0 or 1): {0}",
+    "系统不允许 sprat 读取脚本的调用栈，因此无法统计各行的耗时。这需要调试自己进程的权限（在 Linux "
+    "上即 kernel.yama.ptrace_scope 为 0 或 1）：{0}"};
+constexpr Text checked_outside{"Checked: the use of CPU, memory, disk and GPU.",
+                               "已检查：CPU、内存、磁盘和 GPU 的使用情况。"};
+constexpr Text checked_inside{
+    "Checked: the use of CPU, memory, disk and GPU; loaders and their workers; and the model's "
+    "size and settings.",
+    "已检查：CPU、内存、磁盘和 GPU 的使用情况，加载器及其工作进程，以及模型的大小和设置。"};
+constexpr Text checked_lines{
+    "In {0:sample} of the stack, learning takes {1:%} of the loop, and no other line takes enough "
+    "to be a fault.",
+    "在调用栈的 {0:n} 次采样中，学习占训练循环的 {1:%}，其他各行的耗时都算不上问题。"};
+constexpr Text checked_known_lines{
+    "In {0:sample} of the stack, no line shows a known cause. With no step seen, the hottest may "
+    "be the work itself, or may not.",
+    "在调用栈的 {0:n} "
+    "次采样中，没有哪一行符合已知的原因。由于没有观测到训练步，无法判断最耗时的行是"
+    "不是必要的计算。"};
+constexpr Text checked_no_lines{"The time of single lines was not measured.",
+                                "没有测量各行的耗时。"};
 constexpr Text note_no_loop{"No batch and no step was seen.", "没有观测到任何批次或训练步。"};
 constexpr Text note_no_loader{
     "No DataLoader was used before training, so there were no workers to try.",
@@ -61,7 +89,8 @@ namespace {
 double gain_from_package(const Run& run) {
   double seconds = run.on_gpu() ? 0 : run.overhead_seconds();
   for (const Loader& loader : run.script.loaders) {
-    if (!loader.background && has_tiny_rows(loader, Costs(loader, run))) seconds += loader.waited();
+    if (!loader.background && !loader.self_tuning && has_tiny_rows(loader, Costs(loader, run)))
+      seconds += loader.waited();
   }
   return std::min(seconds, run.loop);
 }
@@ -79,6 +108,15 @@ std::vector<Sentence> lack_of_package(const Run& run) {
 
 }  // namespace
 
+std::vector<Sentence> what_was_checked(const Run& run) {
+  const Attribution& lines = run.lines;
+  return {{run.script.torch.empty() ? checked_outside : checked_inside},
+          {lines.seconds <= 0     ? checked_no_lines
+           : lines.knows_learning ? checked_lines
+                                  : checked_known_lines,
+           {lines.profile.samples, lines.share_of(Phase::learning)}}};
+}
+
 std::vector<Note> notes_on(const Run& run, const std::vector<Finding>& findings) {
   const Recording& recording = run.recording;
   const Machine& machine = run.machine;
@@ -89,12 +127,14 @@ std::vector<Note> notes_on(const Run& run, const std::vector<Finding>& findings)
 
   const bool attached = recording.mode == "attach";
   const bool trying = recording.mode == "try";
-  const bool probed = !run.script.torch.empty();
+  const bool probed = !run.script.torch.empty() || !run.script.framework.empty();
   const bool failed = !recording.probe_fault.empty();
   note(!recording.label.empty(), "labelled", {note_label, {recording.label}});
   note(attached, "outside_only", {note_attached});
   note(failed, "probe_failed", {note_probe_fault, {recording.probe_fault}});
-  note(!attached && !probed && !failed, "outside_only", {note_no_probe});
+  note(!attached && !probed && !failed, "outside_only",
+       {run.lines.seconds > 0 ? note_no_framework : note_no_probe});
+  note(!recording.profile.fault.empty(), "no_stacks", {note_no_stacks, {recording.profile.fault}});
   note(probed && !failed && !trying && run.loop <= 0, "no_loop", {note_no_loop});
   note(probed && trying && run.script.loaders.empty(), "no_loader", {note_no_loader});
   note(recording.tree.trainers > 1, "several_trainers", {note_trainers, {recording.tree.trainers}});

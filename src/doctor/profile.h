@@ -1,6 +1,7 @@
 // Samples of a script's stack by the wall clock, added up. Plain data, as the recording is.
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@ struct Frame {
   std::string function;  ///< With its class from Python 3.11 on. A native call, as it is written.
   std::string file;      ///< Of a library, the dotted name of the module. Empty for a native call.
   double line = 0;       ///< 0 unless it is the user's own.
+
+  auto operator<=>(const Frame&) const = default;
 
   bool is_own() const { return line > 0; }
   /// "numpy.lib.npyio.savez", "gc.collect", or the user's function alone.
@@ -58,6 +61,7 @@ struct Profile {
   std::vector<double> stage_steps;  ///< The steps in each of the lines' stages.
   double samples = 0;               ///< Within the loop.
   std::string fault;                ///< Why the system refused to show the stack, if it did.
+  bool traced = false;  ///< Whether a whole step was, so that the lines that learn are known.
 
   double seconds() const {
     double sum = 0;

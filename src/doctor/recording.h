@@ -159,6 +159,7 @@ struct Setting {
 struct Script {
   std::string python;
   std::string torch;       ///< Empty if no process imported it.
+  std::string framework;   ///< "keras on jax", if there is one that counts the steps.
   std::string torch_cuda;  ///< Empty for a CPU build.
   std::vector<std::string> architectures;
   bool gpus_hidden = false;

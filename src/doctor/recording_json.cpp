@@ -43,18 +43,18 @@ SPRAT_FIELDS(Network, widths, activation, regression, batch_size, optimizer, lr,
              weight_decay, table)
 SPRAT_FIELDS(Sync, call, place)
 SPRAT_FIELDS(Setting, name, place, share)
-SPRAT_FIELDS(Script, python, torch, torch_cuda, architectures, gpus_hidden, duplicate_allowed,
-             gpu_uuid, threads, imported, import_seconds, import_heap, loop_start, loop_end,
-             trial_seconds, steps, step_seconds, allocated, gpu_heap, loaders, model, network,
-             syncs, settings, kept_graph, error, ended_early, package, package_fault, accelerations,
-             extra)
+SPRAT_FIELDS(Script, python, torch, framework, torch_cuda, architectures, gpus_hidden,
+             duplicate_allowed, gpu_uuid, threads, imported, import_seconds, import_heap,
+             loop_start, loop_end, trial_seconds, steps, step_seconds, allocated, gpu_heap, loaders,
+             model, network, syncs, settings, kept_graph, error, ended_early, package,
+             package_fault, accelerations, extra)
 SPRAT_FIELDS(RereadFile, name, bytes, reads, place)
 SPRAT_FIELDS(Rerun, runs, seconds, work_seconds, place, files)
 SPRAT_FIELDS(Frame, function, file, line)
 SPRAT_FIELDS(Call, caller, frame, seconds, outside)
 SPRAT_FIELDS(SourceLine, file, line, code, indent, header, learns, runs, samples, visits, stride,
              stages)
-SPRAT_FIELDS(Profile, frames, calls, lines, stage_steps, samples, fault)
+SPRAT_FIELDS(Profile, frames, calls, lines, stage_steps, samples, fault, traced)
 SPRAT_FIELDS(Sample, time, cpu, others, busiest, runnable, queued, worker_cpu, throttled, confined,
              blocked, read, written, processes, threads, workers, memory, swapped, shared_memory,
              heap, allocated, gpu_heap, free_memory, swapped_in, gpu, gpu_idle, gpu_busy,
@@ -67,6 +67,8 @@ SPRAT_FIELDS(Tree, largest_name, largest_heap, worker_memory, worker_count, work
              memory_kills, openmp, duplicate_allowed, uses_cuda, trainers, extra)
 SPRAT_FIELDS(Recording, command, mode, label, seconds, own_cpu_seconds, probe_fault, ending,
              machine, tree, script, rerun, profile, samples)
+SPRAT_FIELDS(TracedLine, file, line, runs, learns)
+SPRAT_FIELDS(Trace, lines, whole)
 SPRAT_FIELDS(WorkerMessage, script, loader, fetch, cpu_seconds)
 
 Json write(double value) {
@@ -265,6 +267,7 @@ Message read_message(std::string_view text) {
   }
   if (reader.has("worker")) reader.at("worker").read(message.worker.emplace());
   if (reader.has("rerun")) reader.at("rerun").read(message.rerun.emplace());
+  if (reader.has("trace")) reader.at("trace").read(message.trace.emplace());
   if (reader.has("fault")) reader.at("fault").at("text").read(message.fault);
   return message;
 }

@@ -26,6 +26,19 @@ struct WorkerMessage {
   double cpu_seconds = 0;
 };
 
+struct TracedLine {
+  std::string file;  ///< Its whole path.
+  double line = 0;
+  double runs = 0;
+  bool learns = false;
+};
+
+/// The user's lines from one backward pass to the next.
+struct Trace {
+  std::vector<TracedLine> lines;
+  bool whole = false;  ///< A step with very many calls is not traced to its end.
+};
+
 /// Its times are seconds since 1970.
 struct Message {
   double process = 0;
@@ -34,6 +47,7 @@ struct Message {
   std::optional<Script> script;
   std::optional<WorkerMessage> worker;
   std::optional<Rerun> rerun;
+  std::optional<Trace> trace;
   std::string fault;
 };
 

@@ -15,7 +15,8 @@ Run::Run(const Recording& source)
                   ? Window(source.samples, script.loop_start, script.loop_end)
                   : Window(source.samples, script.imported, source.seconds)),
       cores(machine.quota > 0 ? std::clamp(std::round(machine.quota), 1.0, machine.cores)
-                              : machine.cores) {}
+                              : machine.cores),
+      lines(source, on_gpu()) {}
 
 double Run::own_cores() const {
   return std::max(std::floor(cores / std::max(recording.tree.trainers, 1.0)), 1.0);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "doctor/attribution.h"
 #include "doctor/diagnose.h"
 #include "doctor/timeline.h"
 
@@ -11,6 +12,10 @@ namespace sprat::doctor {
 
 /// 0 where there is nothing to divide by.
 inline double ratio(double part, double whole) { return whole > 1e-12 ? part / whole : 0; }
+
+inline bool mentions(const std::string& text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](auto part) { return text.find(part) != text.npos; });
+}
 
 struct Run {
   explicit Run(const Recording& source);
@@ -22,6 +27,7 @@ struct Run {
   Window whole;
   Window working;  ///< The loop, or without one of any length, all that follows the imports.
   double cores;    ///< Within the quota.
+  Attribution lines;
 
   /// This process's part of the cores, where several train.
   double own_cores() const;
@@ -53,5 +59,6 @@ struct Run {
 std::vector<std::string> equivalent_command(const Script& script);
 /// `findings` has the worst first.
 std::vector<Note> notes_on(const Run& run, const std::vector<Finding>& findings);
+std::vector<Sentence> what_was_checked(const Run& run);
 
 }  // namespace sprat::doctor

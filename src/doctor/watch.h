@@ -1,8 +1,10 @@
-// Watches a command or a running process, and records what it uses.
+// Watches a command, a running process or a block of this one, and records what it uses.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "doctor/recording.h"
@@ -20,5 +22,28 @@ Recording watch_command(const system::Child::Options& command, Mode mode,
 /// is not disturbed.
 Recording watch_process(system::ProcessId id, std::optional<double> time_limit,
                         system::HeldSignals& signals);
+
+/// Watches this very process, from a thread of its own, until `finish`. The caller starts the
+/// probe.
+class BlockWatch {
+ public:
+  BlockWatch();
+  BlockWatch(const BlockWatch&) = delete;
+  BlockWatch& operator=(const BlockWatch&) = delete;
+  ~BlockWatch();
+
+  /// Where Python finds the probe.
+  std::string folder() const;
+  /// What the processes that this one starts need, to be watched too.
+  const std::vector<std::pair<std::string, std::string>>& variables() const { return variables_; }
+
+  /// May be called once.
+  Recording finish(bool failed);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+  std::vector<std::pair<std::string, std::string>> variables_;
+};
 
 }  // namespace sprat::doctor

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -40,6 +42,18 @@ bool write_file(const std::string& path, std::string_view bytes) {
   } catch (const ClosedPipe&) {
     return false;
   }
+}
+
+std::vector<std::filesystem::path> files_ending(const std::filesystem::path& folder,
+                                                std::string_view extension) {
+  std::error_code error;
+  std::vector<std::filesystem::path> paths;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (entry->path().extension() == extension) paths.push_back(entry->path());
+  }
+  std::ranges::sort(paths);
+  return paths;
 }
 
 }  // namespace sprat::system

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/function_ref.h"
 #include "sprat/error.h"
@@ -96,6 +97,10 @@ bool same_file(const std::string& output, const std::string& other);
 /// Paths are UTF-8 everywhere in sprat, which on Windows is not what std::filesystem assumes.
 std::filesystem::path as_path(std::string_view text);
 std::string path_text(const std::filesystem::path& path);
+
+/// The entries of a folder that have that extension, in order. None if it cannot be read.
+std::vector<std::filesystem::path> files_ending(const std::filesystem::path& folder,
+                                                std::string_view extension);
 
 /// False for a folder, a pipe, a device, or nothing at all. The path may be of any length.
 bool is_regular_file(const std::string& path);

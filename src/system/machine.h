@@ -25,6 +25,8 @@ std::string processor_name();
 
 /// The processor time of all this process's threads, more finely than the scheduler's ticks.
 double own_cpu_seconds();
+/// The same, of the calling thread alone.
+double thread_cpu_seconds();
 
 /// For waits of about a millisecond, which Windows would otherwise round up to 16.
 void sleep_briefly(std::chrono::nanoseconds time);

@@ -70,13 +70,6 @@ constexpr auto capitals = std::to_array<Capitals>({
     {U'Ạ', U'Ỿ', 2, 1},
 });
 
-void append_utf8(char32_t c, std::string& out) {
-  const int later = c < 0x80 ? 0 : c < 0x800 ? 1 : c < 0x10000 ? 2 : 3;
-  out += static_cast<char>((later == 0 ? 0 : 0xff80 >> later) | c >> 6 * later);
-  for (int shift = 6 * (later - 1); shift >= 0; shift -= 6)
-    out += static_cast<char>(0x80 | (c >> shift & 0x3f));
-}
-
 /// A byte that is not UTF-8 counts as Latin-1.
 char32_t take_character(std::string_view& text) {
   const std::size_t length = std::max<std::size_t>(utf8_sequence_length(text), 1);

@@ -30,10 +30,12 @@ std::optional<Finding> check(const Run& run) {
       .evidence = {workers > 1 ? Sentence{workers_confined, {workers, run.machine.cores}}
                                : Sentence{threads_confined, {run.demand(), run.machine.cores}}},
       .fix = {{clear_affinity}},
+      .place = run.script.setting("affinity").place,
       .saving = saving,
       .weight = share,
       .explains = {cause::thread_oversubscription, cause::too_many_workers, cause::too_few_workers,
-                   cause::per_item_fetch, cause::model_too_small, cause::gpu_starved}};
+                   cause::per_item_fetch, cause::model_too_small, cause::gpu_starved,
+                   cause::slow_line}};
 }
 
 const Rule rule{.title = title, .check_run = check, .tie_break = 120};

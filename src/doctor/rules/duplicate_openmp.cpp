@@ -40,6 +40,7 @@ std::optional<Finding> check(const Run& run) {
     finding.evidence = {{two_runtimes, {paths[0], other != paths.end() ? *other : paths[1]}}};
     finding.fix = {{clash ? install_one_runtime : same_runtime_twice}};
   }
+  if (allowed) finding.place = run.script.setting("duplicates").place;
   if (allowed) finding.evidence.push_back({duplicates_allowed});
   if (paths.size() == 1) finding.evidence.push_back({one_runtime, {paths[0]}});
   return finding;

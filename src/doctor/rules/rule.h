@@ -11,6 +11,14 @@
 
 namespace sprat::doctor {
 
+/// What a rule adds to the finding about a slow line.
+struct Cure {
+  std::vector<Sentence> fix;
+  double least_share = 0.3;  ///< Of the loop. With less, the line is no fault.
+  bool saves_all = false;    ///< Next to none of the line's time would be left.
+  std::vector<std::string_view> explains;
+};
+
 /// A cause has one or more checks, which are pure functions. `diagnose` fills in a finding's cause
 /// and title, and the place of one that is about a loader.
 struct Rule {
@@ -18,6 +26,9 @@ struct Rule {
   std::optional<Finding> (*check_run)(const Run&) = nullptr;
   /// For each loader that the loop waits for.
   std::optional<Finding> (*check_loader)(const Loader&, const Run&) = nullptr;
+  bool judges_sprats_loader = false;  ///< Which otherwise answers for its own workers.
+  /// For each of the user's lines that takes time. The first rule to know it decides.
+  std::optional<Cure> (*cure_line)(const Suspect&, const Run&) = nullptr;
   /// For each loader under --try-workers, which runs no other check.
   std::optional<Finding> (*check_trials)(const Loader&) = nullptr;
   int tie_break = 1000;  ///< Among findings of one weight the lowest goes first, then by name.
@@ -63,8 +74,51 @@ inline const Loader* with_most_workers(const Script& script) {
   return most != nullptr && most->workers > 0 ? most : nullptr;
 }
 
-inline bool mentions(const std::string& text, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](auto part) { return text.find(part) != text.npos; });
+/// With its share, what it calls, how often, and whether its cost grows. Nothing if it is small.
+std::optional<Finding> line_finding(const Suspect& suspect, const Run& run, const Cure& cure);
+
+/// Outside the loop, or at one point of it.
+inline bool is_once(const Suspect& suspect, const Run& run) {
+  const bool could_repeat = suspect.phase == Phase::loading && run.script.steps == 0;
+  return suspect.outside || (suspect.line->visits < 2 && !could_repeat);
+}
+
+/// Outside learning and loading, and more than a few times.
+inline bool is_repeated(const Suspect& suspect, const Run& run) {
+  return suspect.phase == Phase::other && !is_once(suspect, run) && suspect.line->visits >= 3;
+}
+
+inline bool grows(const Suspect& suspect, const Run& run) {
+  const auto growth = run.lines.growth(*suspect.line);
+  return growth && growth->grows;
+}
+
+/// For work that the right call does in next to no time.
+inline Cure wrong_way(Text fix) { return {{{fix}}, 0.2, true}; }
+
+/// For work that no step needs. In every step, even a small share of it is a fault.
+inline Cure waste(Text fix, const Suspect& suspect, const Run& run) {
+  const double apart = run.lines.steps_apart(*suspect.line);
+  return {{{fix}}, apart > 0 && apart < 1.5 ? 0.15 : Cure().least_share, true};
+}
+
+/// The line that set it, or failing that the call of `backward`.
+inline Place place_of_setting(const Run& run, const std::string& name) {
+  const Place place = run.script.setting(name).place;
+  return place.file.empty() ? run.script.model.place : place;
+}
+
+/// A warning, if a switch that slows every line is on in most steps. `evidence` gets that share.
+inline std::optional<Finding> setting_left_on(const Run& run, const std::string& name,
+                                              Text evidence, Text fix) {
+  const double share = run.script.setting(name).share;
+  if (share < 0.5 || !is_noticeable(run, run.loop)) return {};
+  return Finding{.severity = Severity::warning,
+                 .evidence = {{evidence, {share}}},
+                 .fix = {{fix}},
+                 .place = place_of_setting(run, name),
+                 .weight = 0.4,
+                 .explains = {cause::model_too_small, cause::memory_leak, cause::per_item_fetch}};
 }
 
 // Evidence that several causes give.

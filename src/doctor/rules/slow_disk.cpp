@@ -56,6 +56,12 @@ std::optional<Finding> check(const Run& run) {
   if (reads)
     finding->explains = {cause::too_few_workers, cause::per_item_fetch, cause::gpu_starved};
   if (reads && slowest != nullptr) finding->place = slowest->place;
+  const auto is_apart = [](const Suspect& each) { return each.phase != Phase::learning; };
+  const auto line = std::ranges::find_if(run.lines.suspects, is_apart);
+  if (line != run.lines.suspects.end() && line->seconds > 0.5 * seconds) {
+    finding->place = line->place();
+    finding->explains.push_back(cause::slow_line);
+  }
   return finding;
 }
 

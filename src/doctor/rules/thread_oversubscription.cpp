@@ -35,6 +35,7 @@ std::optional<Finding> check(const Run& run) {
     finding.evidence.push_back({torch_threads, {run.script.threads}});
     finding.fix = {{set_threads, {run.own_cores()}}};
   }
+  finding.place = run.script.setting("threads").place;
   return finding;
 }
 

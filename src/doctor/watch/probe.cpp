@@ -37,6 +37,7 @@ void write_probe(const fs::path& folder) {
     }
   }
   fs::create_directory(folder / "messages");
+  fs::create_directory(folder / "threads");
 }
 
 bool has_loop(const Script& script) { return script.loop_end > 0; }
@@ -65,6 +66,7 @@ bool is_running(system::ProcessId id) {
 Probe::Probe() {
   try {
     write_probe(folder_.emplace().path());
+    sampler_.emplace(folder_->path() / "threads");
   } catch (const std::exception& error) {
     folder_.reset();
     fault_ = error.what();
@@ -73,7 +75,7 @@ Probe::Probe() {
 
 std::vector<std::pair<std::string, std::string>> Probe::variables(const std::string& mode) const {
   if (!folder_) return {};
-  std::string path = system::path_text(folder_->path());
+  std::string path = folder();
   // An empty entry would stand for the current folder.
   if (const std::string own = system::variable("PYTHONPATH").value_or(""); !own.empty()) {
     path += system::path_list_separator + own;
@@ -84,22 +86,19 @@ std::vector<std::pair<std::string, std::string>> Probe::variables(const std::str
 }
 
 void Probe::collect(double now, Timeline& timeline) {
-  if (!folder_) return;
+  if (!folder_ || !sampler_) return;
+  sampler_->listen(now);
   const std::chrono::duration<double> today = std::chrono::system_clock::now().time_since_epoch();
   std::error_code error;
-  std::vector<fs::path> paths;
-  for (fs::directory_iterator entry(folder_->path() / "messages", error), end;
-       !error && entry != end; entry.increment(error)) {
-    if (entry->path().extension() == ".json") paths.push_back(entry->path());
-  }
-  std::ranges::sort(paths);  // Each process's, in the order of sending.
-
-  for (const fs::path& path : paths) {
+  // Each process's are in the order of sending.
+  for (const fs::path& path : system::files_ending(folder_->path() / "messages", ".json")) {
     try {
       Message message =
           read_message(system::InputFile(system::path_text(path), largest_message).bytes());
       if (message.script) take_script(message, today.count() - now, timeline);
       if (message.rerun) take_rerun(*message.rerun);
+      if (message.trace)
+        sampler_->add(static_cast<system::ProcessId>(message.process), *message.trace);
       if (message.worker) {
         take_worker(*message.worker);
         workers_.insert(static_cast<system::ProcessId>(message.process));
@@ -194,11 +193,13 @@ bool Probe::is_trainer(system::ProcessId id) const {
   });
 }
 
-void Probe::finish(Recording& recording) const {
+void Probe::finish(Recording& recording) {
   recording.probe_fault = fault_;
   recording.rerun = rerun_;
   recording.tree.trainers = trainers_;
   const auto best = std::ranges::max_element(processes_, {}, rank);
+  if (sampler_)
+    recording.profile = sampler_->profile(best == processes_.end() ? 0 : best->second.id);
   if (best == processes_.end()) return;
   recording.script = best->second.script;
   for (const auto& [index, sum] : best->second.workers) {

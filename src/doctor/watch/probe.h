@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "doctor/recording_json.h"
+#include "doctor/sampling/sampler.h"
 #include "doctor/timeline.h"
 #include "system/files.h"
 #include "system/processes.h"
@@ -20,11 +21,16 @@ class Probe {
   /// If it cannot be written, the command runs without it and the recording says why.
   Probe();
 
+  /// Where Python finds it. Empty if it could not be written.
+  std::string folder() const { return folder_ ? system::path_text(folder_->path()) : ""; }
   /// What the command's environment needs.
   std::vector<std::pair<std::string, std::string>> variables(const std::string& mode) const;
 
   /// Takes in the messages that have arrived. `now` is the time of the timeline's last sample.
   void collect(double now, Timeline& timeline);
+
+  /// Samples a stack. Returns the seconds until the next.
+  double sample(double now) { return sampler_ ? sampler_->sample(now) : 1; }
 
   /// Of the process whose loop is being followed, or null.
   const Script* current() const;
@@ -33,7 +39,7 @@ class Probe {
   bool is_trainer(system::ProcessId id) const;
   bool has_seen_workers() const { return has_seen_workers_; }
 
-  void finish(Recording& recording) const;
+  void finish(Recording& recording);
 
  private:
   struct Process {
@@ -47,6 +53,7 @@ class Probe {
   void take_rerun(const Rerun& rerun);
 
   std::optional<system::PrivateFolder> folder_;
+  std::optional<Sampler> sampler_;
   std::map<std::string, Process> processes_;
   std::string followed_;
   std::set<system::ProcessId> workers_;

@@ -65,9 +65,9 @@ Sample TreeMeter::measure(double now, const std::vector<system::ProcessStatus>& 
   }
   measure_limits(largest, sample);
   if (sample.heap > 0 && now >= libraries_due_) {
-    const double began = system::own_cpu_seconds();
+    const double began = system::thread_cpu_seconds();
     look_at_libraries(largest);
-    occasional_seconds_ += system::own_cpu_seconds() - began;
+    occasional_seconds_ += system::thread_cpu_seconds() - began;
     libraries_due_ = now + std::clamp(now / 6, 0.3, 60.0);
   }
   time_ = now;
@@ -78,7 +78,7 @@ Sample TreeMeter::measure(double now, const std::vector<system::ProcessStatus>& 
 void TreeMeter::update_members(const std::vector<system::ProcessStatus>& members) {
   std::map<system::ProcessId, Member> current;
   for (const system::ProcessStatus& status : members) {
-    if (status.ended || status.id == system::this_process()) continue;
+    if (status.ended || is_watcher(status.id)) continue;
     Member& member = current[status.id];
     const auto known = members_.find(status.id);
     if (known != members_.end() && known->second.birth == status.birth) {
@@ -113,8 +113,7 @@ void TreeMeter::measure_counters(const std::vector<system::ProcessStatus>& membe
   double cpu = 0;
   system::ProcessIo io;
   for (const system::ProcessStatus& status : members) {
-    cpu +=
-        status.reaped_cpu_seconds + (status.id == system::this_process() ? 0 : status.cpu_seconds);
+    cpu += status.reaped_cpu_seconds + (is_watcher(status.id) ? 0 : status.cpu_seconds);
     const system::ProcessIo own = system::process_io(status.id).value_or(system::ProcessIo{});
     io.read += own.read;
     io.written += own.written;
@@ -123,7 +122,7 @@ void TreeMeter::measure_counters(const std::vector<system::ProcessStatus>& membe
   sample.read = read_.growth(io.read) / seconds;
   sample.written = written_.growth(io.written) / seconds;
 
-  recording_.own_cpu_seconds = system::own_cpu_seconds();
+  recording_.own_cpu_seconds = system::thread_cpu_seconds();
   const double rest =
       busy_.growth(system::busy_seconds(cores_)) - own_cpu_.growth(recording_.own_cpu_seconds);
   // The two clocks tick apart, so what one is ahead in this sample is taken from the next.
@@ -205,9 +204,9 @@ void TreeMeter::read_memory() {
 /// Between readings, a process's memory is taken to move with its heap.
 void TreeMeter::measure_memory(double now, Sample& sample) {
   if (is_memory_due(now)) {
-    const double began = system::own_cpu_seconds();
+    const double began = system::thread_cpu_seconds();
     read_memory();
-    occasional_seconds_ += system::own_cpu_seconds() - began;
+    occasional_seconds_ += system::thread_cpu_seconds() - began;
     memory_credit_ -= occasional_seconds_;
     memory_read_ = now;
   }

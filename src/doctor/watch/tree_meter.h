@@ -20,7 +20,8 @@ class TreeMeter {
   TreeMeter(Recording& recording, const Probe* probe, bool eager);
 
   /// Fills in the recording's machine and tree as well. The first call sets the baseline.
-  /// This process may be among `members`: then only what its children used is counted.
+  /// This process may be among `members`: then only what its children used is counted, unless
+  /// the recording is of a block of its own.
   Sample measure(double now, const std::vector<system::ProcessStatus>& members);
 
   /// The CPU time that the last call spent on what it does only now and then.
@@ -49,6 +50,9 @@ class TreeMeter {
     double heap_at_memory = 0;
   };
 
+  bool is_watcher(system::ProcessId id) const {
+    return id == system::this_process() && recording_.mode != "block";
+  }
   void update_members(const std::vector<system::ProcessStatus>& members);
   void measure_counters(const std::vector<system::ProcessStatus>& members, double seconds,
                         Sample& sample);

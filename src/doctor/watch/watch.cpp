@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <future>
 #include <limits>
+#include <tuple>
 
 #include "base/error.h"
 #include "doctor/timeline.h"
@@ -21,23 +23,35 @@ namespace {
 constexpr double never = std::numeric_limits<double>::infinity();
 constexpr double shortest_period = 0.1;
 constexpr double longest_period = 1;
+constexpr auto give_room = "Set TMPDIR, or TMP on Windows, to one with room.";
 
 class Watcher {
  public:
-  /// If `eager`, it spares no effort: a trial of workers lasts only a second.
-  Watcher(system::ProcessTree& tree, Probe* probe, bool eager)
-      : tree_(tree), probe_(probe), budget_(eager ? 0.1 : 0.008), meter_(recording_, probe, eager) {
+  /// Under "try" it spares no effort, for a trial of workers lasts only a second.
+  Watcher(system::ProcessTree& tree, Probe* probe, const std::string& mode)
+      : tree_(tree),
+        probe_(probe),
+        budget_(mode == "try" ? 0.1 : 0.008),
+        recording_{.mode = mode},
+        meter_(recording_, probe, mode == "try"),
+        stack_due_(probe == nullptr || mode == "try" ? never : 0) {
     Sample baseline = meter_.measure(0, members_ = tree_.members());
     gpu_.measure(members_, {}, baseline);
     start_ = Clock::now();
   }
 
   double now() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-  double due() const { return due_; }
+  double due() const { return std::min(due_, stack_due_); }
   const std::vector<system::ProcessStatus>& members() const { return members_; }
 
+  /// Takes whichever samples are due.
+  void poll() {
+    if (const double time = now(); time >= stack_due_) stack_due_ = time + probe_->sample(time);
+    if (now() >= due_) sample();
+  }
+
   void sample() {
-    const double began = system::own_cpu_seconds();
+    const double began = system::thread_cpu_seconds();
     const double time = now();
     members_ = tree_.members();
     Sample sample = meter_.measure(time, members_);
@@ -50,16 +64,14 @@ class Watcher {
     timeline_.add(sample);
     if (probe_ != nullptr) probe_->collect(now(), timeline_);
 
-    const double cost = system::own_cpu_seconds() - began;
+    const double cost = system::thread_cpu_seconds() - began;
     const double period = (cost - meter_.occasional_seconds()) / budget_;
     due_ = now() + std::clamp(period, shortest_period, longest_period);
     recording_.seconds = time;
   }
 
-  Recording finish(const std::vector<std::string>& command, const std::string& mode,
-                   const Ending& ending) {
+  Recording finish(const std::vector<std::string>& command, const Ending& ending) {
     recording_.command = command;
-    recording_.mode = mode;
     recording_.ending = ending;
     if (probe_ != nullptr) {
       probe_->collect(now(), timeline_);
@@ -90,6 +102,7 @@ class Watcher {
   std::vector<system::ProcessStatus> members_;
   Clock::time_point start_;
   double due_ = shortest_period / 2;
+  double stack_due_;
 };
 
 /// Ends what is left of a command: after `delay` by asking, and later by force. Returns how
@@ -123,20 +136,20 @@ Recording watch_command(const system::Child::Options& command, Mode mode,
   system::Child::Options options = command;
   options.variables = probe.variables(mode_name);
   if (options.variables.empty() && mode == Mode::try_workers) {
-    fail("the probe could not be written to a temporary folder.",
-         "Set TMPDIR, or TMP on Windows, to one with room.");
+    fail("the probe could not be written to a temporary folder.", give_room);
   }
   system::ProcessTree tree(system::this_process());
   tree.disown();  // A shell may have left us children, as in `2> >(tee log)`.
-  Watcher watcher(tree, &probe, mode == Mode::try_workers);
+  Watcher watcher(tree, &probe, mode_name);
   system::Child child(options, signals);
 
   const double limit = time_limit.value_or(never);
   for (bool over = false; !over;) {
     child.wait(std::min(watcher.due(), limit) - watcher.now());
     over = child.exit() || watcher.now() >= limit;
-    if (over || watcher.now() >= watcher.due()) watcher.sample();
+    if (!over) watcher.poll();
   }
+  watcher.sample();
 
   Ending ending{.kind = "time_limit"};
   if (const auto exit = child.exit()) {
@@ -146,14 +159,14 @@ Recording watch_command(const system::Child::Options& command, Mode mode,
   } else {
     end_all(tree, child, 0);
   }
-  return watcher.finish(command.command, mode_name, ending);
+  return watcher.finish(command.command, ending);
 }
 
 Recording watch_process(system::ProcessId id, std::optional<double> time_limit,
                         system::HeldSignals& signals) {
   const auto runs = [&](const system::ProcessStatus& each) { return each.id == id && !each.ended; };
   system::ProcessTree tree(id);
-  Watcher watcher(tree, nullptr, false);
+  Watcher watcher(tree, nullptr, "attach");
   const auto is_there = [&] { return std::ranges::any_of(watcher.members(), runs); };
   if (!is_there()) fail(fmt::format("--pid {}: no such process.", id));
   const std::vector<std::string> command = system::process_command(id);
@@ -171,7 +184,46 @@ Recording watch_process(system::ProcessId id, std::optional<double> time_limit,
       ending.kind = "detached";
     }
   }
-  return watcher.finish(command, "attach", ending);
+  return watcher.finish(command, ending);
+}
+
+struct BlockWatch::State {
+  system::ProcessId process = system::this_process();
+  Probe probe;
+  std::promise<Ending> ending;
+  std::future<Recording> recording;
+};
+
+BlockWatch::BlockWatch() : state_(std::make_unique<State>()) {
+  if (folder().empty()) {
+    fail("the probe could not be written to a temporary folder.", give_room);
+  }
+  const auto watch = [&probe = state_->probe](std::future<Ending> ending) {
+    system::ProcessTree tree(system::this_process());
+    Watcher watcher(tree, &probe, "block");
+    const auto pause = [&] { return std::chrono::duration<double>(watcher.due() - watcher.now()); };
+    while (ending.wait_for(pause()) == std::future_status::timeout) watcher.poll();
+    watcher.sample();
+    return watcher.finish({}, ending.get());
+  };
+  variables_ = state_->probe.variables("watch");
+  state_->recording = std::async(std::launch::async, watch, state_->ending.get_future());
+}
+
+BlockWatch::~BlockWatch() {
+  // In a fork, the thread and the folder are the parent's.
+  if (state_->process != system::this_process()) {
+    std::ignore = state_.release();
+  } else if (state_->recording.valid()) {
+    state_->ending.set_value({});
+  }
+}
+
+std::string BlockWatch::folder() const { return state_->probe.folder(); }
+
+Recording BlockWatch::finish(bool failed) {
+  state_->ending.set_value({.kind = "exit", .status = failed ? 1.0 : 0.0});
+  return state_->recording.get();
 }
 
 }  // namespace sprat::doctor

@@ -19,8 +19,9 @@ Text reason_to_leave(const std::string& code) {
         "yields.",
         "每个工作进程各自运行一份 IterableDataset，进程数会影响它产生的数据。"};
   if (code == "worker_init")
-    return {"it has a worker_init_fn, which runs once in each new worker.",
-            "它设置了 worker_init_fn，该函数在每个新的工作进程里运行一次。"};
+    return {
+        "its worker_init_fn does more than seed, or seeds generators that the dataset draws from.",
+        "它的 worker_init_fn 不只是设置随机种子，或者数据集用到了它所设置的随机数生成器。"};
   if (code == "worker_info")
     return {"its dataset calls get_worker_info().", "它的数据集调用了 get_worker_info()。"};
   if (code == "stateful")

@@ -107,11 +107,18 @@ std::string processor_name() {
   return "CPU";
 }
 
-double own_cpu_seconds() {
+namespace {
+
+double seconds_on(clockid_t clock) {
   timespec time{};
-  ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  ::clock_gettime(clock, &time);
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
 }
+
+}  // namespace
+
+double own_cpu_seconds() { return seconds_on(CLOCK_PROCESS_CPUTIME_ID); }
+double thread_cpu_seconds() { return seconds_on(CLOCK_THREAD_CPUTIME_ID); }
 
 void sleep_briefly(std::chrono::nanoseconds time) { std::this_thread::sleep_for(time); }
 

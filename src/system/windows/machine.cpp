@@ -89,6 +89,7 @@ std::string processor_name() {
 
 // Windows has nothing finer than its ticks of 16 ms, except cycles at an unknown rate.
 double own_cpu_seconds() { return win32::cpu_seconds(::GetCurrentProcess()); }
+double thread_cpu_seconds() { return win32::cpu_seconds(::GetCurrentThread(), ::GetThreadTimes); }
 
 void sleep_briefly(std::chrono::nanoseconds time) {
   constexpr DWORD high_resolution = 2;  // CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, from Windows 1803.

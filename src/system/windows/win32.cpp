@@ -116,12 +116,12 @@ DWORD milliseconds(double seconds) {
   return static_cast<DWORD>(std::clamp<double>(std::ceil(seconds * 1000), 0, INFINITE));
 }
 
-double cpu_seconds(HANDLE process) {
+double cpu_seconds(HANDLE handle, decltype(&::GetProcessTimes) ask) {
   FILETIME created{};
   FILETIME ended{};
   FILETIME kernel{};
   FILETIME user{};
-  ::GetProcessTimes(process, &created, &ended, &kernel, &user);
+  ask(handle, &created, &ended, &kernel, &user);
   const auto ticks = [](FILETIME time) {
     return std::int64_t{time.dwHighDateTime} << 32 | time.dwLowDateTime;
   };

@@ -89,8 +89,8 @@ DWORD milliseconds(double seconds);
 /// Windows counts time in units of 100 ns.
 inline double seconds_of(std::int64_t ticks) { return static_cast<double>(ticks) * 1e-7; }
 
-/// Of all its threads, in the kernel and outside it.
-double cpu_seconds(HANDLE process);
+/// Of all its threads, in the kernel and outside it. With GetThreadTimes, of one thread.
+double cpu_seconds(HANDLE handle, decltype(&::GetProcessTimes) ask = ::GetProcessTimes);
 
 /// What `QueryInformationJobObject` gives, or zeros. A null job is this process's own.
 template <typename Information>

@@ -47,11 +47,24 @@ class Images(Dataset):
         return self.images[index].flip(-1), self.labels[index]
 
 
-def train(model, batches, epochs=1, device="cpu"):
+def steps(model, batches, epochs=1, device="cpu"):
+    """Yields after each, with its outputs and labels."""
     optimizer = torch.optim.SGD(model.to(device).parameters(), lr=0.01)
     for _ in range(epochs):
         for inputs, labels in batches:
-            loss = nn.functional.cross_entropy(model(inputs.to(device)), labels.to(device))
+            outputs = model(inputs.to(device))
+            loss = nn.functional.cross_entropy(outputs, labels.to(device))
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
+            yield outputs.detach(), labels
+
+
+def train(model, batches, epochs=1, device="cpu"):
+    for _ in steps(model, batches, epochs, device):
+        pass
+
+
+def wide():
+    """A model and batches for it, with enough work in a step."""
+    return mlp(64, 512, 512, 10), [rows(256, 64) for _ in range(16)]

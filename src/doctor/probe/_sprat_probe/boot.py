@@ -1,7 +1,7 @@
 """Waits for a library to be imported, and only then loads the hooks for it.
 
-Nothing here may import a module that Python has not loaded already: the script may have one of
-its own by that name.
+Starting leaves no module behind that Python had not loaded already: the script may have one of its
+own by that name.
 """
 
 from __future__ import annotations
@@ -77,5 +77,29 @@ def start(folder: str) -> None:
         waiting.setdefault(hooks.TRIGGERS.get(hook, "torch"), []).append(hook)
     watcher = ImportWatcher(waiting)
     sys.meta_path.insert(0, watcher)
-    for name in waiting.keys() & sys.modules.keys():
+    for name in sorted(waiting.keys() & sys.modules.keys(), key=lambda name: name != "torch"):
         watcher.install(name, sys.modules[name], 0.0)
+
+    loaded = set(sys.modules)
+    try:
+        from .core import stacks
+
+        stacks.announce("script")
+    finally:
+        for name in sys.modules.keys() - loaded:
+            if not name.startswith("_"):
+                del sys.modules[name]
+
+
+def stop(error: BaseException | None) -> None:
+    """Ends the probe in a process that goes on, and leaves its libraries as they were."""
+    from .core import channel, patches, script, stacks
+    from .measure import syncs, tracing
+
+    tracing.abandon()
+    syncs.end()
+    script.finish(error)
+    stacks.announce("script")  # With the cells that have run since.
+    channel.active = False
+    patches.undo_all()
+    sys.meta_path[:] = [each for each in sys.meta_path if not isinstance(each, ImportWatcher)]

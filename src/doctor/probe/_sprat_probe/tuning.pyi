@@ -1,4 +1,4 @@
 # The build embeds that package under this name. This file is for mypy.
-from sprat.torch.loader.tuning import choice, clock, libraries, snapshot, starting
+from sprat.torch.loader.tuning import choice, clock, libraries, seeding, snapshot, starting
 
-__all__ = ["choice", "clock", "libraries", "snapshot", "starting"]
+__all__ = ["choice", "clock", "libraries", "seeding", "snapshot", "starting"]

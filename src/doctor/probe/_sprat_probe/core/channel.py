@@ -73,10 +73,13 @@ def raised_by_script(error: Exception) -> bool:
 
 
 def guarded(function: Function) -> Function:
-    """A fault in `function` switches the probe off, and the script goes on. It returns None."""
+    """A fault in `function` switches the probe off, and the script goes on. It returns None.
+
+    By the name `guarded_call` the watcher knows a sample of the probe's own work.
+    """
 
     @functools.wraps(function)
-    def call(*arguments: Any) -> Any:
+    def guarded_call(*arguments: Any) -> Any:
         if not active:
             return None
         try:
@@ -87,30 +90,4 @@ def guarded(function: Function) -> Function:
             fail(error)
             return None
 
-    return cast(Function, call)
-
-
-def hide_frame(error: BaseException) -> None:
-    """Takes the hook that caught `error` out of its traceback. It works from Python 3.11."""
-    if error.__traceback__ is not None:
-        error.__traceback__ = error.__traceback__.tb_next
-
-
-def wrap(owner: type, name: str, after: Callable[[Any, Any], None], before: Any = None) -> None:
-    """Patches a method. `after` gets the object, or else what `before` made of it unless that was
-    None, and the method's result."""
-    plain = getattr(owner, name)
-
-    @functools.wraps(plain)
-    def call(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        subject = before(self) if before else self
-        try:
-            result = plain(self, *arguments, **keywords)
-        except BaseException as error:
-            hide_frame(error)
-            raise
-        if subject is not None:
-            after(subject, result)
-        return result
-
-    setattr(owner, name, call)
+    return cast(Function, guarded_call)

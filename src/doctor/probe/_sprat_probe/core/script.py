@@ -7,10 +7,11 @@ import contextlib
 import multiprocessing
 import os
 import sys
+import threading
 import time
 from typing import Any, NoReturn
 
-from . import channel, clock, memory
+from . import channel, clock, memory, stacks
 
 MODE = os.environ.get("SPRAT_DOCTOR_MODE", "watch")
 # Between two steps the caches forget the probe's code, and each call of it costs microseconds. So
@@ -24,6 +25,10 @@ class Script:
         self.loaders: dict[Any, Any] = {}  # Each can `describe` itself.
         self.accelerations: dict[Any, Any] = {}  # As can these.
         self.facts: dict[str, Any] = {}  # What the other modules have found out.
+        self.extra: dict[str, float] = {}
+        self.settings: dict[str, dict[str, Any]] = {}  # The place of each, and its steps "on",
+        self.settings_steps = 0  # of these.
+        self.sampled_thread = 0
         self.loop_start: float | None = None
         self.loop_end = 0.0
         self.due = self.memory_due = 0.0
@@ -36,6 +41,13 @@ class Script:
         self.step_stride = 1
         self.offered = 0
         self.last_step = self.last_length = self.step_due = 0.0
+
+    def enter_loop(self, steps: bool = False) -> None:
+        """The watcher samples the thread that steps, or until one does, the first that loads."""
+        thread = threading.get_ident()
+        if self.sampled_thread != thread and (steps or not self.sampled_thread):
+            self.sampled_thread = thread
+            stacks.announce("loop")
 
     def worked(self, began: float, ended: float) -> None:
         if self.loop_start is None:
@@ -74,11 +86,16 @@ class Script:
 
     def send(self) -> None:
         body = {**library, **self.facts, "name": self.name, "steps": self.steps}
-        body["threads"] = torch.get_num_threads() if self.loop_start is not None else 0
+        body["threads"] = torch.get_num_threads() if torch and self.loop_start is not None else 0
         body["duplicate_allowed"] = os.environ.get("KMP_DUPLICATE_LIB_OK", "").lower() in YES
         body["gpus_hidden"] = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
         body["loaders"] = [loader.describe(self.step_thread) for loader in self.loaders.values()]
         body["accelerations"] = [each.describe() for each in self.accelerations.values()]
+        body["settings"] = [
+            {"name": name, "place": each["place"], "share": each["on"] / self.settings_steps}
+            for name, each in self.settings.items()
+        ]
+        body["extra"] = self.extra
         body["trial_seconds"] = self.trial_seconds
         body["imported"] = channel.stamp(imported)
         if self.loop_start is not None:
@@ -92,7 +109,7 @@ class Script:
 YES = ("1", "true", "yes", "on")
 torch: Any = None
 imported = time.perf_counter()
-library: dict[str, Any] = {}
+library: dict[str, Any] = {}  # Empty until a framework is imported.
 current = Script()
 in_worker = False  # Whether this process is a loader's worker.
 
@@ -115,11 +132,11 @@ def length(sized: Any) -> int:
 
 
 @channel.guarded
-def finish() -> None:
-    error = getattr(sys, "last_value", None)
+def finish(error: BaseException | None) -> None:
     if error is not None:
         current.facts["error"] = channel.describe(error)
-    current.send()
+    if library:
+        current.send()
 
 
 def end_process() -> NoReturn:
@@ -136,6 +153,7 @@ def end_process() -> NoReturn:
 def start_afresh() -> None:
     global current
     current = Script()
+    stacks.board[stacks.STEPS] = stacks.board[stacks.BATCHES] = 0
 
 
 def begin(module: Any, import_seconds: float) -> None:
@@ -151,6 +169,8 @@ def begin(module: Any, import_seconds: float) -> None:
         import_heap=memory.resident(),
     )
     current.send()
-    atexit.register(finish)
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=start_afresh)
+
+
+atexit.register(lambda: finish(getattr(sys, "last_value", None)))
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=start_afresh)

@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Any, Iterable, Iterator, Tuple
 
 from ..tuning import libraries
+from . import stacks
 
 Site = Tuple[str, int]
 NOWHERE: Site = ("", 0)
@@ -53,11 +54,8 @@ def place(site: Site) -> dict[str, Any]:
         folder = os.path.join(os.getcwd(), "")
     except OSError:
         folder = ""
-    return {
-        "file": path[len(folder) :] if path.startswith(folder) else path,
-        "line": line,
-        "code": code,
-    }
+    name = path[len(folder) :] if path.startswith(folder) else path
+    return {"file": stacks.cells().get(path, [name])[0], "line": line, "code": code}
 
 
 def kept_graph(backward: Site) -> Site:

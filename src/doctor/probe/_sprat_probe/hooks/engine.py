@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from ..core import patches
 from ..measure import stepping
 
 
 def install(watched: Any) -> None:
-    watched.Watched.backward = stepping.counted(watched.Watched.backward)
+    patches.replace(watched.Watched, "backward", stepping.counted(watched.Watched.backward))

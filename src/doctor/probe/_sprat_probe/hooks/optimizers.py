@@ -7,7 +7,7 @@ import functools
 import multiprocessing
 from typing import Any
 
-from ..core import channel, package, script
+from ..core import channel, package, patches, script
 from ..measure import stepping
 
 
@@ -49,5 +49,5 @@ def note_end() -> None:
 
 def install(torch: Any) -> None:
     if script.MODE == "apply":
-        channel.wrap(torch.optim.Optimizer, "__init__", after=note_optimizer)
+        patches.wrap(torch.optim.Optimizer, "__init__", after=note_optimizer)
         atexit.register(note_end)

@@ -9,7 +9,7 @@ import sys
 import time
 from typing import Any, Callable
 
-from ..core import channel, clock, source
+from ..core import channel, clock, patches, source
 from ..tuning import libraries
 
 CODE = (".py", ".pyc", ".so", ".pyd", ".dll", ".dylib", ".pth")
@@ -97,4 +97,4 @@ def install(spawn: Any) -> None:
         return Rerun().run(original, name) if channel.active else original(name)
 
     for function in ("_fixup_main_from_path", "_fixup_main_from_name"):
-        setattr(spawn, function, functools.partial(fix_up_main, getattr(spawn, function)))
+        patches.replace(spawn, function, functools.partial(fix_up_main, getattr(spawn, function)))

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..core import channel
+from ..core import patches
 from ..measure import stepping
 
 
 def install(torch: Any) -> None:
-    torch.autograd.backward = stepping.counted(torch.autograd.backward)
-    channel.wrap(torch.optim.Optimizer, "__init__", after=stepping.note_optimizer)
+    patches.replace(torch.autograd, "backward", stepping.counted(torch.autograd.backward))
+    patches.wrap(torch.optim.Optimizer, "__init__", after=stepping.note_optimizer)

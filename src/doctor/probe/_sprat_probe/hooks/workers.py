@@ -6,7 +6,7 @@ import functools
 import time
 from typing import Any
 
-from ..core import channel, clock, script
+from ..core import channel, clock, patches, script, stacks
 
 
 class Worker:
@@ -47,12 +47,14 @@ class Worker:
 @channel.guarded
 def become_worker(utilities: Any) -> Worker | None:
     script.in_worker = True
-    owner = script.inherited().get("sprat_loader")  # The hook on loaders says whose it is.
+    # The hook on loaders says whose it is, and whether it is to be timed.
+    stacks.announce("worker", script.inherited().get("sprat_last_loader", 0))
+    owner = script.inherited().get("sprat_loader")
     if owner is None:
         return None
     worker = Worker(*owner)
     for fetcher in (utilities.fetch._MapDatasetFetcher, utilities.fetch._IterableDatasetFetcher):
-        channel.wrap(fetcher, "fetch", before=worker.before_fetch, after=Worker.after_fetch)
+        patches.wrap(fetcher, "fetch", before=worker.before_fetch, after=Worker.after_fetch)
     return worker
 
 
@@ -70,4 +72,4 @@ def install(torch: Any) -> None:
             if worker is not None:
                 worker.send()
 
-    utilities.worker._worker_loop = worker_loop
+    patches.replace(utilities.worker, "_worker_loop", worker_loop)

@@ -12,7 +12,7 @@ import threading
 from types import FrameType
 from typing import Any, NamedTuple
 
-from ..core import channel, script, source
+from ..core import channel, patches, script, source
 
 # A model may lie this deep in wrappers. Deeper inputs are not kept, for they take memory.
 DEEPEST = 2
@@ -64,7 +64,7 @@ class Window:
             try:
                 return plain(self, *arguments, **keywords)
             except BaseException as error:
-                channel.hide_frame(error)
+                patches.hide_frame(error)
                 raise
             finally:
                 window.depth -= is_main

@@ -69,22 +69,27 @@ def is_opaque(node: Any) -> bool:
     return "Compiled" in kind(node) or "Checkpoint" in kind(node) or maker.startswith("sprat.")
 
 
-def measure(root: Any) -> dict[str, Any]:
+def nodes_under(root: Any) -> list[Any]:
+    """At most MOST_NODES."""
     seen, pending = {root}, [root]
-    total = weights = 0
-    device = None
     while pending and len(seen) < MOST_NODES:
-        node = pending.pop()
-        total += products(node)
-        if kind(node) == "AccumulateGrad":
-            weights += math.prod(shape(node))
-            if device is None or device.type == "cpu":
-                device = node.variable.device
-        fresh = set(inputs(node)) - seen
+        fresh = set(inputs(pending.pop())) - seen
         seen |= fresh
         pending += fresh
+    return list(seen)
+
+
+def weights_among(nodes: list[Any]) -> list[Any]:
+    return [node.variable for node in nodes if kind(node) == "AccumulateGrad"]
+
+
+def measure(seen: list[Any]) -> dict[str, Any]:
+    total = sum(map(products, seen))
+    variables = weights_among(seen)
+    weights = sum(math.prod(each.shape) for each in variables)
+    device = min((each.device for each in variables), key=lambda d: d.type == "cpu", default=None)
     is_dense = total > 0 and all(kind(node) in DENSE for node in seen)
-    sized = (hasattr(root, "_input_metadata") or is_dense) and not pending
+    sized = (hasattr(seen[0], "_input_metadata") or is_dense) and len(seen) < MOST_NODES
     opaque = any(map(is_opaque, seen))
     return {
         "device": device,

@@ -10,10 +10,11 @@ import time
 import weakref
 from typing import Any, Callable
 
-from ..core import channel, script, source
-from . import graph, syncs
+from ..core import channel, patches, script, source, stacks
+from . import graph, settings, syncs, tracing, weights
 
 MEASURED_STEPS = frozenset({1, 2, 32, 512, 8192})
+SEEN_STEPS = MEASURED_STEPS | tracing.ROUTINE_STEPS
 
 optimizer: weakref.ref[Any] | None = None  # The latest to be made.
 depth = 0  # A checkpointed model calls backward within backward.
@@ -39,15 +40,15 @@ def optimizer_flags() -> dict[str, Any]:
     return {"optimizer": name, **flags} if sound else {}
 
 
-def measure_model(losses: Any) -> None:
+def measure_model(loss: Any) -> None:
     torch, facts = script.torch, script.current.facts
-    loss = losses[0] if isinstance(losses, (list, tuple)) and losses else losses
-    if not isinstance(loss, torch.Tensor) or loss.grad_fn is None:
-        return
-    model = graph.measure(loss.grad_fn)
+    nodes = graph.nodes_under(loss.grad_fn)
+    model = graph.measure(nodes)
     # Where steps alternate, as in a GAN, the largest speaks for them.
     if model["operations"] >= facts.get("model", {}).get("operations", 0):
         site = source.caller()
+        weights.follow(graph.weights_among(nodes))
+        script.current.extra["convolutions"] = sum("Conv" in graph.kind(node) for node in nodes)
         device = model.pop("device") or loss.device
         facts["model"] = {**model, "device": str(device), "place": source.place(site)}
         facts["kept_graph"] = source.place(source.kept_graph(site))
@@ -58,10 +59,24 @@ def measure_model(losses: Any) -> None:
         if device.type == "cuda":
             facts["gpu"] = device.index
             facts["gpu_uuid"] = str(getattr(torch.cuda.get_device_properties(device), "uuid", ""))
-    script.current.step_thread = threading.get_ident()
     if script.current.steps > 1:
         syncs.begin(loss.device.type)
     script.current.send()
+
+
+def look_at_losses(given: Any, now: float) -> None:
+    current, torch = script.current, script.torch
+    losses = given if isinstance(given, (list, tuple)) else [given]
+    losses = [each for each in losses if isinstance(each, torch.Tensor) and each.grad_fn]
+    if not losses:
+        tracing.abandon()
+        return
+    tracing.before_backward(losses, current.steps)
+    if current.steps in MEASURED_STEPS:
+        measure_model(losses[0])
+    current.extra["optimizers"] = int(optimizer is not None)
+    weights.look(now)
+    settings.look(current.steps)
 
 
 @channel.guarded
@@ -69,22 +84,26 @@ def look_at_step(losses: Any, now: float) -> None:
     if script.MODE == "try":
         script.end_process()
     current = script.current
+    current.step_thread = threading.get_ident()
+    current.enter_loop(steps=True)
     if current.steps > 2:  # The step before: the one that made this look due tends to be long.
         current.sample_step(current.last_length)
     if syncs.window is not None:
         syncs.window.count_step()
-    current.measure_memory(now)
-    current.worked(now, now)
-    if current.steps in MEASURED_STEPS:
+    is_early = current.steps <= 32 or current.steps in SEEN_STEPS
+    if script.torch and (is_early or tracing.trace or now >= current.memory_due):
         # A loss from sprat's engine would notice being looked at.
         with getattr(script.torch._C, "DisableTorchFunctionSubclass", contextlib.nullcontext)():
-            measure_model(losses)
-    is_routine = current.steps > 32 and syncs.window is None
+            look_at_losses(losses, now)
+    current.measure_memory(now)
+    current.worked(now, now)
+    is_routine = current.steps > 32 and syncs.window is None and not tracing.is_wanted
     current.step_due = now + script.SAMPLE_PERIOD if is_routine else 0.0
 
 
 def counted(plain_backward: Callable[..., Any]) -> Callable[..., Any]:
     """Its first argument is the loss, or several."""
+    board = stacks.board
 
     @functools.wraps(plain_backward)
     def backward(*arguments: Any, **keywords: Any) -> Any:
@@ -93,8 +112,8 @@ def counted(plain_backward: Callable[..., Any]) -> Callable[..., Any]:
         if depth == 0 and not script.in_worker:
             now = time.perf_counter()
             moment = now - current.waited - current.trial_seconds
-            current.steps += 1
-            if now >= current.step_due or current.steps in MEASURED_STEPS:
+            current.steps = board[stacks.STEPS] = current.steps + 1
+            if now >= current.step_due or current.steps in SEEN_STEPS:
                 losses = arguments[0] if arguments else keywords.get("tensors")
                 look_at_step(losses, now)
             current.last_length = moment - current.last_step
@@ -103,10 +122,12 @@ def counted(plain_backward: Callable[..., Any]) -> Callable[..., Any]:
         try:
             return plain_backward(*arguments, **keywords)
         except BaseException as error:
-            channel.hide_frame(error)
+            patches.hide_frame(error)
             raise
         finally:
             depth -= 1
             current.loop_end = time.perf_counter()
+            if tracing.is_wanted and depth == 0:
+                tracing.after_backward()
 
     return backward

@@ -6,7 +6,7 @@ import functools
 import sys
 from typing import Any
 
-from ..core import channel, script, source
+from ..core import channel, patches, script, source
 from ..tuning import libraries
 
 HOST = "cpu"  # Reading a tensor there waits for nothing.
@@ -37,7 +37,7 @@ class Window:
             self.note(source.site_of(sys._getframe(1)), name, arguments, result)
             return result
 
-        self.wrapped.append((owner, name, vars(owner).get(name)))
+        self.wrapped.append((owner, name, vars(owner).get(name, patches.ABSENT)))
         setattr(owner, name, call)
 
     @channel.guarded
@@ -48,16 +48,10 @@ class Window:
             self.calls.setdefault((site, name), set()).add(self.steps)
 
     def count_step(self) -> None:
-        global window
         self.steps += 1
         if self.steps < STEPS:
             return
-        window = None
-        for owner, name, plain in self.wrapped:
-            if plain is None:
-                delattr(owner, name)
-            else:
-                setattr(owner, name, plain)
+        end()
         # Half will do: some loops call backward twice in a turn.
         script.current.facts["syncs"] = [
             {"call": name, "place": source.place(site)}
@@ -73,6 +67,13 @@ def is_compiled() -> bool:
     """torch.compile would notice the wrapped methods, and compile again."""
     counters = getattr(sys.modules.get("torch._dynamo.utils"), "counters", {})
     return any(counters.get(group) for group in ("frames", "stats"))
+
+
+def end() -> None:
+    global window
+    for owner, name, plain in window.wrapped if window else ():
+        patches.restore(owner, name, plain)
+    window = None
 
 
 def begin(device_type: str) -> None:

@@ -17,7 +17,7 @@ from types import FrameType
 from typing import Any
 
 from ..core import channel, script
-from ..tuning import snapshot, starting
+from ..tuning import clock, seeding, snapshot, starting
 
 PATIENCE = 300.0  # Seconds after which a trial counts as stuck.
 
@@ -118,8 +118,9 @@ def in_child(pipe: Any, original: Any, settings: dict[str, Any], seconds: float)
         loader.pin_memory = False  # Nor does CUDA.
         if settings["workers"] == 0:
             result["dependence"] = dependence(loader)
-        result["began"] = time.time()
-        result.update(time_batches(loader, seconds))
+            result["draws"] = bool(loader.worker_init_fn) and seeding.draws_random_numbers(loader)
+        result["began"], stopwatch = time.time(), clock.Stopwatch()
+        result.update(time_batches(loader, seconds), stopwatch=stopwatch.read())
         result["ended"] = time.time()
     except Exception as error:
         result["error"] = channel.describe(error)

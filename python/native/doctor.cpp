@@ -1,0 +1,64 @@
+// `sprat.doctor()`: the watcher as a thread of this process, and the forms of its report.
+#include "report/doctor.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+#include "bindings.h"
+#include "doctor/watch.h"
+#include "system/files.h"
+#include "watcher.h"
+
+namespace sprat::python {
+namespace {
+
+struct DoctorRun {
+  doctor::Recording recording;
+  report::Language language;
+
+  report::DoctorReport report() const { return {recording, doctor::diagnose(recording), language}; }
+};
+
+nb::bytes as_bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
+
+}  // namespace
+
+void bind_doctor(nb::module_& module) {
+  using doctor::BlockWatch;
+  using report::Language;
+  module.def("check_writable",
+             [](const nb::bytes& path) { system::check_writable(as_path(path)); });
+
+  nb::class_<DoctorRun>(module, "DoctorRun")
+      .def("text", [](const DoctorRun& run) { return as_text(report::as_text(run.report(), {})); })
+      .def("json", [](const DoctorRun& run) { return as_text(report::as_json(run.report())); })
+      .def("write_json",
+           [](const DoctorRun& run, const nb::bytes& path) {
+             system::write_file(as_path(path), report::as_json(run.report()));
+           })
+      .def("write_html", [](const DoctorRun& run, const nb::bytes& path) {
+        system::write_file(as_path(path), report::as_html(run.report()));
+      });
+
+  nb::class_<BlockWatch>(module, "BlockWatch")
+      .def(nb::init<>())
+      .def("folder", [](const BlockWatch& watch) { return as_bytes(watch.folder()); })
+      .def("variables",
+           [](const BlockWatch& watch) {
+             nb::dict variables;
+             for (const auto& each : watch.variables())
+               variables[each.first.c_str()] = as_bytes(each.second);
+             return variables;
+           })
+      .def(
+          "finish",
+          [](BlockWatch& watch, bool failed, const std::optional<std::string>& lang) {
+            const Language language = !lang          ? report::language_of_locale()
+                                      : lang == "zh" ? Language::chinese
+                                                     : Language::english;
+            return DoctorRun{without_gil([&] { return watch.finish(failed); }), language};
+          },
+          nb::arg("failed"), nb::arg("lang").none());
+}
+
+}  // namespace sprat::python

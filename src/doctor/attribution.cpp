@@ -1,0 +1,227 @@
+#include "doctor/attribution.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "doctor/run.h"
+
+namespace sprat::doctor {
+namespace {
+
+constexpr std::size_t most_hot_lines = 50;
+
+/// The first frame that a reader would know, which wrappers and private functions are not.
+std::string call_name(Frames beneath) {
+  const auto is_known = [](const Frame* frame) {
+    const std::string& name = frame->function;
+    const std::string_view last = std::string_view(name).substr(name.rfind('.') + 1);
+    return !frame->is_own() && !mentions(name, {"<", "wrap", "decorat"}) &&
+           (!last.starts_with('_') || last.ends_with("__"));
+  };
+  auto known = std::ranges::find_if(beneath, is_side_job);
+  if (known == beneath.end()) known = std::ranges::find_if(beneath, is_known);
+  if (known == beneath.end()) known = std::ranges::find_if_not(beneath, &Frame::is_own);
+  return known == beneath.end() ? "" : (*known)->name();
+}
+
+template <typename Key>
+Key heaviest(const std::map<Key, double>& weights) {
+  const auto weight = [](const auto& entry) { return entry.second; };
+  return weights.empty() ? Key() : std::ranges::max_element(weights, {}, weight)->first;
+}
+
+class HotLines {
+ public:
+  void add(const SourceLine& line, Frames beneath, Phase phase, double seconds) {
+    Sums& sums = lines_[&line];
+    sums.seconds += seconds;
+    sums.phases[phase] += seconds;
+    sums.calls[call_name(beneath)] += seconds;
+  }
+
+  std::vector<HotLine> largest(double total) const {
+    std::vector<HotLine> found;
+    for (const auto& [line, sums] : lines_) {
+      if (line->line <= 0) continue;
+      found.push_back({{line->file, line->line, line->code},
+                       sums.seconds / total,
+                       sums.seconds,
+                       heaviest(sums.phases),
+                       heaviest(sums.calls)});
+    }
+    std::ranges::stable_sort(found, std::greater<>(), &HotLine::seconds);
+    found.resize(std::min(found.size(), most_hot_lines));
+    return found;
+  }
+
+ private:
+  struct Sums {
+    double seconds = 0;
+    std::map<Phase, double> phases;
+    std::map<std::string, double> calls;
+  };
+
+  std::map<const SourceLine*, Sums> lines_;
+};
+
+class Suspects {
+ public:
+  explicit Suspects(const Phases& phases) : phases_(phases) {}
+
+  void add(Frames stack, Phase phase, double seconds, bool outside) {
+    if (seconds <= 0) return;
+    // Of a loader's time, only the dataset's lines are the user's to answer for.
+    const auto from =
+        phase == Phase::loading ? std::ranges::find_if(stack, is_loader) : stack.begin();
+    auto innermost = stack.end();
+    auto first_idle = stack.end();
+    auto last_idle = stack.end();
+    for (auto frame = from; frame != stack.end(); ++frame) {
+      if (!(*frame)->is_own()) continue;
+      innermost = frame;
+      if (phase == Phase::learning || phases_.trains(phases_.line(**frame))) continue;
+      last_idle = frame;
+      first_idle = std::min(first_idle, frame);
+    }
+    const auto charged = last_idle != stack.end() ? last_idle : innermost;
+    if (charged == stack.end() || phases_.line(**charged).line <= 0) return;
+    const Frames beneath(charged + 1, stack.end());
+
+    // A framework's `fit` answers for each of its callbacks, but not for its own overhead.
+    const auto job = std::ranges::find_if(beneath, is_side_job);
+    const bool is_job = last_idle == stack.end() && job != beneath.end();
+    if (phase == Phase::other && last_idle == stack.end() && !is_job &&
+        has_call(beneath, {"Trainer.", "trainer.trainer", "keras."})) {
+      return;
+    }
+    const SourceLine& line = phases_.line(**charged);
+    Suspect& suspect = suspects_[{&line, phase, outside, is_job ? (*job)->file : ""}];
+    suspect.line = &line;
+    suspect.phase = phase;
+    suspect.outside = outside;
+    suspect.in_worker |= has_call(stack, {"_try_get_data"});
+    suspect.seconds += seconds;
+    suspect.stretches.push_back({{beneath.begin(), beneath.end()}, seconds});
+    const SourceLine& departure = first_idle != stack.end() ? phases_.line(**first_idle) : line;
+    if (&departure != &line) suspect.caller = &departure;
+    if (!is_job) suspect.block = &block_around(departure, phase);
+  }
+
+  /// A line that is large by itself does not count towards its block.
+  std::vector<Suspect> largest(double large, bool by_blocks) {
+    std::vector<Suspect> found;
+    found.reserve(suspects_.size());
+    for (auto& entry : suspects_) found.push_back(std::move(entry.second));
+    std::ranges::stable_sort(found, std::greater<>(), &Suspect::seconds);
+    std::map<std::pair<const SourceLine*, Phase>, Suspect*> speakers;
+    for (Suspect& each : found) {
+      Suspect* speaker = &each;
+      if (by_blocks && each.block != nullptr && !each.outside) {
+        speaker = speakers.try_emplace({each.block, each.phase}, &each).first->second;
+      }
+      (each.seconds < large ? speaker : &each)->block_seconds += each.seconds;
+    }
+    return found;
+  }
+
+ private:
+  /// For a line that learns, the loop that repeats it within a step.
+  const SourceLine& block_around(const SourceLine& line, Phase phase) const {
+    const SourceLine* block = &line;
+    while (block->header > 0 && block->header < block->line) {
+      const SourceLine& header = phases_.line(block->file, block->header);
+      const bool is_part = phase == Phase::learning ? header.runs >= std::max(line.runs, 2.0)
+                                                    : !phases_.heads_training(header);
+      if (!is_part || header.code.starts_with("class ")) break;
+      block = &header;
+    }
+    return *block;
+  }
+
+  const Phases& phases_;
+  std::map<std::tuple<const SourceLine*, Phase, bool, std::string>, Suspect> suspects_;
+};
+
+}  // namespace
+
+double Suspect::share_in(std::initializer_list<std::string_view> parts) const {
+  double sum = 0;
+  for (const Stretch& each : stretches) sum += has_call(each.beneath, parts) ? each.seconds : 0;
+  return ratio(sum, seconds);
+}
+
+bool Suspect::calls(std::initializer_list<std::string_view> parts) const {
+  return share_in(parts) > 0.5 || (main_call().empty() && mentions(line->code, parts));
+}
+
+std::string Suspect::main_call() const {
+  std::map<std::string, double> names;
+  for (const Stretch& each : stretches) names[call_name(each.beneath)] += each.seconds;
+  return heaviest(names);
+}
+
+Attribution::Attribution(const Recording& recording, bool on_gpu)
+    : profile(recording.profile), steps(recording.script.steps), seconds(profile.seconds()) {
+  const Phases judge(recording, on_gpu);
+  HotLines hot;
+  Suspects found(judge);
+  for (std::size_t i = 0; i < profile.calls.size(); ++i) {
+    const Call& call = profile.calls[i];
+    const std::vector<const Frame*> stack = stack_of(profile, i);
+    const Phase phase = phases.emplace_back(judge.of(stack));
+    found.add(stack, phase, call.seconds, false);
+    found.add(stack, phase, call.outside, true);
+    if (call.seconds <= 0) continue;
+    phase_seconds[static_cast<std::size_t>(phase)] += call.seconds;
+    const Frames beneath = beneath_own(stack);
+    knows_learning |= steps > 0 || has_call(beneath, {"sprat.torch.training"});
+    if (beneath.size() == stack.size()) continue;
+    hot.add(judge.line(*stack[stack.size() - beneath.size() - 1]), beneath, phase, call.seconds);
+  }
+  hot_lines = hot.largest(seconds);
+  suspects = found.largest(0.3 * seconds, knows_learning);
+}
+
+double Attribution::share_of(Phase phase) const {
+  return ratio(phase_seconds[static_cast<std::size_t>(phase)], seconds);
+}
+
+double Attribution::share_in(std::initializer_list<std::string_view> parts) const {
+  double sum = 0;
+  for (std::size_t i = 0; i < profile.calls.size(); ++i) {
+    const double own = profile.calls[i].seconds;
+    if (own > 0 && has_call(stack_of(profile, i), parts)) sum += own;
+  }
+  return ratio(sum, seconds);
+}
+
+double Attribution::steps_apart(const SourceLine& line) const {
+  if (steps <= 0 || line.visits < 2) return 0;
+  // A line that outlasts the gap between samples is seen each time. A shorter one is mostly missed,
+  // but the steps in which it was seen still have its period.
+  const bool is_always_seen = line.samples >= 2 * line.visits;
+  const double counted = steps / line.visits;
+  return is_always_seen && counted > 1.5 * line.stride ? counted : line.stride;
+}
+
+std::optional<Growth> Attribution::growth(const SourceLine& line) const {
+  const std::size_t count = profile.stage_steps.size();
+  if (count < 8 || line.samples < 40 || line.visits < 8) return {};
+  const auto quarter = [&](const std::vector<double>& values, std::size_t from) {
+    double sum = 0;
+    for (std::size_t i = from; i < std::min(from + count / 4, values.size()); ++i) sum += values[i];
+    return sum;
+  };
+  const std::size_t last = count - 1 - count / 4;  // The very last is cut short.
+  const double early_steps = quarter(profile.stage_steps, 0);
+  const double late_steps = quarter(profile.stage_steps, last);
+  if (early_steps < 2 || late_steps < 2) return {};
+  const double early = quarter(line.stages, 0);
+  const double late = quarter(line.stages, last);
+  // A machine that gets busier slows every line, and leaves their shares as they were.
+  const bool grows = late / late_steps >= 1.7 * early / early_steps && late > 1.08 * early;
+  return Growth{early / early_steps, late / late_steps, grows};
+}
+
+}  // namespace sprat::doctor

@@ -1,0 +1,189 @@
+"""Traces the user's lines through a few steps: how often each runs, and which compute the loss.
+
+Autograd numbers its nodes as it makes them. A line computes the loss if a node of the loss's graph
+got its number while the line ran, so a forward pass is known however it is written.
+"""
+
+from __future__ import annotations
+
+import atexit
+import bisect
+import functools
+import inspect
+import os
+import sys
+import threading
+from types import FrameType
+from typing import Any, Callable, Tuple
+
+from ..core import channel, script, source
+from ..tuning import libraries
+from . import graph, syncs
+
+Path = Tuple[source.Site, ...]  # The user's lines on the stack, the outermost first.
+
+ROUTINE_STEPS = frozenset({1, 37, 523})  # Primes, which seldom end an epoch.
+MOST_TRACES = 24
+MOST_EVENTS = 300_000  # About a third of a second.
+MOST_LINES = 2000
+
+
+@functools.lru_cache(maxsize=4096)
+def is_own(path: str) -> bool:
+    return not libraries.is_library(path)
+
+
+def own_frames(frame: FrameType | None) -> list[FrameType]:
+    frames = []
+    while frame is not None:
+        if is_own(frame.f_code.co_filename):
+            frames.append(frame)
+        frame = frame.f_back
+    return frames[::-1]
+
+
+def path_of(frame: FrameType | None) -> Path:
+    return tuple(map(source.site_of, own_frames(frame)))
+
+
+class Trace:
+    """From the end of one backward pass to the start of the next."""
+
+    def __init__(self) -> None:
+        self.thread = threading.get_ident()
+        self.events = 0
+        self.is_running = True
+        self.runs: dict[Path, int] = {}
+        self.modules: dict[Path, Any] = {}  # The first that each line called.
+        self.module_call = script.torch.nn.Module._call_impl.__code__
+        self.next_number = script.torch.autograd._get_sequence_nr
+        self.path = path_of(sys._getframe())
+        self.number = self.next_number()
+        self.made: list[tuple[int, int, Path]] = []  # Ranges of nodes' numbers.
+        for frame in own_frames(sys._getframe()):
+            frame.f_trace = self.follower(frame)
+        sys.settrace(self.on_call)
+
+    def go_to(self, path: Path) -> None:
+        number = self.next_number()
+        if number != self.number:
+            self.made.append((self.number, number, self.path))
+        self.number, self.path = number, path
+
+    def follower(self, frame: FrameType) -> Callable[[FrameType, str, Any], Any]:
+        callers = path_of(frame.f_back)
+
+        def on_event(frame: FrameType, event: str, _argument: Any) -> Any:
+            if not self.is_running:
+                return None
+            if event == "line":
+                path = (*callers, source.site_of(frame))
+                self.runs[path] = self.runs.get(path, 0) + 1
+                self.go_to(path)
+                self.count_event()
+            elif event == "return":
+                self.go_to(callers)
+            return frame.f_trace
+
+        return on_event
+
+    def on_call(self, frame: FrameType, _event: str, _argument: Any) -> Any:
+        code = frame.f_code
+        if code is self.module_call and self.path not in self.modules:
+            self.modules[self.path] = frame.f_locals["self"]
+        self.count_event()
+        return self.follower(frame) if is_own(code.co_filename) else None
+
+    def count_event(self) -> None:
+        self.events += 1
+        if self.events > MOST_EVENTS:
+            self.stop()
+
+    def stop(self) -> None:
+        if self.is_running and sys.gettrace() == self.on_call:  # Or a debugger has taken over.
+            sys.settrace(None)
+            for frame in own_frames(sys._getframe()):
+                frame.f_trace = None
+        self.is_running = False
+
+    def learning_paths(self, losses: list[Any]) -> set[Path]:
+        nodes = [node for loss in losses for node in graph.nodes_under(loss.grad_fn)]
+        numbers = sorted(node._sequence_nr() for node in nodes)
+        paths = {
+            path
+            for first, end, path in self.made
+            if bisect.bisect_left(numbers, first) < bisect.bisect_left(numbers, end)
+        }
+        # A network that this loss does not train is a frozen part, a teacher or an adversary.
+        trained = set(map(id, graph.weights_among(nodes)))
+        frozen = set()
+        for path, module in self.modules.items():
+            weights = set(map(id, module.parameters()))
+            if weights and not weights & trained:
+                frozen.add(path)
+        within = (each for each in self.runs if any(each[: len(one)] == one for one in frozen))
+        return paths | frozen | set(within)
+
+    def report(self, losses: list[Any]) -> dict[str, Any]:
+        is_whole = self.is_running and sys.gettrace() == self.on_call
+        self.go_to(path_of(sys._getframe()))
+        self.stop()
+        if not is_whole:
+            del self.made[-1:]
+        learning = {site for path in self.learning_paths(losses) | {self.path} for site in path}
+        runs = dict.fromkeys(learning, 0)
+        for path, count in self.runs.items():
+            runs[path[-1]] = runs.get(path[-1], 0) + count
+        self.runs, self.modules, self.made = {}, {}, []  # A generator may keep its follower.
+        lines = [
+            {"file": file, "line": line, "runs": count, "learns": (file, line) in learning}
+            for (file, line), count in list(runs.items())[:MOST_LINES]
+        ]
+        return {"lines": lines, "whole": is_whole}
+
+
+trace: Trace | None = None
+traces = 0
+seen: set[Path] = set()  # The calls of `backward` at which a trace has ended.
+is_wanted = False
+
+
+def forget_locals() -> None:
+    """Before 3.11, tracing a function leaves a copy of its variables, which keeps them alive."""
+    for frame in own_frames(sys._getframe()) if sys.version_info < (3, 11) else ():
+        if frame.f_code.co_flags & inspect.CO_OPTIMIZED:
+            frame.f_locals.clear()
+
+
+def before_backward(losses: list[Any], step: int) -> None:
+    """Ends a trace. Another follows if this call is new, as in a GAN or a second phase."""
+    global trace, is_wanted
+    path = path_of(sys._getframe())
+    is_wanted = traces < MOST_TRACES and (path not in seen or step in ROUTINE_STEPS)
+    if trace is not None and trace.thread == threading.get_ident():
+        ended, trace = trace, None
+        seen.add(path)
+        channel.send("trace", ended.report(losses))
+        forget_locals()
+
+
+@channel.guarded
+def after_backward() -> None:
+    global trace, traces, is_wanted
+    is_wanted = False
+    # A debugger or a coverage tool keeps its place, and torch.compile hides the graph.
+    if trace is None and sys.gettrace() is None and not syncs.is_compiled():
+        traces += 1
+        trace = Trace()
+
+
+def abandon() -> None:
+    global trace
+    if trace is not None:
+        trace.stop()
+    trace = None
+
+
+atexit.register(abandon)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=abandon)

@@ -1,0 +1,23 @@
+#include "doctor/rules/rule.h"
+
+namespace sprat::doctor::frequent_validation {
+
+constexpr Text title{"The model is evaluated too often", "模型评估得太频繁"};
+constexpr Text validate_less{
+    "Evaluate once an epoch or less, on a fixed sample of the rows if they are many, in large "
+    "batches and under torch.no_grad().",
+    "每轮最多评估一次；行数很多时只用固定的一部分；使用大批次，并放在 torch.no_grad() 之下。"};
+
+std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
+  const bool evaluates = suspect.calls(
+      {"torch.nn.", "evaluation_loop", ".evaluate", ".predict", "sklearn.metrics", "torchmetrics"});
+  if (!is_repeated(suspect, run) || !run.lines.knows_learning || !evaluates) return {};
+  if (grows(suspect, run)) return {};
+  // A pass over as many rows as were trained on is a third of an epoch, and is no fault.
+  const bool is_frequent = run.lines.steps_apart(*suspect.line) <= 4;
+  return Cure{.fix = {{validate_less}}, .least_share = is_frequent ? 1.0 / 3 : 0.45};
+}
+
+const Rule rule{.title = title, .cure_line = cure, .tie_break = 1300};
+
+}  // namespace sprat::doctor::frequent_validation

@@ -1,0 +1,26 @@
+#include "base/text.h"
+#include "doctor/rules/rule.h"
+
+namespace sprat::doctor::growing_tensor {
+
+constexpr Text title{"A tensor or table grows by being copied", "张量或表格靠整体复制来增长"};
+constexpr Text join_once{
+    "Each call copies all that came before. Append the parts to a list, and join them once at the "
+    "end.",
+    "每次调用都要复制之前的全部内容。请把各部分追加到列表里，最后只拼接一次。"};
+
+std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
+  const bool joins = suspect.calls({".cat", "concat", "stack", ".append", "._append"});
+  // One that starts afresh in each epoch does not grow over the run, but is its own argument.
+  const std::string& code = suspect.line->code;
+  const std::size_t equals = code.find('=');
+  const std::string_view target = trim(std::string_view(code).substr(0, equals));
+  const bool feeds_itself = equals != std::string::npos && code.find(target, equals) != code.npos;
+  if (suspect.phase == Phase::learning || !joins || !(feeds_itself || grows(suspect, run)))
+    return {};
+  return wrong_way(join_once);
+}
+
+const Rule rule{.title = title, .cure_line = cure};
+
+}  // namespace sprat::doctor::growing_tensor

@@ -1,0 +1,10 @@
+"""The GPU's cache is emptied after every step. A pause stands in for the driver."""
+
+import time
+
+import torch
+from parts import steps, wide
+
+torch.cuda.memory.is_initialized = lambda: time.sleep(0.005)
+for _ in steps(*wide(), epochs=15):
+    torch.cuda.empty_cache()  # Here.
