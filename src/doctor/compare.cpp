@@ -144,7 +144,8 @@ std::vector<Sentence> differences(const Machine& was, const Machine& is) {
   const auto cores = [](const Machine& machine) {
     return machine.quota > 0 ? std::min(machine.quota, machine.cores) : machine.cores;
   };
-  std::vector<Sentence> sentences;
+  const Text lead{"The machines or their limits differ.", "两次运行的机器或资源限制不同。"};
+  std::vector<Sentence> sentences = {{lead}};
   if (cores(was) != cores(is)) {
     sentences.push_back({{"The cores went from {0:x} to {1:x}.", "核心数从 {0:x} 变为 {1:x}。"},
                          {cores(was), cores(is)}});
@@ -159,9 +160,7 @@ std::vector<Sentence> differences(const Machine& was, const Machine& is) {
     sentences.push_back({{"The GPU went from {0} to {1}.", "GPU 从 {0} 变为 {1}。"},
                          {was.gpus[0].name, is.gpus[0].name}});
   }
-  if (sentences.empty()) return {};
-  sentences.insert(sentences.begin(),
-                   {{"The machines or their limits differ.", "两次运行的机器或资源限制不同。"}});
+  if (sentences.size() == 1) sentences.clear();
   return sentences;
 }
 
@@ -188,9 +187,10 @@ std::vector<Note> notes_between(const Sides& sides) {
   };
 
   if (sides.either(Extent::untrained)) {
-    return {{"no_training",
-             {{{"--try-workers ends a run before it trains. Save one without that flag.",
-                "--try-workers 会在训练开始前结束运行。请去掉这个选项再保存一次。"}}}}};
+    note(true, "no_training",
+         {"--try-workers ends a run before it trains. Save one without that flag.",
+          "--try-workers 会在训练开始前结束运行。请去掉这个选项再保存一次。"});
+    return notes;
   }
   const bool stepped = sides.both(&Totals::steps_per_second);
   note(!sides.are_whole(), "partial_run",

@@ -37,6 +37,7 @@ Recording ended_by(Recording run, const Ending& ending) {
 
 std::vector<std::string_view> codes_in(const Comparison& comparison) {
   std::vector<std::string_view> codes;
+  codes.reserve(comparison.notes.size());
   for (const Note& note : comparison.notes) codes.push_back(note.code);
   return codes;
 }

@@ -151,7 +151,7 @@ TEST_F(ProfileReport, TheFlameGraphFoldsWhatOnlyPassesACallOn) {
   ASSERT_EQ(graphs.size(), 2);
   std::vector<std::string> boxes;
   for (const FlameGraph::Box& box : graphs[0].boxes) {
-    boxes.push_back(std::string(box.depth, ' ') + (box.strong ? "*" : "") + box.label + " " +
+    boxes.push_back(std::string(box.depth, ' ') + (box.strong ? "*" : "") + box.labels[0] + " " +
                     rounded(box.start) + "+" + rounded(box.width));
   }
   EXPECT_THAT(boxes,
@@ -161,6 +161,8 @@ TEST_F(ProfileReport, TheFlameGraphFoldsWhatOnlyPassesACallOn) {
   EXPECT_EQ(graphs[0].boxes[0].colour, colour_of({}));
   EXPECT_EQ(graphs[0].boxes[4].colour, colour_of(Phase::learning));
   EXPECT_EQ(graphs[0].boxes[1].tip, "a.py:14, in train\nnp.savez(path)\n60%, 6.0 s, the rest");
+  EXPECT_THAT(as_svg({.boxes = {{.width = 0.06, .labels = graphs[0].boxes[2].labels}}}),
+              HasSubstr(">savez</text>"));
   EXPECT_THAT(graphs[1].title, HasSubstr("before and after the loop, 2.0 s"));
 }
 

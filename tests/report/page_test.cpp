@@ -53,7 +53,7 @@ TEST(Page, EveryPartEscapesItsText) {
   page.bars(text, {{text, 1, 1, text}});
   page.matrix({text, text, text, {text}, {{text, 1, text}}});
   page.listing({text, {{1, 0, text, 1, 1, 0, text, text, Tone::warning, text}}});
-  page.flame_graph({text, text, {{text}}, {{0, 0, 1, text, text}}});
+  page.flame_graph({text, text, {{text}}, {{0, 0, 1, {text}, text}}});
   const std::string html = page.html();
   EXPECT_THAT(html, Not(HasSubstr("<x")));
   EXPECT_THAT(html, Not(HasSubstr("\xff")));

@@ -102,18 +102,21 @@ class FlameTree {
     const doctor::Frame& frame = *node.frame;
     const double share = node.seconds / seconds();
     const auto phase = phase_of(node);
-    std::string label = frame.name();
-    std::string tip = printable(label);
+    std::vector<std::string> labels = {frame.name(), frame.function,
+                                       frame.function.substr(frame.function.rfind('.') + 1)};
+    std::string tip = printable(frame.name());
     if (frame.is_own()) {
       const auto found = code_.find({frame.file, frame.line});
       const bool known = found != code_.end() && !found->second.empty();
-      tip = tr_({"{0}, in {1}", "{0}，位于 {1}"}, {place_of({frame.file, frame.line}), label});
+      tip = tr_({"{0}, in {1}", "{0}，位于 {1}"},
+                {place_of({frame.file, frame.line}), frame.function});
       if (known) tip += "\n" + printable(found->second);
-      label = fmt::format("{:.0f}: {}", frame.line, known ? found->second : label);
+      labels = {fmt::format("{:.0f}: {}", frame.line, known ? found->second : frame.function)};
     }
     tip += tr_({"\n{0}, {1:s}", "\n{0}，{1:s}"}, {fine_percent(share), node.seconds});
     if (phase) tip += tr_({", {0}", "，{0}"}, {name_of(*phase, report_.diagnosis, tr_)});
-    return {depth, start, share, label, tip, colour_of(phase), frame.is_own()};
+    const std::size_t colour = has_phases_ ? colour_of(phase) : colour_without_phases;
+    return {depth, start, share, labels, tip, colour, frame.is_own()};
   }
 
   const DoctorReport& report_;

@@ -60,7 +60,7 @@ class Sources {
     line.share = hot.share;
     line.tip = tr_(phase.empty() ? Text{"{0:s}", "{0:s}"} : Text{"{0:s}, {1}", "{0:s}，{1}"},
                    {hot.seconds, phase});
-    if (!phase.empty()) line.colour = colour_of(hot.phase);
+    line.colour = phase.empty() ? colour_without_phases : colour_of(hot.phase);
     if (!hot.call.empty() && hot.share >= least_remarked_share)
       line.remark = tr_({"in {0}", "耗时在 {0}"}, {hot.call});
   }

@@ -16,6 +16,9 @@ inline std::size_t colour_of(std::optional<doctor::Phase> phase) {
   return !phase ? 7 : phase == learning ? 2 : phase == loading ? 0 : 1;
 }
 
+/// Violet, where no phase is known.
+constexpr std::size_t colour_without_phases = 4;
+
 inline Tone tone_of(Severity severity) {
   return severity == Severity::critical  ? Tone::critical
          : severity == Severity::warning ? Tone::warning

@@ -47,7 +47,12 @@ std::string flame_box(const FlameGraph::Box& box) {
   const double width = box.width * picture_width;
   const std::size_t y = box.depth * row_height;
   const auto cells = static_cast<std::size_t>(std::max(width - 2 * label_margin, 0.0) / cell_width);
-  const std::string label = cut_to(printable(box.label), cells);
+  std::string label;
+  for (const std::string& each : box.labels) {
+    label = printable(each);
+    if (display_width(label) <= cells) break;
+  }
+  label = cut_to(label, cells);
   return fmt::format(
       R"(<g class="{}{}"><title>{}</title><rect x="{:.1f}" y="{}" width="{:.1f}" height="{}" rx="2"/>)"
       "{}</g>\n",

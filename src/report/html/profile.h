@@ -34,8 +34,8 @@ struct FlameGraph {
     std::size_t depth = 0;
     double start = 0;  ///< Both are shares of the whole width.
     double width = 0;
-    std::string label;  ///< Cut to fit.
-    std::string tip;    ///< It may have several lines.
+    std::vector<std::string> labels;  ///< The first that fits is shown, or else the last is cut.
+    std::string tip;                  ///< It may have several lines.
     std::size_t colour = 0;
     bool strong = false;
   };

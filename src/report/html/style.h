@@ -92,7 +92,7 @@ th.name span { display: inline-block; min-width: 1.8em; color: var(--soft); font
 .listing .marked { background: color-mix(in srgb, var(--mark) 11%, transparent); }
 .listing .marked td:first-child { box-shadow: inset 4px 0 var(--mark); }
 .listing b { color: var(--mark); font-weight: 600; }
-.help { margin: 2px 0; font-size: 13px; color: var(--soft); }
+.help { margin: 2px 0 6px; font-size: 13px; color: var(--soft); }
 .flames rect { fill: var(--colour); fill-opacity: .22; stroke: var(--page); }
 .flames text { font: 11px ui-monospace, Consolas, monospace; fill: var(--ink); white-space: pre; }
 .flames .strong rect { fill-opacity: .62; }
