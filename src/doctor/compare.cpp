@@ -214,6 +214,11 @@ std::vector<Note> notes_between(const Sides& sides) {
   note(sides.are_whole() && !sides.length_alike(), "length_changed",
        {"One run trained for longer than the other, so only their rates are compared.",
         "两次运行的训练量不同，因此只比较速率。"});
+  note(before.recording.profile.calls.empty() != after.recording.profile.calls.empty(),
+       "one_profile",
+       {"The stack was sampled in only one of the runs, so only that one can have findings about "
+        "slow lines.",
+        "只有一次运行采样了调用栈，因此只有那一次可能有关于耗时代码行的发现。"});
   const double was = before.recording.script.model.weights;
   const double is = after.recording.script.model.weights;
   note(was > 0 && is > 0 && !is_near(was, is, 0.01), "model_changed",

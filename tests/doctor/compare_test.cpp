@@ -151,6 +151,13 @@ TEST(Compare, OtherProgramsCanExplainOnlyTheSlowerRun) {
               HasSubstr("5 times as fast, by steps a second. But the machine was busier"));
 }
 
+TEST(Compare, ARunWithoutAProfileCannotShowThatALineWasCured) {
+  Recording sampled = run_of(1000, 20);
+  sampled.profile = {.frames = {{"train", "a.py", 1}}, .calls = {{0, 0, 20}}};
+  EXPECT_THAT(codes_in(compare(sampled, run_of(1000, 20))), ElementsAre("one_profile"));
+  EXPECT_THAT(codes_in(compare(sampled, sampled)), IsEmpty());
+}
+
 TEST(Compare, AnotherMachineIsInTheVerdict) {
   Recording after = run_of(1000, 5);
   after.machine.cores = 16;
