@@ -164,6 +164,8 @@ TEST_F(ProfileReport, TheFlameGraphFoldsWhatOnlyPassesACallOn) {
   EXPECT_THAT(as_svg({.boxes = {{.width = 0.06, .labels = graphs[0].boxes[2].labels}}}),
               HasSubstr(">savez</text>"));
   EXPECT_THAT(graphs[1].title, HasSubstr("before and after the loop, 2.0 s"));
+  recording.profile.frames[2].function = "Module._wrapped_call_impl";
+  EXPECT_EQ(flame_graphs_of(made())[0].boxes[2].labels[0], "numpy._savez");
 }
 
 TEST_F(ProfileReport, TheScriptsTextStaysText) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "doctor/run.h"
 #include "report/doctor/profile_pictures.h"
 #include "report/doctor/stacks.h"
 #include "report/doctor/summary.h"
@@ -61,6 +62,10 @@ class FlameTree {
     std::vector<const Node*> callees;
 
     bool is_own() const { return frame != nullptr && frame->is_own(); }
+    bool is_wrapper() const {
+      return !is_own() && !callees.empty() &&
+             doctor::mentions(frame->function, {"wrap", "decorat", "_call_impl"});
+    }
     bool only_passes_on() const {
       const auto takes_all = [&](const Node* each) { return each->seconds >= passed_on * seconds; };
       return !is_own() && std::ranges::any_of(callees, takes_all);
@@ -68,11 +73,11 @@ class FlameTree {
   };
 
   /// The library's function that the user's line calls is kept, since the user knows it by name.
-  void gather_callees(const Node& node, std::vector<const Node*>& shown) const {
+  void gather_callees(const Node& node, bool below_own, std::vector<const Node*>& shown) const {
     for (const Node* callee : node.callees) {
       if (callee->seconds < narrowest_box * seconds()) continue;
-      if (!node.is_own() && callee->only_passes_on()) {
-        gather_callees(*callee, shown);
+      if (callee->is_wrapper() || (!below_own && callee->only_passes_on())) {
+        gather_callees(*callee, below_own, shown);
       } else {
         shown.push_back(callee);
       }
@@ -82,7 +87,7 @@ class FlameTree {
   void draw_callees(const Node& node, std::size_t depth, double start,
                     std::vector<FlameGraph::Box>& boxes) const {
     std::vector<const Node*> shown;
-    gather_callees(node, shown);
+    gather_callees(node, node.is_own(), shown);
     std::ranges::stable_sort(shown, std::greater(), &Node::seconds);
     for (const Node* callee : shown) {
       boxes.push_back(box_of(*callee, depth, start));

@@ -48,12 +48,12 @@ void add_profile(Page& page, const DoctorReport& report, const DoctorSummary& su
   page.heading(summary.hot_title);
   add_parts(page, loop_title, summary.loop, tr);
   if (!listings.empty()) {
-    page.paragraph(
-        tr({"From {0:sample} of the stack. A line's share includes the libraries that it "
-            "calls. The pale bar adds the other lines here that it calls.",
-            "根据 {0:n} "
-            "次调用栈采样。每行的占比包含它调用的库；浅色条另外计入它调用的、这里列出的其他行。"},
-           {report.recording.profile.samples}));
+    const Text help{
+        "From {0:sample} of the stack. A line's share includes the libraries that it "
+        "calls. A pale bar adds the time of your other lines that it calls.",
+        "根据 {0:n} "
+        "次调用栈采样。每行的占比包含它调用的库；浅色条还计入了它调用的、你自己的其他代码行。"};
+    page.paragraph(tr(help, {report.recording.profile.samples}));
   }
   for (const Listing& listing : listings) page.listing(listing);
   for (const FlameGraph& graph : graphs) page.flame_graph(graph);

@@ -70,11 +70,10 @@ class Sources {
     const double whole = profile.seconds();
     for (const Stack& stack : stacks_of(profile, &doctor::Call::seconds)) {
       std::set<Listing::Line*> lines;  // A recursive call counts once.
-      for (const std::size_t index : stack.frames) {
-        const doctor::Frame& frame = profile.frames[index];
-        const auto file = files_.find(frame.file);
-        if (file != files_.end() && file->second.contains(frame.line))
-          lines.insert(&file->second.at(frame.line));
+      for (const doctor::Frame* frame : stack.frames) {
+        const auto file = files_.find(frame->file);
+        if (file != files_.end() && file->second.contains(frame->line))
+          lines.insert(&file->second.at(frame->line));
       }
       for (Listing::Line* line : lines) line->total += doctor::ratio(stack.seconds, whole);
     }

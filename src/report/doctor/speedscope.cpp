@@ -21,14 +21,17 @@ ordered_json speedscope_frame(const doctor::Frame& frame) {
           {"line", std::llround(frame.line)}};
 }
 
-void add_sampled(ordered_json& profiles, const std::string& name,
-                 const std::vector<Stack>& stacks) {
+void add_sampled(ordered_json& profiles, const std::string& name, const doctor::Profile& profile,
+                 Period period) {
+  const std::vector<Stack> stacks = stacks_of(profile, period);
   if (stacks.empty()) return;
   ordered_json samples;
   ordered_json weights;
   double seconds = 0;
   for (const Stack& stack : stacks) {
-    samples.push_back(stack.frames);
+    ordered_json& indices = samples.emplace_back();
+    for (const doctor::Frame* frame : stack.frames)
+      indices.push_back(frame - profile.frames.data());
     weights.push_back(stack.seconds);
     seconds += stack.seconds;
   }
@@ -47,7 +50,7 @@ ordered_json speedscope_keys(const Recording& recording, const Translator& tr) {
   const doctor::Profile& profile = recording.profile;
   ordered_json profiles;
   for (const Period period : periods)
-    add_sampled(profiles, tr(name_of(period, recording)), stacks_of(profile, period));
+    add_sampled(profiles, tr(name_of(period, recording)), profile, period);
   if (profiles.empty()) return ordered_json::object();
   ordered_json frames;
   for (const doctor::Frame& frame : profile.frames) frames.push_back(speedscope_frame(frame));

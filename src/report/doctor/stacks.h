@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "doctor/diagnose.h"
+#include "doctor/phases.h"
 
 namespace sprat::report {
 
@@ -20,22 +21,16 @@ inline doctor::Text name_of(Period period, const doctor::Recording& recording) {
 }
 
 struct Stack {
-  std::vector<std::size_t> frames;  ///< The outermost first.
+  std::vector<const doctor::Frame*> frames;  ///< The outermost first.
   double seconds = 0;
 };
 
 /// Those that took time in `period`, with any that start alike next to each other.
 inline std::vector<Stack> stacks_of(const doctor::Profile& profile, Period period) {
   std::vector<Stack> stacks;
-  for (const doctor::Call& innermost : profile.calls) {
-    if (innermost.*period <= 0) continue;
-    Stack& stack = stacks.emplace_back(Stack{{}, innermost.*period});
-    for (const doctor::Call* call = &innermost; call != nullptr;) {
-      stack.frames.push_back(static_cast<std::size_t>(call->frame));
-      const auto caller = static_cast<std::size_t>(call->caller);
-      call = caller == 0 ? nullptr : &profile.calls[caller - 1];
-    }
-    std::ranges::reverse(stack.frames);
+  for (std::size_t i = 0; i < profile.calls.size(); ++i) {
+    if (const double seconds = profile.calls[i].*period; seconds > 0)
+      stacks.push_back({doctor::stack_of(profile, i), seconds});
   }
   std::ranges::sort(stacks, {}, &Stack::frames);
   return stacks;

@@ -25,13 +25,13 @@ std::string heat_bar(std::string_view kind, double share) {
 std::string listing_row(const Listing::Line& line) {
   std::string classes = colour_class(line.colour);
   std::string below;
+  if (!line.remark.empty()) below = fmt::format("<small>{}</small>", escaped(line.remark));
   if (line.tone) {
     classes += fmt::format(" marked {}", tone_class(*line.tone));
-    below = fmt::format("<small><b>{}</b></small>", escaped(line.finding));
+    below += fmt::format("<small><b>{}</b></small>", escaped(line.finding));
   } else if (line.share <= 0) {
     classes += " cold";
   }
-  if (!line.remark.empty()) below += fmt::format("<small>{}</small>", escaped(line.remark));
   return fmt::format(
       R"(<tr class="{}" title="{}"><td class="numeric">{:.0f}</td><td class="numeric">{}</td>)"
       R"(<td class="track"><div>{}{}</div></td>)"

@@ -95,7 +95,7 @@ th.name span { display: inline-block; min-width: 1.8em; color: var(--soft); font
 .help { margin: 2px 0 6px; font-size: 13px; color: var(--soft); }
 .flames rect { fill: var(--colour); fill-opacity: .22; stroke: var(--page); }
 .flames text { font: 11px ui-monospace, Consolas, monospace; fill: var(--ink); white-space: pre; }
-.flames .strong rect { fill-opacity: .62; }
+.flames .strong rect { fill-opacity: .55; }
 .flames .strong text { font-weight: 600; }
 .flames g:hover rect { stroke: var(--ink); }
 svg { display: block; width: 100%; min-width: 620px; }
