@@ -21,28 +21,42 @@ from torch.utils.data import DataLoader
 train(convnet(), DataLoader(Images(1024, work=0.0002), 64, num_workers=2), epochs=18)
 """
 
-# Whole runs differ by more than the probe costs, so its hooks are also switched on and off within
-# one, epoch by epoch.
-HOOKS = """
-import statistics, time, torch
-from parts import mlp, rows
-from torch.utils.data import DataLoader, TensorDataset, dataloader
-loader, model = DataLoader(TensorDataset(*rows(759, 8)), 32, shuffle=True), mlp(8, 6, 4, 10)
+# Whole runs differ by more than watching costs, so it is also switched on and off within one: all
+# of the probe's patches are taken back, and the watcher, which samples the stack, is stopped.
+SWITCHED = """
+import os, signal, statistics, sys, time, torch
+from _sprat_probe.core import patches
+from torch import nn
+from torch.utils.data import DataLoader, TensorDataset
+rows = TensorDataset(torch.rand(759, 8), torch.rand(759, 1).round())
+loader = DataLoader(rows, 32, shuffle=True)
+layers = nn.Linear(8, 6), nn.Sigmoid(), nn.Linear(6, 4), nn.Sigmoid(), nn.Linear(4, 1), nn.Sigmoid()
+model = nn.Sequential(*layers)
 optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
-places = (dataloader._BaseDataLoaderIter, "__next__"), (DataLoader, "__iter__")
-hooks = {place: getattr(*place) for place in (*places, (torch.autograd, "backward"))}
-times = [], []
-for epoch in range(1200):
-    for place, hook in hooks.items():
-        setattr(*place, hook if epoch % 2 else hook.__wrapped__)
-    began = time.perf_counter()
-    for inputs, labels in loader:
-        optimizer.zero_grad()
-        torch.nn.functional.cross_entropy(model(inputs), labels).backward()
-        optimizer.step()
-    times[epoch % 2].append((time.perf_counter() - began) / len(loader) * 1e6)
-off, on = (statistics.mean(each[5:]) for each in times)
-print(f"hooks: {on / off - 1:+.1%}; a step takes {off:.0f} us without them and {on:.0f} us with")
+def step_seconds(is_watched):
+    for owner, name, plain, patch in patches.made:
+        setattr(owner, name, patch if is_watched else plain)
+    os.kill(os.getppid(), signal.SIGCONT if is_watched else signal.SIGSTOP)
+    began, steps = time.perf_counter(), 0
+    while time.perf_counter() < began + 0.25:
+        for inputs, labels in loader:
+            loss = nn.functional.binary_cross_entropy(model(inputs), labels)
+            loss.item()
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        steps += len(loader)
+    return (time.perf_counter() - began) / steps
+try:
+    step_seconds(True)
+    turns = [[step_seconds(on) for on in (False, True, True, False)] for _ in range(100)]
+finally:
+    os.kill(os.getppid(), signal.SIGCONT)
+costs = [(b + c) / (a + d) - 1 for a, b, c, d in turns]
+error = statistics.stdev(costs) / len(costs) ** 0.5
+off = statistics.mean(turn[0] + turn[3] for turn in turns) / 2
+print(f"switched: {statistics.mean(costs):+.2%} ± {error:.2%} of a step of {off * 1e6:.0f} µs")
+print(f"  median {statistics.median(costs):+.2%}; first ten turns {statistics.mean(costs[:10]):+.2%}")
 """
 
 
@@ -79,7 +93,7 @@ def main() -> None:
     parser.add_argument("sprat")
     parser.add_argument("--data", type=Path, help="a folder with diabetes.csv")
     parser.add_argument("--pairs", type=int, default=2)
-    parser.add_argument("--only", choices=["workers", "steps", "convnet", "hooks", "apply"])
+    parser.add_argument("--only", choices=["workers", "steps", "convnet", "switched", "apply"])
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder:
@@ -98,8 +112,8 @@ def main() -> None:
         for name, command in workloads.items():
             if arguments.only in (None, name):
                 overhead(name, doctor, saved, command, arguments.pairs)
-        if arguments.only in (None, "hooks"):
-            command = [*doctor, "-q", "--", sys.executable, "-c", HOOKS]
+        if arguments.only in (None, "switched"):
+            command = [*doctor, "-q", "--", sys.executable, "-c", SWITCHED]
             subprocess.run(command, env=os.environ | {"PYTHONPATH": str(SCRIPTS)}, check=True)
         if arguments.only in (None, "apply"):
             before, steps = timed(workloads["workers"])

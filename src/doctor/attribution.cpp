@@ -22,7 +22,13 @@ std::string call_name(Frames beneath) {
   auto known = std::ranges::find_if(beneath, is_side_job);
   if (known == beneath.end()) known = std::ranges::find_if(beneath, is_known);
   if (known == beneath.end()) known = std::ranges::find_if_not(beneath, &Frame::is_own);
-  return known == beneath.end() ? "" : (*known)->name();
+  if (known == beneath.end()) return "";
+  const Frame& frame = **known;
+  if (frame.file.empty()) return frame.function.substr(frame.function.starts_with('.') ? 1 : 0);
+  // What a package keeps in a private module, it offers under its own name.
+  const bool is_private = mentions(frame.file, {"._"});
+  return frame.file.substr(0, is_private ? frame.file.find('.') : std::string::npos) + "." +
+         frame.function;
 }
 
 template <typename Key>
@@ -131,8 +137,9 @@ class Suspects {
     const SourceLine* block = &line;
     while (block->header > 0 && block->header < block->line) {
       const SourceLine& header = phases_.line(block->file, block->header);
-      const bool is_part = phase == Phase::learning ? header.runs >= std::max(line.runs, 2.0)
-                                                    : !phases_.heads_training(header);
+      const bool is_part = phase == Phase::learning
+                               ? header.runs >= std::max(line.runs, 2.0)
+                               : !phases_.heads_training(header) && !phases_.trains(header);
       if (!is_part || header.code.starts_with("class ")) break;
       block = &header;
     }

@@ -1,4 +1,7 @@
 // What every finding about a slow line says, whichever rule knows its cure.
+#include <cctype>
+
+#include "base/text.h"
 #include "doctor/rules/rule.h"
 
 namespace sprat::doctor {
@@ -14,8 +17,8 @@ constexpr Text line_block{"With the other lines under line {0:i} of {1}, it is {
                           "连同 {1} 第 {0:i} 行之下的其他各行，共占 {2:%}。"};
 constexpr Text line_calls{"Most of that is in {0}.", "其中大部分用在 {0}。"};
 constexpr Text line_caller{"It is reached from line {0:i} of {1}.", "它由 {1} 的第 {0:i} 行调用。"};
-constexpr Text line_repeats{"It runs {0:time} between two steps, which take {1:s} longer for it.",
-                            "它在两步之间执行 {0:n} 次，每步因此多花 {1:s}。"};
+constexpr Text line_repeats{"It runs {0:time} a step, for {1:s} in all.",
+                            "它每步执行 {0:n} 次，合计 {1:s}。"};
 constexpr Text line_each_batch{"It runs for every batch, and costs the loop {0:s} each time.",
                                "每个批次都要执行它，每次让训练循环多花 {0:s}。"};
 constexpr Text line_each_step{"It runs in every step, for {0:s}.", "它每一步都执行，每次 {0:s}。"};
@@ -67,7 +70,8 @@ std::vector<Sentence> evidence_in_loop(const Suspect& suspect, const Run& run) {
 /// Setting up is rightly slow, so it counts only where it is most of the run.
 std::optional<Finding> finding_outside(const Suspect& suspect, const Run& run, const Cure& cure) {
   const double share = ratio(suspect.seconds, run.recording.seconds);
-  const bool waits_for_user = suspect.calls({"pyplot.show", "input", "getpass", "pdb."});
+  const bool waits_for_user =
+      suspect.calls({"pyplot.show", "getpass", "pdb.", "input("}) || suspect.main_call() == "input";
   if (share < 0.5 || suspect.seconds < 2 || waits_for_user || suspect.phase != Phase::other)
     return {};
   Finding finding{.severity = Severity::warning,
@@ -82,6 +86,21 @@ std::optional<Finding> finding_outside(const Suspect& suspect, const Run& run, c
 }
 
 }  // namespace
+
+bool feeds_itself(std::string_view code) {
+  const std::size_t equals = code.find('=');
+  const std::string_view target = trim(code.substr(0, equals));
+  const auto is_word_at = [&](std::size_t at) {
+    return at < code.size() &&
+           (std::isalnum(static_cast<unsigned char>(code[at])) != 0 || code[at] == '_');
+  };
+  if (target.empty()) return false;
+  for (std::size_t at = code.find(target, equals); at != code.npos;
+       at = code.find(target, at + 1)) {
+    if (!is_word_at(at - 1) && !is_word_at(at + target.size())) return true;
+  }
+  return false;
+}
 
 std::optional<Finding> line_finding(const Suspect& suspect, const Run& run, const Cure& cure) {
   if (is_once(suspect, run)) return finding_outside(suspect, run, cure);

@@ -55,6 +55,11 @@ constexpr Text note_busy_machine{
     "Other programs took {0:x} of the {1:core}, so the times here are longer than on an idle "
     "machine.",
     "其他程序占用了 {1:n} 个核心中的 {0:x} 个，因此这里的耗时比空闲机器上的长。"};
+constexpr Text note_busy_threads{
+    "torch's {0:thread} wait for each other in every operation, so with a core taken, fewer "
+    "threads may be many times as fast: torch.set_num_threads({1:i}).",
+    "torch 的 {0:n} 个线程在每次运算中都要互相等待，因此核心被占用时，减少线程可能快很多倍："
+    "torch.set_num_threads({1:i})。"};
 constexpr Text note_loader_bound{
     "The loop spends {0:%} of its time waiting for batches, and no core is left for another "
     "worker. Only less work for each row, or more cores, would help.",
@@ -145,6 +150,11 @@ std::vector<Note> notes_on(const Run& run, const std::vector<Finding>& findings)
   const double others = std::min(run.working.mean(&Sample::others), machine.cores);
   const bool busy = run.working.seconds() >= 1 && others > 0.25 * machine.cores;
   note(busy, "busy_machine", {note_busy_machine, {others, machine.cores}});
+  const double free = std::max(std::round(machine.cores - others), 1.0);
+  if (busy && run.script.threads > free && !run.on_gpu() &&
+      run.working.mean(&Sample::queued) > 0.3) {
+    notes.back().message.push_back({note_busy_threads, {run.script.threads, free}});
+  }
 
   const bool explained = !findings.empty() && findings[0].severity != Severity::info;
   double steady_waits = 0;

@@ -24,7 +24,8 @@ TEST(Registry, HasEveryFileOfTheFolderInTheOrderOfTheirNames) {
 TEST(Registry, EveryCauseHasACheckAndATitleOfItsOwnInBothLanguages) {
   std::set<std::string_view> titles = {""};
   for (const auto& [name, rule] : all_causes) {
-    EXPECT_TRUE(rule->check_run || rule->check_loader || rule->check_trials) << name;
+    EXPECT_TRUE(rule->check_run || rule->check_loader || rule->check_trials || rule->cure_line)
+        << name;
     EXPECT_TRUE(titles.insert(rule->title.english).second) << name;
     EXPECT_TRUE(titles.insert(rule->title.chinese).second) << name;
   }

@@ -8,7 +8,11 @@ import pytest
 ROOT = cases.HERE.parents[1]
 DOCTOR = ROOT / "src" / "doctor"
 CAUSES = sorted(path.stem for path in (DOCTOR / "rules").glob("*.cpp"))
-SOURCES = [*sorted((DOCTOR / "rules").iterdir()), DOCTOR / "notes.cpp"]
+SOURCES = [
+    *sorted((DOCTOR / "rules").iterdir()),
+    DOCTOR / "notes.cpp",
+    DOCTOR / "line_findings.cpp",
+]
 LITERAL = r'"((?:[^"\\\n]|\\.)*)"'
 TEXT = re.compile(rf"constexpr Text (\w+)\{{((?:\s*{LITERAL})+),((?:\s*{LITERAL})+)\}};")
 CHINESE = re.compile("[一-鿿]")

@@ -14,6 +14,7 @@ std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
   return waste(plot_less, suspect, run);
 }
 
-const Rule rule{.title = title, .cure_line = cure};
+// Before logging and saving, whose names its calls have too.
+const Rule rule{.title = title, .cure_line = cure, .tie_break = 900};
 
 }  // namespace sprat::doctor::frequent_plotting

@@ -10,13 +10,13 @@ constexpr Text save_less{
 std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
   const bool saves = suspect.calls({"save", "dump", ".to_csv", ".to_pickle", ".to_parquet",
                                     ".to_excel", "model_checkpoint", "onnx.export", "fsync"});
-  if (!is_repeated(suspect, run) || !saves) return {};
+  if (!is_repeated(suspect, run) || !saves || suspect.main_call().ends_with("dumps")) return {};
   Cure found = waste(save_less, suspect, run);
   found.explains = {cause::slow_disk};
   return found;
 }
 
-// After plotting and logging, which save too.
+// After logging, which saves too.
 const Rule rule{.title = title, .cure_line = cure, .tie_break = 1100};
 
 }  // namespace sprat::doctor::frequent_saving

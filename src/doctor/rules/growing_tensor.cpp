@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "doctor/rules/rule.h"
 
 namespace sprat::doctor::growing_tensor {
@@ -12,12 +11,8 @@ constexpr Text join_once{
 std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
   const bool joins = suspect.calls({".cat", "concat", "stack", ".append", "._append"});
   // One that starts afresh in each epoch does not grow over the run, but is its own argument.
-  const std::string& code = suspect.line->code;
-  const std::size_t equals = code.find('=');
-  const std::string_view target = trim(std::string_view(code).substr(0, equals));
-  const bool feeds_itself = equals != std::string::npos && code.find(target, equals) != code.npos;
-  if (suspect.phase == Phase::learning || !joins || !(feeds_itself || grows(suspect, run)))
-    return {};
+  const bool piles_up = grows(suspect, run) || feeds_itself(suspect.line->code);
+  if (suspect.phase == Phase::learning || !joins || !piles_up) return {};
   return wrong_way(join_once);
 }
 

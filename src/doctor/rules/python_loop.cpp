@@ -24,6 +24,16 @@ double between_layers(const Suspect& suspect) {
   return ratio(seconds, suspect.seconds);
 }
 
+/// A loop over time, in which each turn needs the last. A running sum is not that.
+bool is_recurrent(const Suspect& suspect, const Run& run) {
+  return std::ranges::any_of(run.recording.profile.lines, [&](const SourceLine& each) {
+    const std::string target = each.code.substr(0, each.code.find(" = "));
+    const bool sums = each.code.starts_with(target + " = " + target + " + ");
+    return each.learns && each.runs >= 32 && each.file == suspect.line->file && !sums &&
+           feeds_itself(each.code);
+  });
+}
+
 std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
   const SourceLine& line = *suspect.line;
   const bool calls_model = suspect.share_in({"torch.nn.modules.module"}) > 0.5;
@@ -42,10 +52,11 @@ std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
   }
   const double each = ratio(suspect.seconds, run.script.steps * line.runs);
   if (line.runs < 32 * usual || each > 300e-6 || suspect.outside) return {};
-  // What is made row by row is also differentiated row by row, so that share is only a part.
   if (suspect.phase == Phase::learning) {
-    const bool loops = is_in_loop && (!calls_model || between_layers(suspect) > 0.1);
-    return loops ? std::optional(Cure{{{use_whole_tensors}}, 0.2}) : std::nullopt;
+    if (!is_in_loop || is_recurrent(suspect, run) || (calls_model && between_layers(suspect) < 0.1))
+      return {};
+    // What is made row by row is also differentiated row by row, which takes longer still.
+    return Cure{.fix = {{use_whole_tensors}}, .least_share = 0.12, .saves_all = true};
   }
   return wrong_way(calls_model ? use_whole_batches : use_whole_tensors);
 }

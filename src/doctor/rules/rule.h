@@ -93,6 +93,9 @@ inline bool grows(const Suspect& suspect, const Run& run) {
   return growth && growth->grows;
 }
 
+/// Whether it is an assignment with its own target on the right, as in `h = cell(x, h)`.
+bool feeds_itself(std::string_view code);
+
 /// For work that the right call does in next to no time.
 inline Cure wrong_way(Text fix) { return {{{fix}}, 0.2, true}; }
 

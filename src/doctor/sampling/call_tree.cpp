@@ -31,15 +31,16 @@ void CallTree::advance(std::uint64_t steps, std::uint64_t progress) {
     (is_in_loop() ? node.seconds : node.outside) += std::exchange(node.pending, 0);
   }
   if (!is_in_loop()) {
-    CallTree fresh;
     usage_.clear();
     samples_ = clock_ = 0;
-    stage_seconds_ = fresh.stage_seconds_;
-    stage_steps_ = fresh.stage_steps_;
+    stage_seconds_ = first_stage_seconds;
+    stage_steps_ = {0};
   }
   stage_steps_.back() += static_cast<double>(steps - std::min(steps, steps_));
   steps_ = steps;
   progress_ = progress;
+  loop_samples_ = samples_;
+  loop_clock_ = clock_;
 }
 
 void CallTree::pass_time(double seconds) {
@@ -171,8 +172,12 @@ std::vector<SourceLine> CallTree::source_lines(const std::map<Site, double>& sha
 }
 
 Profile CallTree::profile(Sources& sources) const {
-  Profile profile{.stage_steps = stage_steps_, .samples = samples_, .traced = is_traced_};
   if (nodes_.empty()) return {};
+  Profile profile{.stage_steps = stage_steps_,
+                  .samples = is_in_loop() ? loop_samples_ : samples_,
+                  .traced = is_traced_};
+  if (is_in_loop())
+    profile.stage_steps.resize(static_cast<std::size_t>(loop_clock_ / stage_seconds_) + 1);
   std::map<Frame, std::size_t> indices;
   double inside = 0;
   for (const Node& node : nodes_) {

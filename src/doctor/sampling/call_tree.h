@@ -70,7 +70,10 @@ class CallTree {
   double samples_ = 0;
   double total_ = 0;
   double clock_ = 0;
-  double stage_seconds_ = 0.05;
+  double loop_samples_ = 0;  ///< At the last progress, as is the next.
+  double loop_clock_ = 0;
+  static constexpr double first_stage_seconds = 0.05;
+  double stage_seconds_ = first_stage_seconds;
   std::vector<double> stage_steps_ = {0};
 };
 

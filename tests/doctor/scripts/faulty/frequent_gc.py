@@ -4,5 +4,5 @@ import gc
 
 from parts import steps, wide
 
-for _ in steps(*wide(), epochs=3):
+for _ in steps(*wide(), epochs=2):
     gc.collect()  # Here.

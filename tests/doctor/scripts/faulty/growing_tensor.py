@@ -4,5 +4,5 @@ import torch
 from parts import steps, wide
 
 history = torch.empty(0, 400)
-for outputs, _ in steps(*wide(), epochs=18):
+for outputs, _ in steps(*wide(), epochs=12):
     history = torch.cat([history, outputs.repeat(1, 40)])  # Here.

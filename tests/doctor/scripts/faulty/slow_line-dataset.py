@@ -1,4 +1,4 @@
-"""A worker sorts the whole table for each row."""
+"""A worker takes the same medians anew for each row."""
 
 import torch
 from parts import rows, train, wide
@@ -19,4 +19,4 @@ class Centred(Dataset):
 if __name__ == "__main__":
     torch.set_num_threads(1)
     options = {"num_workers": 1, "multiprocessing_context": "spawn", "persistent_workers": True}
-    train(wide()[0], DataLoader(Centred(), 256, **options), epochs=8)
+    train(wide()[0], DataLoader(Centred(), 256, **options), epochs=4)

@@ -6,7 +6,7 @@ from parts import rows
 inputs, labels = rows(32, 1024)
 weights = [(torch.randn(1024, 1024) / 32).requires_grad_() for _ in range(3)]
 speeds = [torch.zeros_like(each) for each in weights]
-for _ in range(300):
+for _ in range(80):
     hidden = inputs
     for layer in weights:
         hidden = (hidden @ layer).tanh()
