@@ -56,7 +56,7 @@ costs = [(b + c) / (a + d) - 1 for a, b, c, d in turns]
 error = statistics.stdev(costs) / len(costs) ** 0.5
 off = statistics.mean(turn[0] + turn[3] for turn in turns) / 2
 print(f"switched: {statistics.mean(costs):+.2%} ± {error:.2%} of a step of {off * 1e6:.0f} µs")
-print(f"  median {statistics.median(costs):+.2%}; first ten turns {statistics.mean(costs[:10]):+.2%}")
+print(f"  the median turn: {statistics.median(costs):+.2%}")
 """
 
 

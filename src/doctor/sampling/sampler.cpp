@@ -11,12 +11,12 @@ namespace {
 
 constexpr std::size_t most_scripts = 24;
 constexpr std::size_t most_workers = 128;
-constexpr double listening_period = 0.03;
+constexpr double listening_period = 0.05;
 /// After a longer gap, as when this process was stopped, a sample stands for only this much.
 constexpr double longest_sample = 0.25;
 
 /// A short loop needs frequent samples, and a long one has plenty.
-double period_after(double samples) { return std::clamp(samples * 5e-6, 0.002, 0.02); }
+double period_after(double samples) { return std::clamp(samples * 25e-6, 0.002, 0.025); }
 
 bool is_import(const Frame& frame) { return frame.file.starts_with("importlib._bootstrap"); }
 
@@ -162,8 +162,7 @@ double Sampler::sample(double now) {
   cost_ = cost.count();
   // A steady beat could fall in with the steps'.
   const double jitter = std::uniform_real_distribution(0.5, 1.5)(random_);
-  return jitter *
-         std::max(stack.empty() ? 0.005 : period_after(script->tree.samples()), affordable);
+  return jitter * std::max(stack.empty() ? 0.01 : period_after(script->tree.samples()), affordable);
 }
 
 void Sampler::add(system::ProcessId id, const Trace& trace) {

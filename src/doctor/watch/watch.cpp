@@ -65,7 +65,9 @@ class Watcher {
     if (probe_ != nullptr) probe_->collect(now(), timeline_);
 
     const double cost = system::thread_cpu_seconds() - began;
-    const double period = (cost - meter_.occasional_seconds()) / budget_;
+    // A short loop needs all the samples that it can get, and a long one does not.
+    const bool is_long = script != nullptr && script->loop_end > script->loop_start + 4;
+    const double period = (cost - meter_.occasional_seconds()) / (is_long ? budget_ / 3 : budget_);
     due_ = now() + std::clamp(period, shortest_period, longest_period);
     recording_.seconds = time;
   }
@@ -94,7 +96,7 @@ class Watcher {
 
   system::ProcessTree& tree_;
   Probe* probe_;
-  double budget_;  ///< The share of a core that sampling may take.
+  double budget_;  ///< The share of a core that sampling the processes may take.
   Recording recording_;
   TreeMeter meter_;
   GpuMeter gpu_;

@@ -14,15 +14,13 @@ from typing import Any, NoReturn
 from . import channel, clock, memory, stacks
 
 MODE = os.environ.get("SPRAT_DOCTOR_MODE", "watch")
-# Between two steps the caches forget the probe's code, and each call of it costs microseconds. So
-# batches and steps are looked at closely only this many seconds apart, and else only counted.
-SAMPLE_PERIOD = 0.05
 
 
 class Script:
     def __init__(self) -> None:
         self.name = f"{os.getpid()}-{time.time_ns()}"
         self.loaders: dict[Any, Any] = {}  # Each can `describe` itself.
+        self.last_loader: tuple[Any, Any] = (lambda: None, None)  # A weak reference, and its entry.
         self.accelerations: dict[Any, Any] = {}  # As can these.
         self.facts: dict[str, Any] = {}  # What the other modules have found out.
         self.extra: dict[str, float] = {}
@@ -40,7 +38,8 @@ class Script:
         self.step_times: list[float] = []
         self.step_stride = 1
         self.offered = 0
-        self.last_step = self.last_length = self.step_due = 0.0
+        self.last_step = 0, 0.0  # That was timed: its number, and the time without waits.
+        self.step_due = 0.0
 
     def enter_loop(self, steps: bool = False) -> None:
         """The watcher samples the thread that steps, or until one does, the first that loads."""
@@ -48,6 +47,12 @@ class Script:
         if self.sampled_thread != thread and (steps or not self.sampled_thread):
             self.sampled_thread = thread
             stacks.announce("loop")
+
+    def next_look(self, now: float) -> float:
+        """Between two steps the caches forget the probe's code, and each call of it costs
+        microseconds. So few batches and steps are looked at closely, and fewer as the loop ages."""
+        age = now - (self.loop_start or now)
+        return now + min(max(age / 20, 0.05), channel.PERIOD)
 
     def worked(self, began: float, ended: float) -> None:
         if self.loop_start is None:

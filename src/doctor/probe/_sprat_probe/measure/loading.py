@@ -63,7 +63,7 @@ class Epoch:
         self.in_process = worker_count == 0
         self.fresh = fresh
         self.cold_batches = worker_count if fresh else 0  # These wait for a worker to start.
-        self.began = self.began_cpu = 0.0
+        self.began, self.began_cpu = time.perf_counter(), 0.0
         self.returned = 0.0
         self.waiting = self.finished = False
         self.due = 0.0 if fresh else loader.due  # From then on, a batch is followed closely.
@@ -132,7 +132,7 @@ class Epoch:
                 loader.wait_cpu_seconds += used * (loader.batches - loader.followed)
                 loader.followed = loader.batches
         if close and self.cold_batches == 0 and loader.batches > 16:
-            self.due = loader.due = self.returned + script.SAMPLE_PERIOD
+            self.due = loader.due = script.current.next_look(self.returned)
         stacks.board[stacks.BATCHES] += 1
         script.current.worked(self.began, self.returned)
         if isinstance(error, Exception) and not isinstance(error, StopIteration):
@@ -225,6 +225,10 @@ def try_workers(first: Any) -> None:
 
 @channel.guarded
 def begin_epoch(loader: Any, is_sprats: bool) -> Epoch | None:
+    # An epoch may be as short as a millisecond, so most take what the last one found.
+    reference, known = script.current.last_loader
+    if reference() is loader and time.perf_counter() < known.due and loader.num_workers == 0:
+        return Epoch(known, 0, fresh=False)
     # sprat's loader has torch's as a part, and `fit` takes a loader's batches in its own way.
     if script.in_worker or source.within_package(islice(source.callers(), 5)):
         return None
@@ -254,6 +258,8 @@ def begin_epoch(loader: Any, is_sprats: bool) -> Epoch | None:
     script.current.enter_loop()
     script.inherited()["sprat_last_loader"] = stacks.board[stacks.LOADER] = record.index
     stacks.board[stacks.BATCHES] += 1
+    if script.MODE == "watch" and count == 0 and record.epochs > 8 and not is_sprats:
+        script.current.last_loader = weakref.ref(loader), record
     epoch.began = time.perf_counter()
     # Timing a worker adds to its start, so of those that start all the time a sample is enough.
     if epoch.fresh and (record.starts < 3 or epoch.began > record.timing_due):

@@ -79,45 +79,57 @@ def look_at_losses(given: Any, now: float) -> None:
     settings.look(current.steps)
 
 
+def time_step(now: float) -> bool:
+    """Whether to go on with the look. The step that made it due tends to be a long one, so the
+    next is the one to be timed, and the look waits for that."""
+    current = script.current
+    moment = now - current.waited - current.trial_seconds
+    (step, began), current.last_step = current.last_step, (current.steps, moment)
+    is_next = step == current.steps - 1
+    if is_next and current.steps > 2:
+        current.sample_step(moment - began)
+    return is_next or current.steps in SEEN_STEPS
+
+
 @channel.guarded
 def look_at_step(losses: Any, now: float) -> None:
+    current = script.current
+    if script.in_worker:
+        current.steps = 0
+        return
     if script.MODE == "try":
         script.end_process()
-    current = script.current
     current.step_thread = threading.get_ident()
     current.enter_loop(steps=True)
-    if current.steps > 2:  # The step before: the one that made this look due tends to be long.
-        current.sample_step(current.last_length)
+    if not time_step(now):
+        return
     if syncs.window is not None:
         syncs.window.count_step()
-    is_early = current.steps <= 32 or current.steps in SEEN_STEPS
-    if script.torch and (is_early or tracing.trace or now >= current.memory_due):
+    if script.torch:
         # A loss from sprat's engine would notice being looked at.
         with getattr(script.torch._C, "DisableTorchFunctionSubclass", contextlib.nullcontext)():
             look_at_losses(losses, now)
     current.measure_memory(now)
     current.worked(now, now)
     is_routine = current.steps > 32 and syncs.window is None and not tracing.is_wanted
-    current.step_due = now + script.SAMPLE_PERIOD if is_routine else 0.0
+    current.step_due = current.next_look(now) if is_routine else 0.0
 
 
 def counted(plain_backward: Callable[..., Any]) -> Callable[..., Any]:
     """Its first argument is the loss, or several."""
-    board = stacks.board
+    board, clock, index = stacks.board, time.perf_counter, stacks.STEPS
 
     @functools.wraps(plain_backward)
     def backward(*arguments: Any, **keywords: Any) -> Any:
         global depth
-        current = script.current
-        if depth == 0 and not script.in_worker:
-            now = time.perf_counter()
-            moment = now - current.waited - current.trial_seconds
-            current.steps = board[stacks.STEPS] = current.steps + 1
-            if now >= current.step_due or current.steps in SEEN_STEPS:
-                losses = arguments[0] if arguments else keywords.get("tensors")
-                look_at_step(losses, now)
-            current.last_length = moment - current.last_step
-            current.last_step = moment
+        # Most steps are only counted, in as few instructions as will do.
+        current, is_seen = script.current, False
+        if not depth:
+            steps = current.steps = board[index] = current.steps + 1
+            now = current.loop_end = clock()
+            is_seen = now >= current.step_due or steps in SEEN_STEPS
+            if is_seen:
+                look_at_step(arguments[0] if arguments else keywords.get("tensors"), now)
         depth += 1
         try:
             return plain_backward(*arguments, **keywords)
@@ -126,8 +138,8 @@ def counted(plain_backward: Callable[..., Any]) -> Callable[..., Any]:
             raise
         finally:
             depth -= 1
-            current.loop_end = time.perf_counter()
-            if tracing.is_wanted and depth == 0:
+            if is_seen:
+                current.loop_end = clock()
                 tracing.after_backward()
 
     return backward

@@ -170,9 +170,9 @@ def before_backward(losses: list[Any], step: int) -> None:
 @channel.guarded
 def after_backward() -> None:
     global trace, traces, is_wanted
-    is_wanted = False
+    was_wanted, is_wanted = is_wanted, False
     # A debugger or a coverage tool keeps its place, and torch.compile hides the graph.
-    if trace is None and sys.gettrace() is None and not syncs.is_compiled():
+    if was_wanted and trace is None and sys.gettrace() is None and not syncs.is_compiled():
         traces += 1
         trace = Trace()
 
