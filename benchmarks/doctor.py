@@ -22,7 +22,8 @@ train(convnet(), DataLoader(Images(1024, work=0.0002), 64, num_workers=2), epoch
 """
 
 # Whole runs differ by more than watching costs, so it is also switched on and off within one: all
-# of the probe's patches are taken back, and the watcher, which samples the stack, is stopped.
+# of the probe's patches are taken back, and the watcher, which samples the stack, is stopped. Work
+# that falls due meanwhile is only put off, so it is on for eight stretches in nine.
 SWITCHED = """
 import os, signal, statistics, sys, time, torch
 from _sprat_probe.core import patches
@@ -37,26 +38,25 @@ def step_seconds(is_watched):
     for owner, name, plain, patch in patches.made:
         setattr(owner, name, patch if is_watched else plain)
     os.kill(os.getppid(), signal.SIGCONT if is_watched else signal.SIGSTOP)
-    began, steps = time.perf_counter(), 0
-    while time.perf_counter() < began + 0.25:
+    began = time.perf_counter()
+    for _ in range(2):
         for inputs, labels in loader:
             loss = nn.functional.binary_cross_entropy(model(inputs), labels)
             loss.item()
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
-        steps += len(loader)
-    return (time.perf_counter() - began) / steps
+    return (time.perf_counter() - began) / (2 * len(loader))
 try:
-    step_seconds(True)
-    turns = [[step_seconds(on) for on in (False, True, True, False)] for _ in range(100)]
+    turns = [[step_seconds(place != 4) for place in range(9)] for _ in range(800)]
 finally:
     os.kill(os.getppid(), signal.SIGCONT)
-costs = [(b + c) / (a + d) - 1 for a, b, c, d in turns]
-error = statistics.stdev(costs) / len(costs) ** 0.5
-off = statistics.mean(turn[0] + turn[3] for turn in turns) / 2
-print(f"switched: {statistics.mean(costs):+.2%} ± {error:.2%} of a step of {off * 1e6:.0f} µs")
-print(f"  the median turn: {statistics.median(costs):+.2%}")
+off = statistics.mean(turn[4] for turn in turns)
+costs = [((sum(turn) - turn[4]) / 8 - turn[4]) / off for turn in turns]
+print(f"switched: a step takes {off * 1e6:.0f} µs unwatched")
+for title, part in (("in all", costs), ("in the first tenth", costs[:80])):
+    error = statistics.stdev(part) / len(part) ** 0.5
+    print(f"  {statistics.mean(part):+.1%} ± {error:.1%} {title}")
 """
 
 

@@ -11,6 +11,16 @@ namespace {
 
 constexpr std::size_t most_hot_lines = 50;
 
+/// One may call another, as validation ends with a checkpoint. This is where the last begins.
+Frames::iterator side_job_in(Frames beneath) {
+  auto job = beneath.end();
+  for (auto frame = beneath.begin(); frame != beneath.end(); ++frame) {
+    if (is_side_job(*frame) && (job == beneath.end() || (*job)->file != (*frame)->file))
+      job = frame;
+  }
+  return job;
+}
+
 /// The first frame that a reader would know, which wrappers and private functions are not.
 std::string call_name(Frames beneath) {
   const auto is_known = [](const Frame* frame) {
@@ -19,7 +29,7 @@ std::string call_name(Frames beneath) {
     return !frame->is_own() && !mentions(name, {"<", "wrap", "decorat"}) &&
            (!last.starts_with('_') || last.ends_with("__"));
   };
-  auto known = std::ranges::find_if(beneath, is_side_job);
+  auto known = side_job_in(beneath);
   if (known == beneath.end()) known = std::ranges::find_if(beneath, is_known);
   if (known == beneath.end()) known = std::ranges::find_if_not(beneath, &Frame::is_own);
   if (known == beneath.end()) return "";
@@ -78,40 +88,38 @@ class Suspects {
   void add(Frames stack, Phase phase, double seconds, bool outside) {
     if (seconds <= 0) return;
     // Of a loader's time, only the dataset's lines are the user's to answer for.
-    const auto from =
-        phase == Phase::loading ? std::ranges::find_if(stack, is_loader) : stack.begin();
-    auto innermost = stack.end();
-    auto first_idle = stack.end();
-    auto last_idle = stack.end();
-    for (auto frame = from; frame != stack.end(); ++frame) {
-      if (!(*frame)->is_own()) continue;
-      innermost = frame;
-      if (phase == Phase::learning || phases_.trains(phases_.line(**frame))) continue;
-      last_idle = frame;
-      first_idle = std::min(first_idle, frame);
+    const auto loader = std::ranges::find_if(stack, is_loader);
+    const Owners owners =
+        owners_in(phase == Phase::loading ? Frames(loader, stack.end()) : stack, phase);
+    const Frame* charged = owners.last_idle != nullptr ? owners.last_idle : owners.innermost;
+    if (phase == Phase::loading && charged == nullptr && !outside) {
+      const SourceLine* block = block_of(Frames(stack.begin(), loader), Phase::other);
+      if (block != nullptr) loading_[block] += seconds;
     }
-    const auto charged = last_idle != stack.end() ? last_idle : innermost;
-    if (charged == stack.end() || phases_.line(**charged).line <= 0) return;
-    const Frames beneath(charged + 1, stack.end());
+    if (charged == nullptr || phases_.line(*charged).line <= 0) return;
+    const Frames beneath(std::find(stack.rbegin(), stack.rend(), charged).base(), stack.end());
 
-    // A framework's `fit` answers for each of its callbacks, but not for its own overhead.
-    const auto job = std::ranges::find_if(beneath, is_side_job);
-    const bool is_job = last_idle == stack.end() && job != beneath.end();
-    if (phase == Phase::other && last_idle == stack.end() && !is_job &&
-        has_call(beneath, {"Trainer.", "trainer.trainer", "keras."})) {
+    // A framework's `fit` answers for each of its callbacks, but not for its own overhead, nor for
+    // compiling them.
+    const bool is_fit = phase == Phase::other && owners.last_idle == nullptr &&
+                        has_call(beneath, {"Trainer.", "trainer.trainer", "keras."});
+    const auto job = is_fit ? side_job_in(beneath) : beneath.end();
+    if (is_fit && (job == beneath.end() || has_call(beneath, {"cache_miss", "trace_function"})))
       return;
-    }
-    const SourceLine& line = phases_.line(**charged);
-    Suspect& suspect = suspects_[{&line, phase, outside, is_job ? (*job)->file : ""}];
+
+    const SourceLine& line = phases_.line(*charged);
+    Suspect& suspect = suspects_[{&line, phase, outside, is_fit ? (*job)->file : ""}];
     suspect.line = &line;
     suspect.phase = phase;
     suspect.outside = outside;
+    suspect.is_job = is_fit;
     suspect.in_worker |= has_call(stack, {"_try_get_data"});
     suspect.seconds += seconds;
     suspect.stretches.push_back({{beneath.begin(), beneath.end()}, seconds});
-    const SourceLine& departure = first_idle != stack.end() ? phases_.line(**first_idle) : line;
-    if (&departure != &line) suspect.caller = &departure;
-    if (!is_job) suspect.block = &block_around(departure, phase);
+    if (owners.first_idle != nullptr && &phases_.line(*owners.first_idle) != &line) {
+      suspect.caller = &phases_.line(*owners.first_idle);
+    }
+    suspect.block = block_of(phase == Phase::loading ? Frames(loader, stack.end()) : stack, phase);
   }
 
   /// A line that is large by itself does not count towards its block.
@@ -128,10 +136,48 @@ class Suspects {
       }
       (each.seconds < large ? speaker : &each)->block_seconds += each.seconds;
     }
+    for (const auto& [block, seconds] : loading_) {
+      const auto speaker = speakers.find({block, Phase::other});
+      if (speaker == speakers.end() || speaker->second->seconds < 0.2 * seconds) continue;
+      speaker->second->block_seconds += seconds;
+      speaker->second->block_loads = true;
+    }
     return found;
   }
 
  private:
+  /// The user's frames in a stack. One is idle if no learning goes on in it.
+  struct Owners {
+    const Frame* first_idle = nullptr;
+    const Frame* last_idle = nullptr;
+    const Frame* innermost = nullptr;
+  };
+
+  Owners owners_in(Frames stack, Phase phase) const {
+    Owners owners;
+    for (const Frame* frame : stack) {
+      if (!frame->is_own()) continue;
+      owners.innermost = frame;
+      const SourceLine& line = phases_.line(*frame);
+      if (phase == Phase::learning || phases_.trains(line) || phases_.heads_training(line))
+        continue;
+      owners.last_idle = frame;
+      if (owners.first_idle == nullptr) owners.first_idle = frame;
+    }
+    return owners;
+  }
+
+  /// Around the line at which a stack leaves the training. A framework's validation is one block.
+  const SourceLine* block_of(Frames stack, Phase phase) const {
+    const auto validation = std::ranges::find_if(stack, is_validation);
+    const Owners owners = owners_in(Frames(stack.begin(), validation), phase);
+    if (owners.first_idle != nullptr) return &block_around(phases_.line(*owners.first_idle), phase);
+    if (owners.innermost == nullptr) return nullptr;
+    const SourceLine& line = phases_.line(*owners.innermost);
+    if (phase == Phase::learning) return &block_around(line, phase);
+    return validation != stack.end() ? &line : nullptr;
+  }
+
   /// For a line that learns, the loop that repeats it within a step.
   const SourceLine& block_around(const SourceLine& line, Phase phase) const {
     const SourceLine* block = &line;
@@ -148,6 +194,8 @@ class Suspects {
 
   const Phases& phases_;
   std::map<std::tuple<const SourceLine*, Phase, bool, std::string>, Suspect> suspects_;
+  std::map<const SourceLine*, double>
+      loading_;  ///< For blocks that do not train, such as validation.
 };
 
 }  // namespace
@@ -203,8 +251,9 @@ double Attribution::share_in(std::initializer_list<std::string_view> parts) cons
   return ratio(sum, seconds);
 }
 
-double Attribution::steps_apart(const SourceLine& line) const {
-  if (steps <= 0 || line.visits < 2) return 0;
+double Attribution::steps_apart(const Suspect& suspect) const {
+  const SourceLine& line = *suspect.line;
+  if (suspect.is_job || steps <= 0 || line.visits < 2) return 0;
   // A line that outlasts the gap between samples is seen each time. A shorter one is mostly missed,
   // but the steps in which it was seen still have its period.
   const bool is_always_seen = line.samples >= 2 * line.visits;
@@ -212,9 +261,12 @@ double Attribution::steps_apart(const SourceLine& line) const {
   return is_always_seen && counted > 1.5 * line.stride ? counted : line.stride;
 }
 
-std::optional<Growth> Attribution::growth(const SourceLine& line) const {
+std::optional<Growth> Attribution::growth(const Suspect& suspect) const {
+  const SourceLine& line = *suspect.line;
   const std::size_t count = profile.stage_steps.size();
-  if (count < 8 || line.samples < 40 || line.visits < 8) return {};
+  // Waits for workers come in waves.
+  const double enough = suspect.in_worker ? 200 : 40;
+  if (suspect.is_job || count < 8 || line.samples < enough || line.visits < 8) return {};
   const auto quarter = [&](const std::vector<double>& values, std::size_t from) {
     double sum = 0;
     for (std::size_t i = from; i < std::min(from + count / 4, values.size()); ++i) sum += values[i];

@@ -21,12 +21,14 @@ struct Suspect {
   Phase phase{};
   bool outside = false;    ///< Of the loop.
   bool in_worker = false;  ///< The time is the loop's wait for it.
+  bool is_job = false;     ///< Of the framework that the line runs, so its frequency is unknown.
   double seconds = 0;
   std::vector<Stretch> stretches;
   const SourceLine* caller = nullptr;  ///< Where the stack leaves the loop's own lines, or null.
   /// The statement around it that does not learn. Its hottest line speaks for the rest.
   const SourceLine* block = nullptr;
   double block_seconds = 0;
+  bool block_loads = false;  ///< Those include waits for a loader.
 
   Place place() const { return {line->file, line->line, line->code}; }
   /// The share of its time in calls that have one of the parts in their names.
@@ -51,9 +53,9 @@ struct Attribution {
   /// The share of the loop in calls that have one of the parts in their names.
   double share_in(std::initializer_list<std::string_view> parts) const;
   /// How many steps apart the line runs; 0 if that is unknown.
-  double steps_apart(const SourceLine& line) const;
+  double steps_apart(const Suspect& suspect) const;
   /// Nothing without samples enough.
-  std::optional<Growth> growth(const SourceLine& line) const;
+  std::optional<Growth> growth(const Suspect& suspect) const;
 
   const Profile& profile;
   double steps;

@@ -1,6 +1,7 @@
 #include "doctor/diagnose.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "doctor/rules/rule.h"
@@ -38,12 +39,15 @@ std::vector<Finding> run_rules(const Run& run) {
   }
   if (trying) return findings;
   check(&Rule::check_run, run);
+  std::set<const SourceLine*> named;  // A line may take time in two phases.
   for (const Suspect& suspect : run.lines.suspects) {
-    if (suspect.block_seconds < 0.1 * run.lines.seconds) continue;
+    if (suspect.block_seconds < 0.1 * run.lines.seconds || named.contains(suspect.line)) continue;
     for (const auto& [name, rule] : causes) {
       const auto cure = rule->cure_line != nullptr ? rule->cure_line(suspect, run) : std::nullopt;
       if (!cure) continue;
-      add(name, *rule, line_finding(suspect, run, *cure));
+      auto finding = line_finding(suspect, run, *cure);
+      if (finding) named.insert(suspect.line);
+      add(name, *rule, std::move(finding));
       break;
     }
   }

@@ -13,8 +13,8 @@ constexpr Text line_waited_for{
 constexpr Text line_outside{
     "This line takes {0:s}, which is {1:%} of the whole run, and is not repeated with the steps.",
     "这一行耗时 {0:s}，占整个运行的 {1:%}，它不随训练步重复执行。"};
-constexpr Text line_block{"With the other lines under line {0:i} of {1}, it is {2:%}.",
-                          "连同 {1} 第 {0:i} 行之下的其他各行，共占 {2:%}。"};
+constexpr Text line_block{"With the rest of what line {0:i} of {1} runs, it is {2:%}.",
+                          "连同 {1} 第 {0:i} 行所执行的其余部分，共占 {2:%}。"};
 constexpr Text line_calls{"Most of that is in {0}.", "其中大部分用在 {0}。"};
 constexpr Text line_caller{"It is reached from line {0:i} of {1}.", "它由 {1} 的第 {0:i} 行调用。"};
 constexpr Text line_repeats{"It runs {0:time} a step, for {1:s} in all.",
@@ -34,7 +34,7 @@ namespace {
 
 Sentence how_often(const Suspect& suspect, const Run& run) {
   const double steps = run.script.steps;
-  const double apart = run.lines.steps_apart(*suspect.line);
+  const double apart = run.lines.steps_apart(suspect);
   const double each = ratio(suspect.seconds, steps);
   double batches = 0;
   for (const Loader& loader : run.script.loaders) batches = std::max(batches, loader.batches);
@@ -58,10 +58,11 @@ std::vector<Sentence> evidence_in_loop(const Suspect& suspect, const Run& run) {
   } else if (suspect.caller != nullptr) {
     said.push_back({line_caller, {suspect.caller->line, suspect.caller->file}});
   }
+  if (suspect.is_job) return said;
   said.push_back(how_often(suspect, run));
-  if (const auto growth = run.lines.growth(*suspect.line); growth && growth->grows) {
+  if (const auto growth = run.lines.growth(suspect); growth && growth->grows) {
     said.push_back({line_grows, {growth->early, growth->late}});
-  } else if (growth && growth->late < 1.4 * growth->early) {
+  } else if (growth && growth->late < 1.3 * growth->early) {
     said.push_back({line_is_steady});
   }
   return said;
@@ -115,11 +116,12 @@ std::optional<Finding> line_finding(const Suspect& suspect, const Run& run, cons
                   .saving = Saving{seconds, !cure.saves_all},
                   .weight = share,
                   .explains = {cause::model_too_small, cause::gpu_starved, cause::sync_every_step}};
-  if (suspect.phase == Phase::loading) {
+  if (suspect.phase == Phase::loading || suspect.block_loads) {
     finding.explains.insert(finding.explains.end(),
                             {cause::too_few_workers, cause::per_item_fetch, cause::too_many_workers,
                              cause::worker_respawn});
-  } else if (run.script.kept_graph.file.empty()) {
+  }
+  if (run.script.kept_graph.file.empty() && suspect.phase != Phase::loading) {
     finding.explains.push_back(cause::memory_leak);
   }
   finding.explains.insert(finding.explains.end(), cure.explains.begin(), cure.explains.end());

@@ -95,13 +95,16 @@ bool is_loader(const Frame* frame) {
                           "tensorflow.python.data"});
 }
 
+bool is_validation(const Frame* frame) {
+  return (!frame->is_own() && frame->file.ends_with(".evaluation_loop")) ||
+         (is_under(frame, {"keras", "transformers"}) && is_called(frame, {"evaluate", "predict"}));
+}
+
 bool is_side_job(const Frame* frame) {
-  if (frame->is_own()) return false;
-  const bool is_callback = mentions(frame->file, {".callbacks.", ".loggers."}) &&
+  const bool is_callback = !frame->is_own() &&
+                           mentions(frame->file, {".callbacks.", ".loggers."}) &&
                            !frame->file.ends_with(".callback_list");
-  return is_callback || frame->file.ends_with(".evaluation_loop") ||
-         (is_under(frame, {"keras", "transformers"}) &&
-          is_called(frame, {"evaluate", "predict", "_save_checkpoint"}));
+  return is_callback || is_validation(frame);
 }
 
 Phases::Phases(const Recording& recording, bool on_gpu) : recording_(recording), on_gpu_(on_gpu) {

@@ -22,7 +22,8 @@ Frames beneath_own(Frames stack);
 /// Whether a library's frame, or a native call, has one of the parts in its name.
 bool has_call(Frames stack, std::initializer_list<std::string_view> parts);
 bool is_loader(const Frame* frame);
-/// Of a framework that runs the loop: a callback, or its validation.
+/// Of a framework that runs the loop: its validation; and that, or a callback.
+bool is_validation(const Frame* frame);
 bool is_side_job(const Frame* frame);
 
 class Phases {

@@ -40,6 +40,7 @@ struct SourceLine {
 
   // From tracing a few steps.
   bool learns = false;  ///< It, or what it calls, computes the loss or calls `backward`.
+  bool frozen = false;  ///< But in a network that the loss does not train.
   double runs = 0;      ///< In one step.
 
   // From the samples in which it was on the stack.

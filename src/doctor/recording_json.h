@@ -31,6 +31,7 @@ struct TracedLine {
   double line = 0;
   double runs = 0;
   bool learns = false;
+  bool frozen = false;
 };
 
 /// The user's lines from one backward pass to the next.

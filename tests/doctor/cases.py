@@ -36,6 +36,12 @@ def cause_of(name):
     return name.split("/")[1].split("-")[0]
 
 
+def marked_line(name):
+    """The one that the finding must name, if the script says."""
+    lines = (SCRIPTS / f"{name}.py").read_text(encoding="utf-8").splitlines()
+    return next((n for n, line in enumerate(lines, 1) if line.endswith("# Here.")), None)
+
+
 def write_table(folder):
     draw = random.Random(0)
     rows = [[f"{draw.random():.6f}" for _ in range(8)] + [str(row % 2)] for row in range(759)]

@@ -44,6 +44,20 @@ def test_the_published_tutorials(doctor, data):
 
 
 @pytest.mark.slow
+def test_the_published_slow_scripts(doctor, data):
+    scripts = sorted((data.parent / "workloads" / "slow").glob("*.py"))
+    if not scripts:
+        pytest.skip("needs a folder of workloads beside the data")
+    for script in scripts:
+        lines = script.read_text(encoding="utf-8").splitlines()
+        culprit = next(n for n, line in enumerate(lines, 1) if "# culprit" in line)
+        slow, cured = (doctor.run([sys.executable, script, *flag])[1] for flag in ([], ["--cured"]))
+        first = slow["findings"][0]
+        assert (first["line"], first["severity"] != "info") == (culprit, True), script.name
+        assert culprit not in [each["line"] for each in cured["findings"]], script.name
+
+
+@pytest.mark.slow
 def test_try_workers_finds_that_waiting_workers_may_outnumber_the_cores(doctor):
     command = [sys.executable, cases.SCRIPTS / "faulty" / "too_few_workers-latency.py"]
     _, saved = doctor.run(command, "--try-workers", env={"PYTHONPATH": str(cases.SCRIPTS)})

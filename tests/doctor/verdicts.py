@@ -48,6 +48,14 @@ def check(name, saved):
         # With cores to spare, the loader's lack of workers comes first: it is the cause.
         assert "gpu_starved" in causes(saved)[:2], findings
         assert causes(saved)[0] in ("too_few_workers", "gpu_starved"), findings
+    elif name.startswith("faulty/too_few_workers") and saved["hot_lines"]:
+        # The dataset's line is why workers are needed.
+        assert causes(saved)[:2] == ["slow_line", "too_few_workers"], findings
     else:
         assert causes(saved)[:1] == [cases.cause_of(name)], findings
+        if marked := cases.marked_line(name):
+            assert (findings[0]["file"].endswith(f"{name}.py"), findings[0]["line"]) == (
+                True,
+                marked,
+            )
         assert (findings[0]["severity"] == "info") == (name == "gpu/gpu_spin_wait")

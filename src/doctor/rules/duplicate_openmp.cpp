@@ -35,7 +35,8 @@ std::optional<Finding> check(const Run& run) {
     const auto differs = [&](const std::string& path) { return family(path) != family(paths[0]); };
     const auto other = std::ranges::find_if(paths, differs);
     // Wheels bundle their own copies of one runtime all the time, and nothing comes of it.
-    const bool clash = other != paths.end() || allowed;
+    // GNU's does not read the variable, which scikit-learn sets for everyone.
+    const bool clash = other != paths.end() || (allowed && family(paths[0]) != "libgom");
     finding.severity = severity_of(clash, false);
     finding.evidence = {{two_runtimes, {paths[0], other != paths.end() ? *other : paths[1]}}};
     finding.fix = {{clash ? install_one_runtime : same_runtime_twice}};

@@ -5,8 +5,8 @@ namespace sprat::doctor::frequent_validation {
 constexpr Text title{"The model is evaluated too often", "模型评估得太频繁"};
 constexpr Text validate_less{
     "Evaluate once an epoch or less, on a fixed sample of the rows if they are many, in large "
-    "batches and under torch.no_grad().",
-    "每轮最多评估一次；行数很多时只用固定的一部分；使用大批次，并放在 torch.no_grad() 之下。"};
+    "batches and without gradients.",
+    "每轮最多评估一次；行数很多时只用固定的一部分；使用大批次，并且不计算梯度。"};
 
 std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
   const bool evaluates = suspect.calls(
@@ -14,7 +14,8 @@ std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
   if (!is_repeated(suspect, run) || !run.lines.knows_learning || !evaluates) return {};
   if (grows(suspect, run)) return {};
   // A pass over as many rows as were trained on is a third of an epoch, and is no fault.
-  const bool is_frequent = run.lines.steps_apart(*suspect.line) <= 4;
+  const double apart = run.lines.steps_apart(suspect);
+  const bool is_frequent = apart > 0 && apart <= 4;
   return Cure{.fix = {{validate_less}}, .least_share = is_frequent ? 1.0 / 3 : 0.45};
 }
 

@@ -18,6 +18,9 @@ constexpr Text profile_few_steps{"Profile a few steps, and train without it.",
 std::optional<Finding> check(const Run& run) {
   if (run.script.steps < 30) return {};  // Those are a few.
   auto finding = setting_left_on(run, "profiler", torch_profiler_is_on, profile_few_steps);
+  if (finding && run.lines.share_in({"torch.profiler", "autograd.profiler"}) > 0.2) {
+    finding->explains.push_back(cause::slow_line);
+  }
   return finding
              ? finding
              : setting_left_on(run, "python_profiler", python_profiler_is_on, profile_few_steps);

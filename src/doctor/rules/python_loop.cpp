@@ -16,10 +16,9 @@ constexpr Text use_whole_batches{
 double between_layers(const Suspect& suspect) {
   double seconds = 0;
   for (const Suspect::Stretch& each : suspect.stretches) {
-    const std::string file = each.beneath.empty() ? "" : each.beneath.back()->file;
-    if (file == "torch.nn.modules.module" || file == "torch.nn.modules.container") {
-      seconds += each.seconds;
-    }
+    const bool is_between =
+        !each.beneath.empty() && each.beneath.back()->file == "torch.nn.modules.module";
+    seconds += is_between ? each.seconds : 0;
   }
   return ratio(seconds, suspect.seconds);
 }
@@ -41,7 +40,7 @@ std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
                           (suspect.block != nullptr && suspect.block != suspect.line) ||
                           suspect.caller != nullptr;
   if (suspect.phase == Phase::other && run.lines.knows_learning && calls_model && is_in_loop &&
-      between_layers(suspect) > 0.1 && (line.runs == 0 || line.runs >= 8)) {
+      between_layers(suspect) > 0.06 && (line.runs == 0 || line.runs >= 8)) {
     return wrong_way(use_whole_batches);
   }
 
@@ -53,7 +52,8 @@ std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
   const double each = ratio(suspect.seconds, run.script.steps * line.runs);
   if (line.runs < 32 * usual || each > 300e-6 || suspect.outside) return {};
   if (suspect.phase == Phase::learning) {
-    if (!is_in_loop || is_recurrent(suspect, run) || (calls_model && between_layers(suspect) < 0.1))
+    if (!is_in_loop || is_recurrent(suspect, run) ||
+        (calls_model && between_layers(suspect) < 0.06))
       return {};
     // What is made row by row is also differentiated row by row, which takes longer still.
     return Cure{.fix = {{use_whole_tensors}}, .least_share = 0.12, .saves_all = true};

@@ -88,8 +88,13 @@ inline bool is_repeated(const Suspect& suspect, const Run& run) {
   return suspect.phase == Phase::other && !is_once(suspect, run) && suspect.line->visits >= 3;
 }
 
+inline bool is_in_every_step(const Suspect& suspect, const Run& run) {
+  const double apart = run.lines.steps_apart(suspect);
+  return apart > 0 && apart < 1.5;
+}
+
 inline bool grows(const Suspect& suspect, const Run& run) {
-  const auto growth = run.lines.growth(*suspect.line);
+  const auto growth = run.lines.growth(suspect);
   return growth && growth->grows;
 }
 
@@ -101,8 +106,7 @@ inline Cure wrong_way(Text fix) { return {{{fix}}, 0.2, true}; }
 
 /// For work that no step needs. In every step, even a small share of it is a fault.
 inline Cure waste(Text fix, const Suspect& suspect, const Run& run) {
-  const double apart = run.lines.steps_apart(*suspect.line);
-  return {{{fix}}, apart > 0 && apart < 1.5 ? 0.15 : Cure().least_share, true};
+  return {{{fix}}, is_in_every_step(suspect, run) ? 0.15 : Cure().least_share, true};
 }
 
 /// The line that set it, or failing that the call of `backward`.

@@ -97,6 +97,7 @@ void CallTree::add(const Trace& trace) {
     TracedLine& known = traced_[{line.file, line.line}];
     known.runs = std::max(known.runs, line.runs);
     known.learns |= line.learns;
+    known.frozen |= line.frozen;
   }
 }
 
@@ -157,6 +158,7 @@ std::vector<SourceLine> CallTree::source_lines(const std::map<Site, double>& sha
   for (auto& [site, line] : lines) {
     if (const auto traced = traced_.find(site); traced != traced_.end()) {
       line.learns = traced->second.learns;
+      line.frozen = traced->second.frozen;
       line.runs = traced->second.runs;
     }
     if (const auto usage = usage_.find(site); usage != usage_.end()) {

@@ -176,7 +176,7 @@ bool TreeMeter::is_memory_due(double now) {
   const auto is_new = [](const auto& entry) { return !entry.second.memory; };
   const bool changed = orphaned_ > 0 || std::ranges::any_of(members_, is_new);
   const double age = now - (recording_.tree.workers_seen > 0 ? first_workers_ : 0);
-  const double pause = std::clamp(age / 2, 0.4, changed ? 1.0 : 10.0);
+  const double pause = std::clamp(age / 2, 0.4, changed ? 1.0 : 30.0);
   // Processes that come and go in a moment hold little, and are not worth reading every time.
   const auto is_young = [&](const auto& entry) { return now - entry.second.first_seen < 0.5; };
   const bool churning = recording_.tree.worker_count > 0 && now - memory_read_ < 10 &&

@@ -67,7 +67,7 @@ class Watcher {
     const double cost = system::thread_cpu_seconds() - began;
     // A short loop needs all the samples that it can get, and a long one does not.
     const bool is_long = script != nullptr && script->loop_end > script->loop_start + 4;
-    const double period = (cost - meter_.occasional_seconds()) / (is_long ? budget_ / 3 : budget_);
+    const double period = (cost - meter_.occasional_seconds()) / (is_long ? budget_ / 4 : budget_);
     due_ = now() + std::clamp(period, shortest_period, longest_period);
     recording_.seconds = time;
   }

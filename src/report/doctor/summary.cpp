@@ -58,6 +58,9 @@ TextRows use_rows(const Recording& recording, const Translator& tr) {
   if (!run.script.model.device.empty()) {
     add({"steps", "训练步"}, {"{0:n} on {1}, {2:s} each", "{0:n} 步（{1}），每步 {2:s}"},
         {run.script.steps, run.script.model.device, run.script.step_seconds});
+  } else if (run.script.steps > 0 && !run.script.framework.empty()) {
+    add({"steps", "训练步"}, {"{0:n} by {1}, {2:s} each", "{0:n} 步（{1}），每步 {2:s}"},
+        {run.script.steps, run.script.framework, run.script.step_seconds});
   }
   return rows;
 }

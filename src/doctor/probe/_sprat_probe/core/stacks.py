@@ -18,7 +18,8 @@ FOLDER = os.path.normpath(os.path.join(__file__, "..", "..", "..", "threads"))
 
 # The watcher reads these with each sample. By the token it knows that it has the right process.
 TOKEN, STEPS, BATCHES, LOADER = range(4)
-board = (ctypes.c_int64 * 4)(time.time_ns())
+memory = (ctypes.c_int64 * 4)(time.time_ns())
+board = memoryview(memory).cast("B").cast("q")  # Quicker to write to.
 offsets = layout.measure()
 
 
@@ -42,7 +43,7 @@ def announce(role: str, loader: int = 0) -> None:
     fields: list[tuple[str, object]] = [
         *offsets.items(),
         *(("process", os.getpid()), ("role", role), ("loader", loader)),
-        *(("thread", layout.thread_state()), ("board", ctypes.addressof(board))),
+        *(("thread", layout.thread_state()), ("board", ctypes.addressof(memory))),
         ("token", board[TOKEN]),
         *(("library", folder) for folder in libraries.folders()),
     ]

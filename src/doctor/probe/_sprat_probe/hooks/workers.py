@@ -14,11 +14,15 @@ class Worker:
         self.owner = {"script": process, "loader": loader}
         self.fetch = clock.FetchClock()
         self.made = 0
+        self.is_fetching = False
         self.cpu = time.process_time()
         self.due = time.perf_counter() + channel.PERIOD
 
     @channel.guarded
-    def before_fetch(self, _fetcher: Any) -> Worker:
+    def before_fetch(self, _fetcher: Any) -> Worker | None:
+        if self.is_fetching:  # sprat's loader puts one fetcher within another.
+            return None
+        self.is_fetching = True
         self.fetch.start()
         return self
 
@@ -26,6 +30,7 @@ class Worker:
     def after_fetch(self, _batch: Any) -> None:
         fetch, first = self.fetch, self.fetch.cpu_seconds
         fetch.stop()
+        self.is_fetching = False
         self.made += 1
         if self.made == fetch.batches == 2:
             # A first batch also warms the process up, which is a cost of having workers.

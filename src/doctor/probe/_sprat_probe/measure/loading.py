@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
+import sys
 import threading
 import time
 import weakref
-from itertools import islice
+from types import FrameType
 from typing import TYPE_CHECKING, Any, Callable, Hashable
 
 from ..core import channel, clock, patches, script, source, stacks
@@ -58,8 +59,11 @@ class Loader:
 class Epoch:
     """One pass over a loader."""
 
-    def __init__(self, loader: Loader, worker_count: int, fresh: bool) -> None:
+    def __init__(
+        self, loader: Loader, worker_count: int, fresh: bool, is_routine: bool = False
+    ) -> None:
         self.loader = loader
+        self.is_routine = is_routine  # Just like the last, and with torch's iterator.
         self.in_process = worker_count == 0
         self.fresh = fresh
         self.cold_batches = worker_count if fresh else 0  # These wait for a worker to start.
@@ -79,6 +83,11 @@ class Epoch:
 
     @channel.guarded
     def opened(self, iterator: Any) -> None:
+        if self.is_routine:
+            self.loader.epochs += 1
+            self.loader.wait_seconds += self.charge()
+            iterator._sprat_epoch = self
+            return
         if self.after_iter is not None:
             self.after_iter()
             self.after_iter = None
@@ -224,14 +233,13 @@ def try_workers(first: Any) -> None:
 
 
 @channel.guarded
-def begin_epoch(loader: Any, is_sprats: bool) -> Epoch | None:
+def begin_epoch(loader: Any, is_sprats: bool, caller: FrameType) -> Epoch | None:
+    if script.in_worker or str(caller.f_globals.get("__name__")).startswith("sprat.torch.loader"):
+        return None  # sprat's loader has torch's as a part.
     # An epoch may be as short as a millisecond, so most take what the last one found.
     reference, known = script.current.last_loader
     if reference() is loader and time.perf_counter() < known.due and loader.num_workers == 0:
-        return Epoch(known, 0, fresh=False)
-    # sprat's loader has torch's as a part, and `fit` takes a loader's batches in its own way.
-    if script.in_worker or source.within_package(islice(source.callers(), 5)):
-        return None
+        return Epoch(known, 0, fresh=False, is_routine=True)
     if script.MODE == "try":
         if is_sprats:  # It measures and chooses for itself.
             return None
@@ -320,7 +328,7 @@ def time_epochs(kind: Any, is_sprats: bool) -> None:
 
     @functools.wraps(plain_iter)
     def iterate(self: Any) -> Any:
-        epoch = begin_epoch(self, is_sprats)
+        epoch = begin_epoch(self, is_sprats, sys._getframe(1))
         try:
             iterator = epoch.iterate() if epoch and epoch.iterate else plain_iter(self)
         except BaseException as error:

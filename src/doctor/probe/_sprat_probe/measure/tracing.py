@@ -106,23 +106,23 @@ class Trace:
                 frame.f_trace = None
         self.is_running = False
 
-    def learning_paths(self, losses: list[Any]) -> set[Path]:
-        nodes = [node for loss in losses for node in graph.nodes_under(loss.grad_fn)]
+    def loss_paths(self, nodes: list[Any]) -> set[Path]:
         numbers = sorted(node._sequence_nr() for node in nodes)
-        paths = {
+        return {
             path
             for first, end, path in self.made
             if bisect.bisect_left(numbers, first) < bisect.bisect_left(numbers, end)
         }
-        # A network that this loss does not train is a frozen part, a teacher or an adversary.
+
+    def frozen_paths(self, nodes: list[Any]) -> set[Path]:
+        """A network that this loss does not train is a frozen part, a teacher or an adversary."""
         trained = set(map(id, graph.weights_among(nodes)))
-        frozen = set()
+        calls = set()
         for path, module in self.modules.items():
             weights = set(map(id, module.parameters()))
             if weights and not weights & trained:
-                frozen.add(path)
-        within = (each for each in self.runs if any(each[: len(one)] == one for one in frozen))
-        return paths | frozen | set(within)
+                calls.add(path)
+        return calls | {each for each in self.runs if any(each[: len(one)] == one for one in calls)}
 
     def report(self, losses: list[Any]) -> dict[str, Any]:
         is_whole = self.is_running and sys.gettrace() == self.on_call
@@ -130,14 +130,22 @@ class Trace:
         self.stop()
         if not is_whole:
             del self.made[-1:]
-        learning = {site for path in self.learning_paths(losses) | {self.path} for site in path}
+        nodes = [node for loss in losses for node in graph.nodes_under(loss.grad_fn)]
+        frozen = {site for path in self.frozen_paths(nodes) for site in path}
+        learning = frozen | {site for path in self.loss_paths(nodes) | {self.path} for site in path}
         runs = dict.fromkeys(learning, 0)
         for path, count in self.runs.items():
             runs[path[-1]] = runs.get(path[-1], 0) + count
         self.runs, self.modules, self.made = {}, {}, []  # A generator may keep its follower.
         lines = [
-            {"file": file, "line": line, "runs": count, "learns": (file, line) in learning}
-            for (file, line), count in list(runs.items())[:MOST_LINES]
+            {
+                "file": site[0],
+                "line": site[1],
+                "runs": count,
+                "learns": site in learning,
+                "frozen": site in frozen,
+            }
+            for site, count in list(runs.items())[:MOST_LINES]
         ]
         return {"lines": lines, "whole": is_whole}
 
