@@ -6,6 +6,7 @@
 
 #include "bindings.h"
 #include "doctor/watch.h"
+#include "options/paths.h"
 #include "system/files.h"
 #include "watcher.h"
 
@@ -19,6 +20,12 @@ struct DoctorRun {
   report::DoctorReport report() const { return {recording, doctor::diagnose(recording), language}; }
 };
 
+void check_outputs(nb::handle save, nb::handle report) {
+  options::check_paths({}, {},
+                       {{"save", path_in(save), options::FileKind::recording},
+                        {"report", path_in(report), options::FileKind::page}});
+}
+
 nb::bytes as_bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
 
 }  // namespace
@@ -26,8 +33,8 @@ nb::bytes as_bytes(const std::string& text) { return nb::bytes(text.data(), text
 void bind_doctor(nb::module_& module) {
   using doctor::BlockWatch;
   using report::Language;
-  module.def("check_writable",
-             [](const nb::bytes& path) { system::check_writable(as_path(path)); });
+  module.def("check_doctor_paths", &check_outputs, nb::arg("save").none(),
+             nb::arg("report").none());
 
   nb::class_<DoctorRun>(module, "DoctorRun")
       .def("text", [](const DoctorRun& run) { return as_text(report::as_text(run.report(), {})); })

@@ -8,6 +8,7 @@ import shlex
 import sys
 import warnings
 from functools import cached_property
+from pathlib import Path
 from types import TracebackType
 from typing import Any, Literal, NoReturn
 
@@ -41,10 +42,12 @@ class Diagnosis:
 
     def save(self, path: _Path) -> None:
         """Writes the run, for `sprat doctor --replay` and `--compare`, and for speedscope."""
+        _core.check_doctor_paths(os.fsencode(path), None)
         self._finished().write_json(os.fsencode(path))
 
     def report(self, path: _Path) -> None:
         """Writes an HTML page, with the annotated source and a flame graph."""
+        _core.check_doctor_paths(None, os.fsencode(path))
         self._finished().write_html(os.fsencode(path))
 
     def __repr__(self) -> str:
@@ -68,12 +71,10 @@ class Diagnosis:
             return self
         # The block may change the folder.
         self._paths = {
-            name: os.path.abspath(path)  # noqa: PTH100
+            name: None if path is None else os.fsencode(Path(path).absolute())
             for name, path in self._outputs.items()
-            if path is not None
         }
-        for path in self._paths.values():
-            _core.check_writable(os.fsencode(path))
+        _core.check_doctor_paths(**self._paths)
         vars(self).pop("_saved", None)
         self._run, self._process = None, os.getpid()
         self._watch = watch = _core.BlockWatch()
@@ -121,7 +122,8 @@ class Diagnosis:
         if not self._quiet:
             print(self._run.text(), end="", file=sys.stdout if _shell() else sys.stderr, flush=True)
         for name, path in self._paths.items():
-            getattr(self, name)(path)
+            if path is not None:
+                getattr(self, name)(path)
 
 
 def doctor(

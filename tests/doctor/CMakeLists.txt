@@ -1,6 +1,7 @@
 sprat_test(doctor
            SOURCES cgroup_test.cpp compare_test.cpp profile_report_test.cpp registry_test.cpp
-                   rules_test.cpp system_test.cpp timeline_test.cpp translator_test.cpp
+                   rules_test.cpp sampling_test.cpp system_test.cpp timeline_test.cpp
+                   translator_test.cpp
            USES sprat_doctor_report)
 target_compile_definitions(doctor_tests PRIVATE
                            SPRAT_RULES="${PROJECT_SOURCE_DIR}/src/doctor/rules")

@@ -74,5 +74,5 @@ def test_every_cause_has_a_script_with_its_fault():
 
 def test_the_manual_has_a_row_for_every_cause():
     manual = (ROOT / "docs" / "doctor.md").read_text(encoding="utf-8")
-    table = manual.partition("| `cause` |")[2].partition("\n\n")[0]
+    table = "".join(each.partition("\n\n")[0] + "\n" for each in manual.split("| `cause` |")[1:])
     assert sorted(re.findall(r"^\| `(\w+)` \|", table, re.M)) == CAUSES

@@ -50,7 +50,8 @@ def check(name, saved):
         assert causes(saved)[0] in ("too_few_workers", "gpu_starved"), findings
     elif name.startswith("faulty/too_few_workers") and saved["hot_lines"]:
         # The dataset's line is why workers are needed.
-        assert causes(saved)[:2] == ["slow_line", "too_few_workers"], findings
+        assert findings[0]["file"].endswith("parts.py"), findings
+        assert causes(saved)[1] == "too_few_workers", findings
     else:
         assert causes(saved)[:1] == [cases.cause_of(name)], findings
         if marked := cases.marked_line(name):

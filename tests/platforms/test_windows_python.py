@@ -63,6 +63,23 @@ def test_arguments_arrive_as_they_were_given(watch):
     assert json.loads(result.stdout) == words
 
 
+def test_the_stack_is_read_from_outside(watch, windows):
+    watch("""
+        import time
+        numbers = list(range(2_000_000))
+        def 等待():
+            time.sleep(0.05)
+        for turn in range(30):
+            found = -1 in numbers
+            等待()
+    """)
+    hot = json.loads((windows.folder / "run.json").read_bytes())["hot_lines"]
+    assert {(each["file"], each["line"], each["code"], each["call"]) for each in hot[:2]} == {
+        ("脚本.py", 5, "time.sleep(0.05)", "time.sleep"),
+        ("脚本.py", 7, "found = -1 in numbers", None),
+    }
+
+
 def test_the_probe_sees_the_top_level_run_again(watch, windows):
     (windows.folder / "表.csv").write_bytes(b"1\n" * 10_000)
     _, run = watch("""

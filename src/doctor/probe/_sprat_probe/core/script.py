@@ -38,8 +38,7 @@ class Script:
         self.step_times: list[float] = []
         self.step_stride = 1
         self.offered = 0
-        self.last_step = 0, 0.0  # That was timed: its number, and the time without waits.
-        self.step_due = 0.0
+        self.last_step = self.last_length = self.step_due = 0.0
 
     def enter_loop(self, steps: bool = False) -> None:
         """The watcher samples the thread that steps, or until one does, the first that loads."""
@@ -69,6 +68,7 @@ class Script:
         seconds = time.perf_counter() - began
         if self.loop_start is not None:
             self.trial_seconds += seconds
+            self.last_step += seconds
         return seconds
 
     def sample_step(self, seconds: float) -> None:

@@ -79,18 +79,6 @@ def look_at_losses(given: Any, now: float) -> None:
     settings.look(current.steps)
 
 
-def time_step(now: float) -> bool:
-    """Whether to go on with the look. The step that made it due tends to be a long one, so the
-    next is the one to be timed, and the look waits for that."""
-    current = script.current
-    moment = now - current.waited - current.trial_seconds
-    (step, began), current.last_step = current.last_step, (current.steps, moment)
-    is_next = step == current.steps - 1
-    if is_next and current.steps > 2:
-        current.sample_step(moment - began)
-    return is_next or current.steps in SEEN_STEPS
-
-
 @channel.guarded
 def look_at_step(losses: Any, now: float) -> None:
     current = script.current
@@ -101,11 +89,12 @@ def look_at_step(losses: Any, now: float) -> None:
         script.end_process()
     current.step_thread = threading.get_ident()
     current.enter_loop(steps=True)
-    if not time_step(now):
-        return
+    if current.steps > 2:  # The step before: the one that made this look due tends to be long.
+        current.sample_step(current.last_length)
     if syncs.window is not None:
         syncs.window.count_step()
-    if script.torch:
+    is_early = current.steps <= 32 or current.steps in SEEN_STEPS
+    if script.torch and (is_early or tracing.trace or now >= current.memory_due):
         # A loss from sprat's engine would notice being looked at.
         with getattr(script.torch._C, "DisableTorchFunctionSubclass", contextlib.nullcontext)():
             look_at_losses(losses, now)
@@ -130,6 +119,10 @@ def counted(plain_backward: Callable[..., Any]) -> Callable[..., Any]:
             is_seen = now >= current.step_due or steps in SEEN_STEPS
             if is_seen:
                 look_at_step(arguments[0] if arguments else keywords.get("tensors"), now)
+            moment = now - current.waited
+            current.last_length, current.last_step = moment - current.last_step, moment
+            if is_seen:
+                current.last_step = clock() - current.waited
         depth += 1
         try:
             return plain_backward(*arguments, **keywords)
