@@ -108,7 +108,7 @@ def test_learning_is_told_from_loading_and_the_rest(doctor):
 
 def test_tracing_yields_to_a_debugger_and_keeps_no_tensor(doctor):
     command = doctor.script("""
-        import sys, weakref, torch
+        import sys, time, weakref, torch
         weight = torch.ones(1, requires_grad=True)
         def train(tracer):
             sys.settrace(tracer)
@@ -120,6 +120,7 @@ def test_tracing_yields_to_a_debugger_and_keeps_no_tensor(doctor):
                 print(alive() is None, tracer is None or sys.gettrace() is tracer)
         train(None)
         train(lambda *_: None)
+        time.sleep(0.5)
     """)
     result, saved = doctor.run(command)
     assert result.stdout == "True True\n" * 10
