@@ -5,12 +5,11 @@ classifier = sprat.Classifier().fit(X, y)
 """
 
 import importlib
-import sys
 from typing import TYPE_CHECKING
 
 from sprat import _core
 from sprat._devices import devices
-from sprat._doctor import Diagnosis, doctor, load_ipython_extension
+from sprat._doctor import Diagnosis, doctor, load_ipython_extension, notebook_shell
 from sprat._errors import Error, SpratWarning
 from sprat._estimators import Classifier, Regressor
 from sprat._model import Model, load
@@ -40,7 +39,7 @@ for _name in __all__:
     globals()[_name].__module__ = __name__
 
 # In a notebook, the import is enough for `%%doctor`.
-if _shell := getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)():
+if _shell := notebook_shell():
     load_ipython_extension(_shell)
 
 if TYPE_CHECKING:

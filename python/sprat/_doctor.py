@@ -29,6 +29,7 @@ class Diagnosis:
         self._lang, self._quiet = lang, quiet
         self._run: _core.DoctorRun | None = None
         self._watch: _core.BlockWatch | None = None
+        self._idle_entries = 0
 
     @property
     def findings(self) -> list[dict[str, Any]]:
@@ -68,6 +69,7 @@ class Diagnosis:
         if _PROBE in sys.modules:
             message = "the doctor is watching this process already, so this block gets no report."
             warnings.warn(message, SpratWarning, stacklevel=2)
+            self._idle_entries += 1
             return self
         # The block may change the folder.
         self._paths = {
@@ -111,6 +113,9 @@ class Diagnosis:
         error: BaseException | None,
         trace: TracebackType | None,
     ) -> None:
+        if self._idle_entries:
+            self._idle_entries -= 1
+            return
         if self._watch is None or os.getpid() != self._process:  # A fork leaves the block too.
             return
         failure = error if isinstance(error, Exception) else None  # Not an interrupt.
@@ -120,7 +125,12 @@ class Diagnosis:
         finally:
             self._leave()
         if not self._quiet:
-            print(self._run.text(), end="", file=sys.stdout if _shell() else sys.stderr, flush=True)
+            print(
+                self._run.text(),
+                end="",
+                file=sys.stdout if notebook_shell() else sys.stderr,
+                flush=True,
+            )
         for name, path in self._paths.items():
             if path is not None:
                 getattr(self, name)(path)
@@ -149,7 +159,7 @@ def doctor(
     return Diagnosis(save, report, lang, quiet)
 
 
-def _shell() -> Any:
+def notebook_shell() -> Any:
     return getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
 
 
@@ -174,7 +184,7 @@ def _run_cell(line: str, cell: str) -> None:
     words = [word.strip("\"'") for word in shlex.split(line, posix=False)]
     options = vars(parser.parse_args(words))
 
-    shell = _shell()
+    shell = notebook_shell()
     text = "# %%doctor\n" + cell  # So that the lines keep their numbers.
     source = shell.transform_cell(text)
     number = len(shell.history_manager.input_hist_raw) - 1

@@ -181,7 +181,7 @@ class Suspects {
   /// For a line that learns, the loop that repeats it within a step.
   const SourceLine& block_around(const SourceLine& line, Phase phase) const {
     const SourceLine* block = &line;
-    while (block->header > 0 && block->header < block->line) {
+    for (int depth = 0; depth < 100 && block->header > 0; ++depth) {  // Python allows no more.
       const SourceLine& header = phases_.line(block->file, block->header);
       const bool is_part = phase == Phase::learning
                                ? header.runs >= std::max(line.runs, 2.0)
@@ -207,7 +207,8 @@ double Suspect::share_in(std::initializer_list<std::string_view> parts) const {
 }
 
 bool Suspect::calls(std::initializer_list<std::string_view> parts) const {
-  return share_in(parts) > 0.5 || (main_call().empty() && mentions(line->code, parts));
+  const std::string code = line->code.substr(0, line->code.find('#'));
+  return share_in(parts) > 0.5 || (main_call().empty() && has_word(code, parts));
 }
 
 std::string Suspect::main_call() const {
@@ -234,6 +235,10 @@ Attribution::Attribution(const Recording& recording, bool on_gpu)
     if (beneath.size() == stack.size()) continue;
     hot.add(judge.line(*stack[stack.size() - beneath.size() - 1]), beneath, phase, call.seconds);
   }
+  const Script& script = recording.script;
+  const double loop = script.loop_end - script.loop_start - script.trial_seconds;
+  is_partial = loop > 2 && seconds < 0.25 * loop;
+  knows_learning &= !is_partial;
   hot_lines = hot.largest(seconds);
   suspects = found.largest(0.3 * seconds, knows_learning);
 }

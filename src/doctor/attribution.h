@@ -60,6 +60,7 @@ struct Attribution {
   const Profile& profile;
   double steps;
   double seconds;               ///< Sampled within the loop.
+  bool is_partial = false;      ///< Most of the loop went unsampled.
   bool knows_learning = false;  ///< Without that, a hot line may be the very work.
   std::vector<Phase> phases;    ///< Of each call.
   std::array<double, 3> phase_seconds{};

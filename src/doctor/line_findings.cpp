@@ -71,8 +71,7 @@ std::vector<Sentence> evidence_in_loop(const Suspect& suspect, const Run& run) {
 /// Setting up is rightly slow, so it counts only where it is most of the run.
 std::optional<Finding> finding_outside(const Suspect& suspect, const Run& run, const Cure& cure) {
   const double share = ratio(suspect.seconds, run.recording.seconds);
-  const bool waits_for_user =
-      suspect.calls({"pyplot.show", "getpass", "pdb.", "input("}) || suspect.main_call() == "input";
+  const bool waits_for_user = suspect.calls({"pyplot.show", "getpass", "pdb.", "input("});
   if (share < 0.5 || suspect.seconds < 2 || waits_for_user || suspect.phase != Phase::other)
     return {};
   Finding finding{.severity = Severity::warning,

@@ -42,6 +42,9 @@ constexpr Text checked_known_lines{
     "在调用栈的 {0:n} "
     "次采样中，没有哪一行符合已知的原因。由于没有观测到训练步，无法判断最耗时的行是"
     "不是必要的计算。"};
+constexpr Text checked_few_lines{
+    "Only {0:s} of the loop could be sampled, so a slow line may have been missed.",
+    "训练循环只有 {0:s}得到了采样，因此可能漏掉了慢的行。"};
 constexpr Text checked_no_lines{"The time of single lines was not measured.",
                                 "没有测量各行的耗时。"};
 constexpr Text note_no_loop{"No batch and no step was seen.", "没有观测到任何批次或训练步。"};
@@ -115,10 +118,11 @@ std::vector<Sentence> lack_of_package(const Run& run) {
 
 std::vector<Sentence> what_was_checked(const Run& run) {
   const Attribution& lines = run.lines;
-  return {{run.script.torch.empty() ? checked_outside : checked_inside},
-          {lines.seconds <= 0     ? checked_no_lines
-           : lines.knows_learning ? checked_lines
-                                  : checked_known_lines,
+  const Sentence machine{run.script.torch.empty() ? checked_outside : checked_inside};
+  if (lines.seconds <= 0) return {machine, {checked_no_lines}};
+  if (lines.is_partial) return {machine, {checked_few_lines, {lines.seconds}}};
+  return {machine,
+          {lines.knows_learning ? checked_lines : checked_known_lines,
            {lines.profile.samples, lines.share_of(Phase::learning)}}};
 }
 

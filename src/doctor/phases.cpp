@@ -1,6 +1,7 @@
 #include "doctor/phases.h"
 
 #include <algorithm>
+#include <cctype>
 #include <functional>
 
 #include "doctor/run.h"
@@ -83,9 +84,23 @@ Frames beneath_own(Frames stack) {
   return stack.subspan(start);
 }
 
+bool has_word(std::string_view text, std::initializer_list<std::string_view> parts) {
+  const auto is_letter = [](char each) {
+    return std::isalpha(static_cast<unsigned char>(each)) != 0;
+  };
+  return std::ranges::any_of(parts, [&](std::string_view part) {
+    std::size_t at = text.find(part);
+    while (at != text.npos && at > 0 && is_letter(part[0]) && is_letter(text[at - 1])) {
+      at = text.find(part, at + 1);
+    }
+    return at != text.npos;
+  });
+}
+
 bool has_call(Frames stack, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(
-      stack, [&](const Frame* each) { return !each->is_own() && mentions(each->name(), parts); });
+  return std::ranges::any_of(stack, [&](const Frame* each) {
+    return !each->is_own() && has_word(each->name() + "(", parts);
+  });
 }
 
 bool is_loader(const Frame* frame) {

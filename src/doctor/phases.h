@@ -19,7 +19,9 @@ std::vector<const Frame*> stack_of(const Profile& profile, std::size_t call);
 /// What follows the innermost of the user's frames. All of it, if there is none.
 Frames beneath_own(Frames stack);
 
-/// Whether a library's frame, or a native call, has one of the parts in its name.
+/// Whether one of the parts occurs, and not as the end of a longer word.
+bool has_word(std::string_view text, std::initializer_list<std::string_view> parts);
+/// The same, for the name of a library's frame or a native call, with "(" after it.
 bool has_call(Frames stack, std::initializer_list<std::string_view> parts);
 bool is_loader(const Frame* frame);
 /// Of a framework that runs the loop: its validation; and that, or a callback.

@@ -203,6 +203,7 @@ bool is_one_of(const std::string& value, std::initializer_list<std::string_view>
 void check_profile(const Profile& profile, const Reader& reader) {
   // Whoever reads it may walk each call's whole stack.
   reader.at("calls").expect(profile.calls.size() <= Profile::most_calls, "a shorter list");
+  reader.at("lines").expect(profile.lines.size() <= 2 * Profile::most_calls, "a shorter list");
   std::vector<std::size_t> depths = {0};
   for (const Call& call : profile.calls) {
     reader.at("calls").expect(call.caller < static_cast<double>(depths.size()) &&

@@ -24,7 +24,8 @@ class Played {
  public:
   explicit Played(const std::string& extra_line = "work()") {
     const std::string text = "for batch in batches:\n  loss = model(batch)\n  loss.backward()\n  ";
-    sources_.take({.cells = {{"train.py", "train.py", text + extra_line + "\nKEY = 'secret'\n"}}});
+    sources_.take(
+        {.cells = {{"train.py", "train.py", text + extra_line + "\nNAME = 'private'\n"}}});
     tree.add({{{"train.py", 2, 1, true}, {"train.py", 3, 1, true}, {"train.py", 4, 1}}, true});
   }
 
@@ -100,6 +101,16 @@ TEST(Sources, NameTheCalleeAndNoneOfItsArguments) {
   }
 }
 
+TEST(Sources, HideWhatMayBeASecret) {
+  for (const auto& [code, shown] :
+       {std::pair{R"(frame.drop("label"))", R"(frame.drop("label"))"},
+        {R"(login(user='me', Key="a\"b", x=""))", R"(login(user='…', Key="…", x=""))"},
+        {R"(get("https://me:pw@host)", R"(get("…")"},
+        {R"(f("0123456789abcdef0123456789abcdef0", 'a'))", R"(f("…", 'a'))"}}) {
+    EXPECT_EQ(without_secrets(code), shown);
+  }
+}
+
 TEST(Sources, TellTheUsersFilesFromLibraries) {
   Sources sources;
   sources.take({.folder = "C:\\work", .libraries = {"C:\\conda\\Lib\\", "D:\\src\\torch\\"}});
@@ -165,7 +176,7 @@ TEST(CallTree, ALineThatTakesNoTimeIsNotQuoted) {
   }
   const std::string saved = to_json(script.recording()).dump();
   EXPECT_NE(saved.find("for batch in batches:"), std::string::npos);
-  EXPECT_EQ(saved.find("secret"), std::string::npos);
+  EXPECT_EQ(saved.find("private"), std::string::npos);
 }
 
 TEST(SlowLine, SaysItsShareHowOftenAndWhetherItGrows) {
@@ -203,7 +214,8 @@ TEST(SlowLine, AWaitForTheGpuIsLearning) {
 }
 
 TEST(SlowLine, WithoutStepsOnlyAKnownCauseIsAFault) {
-  for (const auto& [call, findings] : {std::pair{"numpy.dot", 0U}, {"gc.collect", 1U}}) {
+  for (const auto& [call, findings] :
+       {std::pair{"numpy.dot", 0U}, {"fingerprint", 0U}, {"print", 1U}, {"gc.collect", 1U}}) {
     Played script;
     for (int turn = 0; turn < 100; ++turn) {
       script.spend({own_line(1)}, 2);

@@ -1,7 +1,7 @@
 """Stacks of real interpreters. Only which lines are seen is checked, and not for how long."""
 
 import json
-import sys
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -34,7 +34,7 @@ def test_lines_are_charged_without_torch(doctor, python):
 PASSWORD = "hunter2"
 def 等待𠀀():
 {long_function}
-    time.sleep(0.02)  # sleeps
+    time.sleep(0.02 * ("hunter2" == PASSWORD))  # sleeps
 def produce(rows):
     while True:
         yield json.dumps(rows, indent=1)  # encodes
@@ -53,7 +53,8 @@ for turn in range(15):
     numbers = {"sleeps": 305, "encodes": 308, "holds the lock": 312}
     assert places == {name: ("训练 é.py", number) for name, number in numbers.items()}
     assert lines["encodes"]["call"] == "json.dumps"
-    assert lines["sleeps"]["call"] == "time.sleep" or python != sys.executable
+    is_old = subprocess.call([python, "-c", "import sys; sys.exit(sys.hexversion < 0x30B0000)"])
+    assert lines["sleeps"]["call"] == (None if is_old else "time.sleep")
     shares = [each["share"] for each in saved["hot_lines"]]
     assert shares == sorted(shares, reverse=True) and 0.9 < sum(shares) < 1.0001
     assert "等待𠀀" in [frame["function"] for frame in saved["recording"]["profile"]["frames"]]
@@ -93,9 +94,10 @@ def test_learning_is_told_from_loading_and_the_rest(doctor):
                 product.sum().backward()  # backward
                 optimizer.step()  # update
             print(sys.gettrace())
-        thread = threading.Thread(target=train)
-        thread.start()
-        thread.join()
+        for target in (lambda: torch.ones(1, requires_grad=True).exp().backward(), train):
+            thread = threading.Thread(target=target)
+            thread.start()
+            thread.join()
     """)
     result, saved = doctor.run(command)
     assert phases(saved) == {
@@ -118,12 +120,18 @@ def test_tracing_yields_to_a_debugger_and_keeps_no_tensor(doctor):
                 (weight * batch).sum().backward()
                 del batch
                 print(alive() is None, tracer is None or sys.gettrace() is tracer)
+        model = torch.nn.Linear(1, 1)
+        model(weight).backward()
+        model(weight)
+        kept = weakref.ref(model)
+        del model
+        print(kept() is None, True)
         train(None)
         train(lambda *_: None)
         time.sleep(0.5)
     """)
     result, saved = doctor.run(command)
-    assert result.stdout == "True True\n" * 10
+    assert result.stdout == "True True\n" * 11
     assert saved["recording"]["profile"]["traced"]
 
 
@@ -163,6 +171,8 @@ def test_settings_are_traced_to_their_lines(doctor):
         tracemalloc.start()
         for step in range(4):
             model(torch.ones(4, dtype=KIND)).sum().backward()
+        compiled = torch.compile(lambda: model.to(KIND).weight + 1, backend="eager", fullgraph=True)
+        compiled()
     """)
     settings = doctor.run(command)[1]["recording"]["script"]["settings"]
     lines = {each["name"]: each["place"]["line"] for each in settings if each["place"]["line"]}

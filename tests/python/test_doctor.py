@@ -28,7 +28,9 @@ def test_blocks_find_their_lines_and_leave_the_process_as_it_was(tmp_path):
             def __getitem__(self, row):
                 return time.sleep(0.03) or torch.ones(1)
         def state():
-            owners = torch, torch.autograd, torch.nn.Module, torch.utils.data.DataLoader
+            data = torch.utils.data
+            owners = torch, torch.autograd, torch.optim.Optimizer, data.DataLoader
+            owners += data.dataloader._BaseDataLoaderIter, data._utils.worker
             found = [[id(each) for each in vars(one).values() if callable(each)] for one in owners]
             return found, dict(os.environ), sys.path[:], sys.meta_path[:], sys.gettrace()
         if __name__ == "__main__":
@@ -52,7 +54,7 @@ def test_blocks_find_their_lines_and_leave_the_process_as_it_was(tmp_path):
                 print(each.findings[0]["line"], each.hot_lines[0]["line"])
     """
     result = run(tmp_path, script)
-    assert result.stdout == "5 5\n22 22\n"
+    assert result.stdout == "5 5\n24 24\n"
     assert "script.py:5" in result.stderr and "一行代码占用了大量时间" in result.stderr
     recording = json.loads((tmp_path / "run.json").read_text(encoding="utf-8"))["recording"]
     assert (recording["mode"], recording["script"]["steps"]) == ("block", 40)
@@ -82,11 +84,12 @@ def test_a_cell(tmp_path):
     }
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_fork_and_an_inner_block_leave_the_report_to_the_outer(tmp_path):
     script = """
         import os, sys, time, sprat
         with sprat.doctor(quiet=True) as outer:
-            with sprat.doctor():
+            with outer:
                 pass
             if os.fork() == 0:
                 sys.exit(0)

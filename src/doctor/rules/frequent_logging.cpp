@@ -8,8 +8,8 @@ constexpr Text log_less{
     "每 100 步或每秒记录一次，并且只记录单个数值，不要记录整个张量。"};
 
 std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
-  const bool logs = suspect.calls({"print", "logging.", "loguru", "tqdm", "rich.", "tensorboard",
-                                   "wandb", "mlflow", "_tensor_str", ".loggers.",
+  const bool logs = suspect.calls({"print(", "pprint", "logging.", "loguru", "tqdm", "rich.",
+                                   "tensorboard", "wandb", "mlflow", "_tensor_str", ".loggers.",
                                    "logger_connector", ".progress", "progbar", ".flush"});
   if (!is_repeated(suspect, run) || !logs) return {};
   return Cure{.fix = {{log_less}}, .saves_all = true};

@@ -9,7 +9,8 @@ constexpr Text join_once{
     "每次调用都要复制之前的全部内容。请把各部分追加到列表里，最后只拼接一次。"};
 
 std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
-  const bool joins = suspect.calls({".cat", "concat", "stack", ".append", "._append"});
+  const bool joins =
+      suspect.calls({"cat(", "concat", "torch.stack(", "vstack(", "hstack(", "append("});
   // One that starts afresh in each epoch does not grow over the run, but is its own argument.
   const bool piles_up = grows(suspect, run) || feeds_itself(suspect.line->code);
   if (suspect.phase == Phase::learning || !joins || !piles_up) return {};

@@ -59,6 +59,7 @@ struct Board {
   std::uint64_t steps = 0;
   std::uint64_t batches = 0;  ///< Not a count, but it grows while a loader gives any.
   std::uint64_t loader = 0;   ///< The one that was last asked for a batch.
+  std::uint64_t tracing = 0;  ///< Not 0 while the probe slows the script.
 };
 
 /// From fields of the form key=value, with zero bytes between them. Nothing if it is malformed.

@@ -191,13 +191,13 @@ Profile CallTree::profile(Sources& sources) const {
     inside += profile.calls.back().seconds;
   }
 
-  // Time outside the loop has to be plain to see before its line is quoted.
+  // Time outside the loop has to be two fifths of all before its line is quoted.
   std::map<Site, double> shares;
   std::vector<double> beneath(nodes_.size() + 1);
   for (std::size_t i = nodes_.size(); i > 0; --i) {
     const Call& call = profile.calls[i - 1];
     const Node& node = nodes_[i - 1];
-    beneath[i] += call.seconds / std::max(inside, 1e-9) + call.outside / total_ / 25;
+    beneath[i] += call.seconds / std::max(inside, 1e-9) + call.outside / total_ / 200;
     beneath[node.caller] += beneath[i];
     if (node.frame.is_own()) shares[{node.frame.file, node.frame.line}] += beneath[i];
   }

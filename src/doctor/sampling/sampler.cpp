@@ -93,13 +93,13 @@ Stack Sampler::stack_of(PythonThread& thread) {
       const auto line = static_cast<double>(std::max<std::int64_t>(position.line, 1));
       stack.push_back({each.code->function, path, line});
       is_importing = false;
-      std::string callee = sources_.callee_at(path, position);
-      if (&each == &activations.back() && !callee.empty()) stack.push_back({std::move(callee)});
+      std::string callee = &each == &activations.back() ? sources_.callee_at(path, position) : "";
+      if (!callee.empty()) stack.push_back({std::move(callee)});
       continue;
     }
     Frame frame{each.code->function, sources_.module_of(path)};
     if (frame.file.starts_with("_sprat_probe")) {
-      if (frame.function.ends_with("guarded_call")) return {};
+      if (frame.function.ends_with("guarded_call") || frame.file.ends_with(".tracing")) return {};
     } else if (is_import(frame)) {
       is_importing = true;
     } else {
@@ -144,7 +144,7 @@ double Sampler::sample(double now) {
     return 0;
   }
 
-  Stack stack = stack_of(*script->thread);
+  Stack stack = board->tracing != 0 ? Stack() : stack_of(*script->thread);
   stack.erase(stack.begin(), std::ranges::find_if(stack, &Frame::is_own));
   const auto waits = std::ranges::find_if(stack, [](const Frame& frame) {
     return is_in(frame, "torch.utils.data.dataloader", "_try_get_data");

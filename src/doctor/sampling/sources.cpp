@@ -1,6 +1,7 @@
 #include "doctor/sampling/sources.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "base/error.h"
@@ -42,6 +43,29 @@ std::size_t past_packages(const std::string& path) {
 }
 
 }  // namespace
+
+std::string without_secrets(std::string_view code) {
+  constexpr std::size_t longest_shown = 32;
+  std::string lower(code);
+  for (char& each : lower) each = static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
+  const bool is_private = std::ranges::any_of(
+      std::array{"passw", "pwd", "secret", "token", "key", "auth", "login", "connect", "://"},
+      [&](const char* word) { return lower.find(word) != std::string::npos; });
+  std::string shown;
+  while (!code.empty()) {
+    const std::size_t open = code.find_first_of("\"'");
+    shown += code.substr(0, open);
+    if (open == std::string_view::npos) break;
+    const char mark = code[open];
+    std::size_t close = open + 1;
+    while (close < code.size() && code[close] != mark) close += code[close] == '\\' ? 2 : 1;
+    const std::string_view literal = code.substr(open, close + 1 - open);
+    const bool is_hidden = literal.size() > (is_private ? 2 : longest_shown + 2);
+    shown += is_hidden ? mark + std::string("…") + mark : std::string(literal);
+    code.remove_prefix(open + literal.size());
+  }
+  return shown;
+}
 
 std::string callee_of(std::string_view expression) {
   std::string name;
@@ -141,7 +165,8 @@ SourceLine Sources::line_at(const std::string& path, double number) {
   if (number < 1 || number > static_cast<double>(lines.size())) return line;
   auto index = static_cast<std::size_t>(number) - 1;
   line.indent = indent_of(lines[index]);
-  for (std::string_view rest = trim(lines[index]); !rest.empty();) {
+  const std::string whole = without_secrets(trim(lines[index]));
+  for (std::string_view rest = whole; !rest.empty();) {
     const std::size_t size = std::max<std::size_t>(utf8_sequence_length(rest), 1);
     if (line.code.size() + size > longest_code) break;
     line.code += rest.substr(0, size);

@@ -38,6 +38,10 @@ class Sources {
   std::map<std::string, std::vector<std::string>> texts_;
 };
 
+/// A line of code to be shown or saved, with "…" for each string that is long, and for every one if
+/// the line speaks of a password, a key or an address.
+std::string without_secrets(std::string_view code);
+
 /// "gc.collect" for `gc.collect()`, and ".sum" for `(a > b).sum()`. The arguments need not end.
 std::string callee_of(std::string_view expression);
 

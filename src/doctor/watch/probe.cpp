@@ -124,7 +124,9 @@ void Probe::take_script(Message& message, double origin, Timeline& timeline) {
   const auto shift = [&](double& time) { time = std::max(time - origin, 0.0); };
   for (double* time : {&script.imported, &script.loop_start, &script.loop_end}) shift(*time);
   script.loop_end = std::max(script.loop_end, script.loop_start);
+  for (Setting& each : script.settings) each.place.code = without_secrets(each.place.code);
   for (Loader& loader : script.loaders) {
+    loader.opened.code = without_secrets(loader.opened.code);
     has_seen_workers_ |= loader.workers > 0;
     for (Trial& trial : loader.tuning.trials) {
       shift(trial.began);

@@ -26,7 +26,7 @@ class Script:
         self.extra: dict[str, float] = {}
         self.settings: dict[str, dict[str, Any]] = {}  # The place of each, and its steps "on",
         self.settings_steps = 0  # of these.
-        self.sampled_thread = 0
+        self.sampled_thread: object = None
         self.loop_start: float | None = None
         self.loop_end = 0.0
         self.due = self.memory_due = 0.0
@@ -42,8 +42,8 @@ class Script:
 
     def enter_loop(self, steps: bool = False) -> None:
         """The watcher samples the thread that steps, or until one does, the first that loads."""
-        thread = threading.get_ident()
-        if self.sampled_thread != thread and (steps or not self.sampled_thread):
+        thread = this_thread()
+        if self.sampled_thread is not thread and (steps or not self.sampled_thread):
             self.sampled_thread = thread
             stacks.announce("loop")
 
@@ -115,8 +115,14 @@ YES = ("1", "true", "yes", "on")
 torch: Any = None
 imported = time.perf_counter()
 library: dict[str, Any] = {}  # Empty until a framework is imported.
+threads = threading.local()
 current = Script()
 in_worker = False  # Whether this process is a loader's worker.
+
+
+def this_thread() -> object:
+    """Unlike a thread's number, it does not pass to a later one."""
+    return vars(threads).setdefault("token", object())
 
 
 def inherited() -> dict[str, Any]:

@@ -17,8 +17,8 @@ from . import layout
 FOLDER = os.path.normpath(os.path.join(__file__, "..", "..", "..", "threads"))
 
 # The watcher reads these with each sample. By the token it knows that it has the right process.
-TOKEN, STEPS, BATCHES, LOADER = range(4)
-memory = (ctypes.c_int64 * 4)(time.time_ns())
+TOKEN, STEPS, BATCHES, LOADER, TRACING = range(5)
+memory = (ctypes.c_int64 * 5)(time.time_ns())
 board = memoryview(memory).cast("B").cast("q")  # Quicker to write to.
 offsets = layout.measure()
 

@@ -1,4 +1,7 @@
-"""Notes which line changes each of torch's settings."""
+"""Notes which line changes each of torch's settings.
+
+`Module.to` has no hook, since torch.compile would refuse a model that calls it.
+"""
 
 from __future__ import annotations
 
@@ -21,14 +24,8 @@ def install(torch: Any) -> None:
     def is_double_by_default(_value: Any) -> bool:
         return bool(torch.get_default_dtype() == torch.float64)
 
-    def has_become_double(module: Any) -> bool:
-        first = next(module.parameters(), None)
-        return first is not None and first.dtype == torch.float64 and not is_double_by_default(None)
-
     follow(torch, "set_anomaly_enabled", "anomaly", bool)
     follow(torch, "set_num_threads", "threads", bool)
     follow(torch, "set_default_dtype", "float64", is_double_by_default)
     follow(torch, "set_default_tensor_type", "float64", is_double_by_default)
-    follow(torch.nn.Module, "double", "float64", has_become_double)
-    follow(torch.nn.Module, "to", "float64", has_become_double)
     follow(torch.autograd.profiler.profile, "__init__", "profiler", lambda made: made.enabled)

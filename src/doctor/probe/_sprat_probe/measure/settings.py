@@ -15,6 +15,7 @@ class Setting(NamedTuple):
     # What a line that sets it looks like. It finds one that is set in a way that has no hook.
     pattern: str
     is_on: Callable[[Any], object]
+    likeliest: str = ""  # Of several such lines, one that also looks like this.
 
 
 def has_python_profiler(_torch: Any) -> object:
@@ -33,7 +34,9 @@ SETTINGS = {
         r"\bProfile\(|cProfile\.run|setprofile\(|tracemalloc\.start", has_python_profiler
     ),
     "float64": Setting(
-        r"float64|\bdouble\b|DoubleTensor", lambda _: script.current.extra.get("float64_share")
+        r"float64|\bdouble\b|DoubleTensor",
+        lambda _: script.current.extra.get("float64_share"),
+        r"(?i)model|net\b|\bnn\.|^\s*\)",
     ),
     "denormals": Setting(
         r"set_flush_denormal|\de-(3[5-9]|4\d)\b|weight_decay",
@@ -61,9 +64,11 @@ def note_setter(name: str) -> None:
 
 
 def own_lines(first: str) -> list[tuple[source.Site, str]]:
-    """Without comments. The lines of that file come first, then those of the stack's."""
+    """Without comments. The lines of that file come first, then the stack's, then the rest."""
     paths = [first, *(frame.f_code.co_filename for frame in source.callers())]
     paths += reversed(list(linecache.cache))  # A notebook's cells, the latest first.
+    modules = (getattr(each, "__dict__", {}) for each in list(sys.modules.values()))
+    paths += (each["__file__"] for each in modules if isinstance(each.get("__file__"), str))
     own = [path for path in dict.fromkeys(paths) if path and not libraries.is_library(path)]
     return [
         ((path, number), text.partition("#")[0])
@@ -73,7 +78,8 @@ def own_lines(first: str) -> list[tuple[source.Site, str]]:
 
 
 def site_of(name: str) -> source.Site:
-    """A setter that is handed its value, as in `model.to(DTYPE)`, yields to the line with that."""
+    """A setter that is only handed its value, as `set_default_dtype(KIND)` is, yields to the line
+    that has it."""
     setter = setters.get(name, source.NOWHERE)
     pattern, code = re.compile(SETTINGS[name].pattern), linecache.getline(*setter)
     if pattern.search(code):
@@ -81,7 +87,8 @@ def site_of(name: str) -> source.Site:
     found = [(site, text) for site, text in own_lines(setter[0]) if pattern.search(text)]
     names = set(re.findall(r"\w+", code))
     linked = [site for site, text in found if text.partition("=")[0].strip() in names]
-    return next(iter(linked or [site for site, _ in found]), setter)
+    likely = [site for site, text in found if re.search(SETTINGS[name].likeliest, text)]
+    return next(iter(linked or likely or [site for site, _ in found]), setter)
 
 
 def look(steps: int) -> None:

@@ -12,11 +12,11 @@ import functools
 import inspect
 import os
 import sys
-import threading
+import weakref
 from types import FrameType
 from typing import Any, Callable, Tuple
 
-from ..core import channel, script, source
+from ..core import channel, script, source, stacks
 from ..tuning import libraries
 from . import graph, syncs
 
@@ -26,6 +26,7 @@ ROUTINE_STEPS = frozenset({1, 37, 523})  # Primes, which seldom end an epoch.
 MOST_TRACES = 24
 MOST_EVENTS = 300_000  # About a third of a second.
 MOST_LINES = 2000
+MOST_UNFELT_EVENTS = 5000  # With more, the step is too slowed for its samples to count.
 
 
 @functools.lru_cache(maxsize=4096)
@@ -46,11 +47,16 @@ def path_of(frame: FrameType | None) -> Path:
     return tuple(map(source.site_of, own_frames(frame)))
 
 
+def shows_locals(frame: FrameType) -> bool:
+    """Before 3.11, tracing a function keeps writing its variables to what `locals()` gave."""
+    return sys.version_info < (3, 11) and "locals" in frame.f_code.co_names
+
+
 class Trace:
     """From the end of one backward pass to the start of the next."""
 
     def __init__(self) -> None:
-        self.thread = threading.get_ident()
+        self.thread = script.this_thread()
         self.events = 0
         self.is_running = True
         self.runs: dict[Path, int] = {}
@@ -60,9 +66,9 @@ class Trace:
         self.path = path_of(sys._getframe())
         self.number = self.next_number()
         self.made: list[tuple[int, int, Path]] = []  # Ranges of nodes' numbers.
+        sys.settrace(self.on_call)
         for frame in own_frames(sys._getframe()):
             frame.f_trace = self.follower(frame)
-        sys.settrace(self.on_call)
 
     def go_to(self, path: Path) -> None:
         number = self.next_number()
@@ -70,7 +76,11 @@ class Trace:
             self.made.append((self.number, number, self.path))
         self.number, self.path = number, path
 
-    def follower(self, frame: FrameType) -> Callable[[FrameType, str, Any], Any]:
+    def follower(self, frame: FrameType) -> Callable[[FrameType, str, Any], Any] | None:
+        if shows_locals(frame):
+            self.stop()
+        if not self.is_running:
+            return None
         callers = path_of(frame.f_back)
 
         def on_event(frame: FrameType, event: str, _argument: Any) -> Any:
@@ -90,17 +100,20 @@ class Trace:
     def on_call(self, frame: FrameType, _event: str, _argument: Any) -> Any:
         code = frame.f_code
         if code is self.module_call and self.path not in self.modules:
-            self.modules[self.path] = frame.f_locals["self"]
+            self.modules[self.path] = weakref.ref(frame.f_locals["self"])
         self.count_event()
         return self.follower(frame) if is_own(code.co_filename) else None
 
     def count_event(self) -> None:
         self.events += 1
-        if self.events > MOST_EVENTS:
+        if self.events > MOST_EVENTS or not self.is_running:
             self.stop()
+        elif self.events == MOST_UNFELT_EVENTS:
+            stacks.board[stacks.TRACING] = 1
 
     def stop(self) -> None:
-        if self.is_running and sys.gettrace() == self.on_call:  # Or a debugger has taken over.
+        stacks.board[stacks.TRACING] = 0
+        if sys.gettrace() == self.on_call:  # Or this is another thread, or a debugger's by now.
             sys.settrace(None)
             for frame in own_frames(sys._getframe()):
                 frame.f_trace = None
@@ -117,12 +130,17 @@ class Trace:
     def frozen_paths(self, nodes: list[Any]) -> set[Path]:
         """A network that this loss does not train is a frozen part, a teacher or an adversary."""
         trained = set(map(id, graph.weights_among(nodes)))
-        calls = set()
-        for path, module in self.modules.items():
-            weights = set(map(id, module.parameters()))
-            if weights and not weights & trained:
-                calls.add(path)
-        return calls | {each for each in self.runs if any(each[: len(one)] == one for one in calls)}
+
+        @functools.lru_cache(maxsize=None)
+        def is_frozen(number: int) -> bool:
+            weights = set(map(id, modules[number].parameters()))
+            return bool(weights) and not weights & trained
+
+        called = {path: reference() for path, reference in self.modules.items()}
+        modules = {id(each): each for each in called.values()}
+        calls = {path for path, each in called.items() if each is not None and is_frozen(id(each))}
+        depths = set(map(len, calls))
+        return calls | {each for each in self.runs if any(each[:n] in calls for n in depths)}
 
     def report(self, losses: list[Any]) -> dict[str, Any]:
         is_whole = self.is_running and sys.gettrace() == self.on_call
@@ -159,7 +177,7 @@ is_wanted = False
 def forget_locals() -> None:
     """Before 3.11, tracing a function leaves a copy of its variables, which keeps them alive."""
     for frame in own_frames(sys._getframe()) if sys.version_info < (3, 11) else ():
-        if frame.f_code.co_flags & inspect.CO_OPTIMIZED:
+        if frame.f_code.co_flags & inspect.CO_OPTIMIZED and not shows_locals(frame):
             frame.f_locals.clear()
 
 
@@ -168,7 +186,9 @@ def before_backward(losses: list[Any], step: int) -> None:
     global trace, is_wanted
     path = path_of(sys._getframe())
     is_wanted = traces < MOST_TRACES and (path not in seen or step in ROUTINE_STEPS)
-    if trace is not None and trace.thread == threading.get_ident():
+    if trace is not None and trace.thread is not script.this_thread():
+        abandon()
+    if trace is not None:
         ended, trace = trace, None
         seen.add(path)
         channel.send("trace", ended.report(losses))

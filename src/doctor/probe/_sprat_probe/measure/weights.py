@@ -55,6 +55,8 @@ def look(now: float) -> None:
     for each in (reference() for reference in largest):
         if each is None or not each.is_contiguous() or each.numel() == 0:
             continue
+        if each.untyped_storage().nbytes() < each.numel() * each.element_size():
+            continue  # Sharding and offloading free it between passes.
         values = each.detach().view(-1)[:: each.numel() // SAMPLE | 1].abs()
         tiny = (values > 0) & (values < torch.finfo(torch.float32).tiny)
         denormals += int(tiny.sum()) / len(values) * each.numel()
