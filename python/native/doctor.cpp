@@ -59,13 +59,16 @@ void bind_doctor(nb::module_& module) {
            })
       .def(
           "finish",
-          [](BlockWatch& watch, bool failed, const std::optional<std::string>& lang) {
+          [](BlockWatch& watch, bool failed, bool interrupted,
+             const std::optional<std::string>& lang) {
             const Language language = !lang          ? report::language_of_locale()
                                       : lang == "zh" ? Language::chinese
                                                      : Language::english;
-            return DoctorRun{without_gil([&] { return watch.finish(failed); }), language};
+            const doctor::Ending ending = interrupted ? doctor::Ending{"signal", 130, "SIGINT"}
+                                                      : doctor::Ending{"exit", failed ? 1.0 : 0.0};
+            return DoctorRun{without_gil([&] { return watch.finish(ending); }), language};
           },
-          nb::arg("failed"), nb::arg("lang").none());
+          nb::arg("failed"), nb::arg("interrupted"), nb::arg("lang").none());
 }
 
 }  // namespace sprat::python

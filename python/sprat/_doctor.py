@@ -1,6 +1,7 @@
 """The doctor for a block of code, or a notebook's cell."""
 
 import argparse
+import ast
 import importlib
 import json
 import os
@@ -121,7 +122,9 @@ class Diagnosis:
         failure = error if isinstance(error, Exception) else None  # Not an interrupt.
         try:
             self._boot.stop(failure)
-            self._run = self._watch.finish(failure is not None, self._lang)
+            self._run = self._watch.finish(
+                failure is not None, kind is KeyboardInterrupt, self._lang
+            )
         finally:
             self._leave()
         if not self._quiet:
@@ -170,7 +173,7 @@ class _MagicParser(argparse.ArgumentParser):
         raise UsageError(f"{message}\n{self.format_usage().strip()}")
 
 
-def _run_cell(line: str, cell: str) -> None:
+def _run_cell(line: str, cell: str) -> object:
     """%%doctor [--save FILE.json] [--report FILE.html] [--lang en|zh] [-q]
 
     Runs the cell, and says why it is slow.
@@ -185,12 +188,21 @@ def _run_cell(line: str, cell: str) -> None:
     options = vars(parser.parse_args(words))
 
     shell = notebook_shell()
-    text = "# %%doctor\n" + cell  # So that the lines keep their numbers.
+    # The lines keep their numbers, unless another magic has to come first.
+    text = cell if cell.lstrip().startswith("%%") else "# %%doctor\n" + cell
     source = shell.transform_cell(text)
     number = len(shell.history_manager.input_hist_raw) - 1
-    code = compile(source, shell.compile.cache(source, number, raw_code=text), "exec")
+    name = shell.compile.cache(source, number, raw_code=text)
+    tree = ast.parse(source, name)
+    last = tree.body[-1] if tree.body and not source.rstrip().endswith(";") else None
+    shown = None
+    if isinstance(last, ast.Expr):
+        tree.body.pop()
+        shown = compile(ast.Expression(last.value), name, "eval")
+    code = compile(tree, name, "exec")
     with doctor(**options):
         exec(code, shell.user_global_ns, shell.user_ns)
+        return eval(shown, shell.user_global_ns, shell.user_ns) if shown else None
 
 
 def load_ipython_extension(shell: Any) -> None:

@@ -31,8 +31,12 @@ std::string call_name(Frames beneath) {
   };
   auto known = side_job_in(beneath);
   if (known == beneath.end()) known = std::ranges::find_if(beneath, is_known);
-  if (known == beneath.end()) known = std::ranges::find_if_not(beneath, &Frame::is_own);
-  if (known == beneath.end()) return "";
+  if (known == beneath.end()) {  // Then the package is all that can be said.
+    known = std::ranges::find_if_not(beneath, &Frame::is_own);
+    if (known == beneath.end()) return "";
+    if (mentions((*known)->function, {"<"}))
+      return (*known)->file.substr(0, (*known)->file.find('.'));
+  }
   const Frame& frame = **known;
   if (frame.file.empty()) return frame.function.substr(frame.function.starts_with('.') ? 1 : 0);
   // What a package keeps in a private module, it offers under its own name.
@@ -114,6 +118,7 @@ class Suspects {
     suspect.outside = outside;
     suspect.is_job = is_fit;
     suspect.in_worker |= has_call(stack, {"_try_get_data"});
+    suspect.in_module |= has_call(stack.first(stack.size() - beneath.size()), {"_call_impl"});
     suspect.seconds += seconds;
     suspect.stretches.push_back({{beneath.begin(), beneath.end()}, seconds});
     if (owners.first_idle != nullptr && &phases_.line(*owners.first_idle) != &line) {

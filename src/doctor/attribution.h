@@ -20,6 +20,7 @@ struct Suspect {
   const SourceLine* line = nullptr;
   Phase phase{};
   bool outside = false;    ///< Of the loop.
+  bool in_module = false;  ///< A module called it.
   bool in_worker = false;  ///< The time is the loop's wait for it.
   bool is_job = false;     ///< Of the framework that the line runs, so its frequency is unknown.
   double seconds = 0;

@@ -51,6 +51,11 @@ std::vector<Finding> run_rules(const Run& run) {
       break;
     }
   }
+  const auto is_minor = [](const Finding& each) { return each.severity == Severity::info; };
+  if (std::ranges::all_of(findings, is_minor)) check(&Rule::check_last, run);
+  for (const Finding& finding : std::vector(findings)) {
+    std::erase_if(findings, [&](const Finding& each) { return each.cause == finding.replaces; });
+  }
   return findings;
 }
 

@@ -47,6 +47,7 @@ struct Finding {
   /// end a run.
   double weight = 0;
   std::vector<std::string_view> explains;  ///< Causes that may be only its symptoms.
+  std::string_view replaces;  ///< One that would blame the same time on the wrong thing.
 };
 
 struct Note {

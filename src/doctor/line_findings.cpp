@@ -13,8 +13,8 @@ constexpr Text line_waited_for{
 constexpr Text line_outside{
     "This line takes {0:s}, which is {1:%} of the whole run, and is not repeated with the steps.",
     "这一行耗时 {0:s}，占整个运行的 {1:%}，它不随训练步重复执行。"};
-constexpr Text line_block{"With the rest of what line {0:i} of {1} runs, it is {2:%}.",
-                          "连同 {1} 第 {0:i} 行所执行的其余部分，共占 {2:%}。"};
+constexpr Text line_block{"It is within the block at line {0:i} of {1}, which takes {2:%}.",
+                          "它位于 {1} 第 {0:i} 行的代码块之内，整个代码块占 {2:%}。"};
 constexpr Text line_calls{"Most of that is in {0}.", "其中大部分用在 {0}。"};
 constexpr Text line_caller{"It is reached from line {0:i} of {1}.", "它由 {1} 的第 {0:i} 行调用。"};
 constexpr Text line_repeats{"It runs {0:time} a step, for {1:s} in all.",
@@ -62,7 +62,7 @@ std::vector<Sentence> evidence_in_loop(const Suspect& suspect, const Run& run) {
   said.push_back(how_often(suspect, run));
   if (const auto growth = run.lines.growth(suspect); growth && growth->grows) {
     said.push_back({line_grows, {growth->early, growth->late}});
-  } else if (growth && growth->late < 1.3 * growth->early) {
+  } else if (growth && block < share + 0.05 && growth->late < 1.3 * growth->early) {
     said.push_back({line_is_steady});
   }
   return said;
@@ -119,6 +119,13 @@ std::optional<Finding> line_finding(const Suspect& suspect, const Run& run, cons
     finding.explains.insert(finding.explains.end(),
                             {cause::too_few_workers, cause::per_item_fetch, cause::too_many_workers,
                              cause::worker_respawn});
+  }
+  if (suspect.phase == Phase::loading) {
+    const double loading = run.lines.share_of(Phase::loading) * run.lines.seconds;
+    if (suspect.block_seconds > 0.7 * loading) finding.replaces = cause::per_item_fetch;
+    // What a library allocates for each row swells a worker too.
+    if (suspect.share_in({"numpy", "pandas", "PIL", "torch."}) > 0.5)
+      finding.explains.push_back(cause::worker_memory);
   }
   if (run.script.kept_graph.file.empty() && suspect.phase != Phase::loading) {
     finding.explains.push_back(cause::memory_leak);

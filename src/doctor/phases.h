@@ -44,8 +44,8 @@ class Phases {
 
  private:
   bool is_forward(Frames stack) const;
-  bool is_update(const SourceLine& line) const;
-  bool waits_for_gpu(const SourceLine& line, Frames beneath) const;
+  bool is_update(const SourceLine& own) const;
+  bool waits_for_gpu(const SourceLine& own, Frames beneath) const;
 
   const Recording& recording_;
   bool on_gpu_;

@@ -38,7 +38,7 @@ class BlockWatch {
   const std::vector<std::pair<std::string, std::string>>& variables() const { return variables_; }
 
   /// May be called once.
-  Recording finish(bool failed);
+  Recording finish(const Ending& ending);
 
  private:
   struct State;

@@ -113,18 +113,18 @@ TEST(Sources, HideWhatMayBeASecret) {
 
 TEST(Sources, TellTheUsersFilesFromLibraries) {
   Sources sources;
-  sources.take({.folder = "C:\\work", .libraries = {"C:\\conda\\Lib\\", "D:\\src\\torch\\"}});
-  for (const auto& [path, module] : {std::pair{"C:\\conda\\Lib\\json\\__init__.py", "json"},
-                                     {"C:\\conda\\Lib\\site-packages\\a\\b.py", "a.b"},
-                                     {"D:\\src\\torch\\nn\\init.py", "torch.nn.init"},
+  sources.take({.folder = R"(C:\work)", .libraries = {R"(C:\conda\Lib\)", R"(D:\src\torch\)"}});
+  for (const auto& [path, module] : {std::pair{R"(C:\conda\Lib\json\__init__.py)", "json"},
+                                     {R"(C:\conda\Lib\site-packages\a\b.py)", "a.b"},
+                                     {R"(D:\src\torch\nn\init.py)", "torch.nn.init"},
                                      {"<frozen importlib.util>", "importlib.util"}}) {
     EXPECT_FALSE(sources.is_own(path, path)) << path;
     EXPECT_EQ(sources.module_of(path), module);
   }
   EXPECT_TRUE(sources.is_own("<string>", "<string>"));
   EXPECT_FALSE(sources.is_own("<string>", "train.py"));  // As a dataclass's methods are.
-  EXPECT_EQ(sources.name_of("C:\\work\\a.py"), "a.py");
-  EXPECT_EQ(sources.name_of("C:\\workshop\\a.py"), "C:\\workshop\\a.py");
+  EXPECT_EQ(sources.name_of(R"(C:\work\a.py)"), "a.py");
+  EXPECT_EQ(sources.name_of(R"(C:\workshop\a.py)"), R"(C:\workshop\a.py)");
 }
 
 TEST(MemoryReader, ReadsWhatIsThereAndNothingElse) {

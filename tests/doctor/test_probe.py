@@ -279,7 +279,7 @@ def test_syncs_models_and_a_crash(doctor):
     assert calls == [("item", 10), ("__format__", 10)]
     assert script["model"]["operations"] == 6 * (2 * 4 * 5 * 5 * 27 + 1) + 2 * 108
     assert result.stdout.splitlines() == ["[4, 4, 1]", *["None"] * 4]
-    assert script["error"] == "KeyError: 0"
+    assert script["error"] == "KeyError"  # Its words could be the user's data.
     assert "_sprat_probe" not in result.stderr or sys.version_info < (3, 11)
 
 

@@ -35,7 +35,7 @@ def test_blocks_find_their_lines_and_leave_the_process_as_it_was(tmp_path):
             return found, dict(os.environ), sys.path[:], sys.meta_path[:], sys.gettrace()
         if __name__ == "__main__":
             weight = torch.ones(1, requires_grad=True)
-            loader = torch.utils.data.DataLoader(Rows(), num_workers=1)
+            loader = torch.utils.data.DataLoader(Rows(), num_workers=1, persistent_workers=True)
             before = state()
             with sprat.doctor(save="run.json", report="run.html") as first:
                 for batch in loader:
@@ -50,11 +50,14 @@ def test_blocks_find_their_lines_and_leave_the_process_as_it_was(tmp_path):
             except KeyError:
                 pass
             assert state() == before
-            for each in (first, second):
+            with sprat.doctor(quiet=True) as third:  # Its worker is the first block's.
+                for batch in loader:
+                    (weight * batch).sum().backward()
+            for each in (first, second, third):
                 print(each.findings[0]["line"], each.hot_lines[0]["line"])
     """
     result = run(tmp_path, script)
-    assert result.stdout == "5 5\n24 24\n"
+    assert result.stdout == "5 5\n24 24\n5 5\n"
     assert "script.py:5" in result.stderr and "一行代码占用了大量时间" in result.stderr
     recording = json.loads((tmp_path / "run.json").read_text(encoding="utf-8"))["recording"]
     assert (recording["mode"], recording["script"]["steps"]) == ("block", 40)
@@ -69,6 +72,8 @@ def test_a_cell(tmp_path):
         for cell in (
             "import sprat, time\\ndef pause():\\n    time.sleep(0.3)",
             "%%doctor --save 'a run.json'\\nanswer = 42\\npause()\\ntime.sleep(0.3)",
+            "%%doctor -q\\n%%time\\nanswer += 0",
+            "%%doctor -q\\nanswer * 1000",
             "print('the answer is', answer)",
         ):
             shell.run_cell(cell, store_history=True).raise_error()
@@ -76,6 +81,7 @@ def test_a_cell(tmp_path):
     """
     result = run(tmp_path, script)
     assert "sprat doctor:" in result.stdout and result.stdout.endswith("the answer is 42\n")
+    assert "Wall time" in result.stdout and "42000" in result.stdout
     assert "unrecognized arguments: --fast" in result.stderr
     lines = json.loads((tmp_path / "a run.json").read_text(encoding="utf-8"))["hot_lines"][:2]
     assert {(each["file"], each["line"], each["code"]) for each in lines} == {

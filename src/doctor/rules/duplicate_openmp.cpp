@@ -29,19 +29,23 @@ std::string family(const std::string& path) { return path.substr(path.find_last_
 std::optional<Finding> check(const Run& run) {
   const std::vector<std::string>& paths = run.recording.tree.openmp;
   const bool allowed = run.recording.tree.duplicate_allowed || run.script.duplicate_allowed;
-  if (paths.size() < 2 && !allowed) return {};
+  // scikit-learn sets the variable as it is imported, which is no doing of the user's.
+  const Setting setting = run.script.setting("duplicates");
+  const bool is_librarys = !run.recording.tree.duplicate_allowed && setting.place.file.empty() &&
+                           (setting.share > 0 || !run.script.framework.empty());
+  if (paths.size() < 2 && (!allowed || is_librarys)) return {};
   Finding finding{.fix = {{unset_duplicates}}, .weight = 0.5};
   if (paths.size() >= 2) {
     const auto differs = [&](const std::string& path) { return family(path) != family(paths[0]); };
     const auto other = std::ranges::find_if(paths, differs);
     // Wheels bundle their own copies of one runtime all the time, and nothing comes of it.
-    // GNU's does not read the variable, which scikit-learn sets for everyone.
+    // GNU's does not read the variable, so with GNU's alone it hides nothing.
     const bool clash = other != paths.end() || (allowed && family(paths[0]) != "libgom");
     finding.severity = severity_of(clash, false);
     finding.evidence = {{two_runtimes, {paths[0], other != paths.end() ? *other : paths[1]}}};
     finding.fix = {{clash ? install_one_runtime : same_runtime_twice}};
   }
-  if (allowed) finding.place = run.script.setting("duplicates").place;
+  if (allowed) finding.place = setting.place;
   if (allowed) finding.evidence.push_back({duplicates_allowed});
   if (paths.size() == 1) finding.evidence.push_back({one_runtime, {paths[0]}});
   return finding;

@@ -9,8 +9,8 @@ constexpr Text validate_less{
     "每轮最多评估一次；行数很多时只用固定的一部分；使用大批次，并且不计算梯度。"};
 
 std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
-  const bool evaluates = suspect.calls(
-      {"torch.nn.", "evaluation_loop", ".evaluate", ".predict", "sklearn.metrics", "torchmetrics"});
+  const bool evaluates = suspect.calls({"_call_impl", "forward(", "evaluation_loop", ".evaluate",
+                                        ".predict", "sklearn.metrics", "torchmetrics"});
   if (!is_repeated(suspect, run) || !run.lines.knows_learning || !evaluates) return {};
   if (grows(suspect, run)) return {};
   // A pass over as many rows as were trained on is a third of an epoch, and is no fault.

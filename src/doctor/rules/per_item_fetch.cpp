@@ -29,8 +29,8 @@ std::optional<Finding> check(const Loader& loader, const Run& run) {
   auto finding = lost_time(run, {seconds * (1 - 3 / rows)});
   if (!finding || finding->severity == Severity::info || share < 0.15) return {};
   if (share < 0.3) finding->severity = Severity::info;
-  finding->evidence = {
-      {rows_one_by_one, {share, loader.batch_bytes / rows, rows, costs.fetch / rows}}};
+  const double each = loader.workers == 0 ? ratio(waited, loader.batches) : costs.fetch;
+  finding->evidence = {{rows_one_by_one, {share, loader.batch_bytes / rows, rows, each / rows}}};
   finding->fix = {{loader.gathering.left_alone.empty() ? index_batches : slice_batches}};
   finding->explains = {cause::gpu_starved};
   return finding;

@@ -1,13 +1,14 @@
+#include "base/text.h"
 #include "doctor/rules/rule.h"
 
 namespace sprat::doctor::python_loop {
 
 constexpr Text title{"A Python loop goes over rows one at a time", "Python 循环在逐行处理数据"};
 constexpr Text use_whole_tensors{
-    "Work on the whole tensor or array in one call, as in (predicted == labels).sum(). A call "
-    "costs about as much for one row as for a thousand.",
-    "用一次调用处理整个张量或数组，例如 (predicted == labels).sum()。一次调用处理一行和处理一千行，"
-    "开销相差无几。"};
+    "Work on the whole tensor or array in one call, which costs about as much for a thousand rows "
+    "as for one. If the result never changes, compute it once before the loop.",
+    "用一次调用处理整个张量或数组：处理一千行和处理一行，开销相差无几。如果结果从不改变，就在循环之"
+    "前只算一次。"};
 constexpr Text use_whole_batches{
     "Give the model hundreds of rows at once. Most of a call for a few rows is overhead.",
     "每次给模型传入几百行。只传几行时，一次调用的大部分时间都是额外开销。"};
@@ -25,11 +26,22 @@ double between_layers(const Suspect& suspect) {
 
 /// A loop over time, in which each turn needs the last. A running sum is not that.
 bool is_recurrent(const Suspect& suspect, const Run& run) {
+  const auto carries_state = [](std::string_view statement) {
+    const std::size_t equals = statement.find('=');
+    const std::string_view right =
+        trim(statement.substr(std::min(equals, statement.size() - 1) + 1));
+    const std::string_view target = trim(statement.substr(0, equals));
+    const bool sums =
+        right.starts_with(target) && trim(right.substr(target.size())).starts_with('+');
+    return (feeds_itself(trim(statement)) && !sums) ||
+           has_word(statement, {".sample(", "multinomial(", "env.step(", "envs.step("});
+  };
+  const SourceLine& line = *suspect.line;
+  const double indent = suspect.block != nullptr ? suspect.block->indent : line.indent;
   return std::ranges::any_of(run.recording.profile.lines, [&](const SourceLine& each) {
-    const std::string target = each.code.substr(0, each.code.find(" = "));
-    const bool sums = each.code.starts_with(target + " = " + target + " + ");
-    return each.learns && each.runs >= 32 && each.file == suspect.line->file && !sums &&
-           feeds_itself(each.code);
+    const bool is_near = each.file == line.file && std::abs(each.line - line.line) <= 8;
+    const bool repeats = each.runs >= 32 || (line.runs == 0 && each.indent > indent);
+    return is_near && repeats && std::ranges::any_of(split(each.code, ';'), carries_state);
   });
 }
 
@@ -39,6 +51,8 @@ std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
   const bool is_in_loop = mentions(line.code, {"for "}) ||
                           (suspect.block != nullptr && suspect.block != suspect.line) ||
                           suspect.caller != nullptr;
+  // A policy's rollout, or a model that writes a word at a time, has no other way.
+  if (suspect.phase == Phase::other && calls_model && is_recurrent(suspect, run)) return no_fault();
   if (suspect.phase == Phase::other && run.lines.knows_learning && calls_model && is_in_loop &&
       between_layers(suspect) > 0.06 && (line.runs == 0 || line.runs >= 8)) {
     return wrong_way(use_whole_batches);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "doctor/causes.h"
 #include "doctor/diagnose.h"
@@ -29,6 +30,8 @@ struct Rule {
   bool judges_sprats_loader = false;  ///< Which otherwise answers for its own workers.
   /// For each of the user's lines that takes time. The first rule to know it decides.
   std::optional<Cure> (*cure_line)(const Suspect&, const Run&) = nullptr;
+  /// If no other check gives a warning.
+  std::optional<Finding> (*check_last)(const Run&) = nullptr;
   /// For each loader under --try-workers, which runs no other check.
   std::optional<Finding> (*check_trials)(const Loader&) = nullptr;
   int tie_break = 1000;  ///< Among findings of one weight the lowest goes first, then by name.
@@ -100,6 +103,9 @@ inline bool grows(const Suspect& suspect, const Run& run) {
 
 /// Whether it is an assignment with its own target on the right, as in `h = cell(x, h)`.
 bool feeds_itself(std::string_view code);
+
+/// For a line that has to be slow, so that no later rule takes it.
+inline Cure no_fault() { return {.least_share = std::numeric_limits<double>::infinity()}; }
 
 /// For work that the right call does in next to no time.
 inline Cure wrong_way(Text fix) { return {{{fix}}, 0.2, true}; }

@@ -4,8 +4,24 @@ namespace sprat::doctor::slow_line {
 
 constexpr Text title{"One line takes much of the time", "一行代码占用了大量时间"};
 constexpr Text do_it_less{
-    "It is no part of learning. Do it once before the loop, or less often, or on less data.",
-    "它不属于学习过程。可以在循环之前只做一次，或者降低频率，或者减少处理的数据量。"};
+    "Do what you can of it once, before the loop, and touch in each step only what that step "
+    "needs. Or run it less often.",
+    "能在循环之前做的部分只做一次，每一步只处理这一步需要的数据；或者降低执行频率。"};
+constexpr Text shrink_term{
+    "This part of the loss takes far longer than the model's layers, and so does its backward "
+    "pass. "
+    "Look for a large intermediate tensor, as broadcasting makes, and a function that avoids it, "
+    "such as torch.cdist or a product of matrices.",
+    "损失的这一部分比模型的各层慢得多，它的反向传播也是如此。请检查是否产生了很大的中间张量（广播常"
+    "会如此），并改用能避免它的函数，例如 torch.cdist 或矩阵乘法。"};
+constexpr Text waits_here{
+    "The loop spends {0:%} of its time waiting for this loader's batches, but in no line of yours.",
+    "训练循环有 {0:%} 的时间在等待这个加载器的批次，但这些时间不在你的任何一行代码里。"};
+constexpr Text lighten_loading{
+    "The time is in a library's dataset or transforms, which the flame graph of --report shows, or "
+    "in workers that started before the doctor. Decode and resize once, and keep the result.",
+    "时间花在库提供的数据集或变换里（见 --report 的火焰图），或者花在先于诊断启动的工作进程里。解码"
+    "和缩放只做一次，并保留结果。"};
 constexpr Text handle_new_part{
     "It seems to go over all that has been gathered so far. Handle only the new part, or do it "
     "once at the end.",
@@ -55,6 +71,30 @@ bool outweighs_backward(const Suspect& suspect, const Run& run) {
   return share > 0.35 && share > 2.5 * run.lines.share_in({"backward"});
 }
 
+/// A term of the loss, outside every module, that dwarfs the forward pass of the layers.
+bool outweighs_model(const Suspect& suspect, const Run& run) {
+  if (!suspect.line->learns || suspect.line->frozen || suspect.in_module || run.on_gpu())
+    return false;
+  const double layers = run.lines.share_in({"torch.nn.modules.linear", "torch.nn.modules.conv"});
+  const double known = suspect.share_in(
+      {"torch.nn.modules", "backward", "torch.optim", "_dynamo", "sprat.", "keras."});
+  return layers > 0 && ratio(suspect.seconds * (1 - known), run.lines.seconds) > 6 * layers;
+}
+
+std::optional<Finding> check_loading(const Run& run) {
+  const Loader* loader = largest(run.script.loaders, [](const Loader& each) {
+    return each.background ? 0 : each.wait_seconds;
+  });
+  if (loader == nullptr || loader->background || run.lines.share_of(Phase::loading) < 0.5)
+    return {};
+  auto finding = lost_time(run, {run.exposed(loader->wait_seconds), true});
+  if (!finding || finding->weight < 0.5 || finding->severity == Severity::info) return {};
+  finding->evidence = {{waits_here, {finding->weight}}};
+  finding->fix = {{lighten_loading}};
+  finding->place = loader->opened;
+  return finding;
+}
+
 std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
   if (suspect.phase == Phase::loading) {
     if (only_indexes(suspect, run)) return {};
@@ -62,8 +102,9 @@ std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
   }
   if (!run.lines.knows_learning) return {};
   if (suspect.phase == Phase::learning) {
-    return outweighs_backward(suspect, run) ? std::optional(Cure{{{hoist_constant_part}}})
-                                            : std::nullopt;
+    if (outweighs_backward(suspect, run)) return Cure{{{hoist_constant_part}}};
+    if (outweighs_model(suspect, run)) return Cure{{{shrink_term}}, 0.15, true};
+    return {};
   }
   if (suspect.calls({"sleep"})) return Cure{.fix = {{do_not_sleep}}, .saves_all = true};
   if (is_once(suspect, run)) return Cure{{{keep_result}}};
@@ -72,6 +113,6 @@ std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
 }
 
 // It takes the lines that no other rule knows.
-const Rule rule{.title = title, .cure_line = cure, .tie_break = 2000};
+const Rule rule{.title = title, .cure_line = cure, .check_last = check_loading, .tie_break = 2000};
 
 }  // namespace sprat::doctor::slow_line

@@ -123,14 +123,14 @@ std::vector<PythonThread::Activation> PythonThread::read_stack(Address& outermos
   }
 
   std::vector<Activation> stack;
-  for (auto link = chain.rbegin(); link != chain.rend(); ++link) {
-    const Code* code = code_at(link->first);
-    const std::int64_t index = static_cast<std::int32_t>(link->second);
-    const auto offset =
-        layout_.bytecode > 0
-            ? static_cast<std::int64_t>(link->second - link->first - layout_.bytecode)
-        : layout_.minor_version == 10 ? 2 * index
-                                      : index;
+  std::ranges::reverse(chain);
+  for (const auto& [address, instruction] : chain) {
+    const Code* code = code_at(address);
+    const std::int64_t index = static_cast<std::int32_t>(instruction);
+    const auto offset = layout_.bytecode > 0
+                            ? static_cast<std::int64_t>(instruction - address - layout_.bytecode)
+                        : layout_.minor_version == 10 ? 2 * index
+                                                      : index;
     // A frame that has not begun points just before its code.
     if (code == nullptr || offset < -2 || offset > std::int64_t{longest_object} * 16) return {};
     if (code->path != "<shim>") stack.push_back({code, offset});  // 3.12's mark of such an entry.

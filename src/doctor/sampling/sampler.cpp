@@ -35,7 +35,7 @@ void Sampler::admit(const Announcement& said, double now) {
     if (workers_.size() >= most_workers) {
       std::erase_if(workers_, [](const auto& entry) { return !entry.second.thread->board(); });
     }
-    if (workers_.size() < most_workers) workers_[said.process] = {std::move(thread), said.loader};
+    if (workers_.size() < most_workers) workers_[said.process] = {std::move(thread), said};
     return;
   }
   if (scripts_.size() >= most_scripts && !scripts_.contains(said.process)) {
@@ -49,6 +49,14 @@ void Sampler::admit(const Announcement& said, double now) {
   if (script.token != said.token) script = {.token = said.token, .sampled = now};
   script.thread = std::move(thread);
   script.loops |= said.role == Announcement::Role::loop;
+}
+
+std::vector<Announcement> Sampler::workers() const {
+  std::vector<Announcement> running;
+  for (const auto& [id, worker] : workers_) {
+    if (worker.thread->board()) running.push_back(worker.said);
+  }
+  return running;
 }
 
 void Sampler::listen(double now) {
@@ -113,7 +121,10 @@ Stack Sampler::stack_of(PythonThread& thread) {
 Stack Sampler::worker_stack(std::uint64_t loader) {
   std::vector<system::ProcessId> team;
   for (const auto& [id, worker] : workers_) {
-    if (worker.loader == loader) team.push_back(id);
+    if (worker.said.loader == loader) team.push_back(id);
+  }
+  if (team.empty()) {  // An earlier block may have numbered the loaders otherwise.
+    for (const auto& entry : workers_) team.push_back(entry.first);
   }
   std::shuffle(team.begin(), team.end(), random_);
   for (const system::ProcessId id : team) {

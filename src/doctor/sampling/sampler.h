@@ -20,6 +20,9 @@ class Sampler {
 
   /// Takes in the announcements that have arrived.
   void listen(double now);
+  void admit(const Announcement& said, double now);
+  /// Of the workers that still run.
+  std::vector<Announcement> workers() const;
   /// Returns the seconds until the next.
   double sample(double now);
   void add(system::ProcessId id, const Trace& trace);
@@ -38,10 +41,9 @@ class Sampler {
 
   struct Worker {
     std::unique_ptr<PythonThread> thread;
-    std::uint64_t loader = 0;
+    Announcement said;
   };
 
-  void admit(const Announcement& said, double now);
   Script* next_script(double now);
   Stack stack_of(PythonThread& thread);
   Stack worker_stack(std::uint64_t loader);

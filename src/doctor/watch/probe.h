@@ -29,6 +29,8 @@ class Probe {
   /// Takes in the messages that have arrived. `now` is the time of the timeline's last sample.
   void collect(double now, Timeline& timeline);
 
+  /// Null if the probe could not be written.
+  Sampler* sampler() { return sampler_ ? &*sampler_ : nullptr; }
   /// Samples a stack. Returns the seconds until the next.
   double sample(double now) { return sampler_ ? sampler_->sample(now) : 1; }
 

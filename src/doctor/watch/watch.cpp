@@ -107,6 +107,13 @@ class Watcher {
   double stack_due_;
 };
 
+/// A loader's workers may outlive a block, and announce themselves only once. There is one block at
+/// a time.
+std::vector<Announcement>& lasting_workers() {
+  static std::vector<Announcement> workers;
+  return workers;
+}
+
 /// Ends what is left of a command: after `delay` by asking, and later by force. Returns how
 /// many processes had to be asked.
 double end_all(system::ProcessTree& tree, system::Child& child, double delay) {
@@ -200,6 +207,7 @@ BlockWatch::BlockWatch() : state_(std::make_unique<State>()) {
   if (folder().empty()) {
     fail("the probe could not be written to a temporary folder.", give_room);
   }
+  for (const Announcement& said : lasting_workers()) state_->probe.sampler()->admit(said, 0);
   const auto watch = [&probe = state_->probe](std::future<Ending> ending) {
     system::ProcessTree tree(system::this_process());
     Watcher watcher(tree, &probe, "block");
@@ -223,9 +231,11 @@ BlockWatch::~BlockWatch() {
 
 std::string BlockWatch::folder() const { return state_->probe.folder(); }
 
-Recording BlockWatch::finish(bool failed) {
-  state_->ending.set_value({.kind = "exit", .status = failed ? 1.0 : 0.0});
-  return state_->recording.get();
+Recording BlockWatch::finish(const Ending& ending) {
+  state_->ending.set_value(ending);
+  Recording recording = state_->recording.get();
+  lasting_workers() = state_->probe.sampler()->workers();
+  return recording;
 }
 
 }  // namespace sprat::doctor

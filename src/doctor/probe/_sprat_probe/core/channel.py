@@ -9,6 +9,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import time
 from typing import Any, Callable, TypeVar, cast
 
@@ -16,6 +17,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 PERIOD = 0.25  # Seconds between routine messages.
 FOLDER = os.path.normpath(os.path.join(__file__, "..", "..", "..", "messages"))
+
+MACHINE_ERROR = re.compile(
+    r"^[\w.]*(Memory|Runtime|OS|Assertion|Accelerator)Error\b.*"
+    r"(?i:memory|alloc|</torch_|No space|DataLoader worker|CUDA|NVIDIA|paging file|open files)"
+    r"|^[\w.]*MemoryError"
+)
 
 active = True  # Once false, every hook only calls what it wraps.
 last_path = ""
@@ -51,6 +58,12 @@ def describe(error: BaseException) -> str:
         return name
     line = lines[-1] if lines[0].startswith("Caught ") else f"{name}: {lines[0]}"
     return line[:400]
+
+
+def describe_without_data(error: BaseException) -> str:
+    """The script's errors may quote its data, so only those about the machine keep their words."""
+    text = describe(error)
+    return text if MACHINE_ERROR.search(text) else type(error).__name__
 
 
 def fail(error: Exception) -> None:

@@ -145,7 +145,7 @@ def length(sized: Any) -> int:
 @channel.guarded
 def finish(error: BaseException | None) -> None:
     if error is not None:
-        current.facts["error"] = channel.describe(error)
+        current.facts["error"] = channel.describe_without_data(error)
     if library:
         current.send()
 

@@ -83,6 +83,18 @@ def weights_among(nodes: list[Any]) -> list[Any]:
     return [node.variable for node in nodes if kind(node) == "AccumulateGrad"]
 
 
+def largest_dense_embedding(nodes: list[Any]) -> dict[str, float]:
+    """Empty if there is none."""
+    found = [(0, 0, 0)]
+    for node in nodes:
+        if kind(node) == "Embedding" and not getattr(node, "_saved_sparse", True):
+            table = next((shape(each) for each in inputs(node)), [])
+            if table and shape(node):
+                found.append((math.prod(table), table[0], math.prod(shape(node)[:-1])))
+    keys = "embedding_weights", "embedding_rows", "embedding_lookups"
+    return dict(zip(keys, max(found))) if len(found) > 1 else {}
+
+
 def measure(seen: list[Any]) -> dict[str, Any]:
     total = sum(map(products, seen))
     variables = weights_among(seen)

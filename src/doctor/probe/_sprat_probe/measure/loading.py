@@ -145,7 +145,7 @@ class Epoch:
         stacks.board[stacks.BATCHES] += 1
         script.current.worked(self.began, self.returned)
         if isinstance(error, Exception) and not isinstance(error, StopIteration):
-            script.current.facts["error"] = channel.describe(error)
+            script.current.facts["error"] = channel.describe_without_data(error)
             script.current.send()
 
     @channel.guarded

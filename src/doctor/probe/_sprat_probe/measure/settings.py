@@ -42,6 +42,7 @@ SETTINGS = {
         r"set_flush_denormal|\de-(3[5-9]|4\d)\b|weight_decay",
         lambda _: script.current.extra.get("denormal_share"),
     ),
+    "embedding": Setting(r"\bEmbedding\(", lambda _: script.current.extra.get("embedding_rows")),
     "mkldnn_off": Setting(
         r"mkldnn\.(enabled|flags)", lambda torch: not torch._C._get_mkldnn_enabled()
     ),

@@ -49,6 +49,7 @@ def measure_model(loss: Any) -> None:
         site = source.caller()
         weights.follow(graph.weights_among(nodes))
         script.current.extra["convolutions"] = sum("Conv" in graph.kind(node) for node in nodes)
+        script.current.extra.update(graph.largest_dense_embedding(nodes))
         device = model.pop("device") or loss.device
         facts["model"] = {**model, "device": str(device), "place": source.place(site)}
         facts["kept_graph"] = source.place(source.kept_graph(site))

@@ -47,6 +47,12 @@ def path_of(frame: FrameType | None) -> Path:
     return tuple(map(source.site_of, own_frames(frame)))
 
 
+def graph_of(outputs: Any) -> list[Any]:
+    tensors = outputs if isinstance(outputs, (list, tuple)) else [outputs]
+    roots = (each.grad_fn for each in tensors if isinstance(each, script.torch.Tensor))
+    return [node for root in roots if root for node in graph.nodes_under(root)]
+
+
 def shows_locals(frame: FrameType) -> bool:
     """Before 3.11, tracing a function keeps writing its variables to what `locals()` gave."""
     return sys.version_info < (3, 11) and "locals" in frame.f_code.co_names
@@ -62,6 +68,8 @@ class Trace:
         self.runs: dict[Path, int] = {}
         self.modules: dict[Path, Any] = {}  # The first that each line called.
         self.module_call = script.torch.nn.Module._call_impl.__code__
+        self.grad_call = script.torch.autograd.grad.__code__
+        self.differentiated: list[int] = []  # The numbers of nodes that went to `grad`.
         self.next_number = script.torch.autograd._get_sequence_nr
         self.path = path_of(sys._getframe())
         self.number = self.next_number()
@@ -101,6 +109,10 @@ class Trace:
         code = frame.f_code
         if code is self.module_call and self.path not in self.modules:
             self.modules[self.path] = weakref.ref(frame.f_locals["self"])
+        elif code is self.grad_call and self.is_running:
+            nodes = graph_of(frame.f_locals.get("outputs"))
+            self.differentiated += (node._sequence_nr() for node in nodes)
+            self.events += len(nodes)
         self.count_event()
         return self.follower(frame) if is_own(code.co_filename) else None
 
@@ -108,7 +120,7 @@ class Trace:
         self.events += 1
         if self.events > MOST_EVENTS or not self.is_running:
             self.stop()
-        elif self.events == MOST_UNFELT_EVENTS:
+        elif self.events >= MOST_UNFELT_EVENTS:
             stacks.board[stacks.TRACING] = 1
 
     def stop(self) -> None:
@@ -120,7 +132,7 @@ class Trace:
         self.is_running = False
 
     def loss_paths(self, nodes: list[Any]) -> set[Path]:
-        numbers = sorted(node._sequence_nr() for node in nodes)
+        numbers = sorted([*self.differentiated, *(node._sequence_nr() for node in nodes)])
         return {
             path
             for first, end, path in self.made
@@ -148,7 +160,7 @@ class Trace:
         self.stop()
         if not is_whole:
             del self.made[-1:]
-        nodes = [node for loss in losses for node in graph.nodes_under(loss.grad_fn)]
+        nodes = graph_of(losses)
         frozen = {site for path in self.frozen_paths(nodes) for site in path}
         learning = frozen | {site for path in self.loss_paths(nodes) | {self.path} for site in path}
         runs = dict.fromkeys(learning, 0)

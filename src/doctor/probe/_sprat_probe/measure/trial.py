@@ -123,7 +123,7 @@ def in_child(pipe: Any, original: Any, settings: dict[str, Any], seconds: float)
         result.update(time_batches(loader, seconds), stopwatch=stopwatch.read())
         result["ended"] = time.time()
     except Exception as error:
-        result["error"] = channel.describe(error)
+        result["error"] = channel.describe_without_data(error)
     pipe.send(result)
 
 
