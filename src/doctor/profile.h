@@ -22,7 +22,7 @@ struct Frame {
 };
 
 /// A node of the tree of calls. While the loop waits for a loader's worker that is making a batch,
-/// the worker's stack goes on from the loop's.
+/// or for another thread, that one's stack goes on from the loop's.
 struct Call {
   double caller = 0;   ///< 0 at a root, or else 1 plus the index of a call before this one.
   double frame = 0;    ///< An index of the frames.

@@ -62,6 +62,19 @@ for turn in range(15):
     assert doctor.replay("run.json") == saved
 
 
+@pytest.mark.parametrize("python", PYTHONS)
+def test_a_wait_for_a_thread_goes_to_its_line(doctor, python):
+    require(python)
+    doctor.script("""
+        import concurrent.futures, hashlib
+        def produce(_):
+            return hashlib.pbkdf2_hmac("sha256", b"", b"", 200_000)  # produces
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+            made = list(pool.map(produce, range(20)))  # waits
+    """)
+    assert next(iter(hot(doctor.run([python, "script.py"])[1]))) == "produces"
+
+
 def test_a_script_that_is_killed_keeps_its_lines(doctor):
     command = doctor.script("""
         import os, time

@@ -24,25 +24,40 @@ double between_layers(const Suspect& suspect) {
   return ratio(seconds, suspect.seconds);
 }
 
-/// A loop over time, in which each turn needs the last. A running sum is not that.
-bool is_recurrent(const Suspect& suspect, const Run& run) {
-  const auto carries_state = [](std::string_view statement) {
-    const std::size_t equals = statement.find('=');
-    const std::string_view right =
-        trim(statement.substr(std::min(equals, statement.size() - 1) + 1));
-    const std::string_view target = trim(statement.substr(0, equals));
-    const bool sums =
-        right.starts_with(target) && trim(right.substr(target.size())).starts_with('+');
-    return (feeds_itself(trim(statement)) && !sums) ||
-           has_word(statement, {".sample(", "multinomial(", "env.step(", "envs.step("});
-  };
+/// The statements beside it that are repeated with it, and the headers of their loops.
+std::vector<std::string_view> neighbours(const Suspect& suspect, const Run& run) {
   const SourceLine& line = *suspect.line;
   const double indent = suspect.block != nullptr ? suspect.block->indent : line.indent;
-  return std::ranges::any_of(run.recording.profile.lines, [&](const SourceLine& each) {
-    const bool is_near = each.file == line.file && std::abs(each.line - line.line) <= 8;
-    const bool repeats = each.runs >= 32 || (line.runs == 0 && each.indent > indent);
-    return is_near && repeats && std::ranges::any_of(split(each.code, ';'), carries_state);
-  });
+  std::vector<std::string_view> found;
+  for (const SourceLine& each : run.recording.profile.lines) {
+    if (each.file != line.file || std::abs(each.line - line.line) > 8) continue;
+    if (each.runs < 32 && (line.runs > 0 || each.indent < indent)) continue;
+    for (const std::string_view statement : split(each.code, ';')) found.push_back(trim(statement));
+  }
+  return found;
+}
+
+/// A loop over time, in which each turn needs the last. A running sum is not that, and nor is
+/// `x = x.to(device)` where the loop gives `x`.
+bool is_recurrent(const Suspect& suspect, const Run& run) {
+  const std::vector<std::string_view> statements = neighbours(suspect, run);
+  const std::string_view code = suspect.line->code;
+  const auto carries_state = [&](std::string_view statement) {
+    if (has_word(statement, {".sample(", "multinomial(", "env.step(", "envs.step("})) return true;
+    if (!feeds_itself(statement)) return false;
+    const std::string target(trim(statement.substr(0, statement.find('='))));
+    const std::string_view right = trim(statement.substr(statement.find('=') + 1));
+    if (right.starts_with(target + " +") || right.starts_with(target + "+")) return false;
+    const auto has_target = [&](std::string_view text) {
+      return feeds_itself(target + "=" + std::string(text));
+    };
+    const auto gives = [&](std::string_view each) {
+      return each.starts_with("for ") && has_target(each.substr(0, each.find(" in ")));
+    };
+    return std::ranges::none_of(statements, gives) &&
+           (suspect.phase == Phase::learning || has_target(code.substr(code.find('=') + 1)));
+  };
+  return std::ranges::any_of(statements, carries_state);
 }
 
 std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
@@ -52,7 +67,8 @@ std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
                           (suspect.block != nullptr && suspect.block != suspect.line) ||
                           suspect.caller != nullptr;
   // A policy's rollout, or a model that writes a word at a time, has no other way.
-  if (suspect.phase == Phase::other && calls_model && is_recurrent(suspect, run)) return no_fault();
+  const bool acts = suspect.phase == Phase::other && suspect.share_in({"_call_impl"}) > 0.2;
+  if (acts && is_recurrent(suspect, run)) return no_fault();
   if (suspect.phase == Phase::other && run.lines.knows_learning && calls_model && is_in_loop &&
       between_layers(suspect) > 0.06 && (line.runs == 0 || line.runs >= 8)) {
     return wrong_way(use_whole_batches);

@@ -100,10 +100,10 @@ const PythonThread::Code* PythonThread::code_at(Address address) {
   return &code;
 }
 
-std::vector<PythonThread::Activation> PythonThread::read_stack(Address& outermost) {
+std::vector<PythonThread::Activation> PythonThread::read_stack(Address thread, Address& outermost) {
   pages_.clear();
   const auto pointer = [&](Address at) { return read_value<Address>(memory_, at).value_or(0); };
-  const Address holder = layout_.c_frame > 0 ? pointer(thread_ + layout_.c_frame) : thread_;
+  const Address holder = layout_.c_frame > 0 ? pointer(thread + layout_.c_frame) : thread;
 
   // The frames change by the microsecond and their code does not, so they are all read first.
   std::vector<std::pair<Address, std::uint64_t>> chain;
@@ -138,15 +138,28 @@ std::vector<PythonThread::Activation> PythonThread::read_stack(Address& outermos
   return stack;
 }
 
-std::vector<PythonThread::Activation> PythonThread::stack() {
+std::vector<PythonThread::Activation> PythonThread::stack(Address thread) {
   if (codes_.size() > most_codes) codes_.clear();
   // A frame that returns meanwhile may cut the chain short, so a new end has to be seen twice.
   for (int attempt = 0; attempt < 5; ++attempt) {
     Address outermost = 0;
-    std::vector<Activation> found = read_stack(outermost);
+    std::vector<Activation> found = read_stack(thread, outermost);
     if (!found.empty() && std::exchange(outermost_, outermost) == outermost) return found;
   }
   return {};
+}
+
+std::vector<Address> PythonThread::siblings() const {
+  // In every release a thread's state begins with its two links in the interpreter's list.
+  constexpr std::size_t most_threads = 64;
+  std::vector<Address> found;
+  for (const Address link : {0, 8}) {
+    for (Address at = thread_; found.size() < most_threads; found.push_back(at)) {
+      at = read_value<Address>(memory_, at + link).value_or(0);
+      if (at == 0) break;
+    }
+  }
+  return found;
 }
 
 Position PythonThread::position(const Activation& activation) const {

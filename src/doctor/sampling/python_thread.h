@@ -36,7 +36,10 @@ class PythonThread {
   /// Nothing once the process has gone.
   std::optional<Board> board() const;
   /// The outermost first. Empty if no reading held together.
-  std::vector<Activation> stack();
+  std::vector<Activation> stack(Address thread);
+  /// Of the thread that was announced, and of the interpreter's others.
+  Address address() const { return thread_; }
+  std::vector<Address> siblings() const;
   Position position(const Activation& activation) const;
 
  private:
@@ -44,7 +47,7 @@ class PythonThread {
   using Page = std::array<std::uint64_t, page_size / 8>;
 
   std::optional<std::uint64_t> word(Address address);
-  std::vector<Activation> read_stack(Address& outermost);
+  std::vector<Activation> read_stack(Address thread, Address& outermost);
   const Code* code_at(Address address);
   std::optional<std::string> read_bytes(Address object, std::uint64_t start, std::uint64_t unit);
   std::optional<std::string> read_string(Address object);

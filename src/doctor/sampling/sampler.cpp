@@ -24,6 +24,10 @@ bool is_in(const Frame& frame, std::string_view module, std::string_view functio
   return frame.file == module && frame.function.ends_with(function);
 }
 
+bool waits_for_thread(const Stack& stack) {
+  return !stack.empty() && stack.back().file == "threading";
+}
+
 }  // namespace
 
 void Sampler::admit(const Announcement& said, double now) {
@@ -90,8 +94,8 @@ Sampler::Script* Sampler::next_script(double now) {
 }
 
 /// Empty if the time is the probe's, or an import's.
-Stack Sampler::stack_of(PythonThread& thread) {
-  const std::vector<PythonThread::Activation> activations = thread.stack();
+Stack Sampler::stack_of(PythonThread& thread, Address address) {
+  const std::vector<PythonThread::Activation> activations = thread.stack(address);
   Stack stack;
   bool is_importing = false;
   for (const PythonThread::Activation& each : activations) {
@@ -134,11 +138,26 @@ Stack Sampler::worker_stack(std::uint64_t loader) {
       continue;
     }
     // A forked worker's stack begins with its parent's.
-    const Stack stack = stack_of(thread);
+    const Stack stack = stack_of(thread, thread.address());
     const auto fetches = [](const Frame& frame) {
       return is_in(frame, "torch.utils.data._utils.fetch", "fetch");
     };
     return {std::ranges::find_if(stack, fetches), stack.end()};
+  }
+  return {};
+}
+
+/// Of one of the other threads that run the user's code, drawn at random. Empty if none does. One
+/// that only sleeps is keeping watch on something, and holds nobody up.
+Stack Sampler::busy_sibling(PythonThread& thread) {
+  std::vector<Address> siblings = thread.siblings();
+  std::shuffle(siblings.begin(), siblings.end(), random_);
+  siblings.resize(std::min<std::size_t>(siblings.size(), 12));
+  for (const Address address : siblings) {
+    Stack stack = stack_of(thread, address);
+    stack.erase(stack.begin(), std::ranges::find_if(stack, &Frame::is_own));
+    if (!stack.empty() && !waits_for_thread(stack) && !stack.back().function.ends_with("sleep"))
+      return stack;
   }
   return {};
 }
@@ -155,16 +174,17 @@ double Sampler::sample(double now) {
     return 0;
   }
 
-  Stack stack = board->tracing != 0 ? Stack() : stack_of(*script->thread);
+  Stack stack =
+      board->tracing != 0 ? Stack() : stack_of(*script->thread, script->thread->address());
   stack.erase(stack.begin(), std::ranges::find_if(stack, &Frame::is_own));
   const auto waits = std::ranges::find_if(stack, [](const Frame& frame) {
     return is_in(frame, "torch.utils.data.dataloader", "_try_get_data");
   });
-  if (const Stack made = waits != stack.end() ? worker_stack(board->loader) : Stack();
-      !made.empty()) {
-    stack.erase(waits + 1, stack.end());
-    stack.insert(stack.end(), made.begin(), made.end());
-  }
+  const Stack awaited = waits != stack.end()      ? worker_stack(board->loader)
+                        : waits_for_thread(stack) ? busy_sibling(*script->thread)
+                                                  : Stack();
+  if (!awaited.empty() && waits != stack.end()) stack.erase(waits + 1, stack.end());
+  stack.insert(stack.end(), awaited.begin(), awaited.end());
   script->tree.add(stack, seconds, board->steps, board->steps + board->batches);
 
   // Where reading is slow, it still takes no more than a fiftieth of a core.

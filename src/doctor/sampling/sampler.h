@@ -11,8 +11,8 @@
 
 namespace sprat::doctor {
 
-/// A sample reads one script's stack, and one of its workers' if it waits for them, so its cost
-/// does not grow with the processes.
+/// A sample reads one script's stack, and a worker's or another thread's if it waits for one, so
+/// its cost does not grow with the processes.
 class Sampler {
  public:
   /// Announcements arrive in that folder.
@@ -45,7 +45,8 @@ class Sampler {
   };
 
   Script* next_script(double now);
-  Stack stack_of(PythonThread& thread);
+  Stack stack_of(PythonThread& thread, Address address);
+  Stack busy_sibling(PythonThread& thread);
   Stack worker_stack(std::uint64_t loader);
 
   std::filesystem::path folder_;

@@ -19,5 +19,7 @@ class Residual(nn.Module):
 model, (inputs, labels) = Residual(), rows(4096, 64)
 for _ in steps(model, wide()[1], epochs=10):
     with torch.no_grad():
-        scores = model(inputs)  # Here.
-    accuracy = (scores.argmax(1) == labels).float().mean()
+        for batch, truth in zip(inputs.split(128), labels.split(128), strict=True):
+            batch = batch.clone()
+            scores = model(batch)  # Here.
+            scores = scores.argmax(1) == truth
