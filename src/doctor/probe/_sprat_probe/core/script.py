@@ -33,12 +33,17 @@ class Script:
         self.waited = 0.0  # For any loader.
         self.trial_seconds = 0.0
 
-        self.steps = 0
+        self.quiet_until = 0  # The next step to be timed.
         self.step_thread = 0
         self.step_times: list[float] = []
         self.step_stride = 1
         self.offered = 0
-        self.last_step = self.last_length = self.step_due = 0.0
+        self.last_step = 0, 0.0  # That was timed: its number, and the time then without waits.
+        self.last_length = self.step_due = 0.0
+
+    @property
+    def steps(self) -> int:
+        return stacks.board[stacks.STEPS]
 
     def enter_loop(self, steps: bool = False) -> None:
         """The watcher samples the thread that steps, or until one does, the first that loads."""
@@ -51,7 +56,7 @@ class Script:
         """Between two steps the caches forget the probe's code, and each call of it costs
         microseconds. So few batches and steps are looked at closely, and fewer as the loop ages."""
         age = now - (self.loop_start or now)
-        return now + min(max(age / 20, 0.05), channel.PERIOD)
+        return now + min(max(age / 20, 0.05), 1.0)
 
     def worked(self, began: float, ended: float) -> None:
         if self.loop_start is None:
@@ -61,14 +66,15 @@ class Script:
             cpu = clock.cpu()
             if channel.is_read():
                 self.send()
-            self.due = ended + min(max(channel.PERIOD, 400 * (clock.cpu() - cpu)), 1.0)
+            pause = min(max(channel.PERIOD, 400 * (clock.cpu() - cpu)), 1.0)
+            self.due = max(ended + pause, self.next_look(ended))
 
     def set_aside(self, began: float) -> float:
         """Keeps the probe's own work since then out of the loop's time. Returns its seconds."""
         seconds = time.perf_counter() - began
         if self.loop_start is not None:
             self.trial_seconds += seconds
-            self.last_step += seconds
+            self.last_step = 0, 0.0
         return seconds
 
     def sample_step(self, seconds: float) -> None:
@@ -153,7 +159,7 @@ def finish(error: BaseException | None) -> None:
 def end_process() -> NoReturn:
     """Runs none of the script's handlers: one might save an untrained model over a good one."""
     current.facts["ended_early"] = True
-    current.steps = 0
+    stacks.board[stacks.STEPS] = 0
     current.send()
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(Exception):

@@ -15,6 +15,9 @@ from . import graph, settings, syncs, tracing, weights
 
 MEASURED_STEPS = frozenset({1, 2, 32, 512, 8192})
 SEEN_STEPS = MEASURED_STEPS | tracing.ROUTINE_STEPS
+# Even reading the clock is felt by a short step, so two are timed and the next few only counted.
+SHORT_STEP = 1e-3
+QUIET_STEPS = 31
 
 optimizer: weakref.ref[Any] | None = None  # The latest to be made.
 depth = 0  # A checkpointed model calls backward within backward.
@@ -84,7 +87,7 @@ def look_at_losses(given: Any, now: float) -> None:
 def look_at_step(losses: Any, now: float) -> None:
     current = script.current
     if script.in_worker:
-        current.steps = 0
+        stacks.board[stacks.STEPS] = 0
         return
     if script.MODE == "try":
         script.end_process()
@@ -105,25 +108,36 @@ def look_at_step(losses: Any, now: float) -> None:
     current.step_due = current.next_look(now) if is_routine else 0.0
 
 
+def begin_step(losses: Any) -> bool:
+    """Times a step. Returns whether it was also looked at."""
+    current, now = script.current, time.perf_counter()
+    steps, current.loop_end = current.steps, now
+    is_seen = now >= current.step_due or steps in SEEN_STEPS
+    is_timed = current.last_step[0] == steps - 1
+    if is_seen:
+        look_at_step(losses, now)
+    if is_timed:
+        current.last_length = now - current.waited - current.last_step[1]
+        if current.last_length < SHORT_STEP and current.step_due > now:
+            current.quiet_until = min(
+                each for each in (steps + QUIET_STEPS, *SEEN_STEPS) if each > steps
+            )
+    current.last_step = steps, time.perf_counter() - current.waited
+    return is_seen
+
+
 def counted(plain_backward: Callable[..., Any]) -> Callable[..., Any]:
     """Its first argument is the loss, or several."""
-    board, clock, index = stacks.board, time.perf_counter, stacks.STEPS
+    board, index = stacks.board, stacks.STEPS
 
     @functools.wraps(plain_backward)
     def backward(*arguments: Any, **keywords: Any) -> Any:
         global depth
-        # Most steps are only counted, in as few instructions as will do.
-        current, is_seen = script.current, False
+        is_seen = False
         if not depth:
-            steps = current.steps = board[index] = current.steps + 1
-            now = current.loop_end = clock()
-            is_seen = now >= current.step_due or steps in SEEN_STEPS
-            if is_seen:
-                look_at_step(arguments[0] if arguments else keywords.get("tensors"), now)
-            moment = now - current.waited
-            current.last_length, current.last_step = moment - current.last_step, moment
-            if is_seen:
-                current.last_step = clock() - current.waited
+            steps = board[index] = board[index] + 1
+            if steps >= script.current.quiet_until:
+                is_seen = begin_step(arguments[0] if arguments else keywords.get("tensors"))
         depth += 1
         try:
             return plain_backward(*arguments, **keywords)
@@ -133,7 +147,7 @@ def counted(plain_backward: Callable[..., Any]) -> Callable[..., Any]:
         finally:
             depth -= 1
             if is_seen:
-                current.loop_end = clock()
+                script.current.loop_end = time.perf_counter()
                 tracing.after_backward()
 
     return backward
