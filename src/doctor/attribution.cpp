@@ -51,6 +51,12 @@ Key heaviest(const std::map<Key, double>& weights) {
   return weights.empty() ? Key() : std::ranges::max_element(weights, {}, weight)->first;
 }
 
+/// The call that has most of the time, or "" if none has.
+std::string dominant(const std::map<std::string, double>& calls, double seconds) {
+  const std::string name = heaviest(calls);
+  return !calls.empty() && calls.at(name) > 0.5 * seconds ? name : "";
+}
+
 class HotLines {
  public:
   void add(const SourceLine& line, Frames beneath, Phase phase, double seconds) {
@@ -68,7 +74,7 @@ class HotLines {
                        sums.seconds / total,
                        sums.seconds,
                        heaviest(sums.phases),
-                       heaviest(sums.calls)});
+                       line->samples >= 8 ? dominant(sums.calls, sums.seconds) : ""});
     }
     std::ranges::stable_sort(found, std::greater<>(), &HotLine::seconds);
     found.resize(std::min(found.size(), most_hot_lines));
@@ -219,7 +225,7 @@ bool Suspect::calls(std::initializer_list<std::string_view> parts) const {
 std::string Suspect::main_call() const {
   std::map<std::string, double> names;
   for (const Stretch& each : stretches) names[call_name(each.beneath)] += each.seconds;
-  return heaviest(names);
+  return dominant(names, seconds);
 }
 
 Attribution::Attribution(const Recording& recording, bool on_gpu)
