@@ -124,7 +124,7 @@ class Suspects {
     suspect.outside = outside;
     suspect.is_job = is_fit;
     suspect.in_worker |= has_call(stack, {"_try_get_data"});
-    suspect.in_module |= has_call(stack.first(stack.size() - beneath.size()), {"_call_impl"});
+    suspect.in_validation |= std::ranges::any_of(stack, is_validation);
     suspect.seconds += seconds;
     suspect.stretches.push_back({{beneath.begin(), beneath.end()}, seconds});
     if (owners.first_idle != nullptr && &phases_.line(*owners.first_idle) != &line) {

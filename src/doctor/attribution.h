@@ -19,10 +19,10 @@ struct Suspect {
 
   const SourceLine* line = nullptr;
   Phase phase{};
-  bool outside = false;    ///< Of the loop.
-  bool in_module = false;  ///< A module called it.
-  bool in_worker = false;  ///< The time is the loop's wait for it.
-  bool is_job = false;     ///< Of the framework that the line runs, so its frequency is unknown.
+  bool outside = false;        ///< Of the loop.
+  bool in_worker = false;      ///< The time is the loop's wait for it.
+  bool in_validation = false;  ///< A framework's.
+  bool is_job = false;  ///< Of the framework that the line runs, so its frequency is unknown.
   double seconds = 0;
   std::vector<Stretch> stretches;
   const SourceLine* caller = nullptr;  ///< Where the stack leaves the loop's own lines, or null.

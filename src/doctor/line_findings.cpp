@@ -10,6 +10,10 @@ constexpr Text line_share{"This line takes {0:%} of the loop.", "这一行占训
 constexpr Text line_waited_for{
     "The loop spends {0:%} of its time waiting for a loader's workers to run this line.",
     "训练循环有 {0:%} 的时间在等待加载器的工作进程执行这一行。"};
+constexpr Text line_decides{
+    "This line decides how often line {0:i} of {1} runs. That line, with its block, takes {2:%} of "
+    "the loop.",
+    "这一行决定 {1} 第 {0:i} 行的执行频率。那一行连同所在的代码块占训练循环的 {2:%}。"};
 constexpr Text line_outside{
     "This line takes {0:s}, which is {1:%} of the whole run, and is not repeated with the steps.",
     "这一行耗时 {0:s}，占整个运行的 {1:%}，它不随训练步重复执行。"};
@@ -55,7 +59,8 @@ std::vector<Sentence> evidence_in_loop(const Suspect& suspect, const Run& run) {
     said.push_back({line_calls, {call}});
   if (block > share + 0.05) {
     said.push_back({line_block, {suspect.block->line, suspect.block->file, block}});
-  } else if (suspect.caller != nullptr) {
+  }
+  if (suspect.caller != nullptr) {
     said.push_back({line_caller, {suspect.caller->line, suspect.caller->file}});
   }
   if (suspect.is_job) return said;
@@ -108,13 +113,18 @@ std::optional<Finding> line_finding(const Suspect& suspect, const Run& run, cons
   const double share = ratio(seconds, run.lines.seconds);
   if (share < cure.least_share || !is_noticeable(run, seconds)) return {};
 
-  Finding finding{.severity = severity_of(true, share >= 0.5 && seconds >= 1),
+  Finding finding{.severity = severity_of(!cure.may_be_needed, share >= 0.5 && seconds >= 1),
                   .evidence = evidence_in_loop(suspect, run),
                   .fix = cure.fix,
                   .place = suspect.place(),
                   .saving = Saving{seconds, !cure.saves_all},
                   .weight = share,
                   .explains = {cause::model_too_small, cause::gpu_starved, cause::sync_every_step}};
+  if (!cure.decider.file.empty()) {
+    finding.place = cure.decider;
+    finding.evidence = {{line_decides, {suspect.line->line, suspect.line->file, share}}};
+    if (!suspect.is_job) finding.evidence.push_back(how_often(suspect, run));
+  }
   if (suspect.phase == Phase::loading || suspect.block_loads) {
     finding.explains.insert(finding.explains.end(),
                             {cause::too_few_workers, cause::per_item_fetch, cause::too_many_workers,

@@ -39,9 +39,10 @@ struct SourceLine {
   double header = 0;  ///< The line that opens its block; 0 at the top level.
 
   // From tracing a few steps.
-  bool learns = false;  ///< It, or what it calls, computes the loss or calls `backward`.
-  bool frozen = false;  ///< But in a network that the loss does not train.
-  double runs = 0;      ///< In one step.
+  bool learns = false;    ///< It, or what it calls, computes the loss or calls `backward`.
+  bool frozen = false;    ///< But in a network that the loss does not train.
+  bool in_layer = false;  ///< It runs within a module that has weights of its own.
+  double runs = 0;        ///< In one step.
 
   // From the samples in which it was on the stack.
   double samples = 0;

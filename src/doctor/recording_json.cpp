@@ -52,8 +52,8 @@ SPRAT_FIELDS(RereadFile, name, bytes, reads, place)
 SPRAT_FIELDS(Rerun, runs, seconds, work_seconds, place, files)
 SPRAT_FIELDS(Frame, function, file, line)
 SPRAT_FIELDS(Call, caller, frame, seconds, outside)
-SPRAT_FIELDS(SourceLine, file, line, code, indent, header, learns, frozen, runs, samples, visits,
-             stride, stages)
+SPRAT_FIELDS(SourceLine, file, line, code, indent, header, learns, frozen, in_layer, runs, samples,
+             visits, stride, stages)
 SPRAT_FIELDS(Profile, frames, calls, lines, stage_steps, samples, fault, traced)
 SPRAT_FIELDS(Sample, time, cpu, others, busiest, runnable, queued, worker_cpu, throttled, confined,
              blocked, read, written, processes, threads, workers, memory, swapped, shared_memory,
@@ -67,7 +67,7 @@ SPRAT_FIELDS(Tree, largest_name, largest_heap, worker_memory, worker_count, work
              memory_kills, openmp, duplicate_allowed, uses_cuda, trainers, extra)
 SPRAT_FIELDS(Recording, command, mode, label, seconds, own_cpu_seconds, probe_fault, ending,
              machine, tree, script, rerun, profile, samples)
-SPRAT_FIELDS(TracedLine, file, line, runs, learns, frozen)
+SPRAT_FIELDS(TracedLine, file, line, runs, learns, frozen, in_layer)
 SPRAT_FIELDS(Trace, lines, whole)
 SPRAT_FIELDS(WorkerMessage, script, loader, fetch, cpu_seconds)
 

@@ -32,6 +32,7 @@ struct TracedLine {
   double runs = 0;
   bool learns = false;
   bool frozen = false;
+  bool in_layer = false;
 };
 
 /// The user's lines from one backward pass to the next.

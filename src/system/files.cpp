@@ -45,12 +45,12 @@ bool write_file(const std::string& path, std::string_view bytes) {
 }
 
 std::vector<std::filesystem::path> files_ending(const std::filesystem::path& folder,
-                                                std::string_view extension) {
+                                                std::string_view ending) {
   std::error_code error;
   std::vector<std::filesystem::path> paths;
   for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    if (entry->path().extension() == extension) paths.push_back(entry->path());
+    if (entry->path().extension() == ending) paths.push_back(entry->path());
   }
   std::ranges::sort(paths);
   return paths;

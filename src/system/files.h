@@ -98,9 +98,9 @@ bool same_file(const std::string& output, const std::string& other);
 std::filesystem::path as_path(std::string_view text);
 std::string path_text(const std::filesystem::path& path);
 
-/// The entries of a folder that have that extension, in order. None if it cannot be read.
+/// The entries of a folder with that extension, in order. None if it cannot be read.
 std::vector<std::filesystem::path> files_ending(const std::filesystem::path& folder,
-                                                std::string_view extension);
+                                                std::string_view ending);
 
 /// False for a folder, a pipe, a device, or nothing at all. The path may be of any length.
 bool is_regular_file(const std::string& path);

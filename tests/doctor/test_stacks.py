@@ -87,6 +87,7 @@ def test_a_script_that_is_killed_keeps_its_lines(doctor):
 def test_learning_is_told_from_loading_and_the_rest(doctor):
     command = doctor.script("""
         import sys, threading, time, torch
+        import torch._dynamo  # Or the first optimiser would, within the loop.
         from torch import nn
         class Slow(nn.Linear):
             def forward(self, inputs):
@@ -174,7 +175,7 @@ def test_a_workers_line_comes_before_advice_about_workers(doctor, method):
 
 def test_settings_are_traced_to_their_lines(doctor):
     command = doctor.script("""
-        import torch, tracemalloc
+        import torch, tracemalloc; '''The model is float64.'''
         KIND = torch.float64
         if KIND is None:
             torch.autograd.set_detect_anomaly(False)
@@ -190,6 +191,43 @@ def test_settings_are_traced_to_their_lines(doctor):
     settings = doctor.run(command)[1]["recording"]["script"]["settings"]
     lines = {each["name"]: each["place"]["line"] for each in settings if each["place"]["line"]}
     assert lines == {"anomaly": 5, "float64": 2, "threads": 7, "python_profiler": 8}
+
+
+@pytest.mark.parametrize(
+    ("loop", "found"),
+    [
+        (
+            "state = first(state)\n    second(state).sum().backward(retain_graph=True)",
+            {"carried_graph": 8},
+        ),
+        ("second(shared).sum().backward(retain_graph=True)", {}),
+        ("state = first(state).detach()\n    second(state).sum().backward()", {}),
+        (
+            "made = idle(state)\n    idle.zero_grad()\n    second(made).sum().backward()",
+            {"unused_gradients": 8},
+        ),
+        ("second(idle(state)).sum().backward(inputs=[second.weight])", {}),
+        ("idle(state).sum().backward()", {}),
+    ],
+    ids=["carried", "one shared part", "detached", "idle", "not among the inputs", "by hand"],
+)
+def test_parts_of_a_graph_that_need_no_gradient(doctor, loop, found):
+    lines = [
+        "import torch",
+        "first, second, idle = (torch.nn.Linear(4, 4) for _ in range(3))",
+        "optimizers = [torch.optim.SGD(each.parameters(), lr=0.1) for each in (first, second)]",
+        "state = torch.ones(4)",
+        "shared = first(state)",
+        "",
+        "for step in range(12):",
+        f"    {loop}",
+    ]
+    _, saved = doctor.run(doctor.script("\n".join(lines)))
+    assert saved["recording"]["probe_fault"] == ""
+    settings = saved["recording"]["script"]["settings"]
+    assert {
+        each["name"]: each["place"]["line"] for each in settings if each["place"]["line"]
+    } == found
 
 
 def test_the_suggested_command_shuffles_if_the_loader_does(doctor):
@@ -264,6 +302,28 @@ def test_lightning(doctor):
     _, saved = doctor.run(command)
     assert phases(saved) == {"waits": "other", "forward": "learning", "validates": "other"}
     assert (saved["findings"][0]["line"], saved["recording"]["script"]["steps"]) == (7, 40)
+
+
+def test_lightnings_validation_is_named_at_its_setting(doctor):
+    command = doctor.script("""
+        import lightning, torch
+        class Model(lightning.LightningModule):
+            def __init__(self):
+                super().__init__()
+                self.layer = torch.nn.Linear(512, 512)
+            def training_step(self, batch, _):
+                return self.layer(batch).sum()
+            def validation_step(self, batch, _):
+                self.layer(batch)
+            def configure_optimizers(self):
+                return torch.optim.SGD(self.parameters(), lr=0.1)
+        quiet = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
+        trainer = lightning.Trainer(max_epochs=1, accelerator="cpu", val_check_interval=1, **quiet)
+        few, many = torch.ones(40, 1, 512), torch.ones(1, 16_000, 512)
+        trainer.fit(Model(), *(torch.utils.data.DataLoader(each, None) for each in (few, many)))
+    """)
+    first = doctor.run(command)[1]["findings"][0]
+    assert (first["cause"], first["line"]) == ("frequent_validation", 13)
 
 
 @pytest.mark.parametrize("backend", ["jax", "torch"])

@@ -8,6 +8,14 @@ constexpr Text validate_less{
     "batches and without gradients.",
     "每轮最多评估一次；行数很多时只用固定的一部分；使用大批次，并且不计算梯度。"};
 
+/// A framework's setting, or the loop's call of the function that runs the model.
+Place decider(const Suspect& suspect, const Run& run) {
+  if (suspect.in_validation) return run.script.setting("validation").place;
+  const SourceLine* caller = suspect.caller;
+  if (caller == nullptr || suspect.share_in({"_call_impl"}) < 0.5) return {};
+  return {caller->file, caller->line, caller->code};
+}
+
 std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
   const bool evaluates = suspect.calls({"_call_impl", "forward(", "evaluation_loop", ".evaluate",
                                         ".predict", "sklearn.metrics", "torchmetrics"});
@@ -16,7 +24,9 @@ std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
   // A pass over as many rows as were trained on is a third of an epoch, and is no fault.
   const double apart = run.lines.steps_apart(suspect);
   const bool is_frequent = apart > 0 && apart <= 4;
-  return Cure{.fix = {{validate_less}}, .least_share = is_frequent ? 1.0 / 3 : 0.45};
+  return Cure{.fix = {{validate_less}},
+              .least_share = is_frequent ? 1.0 / 3 : 0.45,
+              .decider = decider(suspect, run)};
 }
 
 const Rule rule{.title = title, .cure_line = cure, .tie_break = 1300};

@@ -12,6 +12,7 @@ constexpr Text step_is_overhead{
     "takes {3:s}: the rest is overhead.",
     "这个模型只有 {0:n} 个权重，一步约 {1:n} 次运算，一个核心 {2:s}就能算完，实际却用了 {3:s}，其余"
     "都是框架开销。"};
+constexpr Text batch_is_tiny{"A batch has only {0:row}.", "每个批次只有 {0:n} 行。"};
 constexpr Text use_larger_batch_or_cpu{
     "Use a larger batch, or CUDA graphs. A very small model is faster on the CPU.",
     "增大批次，或使用 CUDA graphs。非常小的模型在 CPU 上反而更快。"};
@@ -30,6 +31,22 @@ constexpr Text use_sprat_train{"Or train the same network with sprat: {0}",
 double to_two_digits(double value) {
   const double unit = std::pow(10.0, std::max(std::floor(std::log10(value + 1)) - 1, 0.0));
   return std::round(value / unit) * unit;
+}
+
+/// With a few rows in a batch, their count is the thing to change.
+void blame_tiny_batch(const Run& run, Finding& finding) {
+  const Loader* loader = largest(run.script.loaders, [&](const Loader& each) {
+    return -std::abs(each.batches - run.script.steps);
+  });
+  const double rows = loader != nullptr ? loader->batch_size : run.script.network.batch_size;
+  if (rows < 1 || rows > 8) return;
+  finding.evidence.push_back({batch_is_tiny, {rows}});
+  const Place setting = run.script.setting("batch_size").place;
+  if (setting.code.find(std::to_string(static_cast<int>(rows))) != std::string::npos) {
+    finding.place = setting;
+  } else if (loader != nullptr) {
+    finding.place = loader->place;
+  }
 }
 
 std::optional<Finding> check(const Run& run) {
@@ -52,6 +69,7 @@ std::optional<Finding> check(const Run& run) {
     finding.evidence = {
         {step_is_overhead, {model.weights, operations, run.arithmetic_seconds(), step}}};
   }
+  blame_tiny_batch(run, finding);
   finding.fix = {{run.on_gpu() ? use_larger_batch_or_cpu : use_larger_batch}};
   // If --apply has tried the engine, the model is on it or the report says why not.
   const auto& tried = run.script.accelerations;

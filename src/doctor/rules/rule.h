@@ -18,6 +18,8 @@ struct Cure {
   double least_share = 0.3;  ///< Of the loop. With less, the line is no fault.
   bool saves_all = false;    ///< Next to none of the line's time would be left.
   std::vector<std::string_view> explains;
+  Place decider;  ///< A line that decides how often it runs, and is named in its place.
+  bool may_be_needed = false;  ///< Then the finding is only `info`.
 };
 
 /// A cause has one or more checks, which are pure functions. `diagnose` fills in a finding's cause

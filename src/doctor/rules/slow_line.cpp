@@ -8,12 +8,21 @@ constexpr Text do_it_less{
     "needs. Or run it less often.",
     "能在循环之前做的部分只做一次，每一步只处理这一步需要的数据；或者降低执行频率。"};
 constexpr Text shrink_term{
-    "This part of the loss takes far longer than the model's layers, and so does its backward "
-    "pass. "
-    "Look for a large intermediate tensor, as broadcasting makes, and a function that avoids it, "
-    "such as torch.cdist or a product of matrices.",
-    "损失的这一部分比模型的各层慢得多，它的反向传播也是如此。请检查是否产生了很大的中间张量（广播常"
-    "会如此），并改用能避免它的函数，例如 torch.cdist 或矩阵乘法。"};
+    "It has no weights, yet takes far longer than the model's layers, and so does its backward "
+    "pass. Look for a large intermediate tensor, as broadcasting makes, or a dense matrix that is "
+    "mostly zeros. torch.cdist, a product of matrices or a sparse tensor may avoid it.",
+    "它不含权重，却比模型的各层慢得多，它的反向传播也是如此。请检查是否有很大的中间张量（广播常会如"
+    "此），或者几乎全是零的稠密矩阵。改用 torch.cdist、矩阵乘法或稀疏张量也许可以避免。"};
+constexpr Text lighten_update{
+    "It helps to update the weights, but takes several times as long as the whole backward pass. "
+    "Compute no more than the update uses, or do this part only every few steps.",
+    "它参与更新权重，但耗时是整个反向传播的好几倍。请只计算更新真正用到的部分，或者每隔几步才做一次"
+    "。"};
+constexpr Text keep_features{
+    "It runs a network that this loss does not train. If that sees the same inputs in every epoch, "
+    "compute its outputs once and train on those.",
+    "它运行的网络不由这个损失训练。如果该网络每一轮看到的输入都相同，请只计算一次它的输出，再用这些"
+    "输出来训练。"};
 constexpr Text waits_here{
     "The loop spends {0:%} of its time waiting for this loader's batches, but in no line of yours.",
     "训练循环有 {0:%} 的时间在等待这个加载器的批次，但这些时间不在你的任何一行代码里。"};
@@ -60,25 +69,38 @@ bool holds_up_loader(const Suspect& suspect, const Run& run) {
          std::ranges::any_of(run.script.loaders, lacks_workers);
 }
 
-/// What is differentiated takes about as long again to go back through. A line that takes far
-/// longer than the whole backward pass, and not in a layer, mostly does something else.
-bool outweighs_backward(const Suspect& suspect, const Run& run) {
-  const SourceLine& line = *suspect.line;
-  if (!line.learns || line.frozen || run.on_gpu()) return false;
+/// The share of the loop that a line takes by itself, and not in a layer or a library's own step.
+double own_share(const Suspect& suspect, const Run& run) {
   const double known = suspect.share_in({"torch.nn.modules", "backward", "torch.optim", "_dynamo",
                                          "sprat.", "keras.", "Trainer.", "trainer."});
-  const double share = ratio(suspect.seconds * (1 - known), run.lines.seconds);
-  return share > 0.35 && share > 2.5 * run.lines.share_in({"backward"});
+  return ratio(suspect.seconds * (1 - known), run.lines.seconds);
 }
 
-/// A term of the loss, outside every module, that dwarfs the forward pass of the layers.
-bool outweighs_model(const Suspect& suspect, const Run& run) {
-  if (!suspect.line->learns || suspect.line->frozen || suspect.in_module || run.on_gpu())
-    return false;
-  const double layers = run.lines.share_in({"torch.nn.modules.linear", "torch.nn.modules.conv"});
-  const double known = suspect.share_in(
-      {"torch.nn.modules", "backward", "torch.optim", "_dynamo", "sprat.", "keras."});
-  return layers > 0 && ratio(suspect.seconds * (1 - known), run.lines.seconds) > 6 * layers;
+/// The share of the loop in the forward pass of torch's layers, and of the user's.
+double share_of_layers(const Run& run) {
+  double share = run.lines.share_in({"torch.nn.modules.linear", "torch.nn.modules.conv",
+                                     "torch.nn.modules.rnn", "torch.nn.modules.transformer",
+                                     "MultiheadAttention"});
+  for (const Suspect& each : run.lines.suspects) {
+    if (each.line->in_layer && each.phase == Phase::learning) share += own_share(each, run);
+  }
+  return share;
+}
+
+/// Learning is rightly slow, so a line of it is judged beside the rest. What is differentiated
+/// takes about as long again to go back through, and what has no weights seldom outlasts what has.
+std::optional<Cure> cure_in_learning(const Suspect& suspect, const Run& run) {
+  const SourceLine& line = *suspect.line;
+  if (run.on_gpu() || (!line.learns && line.runs == 0)) return {};
+  if (line.frozen) return Cure{.fix = {{keep_features}}, .least_share = 0.5, .may_be_needed = true};
+  const double share = own_share(suspect, run);
+  if (share > 0.35 && share > 2.5 * run.lines.share_in({"backward"})) {
+    return Cure{{{line.learns ? hoist_constant_part : lighten_update}}};
+  }
+  const bool has_layers = run.script.extra["layers"] > 0;
+  if (!line.learns || !has_layers || mentions(line.code, {".weight"})) return {};
+  if (share > 6 * share_of_layers(run)) return Cure{{{shrink_term}}, 0.15, true};
+  return {};
 }
 
 std::optional<Finding> check_loading(const Run& run) {
@@ -101,11 +123,7 @@ std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
     return Cure{.fix = {{prepare_rows}}, .least_share = holds_up_loader(suspect, run) ? 0.1 : 0.25};
   }
   if (!run.lines.knows_learning) return {};
-  if (suspect.phase == Phase::learning) {
-    if (outweighs_backward(suspect, run)) return Cure{{{hoist_constant_part}}};
-    if (outweighs_model(suspect, run)) return Cure{{{shrink_term}}, 0.15, true};
-    return {};
-  }
+  if (suspect.phase == Phase::learning) return cure_in_learning(suspect, run);
   if (suspect.calls({"sleep"})) return Cure{.fix = {{do_not_sleep}}, .saves_all = true};
   if (is_once(suspect, run)) return Cure{{{keep_result}}};
   return Cure{{{grows(suspect, run) ? handle_new_part : do_it_less}},

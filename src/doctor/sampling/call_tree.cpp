@@ -98,6 +98,7 @@ void CallTree::add(const Trace& trace) {
     known.runs = std::max(known.runs, line.runs);
     known.learns |= line.learns;
     known.frozen |= line.frozen;
+    known.in_layer |= line.in_layer;
   }
 }
 
@@ -159,6 +160,7 @@ std::vector<SourceLine> CallTree::source_lines(const std::map<Site, double>& sha
     if (const auto traced = traced_.find(site); traced != traced_.end()) {
       line.learns = traced->second.learns;
       line.frozen = traced->second.frozen;
+      line.in_layer = traced->second.in_layer;
       line.runs = traced->second.runs;
     }
     if (const auto usage = usage_.find(site); usage != usage_.end()) {

@@ -13,6 +13,7 @@ from ..tuning import libraries
 from . import stacks
 
 Site = Tuple[str, int]
+Path = Tuple[Site, ...]  # The user's lines on the stack, the outermost first.
 NOWHERE: Site = ("", 0)
 
 TABLE = re.compile(r"\.(csv|tsv)(\.gz|\.zst)?$", re.IGNORECASE)

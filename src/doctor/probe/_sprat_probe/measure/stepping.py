@@ -11,7 +11,7 @@ import weakref
 from typing import Any, Callable
 
 from ..core import channel, patches, script, source, stacks
-from . import graph, settings, syncs, tracing, weights
+from . import excess, graph, settings, syncs, tracing, weights
 
 MEASURED_STEPS = frozenset({1, 2, 32, 512, 8192})
 SEEN_STEPS = MEASURED_STEPS | tracing.ROUTINE_STEPS
@@ -26,6 +26,7 @@ depth = 0  # A checkpointed model calls backward within backward.
 def note_optimizer(made: Any, _result: None) -> None:
     global optimizer
     optimizer = weakref.ref(made)
+    excess.optimizers[id(made)] = made
 
 
 def optimizer_flags() -> dict[str, Any]:

@@ -14,15 +14,14 @@ import os
 import sys
 import weakref
 from types import FrameType
-from typing import Any, Callable, Tuple
+from typing import Any, Callable
 
 from ..core import channel, script, source, stacks
+from ..core.source import Path
 from ..tuning import libraries
-from . import graph, syncs
+from . import excess, graph, syncs
 
-Path = Tuple[source.Site, ...]  # The user's lines on the stack, the outermost first.
-
-ROUTINE_STEPS = frozenset({1, 37, 523})  # Primes, which seldom end an epoch.
+ROUTINE_STEPS = frozenset({1, 7, 37, 523})  # Primes, which seldom end an epoch.
 MOST_TRACES = 24
 MOST_EVENTS = 300_000  # About a third of a second.
 MOST_LINES = 2000
@@ -58,6 +57,13 @@ def shows_locals(frame: FrameType) -> bool:
     return sys.version_info < (3, 11) and "locals" in frame.f_code.co_names
 
 
+def is_layer(module: Any) -> bool:
+    """Whether it has weights of its own, and not only modules that do."""
+    lists = script.torch.nn.ParameterList, script.torch.nn.ParameterDict
+    parts = vars(module).get("_modules", {}).values()
+    return bool(vars(module).get("_parameters")) or any(isinstance(each, lists) for each in parts)
+
+
 class Trace:
     """From the end of one backward pass to the start of the next."""
 
@@ -67,6 +73,8 @@ class Trace:
         self.is_running = True
         self.runs: dict[Path, int] = {}
         self.modules: dict[Path, Any] = {}  # The first that each line called.
+        self.layers: set[object] = set()  # The code of each one's `forward`,
+        self.layer_sites: set[source.Site] = set()  # and its lines.
         self.module_call = script.torch.nn.Module._call_impl.__code__
         self.grad_call = script.torch.autograd.grad.__code__
         self.differentiated: list[int] = []  # The numbers of nodes that went to `grad`.
@@ -97,6 +105,8 @@ class Trace:
             if event == "line":
                 path = (*callers, source.site_of(frame))
                 self.runs[path] = self.runs.get(path, 0) + 1
+                if frame.f_code in self.layers:
+                    self.layer_sites.add(path[-1])
                 self.go_to(path)
                 self.count_event()
             elif event == "return":
@@ -107,8 +117,11 @@ class Trace:
 
     def on_call(self, frame: FrameType, _event: str, _argument: Any) -> Any:
         code = frame.f_code
-        if code is self.module_call and self.path not in self.modules:
-            self.modules[self.path] = weakref.ref(frame.f_locals["self"])
+        if code is self.module_call:
+            module = frame.f_locals["self"]
+            self.modules.setdefault(self.path, weakref.ref(module))
+            if is_layer(module):
+                self.layers.add(getattr(inspect.unwrap(module.forward), "__code__", None))
         elif code is self.grad_call and self.is_running:
             nodes = graph_of(frame.f_locals.get("outputs"))
             self.differentiated += (node._sequence_nr() for node in nodes)
@@ -130,6 +143,12 @@ class Trace:
             for frame in own_frames(sys._getframe()):
                 frame.f_trace = None
         self.is_running = False
+
+    def maker_of(self, node: Any) -> Path:
+        """Empty for a node from before the trace."""
+        number = node._sequence_nr()
+        place = bisect.bisect_left(self.made, (number + 1,)) - 1
+        return self.made[place][2] if place >= 0 and number < self.made[place][1] else ()
 
     def loss_paths(self, nodes: list[Any]) -> set[Path]:
         numbers = sorted([*self.differentiated, *(node._sequence_nr() for node in nodes)])
@@ -163,6 +182,10 @@ class Trace:
         nodes = graph_of(losses)
         frozen = {site for path in self.frozen_paths(nodes) for site in path}
         learning = frozen | {site for path in self.loss_paths(nodes) | {self.path} for site in path}
+        in_layers = {path[-1] for path in self.runs if not self.layer_sites.isdisjoint(path)}
+        script.current.extra["layers"] = len(self.layers)
+        excess.look_for_earlier_steps(nodes, self.maker_of)
+        excess.look_for_idle_weights(nodes, self.maker_of)
         runs = dict.fromkeys(learning, 0)
         for path, count in self.runs.items():
             runs[path[-1]] = runs.get(path[-1], 0) + count
@@ -174,6 +197,7 @@ class Trace:
                 "runs": count,
                 "learns": site in learning,
                 "frozen": site in frozen,
+                "in_layer": site in in_layers,
             }
             for site, count in list(runs.items())[:MOST_LINES]
         ]
@@ -205,11 +229,13 @@ def before_backward(losses: list[Any], step: int) -> None:
         seen.add(path)
         channel.send("trace", ended.report(losses))
         forget_locals()
+    excess.marks.append(script.torch.autograd._get_sequence_nr())
 
 
 @channel.guarded
 def after_backward() -> None:
     global trace, traces, is_wanted
+    excess.count_idle_gradients()
     was_wanted, is_wanted = is_wanted, False
     # A debugger or a coverage tool keeps its place, and torch.compile hides the graph.
     if was_wanted and trace is None and sys.gettrace() is None and not syncs.is_compiled():
