@@ -95,7 +95,10 @@ std::optional<Cure> cure_in_learning(const Suspect& suspect, const Run& run) {
   if (line.frozen) return Cure{.fix = {{keep_features}}, .least_share = 0.5, .may_be_needed = true};
   const double share = own_share(suspect, run);
   if (share > 0.35 && share > 2.5 * run.lines.share_in({"backward"})) {
-    return Cure{{{line.learns ? hoist_constant_part : lighten_update}}};
+    if (line.learns) return Cure{{{hoist_constant_part}}};
+    // Any update passes over the weights, and calls torch for each tensor of them.
+    const double plain = 20e-9 * run.script.model.weights + 100e-6 * line.runs;
+    if (suspect.seconds > plain * run.script.steps) return Cure{{{lighten_update}}};
   }
   const bool has_layers = run.script.extra["layers"] > 0;
   if (!line.learns || !has_layers || mentions(line.code, {".weight"})) return {};

@@ -16,7 +16,7 @@ constexpr double listening_period = 0.05;
 constexpr double longest_sample = 0.25;
 
 /// A short loop needs frequent samples, and a long one has plenty.
-double period_after(double samples) { return std::clamp(samples * 25e-6, 0.002, 0.1); }
+double period_after(double samples) { return std::clamp(samples * 50e-6, 0.002, 0.1); }
 
 bool is_import(const Frame& frame) { return frame.file.starts_with("importlib._bootstrap"); }
 
