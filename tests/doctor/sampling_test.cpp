@@ -106,6 +106,8 @@ TEST(Sources, HideWhatMayBeASecret) {
        {std::pair{R"(frame.drop("label"))", R"(frame.drop("label"))"},
         {R"(login(user='me', Key="a\"b", x=""))", R"(login(user='…', Key="…", x=""))"},
         {R"(get("https://me:pw@host)", R"(get("…")"},
+        {"f(1)  # password: hunter2", "f(1)  # …"},
+        {"f('#')  # it's slow", "f('#')  # it's slow"},
         {R"(f("0123456789abcdef0123456789abcdef0", 'a'))", R"(f("…", 'a'))"}}) {
     EXPECT_EQ(without_secrets(code), shown);
   }

@@ -207,20 +207,33 @@ def test_settings_are_traced_to_their_lines(doctor):
             {"unused_gradients": 8},
         ),
         ("second(idle(state)).sum().backward(inputs=[second.weight])", {}),
-        ("idle(state).sum().backward()", {}),
+        (
+            "second(idle(state)).sum().backward()\n    idle.weight.data += 1; idle.bias.data += 1",
+            {},
+        ),
+        ("second(pool.submit(first, state).result()).sum().backward()", {}),
     ],
-    ids=["carried", "one shared part", "detached", "idle", "not among the inputs", "by hand"],
+    ids=[
+        "carried",
+        "one shared part",
+        "detached",
+        "idle",
+        "not among the inputs",
+        "by hand",
+        "threads",
+    ],
 )
 def test_parts_of_a_graph_that_need_no_gradient(doctor, loop, found):
     lines = [
-        "import torch",
+        "import concurrent.futures, torch",
         "first, second, idle = (torch.nn.Linear(4, 4) for _ in range(3))",
         "optimizers = [torch.optim.SGD(each.parameters(), lr=0.1) for each in (first, second)]",
         "state = torch.ones(4)",
         "shared = first(state)",
-        "",
+        "pool = concurrent.futures.ThreadPoolExecutor(1)",
         "for step in range(12):",
         f"    {loop}",
+        "    second.weight.data += 1",
     ]
     _, saved = doctor.run(doctor.script("\n".join(lines)))
     assert saved["recording"]["probe_fault"] == ""
@@ -228,6 +241,16 @@ def test_parts_of_a_graph_that_need_no_gradient(doctor, loop, found):
     assert {
         each["name"]: each["place"]["line"] for each in settings if each["place"]["line"]
     } == found
+
+
+def test_a_table_that_is_read_by_lines_is_not_searched_for_settings(doctor):
+    (doctor.folder / "notes.txt").write_text("patient 7, bs = 182\n")
+    command = doctor.script("""
+        import linecache, torch
+        torch.full((len(linecache.getline("notes.txt", 1)),), 1.0).requires_grad_().sum().backward()
+    """)
+    _, saved = doctor.run(command)
+    assert saved["recording"]["script"]["settings"] and "patient" not in json.dumps(saved)
 
 
 def test_the_suggested_command_shuffles_if_the_loader_does(doctor):

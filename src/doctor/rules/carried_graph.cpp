@@ -6,8 +6,8 @@ constexpr Text title{"Each backward pass goes through earlier steps again",
                      "每次反向传播都在重走之前的训练步"};
 constexpr Text graph_is_carried{
     "This line takes a tensor that still has an earlier step's graph, so the graph keeps growing. "
-    "One was seen to span {0:step}. The backward pass takes {1:%} of the loop.",
-    "这一行用到的张量仍带着之前训练步的计算图，因此计算图不断增长，已观测到它跨越 {0:n} "
+    "One was seen to span at least {0:step}. The backward pass takes {1:%} of the loop.",
+    "这一行用到的张量仍带着之前训练步的计算图，因此计算图不断增长，已观测到它至少跨越 {0:n} "
     "步。反向传播占训练循环的 {1:%}。"};
 constexpr Text detach_state{
     "Detach what passes from one step to the next, as in state = state.detach(), and remove "

@@ -33,6 +33,13 @@ double to_two_digits(double value) {
   return std::round(value / unit) * unit;
 }
 
+/// As a number by itself.
+bool has_digit(std::string code, char digit) {
+  const auto is_apart = [](char each) { return each < '0' || each > '9'; };
+  std::ranges::replace_if(code, is_apart, ' ');
+  return (' ' + code + ' ').find(std::string{' ', digit, ' '}) != std::string::npos;
+}
+
 /// With a few rows in a batch, their count is the thing to change.
 void blame_tiny_batch(const Run& run, Finding& finding) {
   const Loader* loader = largest(run.script.loaders, [&](const Loader& each) {
@@ -42,7 +49,7 @@ void blame_tiny_batch(const Run& run, Finding& finding) {
   if (rows < 1 || rows > 8) return;
   finding.evidence.push_back({batch_is_tiny, {rows}});
   const Place setting = run.script.setting("batch_size").place;
-  if (setting.code.find(std::to_string(static_cast<int>(rows))) != std::string::npos) {
+  if (has_digit(setting.code, static_cast<char>('0' + static_cast<int>(rows)))) {
     finding.place = setting;
   } else if (loader != nullptr) {
     finding.place = loader->place;

@@ -53,10 +53,11 @@ std::string without_secrets(std::string_view code) {
       [&](const char* word) { return lower.find(word) != std::string::npos; });
   std::string shown;
   while (!code.empty()) {
-    const std::size_t open = code.find_first_of("\"'");
+    const std::size_t open = code.find_first_of("\"'#");
     shown += code.substr(0, open);
     if (open == std::string_view::npos) break;
     const char mark = code[open];
+    if (mark == '#') return shown + std::string(is_private ? "# …" : code.substr(open));
     std::size_t close = open + 1;
     while (close < code.size() && code[close] != mark) close += code[close] == '\\' ? 2 : 1;
     const std::string_view literal = code.substr(open, close + 1 - open);

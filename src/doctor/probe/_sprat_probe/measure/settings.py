@@ -8,7 +8,7 @@ import re
 import sys
 from typing import Any, Callable, NamedTuple
 
-from ..core import channel, script, source
+from ..core import channel, script, source, stacks
 from ..tuning import libraries
 
 
@@ -78,7 +78,7 @@ def note_setter(name: str) -> None:
 def own_files() -> list[str]:
     """The stack's come first."""
     paths = [frame.f_code.co_filename for frame in source.callers()]
-    paths += reversed(list(linecache.cache))  # A notebook's cells, the latest first.
+    paths += reversed(list(stacks.cells()))  # The latest first.
     modules = (getattr(each, "__dict__", {}) for each in list(sys.modules.values()))
     paths += (each["__file__"] for each in modules if isinstance(each.get("__file__"), str))
     return [path for path in dict.fromkeys(paths) if not libraries.is_library(path)][:MOST_FILES]

@@ -184,8 +184,10 @@ class Trace:
         learning = frozen | {site for path in self.loss_paths(nodes) | {self.path} for site in path}
         in_layers = {path[-1] for path in self.runs if not self.layer_sites.isdisjoint(path)}
         script.current.extra["layers"] = len(self.layers)
-        excess.look_for_earlier_steps(nodes, self.maker_of)
-        excess.look_for_idle_weights(nodes, self.maker_of)
+        excess.look(nodes, self.maker_of)
+        # Part of the forward pass may have run in another thread, or before the trace.
+        users = (node for node in nodes if graph.weights_among(graph.inputs(node)))
+        is_whole = is_whole and all(map(self.maker_of, users))
         runs = dict.fromkeys(learning, 0)
         for path, count in self.runs.items():
             runs[path[-1]] = runs.get(path[-1], 0) + count
@@ -229,7 +231,6 @@ def before_backward(losses: list[Any], step: int) -> None:
         seen.add(path)
         channel.send("trace", ended.report(losses))
         forget_locals()
-    excess.marks.append(script.torch.autograd._get_sequence_nr())
 
 
 @channel.guarded

@@ -15,18 +15,28 @@ largest: list[weakref.ref[Any]] = []
 due = 0.0
 
 
+def is_readable(weight: Any) -> bool:
+    torch = script.torch
+    if type(weight) not in (torch.Tensor, torch.nn.Parameter) or weight.layout != torch.strided:
+        return False
+    if weight.is_nested or weight.device.type not in ("cpu", "cuda") or not weight.is_contiguous():
+        return False
+    # Sharding and offloading free it between passes.
+    return bool(0 < weight.numel() * weight.element_size() <= weight.untyped_storage().nbytes())
+
+
+def sample_of(weight: Any, count: int) -> Any:
+    """About that many of its values, evenly spread."""
+    return weight.detach().view(-1)[:: weight.numel() // count | 1]
+
+
 def follow(weights: list[Any]) -> None:
     global largest, due
     torch = script.torch
     sizes = [(each.numel(), each.dtype == torch.float64) for each in weights]
     doubles = sum(size for size, is_double in sizes if is_double)
     script.current.extra["float64_share"] = doubles / max(sum(size for size, _ in sizes), 1)
-    plain = [
-        each
-        for each in weights
-        if type(each) in (torch.Tensor, torch.nn.Parameter)
-        and (each.device.type, each.dtype, each.layout) == ("cpu", torch.float32, torch.strided)
-    ]
+    plain = [each for each in weights if (each.device.type, each.dtype) == ("cpu", torch.float32)]
     plain.sort(key=lambda each: -each.numel())
     largest, due = [weakref.ref(each) for each in plain[:MOST_TENSORS]], 0.0
 
@@ -52,12 +62,11 @@ def look(now: float) -> None:
         return
     torch, extra = script.torch, script.current.extra
     denormals = total = 0.0
-    for each in (reference() for reference in largest):
-        if each is None or not each.is_contiguous() or each.numel() == 0:
+    variables: list[Any] = [reference() for reference in largest]
+    for each in variables:
+        if not is_readable(each):
             continue
-        if each.untyped_storage().nbytes() < each.numel() * each.element_size():
-            continue  # Sharding and offloading free it between passes.
-        values = each.detach().view(-1)[:: each.numel() // SAMPLE | 1].abs()
+        values = sample_of(each, SAMPLE).abs()
         tiny = (values > 0) & (values < torch.finfo(torch.float32).tiny)
         denormals += int(tiny.sum()) / len(values) * each.numel()
         total += each.numel()
