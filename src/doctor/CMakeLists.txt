@@ -7,7 +7,8 @@ sprat_embed_folders(
   PLACES . _sprat_probe/tuning)
 
 # The registry is generated because a static library would drop objects that register themselves.
-file(GLOB rules CONFIGURE_DEPENDS rules/*.cpp)
+file(GLOB_RECURSE rules CONFIGURE_DEPENDS rules/*.cpp)
+list(SORT rules COMPARE FILE_BASENAME)
 foreach(path IN LISTS rules)
   cmake_path(GET path STEM name)
   string(APPEND declarations "namespace ${name} { extern const Rule rule; }\n"

@@ -28,8 +28,10 @@ class UnavailableError(Exception):
     """This machine cannot produce the fault."""
 
 
-def names(group):
-    return sorted(f"{group}/{path.stem}" for path in (SCRIPTS / group).glob("*.py"))
+def names(*groups):
+    return [
+        f"{each}/{path.stem}" for each in groups for path in sorted((SCRIPTS / each).glob("*.py"))
+    ]
 
 
 def cause_of(name):
@@ -128,7 +130,7 @@ def record(sprat, name, target):
 
 
 if __name__ == "__main__":
-    for case in sys.argv[3:] or [*names("faulty"), *names("healthy"), *TUTORIALS]:
+    for case in sys.argv[3:] or [*names("faulty", "lines", "healthy"), *TUTORIALS]:
         print(f"== {case}", file=sys.stderr)
         try:
             record(Path(sys.argv[1]).resolve(), case, Path(sys.argv[2]) / f"{case}.json")

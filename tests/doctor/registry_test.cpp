@@ -12,7 +12,8 @@ namespace {
 
 TEST(Registry, HasEveryFileOfTheFolderInTheOrderOfTheirNames) {
   std::set<std::string> files;
-  for (const auto& entry : std::filesystem::directory_iterator(system::as_path(SPRAT_RULES))) {
+  for (const auto& entry :
+       std::filesystem::recursive_directory_iterator(system::as_path(SPRAT_RULES))) {
     if (entry.path().extension() == ".cpp") files.insert(system::path_text(entry.path().stem()));
   }
   std::vector<std::string> names;

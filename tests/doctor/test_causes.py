@@ -7,9 +7,9 @@ import pytest
 
 ROOT = cases.HERE.parents[1]
 DOCTOR = ROOT / "src" / "doctor"
-CAUSES = sorted(path.stem for path in (DOCTOR / "rules").glob("*.cpp"))
+CAUSES = sorted(path.stem for path in (DOCTOR / "rules").rglob("*.cpp"))
 SOURCES = [
-    *sorted((DOCTOR / "rules").iterdir()),
+    *sorted((DOCTOR / "rules").rglob("*.*")),
     DOCTOR / "notes.cpp",
     DOCTOR / "line_findings.cpp",
 ]
@@ -67,9 +67,7 @@ def test_a_faulty_text_is_found(strings, fault):
 def test_every_cause_has_a_script_with_its_fault():
     """test_replay.py and test_live.py check that the cause is then the first finding."""
     assert "cpu_quota" in CAUSES
-    assert {cases.cause_of(name) for name in cases.names("faulty") + cases.names("gpu")} == {
-        *CAUSES
-    }
+    assert {cases.cause_of(name) for name in cases.names("faulty", "lines", "gpu")} == {*CAUSES}
 
 
 def test_the_manual_has_a_row_for_every_cause():

@@ -16,9 +16,7 @@ def run_case(sprat, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "name", [*cases.names("faulty"), *cases.names("healthy"), *cases.TUTORIALS]
-)
+@pytest.mark.parametrize("name", [*cases.names("faulty", "lines", "healthy"), *cases.TUTORIALS])
 def test_script(sprat, name):
     run_case(sprat, name)
 

@@ -14,7 +14,7 @@ import verdicts
 
 RECORDINGS = cases.HERE / "recordings"
 TUTORIAL = RECORDINGS / "tutorial" / "fork.json"
-ALL = [*cases.names("faulty"), *cases.names("healthy"), *cases.names("gpu"), *cases.TUTORIALS]
+ALL = [*cases.names("faulty", "lines", "healthy", "gpu"), *cases.TUTORIALS]
 CHINESE = re.compile("[一-鿿]")
 
 

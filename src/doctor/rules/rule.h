@@ -1,5 +1,5 @@
-// Each .cpp file in this folder is one cause, named after the file. It defines `rule` in a
-// namespace of that name, and CMake lists it in doctor/causes.h.
+// Each .cpp file under this folder is one cause, named after the file. It defines `rule` in a
+// namespace of that name, and CMake lists it in doctor/causes.h. Those in `lines` judge one line.
 #pragma once
 
 #include <algorithm>
