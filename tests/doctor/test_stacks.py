@@ -49,6 +49,7 @@ for turn in range(15):
     (doctor.folder / "训练 é.py").write_bytes(text.replace("\n", "\r\n").encode())
     _, saved = doctor.run([python, "训练 é.py"])
     lines = hot(saved)
+    lines["sleeps"] = lines.pop("…")  # Its line speaks of a password, so its comment is hidden.
     places = {name: (each["file"], each["line"]) for name, each in lines.items()}
     numbers = {"sleeps": 305, "encodes": 308, "holds the lock": 312}
     assert places == {name: ("训练 é.py", number) for name, number in numbers.items()}
