@@ -70,10 +70,7 @@ class HotLines {
     std::vector<HotLine> found;
     for (const auto& [line, sums] : lines_) {
       if (line->line <= 0) continue;
-      found.push_back({{line->file, line->line, line->code},
-                       sums.seconds / total,
-                       sums.seconds,
-                       heaviest(sums.phases),
+      found.push_back({place_of(*line), sums.seconds / total, sums.seconds, heaviest(sums.phases),
                        line->samples >= 8 ? dominant(sums.calls, sums.seconds) : ""});
     }
     std::ranges::stable_sort(found, std::greater<>(), &HotLine::seconds);
@@ -246,8 +243,7 @@ Attribution::Attribution(const Recording& recording, bool on_gpu)
     if (beneath.size() == stack.size()) continue;
     hot.add(judge.line(*stack[stack.size() - beneath.size() - 1]), beneath, phase, call.seconds);
   }
-  const Script& script = recording.script;
-  const double loop = script.loop_end - script.loop_start - script.trial_seconds;
+  const double loop = recording.script.loop_seconds();
   is_partial = loop > 2 && seconds < 0.25 * loop;
   knows_learning &= !is_partial;
   hot_lines = hot.largest(seconds);

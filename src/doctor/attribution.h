@@ -31,7 +31,7 @@ struct Suspect {
   double block_seconds = 0;
   bool block_loads = false;  ///< Those include waits for a loader.
 
-  Place place() const { return {line->file, line->line, line->code}; }
+  Place place() const { return place_of(*line); }
   /// The share of its time in calls that have one of the parts in their names.
   double share_in(std::initializer_list<std::string_view> parts) const;
   /// Whether most of its time is, or, where the samples cannot name a call, its text has one.

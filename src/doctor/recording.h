@@ -31,6 +31,8 @@ struct Place {
   std::string code;
 };
 
+inline Place place_of(const SourceLine& line) { return {line.file, line.line, line.code}; }
+
 /// The making of batches: `__getitem__` and collation. Only a sample of them may be timed.
 struct Fetch {
   double batches = 0;
@@ -190,6 +192,9 @@ struct Script {
   std::string package_fault;
   std::vector<Acceleration> accelerations;
   Extra extra;
+
+  /// Without the probe's own trials.
+  double loop_seconds() const { return std::max(loop_end - loop_start - trial_seconds, 0.0); }
 
   /// For the loaders that hold up the loop.
   double waited() const {

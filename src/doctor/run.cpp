@@ -9,7 +9,7 @@ Run::Run(const Recording& source)
     : recording(source),
       machine(source.machine),
       script(source.script),
-      loop(std::max(script.loop_end - script.loop_start - script.trial_seconds, 0.0)),
+      loop(script.loop_seconds()),
       whole(source.samples, 0, source.seconds),
       working(script.loop_end - script.loop_start >= 0.5
                   ? Window(source.samples, script.loop_start, script.loop_end)

@@ -1,11 +1,11 @@
 #include "doctor/sampling/sources.h"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "doctor/run.h"
 #include "system/files.h"
 
 namespace sprat::doctor {
@@ -48,9 +48,8 @@ std::string without_secrets(std::string_view code) {
   constexpr std::size_t longest_shown = 32;
   std::string lower(code);
   for (char& each : lower) each = static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
-  const bool is_private = std::ranges::any_of(
-      std::array{"passw", "pwd", "secret", "token", "key", "auth", "login", "connect", "://"},
-      [&](const char* word) { return lower.find(word) != std::string::npos; });
+  const bool is_private = mentions(
+      lower, {"passw", "pwd", "secret", "token", "key", "auth", "login", "connect", "://"});
   std::string shown;
   while (!code.empty()) {
     const std::size_t open = code.find_first_of("\"'#");

@@ -13,7 +13,7 @@ Place decider(const Suspect& suspect, const Run& run) {
   if (suspect.in_validation) return run.script.setting("validation").place;
   const SourceLine* caller = suspect.caller;
   if (caller == nullptr || suspect.share_in({"_call_impl"}) < 0.5) return {};
-  return {caller->file, caller->line, caller->code};
+  return place_of(*caller);
 }
 
 std::optional<Cure> cure(const Suspect& suspect, const Run& run) {
