@@ -98,6 +98,24 @@ def _pickling_authors(kind: type) -> frozenset[bool]:
 
 
 @lru_cache(maxsize=1024)
+def _pickle_misleads(kind: type) -> bool:
+    """Keras pickles an archive that holds the time of day, and lacks a layer's generator."""
+    if True in _pickling_authors(kind) or issubclass(kind, torch.utils.data.Dataset):
+        return True
+    return any(str(base.__module__).startswith("keras.") for base in kind.__mro__)
+
+
+def _generator_state(module_name: str) -> object:
+    """Of the global generator that this module's code draws from, if no batch seeds it afresh."""
+    package, *parts = module_name.split(".")
+    if package != "keras" or "random" not in parts:
+        return None
+    held = sys.modules["keras.src.backend.common.global_state"]
+    generator = held.get_global_attribute("global_seed_generator")
+    return generator and generator.state.numpy()
+
+
+@lru_cache(maxsize=1024)
 def _threaded_library(module_name: str) -> str:
     """The one in which this module's code computes, or ""."""
     package, *parts = module_name.split(".")
@@ -165,8 +183,7 @@ class _Walker(pickle.Pickler):
         summary = self._summary(value)
         if summary is not None:
             return tuple, (summary,)
-        authors = _pickling_authors(kind)
-        if True in authors or isinstance(value, torch.utils.data.Dataset):
+        if _pickle_misleads(kind):
             return tuple, ((kind,),), _insides(value)
         try:
             reduce = copyreg.dispatch_table.get(kind)
@@ -176,7 +193,9 @@ class _Walker(pickle.Pickler):
                 return tuple, (self.refuse(value, is_opaque=False),), list(value)
             is_closed = isinstance(value, io.IOBase) and value.closed
             return tuple, (self.refuse(value, is_opaque=not is_closed),)
-        if authors:  # A library's attributes are often caches, so only its files count.
+        if _pickling_authors(
+            kind
+        ):  # A library's attributes are often caches, so only its files count.
             for part in (value, *getattr(value, "__dict__", {}).values()):
                 if _is_file(part) and not part.closed:
                     self.refuse(part)
@@ -203,11 +222,11 @@ class _Walker(pickle.Pickler):
         if isinstance(value, (type, FunctionType)):
             if _is_script_code(value.__module__):
                 self.code.append(value)
-            return (id(value),)
+            return id(value), _generator_state(str(value.__module__))
         if isinstance(value, MethodType):
             return value.__func__, value.__self__
         if isinstance(value, ModuleType):
-            return (value.__name__,)
+            return value.__name__, _generator_state(value.__name__)
         package = type(value).__module__.partition(".")[0]
         self.snapshot.holds_handle |= package in _HANDLE_PACKAGES
         if package == "functools" and hasattr(value, "cache_info"):
