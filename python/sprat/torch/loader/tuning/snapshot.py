@@ -193,9 +193,8 @@ class _Walker(pickle.Pickler):
                 return tuple, (self.refuse(value, is_opaque=False),), list(value)
             is_closed = isinstance(value, io.IOBase) and value.closed
             return tuple, (self.refuse(value, is_opaque=not is_closed),)
-        if _pickling_authors(
-            kind
-        ):  # A library's attributes are often caches, so only its files count.
+        if _pickling_authors(kind):
+            # A library's attributes are often caches, so only its files count.
             for part in (value, *getattr(value, "__dict__", {}).values()):
                 if _is_file(part) and not part.closed:
                     self.refuse(part)
