@@ -14,6 +14,8 @@ int run_export(const Arguments& given, report::Console& console) {
     if (*given.onnx != "-") writing.emplace();
     store::export_onnx(model, *given.onnx);
   }
+  if (const std::optional<Warning> warning = store::export_warning(model))
+    console.on_warning(*warning);
   if (given.json) {
     print(store::describe_export(model, *given.onnx) + "\n");
     return 0;
@@ -26,6 +28,7 @@ int run_export(const Arguments& given, report::Console& console) {
   };
   note(inputs.wide ? "numbers (float64)" : "numbers (float32)", inputs.numbers);
   note("categories (strings)", inputs.categories);
+  note("ngrams (float32)", inputs.texts);
   if (*given.onnx != "-") print(fmt::format("saved   {}\n", printable(*given.onnx)));
   return 0;
 }

@@ -33,8 +33,6 @@ std::vector<Centre> centres_of(const features::Encoding& encoding) {
   return centres;
 }
 
-bool is_plain(const ModelData& model) { return model.encoding.inputs[0].positions() == 0; }
-
 /// Whether nothing that both models record of their tables tells those apart.
 bool of_one_table(const ModelData& a, const ModelData& b) {
   const auto name = &features::SourceColumn::name;
@@ -42,8 +40,10 @@ bool of_one_table(const ModelData& a, const ModelData& b) {
       a.target.labels != b.target.labels ||
       !std::ranges::equal(a.encoding.columns, b.encoding.columns, {}, name, name))
     return false;
-  // --plain does not centre the target.
-  if (a.target.bounds.empty() == b.target.bounds.empty() && a.target.centre != b.target.centre)
+  // --plain does not scale the target, and each loss does so in its own way.
+  if (a.target.bounds.empty() == b.target.bounds.empty() &&
+      a.target.objective == b.target.objective &&
+      (a.target.centre != b.target.centre || a.target.spread != b.target.spread))
     return false;
   const std::vector<Centre> first = centres_of(a.encoding);
   const std::vector<Centre> second = centres_of(b.encoding);
@@ -55,7 +55,13 @@ bool of_one_table(const ModelData& a, const ModelData& b) {
     if (!ours.used || !theirs.used || ours.kind != theirs.kind) continue;
     if (ours.missing != theirs.missing) return false;
     // --plain orders levels, and centres numbers, in its own way. The first release kept no shares.
-    if (is_plain(a) != is_plain(b)) continue;
+    if (a.encoding.is_dense() != b.encoding.is_dense()) continue;
+    const auto hashes_of = [at](const ModelData& model) {
+      const auto& texts = model.encoding.texts;
+      const auto text = std::ranges::find(texts, at, &features::NGrams::column);
+      return text == texts.end() ? std::vector<std::uint32_t>() : text->hashes;
+    };
+    if (ours.kind == ColumnKind::text && hashes_of(a) != hashes_of(b)) return false;
     if (ours.levels != theirs.levels) return false;
     if (ours.usual_share && theirs.usual_share && ours.usual_share != theirs.usual_share)
       return false;

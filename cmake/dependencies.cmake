@@ -112,6 +112,7 @@ sprat_headers(opencl CL/cl.h https://github.com/KhronosGroup/OpenCL-Headers v202
 if(PKG_CONFIG_FOUND)
   pkg_check_modules(system_zstd QUIET IMPORTED_TARGET libzstd)
   pkg_check_modules(system_uchardet QUIET IMPORTED_TARGET uchardet)
+  pkg_check_modules(system_utf8proc QUIET IMPORTED_TARGET libutf8proc)
 endif()
 
 add_library(sprat_zstd INTERFACE)
@@ -143,6 +144,15 @@ else()
        "set(CTEST_CUSTOM_TESTS_IGNORE ${uchardet_tests})\n")
   target_link_libraries(sprat_uchardet INTERFACE libuchardet)
   target_include_directories(sprat_uchardet SYSTEM INTERFACE ${uchardet_SOURCE_DIR}/src)
+endif()
+
+add_library(sprat_utf8proc INTERFACE)
+if(system_utf8proc_FOUND AND NOT FETCHCONTENT_SOURCE_DIR_UTF8PROC)
+  target_link_libraries(sprat_utf8proc INTERFACE PkgConfig::system_utf8proc)
+else()
+  sprat_fetch(utf8proc https://github.com/JuliaStrings/utf8proc v2.8.0 SET UTF8PROC_INSTALL=OFF)
+  sprat_mark_as_system(utf8proc)
+  target_link_libraries(sprat_utf8proc INTERFACE utf8proc)
 endif()
 
 if(SPRAT_BUILD_TESTS)

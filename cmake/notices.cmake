@@ -53,6 +53,8 @@ sprat_notice(protozero https://github.com/mapbox/protozero
              PACKAGES libprotozero-dev protozero protozero-devel)
 sprat_notice(uchardet https://gitlab.freedesktop.org/uchardet/uchardet
              PACKAGES libuchardet-dev uchardet)
+sprat_notice(utf8proc https://github.com/JuliaStrings/utf8proc
+             PACKAGES libutf8proc-dev utf8proc libutf8proc)
 sprat_notice(zstd https://github.com/facebook/zstd PACKAGES libzstd-dev libzstd zstd)
 # Elsewhere these are the system's own.
 if(WIN32)

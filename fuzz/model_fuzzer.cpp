@@ -35,7 +35,7 @@ void use(const ModelData& model) {
   ThreadPool pool(1);
   const table::Table table = table_for(model.encoding);
   const std::vector<RowIndex> rows = {0, 1};
-  Dataset data(rows.size(), model.encoding.inputs.size());
+  Dataset data(rows.size(), model.encoding.width());
   features::Encoder(model.encoding, table).encode(rows, data.row(0), data.stride(), pool);
   for (const Bag& bag : model.bags) {
     cpu::make_backend(pool)

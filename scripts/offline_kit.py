@@ -18,6 +18,7 @@ SOURCES = {
     "highway": "highway",
     "json": "nlohmann-json3",
     "uchardet": "uchardet",
+    "utf8proc": "utf8proc",
     "zstd": "libzstd",
 }
 # These ask next to nothing of the system, so their ordinary packages serve on other distributions.

@@ -25,6 +25,9 @@ inline constexpr auto names_of<Optimizer> = std::to_array<std::string_view>({"sg
 template <>
 inline constexpr auto names_of<Schedule> = std::to_array<std::string_view>({"constant", "cosine"});
 template <>
+inline constexpr auto names_of<Effort> = std::to_array<std::string_view>({"quick", "normal",
+                                                                          "thorough"});
+template <>
 inline constexpr auto names_of<ColumnKind> = std::to_array<std::string_view>({"number", "category",
                                                                               "date", "text"});
 template <>

@@ -33,6 +33,8 @@ struct ColumnOptions {
   bool balance_classes = false;                 ///< Gives every class the same total weight.
   std::optional<std::string> group_column;
   std::optional<std::string> time_column;
+  std::optional<std::string> loss;      ///< Of a regression, such as "poisson" or "quantile:0.9".
+  std::optional<std::string> exposure;  ///< A column that predictions are in proportion to.
 };
 
 /// Where a run is saved as it goes, and what it goes on from.

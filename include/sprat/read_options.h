@@ -13,7 +13,7 @@ enum class ColumnKind { number, category, date, text };
 enum class DateOrder { day_first, month_first, year_first };
 
 /// Rises when a release reads some table differently. Models and checkpoints store theirs.
-inline constexpr int latest_reading_rules = 2;
+inline constexpr int latest_reading_rules = 3;
 
 /// Overrides for what sprat otherwise detects when it reads a table.
 /// A column is given by its name, or else by its position counted from 1.
@@ -31,6 +31,7 @@ struct ReadOptions {
   std::vector<std::string> categorical;  ///< Columns to read as categories.
   std::vector<std::string> dates;        ///< Columns to read as dates or times.
   bool keep_totals = false;              ///< Rows that add up other rows are data too.
+  std::vector<std::string> text;         ///< Columns to read as free text.
   /// The version of the reading rules. A model or a checkpoint replaces it with its own.
   int rules = latest_reading_rules;
 };

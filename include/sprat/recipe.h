@@ -11,6 +11,7 @@ namespace sprat {
 enum class Activation { sigmoid, tanh, relu, silu, gelu, selu, identity };
 enum class Optimizer { sgd, adam, adamw };
 enum class Schedule { constant, cosine };
+enum class Effort { quick, normal, thorough };
 
 /// The networks and how they learn. An unset field is chosen from the table, or with `plain` takes
 /// the textbook's value.
@@ -37,6 +38,9 @@ struct Hyperparameters {
   std::optional<std::size_t> waves;
   std::optional<double> smoothness;
   std::optional<double> selection;
+  std::optional<double> sparse_lr;
+
+  std::optional<Effort> effort;  ///< Trades time for error, through the fields that are unset.
 };
 
 /// The default recipe with nothing left to choose. Each field is the flag of the same name.
@@ -56,6 +60,7 @@ struct Recipe {
   double smoothness = 0;
   double selection = 0;
   bool shuffle = true;
+  double sparse_lr = 1;
 
   bool operator==(const Recipe&) const = default;
 };

@@ -14,7 +14,7 @@ namespace sprat {
 /// Errors on rows that the predicting network did not train on. Each row is predicted by one
 /// member, so the whole bag usually does a little better.
 struct Validation {
-  std::string metric;  ///< "log_loss" or "rmse".
+  std::string metric;  ///< "log_loss" or "rmse", or for some losses "mae", "rmsle" or "pinball".
   double model = 0;
   double linear = 0;
   double constant = 0;

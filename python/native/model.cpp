@@ -54,13 +54,16 @@ nb::tuple evaluate(const Shared& model, nb::handle source, const nb::dict& keywo
 }
 
 /// The numbers as a matrix, and for each category its codes, their spellings as training had
-/// them, and the level that each stands for, or the number of levels if none.
+/// them, and the level that each stands for, or the number of levels if none. Then the texts'
+/// slots.
 nb::tuple read_inputs(const Shared& model, nb::handle source, const nb::dict& keywords,
                       nb::handle watch) {
   const features::Encoding& encoding = model.data->encoding;
   const features::GraphInputs inputs = encoding.graph_inputs(model.data->target.column);
   const std::size_t width = inputs.numbers.size();
+  const std::size_t slots = encoding.own_width() - encoding.inputs.size();
   std::vector<double> numbers;
+  std::vector<float> ngrams;
   std::vector<std::vector<std::size_t>> levels;
   infer::MatchedTable matched = operate(
       source, keywords, watch,
@@ -77,6 +80,11 @@ nb::tuple read_inputs(const Shared& model, nb::handle source, const nb::dict& ke
           for (std::size_t row = 0; row < read.table.rows; ++row)
             numbers[row * width + at] = column.number(row);
         }
+        ngrams.resize(read.table.rows * slots);
+        table::RowSet(slots > 0 ? read.table.rows : 0)
+            .for_each_block(4096, [&](std::span<const std::uint32_t> rows) {
+              encoder.encode_texts(rows, &ngrams[rows[0] * slots], slots);
+            });
         return read;
       });
   const std::size_t rows = matched.table.rows;
@@ -90,7 +98,8 @@ nb::tuple read_inputs(const Shared& model, nb::handle source, const nb::dict& ke
     categories.append(
         nb::make_tuple(as_array(std::move(column.codes), {rows}), column.levels, levels[at]));
   }
-  return nb::make_tuple(as_array(std::move(numbers), {rows, width}), categories);
+  return nb::make_tuple(as_array(std::move(numbers), {rows, width}), categories,
+                        as_array(std::move(ngrams), {rows, slots}));
 }
 
 nb::tuple encoding_graph(const Shared& model) {

@@ -78,7 +78,11 @@ class Model:
     ) -> tuple[int, dict[str, float]]: ...
     def read_inputs(
         self, source: Source, options: dict[str, Any], watch: Watch, /
-    ) -> tuple[NDArray[np.float64], list[tuple[NDArray[np.int32], list[str], list[int]]]]: ...
+    ) -> tuple[
+        NDArray[np.float64],
+        list[tuple[NDArray[np.int32], list[str], list[int]]],
+        NDArray[np.float32],
+    ]: ...
 
 @final
 class Worker:

@@ -146,7 +146,7 @@ class _Estimator(Conventions):
                     _find_column(column, keyword, names, labels) for column in as_list(given)
                 ]
         for keyword in _SINGLE_COLUMNS:
-            if (given := getattr(self, keyword)) is not None:
+            if (given := getattr(self, keyword, None)) is not None:
                 if not np.isscalar(given):
                     kind = type(given).__name__
                     raise TypeError(f"`{keyword}` names a column of X, so it cannot be a {kind}.")
@@ -197,7 +197,9 @@ class Classifier(_Estimator):
         checkpoint, resume: Given one path, a `fit` that was killed goes on from where it was.
         class_weights: "balanced", or a dict from labels to weights.
         ignore: Columns to leave out.
-        keep: Columns to use even if they look like identifiers or free text.
+        keep: Columns to use even if they look like identifiers or seem useless.
+        text: Columns of free text, which are also detected.
+        effort: "quick", "normal" or "thorough".
         missing: What stands for a missing value, in place of "NA", "?" and the like.
         device: "auto", "cpu", "gpu", "cuda[:N]" or "opencl[:N]".
         random_state: The same one gives the same model. None draws from NumPy's global generator.
@@ -272,6 +274,7 @@ class Regressor(_Estimator):
     """A scikit-learn regressor that needs no cleaning and no tuning.
 
     It takes the same tables and keywords as `Classifier`, but for `class_weights` and `positive`.
+    It also takes a `loss`, such as "poisson" or "quantile:0.9", and an `exposure`, a column of `X`.
 
     Attributes:
         model_: The trained `Model`, to save or export.

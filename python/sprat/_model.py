@@ -150,8 +150,13 @@ class Model:
         self._engine.save(encode_path(path))
 
     def export_onnx(self, path: Path) -> None:
-        """Writes a graph that holds the encodings and all members, and runs without sprat."""
+        """Writes a graph that holds the encodings and all members, and runs without sprat.
+
+        It cannot cut text into n-grams. `onnx_inputs` does that, and a warning says so.
+        """
         self._engine.export_onnx(encode_path(path))
+        for warning in from_json(self._engine.export_summary())["warnings"]:
+            Watch().warning(warning["code"], warning["message"])
 
     def onnx_inputs(self, data: Any, **options: Unpack[Options]) -> dict[str, NDArray[Any]]:
         """A table as the exported graph takes it: `session.run(None, model.onnx_inputs(data))`."""
@@ -168,7 +173,7 @@ class Model:
     ) -> dict[str, NDArray[Any]]:
         """Categories are `spelled` as in training, or else are indices into its levels."""
         about = from_json(self._engine.export_summary())
-        numbers, categories = self._engine.read_inputs(*_arguments(function, data, options))
+        numbers, categories, ngrams = self._engine.read_inputs(*_arguments(function, data, options))
         inputs: dict[str, NDArray[Any]] = {}
         if about["numbers"]:
             with np.errstate(over="ignore"):
@@ -188,6 +193,8 @@ class Model:
             columns.append(entries[codes])
         if columns:
             inputs["categories"] = np.stack(columns, axis=1)
+        if about["texts"]:
+            inputs["ngrams"] = ngrams
         return inputs
 
 

@@ -145,7 +145,7 @@ def read_csv(path: Path | IO[Any], **options: Unpack[ReadOptions]) -> Table:
     The layout, the encoding and each column's kind are detected. A guess that could change a value
     draws a `SpratWarning`, and a keyword overrides each: `header`, `delimiter`, `decimal`,
     `encoding`, `skip_lines`, `comment`, `keep_totals`, `date_order`, `missing`, `numeric`,
-    `categorical`, `dates`.
+    `categorical`, `dates`, `text`.
     """
     checked = for_engine("read_csv", options, ReadOptions.__annotations__)
     with Watch() as watch:

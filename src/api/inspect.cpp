@@ -17,7 +17,7 @@ Inspection::Column describe(const table::Table& table, std::size_t index, std::s
   const table::ColumnProfile contents = table::profile(column, rows);
   Inspection::Column result = {column.name,    column.kind,       !reason,      reason.value_or(""),
                                column.missing, contents.distinct, contents.mean};
-  if (!reason && (column.is_coded() || table::holds_keys(column, rows))) {
+  if (!reason && table::holds_keys(column, rows)) {
     result.kind = ColumnKind::category;
     result.mean.reset();
   }

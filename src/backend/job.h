@@ -16,6 +16,16 @@ struct Basis {
   std::size_t terms = 0;
   /// Row-major, a row for each of the embedding's rows. Empty for the identity.
   std::vector<float> values;
+
+  /// If not 0, the table is sparse: it has no basis, a scale of 1 and no decay, and learns by
+  /// AdaGrad at this multiple of the first layer's rate. A row that no batch reads stays as it is,
+  /// so a step's cost need not depend on the table's size.
+  double sparse_gain = 0;
+  /// AdaGrad's sums of squares start at the square of this. A row that is seldom read thus moves
+  /// in proportion to its evidence, as a shrunken mean does.
+  double sparse_floor = 0;
+
+  bool is_sparse() const { return sparse_gain > 0; }
 };
 
 /// The optimiser and its constants, with PyTorch's definitions and defaults.
@@ -42,12 +52,12 @@ struct Member {
   std::uint64_t seed = 0;  ///< For its order of rows and its dropout.
   std::vector<RowIndex> rows;
   std::vector<RowIndex> held_out;
-  /// With embeddings, the first layer's weight holds their coefficients, stacked. Scales start
-  /// at 1.
+  /// With embeddings, the first layer's weight holds their coefficients, stacked.
   Parameters start;
   std::vector<LayerRates> rates;  ///< One for each entry of `start`.
   Rate scale_rate;
   double dropout = 0;
+  std::vector<float> start_scales;  ///< Of the first embeddings. The others start at 1.
 
   /// For the dropout after one hidden layer, in one step.
   std::uint64_t layer_seed(std::uint64_t step, std::size_t layer) const {
@@ -59,7 +69,7 @@ struct Member {
 /// pass may be short. A step's loss is the mean over its rows of weight × loss.
 struct Job {
   Network network;
-  std::vector<Basis> bases;  ///< One for each embedding.
+  std::vector<Basis> bases;  ///< One for each embedding. Those with slots are sparse.
   UpdateRule rule;
   std::size_t batch_size = 32;
   bool shuffle = true;

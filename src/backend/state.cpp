@@ -1,5 +1,7 @@
 #include "backend/state.h"
 
+#include <algorithm>
+
 namespace sprat {
 
 std::string entry_of(const TrainerSetup& setup, const std::string& key) {
@@ -27,6 +29,12 @@ std::vector<float> flatten(const Parameters& parameters, std::size_t scales) {
     values.insert(values.end(), layer.bias.begin(), layer.bias.end());
   }
   values.resize(values.size() + scales, 1.0F);
+  return values;
+}
+
+std::vector<float> starting_values(const Job& job, const Member& member) {
+  std::vector<float> values = flatten(member.start, job.bases.size());
+  std::ranges::copy(member.start_scales, values.end() - std::ssize(job.bases));
   return values;
 }
 

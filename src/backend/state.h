@@ -36,7 +36,9 @@ std::size_t variable_count(const Job& job);
 
 /// Each layer's weight and then its bias, and then a 1 for each of `scales`.
 std::vector<float> flatten(const Parameters& parameters, std::size_t scales = 0);
-/// The reverse, which reads no more than it needs.
+/// The `values` of a member's state before its first step.
+std::vector<float> starting_values(const Job& job, const Member& member);
+/// The reverse of `flatten`, which reads no more than it needs.
 Parameters unflatten(const float* values, std::span<const LayerShape> shapes);
 
 }  // namespace sprat

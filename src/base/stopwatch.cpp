@@ -6,7 +6,7 @@
 
 namespace sprat {
 
-Reading measure(FunctionRef<void(std::size_t)> repeat, const Effort& effort,
+Reading measure(FunctionRef<void(std::size_t)> repeat, const Sampling& effort,
                 FunctionRef<double()> clock) {
   const auto time = [&](std::size_t times) {
     const double start = clock();

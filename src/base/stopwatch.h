@@ -7,7 +7,7 @@
 
 namespace sprat {
 
-struct Effort {
+struct Sampling {
   double sample_seconds = 0;  ///< Work is repeated until one sample lasts this long.
   std::size_t samples = 0;
   double patience = 0;  ///< Seconds after which no further sample is begun.
@@ -20,7 +20,7 @@ struct Reading {
 
 /// Times `repeat(times)`, which returns only once its work is done. The first repetition warms up
 /// and is never counted. `clock` is read between samples.
-Reading measure(FunctionRef<void(std::size_t)> repeat, const Effort& effort,
+Reading measure(FunctionRef<void(std::size_t)> repeat, const Sampling& effort,
                 FunctionRef<double()> clock);
 
 }  // namespace sprat

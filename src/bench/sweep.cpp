@@ -14,8 +14,8 @@
 namespace sprat::bench {
 namespace {
 
-constexpr Effort quick_effort = {.sample_seconds = 0.01, .samples = 3, .patience = 0.3};
-constexpr Effort full_effort = {.sample_seconds = 0.05, .samples = 7, .patience = 3};
+constexpr Sampling quick_effort = {.sample_seconds = 0.01, .samples = 3, .patience = 0.3};
+constexpr Sampling full_effort = {.sample_seconds = 0.05, .samples = 7, .patience = 3};
 
 /// A device stops growing before one round trip would take this many times the patience.
 constexpr double longest_round_trip = 2;
@@ -182,7 +182,7 @@ class Sweep {
   }
 
   Reading time(FunctionRef<void(std::size_t)> repeat) {
-    Effort effort = effort_;
+    Sampling effort = effort_;
     effort.patience = std::min(effort.patience, seconds_left() / 4);
     return measure(repeat, effort, [&] {
       context_.poll();
@@ -208,7 +208,7 @@ class Sweep {
   BenchObserver& observer_;
   std::unique_ptr<Workload> workload_;
   std::vector<std::size_t> sizes_;
-  Effort effort_;
+  Sampling effort_;
   BenchResult result_;
   std::vector<Runner> runners_;
   double preparation_ = 0;  ///< Seconds that the last problem took to make, until the next is made.

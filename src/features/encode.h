@@ -37,12 +37,26 @@ class Encoder {
   /// For the table that the encoding was fitted on.
   Encoder(const Encoding& encoding, const table::Table& table);
 
-  std::size_t inputs() const { return encoding_.inputs.size(); }
+  std::size_t inputs() const { return encoding_.width(); }
 
   /// Writes the inputs of each of `rows`, `stride` floats apart. If the table is on disk, they
   /// rise.
   void encode(std::span<const std::uint32_t> rows, float* out, std::size_t stride,
               ThreadPool& pool) const;
+
+  /// The texts' slots alone.
+  void encode_texts(std::span<const std::uint32_t> rows, float* out, std::size_t stride) const;
+
+  /// What a regression's prediction depends on besides the networks.
+  struct Adjustment {
+    double shift = 0;  ///< Of the outputs, by the trends.
+    double exposure = 1;
+  };
+  /// The part of one column for each of `rows`, which is added to `out` or multiplies it.
+  void adjust(std::size_t column, std::span<const std::uint32_t> rows,
+              std::span<Adjustment> out) const;
+  /// Of all columns.
+  std::vector<Adjustment> adjustments(std::span<const std::uint32_t> rows) const;
 
   /// Unseen categories, changed formats, missing values in columns that had none, and drift.
   std::vector<Warning> surprises() const;
@@ -51,6 +65,7 @@ class Encoder {
   const std::vector<Level>& levels(std::size_t column) const { return levels_[column]; }
 
  private:
+  bool is_narrowed(std::size_t column) const;
   template <typename Kind>
   void encode_input(const Input& input, const Kind& form, std::span<const std::uint32_t> rows,
                     float* out, std::size_t stride) const;
@@ -59,6 +74,11 @@ class Encoder {
   const table::Table& table_;
   ColumnPlaces places_;
   std::vector<std::vector<Level>> levels_;
+  std::vector<NGramIndex> texts_;
 };
+
+/// Fails unless the cell is a number from 0 up.
+double exposure_at(const table::Table& table, const table::Column& column, table::Cells& cells,
+                   std::size_t row);
 
 }  // namespace sprat::features

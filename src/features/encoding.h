@@ -9,8 +9,11 @@
 #include <vector>
 
 #include "features/encodings/categories.h"
+#include "features/encodings/cross.h"
 #include "features/encodings/numbers.h"
 #include "features/encodings/piecewise_linear.h"
+#include "features/encodings/trend.h"
+#include "features/ngrams.h"
 #include "table/rules.h"
 #include "table/table.h"
 
@@ -80,14 +83,15 @@ struct Input {
   }
 };
 
-/// The two matrices that an exported model takes in place of a table, as rising indices into
+/// The matrices that an exported model takes in place of a table, as rising indices into
 /// `Encoding::columns`.
 struct GraphInputs {
   /// Numbers and dates. Columns without names cannot be picked by name, so there the unused
   /// numbers keep their place.
   std::vector<std::size_t> numbers;
   std::vector<std::size_t> categories;
-  bool wide = false;  ///< The numbers need double precision.
+  bool wide = false;               ///< The numbers need double precision.
+  std::vector<std::size_t> texts;  ///< Their matrix holds their slots.
 };
 
 struct Encoding {
@@ -95,10 +99,28 @@ struct Encoding {
   char delimiter = ',';
   std::optional<std::vector<std::string>> missing;  ///< What --missing gave.
   std::vector<SourceColumn> columns;
+  // An encoded row has a float for each input, then each text's slots, then one for each cross.
   std::vector<Input> inputs;
+  std::vector<NGrams> texts;
+  std::vector<Cross> crosses;
+  /// How many inputs there were to choose from, if each member chooses its own. Otherwise 0.
+  std::size_t screened_from = 0;
+  std::vector<std::size_t>
+      unscreened;  ///< The columns that every member uses all the same, rising.
+
+  std::vector<Trend> trends;
+  std::optional<std::size_t> exposure;  ///< A column that predictions are in proportion to.
+
   table::Rules rules;         ///< By which the training table was read, and every later one is.
   bool had_captions = false;  ///< Titles above the header, or units below it.
   std::size_t rows = 0;       ///< That it was fitted on, or 0 if that is not known.
+
+  /// The floats of an encoded row, and those before the crosses.
+  std::size_t width() const { return own_width() + crosses.size(); }
+  std::size_t own_width() const;
+  bool is_dense() const { return !inputs.empty() && inputs[0].positions() == 0; }
+  /// Works out the crosses of an encoded row from its inputs.
+  void encode_crosses(float* row) const;
 
   std::vector<std::string> names_of(const std::vector<std::size_t>& indices) const;
   GraphInputs graph_inputs(std::size_t target_column) const;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -27,7 +28,7 @@ struct Target {
   std::vector<std::string> labels;  ///< Sorted, as spelled in the file.
   std::size_t positive = 1;         ///< Of two labels, the one that the single logit is for.
 
-  // A regression's value is `centre + spread × output`.
+  // A regression's value is `centre + spread × f(output)`, where its objective says what f is.
   double centre = 0;
   double spread = 1;
   /// The least and the greatest that it may be, or empty for no bounds.
@@ -38,6 +39,10 @@ struct Target {
 
   /// The numbers in one row's prediction.
   std::size_t width() const { return labels.empty() ? 1 : labels.size(); }
+
+  /// What no trend passes. There are bounds.
+  double floor() const { return bounds[0] >= 0 ? 0 : -std::numeric_limits<double>::max(); }
+  double ceiling() const { return bounds[1] <= 0 ? 0 : std::numeric_limits<double>::max(); }
 
   /// Finds a label in any spelling: "1.0" finds "1", and "Yes" finds "yes".
   std::optional<std::size_t> find_label(const std::string& spelling) const;
@@ -81,7 +86,7 @@ struct TargetOptions {
   std::optional<Task> task;             ///< Default: inferred from the column.
   std::optional<std::string> positive;  ///< Of two labels. Default: the one that sorts later.
   std::optional<char> decimal;          ///< The mark in labels that are numbers.
-  bool standardise = true;              ///< Whether a quantity is centred, scaled and bounded.
+  bool standardise = true;              ///< Whether a quantity is going to be scaled.
   /// Whether a row that has a target counts. It is asked of rising rows. Default: all do.
   std::function<bool(std::size_t row)> has_weight;
 };

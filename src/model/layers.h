@@ -25,16 +25,31 @@ struct LayerParameters {
   bool operator==(const LayerParameters&) const = default;
 };
 
-/// A small table of learned vectors, in which an input is a position and not a number to multiply.
+/// A table of learned vectors, in which an input is a position and not a number to multiply.
 struct Embedding {
   std::size_t rows = 0;
   /// Position 2.25 then reads three quarters of row 2 and a quarter of row 3. Needs two rows.
   bool interpolated = false;
+  /// If not 0, so many inputs share the table, and position 2.25 reads a quarter of row 2. A row
+  /// of data that needs fewer fills the last with 0. It is not interpolated.
+  std::size_t slots = 0;
 
-  /// With interpolation the rest of the position is the next row's share, and there is a next row.
+  std::size_t inputs() const { return std::max<std::size_t>(slots, 1); }
+  /// The most rows that a row of data reads.
+  std::size_t terms() const { return interpolated ? 2 : inputs(); }
+
+  /// With interpolation there is a next row.
   std::size_t row_at(float position) const {
     return std::min<std::size_t>(static_cast<std::uint32_t>(position),
                                  rows - (interpolated ? 2 : 1));
+  }
+
+  /// Calls `visit(row, share)` for each row that one of its inputs reads.
+  void read(float position, const auto& visit) const {
+    const std::size_t row = row_at(position);
+    const float rest = position - static_cast<float>(static_cast<std::uint32_t>(row));
+    visit(row, slots > 0 ? rest : interpolated ? 1 - rest : 1);
+    if (interpolated) visit(row + 1, rest);
   }
 
   bool operator==(const Embedding&) const = default;

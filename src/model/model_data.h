@@ -34,13 +34,16 @@ struct ModelData {
 inline Network network_for(const features::Encoding& encoding, const features::Target& target,
                            const std::vector<std::size_t>& hidden, Activation activation) {
   const ObjectivePtr objective = objective_for(target);
-  DenseChain chain = {.widths = {encoding.inputs.size()}, .activation = activation};
+  DenseChain chain = {.widths = {encoding.width()}, .activation = activation};
   chain.widths.insert(chain.widths.end(), hidden.begin(), hidden.end());
   chain.widths.push_back(objective->outputs(target));
   for (const features::Input& input : encoding.inputs) {
     const std::size_t rows = input.positions();
     if (rows > 0) chain.embeddings.push_back({rows, input.interpolated()});
   }
+  for (const features::NGrams& text : encoding.texts)
+    chain.embeddings.push_back({.rows = text.rows(), .slots = text.slots});
+  for (const features::Cross& cross : encoding.crosses) chain.embeddings.push_back({cross.rows()});
   return Network(std::move(chain), objective);
 }
 

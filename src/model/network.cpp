@@ -14,6 +14,7 @@ Network::Network(DenseChain chain, ObjectivePtr loss)
       for (const Embedding& table : chain_.embeddings) {
         shape.weight_rows += table.rows;
         if (table.interpolated) ++rows_read;
+        rows_read -= table.slots / 2;  // About half of them are empty.
       }
     }
     const auto units = static_cast<double>(shape.outputs);

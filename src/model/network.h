@@ -16,9 +16,9 @@ namespace sprat {
 /// a row for each input.
 struct DenseChain {
   std::vector<std::size_t> widths;  ///< The inputs, each hidden layer, and the outputs.
-  /// Empty, or one for each input. The first layer, which is then not the last, sums what each
-  /// input reads from its table, and its weight is the tables, stacked. That equals a linear layer
-  /// over a one-hot or piecewise-linear encoding, at the cost of one or two rows of each table.
+  /// Empty, or they take all the inputs in turn. The first layer, which is then not the last, sums
+  /// what each input reads from its table, and its weight is the tables, stacked. That equals a
+  /// linear layer over a sparse encoding, at the cost of one or two rows for each input.
   std::vector<Embedding> embeddings;
   Activation activation = Activation::relu;
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "model/objectives/registry.h"
 #include "table/values.h"
@@ -54,6 +55,16 @@ WeightedMean Objective::baseline_loss(std::size_t outputs, const Dataset& data,
     total.add({data.weight(row) * *known, data.weight(row)});
   }
   return total;
+}
+
+double bound_and_shift(const Objective& objective, const features::Target& target, double predicted,
+                       double shift) {
+  if (target.bounds.empty()) return predicted;
+  predicted = std::clamp(predicted, target.bounds[0], target.bounds[1]);
+  predicted += objective.traits().inverse_link.empty()
+                   ? target.spread * shift
+                   : (predicted - target.centre) * (shift > 0 ? shift : std::expm1(shift));
+  return std::clamp(predicted, target.floor(), target.ceiling());
 }
 
 std::vector<ObjectivePtr> all_objectives() { return objectives_with({}); }

@@ -45,12 +45,14 @@ class Objective {
     bool output_per_class = false;   ///< Otherwise the network has one output.
     /// Whether the outputs are logits, which temperature scaling can calibrate.
     bool has_logits = false;
-    /// A regression predicts `centre() + spread × f(output)`. This names f, as an ONNX operator
+    /// A regression predicts `centre + spread × f(output)`. This names f, as an ONNX operator
     /// that is also a function of torch, such as "Exp". It is empty for the identity.
     std::string_view inverse_link;
     std::string_view description;            ///< Of the loss, to label an axis.
     std::string_view baseline = "the mean";  ///< The best constant prediction, in words.
     std::string_view main_score = "rmse";    ///< The name of `score()`.
+    /// Of a deviance: the target's variance is its mean to this power. Otherwise 0.
+    double variance_power = 0;
   };
 
   explicit Objective(const Traits& traits, std::optional<double> parameter = {})
@@ -101,8 +103,23 @@ class Objective {
   /// Adds `share` of one member's prediction for a row to `sums`. A probability is never 0.
   virtual void add_prediction(const features::Target& target, std::span<const float> outputs,
                               double logit_scale, double share, double* sums) const = 0;
-  double centre(const features::Target& target) const {
-    return traits_.inverse_link.empty() ? target.centre : 0;
+
+  /// By about how much a regression's output should rise to fit a row.
+  virtual double residual(double output, std::span<const float> targets) const {
+    return targets[0] - output;
+  }
+
+  // Scores. They sum up each row's error, which is its loss unless users know another better.
+
+  /// As `total_loss` and `baseline_loss`.
+  virtual WeightedMean total_error(std::span<const float> outputs, const Dataset& data,
+                                   std::span<const RowIndex> rows, double logit_scale) const {
+    return total_loss(outputs, data, rows, logit_scale);
+  }
+  virtual WeightedMean baseline_error(std::size_t outputs, const Dataset& data,
+                                      std::span<const RowIndex> train,
+                                      std::span<const RowIndex> scored) const {
+    return baseline_loss(outputs, data, train, scored);
   }
 
   // Scoring an ensemble, which averages predictions and so has no outputs.
@@ -112,14 +129,14 @@ class Objective {
                                     std::span<const float> /*targets*/) const {
     return 0;
   }
-  /// The loss of a row for which that number is `predicted`.
-  virtual double prediction_loss(const features::Target& target, double predicted,
-                                 std::span<const float> targets) const = 0;
+  /// The error of a row for which that number is `predicted`.
+  virtual double prediction_error(const features::Target& target, double predicted,
+                                  std::span<const float> targets) const = 0;
   /// What turns a loss into the target's own units, if targets were divided by `spread`.
   virtual double loss_unit(double /*spread*/) const { return 1; }
-  /// A mean loss on such targets, as users see it.
+  /// A mean error on such targets, as users see it.
   virtual double score(double mean, double spread) const { return mean * loss_unit(spread); }
-  /// The standard error of that score, from that of the mean loss.
+  /// The standard error of that score, from that of the mean error.
   virtual double score_error(double /*mean*/, double error, double spread) const {
     return error * loss_unit(spread);
   }
@@ -128,6 +145,12 @@ class Objective {
   Traits traits_;
   std::optional<double> parameter_;
 };
+
+/// Keeps a regression's prediction within the target's bounds, and then moves it as a `shift` of
+/// the outputs would, except that a logarithm rises along its tangent. That never takes it past 0
+/// if the target has one sign.
+double bound_and_shift(const Objective& objective, const features::Target& target, double predicted,
+                       double shift);
 
 using ObjectivePtr = std::shared_ptr<const Objective>;
 

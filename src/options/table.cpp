@@ -87,8 +87,16 @@ void check_momentum(const Arguments& given) {
 
 void check_embedding(const Arguments& given) {
   if (!given.plain) return;
-  fail_usage("--knots, --waves, --smoothness and --selection shape the default recipe's inputs.",
-             "Leave them out, or leave out --plain.");
+  fail_usage(
+      "--knots, --waves, --smoothness, --selection and --sparse-lr shape the default recipe's "
+      "inputs.",
+      "Leave them out, or leave out --plain.");
+}
+
+void check_not_plain(const Arguments& given) {
+  if (!given.plain) return;
+  fail_usage(fmt::format("{} is for the default recipe.", given.effort ? "--effort" : "--text"),
+             "Leave it out, or leave out --plain.");
 }
 
 void check_init(const Arguments& given) {
@@ -211,7 +219,7 @@ std::vector<Option> make_table() {
   t.add("task", text, &A::task, train | tune, {"", "from the target's values"}, same_effect);
   t.add("ignore", columns, &A::ignore, learners, {"Columns to leave out", "none"}, same_effect);
   t.add("keep", columns, &A::keep, learners,
-        {"Columns to use even if they look like identifiers or free text", "none"}, same_effect);
+        {"Columns to use even if they look like identifiers or seem useless", "none"}, same_effect);
   t.add("positive", label, &A::positive, train | tune | classifier,
         {"Of two labels, the positive one", "the later"}, same_effect);
   t.add("weight_column", column, &A::weight_column, train | tune,
@@ -220,10 +228,21 @@ std::vector<Option> make_table() {
         {"balanced, or weights as in yes=3,no=1", "1 each"}, not_negative, check_class_weights,
         same_effect);
 
+  t.add("loss", text, &A::loss, train | tune | regressor,
+        {"auto, squared, absolute, huber, log, poisson, gamma, tweedie or quantile:0.9", "auto"},
+        same_effect)
+      .suggestions = "auto squared absolute huber log poisson gamma tweedie quantile:0.9";
+  t.add("exposure", column, &A::exposure, train | tune | regressor,
+        {"For poisson and tweedie: predictions are in proportion to it", "none"}, same_effect);
+
   t.heading = "How to learn it";
+  t.add("effort", text, &A::effort, train | estimators, {"", "normal"}, check_not_plain,
+        same_effect)
+      .not_for_tune = "A search takes as long as --time-limit allows.";
   constexpr std::string_view varies_recipe = "A search varies the default recipe.";
   t.add("members", whole, &A::members, learners | bench,
-        {"Networks whose predictions are averaged", "8", "1"}, Bounds{1, 65536}, same_effect)
+        {"Networks whose predictions are averaged", "2 to 10, by the table", "1"}, Bounds{1, 65536},
+        same_effect)
       .helps = {{tune, {"The most networks in the model", "64"}},
                 {bench, {"For train: networks that are trained side by side", "1"}}};
   t.add("plain", boolean, &A::plain, train | estimators,
@@ -242,21 +261,22 @@ std::vector<Option> make_table() {
         &Recipe::optimizer);
   t.add("schedule", text, &A::schedule, learners, {"", "cosine", "constant"}, same_effect,
         &Recipe::schedule);
-  t.add("lr", number, &A::lr, learners, {"Learning rate", "0.07/sqrt(the last width)", "0.001"},
-        above_zero, same_effect, &Recipe::lr);
+  t.add("lr", number, &A::lr, learners,
+        {"Learning rate", "0.07 to 0.14/sqrt(the last width)", "0.001"}, above_zero, same_effect,
+        &Recipe::lr);
   t.add("weight_decay", number, &A::weight_decay, learners,
         {"Pull of the weights towards 0", "by the rows for adamw, else 0", "0.01 for adamw"},
         not_negative, same_effect, &Recipe::weight_decay);
   t.add("dropout", number, &A::dropout, learners,
-        {"Share of hidden units dropped at each step", "0.15, or 0.05 for regression", "0"},
-        fraction, same_effect, &Recipe::dropout);
+        {"Share of hidden units dropped at each step", "0.01 to 0.3, by the table", "0"}, fraction,
+        same_effect, &Recipe::dropout);
   t.add("batch_size", whole, &A::batch_size, learners | bench,
-        {"Rows in a step", "about 2*sqrt(rows), from 32 to 512", "32"}, Bounds{1, 0x1p40},
-        same_effect, &Recipe::batch_size)
+        {"Rows in a step", "by the rows, from 32 to 2,048", "32"}, Bounds{1, 0x1p40}, same_effect,
+        &Recipe::batch_size)
       .helps = {{bench, {"For train: rows in a step", "256"}}};
   t.add("epochs", whole, &A::epochs, learners,
-        {"Passes over the rows", "58 at 1,000 rows, 10 at 100,000", "100"}, Bounds{1, 1e9},
-        same_effect, &Recipe::epochs);
+        {"Passes over the rows", "by the table, and fewer if the score stalls", "100"},
+        Bounds{1, 1e9}, same_effect, &Recipe::epochs);
   t.add("knots", whole, &A::knots, learners,
         {"Pieces of each number's curve", "sqrt(rows)/2, from 8 to 64"}, Bounds{1, 1024},
         check_embedding, same_effect, &Recipe::knots)
@@ -264,11 +284,15 @@ std::vector<Option> make_table() {
   t.add("waves", whole, &A::waves, learners,
         {"Cosines in each number's curve; 0 makes it a line", "sqrt(rows)/5, from 12 to 32"},
         Bounds{0, 1024}, check_embedding, same_effect, &Recipe::waves);
-  t.add("smoothness", number, &A::smoothness, learners, {"Wave k has the strength 1/k^X", "0.9"},
-        not_negative, check_embedding, same_effect, &Recipe::smoothness);
+  t.add("smoothness", number, &A::smoothness, learners,
+        {"Wave k has the strength 1/k^X", "0.9 to 1.4"}, not_negative, check_embedding, same_effect,
+        &Recipe::smoothness);
   t.add("selection", number, &A::selection, learners,
-        {"How hard whole inputs are pushed to fade out", "0, or up to 4 for a wide table"},
+        {"How hard whole inputs are pushed to fade out", "0, or up to 3 for a wide table"},
         not_negative, check_embedding, same_effect, &Recipe::selection);
+  t.add("sparse_lr", number, &A::sparse_lr, learners,
+        {"Multiplies the rate of text, crosses and large categories", "1"}, above_zero,
+        check_embedding, same_effect, &Recipe::sparse_lr);
   t.add("momentum", number, &A::momentum, learners, {"For sgd", "0"}, fraction, check_momentum,
         same_effect, &Recipe::momentum)
       .in_recipe = [](const Recipe& recipe) { return recipe.optimizer == Optimizer::sgd; };
@@ -342,6 +366,8 @@ std::vector<Option> make_table() {
         {"Columns to read as categories", "detected"});
   t.add("dates", columns, &R::dates, readers | estimators,
         {"Columns to read as dates or times", "detected"});
+  t.add("text", columns, &R::text, readers | estimators,
+        {"Columns to read as free text", "detected"}, check_not_plain);
 
   t.heading = running_heading;
   t.add("threads", whole, &A::threads, readers | bench,

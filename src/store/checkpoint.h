@@ -48,6 +48,7 @@ struct SavedPlan {
   double warm_up = 0;
   std::size_t check_every = 0;
   double rate = 0;
+  std::size_t patience = 0;
 };
 
 /// How far along a run is, from 0 to 1: `anchor_share` at step `anchor`, and 1 at `steps`.
@@ -63,6 +64,7 @@ struct ValidationState {
   std::vector<double> scores;
   std::vector<Parameters> averages;
   std::vector<Parameters> best;  ///< The average again, for a member whose score is infinite.
+  std::size_t idle_checks = 0;   ///< Since the score last improved.
 };
 
 struct RunState {

@@ -61,6 +61,10 @@ bool are_mostly_single(const ColumnProfile& contents) {
   return contents.present >= telling_rows && 3 * contents.distinct > 2 * contents.present;
 }
 
+bool are_some_frequent(const ColumnProfile& contents) {
+  return contents.frequent > 0 && 50 * contents.frequent >= contents.present;
+}
+
 /// The questions about one column.
 struct Scrutiny {
   const Column& column;
@@ -72,6 +76,7 @@ struct Scrutiny {
   Reason reason() const {
     if (is_empty_in(column, rows)) return "empty: it has no values";
     if (!varies(column, rows)) return "constant: the same value in every row";
+    if (column.kind == ColumnKind::text && rules.surveys_inputs()) return std::nullopt;
     if (column.kind == ColumnKind::text)
       return has_frequent_values(profile(column, rows)) ? Reason() : "free text";
     if (column.declared || column.kind == ColumnKind::date) return std::nullopt;
@@ -82,10 +87,8 @@ struct Scrutiny {
     return column.is_coded() ? reason_for_levels() : reason_for_numbers();
   }
 
-  /// A few large merchants among many single ones.
   bool has_frequent_values(const ColumnProfile& contents) const {
-    return rules.looks_closer_at_columns() && contents.frequent > 0 &&
-           50 * contents.frequent >= contents.present;
+    return rules.looks_closer_at_columns() && are_some_frequent(contents);
   }
 
   Reason reason_for_levels() const {
@@ -178,6 +181,10 @@ Reason reason_to_ignore(const Table& table, std::size_t column, const RowSet& ro
 
 Reason reason_to_ignore(const Column& column, std::size_t rows) {
   return Scrutiny{column, RowSet(rows)}.reason();
+}
+
+bool has_frequent_values(const Column& column, const RowSet& rows) {
+  return are_some_frequent(profile(column, rows));
 }
 
 bool has_mostly_single_levels(const Column& column, const RowSet& rows) {

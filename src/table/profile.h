@@ -21,6 +21,10 @@ std::optional<std::string> reason_to_ignore(const Column& column, std::size_t ro
 /// A value in so many rows is no accident, as a row that was entered twice is.
 std::size_t frequent_count(std::size_t rows);
 
+/// Whether some of its values are frequent, though most may be single: a few large merchants among
+/// many.
+bool has_frequent_values(const Column& column, const RowSet& rows);
+
 /// Whether it is neither empty nor constant.
 bool varies(const Column& column, const RowSet& rows);
 

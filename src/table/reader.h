@@ -66,6 +66,7 @@ struct ColumnRequest {
   bool other_locale = false;
   bool lenient = false;  ///< It may have nothing but placeholders, as a few rows to predict can.
   bool literal = false;  ///< Numbers are never taken for dates or codes on account of its name.
+  bool needs_unlisted = true;  ///< The spellings that the budget cannot hold go to disk.
 };
 
 /// Small enough to stay in cache and to balance threads. A file below it starts no thread.

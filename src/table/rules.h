@@ -45,10 +45,17 @@ struct Rules {
   /// input, and so are a few frequent values among single ones.
   bool looks_closer_at_columns() const { return version >= 2; }
 
+  /// Text is an input. The rows are surveyed for inputs to screen out and for crosses to add.
+  bool surveys_inputs() const { return version >= 3; }
+  /// A regression's loss suits its target, and its trends go on past the training rows.
+  bool fits_regression_closely() const { return version >= 3; }
+
   // Splits.
 
   /// Copies of a row stay on one side, and a network's start does not know the other side.
   bool guards_splits() const { return version >= 2; }
+  /// However few the members, each holds out a tenth. Before, it was up to a fifth.
+  bool holds_out_less() const { return version >= 3; }
 };
 
 }  // namespace sprat::table

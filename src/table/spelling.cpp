@@ -1,7 +1,8 @@
 #include "table/spelling.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
-#include <array>
 #include <unordered_map>
 
 #include "base/text.h"
@@ -9,107 +10,6 @@
 
 namespace sprat::table {
 namespace {
-
-/// Each of `letters` is the one at its place in `bases`, followed by `mark`.
-struct Accented {
-  char32_t mark;
-  std::u32string_view letters;
-  std::u32string_view bases;
-};
-
-constexpr auto accented = std::to_array<Accented>({
-    {0x300, U"àèìòùǜǹѐѝḕṑẁầằềồờừỳ", U"aeiouünеиēōwâăêôơưy"},
-    {0x301, U"áéíóúýćĺńŕśźǘǵǻǽǿΐάέήίΰόύώѓќḉḗḯḱḿṍṓṕṹẃấắếốớứ",
-     U"aeiouyclnrszügåæøϊαεηιϋουωгкçēïkmõōpũwâăêôơư"},
-    {0x302, U"âêîôûĉĝĥĵŝŵŷẑậệộ", U"aeioucghjswyzạẹọ"},
-    {0x303, U"ãñõĩũṽẫẵẽễỗỡữỹ", U"anoiuvâăeêôơưy"},
-    {0x304, U"āēīōūǖǟǡǣǭȫȭȱȳӣӯḡḹṝ", U"aeiouüäȧæǫöõȯyиуgḷṛ"},
-    {0x306, U"ăĕğĭŏŭйўӂӑӗḝặ", U"aegiouиужаеȩạ"},
-    {0x307, U"ċėġİżȧȯḃḋḟḣṁṅṗṙṡṥṧṩṫẇẋẏẛ", U"cegIzaobdfhmnprsśšṣtwxyſ"},
-    {0x308, U"äëïöüÿϊϋёїӓӛӝӟӥӧӫӭӱӵӹḧṏṻẅẍẗ", U"aeiouyιυеіаәжзиоөэучыhõūwxt"},
-    {0x309, U"ảẩẳẻểỉỏổởủửỷ", U"aâăeêioôơuưy"},
-    {0x30a, U"åůẘẙ", U"auwy"},
-    {0x30b, U"őűӳ", U"ouу"},
-    {0x30c, U"čďěľňřšťžǎǐǒǔǚǧǩǯǰȟ", U"cdelnrstzaiouügkʒjh"},
-    {0x30f, U"ȁȅȉȍȑȕѷ", U"aeioruѵ"},
-    {0x311, U"ȃȇȋȏȓȗ", U"aeioru"},
-    {0x31b, U"ơư", U"ou"},
-    {0x323, U"ḅḍḥḳḷṃṇṛṣṭṿẉẓạẹịọợụựỵ", U"bdhklmnrstvwzaeioơuưy"},
-    {0x324, U"ṳ", U"u"},
-    {0x325, U"ḁ", U"a"},
-    {0x326, U"șț", U"st"},
-    {0x327, U"çģķļņŗşţȩḑḩ", U"cgklnrstedh"},
-    {0x328, U"ąęįųǫ", U"aeiuo"},
-    {0x32d, U"ḓḙḽṋṱṷ", U"delntu"},
-    {0x32e, U"ḫ", U"h"},
-    {0x330, U"ḛḭṵ", U"eiu"},
-    {0x331, U"ḇḏḵḻṉṟṯẕẖ", U"bdklnrtzh"},
-    {0x3099,
-     U"がぎぐげござじずぜぞだぢづでどばびぶべぼゔガギグゲゴザジズゼゾダヂヅデドバビブベボヴヷヸヹ"
-     U"ヺ",
-     U"かきくけこさしすせそたちつてとはひふへほうカキクケコサシスセソタチツテトハヒフヘホウワヰヱ"
-     U"ヲ"},
-    {0x309a, U"ぱぴぷぺぽパピプペポ", U"はひふへほハヒフヘホ"},
-});
-
-/// Every `step`th character from `first` to `last` has its small letter `offset` further on.
-struct Capitals {
-  char32_t first;
-  char32_t last;
-  char32_t step;
-  int offset;
-};
-
-constexpr auto capitals = std::to_array<Capitals>({
-    {U'A', U'Z', 1, 32}, {U'À', U'Ö', 1, 32}, {U'Ø', U'Þ', 1, 32}, {U'Ā', U'Į', 2, 1},
-    {U'Ĳ', U'Ķ', 2, 1},  {U'Ĺ', U'Ň', 2, 1},  {U'Ŋ', U'Ŷ', 2, 1},  {U'Ÿ', U'Ÿ', 1, -121},
-    {U'Ź', U'Ž', 2, 1},  {U'Ơ', U'Ơ', 1, 1},  {U'Ư', U'Ư', 1, 1},  {U'Ǎ', U'Ǜ', 2, 1},
-    {U'Ǹ', U'Ȟ', 2, 1},  {U'Ά', U'Ά', 1, 38}, {U'Έ', U'Ί', 1, 37}, {U'Ό', U'Ό', 1, 64},
-    {U'Ύ', U'Ώ', 1, 63}, {U'Α', U'Ϋ', 1, 32}, {U'ς', U'ς', 1, 1},  {U'Ѐ', U'Џ', 1, 80},
-    {U'А', U'Я', 1, 32}, {U'Ҋ', U'Ҿ', 2, 1},  {U'Ӑ', U'Ӿ', 2, 1},  {U'Ḁ', U'Ẕ', 2, 1},
-    {U'Ạ', U'Ỿ', 2, 1},
-});
-
-/// A byte that is not UTF-8 counts as Latin-1.
-char32_t take_character(std::string_view& text) {
-  const std::size_t length = std::max<std::size_t>(utf8_sequence_length(text), 1);
-  const char32_t c = code_point(text.substr(0, length));
-  text.remove_prefix(length);
-  return c;
-}
-
-void append_folded(char32_t c, std::string& out) {
-  if (c >= U'！' && c <= U'～') c -= U'！' - U'!';
-  if (std::u32string_view(U" \t\r\n\u00a0\u2009\u202f\u3000").find(c) !=
-      std::u32string_view::npos) {
-    if (!out.ends_with(' ')) out += ' ';
-    return;
-  }
-  for (const Capitals& range : capitals) {
-    if (c < range.first) break;
-    if (c > range.last || (c - range.first) % range.step != 0) continue;
-    c += range.offset;
-    break;
-  }
-  if (c == U'ß') {
-    out += "ss";
-    return;
-  }
-  if (c >= U'가' && c <= U'힣') {
-    const char32_t syllable = c - U'가';
-    append_utf8(0x1100 + syllable / 588, out);
-    append_utf8(0x1161 + syllable % 588 / 28, out);
-    if (syllable % 28 != 0) append_utf8(0x11a7 + syllable % 28, out);
-    return;
-  }
-  for (const Accented& row : std::span(accented).first(c < 0x80 ? 0 : accented.size())) {
-    const std::size_t at = row.letters.find(c);
-    if (at == std::u32string_view::npos) continue;
-    append_folded(row.bases[at], out);
-    return append_utf8(row.mark, out);
-  }
-  append_utf8(c, out);
-}
 
 std::string as_written(std::string_view name) { return std::string(name); }
 
@@ -131,14 +31,39 @@ std::string without_separators(std::string_view name) {
 
 }  // namespace
 
+std::u32string folded_characters(std::string_view text) {
+  const auto options = static_cast<utf8proc_option_t>(UTF8PROC_COMPAT | UTF8PROC_DECOMPOSE |
+                                                      UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
+  std::vector<utf8proc_int32_t> points;
+  for (utf8proc_ssize_t count = std::ssize(text); count > std::ssize(points);) {
+    points.resize(count);
+    count = utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                               std::ssize(text), points.data(), count, options);
+    if (count < 0) return folded_characters(printable(text));
+    if (count < std::ssize(points)) points.resize(count);
+  }
+  points.resize(utf8proc_normalize_utf32(points.data(), std::ssize(points), UTF8PROC_COMPOSE));
+  return {points.begin(), points.end()};
+}
+
+CharacterClass class_of(char32_t c) {
+  const utf8proc_property_t& about = *utf8proc_get_property(static_cast<utf8proc_int32_t>(c));
+  const int category = about.category;
+  if (category == UTF8PROC_CATEGORY_CC ||
+      (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP))
+    return CharacterClass::blank;
+  // Letters, marks and numbers come first. The wide ones are Chinese, Japanese and Korean.
+  const bool in_word = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
+  return in_word && about.charwidth < 2 ? CharacterClass::in_word : CharacterClass::alone;
+}
+
 std::string folded(std::string_view text) {
   std::string result;
-  while (!text.empty()) {
-    if (is_letter(text[0]) || is_digit(text[0])) {
-      result += to_lower(text[0]);
-      text.remove_prefix(1);
-    } else {
-      append_folded(take_character(text), result);
+  for (const char32_t c : folded_characters(text)) {
+    if (class_of(c) != CharacterClass::blank) {
+      append_utf8(c, result);
+    } else if (!result.ends_with(' ')) {
+      result += ' ';
     }
   }
   return result;

@@ -11,8 +11,17 @@
 
 namespace sprat::table {
 
-/// In lower case, with accents apart from their letters, full-width forms as ASCII, and each run
-/// of blanks as one space. It knows the Latin, Greek and Cyrillic letters, kana and Hangul.
+/// In Unicode's form NFKC, with case folded and without the characters that do not show.
+std::u32string folded_characters(std::string_view text);
+
+enum class CharacterClass {
+  blank,
+  in_word,
+  alone,  ///< Punctuation, a symbol, or a character of a script that leaves no spaces.
+};
+CharacterClass class_of(char32_t c);
+
+/// The same in UTF-8, with each run of blanks as one space.
 std::string folded(std::string_view text);
 
 /// Folded, and split at digits, ASCII punctuation and before capitals: "customerID2" is

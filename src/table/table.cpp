@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 
 #include "base/arithmetic.h"
@@ -36,7 +37,13 @@ Column gather_column(const Column& column, std::span<const std::uint32_t> rows) 
   Cells cells(column);
   const auto number = [&](std::size_t row) { return cells.number(row); };
   if (column.is_coded()) {
-    part.codes = gather<std::int32_t>(rows, [&](std::size_t row) { return cells.code(row); });
+    const bool spelled = column.unlisted && column.unlisted->spellings;
+    if (spelled) part.unlisted.reset();
+    part.codes = gather<std::int32_t>(rows, [&](std::size_t row) -> std::ptrdiff_t {
+      if (!spelled || cells.code(row) < std::ssize(column.listed_levels())) return cells.code(row);
+      part.levels.emplace_back(cells.spelling(row));
+      return std::ssize(part.levels) - 1;
+    });
   } else if (column.is_wide()) {
     part.wide = gather<double>(rows, number);
   } else {
@@ -70,6 +77,19 @@ void Cells::load(std::size_t row) {
       read(numbers_);
       for (double& number : numbers_) number = static_cast<float>(number);
   }
+}
+
+std::string_view Cells::spelling(std::size_t row) {
+  const std::int32_t level = code(row);
+  if (level == missing_code) return {};
+  if (level < std::ssize(column_.listed_levels())) return column_.levels[level];
+  const UnlistedLevels& unlisted = *column_.unlisted;
+  std::array<std::uint64_t, 2> bounds = {unlisted.start};
+  const std::size_t known = row == unlisted.first_row ? 1 : 0;
+  unlisted.spellings->read((row - 1 + known) * sizeof bounds[0], std::span(bounds).subspan(known));
+  spelling_.resize(bounds[1] - bounds[0]);
+  unlisted.spellings->read(bounds[0], std::span(spelling_));
+  return spelling_;
 }
 
 std::size_t first_row_of(const Column& column, std::size_t level) {

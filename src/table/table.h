@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/buffer.h"
@@ -50,8 +51,7 @@ inline constexpr std::int32_t missing_code = -1;
 /// Stands for the last of a column's `levels` while their number is not yet known.
 inline constexpr std::int32_t unlisted_code = -2;
 
-/// A model tells apart at most this many of a category's levels. Every row of an embedding is
-/// updated at every step, so past this many they would set the pace.
+/// A model tells apart at most this many of a category's levels, which bounds its size.
 inline constexpr std::size_t most_common_levels = 16384;
 
 /// Where a column's cells are when they do not fit in memory. `Cells` reads them.
@@ -69,6 +69,12 @@ struct UnlistedLevels {
   std::size_t count = 0;
   std::size_t bytes = 0;
   std::size_t spaces = 0;
+  /// Unless the request had no use for them. From `first_row` on it has, at 8 bytes to a row, the
+  /// offset at which each row's spelling ends. A listed row's is empty. The first starts at
+  /// `start`.
+  std::shared_ptr<system::ScratchFile> spellings;
+  std::size_t first_row = 0;
+  std::uint64_t start = 0;
 };
 
 struct Column {
@@ -169,6 +175,9 @@ class Cells {
     return codes_[row - first_];
   }
 
+  /// Of categories and text, listed or not. It is empty if missing, and lasts until the next call.
+  std::string_view spelling(std::size_t row);
+
   bool is_missing(std::size_t row) {
     return column_.is_coded() ? code(row) == missing_code : std::isnan(number(row));
   }
@@ -183,6 +192,7 @@ class Cells {
   std::vector<float> floats_;
   std::vector<double> numbers_;
   std::vector<std::int32_t> codes_;
+  std::string spelling_;
 };
 
 /// The first row that has this level. There is one.

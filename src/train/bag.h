@@ -11,20 +11,26 @@
 
 namespace sprat::training {
 
-/// Into how many parts the rows are cut. Members beyond that many start on a new cut.
-std::size_t fold_count(std::size_t rows, std::size_t members);
-
 /// Members with their seeds and rows. Each fold has its share of every class, or of every range of
-/// a regression's target. Of the keys, only the copies count.
+/// a regression's target. Members beyond the `folds` start on a new cut. Of the keys, only the
+/// copies count.
 std::vector<Member> fold_members(const Dataset& data, Task task, std::size_t members,
-                                 std::uint64_t seed, const RowKeys& keys = {});
+                                 std::size_t folds, std::uint64_t seed, const RowKeys& keys = {});
 
 /// The mean loss of the members' held-out outputs.
 double held_out_loss(const Job& job, const Dataset& data, std::span<const Outputs> outputs,
                      double logit_scale = 1);
 
+/// The same for the error that users are shown.
+double held_out_error(const Job& job, const Dataset& data, std::span<const Outputs> outputs,
+                      double logit_scale);
+
 /// The factor on the logits that gives the lowest held-out loss, drawn towards 1 where there are
 /// few rows or few mistakes to judge by. For regression it is 1.
 double calibrate(const Job& job, const Dataset& data, std::span<const Outputs> outputs);
+/// The same for some of the members, to whom `outputs` belong. It is close enough once a step
+/// changes it by less than `tolerance`.
+double calibrate(const Objective& objective, std::span<const Member> members, const Dataset& data,
+                 std::span<const Outputs> outputs, double tolerance);
 
 }  // namespace sprat::training

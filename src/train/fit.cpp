@@ -12,12 +12,13 @@
 #include "train/loop.h"
 #include "train/loop/checkpoints.h"
 #include "train/recipe.h"
+#include "train/trends.h"
 #include "train/validation/cross_validation.h"
 
 namespace sprat::training {
 namespace {
 
-/// A model's loss beside that of a constant, fitted and scored on the same rows.
+/// A model's loss or error beside that of a constant, fitted and scored on the same rows.
 struct Comparison {
   double model;
   double constant;
@@ -64,19 +65,30 @@ Comparison compare_out_of_fold(const Plan& plan, const Trained& trained, const D
   return {held_out_loss(plan.job, data, trained.held_out, logit_scale), constant.mean()};
 }
 
-double linear_loss(const Prepared& prepared, const Plan& plan, std::optional<double> time_limit,
-                   Context& context) {
+Comparison compare_errors(const Plan& plan, const Trained& trained, const Dataset& data,
+                          double logit_scale) {
+  const Network& network = plan.job.network;
+  WeightedMean constant;
+  for (const Member& member : plan.job.members) {
+    constant.add(network.objective->baseline_error(
+        network.outputs(), data, baseline_rows(plan, member, data), member.held_out));
+  }
+  return {held_out_error(plan.job, data, trained.held_out, logit_scale), constant.mean()};
+}
+
+double linear_error(const Prepared& prepared, const Plan& plan, std::optional<double> time_limit,
+                    Context& context) {
   const Plan linear = linear_plan(prepared, plan);
   LoopSettings settings = {.silent = true};
   if (time_limit) settings.deadline = context.seconds() + (*time_limit - context.seconds()) / 8;
   const Trained trained = run_plan(linear, prepared.data, settings, context);
-  return held_out_loss(linear.job, prepared.data, trained.held_out,
-                       calibrate(linear.job, prepared.data, trained.held_out));
+  return held_out_error(linear.job, prepared.data, trained.held_out,
+                        calibrate(linear.job, prepared.data, trained.held_out));
 }
 
 const char* advice(const Plan& plan, const Trained& trained, bool plain) {
   if (trained.interrupted) return "Let it train for longer.";
-  if (trained.steps < plan.steps) return "Allow a longer --time-limit.";
+  if (trained.steps < plan.steps && !trained.stopped_early) return "Allow a longer --time-limit.";
   if (!plain)
     return "The columns may say little about the target: check --target, and look for wild values "
            "in it.";
@@ -133,7 +145,7 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
   preparation.read.rules = checkpoints.reading_rules(options.read.rules);
   Prepared prepared = prepare(source, preparation, context);
   const Dataset& data = prepared.data;
-  Plan plan = make_plan(prepared, options, context);
+  Plan plan = make_plan(prepared, checkpoints.with_saved_sizes(options), context);
   checkpoints.match(prepared, plan);
   note_plan(plan, context);
   std::optional<CrossValidation> cv;
@@ -142,7 +154,8 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
   const Objective& objective = *plan.job.network.objective;
   const double loss_unit = objective.loss_unit(prepared.target.spread);
   const double linear = checkpoints.linear_loss([&] {
-    return options.plain ? 0 : linear_loss(prepared, plan, options.time_limit, context) * loss_unit;
+    return options.plain ? 0
+                         : linear_error(prepared, plan, options.time_limit, context) * loss_unit;
   });
   choose_device(plan, data, context, options.time_limit);
   Trained trained = run_plan(plan, data,
@@ -173,13 +186,24 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
   report.interrupted = trained.interrupted;
   report.cv = std::move(cv);
   if (!options.plain) {
-    report.validation = {std::string(objective.traits().main_score),
-                         objective.score(losses.model, 1), objective.score(linear, 1),
-                         objective.score(losses.constant, 1)};
+    const Comparison errors = compare_errors(plan, trained, data, logit_scale);
+    const double spread = prepared.target.spread;
+    report.validation = {
+        std::string(objective.traits().main_score), objective.score(errors.model, spread),
+        objective.score(linear / loss_unit, spread), objective.score(errors.constant, spread)};
   }
   ModelData model = {
       std::move(prepared.encoding), std::move(prepared.target), {}, prepared.total_rows()};
   model.bags.push_back({plan.job.network, std::move(trained.members), logit_scale});
+  fit_trends(model, report.members - 1, data, prepared.keys, context);
+  note_trends(model.encoding, context);
+  if (const std::size_t dropped = drop_lagging_members(model, plan.job, prepared.keys)) {
+    report.members -= dropped;
+    context.note("members",
+                 fmt::format("left out the {} that never saw the latest rows. The score is theirs, "
+                             "without the trend; --cv scores the model as it is saved",
+                             grouped(dropped)));
+  }
   return {std::move(model), std::move(report)};
 }
 

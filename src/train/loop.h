@@ -28,6 +28,8 @@ struct Plan {
   std::vector<std::size_t> groups;
   /// If set, the members train on this and not on the dataset. See train/streaming.h.
   std::shared_ptr<const RowStream> stream;
+  /// The run ends after so many checks in a row have found no better weights. If 0, it does not.
+  std::size_t patience = 0;
 
   std::size_t steps_per_epoch() const;
 };
@@ -50,6 +52,7 @@ struct Trained {
   double seconds = 0;
   std::size_t threads = 0;
   bool interrupted = false;
+  bool stopped_early = false;  ///< For want of patience.
 };
 
 /// Settles --device auto. `data` may not change or go while the context's back end uses it.

@@ -16,6 +16,7 @@
 #include "table/reader.h"
 #include "train/prepare/row_keys.h"
 #include "train/streaming/row_stream.h"
+#include "train/survey.h"
 
 namespace sprat::training {
 
@@ -48,6 +49,8 @@ struct Origin {
   std::optional<std::size_t> weight_column;
   std::span<const double> given_weights;
   PrepareOptions options;
+  features::Encoding unfitted;  ///< The columns, before the survey.
+  SurveyOptions surveying;
 };
 
 struct Prepared {
@@ -59,6 +62,7 @@ struct Prepared {
   /// With a stream, these are a uniform sample of them, in random order.
   Dataset data;
   RowKeys keys;
+  double explained = 0;  ///< What the survey could of the target's variance, from 0 to 1.
   /// Whether the sides of a split may have unlike targets, as with groups, times or rare classes.
   bool skewed_splits = false;
   std::unique_ptr<const Origin> origin;  ///< Only for cross-validation.
@@ -81,7 +85,7 @@ Prepared prepare_like(const table::Data& source, const ModelData& like,
                       const PrepareOptions& options, Context& context);
 
 /// The encodings, the target's scale and the weights, fitted on `rows` of `whole.data` alone, which
-/// rise. The labels and the choice of columns stay. It says nothing, and needs `whole.origin`.
+/// rise. The labels and the loss stay. It says nothing, and needs `whole.origin`.
 Prepared prepare_fold(const Prepared& whole, std::span<const RowIndex> rows, Context& context);
 
 }  // namespace sprat::training

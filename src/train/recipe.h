@@ -1,7 +1,9 @@
-// The default recipe: every size and rate that sprat picks. docs/training.md gives the reasons.
+// The default recipe, and the plans that it makes.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
+#include <vector>
 
 #include "sprat/recipe.h"
 #include "train/loop.h"
@@ -11,6 +13,20 @@ namespace sprat::training {
 
 /// Knots for each number's embedding.
 std::size_t curve_bins(std::size_t rows);
+
+/// What is settled before the rows are divided among the members.
+struct BagSizes {
+  std::size_t members = 0;
+  std::vector<std::size_t> hidden;
+  std::size_t patience = 0;  ///< As in a Plan. Epochs that are asked for are all run.
+};
+BagSizes default_sizes(const Prepared& prepared, const Hyperparameters& options);
+
+/// --lr and --weight-decay are those of the last layer. This turns them into those of a layer with
+/// one input.
+inline double last_root(const Recipe& recipe) {
+  return std::sqrt(static_cast<double>(recipe.hidden.back()));
+}
 
 /// What `options` give, and for the rest what suits the table. A member trains on `member_rows`.
 Recipe default_recipe(const Prepared& prepared, const Hyperparameters& options,

@@ -61,6 +61,7 @@ std::vector<Split> split_rows(const Population& rows, std::span<const RowIndex> 
 ///
 /// With times, the first half of them hold out the latest rows. The others hold out nothing, so
 /// that the bag learns from those rows too, and stop where the first half do.
-std::vector<Member> keyed_members(const Population& rows, std::size_t members, std::uint64_t seed);
+std::vector<Member> keyed_members(const Population& rows, std::size_t members, std::size_t folds,
+                                  std::uint64_t seed);
 
 }  // namespace sprat::training

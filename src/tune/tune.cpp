@@ -8,6 +8,7 @@
 #include "options/validate.h"
 #include "train/fit.h"
 #include "train/recipe.h"
+#include "train/trends.h"
 #include "tune/remote/ray_runner.h"
 #include "tune/search/search.h"
 
@@ -52,10 +53,13 @@ Tuned tune(const table::Data& source, const TuneOptions& options, Runner& runner
                               "check --target, or allow a longer --time-limit.",
                               report.validation_loss, report.constant_loss)});
   }
+  ModelData model = {std::move(prepared.encoding), std::move(prepared.target), std::move(bags),
+                     report.rows};
+  training::fit_trends(model, 0, prepared.data, prepared.keys, context);
+  training::note_trends(model.encoding, context);
   report.seconds = context.seconds();
   report.warnings = context.warnings();
-  return {{std::move(prepared.encoding), std::move(prepared.target), std::move(bags), report.rows},
-          std::move(report)};
+  return {std::move(model), std::move(report)};
 }
 
 Tuned tune(const table::Data& source, const TuneOptions& options, Observer* observer,

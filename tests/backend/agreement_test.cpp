@@ -34,6 +34,8 @@ Shape random_shape(bool takes_embeddings) {
     shape.widths.push_back(awkward_size());
   shape.embeddings = takes_embeddings && shape.widths.size() > 1 && between(0, 2) == 0;
   if (shape.embeddings) shape.widths[0] = between(1, 6);
+  if (shape.embeddings && between(0, 1) == 0) shape.levels = awkward_size();
+  if (shape.embeddings) shape.slots = between(0, shape.widths[0] - 1);
   shape.objective = all_objectives()[between(0, all_objectives().size() - 1)];
   shape.widths.push_back(outputs_for(*shape.objective, awkward_size() + 1));
   shape.activation = any_of<Activation>();
@@ -112,9 +114,32 @@ TEST_P(Agreement, ACategoryOfFarMoreLevelsThanABatchReads) {
                            .levels = 75,
                            .rows = 100,
                            .batch_size = 4});
-    // The CPU remembers 512 steps for the rows that have not been read.
-    EXPECT_TRUE(matches_reference(problem, GetParam().compiles ? 6 : 600));
+    EXPECT_TRUE(matches_reference(problem, GetParam().compiles ? 6 : 100));
   }
+}
+
+TEST_P(Agreement, TextsOfManySlotsInBatchesOfSeveralSlabs) {
+  for (const std::size_t width : {9, 131}) {
+    EXPECT_TRUE(matches_reference(Problem({.widths = {22, width, 5, 1},
+                                           .embeddings = GetParam().takes_embeddings,
+                                           .levels = 300,
+                                           .slots = 20,
+                                           .rows = 1500,
+                                           .batch_size = 1100}),
+                                  3));
+  }
+}
+
+TEST_P(Agreement, ARowOfASparseTableThatIsNotReadStaysAsItIs) {
+  if (!GetParam().takes_embeddings) return;
+  const Problem problem({.widths = {1, 4, 1}, .embeddings = true, .levels = 100, .rows = 10});
+  const std::vector<float>& start = problem.job.members[0].start[0].weight;
+  const Outcome outcome = run(problem, 5);
+  std::size_t moved = 0;
+  for (std::size_t at = 0; at < start.size(); ++at)
+    moved += outcome.parameters[at] != start[at] ? 1 : 0;
+  EXPECT_GT(moved, 0);
+  EXPECT_LE(moved, 10 * 4);
 }
 
 TEST_P(Agreement, LayersOfSeveralPanels) {

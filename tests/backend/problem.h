@@ -17,6 +17,7 @@ struct Shape {
   Optimizer optimizer = Optimizer::adamw;
   bool embeddings = false;
   std::size_t levels = 0;  ///< If not 0, the first embedding is a category with so many.
+  std::size_t slots = 0;   ///< If not 0, so many inputs after the first share an embedding.
   double dropout = 0;
   std::size_t rows = 40;
   std::size_t batch_size = 16;
@@ -38,11 +39,7 @@ class Problem {
     job.batch_size = shape.batch_size;
     job.shuffle = random_.below(4) > 0;
     DenseChain chain = {shape.widths, {}, shape.activation};
-    if (shape.embeddings) add_embeddings(chain);
-    if (shape.embeddings && shape.levels > 0) {
-      chain.embeddings[0] = {shape.levels, false};
-      job.bases[0] = {shape.levels};
-    }
+    if (shape.embeddings) add_embeddings(shape, chain);
     job.network = Network(chain, shape.objective);
     fill_data();
     for (std::size_t member = 0; member < shape.members; ++member) add_member(shape, member);
@@ -58,8 +55,15 @@ class Problem {
     return values;
   }
 
-  void add_embeddings(DenseChain& chain) {
-    for (std::size_t input = 0; input < data.inputs(); ++input) {
+  void add_embeddings(const Shape& shape, DenseChain& chain) {
+    for (std::size_t input = 0; input < data.inputs(); input += chain.embeddings.back().inputs()) {
+      if ((input == 0 && shape.levels > 0) || (input == 1 && shape.slots > 0)) {
+        const std::size_t rows = input == 0 ? shape.levels : 1 + random_.below(40);
+        chain.embeddings.push_back({.rows = rows, .slots = input == 0 ? 0 : shape.slots});
+        job.bases.push_back(
+            {.terms = rows, .sparse_gain = random_.uniform(0.5, 3), .sparse_floor = 1e-2});
+        continue;
+      }
       const bool interpolated = random_.below(2) == 0;
       const std::size_t rows = (interpolated ? 2 : 1) + random_.below(input == 1 ? 20 : 4);
       chain.embeddings.push_back({rows, interpolated});
@@ -77,19 +81,24 @@ class Problem {
     return objective.inverse_link.empty() ? random_.normal() : std::abs(random_.normal());
   }
 
+  float random_position(const Embedding& embedding) {
+    auto position = static_cast<double>(random_.below(embedding.rows));
+    if (embedding.slots > 0) position += random_.uniform(0.01, 0.99);
+    if (embedding.interpolated && position > 0 && random_.below(3) > 0)
+      position -= random_.uniform();
+    return static_cast<float>(position);
+  }
+
   void fill_data() {
     const Network& network = job.network;
     for (std::size_t row = 0; row < data.rows(); ++row) {
-      for (std::size_t input = 0; input < data.inputs(); ++input) {
-        double value = random_.normal();
-        if (!network.embeddings().empty()) {
-          const Embedding& embedding = network.embeddings()[input];
-          value = static_cast<double>(random_.below(embedding.rows));
-          if (embedding.interpolated && value > 0 && random_.below(3) > 0)
-            value -= random_.uniform();
-        }
-        data.row(row)[input] = static_cast<float>(value);
+      float* next = data.row(row);
+      for (const Embedding& embedding : network.embeddings()) {
+        const std::size_t used = embedding.slots > 0 ? random_.below(embedding.slots + 1) : 1;
+        for (std::size_t input = 0; input < used; ++input) next[input] = random_position(embedding);
+        next += embedding.inputs();
       }
+      while (next < data.row(row) + data.inputs()) *next++ = static_cast<float>(random_.normal());
       for (float& target : data.targets(row)) target = static_cast<float>(random_target());
       data.weight(row) = random_.below(8) == 0 ? 0 : static_cast<float>(random_.uniform(0.5, 1.5));
     }
@@ -111,6 +120,7 @@ class Problem {
     for (std::size_t layer = 0; layer < job.network.shapes().size(); ++layer)
       member.rates.push_back({rate(), rate()});
     member.scale_rate = rate();
+    if (shape.embeddings && shape.levels == 0) member.start_scales = uniform(1, 2);
     member.dropout = shape.dropout;
   }
 

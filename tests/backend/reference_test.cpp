@@ -29,6 +29,7 @@ TEST(Reference, EmbeddingGradientsAreThoseOfTheLoss) {
   Member& member = job.members[0];
   job.rule.momentum = 0;
   member.rates.assign(2, {});
+  member.start_scales.clear();
   constexpr double rate = 1e-2;
   const auto backend = make_reference_backend();
   const auto loss_with = [&](const std::vector<float>& coefficients) {

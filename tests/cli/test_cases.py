@@ -7,9 +7,6 @@ import sys
 
 import pytest
 
-# These two ask for a model that extrapolates, and for one of a target's logarithm.
-NOT_YET = {"a_trend_goes_on", "prices_over_many_magnitudes"}
-
 
 @pytest.mark.may_skip
 def test_each_outside_case_holds(sprat, data):
@@ -22,7 +19,6 @@ def test_each_outside_case_holds(sprat, data):
         if isinstance(node, ast.FunctionDef)
         and ast.get_docstring(node)
         and not node.name.startswith("_")
-        and node.name not in NOT_YET
     ]
     variables = os.environ | {"SPRAT": str(sprat.program)}
     result = subprocess.run(

@@ -15,7 +15,9 @@ class EveryObjective : public testing::TestWithParam<ObjectivePtr> {
  protected:
   EveryObjective() {
     if (objective_.traits().task == Task::regression) {
-      target_ = {.task = Task::regression, .centre = 6, .spread = 3};
+      const bool linked = !objective_.traits().inverse_link.empty();
+      target_ = {
+          .task = Task::regression, .centre = linked ? 0.0 : 6.0, .spread = linked ? 5.5 : 3.0};
     } else {
       target_ = {.labels = {"a", "b"}, .positive = 0};
       if (objective_.traits().output_per_class) target_.labels.emplace_back("c");
@@ -73,14 +75,14 @@ TEST_P(EveryObjective, GradientMatchesFiniteDifferences) {
   }
 }
 
-TEST_P(EveryObjective, APredictionHasTheLossOfItsOutputs) {
+TEST_P(EveryObjective, APredictionHasTheErrorOfItsOutputs) {
   for (const RowIndex row : rows_) {
     std::vector<double> prediction(target_.width());
     for (const double share : {0.25, 0.75})
       objective_.add_prediction(target_, outputs(row), 1, share, prediction.data());
     const double scored = prediction[objective_.scored_column(target_, data_.targets(row))];
-    ASSERT_NEAR(objective_.prediction_loss(target_, scored, data_.targets(row)),
-                objective_.loss(widened(row), data_.targets(row)), 1e-9);
+    ASSERT_NEAR(objective_.prediction_error(target_, scored, data_.targets(row)),
+                objective_.total_error(outputs(row), data_, {&row, 1}, 1).mean(), 1e-6);
   }
 }
 
@@ -130,11 +132,25 @@ TEST_P(EveryObjective, ScaleDerivativesMatchFiniteDifferences) {
               1e-3);
 }
 
-TEST_P(EveryObjective, ScoreAgreesWithItsUnitAndItsError) {
+TEST_P(EveryObjective, ScoreAgreesWithItsError) {
   constexpr double step = 1e-6;
   const double score = objective_.score(0.7, 3);
-  EXPECT_NEAR(objective_.score(0.7 * objective_.loss_unit(3), 1), score, 1e-12);
   EXPECT_NEAR(objective_.score_error(0.7, step, 3), objective_.score(0.7 + step, 3) - score, 1e-10);
+}
+
+TEST_P(EveryObjective, ItsLossAndItsScoreDoNotDependOnTheSpread) {
+  if (target_.task != Task::regression || objective_.traits().kind == "huber") return;
+  const auto in_own_units = [&](double spread) {
+    const features::Target target = {.task = Task::regression, .spread = spread};
+    std::vector<float> targets(1);
+    objective_.encode(target, std::vector{7.0}, targets);
+    const double output =
+        objective_.traits().inverse_link.empty() ? 4 / spread : std::log(4 / spread);
+    return std::pair(objective_.loss({&output, 1}, targets) * objective_.loss_unit(spread),
+                     objective_.score(objective_.prediction_error(target, 4, targets), spread));
+  };
+  EXPECT_NEAR(in_own_units(1).first, in_own_units(30).first, 1e-5);
+  EXPECT_NEAR(in_own_units(1).second, in_own_units(30).second, 1e-5);
 }
 
 INSTANTIATE_TEST_SUITE_P(Registered, EveryObjective, testing::ValuesIn(all_objectives()),

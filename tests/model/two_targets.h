@@ -30,8 +30,8 @@ class TwoTargets final : public Objective {
                       double* sums) const override {
     *sums += share * outputs[0];
   }
-  double prediction_loss(const features::Target&, double predicted,
-                         std::span<const float> targets) const override {
+  double prediction_error(const features::Target&, double predicted,
+                          std::span<const float> targets) const override {
     return loss({&predicted, 1}, targets);
   }
 };

@@ -69,6 +69,51 @@ def test_models_with_one_sort_of_input(columns, options, people, strangers, tmp_
     assert_exports_agree(model, strangers.head(0), tmp_path)
 
 
+@pytest.mark.parametrize("loss", ["squared", "absolute", "log", "poisson", "gamma", "tweedie"])
+def test_losses_trends_and_exposures(loss, tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.uniform(0, 1, 600), "years": random.uniform(1, 2, 600)})
+    frame["y"] = (1 + 5 * frame["x"] + random.uniform(0, 0.2, 600)) * frame["years"]
+    exposure = {"exposure": "years"} if loss in ("poisson", "tweedie") else {}
+    model = package.train(frame, loss=loss, **exposure)
+    rows = pd.DataFrame({"x": [-50, 0.5, 1, 1.5, 50, np.nan], "years": 1.5})
+    assert model.predict(rows)[3] > 1.2 * model.predict(rows)[2]
+    assert_exports_agree(model, rows, tmp_path)
+
+
+def test_a_logarithm_of_a_target_with_zeros(people, strangers, brief, tmp_path):
+    frame = people[0].assign(y=(people[1]["regression"] - 1000).clip(0))
+    assert_exports_agree(package.train(frame, loss="log", **brief), strangers, tmp_path)
+
+
+def test_crosses(tmp_path):
+    random = np.random.default_rng(0)
+    shop, item, area = (random.integers(0, count, 6000) for count in (15, 15, 400))
+    y = 20 + random.normal(size=(15, 15))[shop, item] + random.normal(size=400)[area]
+    frame = pd.DataFrame({"shop": [f"s{at}" for at in shop], "item": item, "area": area, "y": y})
+    model = package.train(frame, epochs=3)
+    assert any(
+        note.startswith("crosses") and " by " in note and "fine" in note
+        for note in model.report["notes"]
+    )
+    rows = frame.head(300).astype({"area": float})
+    rows.loc[:2, "shop"], rows.loc[3:5, "area"] = [None, "new", "s1"], [np.nan, -5, 1e6]
+    assert_exports_agree(model, rows, tmp_path)
+
+
+@pytest.mark.parametrize("columns", [["note"], ["age", "note", "title", "city"]])
+def test_texts_are_cut_outside_the_graph_and_a_warning_says_so(columns, people, brief, tmp_path):
+    frame = people[0].assign(note=people[1]["binary"] + " of " + people[0]["age"].astype(str))
+    frame["title"] = "第" + people[1]["classes"].astype(str)
+    text = [name for name in columns if name in ("note", "title")]
+    model = package.train(frame[columns].assign(y=people[1]["classes"]), text=text, **brief)
+    with pytest.warns(package.SpratWarning, match='cannot cut the text of "note"'):
+        model.export_onnx(tmp_path / "m.onnx")
+    frame.loc[:2, "note"] = [None, "nothing alike", "yes " * 500]
+    assert_exports_agree(model, frame, tmp_path)
+    assert_exports_agree(model, frame.head(0), tmp_path)
+
+
 def test_the_calendar_holds_in_any_century(brief, tmp_path):
     random = np.random.default_rng(0)
     days = np.arange("1895", "1906", dtype="M8[D]"), np.arange("1995", "2006", dtype="M8[D]")
@@ -173,6 +218,7 @@ def test_the_command_writes_the_same_graph(sprat, people, brief):
         "numbers": ["age", "income", "latitude", "member", "joined"],
         "number_type": "float64",
         "categories": ["city"],
+        "texts": [],
         "labels": ["no", "yes"],
         "warnings": [],
     }

@@ -61,7 +61,8 @@ def test_each_flag_has_a_keyword(sprat):
     given_otherwise = {"target", "task", "weight_column", "seed", "threads"}
     for_files = {"header", "delimiter", "encoding", "skip_lines", "comment"}
     parameters = inspect.signature(package.Classifier).parameters
-    assert keywords - set(parameters) == given_otherwise | for_files
+    assert keywords - set(parameters) == given_otherwise | for_files | {"loss", "exposure"}
+    assert {"loss", "exposure"} < set(inspect.signature(package.Regressor).parameters)
 
 
 def test_predictions_and_scores_are_the_command_s(sprat, hires, brief):

@@ -70,9 +70,9 @@ TEST(Ignore, NotCodesWithAFrequentOne) {
             Strings{});
 }
 
-TEST(Ignore, FreeText) {
+TEST(Ignore, NotFreeText) {
   EXPECT_EQ(decision("x", 30, [](int row) { return fmt::format("it broke after {} days", row); }),
-            "free text");
+            "used");
   EXPECT_EQ(
       decision("x", 30, [](int row) { return fmt::format("it broke after {} days", row % 3); }),
       "used");

@@ -348,7 +348,7 @@ TEST_F(Resuming, AForgottenResumeCostsNoProgress) {
 TEST_F(Resuming, TheTimeLimitCoversAllSittings) {
   stop_at(4);
   edit([](store::Checkpoint& checkpoint) { checkpoint.state.seconds = 5000; });
-  EXPECT_EQ(resume().report.steps, 18);
+  EXPECT_EQ(resume().report.steps, 24);
   options.time_limit = 4000;
   const TrainReport report = resume().report;
   EXPECT_EQ(report.steps, 5);
@@ -359,7 +359,7 @@ TEST_F(Resuming, TheTimeLimitCoversAllSittings) {
 TEST_F(Resuming, WithoutItsTimeLimitAShortenedRunGetsItsLengthBack) {
   stop_at(4);
   edit([](store::Checkpoint& checkpoint) { checkpoint.state.pace.steps = 9; });
-  EXPECT_EQ(resume().report.steps, 18);
+  EXPECT_EQ(resume().report.steps, 24);
 }
 
 TEST_F(Resuming, AStopGivesTheBestModelSoFarAndDoesNotChangeTheRest) {

@@ -255,10 +255,10 @@ TEST_F(HonestScores, ARunOfTheFirstReleaseKeepsItsSplits) {
 }
 
 TEST_F(HonestScores, NeitherTheConstantNorTheStartKnowsTheFuture) {
-  // The last eighth is 100 higher, and nothing that is an input says so.
+  // The last tenth is 100 higher, and nothing that is an input says so.
   Lines lines = noise(400, 1);
   for (std::size_t row = 0; row < lines.size(); ++row)
-    lines[row] = fmt::format("{},{},{}", row, lines[row], (row < 350 ? 0 : 100) + row % 2);
+    lines[row] = fmt::format("{},{},{}", row, lines[row], (row < 360 ? 0 : 100) + row % 2);
   options.time_column = "1";
   options.ignore = {"1"};
   options.task = Task::regression;
@@ -271,9 +271,9 @@ TEST_F(HonestScores, NeitherTheConstantNorTheStartKnowsTheFuture) {
   static_cast<TrainOptions&>(search) = options;
   search.trials = 1;
   search.epochs = 1;
-  // It sets the last sixth aside: 50 of those 66 rows are higher.
+  // It sets the last sixth aside: 40 of those 66 rows are higher.
   EXPECT_NEAR(tune(scratch.write("t.csv", text_of(lines)), search).report.constant_loss,
-              100 * std::sqrt(50.0 / 66), 0.1);
+              100 * std::sqrt(40.0 / 66), 0.1);
 }
 
 TEST_F(HonestScores, TheStartDoesNotKnowWhichRareClassesAreHeldOut) {
@@ -282,17 +282,17 @@ TEST_F(HonestScores, TheStartDoesNotKnowWhichRareClassesAreHeldOut) {
   be_brief();
   options.lr = 1e-9;
   const Validation scores = train_on(text_of(lines)).report.validation.value();
-  // Of a held-out row's class, one of the 96 rows to train on is left. Calibration flattens that.
-  EXPECT_NEAR(scores.constant, std::log(96), 1e-6);
+  // Of a held-out row's class, one of the 108 rows to train on is left. Calibration flattens that.
+  EXPECT_NEAR(scores.constant, std::log(108), 1e-6);
   EXPECT_GT(scores.model, std::log(60) + 0.05);
 }
 
 TEST_F(HonestScores, AClassThatOnlyTheFutureHasCostsTheConstantDearly) {
   Lines lines = noise(80, 1);
   for (std::size_t row = 0; row < lines.size(); ++row)
-    lines[row] = fmt::format("{},{},{}", row, lines[row], row < 70 ? "old" : "new");
+    lines[row] = fmt::format("{},{},{}", row, lines[row], row < 72 ? "old" : "new");
   options.time_column = "1";
-  EXPECT_NEAR(train_on(text_of(lines)).report.validation.value().constant, std::log(70.5 / 0.5),
+  EXPECT_NEAR(train_on(text_of(lines)).report.validation.value().constant, std::log(72.5 / 0.5),
               1e-6);
 }
 

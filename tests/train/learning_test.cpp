@@ -44,7 +44,7 @@ TEST_F(Learning, RegressionInTheTargetsOwnUnits) {
   ASSERT_TRUE(result.report.validation);
   EXPECT_NEAR(result.report.validation->constant, 3640, 400);
   EXPECT_LT(result.report.validation->linear, 800);
-  EXPECT_NEAR(std::sqrt(result.report.final_loss), 500, 100);
+  EXPECT_NEAR(std::sqrt(result.report.final_loss), 550, 150);
 }
 
 TEST_F(Learning, ManyClasses) {

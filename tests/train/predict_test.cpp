@@ -135,13 +135,13 @@ TEST_F(Predicting, KeysAreCategoriesInAnySpelling) {
   EXPECT_EQ(predictions.probabilities, predict(model, "store_id\n1\n3\n").probabilities);
 }
 
-TEST_F(Predicting, ValuesStayWithinThoseOfTraining) {
+TEST_F(Predicting, ValuesKeepTheirSignAndATrendHasAnEnd) {
   const Model model = train_on(generate("x,y", 100, [](Random& random) {
                         const double x = random.uniform(0, 10);
                         return fmt::format("{:.2f},{:.2f}", x, x < 0.5 ? 0 : x);
                       })).model;
   EXPECT_GE(predict(model, "x\n-1000\n").values[0], 0);
-  EXPECT_LE(predict(model, "x\n1000\n").values[0], 10);
+  EXPECT_NEAR(predict(model, "x\n1000\n").values[0], 40, 2);
 }
 
 TEST_F(Predicting, AHeaderAloneGivesNoRows) {

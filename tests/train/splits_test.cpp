@@ -71,7 +71,7 @@ TEST(Splits, NoGroupOrTimeIsOnBothSidesAndNoRowIsScoredTwice) {
     EXPECT_EQ(std::ranges::max(scored), 1);
     EXPECT_EQ(std::ranges::min(scored), times > 0 ? 0 : 1);
     for (const Member& member :
-         training::keyed_members(sample.population(), 1 + random.below(14), seed)) {
+         training::keyed_members(sample.population(), 1 + random.below(14), 10, seed)) {
       if (!member.held_out.empty()) sample.expect_sound({member.rows, member.held_out});
     }
   }
@@ -102,13 +102,13 @@ TEST(Splits, GroupsOfARareClassAreSpreadOverTheFolds) {
 TEST(Splits, HalfOfATimedBagValidatesAndHalfLearnsFromTheLatestRowsToo) {
   Sample sample(80, 0, 0);
   for (int row = 0; row < 80; ++row) sample.keys.times.push_back(row);
-  const std::vector<Member> members = training::keyed_members(sample.population(), 8, 0);
+  const std::vector<Member> members = training::keyed_members(sample.population(), 8, 8, 0);
   for (std::size_t index = 0; index < 8; ++index) {
     EXPECT_EQ(members[index].rows.size(), index < 4 ? 70 : 80);
     EXPECT_EQ(members[index].held_out.size(), index < 4 ? 10 : 0);
   }
   sample.keys.times.assign(80, 1);
-  for (const Member& member : training::keyed_members(sample.population(), 8, 0))
+  for (const Member& member : training::keyed_members(sample.population(), 8, 8, 0))
     EXPECT_EQ(member.held_out.size(), 10);
 }
 
@@ -135,7 +135,7 @@ TEST(Splits, TooLittleToSplitIsRefusedWithWhatWouldWork) {
   EXPECT_THAT(refusal({50, 3, 0}, 5), HasSubstr("Use --cv 3 or fewer."));
   EXPECT_THAT(refusal({50, 0, 5}, 5), HasSubstr("Use --cv 4 or fewer."));
   EXPECT_THAT(refusal({50, 0, 2}, 2), testing::Not(HasSubstr("Use --cv")));
-  EXPECT_THAT(error_from([] { training::keyed_members(Sample(50, 1, 0).population(), 8, 0); }),
+  EXPECT_THAT(error_from([] { training::keyed_members(Sample(50, 1, 0).population(), 8, 8, 0); }),
               HasSubstr("one group in column \"g\""));
 
   Sample entangled(6, 0, 0);

@@ -66,7 +66,7 @@ TEST(Folds, EachRowIsHeldOutOnceAndEachClassIsShared) {
   Dataset data(100, 1);
   for (std::size_t row = 0; row < 10; ++row) data.target(row) = 1;
   std::vector<int> held(100);
-  for (const Member& member : training::fold_members(data, Task::classification, 5, 1)) {
+  for (const Member& member : training::fold_members(data, Task::classification, 5, 5, 1)) {
     EXPECT_EQ(member.rows.size(), 80);
     EXPECT_EQ(std::ranges::count_if(member.held_out, [](RowIndex row) { return row < 10; }), 2);
     for (const RowIndex row : member.held_out) {

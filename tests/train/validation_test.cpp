@@ -118,7 +118,7 @@ std::string diary() {
   std::size_t row = 0;
   return generate("day,y", 900, [&](Random& random) {
     const auto day = static_cast<double>(row++ * 7 % 300);
-    return fmt::format("{},{:.3f}", day / 100, std::sin(day / 12) + random.normal() / 20);
+    return fmt::format("{},{:.3f}", day / 100, std::sin(day / 9) + random.normal() / 20);
   });
 }
 

@@ -31,7 +31,7 @@ struct Exponential {
   HWY_INLINE Vector minus_one() const { return hn::MulAdd(power, rest, power - splat(1)); }
 };
 
-/// For x <= 0. Below -87.4 the result is 0.
+/// For x <= 87. Below -87.4 the result is 0.
 HWY_INLINE Exponential exponential(Vector x) {
   x = hn::IfThenElse(x < splat(-88), splat(-88), x);
   const Vector rounded = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), splat(rounder));

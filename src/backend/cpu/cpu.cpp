@@ -74,7 +74,7 @@ class CpuTrainer final : public Trainer {
  public:
   CpuTrainer(ThreadPool& pool, const InstructionSet& set, Engine engine, const Job& job,
              const Dataset& data)
-      : pool_(pool), set_name_(set.name), weights_(job.network.parameter_count()) {
+      : pool_(pool), set_name_(set.name) {
     for (const Member& member : job.members)
       learners_.push_back(set.make_learner(job, member, data, engine));
     const std::size_t members = learners_.size();
@@ -92,7 +92,6 @@ class CpuTrainer final : public Trainer {
   }
 
   void run(std::span<const float> schedule, std::span<double> losses) override {
-    settled_ = false;
     const std::size_t solo_members = learners_.size() - teams_;
     const auto train = [&](std::size_t member, std::size_t workspace, const Team& team) {
       const FlushDenormals flush;
@@ -118,15 +117,11 @@ class CpuTrainer final : public Trainer {
   }
 
   Parameters parameters(std::size_t member) const override {
-    settle();
     return learners_[member]->parameters();
   }
   std::size_t threads() const override { return std::max(solo_threads_, teams_ * team_size_); }
 
-  MemberState state(std::size_t member) const override {
-    settle();
-    return learners_[member]->state();
-  }
+  MemberState state(std::size_t member) const override { return learners_[member]->state(); }
 
   void restore(std::uint64_t steps, std::span<const MemberState> members) override {
     const FlushDenormals flush;  // Tables are built again, and must round as they did in a step.
@@ -140,18 +135,8 @@ class CpuTrainer final : public Trainer {
   }
 
  private:
-  /// All members at once, since they are asked for one after another.
-  void settle() const {
-    if (std::exchange(settled_, true)) return;
-    for_each_if_worthwhile(pool_, learners_.size(),
-                           weights_ * static_cast<double>(learners_.size()),
-                           [&](std::size_t member) { learners_[member]->settle(); });
-  }
-
   ThreadPool& pool_;
   std::string_view set_name_;
-  double weights_;  ///< Of each member.
-  mutable bool settled_ = true;
   std::vector<std::unique_ptr<Learner>> learners_;
   std::size_t solo_threads_ = 0;
   std::size_t teams_ = 0;

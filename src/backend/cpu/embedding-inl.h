@@ -16,24 +16,46 @@ struct Term {
 };
 
 /// Where each embedding's rows start in the stacked tables, and its terms among a data row's terms.
+/// Those of embeddings with slots come last, and each one's end at a share of 0.
 struct EmbeddingPlan {
   explicit EmbeddingPlan(const std::vector<Embedding>& all) : embeddings(all) {
+    for (const Embedding& embedding : all)
+      fixed_terms += embedding.slots > 0 ? 0 : embedding.terms();
+    terms = fixed_terms + 1;  // `split` writes a pair even for a last input that has one term.
+    std::size_t fixed = 0;
+    std::size_t input = 0;
     for (const Embedding& embedding : all) {
       first_row.push_back(std::exchange(rows, rows + embedding.rows));
-      first_term.push_back(std::exchange(terms, terms + (embedding.interpolated ? 2 : 1)));
+      std::size_t& next = embedding.slots > 0 ? terms : fixed;
+      first_term.push_back(std::exchange(next, next + embedding.terms()));
+      if (embedding.slots > 0) slot_runs.push_back({first_term.back(), next});
+      (embedding.slots > 0 ? shared_ : single_)
+          .push_back(
+              {static_cast<std::uint32_t>(std::exchange(input, input + embedding.inputs())),
+               static_cast<std::uint32_t>(first_term.back()),
+               static_cast<std::uint32_t>(first_row.back()),
+               static_cast<std::int32_t>(embedding.row_at(static_cast<float>(embedding.rows))),
+               embedding.interpolated ? 1.0F : 0.0F});
     }
+    if (all.empty()) terms = 0;
   }
 
-  HWY_INLINE void split(const float* positions, Term* out) const {
-    for (std::size_t input = 0; input < embeddings.size(); ++input) {
-      const std::size_t row = embeddings[input].row_at(positions[input]);
-      const auto stacked = static_cast<std::uint32_t>(first_row[input] + row);
-      if (embeddings[input].interpolated) {
-        const float rest = positions[input] - static_cast<float>(static_cast<std::uint32_t>(row));
-        *out++ = {stacked, 1 - rest};
-        *out++ = {stacked + 1, rest};
-      } else {
-        *out++ = {stacked, 1};
+  /// As `Embedding::read`, but without a branch.
+  HWY_INLINE void split(const float* HWY_RESTRICT positions, Term* HWY_RESTRICT all) const {
+    for (const Source source : single_) {
+      const float position = positions[source.input];
+      const std::int32_t row = std::min(static_cast<std::int32_t>(position), source.last_row);
+      const float rest = (position - static_cast<float>(row)) * source.interpolated;
+      all[source.term] = {source.first_row + row, 1 - rest};
+      all[source.term + 1] = {source.first_row + row + 1, rest};
+    }
+    for (std::size_t run = 0; run < shared_.size(); ++run) {
+      const Source source = shared_[run];
+      const float* slots = positions + source.input;
+      Term* out = all + source.term;
+      for (std::size_t slot = 0, end = slot_runs[run].size(); slot < end; ++slot) {
+        const std::int32_t row = std::min(static_cast<std::int32_t>(slots[slot]), source.last_row);
+        out[slot] = {source.first_row + row, slots[slot] - static_cast<float>(row)};
       }
     }
   }
@@ -41,17 +63,40 @@ struct EmbeddingPlan {
   const std::vector<Embedding>& embeddings;
   std::vector<std::size_t> first_row;
   std::vector<std::size_t> first_term;
+  std::vector<Range> slot_runs;
   std::size_t rows = 0;
+  std::size_t fixed_terms = 0;
   std::size_t terms = 0;
+
+ private:
+  struct Source {
+    std::uint32_t input;
+    std::uint32_t term;
+    std::uint32_t first_row;
+    std::int32_t last_row;
+    float interpolated;  ///< 1 or 0.
+  };
+  std::vector<Source> single_;
+  std::vector<Source> shared_;
 };
 
 struct TermSum {
   const Term* terms;  ///< Row-major, from the slab's first row.
-  std::size_t terms_per_row;
+  const EmbeddingPlan& plan;
   const float* tables;
   std::size_t table_stride;
   const float* bias;
 };
+
+template <std::size_t vectors>
+HWY_INLINE void add_term(const TermSum& sum, const Term& term, std::size_t column,
+                         Vector (&sums)[vectors]) {
+  const float* entry = sum.tables + term.row * sum.table_stride + column;
+  const Vector share = splat(term.share);
+  SPRAT_UNROLL
+  for (std::size_t v = 0; v < vectors; ++v)
+    sums[v] = hn::MulAdd(share, load(entry + v * lanes), sums[v]);
+}
 
 /// Writes `bias + Σ share × table row` to `rows` of `out`, from `column` to the end.
 template <std::size_t vectors = 8>
@@ -64,13 +109,12 @@ void sum_terms(const TermSum& sum, Range rows, float* buffer, const Matrix& out,
       Vector sums[vectors];
       SPRAT_UNROLL
       for (std::size_t v = 0; v < vectors; ++v) sums[v] = load(sum.bias + column + v * lanes);
-      const Term* term = sum.terms + row * sum.terms_per_row;
-      for (const Term* end = term + sum.terms_per_row; term < end; ++term) {
-        const float* entry = sum.tables + term->row * sum.table_stride + column;
-        const Vector share = splat(term->share);
-        SPRAT_UNROLL
-        for (std::size_t v = 0; v < vectors; ++v)
-          sums[v] = hn::MulAdd(share, load(entry + v * lanes), sums[v]);
+      const Term* terms = sum.terms + row * sum.plan.terms;
+      for (std::size_t at = 0; at < sum.plan.fixed_terms; ++at)
+        add_term(sum, terms[at], column, sums);
+      for (const Range run : sum.plan.slot_runs) {
+        for (std::size_t at = run.begin; at < run.end && terms[at].share != 0; ++at)
+          add_term(sum, terms[at], column, sums);
       }
       SPRAT_UNROLL
       for (std::size_t v = 0; v < vectors; ++v)

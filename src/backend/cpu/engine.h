@@ -30,8 +30,6 @@ class Learner {
   /// Every thread of the team makes this call, with the same arguments. It does not throw.
   virtual void run(std::span<const float> schedule, double* losses, Workspace& workspace,
                    const Team& team) = 0;
-  /// Does the work that `run` has put off, which `parameters` and `state` need.
-  virtual void settle() {}
   virtual Parameters parameters() const = 0;
 
   virtual Engine engine() const = 0;

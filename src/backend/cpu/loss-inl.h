@@ -26,7 +26,7 @@ HWY_INLINE Vector log_one_plus(Vector x) {
   return s * hn::MulAdd(s4, series, hn::MulAdd(s2, splat(2.0F / 3), splat(2)));
 }
 
-/// For x >= 1.
+/// For a normal x > 0.
 HWY_INLINE Vector logarithm(Vector x) {
   const auto bits = hn::BitCast(Words(), x);
   const auto biased = hn::BitCast(hn::RebindToSigned<Floats>(), hn::ShiftRight<23>(bits));
@@ -65,14 +65,104 @@ struct BinaryLoss {
   }
 };
 
-struct SquaredLoss {
+struct Sloped {
+  Vector loss;
+  Vector slope;
+};
+
+/// A regression's form, from `Form::of(output, target, parameter)`.
+template <typename Form>
+struct RegressionLoss {
+  static HWY_INLINE Vector apply(const Objective& objective, const LossRows& rows, Vector share) {
+    const auto unused = share == zero();
+    const Sloped result = Form::of(load(rows.outputs), load(rows.targets),
+                                   splat(static_cast<float>(objective.parameter())));
+    store(hn::IfThenZeroElse(unused, result.slope * share), rows.outputs);
+    return hn::IfThenZeroElse(unused, result.loss * share);
+  }
+
+ private:
+  RegressionLoss() = default;
+  friend Form;
+};
+
+struct SquaredLoss : RegressionLoss<SquaredLoss> {
   static constexpr std::string_view kind = "squared";
 
-  static HWY_INLINE Vector apply(const Objective&, const LossRows& rows, Vector share) {
-    const Vector error =
-        hn::IfThenZeroElse(share == zero(), load(rows.outputs) - load(rows.targets));
-    store((error + error) * share, rows.outputs);
-    return error * error * share;
+  static HWY_INLINE Sloped of(Vector z, Vector y, Vector) {
+    const Vector error = z - y;
+    return {error * error, error + error};
+  }
+};
+
+struct LogLoss : SquaredLoss {
+  static constexpr std::string_view kind = "log";
+};
+
+struct AbsoluteLoss : RegressionLoss<AbsoluteLoss> {
+  static constexpr std::string_view kind = "absolute";
+
+  static HWY_INLINE Sloped of(Vector z, Vector y, Vector) {
+    return {hn::Abs(z - y), hn::IfThenElse(z > y, splat(1), splat(-1))};
+  }
+};
+
+struct HuberLoss : RegressionLoss<HuberLoss> {
+  static constexpr std::string_view kind = "huber";
+
+  static HWY_INLINE Sloped of(Vector z, Vector y, Vector threshold) {
+    const Vector error = z - y;
+    const Vector slope = hn::Min(threshold, hn::Max(hn::Neg(threshold), error));
+    return {slope * (error + error - slope), slope + slope};
+  }
+};
+
+struct QuantileLoss : RegressionLoss<QuantileLoss> {
+  static constexpr std::string_view kind = "quantile";
+
+  static HWY_INLINE Sloped of(Vector z, Vector y, Vector quantile) {
+    const Vector slope = hn::IfThenElseZero(z > y, splat(1)) - quantile;
+    return {slope * (z - y), slope};
+  }
+};
+
+// The deviances bound their output as the objectives do, and keep a target's logarithm finite.
+HWY_INLINE Vector bounded_output(Vector z) { return clamp_magnitude(z, 30); }
+HWY_INLINE Vector log_of_target(Vector y) { return logarithm(hn::Max(y, splat(1e-30F))); }
+
+struct PoissonLoss : RegressionLoss<PoissonLoss> {
+  static constexpr std::string_view kind = "poisson";
+
+  static HWY_INLINE Sloped of(Vector z, Vector y, Vector) {
+    z = bounded_output(z);
+    const Vector excess = exponential(z).value() - y;
+    return {splat(2) * hn::MulAdd(y, log_of_target(y) - z, excess), excess + excess};
+  }
+};
+
+struct GammaLoss : RegressionLoss<GammaLoss> {
+  static constexpr std::string_view kind = "gamma";
+
+  static HWY_INLINE Sloped of(Vector z, Vector y, Vector) {
+    z = bounded_output(z);
+    const Vector excess = hn::NegMulAdd(y, exponential(hn::Neg(z)).value(), splat(1));
+    return {splat(2) * (z - log_of_target(y) - excess), excess + excess};
+  }
+};
+
+struct TweedieLoss : RegressionLoss<TweedieLoss> {
+  static constexpr std::string_view kind = "tweedie";
+
+  static HWY_INLINE Sloped of(Vector z, Vector y, Vector power) {
+    z = bounded_output(z);
+    const Vector above = power - splat(1);
+    const Vector below = splat(2) - power;
+    const Vector rising = exponential(below * z).value();
+    const Vector falling = y * exponential(hn::Neg(above) * z).value();
+    const Vector least =
+        hn::IfThenElseZero(y > zero(), exponential(below * log_of_target(y)).value());
+    return {splat(2) * (falling / above + rising / below - least / (above * below)),
+            splat(2) * (rising - falling)};
   }
 };
 
@@ -149,7 +239,8 @@ class LossAmong {
   std::size_t form_ = 0;
 };
 
-using VectorLoss = LossAmong<BinaryLoss, SquaredLoss, SoftmaxLoss>;
+using VectorLoss = LossAmong<BinaryLoss, SquaredLoss, SoftmaxLoss, LogLoss, AbsoluteLoss, HuberLoss,
+                             QuantileLoss, PoissonLoss, GammaLoss, TweedieLoss>;
 
 }  // namespace sprat::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "backend/cpu/vector-inl.h"
 #include "backend/job.h"
@@ -49,34 +48,8 @@ class Update {
     epsilon_ = splat(static_cast<float>(rule.epsilon * spread));
   }
 
-  /// All that differs from one step to the next.
-  struct Constants {
-    float factor;
-    float correction;
-    float epsilon;
-  };
-
-  Constants constants() const {
-    return {hn::GetLane(factor_), hn::GetLane(correction_), hn::GetLane(epsilon_)};
-  }
-
-  /// Takes `steps` with a gradient of 0, on `count` variables from `offset` on.
-  void coast(std::span<const Constants> steps, const Rate& rate, Variables& variables,
-             std::size_t offset, std::size_t count) const {
-    Update self = *this;
-    const Vector step = splat(static_cast<float>(rate.step));
-    const Vector decay = splat(static_cast<float>(rate.decay));
-    float* values = variables.values.data() + offset;
-    float* means = variables.means.data() + offset;
-    float* squares = variables.squares.data() + offset;
-    for (const Constants& constants : steps) {
-      self.factor_ = splat(constants.factor);
-      self.correction_ = splat(constants.correction);
-      self.epsilon_ = splat(constants.epsilon);
-      for (std::size_t at = 0; at < count; at += lanes)
-        self.apply(zero(), step, decay, values + at, means + at, squares + at);
-    }
-  }
+  /// The schedule's, on all rates.
+  Vector factor() const { return factor_; }
 
   HWY_INLINE void apply(Vector gradient, Vector rate, Vector decay, float* value, float* mean,
                         float* square) const {

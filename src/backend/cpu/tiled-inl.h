@@ -42,7 +42,6 @@ class TiledLearner final : public Learner {
     UpdateClock clock = clock_;
     for (const float factor : schedule) {
       const Update update = clock.next(job_.rule, factor);
-      if (weights_.has_lazy_tables()) refresh_tables(cursor, update, team);
       double loss = 0;
       for (std::size_t first = 0; first < cursor.size(); first += slab_rows) {
         const std::size_t rows = std::min(slab_rows, cursor.size() - first);
@@ -69,8 +68,6 @@ class TiledLearner final : public Learner {
     cursor_ = cursor;
     clock_ = clock;
   }
-
-  void settle() override { weights_.settle(); }
 
   Parameters parameters() const override {
     const std::vector<Placement> places = weights_.layout().placements();
@@ -121,13 +118,6 @@ class TiledLearner final : public Learner {
       before += piece.cost;
     }
     return {pieces.data() + mine.begin, mine.size()};
-  }
-
-  void refresh_tables(const BatchCursor& cursor, const Update& update, const Team& team) {
-    std::array<RowIndex, slab_rows> batch;
-    cursor.fill({0, cursor.size()}, batch.data());
-    weights_.refresh(data_, std::span(batch).first(cursor.size()), update, team);
-    team.barrier.wait();
   }
 
   static double total_loss(const Space& space, std::size_t rows) {

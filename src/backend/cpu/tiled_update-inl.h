@@ -5,9 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "backend/cpu/lazy_table-inl.h"
-#include "backend/cpu/optimizer-inl.h"
-#include "backend/cpu/tiled_forward-inl.h"
+#include "backend/cpu/sparse_table-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sprat::cpu::HWY_NAMESPACE {
@@ -48,16 +46,18 @@ class TiledWeights {
     Arena constants;
     for (std::size_t embedding = 0; embedding < job.bases.size(); ++embedding) {
       const Basis& basis = job.bases[embedding];
+      if (basis.is_sparse()) {
+        Matrix own = layout_.weights[0];
+        own.offset = table_offset(embedding);
+        own.rows = basis.terms;
+        tables_.push_back({own, arena.row_major(1, 1)});
+        tables_.back().sparse.emplace(job, member, embedding, own);
+        continue;
+      }
       const std::size_t rows = basis.values.empty() ? 0 : layout_.chain.embeddings[embedding].rows;
       tables_.push_back({arena.row_major(basis.terms, layout_.chain.widths[1]),
                          arena.row_major(1, 1), constants.row_major(rows, basis.terms),
                          constants.row_major(basis.terms, rows)});
-      if (!LazyTable::suits(job, embedding)) continue;
-      Table& table = tables_.back();
-      table.lazy.emplace(
-          LazyTable::Places{table.coefficients, table.scale.offset, table_offset(embedding)},
-          member.rates[0].weight, job.batch_size);
-      lazy_.push_back(embedding);
     }
     for (std::size_t layer = 0; layer < layout_.head; ++layer) {
       const Matrix& weight = layout_.weights[layer];
@@ -86,7 +86,7 @@ class TiledWeights {
   PieceScratch make_scratch(std::size_t slab) const {
     std::size_t rows = 0;
     for (std::size_t embedding = 0; embedding < tables_.size(); ++embedding) {
-      if (tables_[embedding].lazy) continue;
+      if (tables_[embedding].sparse) continue;
       rows =
           std::max({rows, layout_.chain.embeddings[embedding].rows, job_.bases[embedding].terms});
     }
@@ -94,35 +94,6 @@ class TiledWeights {
     std::size_t largest = std::max(table, piece_rows * group_width);
     for (const Matrix& bias : layout_.biases) largest = std::max(largest, bias.row_stride);
     return {Buffer<float>(largest), Buffer<float>(table), RowGroups(slab, rows)};
-  }
-
-  bool has_lazy_tables() const { return !lazy_.empty(); }
-
-  /// Brings this thread's share of the lazy tables' rows that a batch will read up to date.
-  void refresh(const Dataset& data, std::span<const RowIndex> batch, const Update& update,
-               const Team& team) {
-    for (const std::size_t embedding : lazy_) {
-      LazyTable& table = *tables_[embedding].lazy;
-      std::array<std::size_t, slab_rows> mine;
-      std::size_t count = 0;
-      for (const RowIndex index : batch) {
-        mine[count] = layout_.chain.embeddings[embedding].row_at(data.row(index)[embedding]);
-        count += mine[count] % team.size == team.rank ? 1 : 0;
-      }
-      for (std::size_t at = 0; at < count; ++at) {
-        if (at + 1 < count) table.prefetch_row(mine[at + 1], variables_);
-        table.refresh(mine[at], update, variables_);
-      }
-    }
-  }
-
-  /// The same for all their rows.
-  void settle() {
-    const Update rule(job_.rule, 0, 0, 0);
-    for (const std::size_t embedding : lazy_) {
-      for (std::size_t row = 0; row < tables_[embedding].coefficients.rows; ++row)
-        tables_[embedding].lazy->refresh(row, rule, variables_);
-    }
   }
 
   MemberState state() const {
@@ -133,7 +104,6 @@ class TiledWeights {
     set_values(state.values);
     pack_into(variables_.means, state.means);
     pack_into(variables_.squares, state.squares);
-    for (const std::size_t embedding : lazy_) tables_[embedding].lazy->restart();
   }
 
   void learn(const Piece& piece, const PieceContext& context) {
@@ -153,7 +123,7 @@ class TiledWeights {
     Matrix scale;
     Matrix basis;
     Matrix transposed_basis;
-    std::optional<LazyTable> lazy;
+    std::optional<SparseTable> sparse;  ///< Its coefficients are then the table itself.
   };
 
   std::size_t table_offset(std::size_t embedding) const {
@@ -205,7 +175,7 @@ class TiledWeights {
       Placement{table.basis}.pack(basis.values.data(), derived_.data());
       Placement{table.transposed_basis, true}.pack(basis.values.data(), derived_.data());
     }
-    set_values(flatten(member_.start, tables_.size()));
+    set_values(starting_values(job_, member_));
   }
 
   /// Neighbouring pieces read the same activations.
@@ -216,7 +186,8 @@ class TiledWeights {
       pieces_.push_back({Piece::Kind::biases, layer, 0, {}, 2 * outputs});
       if (layout_.is_embedding(layer)) {
         for (std::size_t embedding = 0; embedding < tables_.size(); ++embedding) {
-          pieces_.push_back({Piece::Kind::embedding, layer, embedding, {}, 5 * outputs});
+          const auto inputs = static_cast<double>(layout_.chain.embeddings[embedding].inputs());
+          pieces_.push_back({Piece::Kind::embedding, layer, embedding, {}, 5 * inputs * outputs});
         }
         continue;
       }
@@ -328,8 +299,12 @@ class TiledWeights {
   }
 
   void learn_embedding(std::size_t embedding, const PieceContext& context) {
-    const Table& table = tables_[embedding];
-    if (table.lazy) return learn_lazily(embedding, context);
+    Table& table = tables_[embedding];
+    if (table.sparse) {
+      table.sparse->add(layout_.embeddings, context.slab, context.rows);
+      if (context.last) table.sparse->apply(context.update, variables_);
+      return;
+    }
     PieceScratch& scratch = context.scratch;
     const Matrix& coefficients = table.coefficients;
     const Block block = {coefficients.rows, coefficients.row_stride, coefficients.row_stride};
@@ -353,20 +328,6 @@ class TiledWeights {
     build_table(embedding);
   }
 
-  void learn_lazily(std::size_t embedding, const PieceContext& context) {
-    Table& table = tables_[embedding];
-    const EmbeddingPlan& plan = layout_.embeddings;
-    const Term* terms = context.slab.terms.data() + plan.first_term[embedding];
-    const auto row_of = [&](std::size_t row) {
-      return terms[row * plan.terms].row - plan.first_row[embedding];
-    };
-    learn_scale(
-        table,
-        table.lazy->learn(context.rows, row_of, context.slab.buffer.data(), context.slab.deltas[1],
-                          context.update, variables_, context.scratch.gradient.data()),
-        context);
-  }
-
   void learn_scale(const Table& table, Vector parts, const PieceContext& context) {
     float* gradient = context.scratch.gradient.data();
     store(zero(), gradient);
@@ -387,6 +348,7 @@ class TiledWeights {
 
   void build_table(std::size_t embedding) {
     const Table& table = tables_[embedding];
+    if (table.sparse) return;
     const Matrix& tables = layout_.weights[0];
     float* out = variables_.values.data() + table_offset(embedding);
     const float* unscaled = values() + table.coefficients.offset;
@@ -403,7 +365,6 @@ class TiledWeights {
   const Member& member_;
   WeightLayout layout_;
   std::vector<Table> tables_;
-  std::vector<std::size_t> lazy_;  ///< The embeddings that have a lazy table.
   std::vector<Matrix> transposes_;
   Variables variables_;
   Buffer<float> derived_;

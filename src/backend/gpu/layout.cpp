@@ -96,7 +96,7 @@ void Layout::arrange(std::span<const Basis> bases, const Session& session) {
   const bool has_embeddings = !network_.embeddings().empty();
   job_.layers = word(shapes.size());
   job_.inputs = word(network_.inputs());
-  job_.has_embeddings = has_embeddings ? 1 : 0;
+  job_.embeddings = word(network_.embeddings().size());
   job_.slab = word(slab_rows(network_, job_, session));
   plan_.resize(sizeof(JobRecord) / sizeof(std::uint32_t));
   arrange_embeddings(bases);
@@ -106,7 +106,7 @@ void Layout::arrange(std::span<const Basis> bases, const Session& session) {
   Arena weights;
   Arena work;
   weights.take(has_embeddings ? shapes[0].weights() : 0);
-  std::uint32_t inputs_at = work.take(slab * (network_.inputs() + embeddings_.size()));
+  std::uint32_t inputs_at = work.take(slab * network_.inputs() * (has_embeddings ? 2 : 1));
   job_.targets_at = work.take(slab * (network_.objective->traits().target_columns + 1));
   job_.partials_at = work.take(last.first_partial + last.partials);
   for (const LayerShape& shape : shapes) {
@@ -137,17 +137,20 @@ void Layout::arrange_embeddings(std::span<const Basis> bases) {
   Arena rows;
   Arena terms;
   Arena partials;
+  std::vector<std::uint32_t> owners;
   const Basis none;
   for (const Embedding& embedding : network_.embeddings()) {
     const Basis& basis = bases.empty() ? none : bases[embeddings_.size()];
     const std::size_t tiles = divide_up(basis.terms, basis_tile.rows()) *
                               divide_up(network_.chain().widths[1], basis_tile.columns());
-    embeddings_.push_back({rows.take(embedding.rows), word(embedding.rows),
-                           embedding.interpolated ? 1U : 0U, terms.take(basis.terms),
-                           word(basis.terms),
-                           basis.values.empty() ? 0 : append<float>(basis.values),
-                           partials.take(tiles), word(tiles)});
+    embeddings_.push_back(
+        {rows.take(embedding.rows), word(embedding.rows), embedding.interpolated ? 1U : 0U,
+         word(owners.size()), word(embedding.slots), terms.take(basis.terms), word(basis.terms),
+         basis.values.empty() ? 0 : append<float>(basis.values), partials.take(tiles), word(tiles),
+         static_cast<float>(basis.sparse_gain), static_cast<float>(basis.sparse_floor)});
+    owners.resize(owners.size() + embedding.inputs(), word(embeddings_.size() - 1));
   }
+  job_.owners_at = append<std::uint32_t>(owners);
 }
 
 template <typename Record>

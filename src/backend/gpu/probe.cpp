@@ -15,7 +15,7 @@ namespace {
 
 /// Below this a step is a matter of latency, whatever the tile.
 constexpr double least_probed_products = 1e7;
-constexpr Effort effort = {.sample_seconds = 0.004, .samples = 3, .patience = 1};
+constexpr Sampling effort = {.sample_seconds = 0.004, .samples = 3, .patience = 1};
 
 /// A modest card's figures.
 TileSpeed guess(Tile tile, const Limits& limits) {

@@ -111,9 +111,10 @@ Source group_source(const Network& network, Optimizer optimizer, GroupShape shap
 }
 
 Source pass_source(Tile tile, const Network& network) {
+  const bool has_slots = std::ranges::any_of(network.embeddings(), &Embedding::slots);
   return assemble("pass", tile.threads(),
-                  {activations(network.chain().activation), losses(*network.objective, "GLOBAL"),
-                   products(tile), pass_cl});
+                  {define("HAS_SLOTS", has_slots ? 1 : 0), activations(network.chain().activation),
+                   losses(*network.objective, "GLOBAL"), products(tile), pass_cl});
 }
 
 Source update_source(Tile tile, Optimizer optimizer) {

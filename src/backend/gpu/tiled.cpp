@@ -142,7 +142,7 @@ TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
 
   std::vector<Launch> gradients = {
       over(update_source(speed.tile, optimizer), layout.add_update_tasks(speed.tile))};
-  if (job.has_embeddings != 0) {
+  if (job.embeddings != 0) {
     gradients.push_back(
         over(scatter_source(),
              layout.add_embedding_tasks(&EmbeddingRecord::rows, piece_rows, piece_columns)));
@@ -159,7 +159,7 @@ TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
     }
     step.seconds += update_seconds(layout, speed);
   }
-  if (job.has_embeddings != 0) {
+  if (job.embeddings != 0) {
     const auto tiles_of = [&](unsigned EmbeddingRecord::*rows) {
       return layout.add_embedding_tasks(rows, basis_tile.rows(), basis_tile.columns());
     };

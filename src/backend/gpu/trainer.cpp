@@ -130,8 +130,7 @@ class GpuTrainer final : public Trainer {
   }
 
   void upload_start(const Job& job) {
-    upload(weights_,
-           [&](std::size_t at) { return flatten(job.members[at].start, job.bases.size()); });
+    upload(weights_, [&](std::size_t at) { return starting_values(job, job.members[at]); });
     session_.write(plan_, layout_.plan());
     for (const Array* array : {&means_, &squares_, &turns_})
       session_.fill(*array, {0, array->size()}, 0);

@@ -22,14 +22,15 @@ Point activate(Activation activation, double x) {
 
 /// Calls `visit(offset in the weight, share)` for each row of the tables that `positions` read.
 void for_each_read(const Network& network, const Numbers& positions, const auto& visit) {
-  const std::span<const Embedding> tables = network.embeddings();
   const std::size_t width = network.shapes()[0].outputs;
   std::size_t first_row = 0;
-  for (std::size_t i = 0; i < tables.size(); first_row += tables[i++].rows) {
-    const std::size_t row = tables[i].row_at(static_cast<float>(positions[i]));
-    const double rest = tables[i].interpolated ? positions[i] - static_cast<double>(row) : 0;
-    visit((first_row + row) * width, 1 - rest);
-    if (tables[i].interpolated) visit((first_row + row + 1) * width, rest);
+  auto position = positions.begin();
+  for (const Embedding& table : network.embeddings()) {
+    for (std::size_t input = 0; input < table.inputs(); ++input) {
+      table.read(static_cast<float>(*position++),
+                 [&](std::size_t row, double share) { visit((first_row + row) * width, share); });
+    }
+    first_row += table.rows;
   }
 }
 

@@ -28,13 +28,22 @@ struct Variable {
         square(start.size()) {}
 
   /// Applies the gradient and clears it.
-  void update(const OptimizerStep& step) {
-    for (std::size_t i = 0; i < value.size(); ++i) {
+  void update(const OptimizerStep& step) { update(step, {0, value.size()}); }
+  void update(const OptimizerStep& step, Range part) {
+    for (std::size_t i = part.begin; i < part.end; ++i) {
       Element element = {value[i], mean[i], square[i]};
       step.apply(element, std::exchange(gradient[i], 0));
       value[i] = element.value;
       mean[i] = element.mean;
       square[i] = element.square;
+    }
+  }
+
+  /// The same by AdaGrad.
+  void update_sparsely(double rate, double floor, Range part) {
+    for (std::size_t i = part.begin; i < part.end; ++i) {
+      square[i] += gradient[i] * gradient[i];
+      value[i] -= rate * std::exchange(gradient[i], 0) / std::sqrt(square[i] + floor * floor);
     }
   }
 
@@ -67,7 +76,9 @@ class ReferenceLearner {
         data_(data),
         cursor_(job, member),
         variables_(variables_of(member.start)) {
-    variables_.emplace_back(std::vector<float>(job.bases.size(), 1));
+    std::vector<float> scales = member.start_scales;
+    scales.resize(job.bases.size(), 1);
+    variables_.emplace_back(scales);
   }
 
   double step(double factor) {
@@ -98,10 +109,23 @@ class ReferenceLearner {
       return OptimizerStep(rule_of(job_.rule, rate, factor), static_cast<double>(cursor_.step()));
     };
     for (std::size_t layer = 0; layer < layers.size(); ++layer) {
-      variables_[2 * layer].update(step_at(member_.rates[layer].weight));
+      if (layer > 0 || job_.bases.empty())
+        variables_[2 * layer].update(step_at(member_.rates[layer].weight));
       variables_[2 * layer + 1].update(step_at(member_.rates[layer].bias));
     }
-    scales.update(step_at(member_.scale_rate));
+    const Rate& rate = member_.rates[0].weight;
+    Range part;
+    for (std::size_t embedding = 0; embedding < job_.bases.size(); ++embedding) {
+      const Basis& basis = job_.bases[embedding];
+      part = {part.end, part.end + basis.terms * job_.network.shapes()[0].outputs};
+      if (basis.is_sparse()) {
+        coefficients.update_sparsely(basis.sparse_gain * rate.step * factor, basis.sparse_floor,
+                                     part);
+      } else {
+        coefficients.update(step_at(rate), part);
+        scales.update(step_at(member_.scale_rate), {embedding, embedding + 1});
+      }
+    }
     return loss;
   }
 
@@ -150,10 +174,10 @@ class ReferenceLearner {
       const std::size_t rows = job_.network.embeddings()[embedding].rows;
       const std::size_t width = job_.network.shapes()[0].outputs;
       for (std::size_t row = 0; row < rows; ++row) {
-        for (std::size_t term = 0; term < basis.terms; ++term) {
-          const double identity = row == term ? 1 : 0;
-          const double value =
-              basis.values.empty() ? identity : basis.values[row * basis.terms + term];
+        const bool identity = basis.values.empty();
+        const Range terms = identity ? Range{row, row + 1} : Range{0, basis.terms};
+        for (std::size_t term = terms.begin; term < terms.end; ++term) {
+          const double value = identity ? 1 : basis.values[row * basis.terms + term];
           for (std::size_t o = 0; o < width; ++o) {
             visit(embedding, (first_row + row) * width + o, (first_term + term) * width + o, value);
           }

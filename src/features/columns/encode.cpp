@@ -42,6 +42,16 @@ std::optional<std::string> change_of_format(const SourceColumn& source,
   return std::nullopt;
 }
 
+double number_in(table::Cells& cells, std::size_t row, bool narrows) {
+  const double cell = cells.number(row);
+  return narrows && std::abs(cell) <= std::numeric_limits<float>::max() ? static_cast<float>(cell)
+                                                                        : cell;
+}
+
+std::size_t page_for(std::span<const std::uint32_t> rows) {
+  return std::min<std::size_t>(rows.back() - rows.front() + 1, 65536);
+}
+
 bool has_day(double date) { return date < 0 || date > seconds_per_day; }
 
 bool has_days(const table::Column& column, std::size_t rows) {
@@ -75,6 +85,14 @@ Encoder::Encoder(const Encoding& encoding, const table::Table& table, ColumnPlac
     for (const std::string& level : table.columns[*places_[index]].levels)
       levels_[index].push_back(matcher.find(level).value_or(source.levels.size()));
   }
+  texts_.reserve(encoding.texts.size());
+  for (const NGrams& text : encoding.texts) texts_.emplace_back(text);
+}
+
+/// The other rows may have made the column wide.
+bool Encoder::is_narrowed(std::size_t column) const {
+  return table_.columns[*places_[column]].is_wide() && !encoding_.columns[column].wide &&
+         encoding_.rules.fixed_formats();
 }
 
 template <typename Kind>
@@ -82,11 +100,9 @@ void Encoder::encode_input(const Input& input, const Kind& form,
                            std::span<const std::uint32_t> rows, float* out,
                            std::size_t stride) const {
   const table::Column& column = table_.columns[*places_[input.column]];
-  table::Cells cells(column, std::min<std::size_t>(rows.back() - rows.front() + 1, 65536));
+  table::Cells cells(column, page_for(rows));
   const std::span<const Level> level_of_code = levels_[input.column];
-  // The other rows may have made the column wide.
-  const bool narrows =
-      column.is_wide() && !encoding_.columns[input.column].wide && encoding_.rules.fixed_formats();
+  const bool narrows = is_narrowed(input.column);
   const auto get = parameters_of(form);
   const auto for_missing = cast<double>(input.missing<Kind>());
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -95,9 +111,7 @@ void Encoder::encode_input(const Input& input, const Kind& form,
       if (const std::int32_t code = cells.code(rows[i]); code != table::missing_code)
         value = cast<double>(Kind::encode(get, level_of_code[static_cast<std::size_t>(code)]));
     } else {
-      double cell = cells.number(rows[i]);
-      if (narrows && std::abs(cell) <= std::numeric_limits<float>::max())
-        cell = static_cast<float>(cell);
+      const double cell = number_in(cells, rows[i], narrows);
       if (!std::isnan(cell)) value = cast<double>(Kind::encode(get, cell));
       if (is_dense<Kind> && std::abs(value) > std::numeric_limits<float>::max()) {
         fail(fmt::format("{}: {} in column {} is too large for float32.", table_.place(rows[i]),
@@ -106,6 +120,17 @@ void Encoder::encode_input(const Input& input, const Kind& form,
       }
     }
     out[i * stride] = static_cast<float>(value);
+  }
+}
+
+void Encoder::encode_texts(std::span<const std::uint32_t> rows, float* out,
+                           std::size_t stride) const {
+  for (std::size_t at = 0; const NGrams& text : encoding_.texts) {
+    table::Cells cells(table_.columns[*places_[text.column]], page_for(rows));
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      texts_[at].encode(cells.spelling(rows[i]), out + i * stride);
+    out += text.slots;
+    ++at;
   }
 }
 
@@ -125,14 +150,46 @@ void Encoder::encode(std::span<const std::uint32_t> rows, float* out, std::size_
       std::visit([&](const auto& form) { encode_input(input, form, part, column++, stride); },
                  input.form);
     }
+    encode_texts(part, column, stride);
+    for (std::size_t i = 0; i < part.size() && !encoding_.crosses.empty(); ++i)
+      encoding_.encode_crosses(out + (first + i) * stride);
   });
+}
+
+double exposure_at(const table::Table& table, const table::Column& column, table::Cells& cells,
+                   std::size_t row) {
+  const double exposure = cells.number(row);
+  if (exposure >= 0 && exposure <= 1e100) return exposure;
+  fail(fmt::format("{}: the exposure in column {} is {}.", table.place(row), quote(column.name),
+                   std::isnan(exposure) ? "missing" : fmt::format("{:g}", exposure)),
+       "Each row needs an exposure from 0 to 1e100.");
+}
+
+void Encoder::adjust(std::size_t column, std::span<const std::uint32_t> rows,
+                     std::span<Adjustment> out) const {
+  const table::Column& own = table_.columns[*places_[column]];
+  table::Cells cells(own);
+  for (std::size_t i = 0; i < rows.size() && column == encoding_.exposure; ++i)
+    out[i].exposure *= exposure_at(table_, own, cells, rows[i]);
+  const auto trend = std::ranges::find(encoding_.trends, column, &Trend::column);
+  for (std::size_t i = 0; i < rows.size() && trend != encoding_.trends.end(); ++i) {
+    if (const double value = number_in(cells, rows[i], is_narrowed(column)); !std::isnan(value))
+      out[i].shift += Trend::shift(parameters_of(*trend), value);
+  }
+}
+
+std::vector<Encoder::Adjustment> Encoder::adjustments(std::span<const std::uint32_t> rows) const {
+  std::vector<Adjustment> all(rows.size());
+  for (const Trend& trend : encoding_.trends) adjust(trend.column, rows, all);
+  if (encoding_.exposure) adjust(*encoding_.exposure, rows, all);
+  return all;
 }
 
 std::vector<Warning> Encoder::surprises() const {
   std::vector<Warning> warnings;
   for (std::size_t index = 0; index < places_.size(); ++index) {
     const SourceColumn& source = encoding_.columns[index];
-    if (!source.used) continue;
+    if (!source.used || index == encoding_.exposure) continue;
     const table::Column& column = table_.columns[*places_[index]];
     const bool category = source.kind == ColumnKind::category;
     table::Cells cells(column);
@@ -156,7 +213,9 @@ std::vector<Warning> Encoder::surprises() const {
            fmt::format(
                "{}: column {} has {}, the first here, but had none in training. Each counts as {}.",
                table_.place(row), quote(source.name), count_of(column.missing, "missing value"),
-               category ? "an unseen category" : "a typical value")});
+               category                          ? "an unseen category"
+               : source.kind == ColumnKind::text ? "an empty text"
+                                                 : "a typical value")});
     }
   }
   for (Warning& warning : find_drift(encoding_, table_, places_, levels_))

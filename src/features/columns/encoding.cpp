@@ -25,6 +25,20 @@ std::span<const double> Input::knots() const {
   return curve != nullptr ? curve->knots : std::span<const double>();
 }
 
+std::size_t Encoding::own_width() const {
+  std::size_t floats = inputs.size();
+  for (const NGrams& text : texts) floats += text.slots;
+  return floats;
+}
+
+void Encoding::encode_crosses(float* row) const {
+  float* out = row + own_width();
+  for (const Cross& cross : crosses) {
+    *out++ = static_cast<float>(Cross::encode(parameters_of(cross), double{row[cross.first]},
+                                              double{row[cross.second]}, cross.rows() - 1));
+  }
+}
+
 std::vector<std::string> Encoding::names_of(const std::vector<std::size_t>& indices) const {
   std::vector<std::string> names;
   names.reserve(indices.size());
@@ -36,6 +50,7 @@ GraphInputs Encoding::graph_inputs(std::size_t target_column) const {
   GraphInputs places;
   for (std::size_t index = 0; index < columns.size(); ++index) {
     const SourceColumn& column = columns[index];
+    if (column.used && column.kind == ColumnKind::text) continue;
     if (column.used) {
       (column.kind == ColumnKind::category ? places.categories : places.numbers).push_back(index);
       places.wide = places.wide || column.wide;
@@ -43,6 +58,7 @@ GraphInputs Encoding::graph_inputs(std::size_t target_column) const {
       places.numbers.push_back(index);
     }
   }
+  for (const NGrams& text : texts) places.texts.push_back(text.column);
   return places;
 }
 

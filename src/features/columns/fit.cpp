@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "features/encodings/rounding.h"
+#include "features/rounding.h"
 #include "table/profile.h"
 #include "table/table.h"
 
@@ -35,6 +35,11 @@ struct ColumnFitter {
   std::vector<Warning>& warnings;
 
   std::vector<Form> fit(const EncodingOptions& options) const {
+    if (source.kind == ColumnKind::text) {
+      table::Cells cells(column);
+      for (const std::uint32_t row : rows) source.missing += cells.is_missing(row) ? 1 : 0;
+      return {};
+    }
     if (!options.plain)
       return source.kind == ColumnKind::category ? std::vector<Form>{ordinal()} : curves(options);
     if (source.kind != ColumnKind::number) return one_hot();
@@ -274,7 +279,7 @@ void fit_inputs(Encoding& encoding, const table::Table& table, const RowSet& row
   (shared ? pool : alone).for_each(count, [&](std::size_t index) {
     SourceColumn& source = encoding.columns[index];
     const ColumnFitter fitter = {table, table.columns[index], rows, source, found[index]};
-    if (source.used) forms[index] = fitter.fit(options);
+    if (source.used && index != encoding.exposure) forms[index] = fitter.fit(options);
   });
   for (std::size_t index = 0; index < count; ++index) {
     const bool learns_missing =

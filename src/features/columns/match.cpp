@@ -120,12 +120,14 @@ std::vector<table::ColumnRequest> column_requests(const Encoding& encoding, cons
   for (std::size_t index = 0; index < places.size(); ++index) {
     const SourceColumn& column = encoding.columns[index];
     if (column.used)
-      requests[*places[index]] = {.kind = column.kind,
-                                  .format = format_of(column),
-                                  .wide = column.wide,
-                                  .needed = among(column.levels, encoding.rules),
-                                  .other_locale = !same_locale,
-                                  .lenient = true};
+      requests[*places[index]] = {
+          .kind = column.kind == ColumnKind::text ? ColumnKind::category : column.kind,
+          .format = format_of(column),
+          .wide = column.wide,
+          .needed = among(column.levels, encoding.rules),
+          .other_locale = !same_locale,
+          .lenient = true,
+          .needs_unlisted = std::ranges::count(encoding.texts, index, &NGrams::column) > 0};
   }
   if (needs_target) {
     const ColumnKind kind =

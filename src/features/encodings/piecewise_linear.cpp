@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "features/encodings/rounding.h"
+#include "features/rounding.h"
 
 namespace sprat::features {
 namespace {
@@ -87,6 +87,12 @@ PiecewiseLinear PiecewiseLinear::fit(std::vector<double> values, std::size_t bin
   }
   curve.knots.push_back(limit);
   return curve;
+}
+
+double PiecewiseLinear::value_at(double position) const {
+  const std::size_t row = std::min(static_cast<std::size_t>(position), knots.size() - 2);
+  const double scaled = std::lerp(knots[row], knots[row + 1], position - static_cast<double>(row));
+  return centre + spread * scaled / std::sqrt(1 - scaled * scaled / (limit * limit));
 }
 
 }  // namespace sprat::features

@@ -60,6 +60,8 @@ struct PiecewiseLinear {
     return locate(scale(get, date_part(value, get(&PiecewiseLinear::part))),
                   get(&PiecewiseLinear::knots));
   }
+  /// The value at a position between the outermost knots of the data.
+  double value_at(double position) const;
   /// As the median.
   Output missing() const { return locate(0.0, knots); }
   std::size_t rows() const { return knots.size(); }

@@ -99,7 +99,8 @@ std::vector<Warning> find_leaks(const Encoding& encoding, const table::Table& ta
   std::vector<Warning> warnings;
   std::vector<std::pair<double, std::size_t>> order(sample.size());
   for (std::size_t index = 0; index < encoding.columns.size(); ++index) {
-    if (!encoding.columns[index].used) continue;
+    const SourceColumn& source = encoding.columns[index];
+    if (!source.used || source.kind == ColumnKind::text || index == encoding.exposure) continue;
     const table::Column& column = table.columns[index];
     table::Cells cells(column, 1024);
     for (const std::size_t i : by_row)

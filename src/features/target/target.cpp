@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "features/columns/level_matcher.h"
 #include "features/encoding.h"
-#include "features/encodings/rounding.h"
+#include "features/rounding.h"
 #include "table/values.h"
 
 namespace sprat::features {
@@ -146,7 +146,6 @@ void fit_scale(const table::Table& table, const table::Column& column, bool stan
     varies = varies || value != *first;
   });
   if (!varies) fail_constant(table, column, fmt::format("{}", *first));
-  if (standardise) scale_target(fitted, table.rules);
 }
 
 void drop_weightless(const table::Table& table, const TargetOptions& options,

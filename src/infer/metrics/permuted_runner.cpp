@@ -6,6 +6,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "infer/run/model_runner.h"
 
 namespace sprat::infer {
 namespace {
@@ -24,7 +25,7 @@ void add_multiple(float* sums, float factor, const float* terms, std::size_t cou
 }  // namespace
 
 std::size_t PermutedRunner::row_bytes(const ModelData& model) {
-  std::size_t floats = model.objective().row_shape(model.encoding.inputs.size()).stride();
+  std::size_t floats = model.objective().row_shape(model.encoding.width()).stride();
   for (const Bag& bag : model.bags) floats += bag.members.size() * first_width(bag);
   return floats * sizeof(float);
 }
@@ -32,23 +33,31 @@ std::size_t PermutedRunner::row_bytes(const ModelData& model) {
 PermutedRunner::PermutedRunner(const ModelData& model, const MatchedTable& sample, Context& context)
     : model_(model),
       context_(context),
-      inputs_(sample.table.rows, model.objective().row_shape(model.encoding.inputs.size())) {
-  std::vector<std::uint32_t> rows(inputs_.rows());
-  std::iota(rows.begin(), rows.end(), 0);
-  features::Encoder(model.encoding, sample.table, sample.places)
-      .encode(rows, inputs_.row(0), inputs_.stride(), context.pool());
-  std::size_t weight_rows = 0;
-  for (const features::Input& input : model.encoding.inputs) {
-    first_weight_row_.push_back(weight_rows);
-    weight_rows += std::max<std::size_t>(input.positions(), 1);
-  }
+      encoder_(model.encoding, sample.table, sample.places),
+      rows_(sample.table.rows),
+      inputs_(sample.table.rows, model.objective().row_shape(model.encoding.width())) {
+  std::iota(rows_.begin(), rows_.end(), 0);
+  encoder_.encode(rows_, inputs_.row(0), inputs_.stride(), context.pool());
+  Place next = {0, 0};
+  const auto add_places = [&](std::optional<std::size_t> column, std::size_t inputs,
+                              std::size_t rows) {
+    next.column = column;
+    places_.insert(places_.end(), inputs, next);
+    ++next.embedding;
+    next.first_weight_row += rows;
+  };
+  for (const features::Input& input : model.encoding.inputs)
+    add_places(input.column, 1, std::max<std::size_t>(input.positions(), 1));
+  for (const features::NGrams& text : model.encoding.texts)
+    add_places(text.column, text.slots, text.rows());
+  for (const features::Cross& cross : model.encoding.crosses) add_places({}, 1, cross.rows());
   for (const Bag& bag : model.bags) {
     context.poll();
     Sums& sums = sums_.emplace_back(bag.members.size());
     context.pool().for_each(sums.size(), [&](std::size_t member) {
       const std::vector<float>& bias = bag.members[member][0].bias;
-      sums[member].resize(rows.size() * bias.size());
-      for (const std::uint32_t row : rows) {
+      sums[member].resize(rows_.size() * bias.size());
+      for (const std::uint32_t row : rows_) {
         float* own = &sums[member][row * bias.size()];
         std::ranges::copy(bias, own);
         for (std::size_t input = 0; input < inputs_.inputs(); ++input)
@@ -61,13 +70,30 @@ PermutedRunner::PermutedRunner(const ModelData& model, const MatchedTable& sampl
 void PermutedRunner::add_terms(const Bag& bag, std::size_t member, std::size_t input, float value,
                                float sign, float* sums) const {
   const std::size_t width = first_width(bag);
-  const float* weights = &bag.members[member][0].weight[first_weight_row_[input] * width];
+  const float* weights = &bag.members[member][0].weight[places_[input].first_weight_row * width];
   const std::vector<Embedding>& embeddings = bag.network.chain().embeddings;
   if (embeddings.empty()) return add_multiple(sums, sign * value, weights, width);
-  const std::size_t row = embeddings[input].row_at(value);
-  const float rest = embeddings[input].interpolated ? value - static_cast<float>(row) : 0;
-  add_multiple(sums, sign * (1 - rest), weights + row * width, width);
-  if (rest != 0) add_multiple(sums, sign * rest, weights + (row + 1) * width, width);
+  embeddings[places_[input].embedding].read(value, [&](std::size_t row, float share) {
+    if (share != 0) add_multiple(sums, sign * share, weights + row * width, width);
+  });
+}
+
+void PermutedRunner::for_each_change(std::span<const std::size_t> moved, RowIndex row,
+                                     RowIndex other, float* mixed, const auto& visit) const {
+  const float* own = inputs_.row(row);
+  const auto compare = [&](std::size_t input) {
+    if (own[input] != mixed[input]) visit(input, own[input], mixed[input]);
+  };
+  for (const features::Cross& cross : model_.encoding.crosses) {
+    for (const std::size_t input : {cross.first, cross.second}) mixed[input] = own[input];
+  }
+  for (const std::size_t input : moved) {
+    mixed[input] = inputs_.row(other)[input];
+    compare(input);
+  }
+  model_.encoding.encode_crosses(mixed);
+  for (std::size_t input = model_.encoding.own_width(); input < inputs_.inputs(); ++input)
+    compare(input);
 }
 
 /// To a back end the sums are the table of a single embedding, and a row's input is its number.
@@ -95,7 +121,7 @@ std::vector<Outputs> PermutedRunner::finish(const Bag& bag, Sums sums, std::size
 std::vector<double> PermutedRunner::run(std::size_t column, std::span<const RowIndex> order) {
   std::vector<std::size_t> moved;
   for (std::size_t input = 0; input < inputs_.inputs(); ++input) {
-    if (model_.encoding.inputs[input].column == column) moved.push_back(input);
+    if (places_[input].column == column) moved.push_back(input);
   }
   const std::size_t width = model_.target.width();
   std::vector<double> results(order.size() * width);
@@ -114,14 +140,13 @@ std::vector<double> PermutedRunner::run(std::size_t column, std::span<const RowI
       context_.pool().for_each(members, [&](std::size_t member) {
         const float* intact = &sums_[index][member][first * units];
         sums[member].assign(intact, intact + rows * units);
+        std::vector<float> mixed(inputs_.inputs());
         for (std::size_t row = 0; row < rows; ++row) {
-          for (const std::size_t input : moved) {
-            const float own = inputs_.row(first + row)[input];
-            const float other = inputs_.row(order[first + row])[input];
-            if (own == other) continue;
-            add_terms(bag, member, input, own, -1, &sums[member][row * units]);
-            add_terms(bag, member, input, other, 1, &sums[member][row * units]);
-          }
+          for_each_change(moved, rows_[first + row], order[first + row], mixed.data(),
+                          [&](std::size_t input, float own, float other) {
+                            add_terms(bag, member, input, own, -1, &sums[member][row * units]);
+                            add_terms(bag, member, input, other, 1, &sums[member][row * units]);
+                          });
         }
       });
       const std::vector<Outputs> all = finish(bag, std::move(sums), rows);
@@ -141,9 +166,13 @@ std::vector<double> PermutedRunner::run(std::size_t column, std::span<const RowI
       });
     }
   }
-  if (const std::vector<double>& bounds = model_.target.bounds; !bounds.empty()) {
-    for (double& value : results) value = std::clamp(value, bounds[0], bounds[1]);
+  if (width > 1) return results;
+  std::vector<features::Encoder::Adjustment> adjustments(order.size());
+  for (std::size_t index = 0; index < model_.encoding.columns.size(); ++index) {
+    if (model_.encoding.columns[index].used)
+      encoder_.adjust(index, index == column ? order : Rows(rows_), adjustments);
   }
+  adjust(model_, adjustments, results);
   return results;
 }
 

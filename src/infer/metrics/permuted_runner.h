@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,7 +17,7 @@ class PermutedRunner {
   /// Of what it keeps for each row.
   static std::size_t row_bytes(const ModelData& model);
 
-  /// The model and the context must outlive it.
+  /// The model, the sample and the context must outlive it.
   PermutedRunner(const ModelData& model, const MatchedTable& sample, Context& context);
 
   /// As `ModelRunner::run` for all rows, where row `i` has the `column` of row `order[i]`.
@@ -28,13 +29,25 @@ class PermutedRunner {
 
   void add_terms(const Bag& bag, std::size_t member, std::size_t input, float value, float sign,
                  float* sums) const;
+  /// Calls `visit(input, own value, other value)` for each input of `row` that changes if it has
+  /// the `moved` inputs of `other`. `mixed` is room for a row.
+  void for_each_change(std::span<const std::size_t> moved, RowIndex row, RowIndex other,
+                       float* mixed, const auto& visit) const;
   std::vector<Outputs> finish(const Bag& bag, Sums sums, std::size_t rows);
 
   const ModelData& model_;
   Context& context_;
+  features::Encoder encoder_;
+  std::vector<std::uint32_t> rows_;
   Dataset inputs_;
-  std::vector<std::size_t> first_weight_row_;  ///< Of each input.
-  std::vector<Sums> sums_;                     ///< For each bag.
+  /// Of each float of an encoded row.
+  struct Place {
+    std::size_t embedding;
+    std::size_t first_weight_row;
+    std::optional<std::size_t> column;  ///< A cross has none.
+  };
+  std::vector<Place> places_;
+  std::vector<Sums> sums_;  ///< For each bag.
 };
 
 }  // namespace sprat::infer

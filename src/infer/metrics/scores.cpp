@@ -82,7 +82,7 @@ void ScoreSum::add(std::span<const double> results, std::span<const double> actu
 void ScoreSum::add_to_own(std::span<const double> prediction, double actual) {
   std::array<float, RowShape::most_target_columns> targets{};
   objective_.encode(target_, {&actual, 1}, targets);
-  own_loss_ += objective_.prediction_loss(
+  own_loss_ += objective_.prediction_error(
       target_, prediction[objective_.scored_column(target_, targets)], targets);
 }
 

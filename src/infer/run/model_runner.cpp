@@ -20,7 +20,7 @@ std::size_t rows_to_a_block(const ModelData& model, const table::Budget& budget)
   std::size_t members = 0;
   for (const Bag& bag : model.bags) members = std::max(members, bag.members.size());
   // A row's inputs, each member's outputs, and the results in double precision.
-  const std::size_t floats = model.encoding.inputs.size() + (members + 2) * model.target.width();
+  const std::size_t floats = model.encoding.width() + (members + 2) * model.target.width();
   const auto bytes = static_cast<std::size_t>(budget.cap(8e6, 1.0 / 2));
   return std::clamp<std::size_t>(bytes / sizeof(float) / floats, 48, 30720);
 }
@@ -49,6 +49,14 @@ void choose_device(const Network& network, std::size_t members, std::size_t rows
 
 }  // namespace
 
+void adjust(const ModelData& model, std::span<const features::Encoder::Adjustment> adjustments,
+            std::span<double> values) {
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    values[row] = adjustments[row].exposure * bound_and_shift(model.objective(), model.target,
+                                                              values[row], adjustments[row].shift);
+  }
+}
+
 ModelRunner::ModelRunner(const ModelData& model, Context& context)
     : model_(model), context_(context), block_rows_(rows_to_a_block(model, context.budget())) {
   predictors_.reserve(model.bags.size());
@@ -59,7 +67,7 @@ ModelRunner::ModelRunner(const ModelData& model, Context& context)
 std::vector<double> ModelRunner::run(const table::Table& table, const features::Encoder& encoder,
                                      std::span<const std::uint32_t> rows) {
   if (const std::size_t size = std::min(block_rows_, rows.size()); block_.rows() < size) {
-    block_ = Dataset(size, model_.objective().row_shape(model_.encoding.inputs.size()));
+    block_ = Dataset(size, model_.objective().row_shape(model_.encoding.width()));
     indices_.resize(size);
     std::iota(indices_.begin(), indices_.end(), 0);
   }
@@ -72,9 +80,7 @@ std::vector<double> ModelRunner::run(const table::Table& table, const features::
     for (std::size_t bag = 0; bag < model_.bags.size(); ++bag)
       add_bag(bag, table, some, &results[first * width]);
   }
-  if (const std::vector<double>& bounds = model_.target.bounds; !bounds.empty()) {
-    for (double& value : results) value = std::clamp(value, bounds[0], bounds[1]);
-  }
+  if (width == 1) adjust(model_, encoder.adjustments(rows), results);
   return results;
 }
 

@@ -35,6 +35,10 @@ class ModelRunner {
   std::vector<RowIndex> indices_;
 };
 
+/// From the mean of a regression's members to its predictions.
+void adjust(const ModelData& model, std::span<const features::Encoder::Adjustment> adjustments,
+            std::span<double> values);
+
 using TakeBlock = FunctionRef<void(std::span<const std::uint32_t>, std::span<const double>)>;
 
 /// Checks the memory, chooses a device, and hands `take` each block of `rows` with its results. It

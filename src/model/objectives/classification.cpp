@@ -86,8 +86,8 @@ class CrossEntropy : public Objective {
     }
   }
 
-  double prediction_loss(const features::Target&, double predicted,
-                         std::span<const float>) const override {
+  double prediction_error(const features::Target&, double predicted,
+                          std::span<const float>) const override {
     return -std::log(predicted);
   }
 };

@@ -15,7 +15,8 @@ namespace {
 std::string title_of(std::string_view name) {
   static const std::map<std::string_view, std::string_view> short_names = {
       {"activation", "act"},    {"weight_decay", "decay"}, {"batch_size", "batch"},
-      {"smoothness", "smooth"}, {"selection", "select"},   {"dropout", "drop"}};
+      {"smoothness", "smooth"}, {"selection", "select"},   {"dropout", "drop"},
+      {"sparse_lr", "sparse"}};
   const auto found = short_names.find(name);
   return std::string(found == short_names.end() ? name : found->second);
 }

@@ -86,9 +86,10 @@ void each_array(auto& io, auto& job, auto& state) {
   for (std::size_t index = 0; auto& basis : job.bases) {
     const std::size_t rows = job.network.embeddings()[index++].rows;
     io(basis.values, "a basis");
-    io.require(
-        basis.values.empty() ? basis.terms == rows : basis.values.size() == rows * basis.terms,
-        "a basis");
+    io.require(basis.values.empty()
+                   ? basis.terms == rows
+                   : !basis.is_sparse() && basis.values.size() == rows * basis.terms,
+               "a basis");
   }
   io(state.last_epoch, "the list of losses");
   io.require(state.last_epoch.empty() == (state.done == 0), "the list of losses");

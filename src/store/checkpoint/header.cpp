@@ -47,7 +47,7 @@ constexpr auto fingerprint_fields = [](auto& io, auto& table) {
 struct SavedNetwork {
   struct Table {
     Embedding embedding;
-    std::size_t terms = 0;
+    Basis basis;  ///< Without its values.
   };
 
   DenseChain chain;
@@ -62,15 +62,26 @@ struct SavedNetwork {
     io.list("lookups", tables, [](auto& entry, auto& table) {
       entry("interpolated", table.embedding.interpolated);
       entry("rows", table.embedding.rows, table.embedding.interpolated ? 2U : 1U, most_width);
-      entry("terms", table.terms, 1U, most_width);
+      entry("terms", table.basis.terms, 1U, most_width);
+      entry.optional("slots", table.embedding.slots);
+      entry.optional("sparse_gain", table.basis.sparse_gain);
+      entry.optional("sparse_floor", table.basis.sparse_floor);
+      const bool sparse = table.basis.is_sparse();
+      entry.require(sparse ? table.basis.sparse_floor > 0 && table.embedding.slots <= most_width &&
+                                 table.basis.terms == table.embedding.rows
+                           : table.embedding.slots == 0,
+                    "lookups");
+      entry.require(table.embedding.slots == 0 || !table.embedding.interpolated, "slots");
     });
   }
 };
 
 void network_fields(JsonWriter& io, const Job& job) {
   SavedNetwork saved = {job.network.chain(), job.network.objective->name()};
-  for (std::size_t index = 0; index < job.bases.size(); ++index)
-    saved.tables.push_back({saved.chain.embeddings[index], job.bases[index].terms});
+  for (std::size_t index = 0; const Basis& basis : job.bases) {
+    saved.tables.push_back({saved.chain.embeddings[index++],
+                            {basis.terms, {}, basis.sparse_gain, basis.sparse_floor}});
+  }
   saved.fields(io);
 }
 
@@ -80,11 +91,13 @@ void network_fields(const JsonReader& io, Job& job) {
   const std::vector<std::size_t>& widths = saved.chain.widths;
   const ObjectivePtr objective = make_objective(saved.loss);
   io.require(objective && (widths.back() > 1) == objective->traits().output_per_class, "loss");
+  std::size_t inputs = 0;
   for (const SavedNetwork::Table& table : saved.tables) {
+    inputs += table.embedding.inputs();
     saved.chain.embeddings.push_back(table.embedding);
-    job.bases.push_back({table.terms});
+    job.bases.push_back(table.basis);
   }
-  io.require(job.bases.empty() || (job.bases.size() == widths[0] && widths.size() > 2), "lookups");
+  io.require(job.bases.empty() || (inputs == widths[0] && widths.size() > 2), "lookups");
   job.network = Network(saved.chain, objective);
   const double coefficients =
       static_cast<double>(trained_shapes(job)[0].weight_rows) * static_cast<double>(widths[1]);
@@ -108,6 +121,7 @@ constexpr auto plan_fields = [](auto& io, auto& plan) {
   io("warm_up", plan.warm_up, 0.0, 1.0);
   io("check_every", plan.check_every, 0U, most_steps);
   io("rate", plan.rate, 0.0, largest);
+  io.optional("patience", plan.patience);
   auto& job = plan.job;
   network_fields(io, job);
   io("optimizer", job.rule.optimizer);
@@ -133,6 +147,7 @@ void state_fields(auto& io, auto& state, const SavedPlan& plan) {
   io("seconds", state.seconds, 0.0, largest);
   io("first_loss", state.first_loss);
   io("total_weight", state.validation.total_weight, 0.0, largest);
+  io.optional("idle_checks", state.validation.idle_checks);
 }
 
 constexpr auto header_fields = [](auto& io, auto& checkpoint) {

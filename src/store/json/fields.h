@@ -51,6 +51,9 @@ struct JsonWriter {
     json& array = result[key] = json::array();
     for (const auto& item : items) array.push_back(write(item, fields));
   }
+  void optional_list(const char* key, const auto& items, const auto& fields) {
+    if (!items.empty()) list(key, items, fields);
+  }
   /// The alternatives have a `name`, and `fields` of their own.
   void variant(const char* key, const auto& value) {
     const auto write_fields = [&](const auto& own) {
@@ -98,6 +101,9 @@ struct JsonReader {
       const JsonReader inner = {entry, refuse};
       fields(inner, items.emplace_back());
     }
+  }
+  void optional_list(const char* key, auto& items, const auto& fields) const {
+    if (source.contains(key)) list(key, items, fields);
   }
   template <typename... Kinds>
   void variant(const char* key, std::variant<Kinds...>& value) const {

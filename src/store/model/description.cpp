@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -44,13 +45,48 @@ constexpr auto column_fields = [](auto& io, auto& column) {
   io.optional("extent", column.extent);
   io.require(column.extent.empty() || column.extent.size() == 4, "extent");
   io.require(column.format.decimal == '.' || column.format.decimal == ',', "decimal");
-  io.require(!column.used || column.kind != ColumnKind::text, "kind");
 };
 
 constexpr auto input_fields = [](auto& io, auto& input) {
   io("column", input.column);
   io.variant("form", input.form);
   io("learns_missing", input.learns_missing);
+};
+
+bool rises(const auto& values) {
+  return std::ranges::adjacent_find(values, std::greater_equal()) == values.end();
+}
+
+constexpr auto text_fields = [](auto& io, auto& text) {
+  using features::NGrams;
+  io("column", text.column);
+  io("slots", text.slots, 1U, NGrams::most_slots);
+  io("texts", text.texts, 1U, largest_size);
+  io("hashes", text.hashes);
+  io("counts", text.counts);
+  io.require(!text.hashes.empty() && text.rows() <= NGrams::most_rows && rises(text.hashes) &&
+                 text.hashes.back() < NGrams::hash_range,
+             "hashes");
+  io.require(text.counts.size() == text.rows() && std::ranges::max(text.counts) <= text.texts,
+             "counts");
+};
+
+constexpr auto cross_fields = [](auto& io, auto& cross) {
+  io("first", cross.first);
+  io("second", cross.second);
+  io("first_bins", cross.first_bins, 0.0, 1024.0);
+  io("second_bins", cross.second_bins, 0.0, 1024.0);
+  io("cells", cross.cells);
+  io.require(cross.rows() >= 2 && cross.rows() < largest_size && rises(cross.cells), "cells");
+};
+
+constexpr auto trend_fields = [](auto& io, auto& trend) {
+  io("column", trend.column);
+  io("low", trend.low);
+  io("high", trend.high);
+  io("slope_below", trend.slope_below);
+  io("slope_above", trend.slope_above);
+  io.require(trend.low < trend.high, "high");
 };
 
 constexpr auto target_fields = [](auto& io, auto& target) {
@@ -84,6 +120,12 @@ void table_fields(auto& io, auto& encoding, auto& target) {
   io("missing", encoding.missing);
   io.list("columns", encoding.columns, column_fields);
   io.list("inputs", encoding.inputs, input_fields);
+  io.optional_list("texts", encoding.texts, text_fields);
+  io.optional_list("crosses", encoding.crosses, cross_fields);
+  io.optional("screened_from", encoding.screened_from);
+  io.optional("unscreened", encoding.unscreened);
+  io.optional_list("trends", encoding.trends, trend_fields);
+  io.optional("exposure", encoding.exposure);
   io.object("target", target, target_fields);
 }
 
@@ -120,12 +162,29 @@ void check_columns(const JsonReader& io, const ModelData& model) {
     const features::SourceColumn& column = columns[input.column];
     const auto check = [&]<typename Kind>(const Kind& form) {
       const bool is_category = column.kind == ColumnKind::category;
-      io.require(column.used && is_category == features::reads_levels<Kind>, "form");
+      io.require(column.used && column.kind != ColumnKind::text &&
+                     is_category == features::reads_levels<Kind>,
+                 "form");
       form.check(column, [&](bool holds, const char* key) { io.require(holds, key); });
       dense.insert(features::is_dense<Kind>);
     };
     std::visit(check, input.form);
   }
+  const features::Encoding& encoding = model.encoding;
+  const auto is_used = [&](std::size_t column, bool coded) {
+    return column < columns.size() && columns[column].used &&
+           coded == (columns[column].kind == ColumnKind::category ||
+                     columns[column].kind == ColumnKind::text);
+  };
+  for (const features::NGrams& text : encoding.texts)
+    io.require(is_used(text.column, true), "texts");
+  for (const features::Cross& cross : encoding.crosses)
+    io.require(std::max(cross.first, cross.second) < encoding.inputs.size(), "crosses");
+  const bool regression = model.target.task == Task::regression;
+  for (const features::Trend& trend : encoding.trends)
+    io.require(regression && is_used(trend.column, false), "trends");
+  io.require(!encoding.exposure || (regression && is_used(*encoding.exposure, false)), "exposure");
+  if (encoding.width() > encoding.inputs.size()) dense.insert(false);
   io.require(dense.size() == 1, "inputs");
   io.require(model.target.column < columns.size() && !columns[model.target.column].used, "column");
 }
@@ -177,7 +236,7 @@ ModelData parse_description(const std::string& text, int version, const std::str
     }
     double total = 0;
     for (const SavedBag& bag : bags) {
-      io.require(model.encoding.inputs[0].positions() == 0 || !bag.hidden.empty(), "hidden");
+      io.require(model.encoding.is_dense() || !bag.hidden.empty(), "hidden");
       model.bags.push_back({network_for(model.encoding, model.target, bag.hidden, bag.activation),
                             {},
                             bag.logit_scale,

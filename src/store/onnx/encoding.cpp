@@ -25,12 +25,24 @@ class Tracer {
         missing_({.missing = encoding_.missing}) {
     for (const Input& input : encoding_.inputs)
       first_rows_.push_back(first_rows_.back() + std::max<std::size_t>(input.positions(), 1));
+    for (const features::NGrams& own : encoding_.texts)
+      first_rows_.push_back(first_rows_.back() + own.rows());
+    for (const features::Cross& cross : encoding_.crosses)
+      first_rows_.push_back(first_rows_.back() + cross.rows());
     if (!places_.numbers.empty()) add_numbers();
-    if (places_.categories.empty()) return;
-    categories_ = graph.input({"categories",
-                               text,
-                               {places_.categories.size()},
-                               "The columns that the metadata lists. An empty string is missing."});
+    if (!places_.categories.empty()) {
+      categories_ =
+          graph.input({"categories",
+                       text,
+                       {places_.categories.size()},
+                       "The columns that the metadata lists. An empty string is missing."});
+    }
+    if (encoding_.texts.empty()) return;
+    ngrams_ = graph.input({"ngrams",
+                           float32,
+                           {encoding_.own_width() - encoding_.inputs.size()},
+                           "The hashed n-grams of the texts, from Model.onnx_inputs in sprat's "
+                           "Python package. ONNX has no operators that could find them."});
   }
 
   Value first_layer(const std::vector<float>& weights, std::size_t units) const {
@@ -57,7 +69,45 @@ class Tracer {
                           graph_.constant(own, {own.size() / units, units})}));
       }
     });
+    const std::size_t first = first_rows_[encoding_.inputs.size()];
+    Value tables;
+    for_each_sparse_term([&](const Indices& rows, const Tensor<float>& shares) {
+      if (tables.empty()) {
+        tables = graph_.constant(
+            std::vector(weights.data() + first * units, weights.data() + weights.size()),
+            {first_rows_.back() - first, units});
+      }
+      const Value read =
+          graph_.apply("Gather", {tables, (rows - static_cast<std::int64_t>(first)).value()});
+      const Value product = graph_.apply(
+          "MatMul",
+          {graph_.apply("Unsqueeze", {shares.value(), graph_.constant(Integers{1})}), read});
+      add(graph_.apply("Squeeze", {product, graph_.constant(Integers{1})}));
+    });
     return sum;
+  }
+
+  /// Of the trends, or empty. It has one column.
+  Value shift() const {
+    Value sum;
+    for (const features::Trend& trend : encoding_.trends) {
+      const Integers place = {place_among(places_.numbers, trend.column)};
+      const auto get = [&](auto field) { return constant(graph_, std::vector{trend.*field}); };
+      const Reals own =
+          where(Tensor<bool>(graph_, present_).columns(place),
+                features::Trend::shift(get, Reals(graph_, numbers_).columns(place)), 0);
+      sum = sum.empty() ? own.value() : graph_.apply("Add", {sum, own.value()});
+    }
+    return sum;
+  }
+
+  /// Empty, or one column. A graph cannot fail, so one that is missing or negative gives NaN.
+  Value exposure() const {
+    if (!encoding_.exposure) return {};
+    const Integers place = {place_among(places_.numbers, *encoding_.exposure)};
+    const Reals given = where(Tensor<bool>(graph_, present_).columns(place),
+                              Reals(graph_, numbers_).columns(place), -1);
+    return where(given < 0, constant(graph_, std::vector<double>{NAN}), given).value();
   }
 
   void output_encoded() const {
@@ -84,6 +134,12 @@ class Tracer {
         add_term(output, cast<float>(output * 0 + 1));
       }
     });
+    for_each_sparse_term([&](const Indices& own_rows, const Tensor<float>& own_shares) {
+      rows.push_back(own_rows.value());
+      shares.push_back(own_shares.value());
+    });
+    if (const Value value = shift(); !value.empty()) graph_.name(value, "shift");
+    if (const Value value = exposure(); !value.empty()) graph_.name(value, "exposure");
     if (!dense.empty())
       return graph_.name(cast<float>(interleave(dense, places, graph_)).value(), "inputs");
     graph_.name(graph_.apply("Concat", rows, {{"axis", 1}}), "rows");
@@ -91,6 +147,32 @@ class Tracer {
   }
 
  private:
+  /// Calls `visit(rows of the first layer, shares)` for the texts, and then for each cross.
+  void for_each_sparse_term(const auto& visit) const {
+    const std::size_t* first_row = &first_rows_[encoding_.inputs.size()];
+    Integers firsts;
+    for (const features::NGrams& own : encoding_.texts)
+      firsts.insert(firsts.end(), own.slots, static_cast<std::int64_t>(*first_row++));
+    if (!firsts.empty()) {
+      const Tensor<float> slots = {graph_, graph_.cast(ngrams_, float32)};
+      const Indices rows = cast<std::int64_t>(slots);
+      visit(rows + constant(graph_, firsts), slots - cast<float>(rows));
+    }
+    for (const features::Cross& cross : encoding_.crosses) {
+      const auto get = [&](auto field) {
+        if constexpr (std::is_same_v<decltype(field), double features::Cross::*>) {
+          return Reals(cross.*field);
+        } else {
+          return Lists{cross.*field};
+        }
+      };
+      const Indices row =
+          features::Cross::encode(get, position_of(cross.first), position_of(cross.second),
+                                  static_cast<std::int64_t>(cross.rows() - 1));
+      visit(row + static_cast<std::int64_t>(*first_row++), cast<float>(row * 0 + 1));
+    }
+  }
+
   void add_numbers() {
     const Value given = graph_.input(
         {"numbers",
@@ -152,6 +234,33 @@ class Tracer {
     }
   }
 
+  /// Looks up a column's strings. `shape` is that of the result for one row.
+  Value look_up(std::size_t column, std::map<std::string_view, std::int64_t> listed,
+                std::int64_t missing, std::int64_t other, const Shape& shape) const {
+    listed[""] = missing;
+    for (const std::string& spelling : missing_.spellings()) {
+      if (spelling != encoding_.columns[column].format.kept_word) listed[spelling] = missing;
+    }
+    std::vector<std::string> keys;
+    Integers values;
+    for (const auto& [key, index] : listed) {
+      keys.emplace_back(key);
+      values.push_back(index);
+    }
+    const Value place = graph_.constant(Integers{place_among(places_.categories, column)}, shape);
+    return graph_.apply(
+        "LabelEncoder", {graph_.apply("Gather", {categories_, place}, {{"axis", 1}})},
+        {{"keys_strings", keys}, {"values_int64s", values}, {"default_int64", other}});
+  }
+
+  /// One column, as PyTorch is given it.
+  Indices level_of(std::size_t column) const {
+    const std::vector<std::string>& levels = encoding_.columns[column].levels;
+    std::map<std::string_view, std::int64_t> listed;
+    for (std::int64_t index = 0; const std::string& level : levels) listed.emplace(level, index++);
+    return {graph_, look_up(column, std::move(listed), -1, std::ssize(levels), {1})};
+  }
+
   /// The inputs' cells, with a valid stand-in for each that is missing, and which are present.
   template <typename Kind>
   auto cells_of(const Inputs& inputs) const {
@@ -159,7 +268,9 @@ class Tracer {
     Integers places;
     for (const Input* input : inputs) places.push_back(place_among(columns, input->column));
     if constexpr (features::reads_levels<Kind>) {
-      const Indices given = Indices(graph_, graph_.cast(categories_, int64)).columns(places);
+      const Indices given = graph_.runtime == Runtime::torch
+                                ? Indices(graph_, graph_.cast(categories_, int64)).columns(places)
+                                : level_of(inputs[0]->column);
       const Indices unseen = stacked(inputs, [&](const Input& input) {
         return encoding_.columns[input.column].levels.size();
       });
@@ -189,6 +300,15 @@ class Tracer {
     } else {
       return fill(output, std::identity());
     }
+  }
+
+  /// One column, as the engine keeps it.
+  Reals position_of(std::size_t index) const {
+    const Input& input = encoding_.inputs[index];
+    const auto position = [&]<typename Kind>(const Kind&) {
+      return cast<double>(cast<float>(trace<Kind>({&input})));
+    };
+    return std::visit(position, input.form);
   }
 
   /// A column for each row of each input's embedding. A row has all the weight at its own position,
@@ -240,24 +360,12 @@ class Tracer {
       return entry.first->second;
     };
     const std::int64_t other = index_of(terms[unseen]);
-    std::map<std::string_view, std::int64_t> listed = {{"", index_of(terms.back())}};
-    for (const std::string& spelling : missing_.spellings()) {
-      if (spelling != encoding_.columns[column].format.kept_word)
-        listed.emplace(spelling, listed[""]);
-    }
+    const std::int64_t missing = index_of(terms.back());
+    std::map<std::string_view, std::int64_t> listed;
     for (features::Level level = 0; level < unseen; ++level) {
       if (terms[level] != terms[unseen]) listed.emplace(levels[level], index_of(terms[level]));
     }
-    std::vector<std::string> keys;
-    Integers values;
-    for (const auto& [key, index] : listed) {
-      keys.emplace_back(key);
-      values.push_back(index);
-    }
-    const Value place = graph_.constant(Integers{place_among(places_.categories, column)}, {});
-    const Value indices =
-        graph_.apply("LabelEncoder", {graph_.apply("Gather", {categories_, place}, {{"axis", 1}})},
-                     {{"keys_strings", keys}, {"values_int64s", values}, {"default_int64", other}});
+    const Value indices = look_up(column, std::move(listed), missing, other, {});
     return graph_.apply("Gather", {graph_.constant(products, {known.size(), units}), indices});
   }
 
@@ -265,17 +373,19 @@ class Tracer {
   const features::Encoding& encoding_;
   features::GraphInputs places_;
   table::MissingValues missing_;
-  std::vector<std::size_t> first_rows_ = {0};  ///< Of each input in the first layer, then the end.
+  std::vector<std::size_t> first_rows_ = {0};  ///< Of each embedding or input, then the end.
   Value numbers_;                              ///< As doubles, with 0 for a missing one.
   Value present_;
   Value categories_;  ///< For ONNX strings, and for PyTorch levels or -1.
+  Value ngrams_;
 };
 
 }  // namespace
 
-Value add_first_layer(Graph& graph, const ModelData& model, const std::vector<float>& weights,
+Traced trace_encoding(Graph& graph, const ModelData& model, const std::vector<float>& weights,
                       std::size_t units) {
-  return Tracer(graph, model).first_layer(weights, units);
+  const Tracer tracer(graph, model);
+  return {tracer.first_layer(weights, units), tracer.shift(), tracer.exposure()};
 }
 
 }  // namespace sprat::store::onnx

@@ -9,9 +9,15 @@
 
 namespace sprat::store::onnx {
 
-/// Adds the graph's inputs. Gives them encoded, and times `weights`, a first layer with `units`
-/// columns.
-Value add_first_layer(Graph& graph, const ModelData& model, const std::vector<float>& weights,
+struct Traced {
+  Value product;   ///< Rows × units, without the bias.
+  Value shift;     ///< One column, or empty if there are no trends.
+  Value exposure;  ///< Likewise.
+};
+
+/// Adds the graph's inputs, their encodings, and the product of those with a first layer's
+/// row-major `weights`, which have `units` columns.
+Traced trace_encoding(Graph& graph, const ModelData& model, const std::vector<float>& weights,
                       std::size_t units);
 
 }  // namespace sprat::store::onnx

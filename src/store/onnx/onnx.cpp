@@ -1,8 +1,11 @@
 #include "store/onnx.h"
 
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 #include <numbers>
 
+#include "base/text.h"
 #include "store/onnx/encoding.h"
 #include "system/files.h"
 
@@ -14,8 +17,8 @@ std::size_t first_units(const Bag& bag) {
   return bag.members.size() * bag.network.chain().widths[1];
 }
 
-/// Rows × (bags × members × units), without the bias: all members' first layers side by side.
-Value first_product(Graph& graph, const ModelData& model) {
+/// The product is rows × (bags × members × units): all members' first layers side by side.
+Traced trace_first_layers(Graph& graph, const ModelData& model) {
   const std::size_t rows = model.bags.front().network.shapes().front().weight_rows;
   std::vector<float> weights;
   for (std::size_t row = 0; row < rows; ++row) {
@@ -29,7 +32,7 @@ Value first_product(Graph& graph, const ModelData& model) {
   }
   std::size_t units = 0;
   for (const Bag& bag : model.bags) units += first_units(bag);
-  return add_first_layer(graph, model, weights, units);
+  return trace_encoding(graph, model, weights, units);
 }
 
 Value activate(Graph& graph, Activation activation, const Value& z) {
@@ -93,8 +96,7 @@ Value bag_mean(Graph& graph, const features::Target& target, const Bag& bag, con
   return mean_along(graph, graph.apply("Softmax", {logits}, {{"axis", 2}}), {0});
 }
 
-Value model_mean(Graph& graph, const ModelData& model) {
-  const Value product = first_product(graph, model);
+Value model_mean(Graph& graph, const ModelData& model, const Value& product) {
   const auto mean_of = [&](const Bag& bag, const Value& part) {
     return bag_mean(graph, model.target, bag, member_outputs(graph, bag, part));
   };
@@ -112,12 +114,31 @@ Value model_mean(Graph& graph, const ModelData& model) {
   return sum;
 }
 
-void add_value(Graph& graph, const features::Target& target, const Value& mean) {
-  Value value = graph.apply("Mul", {mean, graph.real(target.spread)});
-  value = graph.apply("Add", {value, graph.real(objective_for(target)->centre(target))});
+/// As `bound_and_shift` does it.
+void add_value(Graph& graph, const features::Target& target, const Value& mean,
+               const Traced& traced) {
+  const auto apply = [&](std::string_view operation, const Value& value, double number) {
+    return graph.apply(operation, {value, graph.real(number)});
+  };
+  const auto flat = [&](const Value& column) {
+    return graph.apply("Reshape", {column, graph.constant(Integers{-1})});
+  };
+  Value value = apply("Add", apply("Mul", mean, target.spread), target.centre);
   if (!target.bounds.empty())
     value =
         graph.apply("Clip", {value, graph.real(target.bounds[0]), graph.real(target.bounds[1])});
+  if (!target.bounds.empty() && !traced.shift.empty()) {
+    const Value shift = flat(traced.shift);
+    const Value fall = graph.apply("Min", {shift, graph.real(0)});
+    const Value growth = graph.apply(
+        "Add", {apply("Sub", graph.apply("Exp", {fall}), 1), graph.apply("Sub", {shift, fall})});
+    const Value change = objective_for(target)->traits().inverse_link.empty()
+                             ? apply("Mul", shift, target.spread)
+                             : graph.apply("Mul", {apply("Sub", value, target.centre), growth});
+    value = graph.apply("Clip", {graph.apply("Add", {value, change}), graph.real(target.floor()),
+                                 graph.real(target.ceiling())});
+  }
+  if (!traced.exposure.empty()) value = graph.apply("Mul", {value, flat(traced.exposure)});
   graph.output(value, {"prediction", float64, {}, "The predicted value."});
 }
 
@@ -136,9 +157,10 @@ void add_classes(Graph& graph, const features::Target& target, const Value& shar
 std::string serialize_onnx(const ModelData& model) {
   const features::GraphInputs places = model.encoding.graph_inputs(model.target.column);
   onnx::Graph graph;
-  const onnx::Value mean = onnx::model_mean(graph, model);
+  const onnx::Traced traced = onnx::trace_first_layers(graph, model);
+  const onnx::Value mean = onnx::model_mean(graph, model, traced.product);
   if (model.target.task == Task::regression) {
-    onnx::add_value(graph, model.target, mean);
+    onnx::add_value(graph, model.target, mean, traced);
   } else {
     onnx::add_classes(graph, model.target, mean);
   }
@@ -147,19 +169,35 @@ std::string serialize_onnx(const ModelData& model) {
   };
   return serialize(graph, {{"numbers", names(places.numbers)},
                            {"categories", names(places.categories)},
+                           {"texts", names(places.texts)},
                            {"labels", nlohmann::json(model.target.labels).dump()},
                            {"target", model.encoding.columns[model.target.column].name}});
+}
+
+std::optional<Warning> export_warning(const ModelData& model) {
+  const features::GraphInputs inputs = model.encoding.graph_inputs(model.target.column);
+  if (inputs.texts.empty()) return std::nullopt;
+  return Warning{
+      "text_outside_graph",
+      fmt::format("ONNX cannot cut the text of {} into n-grams. The graph takes them as "
+                  "its input \"ngrams\", which Model.onnx_inputs makes in Python. For a "
+                  "graph that needs no sprat, train with --ignore or --categorical for each.",
+                  quote_list(model.encoding.names_of(inputs.texts)))};
 }
 
 std::string describe_export(const ModelData& model, const std::string& path) {
   using nlohmann::json;
   const features::GraphInputs inputs = model.encoding.graph_inputs(model.target.column);
+  json warnings = json::array();
+  if (const std::optional<Warning> warning = export_warning(model))
+    warnings.push_back({{"code", warning->code}, {"message", warning->message}});
   const json root = {{"onnx", path},
                      {"numbers", model.encoding.names_of(inputs.numbers)},
                      {"number_type", inputs.wide ? "float64" : "float32"},
                      {"categories", model.encoding.names_of(inputs.categories)},
+                     {"texts", model.encoding.names_of(inputs.texts)},
                      {"labels", model.target.labels},
-                     {"warnings", json::array()}};
+                     {"warnings", warnings}};
   return root.dump(2, ' ', false, json::error_handler_t::replace);
 }
 

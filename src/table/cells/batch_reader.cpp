@@ -100,6 +100,7 @@ Table BatchReader::read(std::span<const ColumnRequest> requests) {
     Column& column = state.column;
     if (state.request.kind && !state.typed) check_declared_kind(table, state);
     column.declared = state.request.kind.has_value();
+    if (state.declared_text) column.kind = ColumnKind::text;
     if (!column.verbatim) warnings.review(state);
     review_column(state, warnings);
     if (column.is_coded() || state.typed) continue;
@@ -138,12 +139,16 @@ void BatchReader::apply_declared_kinds(std::span<ColumnState> columns) const {
         fail_usage(fmt::format("column {} is in both {} and {}.", quote(column), flags[at], flag));
       }
       flags[at] = flag;
-      if (!columns[at].request.kind) columns[at].request.kind = kind;
+      if (!columns[at].request.kind) {
+        columns[at].request.kind = kind;
+        columns[at].declared_text = flag == "--text";
+      }
       columns[at].column.declared = columns[at].request.kind == kind;
     }
   };
   declare(context_.options.numeric, "--numeric", ColumnKind::number);
   declare(context_.options.categorical, "--categorical", ColumnKind::category);
+  declare(context_.options.text, "--text", ColumnKind::category);
   declare(context_.options.dates, "--dates", ColumnKind::date);
 }
 
@@ -194,7 +199,7 @@ std::vector<ColumnWriter> BatchReader::make_writers(const States& columns) {
   std::vector<ColumnWriter> writers;
   writers.reserve(columns.size());
   for (ColumnState* state : columns)
-    writers.emplace_back(*state, static_cast<std::size_t>(bytes), layout_.names.size());
+    writers.emplace_back(*state, static_cast<std::size_t>(bytes), rows(), layout_.names.size());
   return writers;
 }
 

@@ -42,6 +42,7 @@ struct ColumnState {
   ColumnPlan plan;
   Strays strays;
   std::optional<ColumnKind> revised_as;
+  bool declared_text = false;  ///< It is read as categories, and then called text.
 
   // What the scan has stored already.
   bool typed = false;  ///< Numbers or dates that the format holds as such. Nothing is parsed.

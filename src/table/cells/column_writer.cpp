@@ -25,8 +25,9 @@ void ColumnBatch::store() const {
   column.stored->file->write(column.stored->offset + first_row * cell_size, std::span(for_disk));
 }
 
-ColumnWriter::ColumnWriter(ColumnState& state, std::size_t level_bytes, std::size_t width)
-    : state_(state), levels_(state, level_bytes, width) {
+ColumnWriter::ColumnWriter(ColumnState& state, std::size_t level_bytes, std::size_t rows,
+                           std::size_t width)
+    : state_(state), levels_(state, level_bytes, rows, width) {
   state.column.missing = 0;
   state.strays = {};
 }

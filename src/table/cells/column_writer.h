@@ -35,7 +35,7 @@ struct ColumnBatch {
 class ColumnWriter {
  public:
   /// The column's levels may take `level_bytes`. `width` is the table's.
-  ColumnWriter(ColumnState& state, std::size_t level_bytes, std::size_t width);
+  ColumnWriter(ColumnState& state, std::size_t level_bytes, std::size_t rows, std::size_t width);
 
   ColumnState& state() const { return state_; }
   void add(const ColumnBatch& batch);

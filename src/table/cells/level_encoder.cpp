@@ -17,18 +17,23 @@ std::uint64_t wide_hash(std::string_view level) { return std::hash<std::string_v
 
 }  // namespace
 
-LevelEncoder::LevelEncoder(const ColumnState& state, std::size_t capacity, std::size_t width)
+LevelEncoder::LevelEncoder(const ColumnState& state, std::size_t capacity, std::size_t rows,
+                           std::size_t width)
     : state_(state),
       column_(state.column),
       capacity_(capacity),
       needed_(state.request.needed),
       width_(width),
-      unlisted_(std::min(capacity, most_sorting_bytes)) {}
+      unlisted_(std::min(capacity, most_sorting_bytes)),
+      totals_{.start = rows * sizeof(std::uint64_t)},
+      spelled_to_(totals_.start) {}
 
 void LevelEncoder::join(const std::vector<std::string>& levels, std::span<std::int32_t> codes) {
   std::vector<std::int32_t> renumbered;
   renumbered.reserve(levels.size());
   for (const std::string& level : levels) renumbered.push_back(code(level));
+  if (full_ && state_.request.needs_unlisted) keep_spellings(levels, codes, renumbered);
+  rows_joined_ += codes.size();
   std::vector<std::uint32_t> counts(full_ ? levels.size() : 0);
   for (std::int32_t& cell : codes) {
     if (cell == missing_code) continue;
@@ -42,6 +47,25 @@ void LevelEncoder::join(const std::vector<std::string>& levels, std::span<std::i
                    static_cast<std::uint32_t>(level.size()),
                    static_cast<std::uint32_t>(std::ranges::count(level, ' '))});
   }
+}
+
+void LevelEncoder::keep_spellings(const std::vector<std::string>& levels,
+                                  std::span<const std::int32_t> codes,
+                                  std::span<const std::int32_t> renumbered) {
+  if (!totals_.spellings) {
+    totals_.spellings = std::make_shared<system::ScratchFile>(totals_.start);
+    totals_.first_row = rows_joined_;
+  }
+  std::string text;
+  std::vector<std::uint64_t> ends;
+  ends.reserve(codes.size());
+  for (const std::int32_t cell : codes) {
+    if (cell != missing_code && renumbered[cell] == unlisted_code) text += levels[cell];
+    ends.push_back(spelled_to_ + text.size());
+  }
+  totals_.spellings->write(rows_joined_ * sizeof(std::uint64_t), std::span(ends));
+  totals_.spellings->write(spelled_to_, std::span(text));
+  spelled_to_ += text.size();
 }
 
 std::int32_t LevelEncoder::code(const std::string& level) {
@@ -78,7 +102,7 @@ LevelFilter LevelEncoder::finish() && {
   column_.unlisted.reset();
   if (chunk_levels_ == 0) return {};
 
-  UnlistedLevels& unlisted = column_.unlisted.emplace();
+  UnlistedLevels& unlisted = column_.unlisted.emplace(std::move(totals_));
   std::vector<ChunkLevel> commonest;  // A heap, with the rarest on top.
   std::size_t held = 0;
   const auto commoner = [](const ChunkLevel& a, const ChunkLevel& b) {

@@ -20,7 +20,7 @@ using LevelFilter = std::function<bool(const std::string&)>;
 
 /// Lists levels in order of first appearance until they take `capacity` bytes. From then on it
 /// lists only those that a filter needs or that would change a decision or a warning, and counts
-/// the others on disk, by their 64-bit hashes.
+/// the others on disk, by their 64-bit hashes. Their spellings go to disk too.
 class LevelEncoder {
  public:
   /// About what a listed level takes besides its text.
@@ -28,8 +28,8 @@ class LevelEncoder {
   /// Enough for every decision that asks for many levels.
   static constexpr std::size_t fewest_listed = 32;
 
-  /// The column has been planned. `width` is the table's.
-  LevelEncoder(const ColumnState& state, std::size_t capacity, std::size_t width);
+  /// The column has been planned. `rows` and `width` are the table's.
+  LevelEncoder(const ColumnState& state, std::size_t capacity, std::size_t rows, std::size_t width);
 
   /// Adds the next chunk's levels, and renumbers its codes to match.
   void join(const std::vector<std::string>& levels, std::span<std::int32_t> codes);
@@ -51,6 +51,8 @@ class LevelEncoder {
   };
 
   std::int32_t code(const std::string& level);
+  void keep_spellings(const std::vector<std::string>& levels, std::span<const std::int32_t> codes,
+                      std::span<const std::int32_t> renumbered);
   bool must_list(const std::string& level);
   bool is_counterexample(const std::string& level);
 
@@ -63,6 +65,9 @@ class LevelEncoder {
   std::size_t used_ = 0;
   ExternalSorter<ChunkLevel> unlisted_;
   std::uint32_t chunk_levels_ = 0;
+  std::size_t rows_joined_ = 0;
+  UnlistedLevels totals_;
+  std::uint64_t spelled_to_;  ///< In the file of `totals_`.
 
   // What the listed levels have shown, once the capacity is used up.
   bool full_ = false;

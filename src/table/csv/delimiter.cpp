@@ -98,10 +98,10 @@ std::optional<Sample> sample_by_schema(const auto& sample_with, const auto& occu
   }
   Sample sample = sample_with(hints.delimiter);
   if (!has_known_width(sample, hints)) return std::nullopt;
+  const auto kind = hints.columns[hints.target == 0 ? hints.columns.size() - 1 : 0].kind;
   // "Route 66" is one category, where "1 2" is more than a number.
-  const bool single =
-      std::ranges::none_of(delimiters, occurs) &&
-      hints.columns[hints.target == 0 ? hints.columns.size() - 1 : 0].kind == ColumnKind::category;
+  const bool single = std::ranges::none_of(delimiters, occurs) &&
+                      (kind == ColumnKind::category || kind == ColumnKind::text);
   const bool spaced = hints.delimiter == ' ' && std::ranges::any_of(delimiters, occurs);
   const bool rival = std::ranges::any_of(delimiters, [&](char other) {
     return other != hints.delimiter && occurs(other) && has_known_width(sample_with(other), hints);

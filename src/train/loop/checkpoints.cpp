@@ -38,6 +38,7 @@ void take_over(const store::SavedPlan& saved, const std::vector<MemberState>& st
   plan.warm_up = saved.warm_up;
   plan.check_every = saved.check_every;
   plan.rate = saved.rate;
+  plan.patience = saved.patience;
 }
 
 /// "sprat 0.1.0 on cpu (tiled, AVX2)"
@@ -76,6 +77,14 @@ Checkpoints::Checkpoints(const CheckpointOptions& options, options::GivenFlags f
     fail(fmt::format("{}: no such file.", printable(path)),
          "To start afresh when there is no checkpoint yet, name it in --checkpoint too.");
   }
+}
+
+Hyperparameters Checkpoints::with_saved_sizes(Hyperparameters options) const {
+  if (!resumed_ || resumed_->reading_rules == latest_reading_rules || options.plain) return options;
+  const Job& job = resumed_->plan.job;
+  if (!options.members) options.members = job.members.size();
+  if (!options.batch_size) options.batch_size = job.batch_size;
+  return options;
 }
 
 void Checkpoints::match(const Prepared& prepared, Plan& plan) {

@@ -20,6 +20,8 @@ class Checkpoints {
 
   /// A run goes on reading its table as it began to.
   int reading_rules(int if_new) const { return resumed_ ? resumed_->reading_rules : if_new; }
+  /// An earlier release's run goes on with the members and batches that its recipe chose.
+  Hyperparameters with_saved_sizes(Hyperparameters options) const;
 
   /// Refuses a checkpoint of another run. Otherwise `plan` becomes the checkpoint's, in case the
   /// recipe has changed since, and the context takes up its device.

@@ -102,8 +102,10 @@ Clauses differences(const store::Checkpoint& saved, const store::Checkpoint& now
   Clauses clauses = compare(saved.flags, now.flags);
   std::ranges::move(compare(saved.table, now.table), std::back_inserter(clauses));
   // A plan that differs for no such reason is another release's recipe, which is taken over. The
-  // windows of a stream are cut for the plan at hand, though.
-  if (clauses.empty() && (!fits(saved.plan, now.plan) || now.table.stream_memory > 0))
+  // windows of a stream are cut for the batches at hand, though.
+  const bool same_windows =
+      now.table.stream_memory == 0 || saved.plan.job.batch_size == now.plan.job.batch_size;
+  if (clauses.empty() && !(fits(saved.plan, now.plan) && same_windows))
     clauses.emplace_back("the rows are divided among the members in another way");
   return clauses;
 }

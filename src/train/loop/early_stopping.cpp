@@ -1,13 +1,19 @@
 #include "train/loop/early_stopping.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+
+#include "train/bag.h"
 
 namespace sprat::training {
 namespace {
 
 /// In the average, each check counts this much of the one after it.
 constexpr double check_decay = 0.7;
+/// Scores within this share of each other are a tie, and the later weights win: they are less
+/// shrunken.
+constexpr double tie = 1e-3;
 
 }  // namespace
 
@@ -33,11 +39,22 @@ double EarlyStopping::check() {
   const std::size_t members = scores_.size();
   total_weight_ = check_decay * total_weight_ + 1;
   averages_->blend(static_cast<float>(1 / total_weight_));
-  std::vector<Outputs> outputs = averages_->predict_held_out();
+  std::vector<Outputs> outputs =
+      averages_
+          ->predict_held_out();  // Overconfidence is mended afterwards, so it is no reason to stop.
+  const Objective& objective = *job_.network.objective;
+  std::vector<double> logit_scales;
+  for (const std::size_t count : groups_) {
+    const std::size_t first = logit_scales.size();
+    logit_scales.insert(logit_scales.end(), count,
+                        calibrate(objective, std::span(job_.members).subspan(first, count), data_,
+                                  std::span(outputs).subspan(first, count), 0.1));
+  }
   std::vector<double> losses(members);
   pool_.for_each(members, [&](std::size_t member) {
     losses[member] =
-        job_.network.objective->total_loss(outputs[member], data_, job_.members[member].held_out)
+        objective
+            .total_loss(outputs[member], data_, job_.members[member].held_out, logit_scales[member])
             .mean();
   });
 
@@ -52,24 +69,27 @@ double EarlyStopping::check() {
     return sum / judges;
   };
   std::size_t member = 0;
+  std::size_t improved = 0;
   for (const std::size_t count : groups_) {
     const double together = mean(member, count);
     for (const std::size_t end = member + count; member < end; ++member) {
       // One fold is a noisy judge, so the others have half the say.
       const double score =
           job_.members[member].held_out.empty() ? together : (losses[member] + together) / 2;
-      if (!(score <= scores_[member])) continue;
-      scores_[member] = score;
+      if (!(score <= scores_[member] * (1 + tie))) continue;
+      ++improved;
+      scores_[member] = std::min(scores_[member], score);
       averages_->take_snapshot(member);
       outputs_[member] = std::move(outputs[member]);
     }
   }
+  idle_checks_ = 4 * improved > members ? 0 : idle_checks_ + 1;
   return mean(0, members);
 }
 
 store::ValidationState EarlyStopping::state() const {
   if (total_weight_ == 0) return {};
-  store::ValidationState state = {total_weight_, scores_, {}, parameters()};
+  store::ValidationState state = {total_weight_, scores_, {}, parameters(), idle_checks_};
   for (std::size_t member = 0; member < scores_.size(); ++member) {
     state.averages.push_back(averages_->average(member));
     if (state.best[member].empty()) state.best[member] = state.averages[member];
@@ -81,6 +101,7 @@ void EarlyStopping::restore(const store::ValidationState& state) {
   if (state.scores.empty()) return;
   total_weight_ = state.total_weight;
   scores_ = state.scores;
+  idle_checks_ = state.idle_checks;
   // The outputs grow with the table, so they are not saved but predicted again, as they first were.
   averages_->restore(state.best);
   outputs_ = averages_->predict_held_out();

@@ -21,6 +21,9 @@ class EarlyStopping {
   /// Returns the members' mean loss on their held-out rows. One that has none follows the others.
   double check();
 
+  /// The checks in a row at which most members have done worse than at their best.
+  std::size_t idle_checks() const { return idle_checks_; }
+
   /// Empty for a member that never had a loss.
   std::vector<Parameters> parameters() const;
   /// Of those parameters, on each member's held-out rows.
@@ -38,6 +41,7 @@ class EarlyStopping {
   std::vector<Outputs> outputs_;
   std::vector<double> scores_;  ///< Infinite until there is a snapshot.
   double total_weight_ = 0;
+  std::size_t idle_checks_ = 0;
 };
 
 }  // namespace sprat::training

@@ -56,6 +56,11 @@ store::TablePrint print_of(const Prepared& prepared) {
     columns[input.column].add(fields[index].value());
     add_encoding(columns[input.column], input);
   }
+  std::size_t field = encoding.inputs.size();
+  for (const features::NGrams& text : encoding.texts) {
+    for (std::size_t slot = 0; slot < text.slots; ++slot)
+      columns[text.column].add(fields[field++].value());
+  }
   store::TablePrint print = {.rows = prepared.total_rows(), .weights = fields.back().value()};
   if (prepared.stream) {
     print.stream = prepared.digest;
@@ -83,7 +88,8 @@ store::SavedPlan saved_form(const Plan& plan) {
                             .schedule = plan.schedule,
                             .warm_up = plan.warm_up,
                             .check_every = plan.check_every,
-                            .rate = plan.rate};
+                            .rate = plan.rate,
+                            .patience = plan.patience};
   Digest split;
   for (const Member& member : job.members) {
     split.add(member.rows);

@@ -64,6 +64,7 @@ class Loop {
       fit_deadline(seconds_per_step);
       std::optional<double> validation_loss;
       if (done_ >= checked_ + check_interval() || done_ == pace_.steps) validation_loss = check();
+      if (has_stalled()) resize(pace_, done_, done_);
       if (!settings_.silent) report(seconds_per_step, validation_loss);
       if (checkpoints_ != nullptr && checkpoints_->due()) save();
     }
@@ -125,6 +126,10 @@ class Loop {
     if (!best_) return std::nullopt;
     checked_ = done_;
     return settings_.loss_unit * best_->check();
+  }
+
+  bool has_stalled() const {
+    return best_ && plan_.patience > 0 && best_->idle_checks() >= plan_.patience;
   }
 
   void note_device() {
@@ -212,7 +217,8 @@ class Loop {
                        .first_loss = first_loss_,
                        .seconds = training_seconds(),
                        .threads = trainer_->threads(),
-                       .interrupted = done_ < pace_.steps};
+                       .interrupted = done_ < pace_.steps,
+                       .stopped_early = done_ < plan_.steps && has_stalled()};
     trained.final_loss = std::accumulate(last_epoch_.begin(), last_epoch_.end(), 0.0) /
                          static_cast<double>(last_epoch_.size());
     if (best_) {
@@ -228,8 +234,14 @@ class Loop {
       member.clear();
     }
     if (done_ < plan_.steps && !trained.interrupted && !settings_.silent) {
-      context_.note("time", fmt::format("--time-limit allowed {} of {}", grouped(done_),
-                                        count_of(plan_.steps, "step")));
+      const std::string part =
+          fmt::format("{} of {}", grouped(done_), count_of(plan_.steps, "step"));
+      if (trained.stopped_early) {
+        context_.note("stopped",
+                      fmt::format("after {}: the held-out score had stopped improving", part));
+      } else {
+        context_.note("time", "--time-limit allowed " + part);
+      }
     }
     return trained;
   }

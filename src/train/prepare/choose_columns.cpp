@@ -2,16 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <span>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "features/target.h"
-#include "sprat/names.h"
 #include "table/naming.h"
 #include "table/profile.h"
-#include "table/values.h"
 
 namespace sprat::training {
 namespace {
@@ -24,6 +21,7 @@ std::vector<table::ColumnRequest> requests_for(const Roles& roles, std::optional
     requests.push_back({.skip = role == Role::ignored, .literal = plain});
   if (roles.time) requests[*roles.time].skip = false;
   if (roles.weight) requests[*roles.weight].kind = ColumnKind::number;
+  if (roles.exposure) requests[*roles.exposure].kind = ColumnKind::number;
   if (task)
     requests[roles.target].kind =
         task == Task::regression ? ColumnKind::number : ColumnKind::category;
@@ -41,7 +39,7 @@ std::optional<std::string> reason_to_leave_out(const table::Table& table, std::s
   if (role == Role::group) return "the groups";
   if (role == Role::ignored) return "named by --ignore";
   if (plain && column.kind == ColumnKind::date) return "--plain takes no dates";
-  if (role == Role::kept) return std::nullopt;
+  if (role == Role::kept || role == Role::exposure) return std::nullopt;
   auto reason = table::reason_to_ignore(table, index, rows, roles.target);
   // One-hot, each of the single values beside the frequent ones would take an input.
   if (!reason && plain && column.is_coded() && table::has_mostly_single_levels(column, rows))
@@ -55,6 +53,24 @@ std::optional<std::string> reason_to_leave_out(const table::Table& table, std::s
     return std::nullopt;
   }
   return reason;
+}
+
+TextClaim text_claim(const table::Column& column, const features::SourceColumn& source, Role role,
+                     std::size_t rows) {
+  // With fewer, each level has rows enough to be learnt by itself.
+  constexpr std::size_t many_levels = 30;
+  if (column.kind == ColumnKind::text && source.used)
+    return column.declared || role == Role::kept ||
+                   table::has_frequent_values(column, table::RowSet(rows))
+               ? TextClaim::demanded
+               : TextClaim::prose;
+  if (column.kind != ColumnKind::category || column.declared ||
+      table::naming_of(column.name) == table::Naming::identifier)
+    return TextClaim::none;
+  const bool has_rare_levels =
+      source.used ? column.level_count() >= many_levels && column.level_count() * 50 >= rows
+                  : source.may_be_missed && table::is_ignored_on_its_values_alone(column, rows);
+  return has_rare_levels ? TextClaim::spelling : TextClaim::none;
 }
 
 /// `flags` says which flag, if any, has named each column.
@@ -119,6 +135,7 @@ Roles assign_roles(const table::Reader& reader, const ColumnOptions& options, Co
   for (const std::string& column : options.keep) assign(column, Role::kept, "--keep");
   if (options.weight_column)
     roles.weight = assign(*options.weight_column, Role::weight, "--weight-column");
+  if (options.exposure) roles.exposure = assign(*options.exposure, Role::exposure, "--exposure");
   if (options.target) roles.target = assign(*options.target, Role::target, "--target");
 
   // These two may be ignored or kept as well, but are neither the target nor the weights.
@@ -170,54 +187,32 @@ features::Encoding choose_columns(const table::Reader& reader, const table::Tabl
                                   const Roles& roles, const table::RowSet& rows, bool plain,
                                   Context& context) {
   features::Encoding encoding = {reader.layout().has_header, reader.layout().delimiter};
-  std::array<std::size_t, names_of<ColumnKind>.size()> used{};
-  std::size_t dropped = 0;
+  encoding.exposure = roles.exposure;
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
     const table::Column& column = table.columns[index];
-    const Role role = roles.of_column[index];
     const auto reason = reason_to_leave_out(table, index, roles, rows, plain, context);
-    const ColumnKind kind =
-        !reason && column.kind == ColumnKind::text ? ColumnKind::category : column.kind;
-    encoding.columns.push_back(
-        {column.name, kind, !reason, reason.value_or(""), column.format, column.is_wide()});
-    const bool wanted = role == Role::candidate || role == Role::kept;
-    encoding.columns.back().may_be_missed = reason && wanted && table::varies(column, rows);
-    if (!reason) {
-      ++used[static_cast<std::size_t>(kind)];
-    } else if (wanted && ++dropped <= 10) {
-      const bool digits = column.levels.size() > 1 && (table::parse_number(column.levels[0], '.') ||
-                                                       table::parse_number(column.levels[1], '.'));
-      context.note("ignored",
-                   fmt::format("{} ({}){}", quote(column.name), *reason,
-                               digits ? "; if it is a quantity, name it in --numeric" : ""));
-    }
+    const bool as_levels =
+        !reason && column.kind == ColumnKind::text && (plain || !table.rules.surveys_inputs());
+    encoding.columns.push_back({column.name, as_levels ? ColumnKind::category : column.kind,
+                                !reason, reason.value_or(""), column.format, column.is_wide()});
+    encoding.columns.back().may_be_missed =
+        reason && is_wanted(roles.of_column[index]) && table::varies(column, rows);
   }
-  if (dropped > 10)
-    context.note("ignored",
-                 fmt::format("{} more; `sprat inspect` lists them", grouped(dropped - 10)));
-
-  std::vector<std::string> parts;
-  if (used[0] > 0) parts.push_back(count_of(used[0], "number"));
-  if (used[1] > 0) parts.push_back(count_of(used[1], "category", "categories"));
-  if (used[2] > 0) parts.push_back(count_of(used[2], "date"));
-  if (parts.empty() && table.in_memory &&
-      table.columns.size() > 1) {  // There is no file to inspect.
-    const features::SourceColumn& first =
-        encoding.columns[roles.target == 0 ? table.columns.size() - 1 : 0];
-    fail(fmt::format("{}: there is no column to learn from besides the target.", table.name),
-         fmt::format("Column {} is left out ({}), and --keep overrides that.", quote(first.name),
-                     first.reason));
-  }
-  if (parts.empty()) {
-    fail(fmt::format("{}: there is no column to learn from besides the target.", table.name),
-         table.columns.size() == 1 && !table.in_memory
-             ? "The file seems to have one column. If it has more, name their separator with "
-               "--delimiter."
-             : "`sprat inspect` says why each is left out, and --keep overrides that.",
-         "no_inputs");
-  }
-  context.note("inputs", fmt::format("{}", fmt::join(parts, ", ")));
   return encoding;
+}
+
+SurveyOptions survey_options(const features::Encoding& encoding, const table::Table& table,
+                             const Roles& roles) {
+  SurveyOptions options = {.time_column = roles.time};
+  for (std::size_t index = 0; index < table.columns.size(); ++index) {
+    const Role role = roles.of_column[index];
+    options.claims.push_back(
+        is_wanted(role) && index != roles.time
+            ? text_claim(table.columns[index], encoding.columns[index], role, table.rows)
+            : TextClaim::none);
+    options.kept.push_back(role == Role::kept);
+  }
+  return options;
 }
 
 }  // namespace sprat::training

@@ -9,10 +9,14 @@
 #include "runtime/context.h"
 #include "table/reader.h"
 #include "table/row_set.h"
+#include "train/survey.h"
 
 namespace sprat::training {
 
-enum class Role { candidate, kept, ignored, target, weight, group };
+enum class Role { candidate, kept, ignored, target, weight, group, exposure };
+
+/// Whether a column may be an input.
+inline bool is_wanted(Role role) { return role == Role::candidate || role == Role::kept; }
 
 struct Roles {
   std::vector<Role> of_column;
@@ -20,6 +24,7 @@ struct Roles {
   std::optional<std::size_t> weight;
   std::optional<std::size_t> group;
   std::optional<std::size_t> time;
+  std::optional<std::size_t> exposure;
 };
 
 /// From the options and the names alone.
@@ -38,5 +43,13 @@ void read_keys_as_categories(table::Reader& reader, table::Table& table, const R
 features::Encoding choose_columns(const table::Reader& reader, const table::Table& table,
                                   const Roles& roles, const table::RowSet& rows, bool plain,
                                   Context& context);
+
+/// What the survey may do with each of those columns.
+SurveyOptions survey_options(const features::Encoding& encoding, const table::Table& table,
+                             const Roles& roles);
+
+/// Says which columns are used in the end. Fails if none is.
+void note_columns(const features::Encoding& encoding, const table::Table& table, const Roles& roles,
+                  bool plain, Context& context);
 
 }  // namespace sprat::training

@@ -9,6 +9,7 @@
 #include "features/fit.h"
 #include "infer/predict.h"
 #include "train/prepare/choose_columns.h"
+#include "train/prepare/choose_loss.h"
 #include "train/prepare/memory_plan.h"
 #include "train/prepare/repeats.h"
 #include "train/prepare/training_rows.h"
@@ -32,12 +33,28 @@ void note_pooled_levels(const features::Encoding& encoding, const table::Table& 
   }
 }
 
-void fit_inputs(features::Encoding& encoding, const table::Table& table,
-                const features::RowSet& rows, const PrepareOptions& options, Context& context,
-                std::vector<Warning>& warnings) {
+void fit_inputs(Prepared& prepared, const Subject& subject, const SurveyOptions& surveying,
+                const PrepareOptions& options, std::vector<Warning>& warnings) {
+  features::Encoding& encoding = prepared.encoding;
+  const features::RowSet& rows = subject.fitted.labelled.rows;
   const std::size_t knots = options.knots.value_or(options.knot_factor * curve_bins(rows.size()));
-  features::fit_inputs(encoding, table, rows, {options.plain, options.standardize, knots},
-                       context.pool(), warnings);
+  features::fit_inputs(encoding, subject.table, rows, {options.plain, options.standardize, knots},
+                       subject.pool, warnings);
+  if (!options.plain && encoding.rules.surveys_inputs())
+    prepared.explained = survey(encoding, subject, surveying);
+}
+
+/// An event in no time at all has no rate.
+void require_exposure(const features::FittedTarget& fitted, const table::Table& table,
+                      std::size_t exposure) {
+  table::Cells exposures(table.columns[exposure]);
+  table::Cells targets(*fitted.labelled.column);
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    if (exposures.number(row) != 0 || !(targets.number(row) > 0)) continue;
+    fail(fmt::format("{}: the exposure in column {} is 0, but the target is {:g}.",
+                     table.place(row), quote(table.columns[exposure].name), targets.number(row)),
+         "Give such rows a small exposure, or remove them.");
+  }
 }
 
 Dataset encode_all(const TrainingRows& rows) {
@@ -101,10 +118,12 @@ void keep_copies_together(const TrainingRows& rows, std::optional<SpillPlan> pla
 }  // namespace
 
 Prepared prepare(const table::Data& source, const PrepareOptions& options, Context& context) {
+  const bool regresses = requested_loss(options.columns) || options.columns.exposure;
+  const std::optional<Task> task = regresses ? Task::regression : options.columns.task;
   std::unique_ptr<table::Reader> reader =
       source.open(options.read, context.pool(), nullptr, context.budget());
   const Roles roles = assign_roles(*reader, options.columns, context);
-  table::Table table = read_table(*reader, roles, options.columns.task, options.plain);
+  table::Table table = read_table(*reader, roles, task, options.plain);
   context.note("data", fmt::format("{}: {}, {}, {}", table.name, count_of(table.rows, "row"),
                                    count_of(table.columns.size(), "column"),
                                    reader->layout().has_header ? "with a header" : "no header"));
@@ -116,8 +135,8 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
   }
 
   std::vector<Warning> warnings;
-  const RowWeights weights(table, roles.weight, source.weights());
-  features::TargetOptions of_target = {.task = options.columns.task,
+  const RowWeights weights(table, roles.weight, source.weights(), roles.exposure);
+  features::TargetOptions of_target = {.task = task,
                                        .positive = options.columns.positive,
                                        .decimal = options.read.decimal,
                                        .standardise = !options.plain};
@@ -126,9 +145,13 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
   features::FittedTarget fitted =
       features::fit_target(*reader, table, roles.target, of_target, warnings);
   context.note("task", fitted.explanation);
+  if (roles.exposure) require_exposure(fitted, table, *roles.exposure);
+  choose_loss(fitted, table, options.columns, options.plain, context);
+  if (fitted.target.task == Task::regression && !options.plain)
+    scale_for_loss(fitted, table, roles.exposure);
   if (fitted.weightless > 0) {
-    context.note("weights",
-                 fmt::format("left out {} of weight 0", count_of(fitted.weightless, "row")));
+    context.note("weights", fmt::format("left out {} of {} 0", count_of(fitted.weightless, "row"),
+                                        roles.exposure ? "weight or exposure" : "weight"));
   }
   const features::RowSet judged =
       table.rules.heeds_only_used_rows() ? fitted.labelled.rows : features::RowSet(table.rows);
@@ -140,19 +163,24 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
   encoding.missing = options.read.missing;
   encoding.rules = table.rules;
   encoding.had_captions = reader->layout().has_captions;
-  fit_inputs(encoding, table, fitted.labelled.rows, options, context, warnings);
+  if (roles.group || roles.time)
+    prepared.keys = read_row_keys(*reader, table, roles.group, roles.time,
+                                  as_list(fitted.labelled.rows), context.budget());
+  features::Encoding unfitted = options.folds ? encoding : features::Encoding();
+  SurveyOptions surveying = survey_options(encoding, table, roles);
+  if (!options.plain) surveying.memory = context.memory_budget();
+  fit_inputs(prepared, {table, fitted, prepared.keys, context.pool()}, surveying, options,
+             warnings);
+  note_columns(encoding, table, roles, options.plain, context);
   note_pooled_levels(encoding, table, context);
   context.warn(warnings);
-  if (encoding.inputs.empty())
+  if (encoding.width() == 0)
     fail(fmt::format("{}: the rows that have a target have no other values.", table.name));
   if (options.finds_leaks)
     context.warn(features::find_leaks(encoding, table, fitted.target.task, fitted.labelled));
 
   const TrainingRows rows({encoding, table}, fitted, weights, options.columns, context.pool());
   const std::optional<SpillPlan> plan = plan_memory(table, rows, fitted.target, options, context);
-  if (roles.group || roles.time)
-    prepared.keys = read_row_keys(*reader, table, roles.group, roles.time, as_list(rows.rows()),
-                                  context.budget());
   reader.reset();
   store_rows(rows, plan, prepared, context);
   // A checkpoint of the first release goes on with the splits and the start that it had.
@@ -165,9 +193,9 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
   context.poll();
   if (options.folds) {
     features::TargetValues labelled = fitted.labelled.values_of(as_list(rows.rows()));
-    prepared.origin = std::make_unique<const Origin>(Origin{std::move(table), std::move(labelled),
-                                                            std::move(fitted), roles.weight,
-                                                            source.weights(), options});
+    prepared.origin = std::make_unique<const Origin>(
+        Origin{std::move(table), std::move(labelled), std::move(fitted), roles.weight,
+               source.weights(), options, std::move(unfitted), std::move(surveying)});
   }
   return prepared;
 }
@@ -183,7 +211,8 @@ Prepared prepare_like(const table::Data& source, const ModelData& like,
   context.warn(warnings);
   const features::Encoder encoder(like.encoding, table, places);
   context.warn(encoder.surprises());
-  const RowWeights weights(table, std::nullopt, source.weights());
+  const RowWeights weights(table, std::nullopt, source.weights(),
+                           like.encoding.exposure ? places[*like.encoding.exposure] : std::nullopt);
   const TrainingRows rows(encoder, fitted, weights, options.columns, context.pool());
   Prepared prepared = {table.name, like.encoding, like.target};
   store_rows(rows, plan_memory(table, rows, like.target, options, context), prepared, context);
@@ -199,23 +228,19 @@ Prepared prepare_fold(const Prepared& whole, std::span<const RowIndex> rows, Con
   features::FittedTarget fitted = origin.fitted;
   fitted.labelled.rows = features::RowSet::of(table_rows);
   if (fitted.target.task == Task::regression && !options.plain)
-    features::scale_target(fitted, origin.table.rules);
+    scale_for_loss(fitted, origin.table, whole.encoding.exposure);
 
-  Prepared fold = {whole.name, whole.encoding, fitted.target};
-  fold.encoding.inputs.clear();
-  for (features::SourceColumn& column : fold.encoding.columns) {
-    column.missing = 0;
-    column.levels.clear();
-    column.rare_share = 0;
-  }
+  Prepared fold = {whole.name, origin.unfitted, fitted.target};
+  fold.keys = whole.keys.of(rows);
   std::vector<Warning> unheard;
-  fit_inputs(fold.encoding, origin.table, fitted.labelled.rows, options, context, unheard);
-  if (fold.encoding.inputs.empty())
+  fit_inputs(fold, {origin.table, fitted, fold.keys, context.pool()}, origin.surveying, options,
+             unheard);
+  if (fold.encoding.width() == 0)
     fail(fmt::format("{}: the rows of one fold have no values besides the target.", whole.name));
-  const RowWeights weights(origin.table, origin.weight_column, origin.given_weights);
+  const RowWeights weights(origin.table, origin.weight_column, origin.given_weights,
+                           whole.encoding.exposure);
   fold.data =
       encode_all({{fold.encoding, origin.table}, fitted, weights, options.columns, context.pool()});
-  fold.keys = whole.keys.of(rows);
   fold.skewed_splits = whole.skewed_splits;
   return fold;
 }

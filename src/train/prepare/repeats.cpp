@@ -16,9 +16,11 @@ constexpr std::size_t least_sets_for_a_factor = 16;
 /// Among fewer copies than this share of a streamed table, its rows are not written again.
 constexpr double least_streamed_share = 1e-3;
 
-std::uint64_t hash_inputs(const Dataset& data, std::size_t row, Range skipped) {
+/// Crosses follow from the other inputs, and so would bring back one that is skipped.
+std::uint64_t hash_inputs(const Dataset& data, std::size_t row, Range skipped,
+                          std::size_t own_width) {
   const float* cells = data.row(row);
-  return hash_cells(cells, {skipped.end, data.inputs()}, hash_cells(cells, {0, skipped.begin}));
+  return hash_cells(cells, {skipped.end, own_width}, hash_cells(cells, {0, skipped.begin}));
 }
 
 std::uint64_t hash_with_target(const Dataset& data, std::size_t row) {
@@ -59,9 +61,11 @@ class Tally {
 /// By rising hash. Only the inputs of the rows in memory are counted, but in the whole table.
 std::vector<EqualRows> count_equal_rows(const Prepared& prepared, Range skipped, Context& context) {
   const Dataset& data = prepared.data;
+  const std::size_t width = prepared.encoding.own_width();
   std::vector<EqualRows> sets(data.rows());
   for (RowIndex row = 0; row < sets.size(); ++row)
-    sets[row] = {hash_inputs(data, row, skipped), row, 1, row < prepared.reserved_rows() ? 1U : 0U};
+    sets[row] = {hash_inputs(data, row, skipped, width), row, 1,
+                 row < prepared.reserved_rows() ? 1U : 0U};
   std::ranges::sort(sets, {}, [](const EqualRows& set) { return std::pair(set.hash, set.first); });
   std::size_t last = 0;
   for (const EqualRows& next : std::span(sets).subspan(1)) {
@@ -83,7 +87,7 @@ std::vector<EqualRows> count_equal_rows(const Prepared& prepared, Range skipped,
     const Range rows = {first, std::min(first + block.rows(), stream.rows())};
     stream.read(rows, block, 0);
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      const std::uint64_t hash = hash_inputs(block, row, skipped);
+      const std::uint64_t hash = hash_inputs(block, row, skipped, width);
       const auto set = std::ranges::lower_bound(sets, hash, {}, &EqualRows::hash);
       if (set == sets.end() || set->hash != hash) continue;
       ++set->in_table;
@@ -235,13 +239,13 @@ std::optional<Repeats> repeats_in(const Prepared& prepared, std::vector<ColumnCe
   for (const EqualRows& set : sets) {
     if (set.in_table > 1 && !(copied && is_suspect(set))) independent.push_back(set.hash);
   }
-  return Repeats(std::move(independent), times, stamp);
+  return Repeats(std::move(independent), times, stamp, prepared.encoding.own_width());
 }
 
 }  // namespace
 
 std::optional<std::uint64_t> Repeats::identity(const Dataset& data, std::size_t row) const {
-  const std::uint64_t hash = hash_inputs(data, row, stamp_.cells);
+  const std::uint64_t hash = hash_inputs(data, row, stamp_.cells, own_width_);
   if (std::ranges::binary_search(independent_, hash)) return std::nullopt;
   return hash;
 }

@@ -20,8 +20,9 @@ class Repeats {
  public:
   /// `independent` are the rising hashes of the inputs that recur by chance. If the whole table was
   /// repeated so many `times`, rows with those inputs are still copies, in runs of that length.
-  Repeats(std::vector<std::uint64_t> independent, std::size_t times, ColumnCells stamp)
-      : independent_(std::move(independent)), times_(times), stamp_(stamp) {}
+  Repeats(std::vector<std::uint64_t> independent, std::size_t times, ColumnCells stamp,
+          std::size_t own_width)
+      : independent_(std::move(independent)), times_(times), stamp_(stamp), own_width_(own_width) {}
 
   /// The one column in which copies may differ, or null.
   const features::SourceColumn* stamp() const { return stamp_.source; }
@@ -36,6 +37,7 @@ class Repeats {
   std::vector<std::uint64_t> independent_;
   std::size_t times_;
   ColumnCells stamp_;
+  std::size_t own_width_;
 };
 
 /// Nothing if the table has no copies. A stream is read once.

@@ -28,6 +28,12 @@ inline std::vector<ColumnCells> cells_by_column(const features::Encoding& encodi
     if (columns.empty() || columns.back().source != source) columns.push_back({source, {at, at}});
     ++columns.back().cells.end;
   }
+  std::size_t at = encoding.inputs.size();
+  for (const features::NGrams& text : encoding.texts) {
+    const features::SourceColumn& source = encoding.columns[text.column];
+    if (source.kind == ColumnKind::text) columns.push_back({&source, {at, at + text.slots}});
+    at += text.slots;
+  }
   return columns;
 }
 

@@ -17,8 +17,10 @@ void TrainingRows::encode(std::span<const std::uint32_t> rows, Dataset& data,
   encoder_.encode(rows, data.row(first), data.stride(), pool_);
   table::Cells cells(*fitted_.labelled.column);
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const double value = fitted_.labelled.value(cells, rows[i]);
-    data.weight(first + i) = static_cast<float>(scale_.apply(weights_(rows[i]), value));
+    const double exposure = weights_.exposure(rows[i]);
+    const double value = exposure > 0 ? fitted_.labelled.value(cells, rows[i]) / exposure : 0;
+    data.weight(first + i) =
+        static_cast<float>(scale_.apply(weights_.of_rate(rows[i], *objective_), value));
     objective_->encode(fitted_.target, {&value, 1}, data.targets(first + i));
   }
 }

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "features/encode.h"
 
 namespace sprat::training {
 namespace {
@@ -41,8 +42,12 @@ std::vector<double> class_weights(const features::FittedTarget& fitted,
 }  // namespace
 
 RowWeights::RowWeights(const table::Table& table, std::optional<std::size_t> column,
-                       std::span<const double> given)
-    : table_(table), column_(column ? &table.columns[*column] : nullptr), given_(given) {
+                       std::span<const double> given, std::optional<std::size_t> exposure)
+    : table_(table),
+      column_(column ? &table.columns[*column] : nullptr),
+      given_(given),
+      exposure_(exposure ? &table.columns[*exposure] : nullptr) {
+  if (exposure) exposures_.emplace(*exposure_);
   if (column) cells_.emplace(*column_);
   if (given.empty() || given.size() == table.rows) return;
   fail(fmt::format("{}: it has {}, but was given {}.", table.name, count_of(table.rows, "row"),
@@ -59,15 +64,25 @@ double RowWeights::checked(double weight, std::size_t row, const table::Column* 
 
 double RowWeights::operator()(std::size_t row) const {
   return (column_ != nullptr ? checked(cells_->number(row), row, column_) : 1) *
-         (given_.empty() ? 1 : checked(given_[row], row, nullptr));
+         (given_.empty() ? 1 : checked(given_[row], row, nullptr)) * (exposure(row) > 0 ? 1 : 0);
+}
+
+double RowWeights::exposure(std::size_t row) const {
+  return exposure_ != nullptr ? features::exposure_at(table_, *exposure_, *exposures_, row) : 1;
+}
+
+double RowWeights::of_rate(std::size_t row, const Objective& objective) const {
+  if (exposure_ == nullptr) return (*this)(row);
+  return (*this)(row)*std::pow(exposure(row), 2 - objective.traits().variance_power);
 }
 
 LossScale RowWeights::loss_scale(const features::FittedTarget& fitted,
                                  const ColumnOptions& options) const {
   LossScale scale = {class_weights(fitted, options)};
+  const ObjectivePtr objective = objective_for(fitted.target);
   double sum = 0;
   fitted.labelled.for_each(
-      [&](std::size_t row, double value) { sum += scale.apply((*this)(row), value); });
+      [&](std::size_t row, double value) { sum += scale.apply(of_rate(row, *objective), value); });
   scale.mean = sum / static_cast<double>(fitted.labelled.rows.size());
   if (scale.mean == 0) fail(fmt::format("{}: every row's weight is zero.", table_.name));
   return scale;

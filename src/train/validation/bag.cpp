@@ -8,13 +8,9 @@
 
 namespace sprat::training {
 
-std::size_t fold_count(std::size_t rows, std::size_t members) {
-  return std::min(std::clamp<std::size_t>(members, 5, 10), rows);
-}
-
 std::vector<Member> fold_members(const Dataset& data, Task task, std::size_t members,
-                                 std::uint64_t seed, const RowKeys& keys) {
-  const std::size_t folds = fold_count(data.rows() - keys.copies(), members);
+                                 std::size_t folds, std::uint64_t seed, const RowKeys& keys) {
+  folds = std::min(folds, data.rows() - keys.copies());
   Random random(seed);
   std::vector<Member> result(members);
   std::vector<std::uint16_t> fold_of;
@@ -38,20 +34,35 @@ double held_out_loss(const Job& job, const Dataset& data, std::span<const Output
   return sum.mean();
 }
 
+double held_out_error(const Job& job, const Dataset& data, std::span<const Outputs> outputs,
+                      double logit_scale) {
+  WeightedMean sum;
+  for (std::size_t member = 0; member < outputs.size(); ++member) {
+    sum.add(job.network.objective->total_error(outputs[member], data, job.members[member].held_out,
+                                               logit_scale));
+  }
+  return sum.mean();
+}
+
 double calibrate(const Job& job, const Dataset& data, std::span<const Outputs> outputs) {
+  return calibrate(*job.network.objective, job.members, data, outputs, 1e-3);
+}
+
+double calibrate(const Objective& objective, std::span<const Member> members, const Dataset& data,
+                 std::span<const Outputs> outputs, double tolerance) {
   // Newton's method on a convex loss, with a normal prior of deviation 0.25 around 1.
   constexpr double prior_precision = 16;
   double logit_scale = 1;
   for (int round = 0; round < 20; ++round) {
     Derivatives loss;
     for (std::size_t member = 0; member < outputs.size(); ++member) {
-      job.network.objective->add_scale_derivatives(outputs[member], data,
-                                                   job.members[member].held_out, logit_scale, loss);
+      objective.add_scale_derivatives(outputs[member], data, members[member].held_out, logit_scale,
+                                      loss);
     }
     const double step =
         (loss.slope + prior_precision * (logit_scale - 1)) / (loss.curvature + prior_precision);
     logit_scale = std::clamp(logit_scale - step, logit_scale / 1.5, logit_scale * 1.5);
-    if (std::abs(step) < 1e-3) break;
+    if (std::abs(step) < tolerance) break;
   }
   return logit_scale;
 }

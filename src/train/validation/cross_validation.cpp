@@ -14,6 +14,7 @@
 #include "train/loop.h"
 #include "train/recipe.h"
 #include "train/splits.h"
+#include "train/trends.h"
 
 namespace sprat::training {
 namespace {
@@ -173,6 +174,8 @@ class CrossValidator {
       ModelData model = {std::move(job.prepared.encoding), std::move(job.prepared.target)};
       const auto first = std::exchange(next, next + static_cast<std::ptrdiff_t>(members));
       model.bags.push_back({plan.job.network, {first, next}, logit_scale});
+      fit_trends(model, members - 1, data, job.prepared.keys, context_);
+      drop_lagging_members(model, plan.job, job.prepared.keys);
       result_.folds[job.index].scores = within(job.index, 1, [&] {
         return infer::score_rows(model, whole_.origin->table, whole_.origin->labelled, job.scored,
                                  context_);
@@ -185,7 +188,7 @@ class CrossValidator {
     if ((index + 1) % divide_up(folds_.size(), most_notes) != 0) return;
     const CrossValidation::Fold& fold = result_.folds[index];
     const std::string metric(plan.job.network.objective->traits().main_score);
-    const std::string cut = trained.steps < plan.steps
+    const std::string cut = trained.steps < plan.steps && !trained.stopped_early
                                 ? fmt::format("; --time-limit allowed {} of {}",
                                               grouped(trained.steps), count_of(plan.steps, "step"))
                                 : "";

@@ -11,7 +11,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "train/bag.h"
 
 namespace sprat::training {
 namespace {
@@ -290,14 +289,15 @@ std::vector<Split> split_rows(const Population& rows, std::span<const RowIndex> 
   return splits;
 }
 
-std::vector<Member> keyed_members(const Population& rows, std::size_t members, std::uint64_t seed) {
+std::vector<Member> keyed_members(const Population& rows, std::size_t members, std::size_t folds,
+                                  std::uint64_t seed) {
   const std::vector<double>& times = rows.keys.times;
   const bool timed = std::ranges::adjacent_find(times, std::not_equal_to()) != times.end();
   Random random(seed);
   std::vector<Member> result;
   const std::size_t validating = timed ? (members + 1) / 2 : members;
   while (result.size() < validating) {
-    for (Split& split : inner_splits(rows, fold_count(rows.data.rows(), members), random)) {
+    for (Split& split : inner_splits(rows, std::min(folds, rows.data.rows()), random)) {
       if (result.size() < validating)
         result.push_back({.rows = std::move(split.train), .held_out = std::move(split.scored)});
     }

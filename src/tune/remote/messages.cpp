@@ -76,7 +76,13 @@ void check_rows(const training::Prepared& prepared, const ArchiveReader& archive
     ranges.emplace_back(count > 0 ? 0 : -largest,
                         count > 0 ? static_cast<float>(count - 1) : largest);
   };
-  for (const features::Input& input : prepared.encoding.inputs) add(input.positions());
+  const Network network =
+      network_for(prepared.encoding, prepared.target, {1}, Activation::identity);
+  for (const Embedding& embedding : network.embeddings()) {
+    for (std::size_t input = 0; input < embedding.inputs(); ++input)
+      add(embedding.rows + (embedding.slots > 0 ? 1 : 0));
+  }
+  while (ranges.size() < network.inputs()) add(0);
   add(prepared.target.labels.size());
   for (std::size_t column = 1; column < prepared.data.target_columns(); ++column) add(0);
   ranges.emplace_back(0.0F, largest);  // The weight.
@@ -96,9 +102,11 @@ bool is_possible(const Recipe& recipe) {
   const auto width = [](std::size_t units) { return units >= 1 && units <= std::size_t{1} << 24; };
   return !recipe.hidden.empty() && std::ranges::all_of(recipe.hidden, width) &&
          recipe.batch_size >= 1 && recipe.waves <= 1 << 16 && recipe.dropout < 1 &&
-         std::ranges::all_of(std::array{recipe.lr, recipe.momentum, recipe.weight_decay,
-                                        recipe.dropout, recipe.smoothness, recipe.selection},
-                             amount);
+         recipe.sparse_lr > 0 &&
+         std::ranges::all_of(
+             std::array{recipe.lr, recipe.momentum, recipe.weight_decay, recipe.dropout,
+                        recipe.smoothness, recipe.selection, recipe.sparse_lr},
+             amount);
 }
 
 bool has_shape(const Parameters& member, const Network& network) {
@@ -135,7 +143,7 @@ std::unique_ptr<const UnpackedData> unpack_data(std::string_view bytes) {
   ModelData columns = store::parse_columns(description, prepared.name);
   prepared.encoding = std::move(columns.encoding);
   prepared.target = std::move(columns.target);
-  const std::size_t inputs = prepared.encoding.inputs.size();
+  const std::size_t inputs = prepared.encoding.width();
   archive.require(rows >= 1 && rows <= archive.bytes_left() / sizeof(float) / inputs, "length");
   Dataset& data = prepared.data = Dataset(rows, objective_for(prepared.target)->row_shape(inputs));
   archive.take_bytes(std::as_writable_bytes(std::span(data.row(0), rows * data.stride())));

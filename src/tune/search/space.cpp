@@ -81,14 +81,17 @@ Space::Space(const training::Prepared& prepared, const Hyperparameters& options,
     : prepared_(prepared),
       options_(options),
       member_rows_(member_rows),
-      centre_(training::default_recipe(prepared, options, member_rows)) {
+      centre_(training::default_recipe(prepared, options, member_rows)),
+      has_sparse_tables_(std::ranges::any_of(training::empty_plan(prepared, centre_).job.bases,
+                                             &Basis::is_sparse)) {
   for (const features::Input& input : prepared.encoding.inputs) {
     if (!input.knots().empty()) most_waves_ = std::max(most_waves_, input.knots().size() - 2);
   }
 }
 
 Recipe Space::recipe(const SearchPoint& point) const {
-  const auto [width, depth, activation, batch, epochs, waves, smoothness] = point.shape;
+  const auto [width, depth, activation, batch, epochs, waves, smoothness, sparse_rate] =
+      point.shape;
   const auto [rate, decay, dropout, selection] = point.rates;
   Hyperparameters options = options_;
   unless_given(options.hidden, layers(centre_.hidden.front(), width, depth));
@@ -103,6 +106,7 @@ Recipe Space::recipe(const SearchPoint& point) const {
   unless_given(options.waves, static_cast<std::size_t>(between(std::clamp(1.4 * waves, -1.0, 1.0),
                                                                0, usual_waves, most_waves)));
   unless_given(options.smoothness, tidy(between(smoothness, 0.3, centre_.smoothness, 1.6)));
+  if (has_sparse_tables_) unless_given(options.sparse_lr, tidy(factor(sparse_rate, 0.1, 3)));
   unless_given(
       options.dropout,
       std::round(100 * between(dropout, 0, centre_.dropout, centre_.dropout + 0.25)) / 100);

@@ -12,9 +12,9 @@ namespace sprat::tuning {
 
 /// A trial's settings, each from -1 to 1. All zeros are `train`'s own choice.
 struct SearchPoint {
-  /// Width, depth, activation, batch size, epochs, waves and smoothness. Trials that agree on these
-  /// can be members of one job.
-  std::array<double, 7> shape{};
+  /// Width, depth, activation, batch size, epochs, waves, smoothness and the sparse tables' rate.
+  /// Trials that agree on these can be members of one job.
+  std::array<double, 8> shape{};
   /// Rate, weight decay, dropout and selection.
   std::array<double, 4> rates{};
 };
@@ -38,6 +38,7 @@ class Space {
   std::size_t member_rows_;
   Recipe centre_;
   std::size_t most_waves_ = 0;
+  bool has_sparse_tables_ = false;
 };
 
 }  // namespace sprat::tuning

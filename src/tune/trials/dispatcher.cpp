@@ -31,12 +31,17 @@ double step_work(const training::Prepared& prepared, const Recipe& recipe) {
   double row = 3 * network.products_per_row();
   for (const std::size_t width : recipe.hidden) row += 40 * static_cast<double>(width);
   double tables = 0;
+  double unread = 0;  // A step leaves most rows of a large table alone.
   for (const Embedding& embedding : network.embeddings()) {
     const std::size_t terms = embedding.interpolated ? std::min(recipe.waves, embedding.rows) : 0;
-    tables += static_cast<double>(2 * embedding.rows * terms + 16 * recipe.batch_size);
+    const std::size_t reads = recipe.batch_size * embedding.inputs();
+    tables +=
+        static_cast<double>(2 * embedding.rows * terms + (embedding.slots > 0 ? 4 : 16) * reads);
+    unread += static_cast<double>(embedding.rows - std::min(embedding.rows, reads));
   }
   return static_cast<double>(recipe.batch_size) * row +
-         tables * static_cast<double>(recipe.hidden.front()) + 20 * network.parameter_count();
+         (tables - 20 * unread) * static_cast<double>(recipe.hidden.front()) +
+         20 * network.parameter_count();
 }
 
 std::vector<Dispatcher::Pack> Dispatcher::pack(std::span<const Request> requests) const {

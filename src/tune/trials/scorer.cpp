@@ -66,8 +66,9 @@ RowPredictions Scorer::predict(std::span<const Run> runs, double logit_scale) co
 
 double Scorer::row_loss(std::size_t place, double prediction) const {
   const training::Prepared& prepared = shared_.prepared;
-  return objective_->prediction_loss(prepared.target, prediction,
-                                     prepared.data.targets(rows_[place]));
+  return objective_->prediction_error(prepared.target,
+                                      bound_and_shift(*objective_, prepared.target, prediction, 0),
+                                      prepared.data.targets(rows_[place]));
 }
 
 double Scorer::mean_loss(const RowPredictions& predictions) const {
@@ -100,7 +101,7 @@ void Scorer::write_scores(const RowPredictions& predictions, TuneReport& report)
   report.validation_error = standard_error(predictions);
   // A refit on a stream lists no rows to train on.
   const std::vector<RowIndex>& listed = shared_.splits.front().rows;
-  const WeightedMean constant = objective_->baseline_loss(
+  const WeightedMean constant = objective_->baseline_error(
       objective_->outputs(prepared.target), prepared.data,
       listed.empty() ? training::rows_other_than(rows_, prepared.data) : listed, rows_);
   report.constant_loss = objective_->score(constant.mean(), prepared.target.spread);

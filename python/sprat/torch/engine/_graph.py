@@ -64,12 +64,21 @@ class Encoding(nn.Module):
             name: torch.from_numpy(np.array(values)) for name, shape, values in constants if shape
         }
         self._last_use = {name: output for _, names, output, _ in nodes for name in names}
-        self.is_dense = nodes[-1][2] == "inputs"
+        self.is_dense = any(output == "inputs" for _, _, output, _ in nodes)
 
     def forward(
-        self, numbers: Tensor | None, categories: Tensor | None
+        self, numbers: Tensor | None, categories: Tensor | None, ngrams: Tensor | None = None
     ) -> Tensor | tuple[Tensor, Tensor]:
-        given = {"numbers": numbers, "categories": categories}
+        return self.for_members(self.run(numbers, categories, ngrams))
+
+    def for_members(self, results: dict[str, Tensor]) -> Tensor | tuple[Tensor, Tensor]:
+        return results["inputs"] if self.is_dense else (results["rows"], results["shares"])
+
+    def run(
+        self, numbers: Tensor | None, categories: Tensor | None, ngrams: Tensor | None
+    ) -> dict[str, Tensor]:
+        """The graph's results by name. A regression's may include a `shift` and an `exposure`."""
+        given = {"numbers": numbers, "categories": categories, "ngrams": ngrams}
         checked = {name: self._checked(name, given[name]) for name in given if self._widths[name]}
         device = next(iter(checked.values())).device
         values: dict[str, Any] = self._scalars | checked
@@ -80,7 +89,7 @@ class Encoding(nn.Module):
             for name in names:  # Each may be as large as the table.
                 if self._last_use[name] == output:
                     values.pop(name, None)
-        return values["inputs"] if self.is_dense else (values["rows"], values["shares"])
+        return values
 
     def _checked(self, name: str, given: Tensor | None) -> Tensor:
         width = self._widths[name]
@@ -93,7 +102,9 @@ class Encoding(nn.Module):
             found = "nothing" if given is None else f"the shape {tuple(given.shape)}"
             raise Error(
                 f"`{name}` needs the shape (rows, {width}), and got {found}.",
-                f"module.{name} lists its columns, and module.inputs(table) picks them.",
+                "module.inputs(table) makes them from the text."
+                if name == "ngrams"
+                else f"module.{name} lists its columns, and module.inputs(table) picks them.",
             )
         if name == "categories" and given.is_floating_point():
             raise Error("`categories` needs whole numbers: indices into each column's levels.")

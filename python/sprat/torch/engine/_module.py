@@ -81,7 +81,7 @@ def _member(
 
 
 class TorchModel(nn.Module):
-    """`module(numbers, categories)` gives each row's probabilities, or its value.
+    """`module(numbers, categories, ngrams)` gives each row's probabilities, or its value.
 
     `module.inputs(table)` makes those arguments. A model that uses only numbers needs only them.
 
@@ -90,6 +90,7 @@ class TorchModel(nn.Module):
             1970, and NaN is missing.
         categories: The names and the levels of the columns of `categories`, which are indices into
             those levels. -1 is missing, and any index beyond the levels is an unseen category.
+        texts: The names of the columns whose hashed n-grams are in `ngrams`.
         labels: The classes, in the order of the probabilities.
         members: An `nn.Sequential` for each member, bag after bag. They take what `encoding` gives.
     """
@@ -108,9 +109,13 @@ class TorchModel(nn.Module):
         self.categories: dict[str, list[str]] = {
             name: levels[name] for name in inputs["categories"]
         }
+        self.texts: list[str] = inputs["texts"]
         self.labels = labels
         self.encoding = Encoding(
-            *engine.encoding_graph(), numbers=len(self.numbers), categories=len(self.categories)
+            *engine.encoding_graph(),
+            numbers=len(self.numbers),
+            categories=len(self.categories),
+            ngrams=sum(text["slots"] for text in description.get("texts", [])),
         )
         self.members = nn.ModuleList()
         bags = description["bags"]
@@ -133,27 +138,46 @@ class TorchModel(nn.Module):
         device = next(self.parameters()).device
         return tuple(
             torch.from_numpy(arrays[name]).to(device) if name in arrays else None
-            for name in ("numbers", "categories")[: 2 if self.categories else 1]
+            for name in ("numbers", "categories", "ngrams")[
+                : 3 if self.texts else 2 if self.categories else 1
+            ]
         )
 
-    def forward(self, numbers: Tensor | None = None, categories: Tensor | None = None) -> Tensor:
-        encoded = self.encoding(numbers, categories)
+    def forward(
+        self,
+        numbers: Tensor | None = None,
+        categories: Tensor | None = None,
+        ngrams: Tensor | None = None,
+    ) -> Tensor:
+        results = self.encoding.run(numbers, categories, ngrams)
+        encoded = self.encoding.for_members(results)
         dtype = next(self.parameters()).dtype
-        if self.encoding.is_dense:
+        if isinstance(encoded, Tensor):
             encoded = encoded.to(dtype)
         outputs = torch.stack([member(encoded) for member in self.members]).double()
         target = self._target
         if not self.labels:
-            centre = target["centre"]
-            if link := target.get("inverse_link"):
-                centre, outputs = 0, getattr(torch, link.lower())(outputs)
-            values: Tensor = centre + target["spread"] * self._mean(outputs)[:, 0]
-            return values.clamp(*target["bounds"]) if target["bounds"] else values
+            return self._value(outputs, results)
         logits = outputs.new_tensor(self._logit_scales).reshape(-1, 1, 1) * outputs
         if len(self.labels) == 2:
             pair = [torch.zeros_like(logits), logits]
             logits = torch.cat(pair if target["positive"] == 1 else pair[::-1], dim=2)
         return self._mean(logits.softmax(dim=2)).to(dtype)
+
+    def _value(self, outputs: Tensor, results: dict[str, Tensor]) -> Tensor:
+        centre, spread, bounds = (self._target[key] for key in ("centre", "spread", "bounds"))
+        link = self._target.get("inverse_link")
+        values: Tensor = centre + spread * self._mean(outputs.exp() if link else outputs)[:, 0]
+        if bounds:
+            values = values.clamp(*bounds)
+        if "shift" in results:
+            shift = results["shift"][:, 0]
+            growth = shift.clamp(max=0).expm1() + shift.clamp(min=0)
+            values = values + ((values - centre) * growth if link else spread * shift)
+            values = values.clamp(
+                0 if bounds[0] >= 0 else -math.inf, 0 if bounds[1] <= 0 else math.inf
+            )
+        return values * results["exposure"][:, 0] if "exposure" in results else values
 
     def _mean(self, results: Tensor) -> Tensor:
         if self._is_one_bag:

@@ -7,7 +7,7 @@ FUNCTION float scale_at(GLOBAL const uint* plan, GLOBAL const float* weights, ui
   const struct LayerRecord first = RECORD(LayerRecord, job.layers_at, 0);
   if (at >= first.weights_at) return 1;
   uint low = 0;
-  uint high = job.inputs;
+  uint high = job.embeddings;
   while (high - low > 1) {
     const uint middle = (low + high) / 2;
     if (RECORD(EmbeddingRecord, job.embeddings_at, middle).first_row * first.outputs <= at) {

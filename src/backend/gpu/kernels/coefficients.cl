@@ -35,7 +35,12 @@ KERNEL coefficients(BUFFERS, uint tasks_at, uint tasks, uint unused, uint also_u
     FOR_EACH_IN_BAND if (INSIDE) LOAD(variables[i][j], weights, means, squares, AT);
     FOR_EACH_IN_BAND {
       partial = fma(sums[i][j], variables[i][j].value, partial);
-      apply(rule, rate, scale * sums[i][j], &variables[i][j]);
+      if (embedding.sparse_gain > 0) {
+        apply_sparsely(embedding.sparse_gain * rate.step * rule.factor, embedding.sparse_floor,
+                       sums[i][j], &variables[i][j]);
+      } else {
+        apply(rule, rate, scale * sums[i][j], &variables[i][j]);
+      }
     }
     FOR_EACH_IN_BAND if (INSIDE) STORE(variables[i][j], weights, means, squares, AT);
   }

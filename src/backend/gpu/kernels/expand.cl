@@ -28,7 +28,8 @@ KERNEL expand(BUFFERS, uint tasks_at, uint tasks, uint after_step, uint unused) 
     if (row < left.count && column < right.count) corner[row * width + column] = sums[i][j];
   }
 
-  if (!after_step || task.row > 0 || task.column > 0 || THREAD > 0) return;
+  if (!after_step || embedding.sparse_gain > 0) return;
+  if (task.row > 0 || task.column > 0 || THREAD > 0) return;
   work += (ulong)member * job.work_size + job.partials_at + embedding.first_partial;
   float gradient = 0;
   for (uint partial = 0; partial < embedding.partials; ++partial) gradient += work[partial];

@@ -66,3 +66,9 @@ FUNCTION void apply(struct Rule rule, struct RateRecord rate, float gradient,
   }
   own->value = fma(-step, direction, own->value);
 }
+
+/// AdaGrad, for a sparse table.
+FUNCTION void apply_sparsely(float step, float floor_root, float gradient, struct Variable* own) {
+  own->square = fma(gradient, gradient, own->square);
+  own->value = fma(-step, gradient / sqrt(fma(floor_root, floor_root, own->square)), own->value);
+}

@@ -22,14 +22,14 @@ FUNCTION void gather(GLOBAL const uint* plan, GLOBAL const float* table, LOCAL c
   const uint fields = job.inputs + TARGETS + 1;
   const uint end = block.count * fields;
   // Neighbouring threads write neighbouring addresses: by row, or for embeddings by input.
-  const uint run = job.has_embeddings ? block.count : fields;
+  const uint run = job.embeddings ? block.count : fields;
   NO_UNROLL for (; first < end; first += AHEAD * stride) {
     uint own_rows[AHEAD];
     uint own_fields[AHEAD];
     float values[AHEAD];
     UNROLL for (uint i = 0, at = first; i < AHEAD; ++i, at += stride) {
-      own_rows[i] = job.has_embeddings ? at % run : at / run;
-      own_fields[i] = job.has_embeddings ? at / run : at % run;
+      own_rows[i] = job.embeddings ? at % run : at / run;
+      own_fields[i] = job.embeddings ? at / run : at % run;
       if (at < end) values[i] = table[(ulong)sources[own_rows[i]] * fields + own_fields[i]];
     }
     UNROLL for (uint i = 0, at = first; i < AHEAD; ++i, at += stride) {
@@ -38,12 +38,14 @@ FUNCTION void gather(GLOBAL const uint* plan, GLOBAL const float* table, LOCAL c
       const uint field = own_fields[i];
       if (field >= job.inputs) {
         block.work[job.targets_at + (TARGETS + 1) * row + field - job.inputs] = values[i];
-      } else if (job.has_embeddings) {
-        const struct EmbeddingRecord embedding = RECORD(EmbeddingRecord, job.embeddings_at, field);
+      } else if (job.embeddings) {
+        const struct EmbeddingRecord embedding =
+            RECORD(EmbeddingRecord, job.embeddings_at, plan[job.owners_at + field]);
         const uint start = min((uint)values[i], embedding.rows - 1 - embedding.interpolated);
         GLOBAL uint* lookup = (GLOBAL uint*)block.work + 2 * (field * job.slab + row);
         lookup[0] = embedding.first_row + start;
-        lookup[1] = as_uint(embedding.interpolated ? values[i] - (float)start : 0.0f);
+        const bool has_share = embedding.interpolated || embedding.slots;
+        lookup[1] = as_uint(has_share ? values[i] - (float)start : 0.0f);
       } else {
         block.work[row * job.inputs + field] = values[i];
       }
@@ -61,20 +63,24 @@ FUNCTION void gather(GLOBAL const uint* plan, GLOBAL const float* table, LOCAL c
 #endif
 
 /// All of a tile's rows take an input together, so that its table is read while it is in the cache.
-FUNCTION void add_embeddings(Sums sums, struct JobRecord job, struct Block block, uint edge,
+FUNCTION void add_embeddings(Sums sums, GLOBAL const uint* plan, struct Block block, uint edge,
                              uint width) {
+  const struct JobRecord job = RECORD(JobRecord, 0, 0);
   GLOBAL const uint2* lookups = (GLOBAL const uint2*)block.work + block.top;
   UNROLL_INPUTS for (uint input = 0; input < job.inputs; ++input) {
-    const float scale = block.weights[job.scales_at + input];
+    const uint owner = HAS_SLOTS ? plan[job.owners_at + input] : input;
+    const float scale = block.weights[job.scales_at + owner];
+    const bool slot = HAS_SLOTS && RECORD(EmbeddingRecord, job.embeddings_at, owner).slots > 0;
     FOR_EACH_ROW {
       // Past the end, repeating the last row is cheaper than a branch.
       const uint2 lookup = lookups[input * job.slab + min(row, block.count - 1)];
-      const float rest = as_float(lookup.y);
+      const float rest = slot ? 0.0f : as_float(lookup.y);
+      const float share = slot ? as_float(lookup.y) : 1 - rest;
       GLOBAL const float* near = block.weights + (lookup.x * width + edge + FIRST_COLUMN);
       GLOBAL const float* far = rest == 0 ? near : near + width;
       FOR_EACH_COLUMN {
         const bool inside = edge + column < width;
-        sums[i][j] = fma(scale * (1 - rest), inside ? near[j * ACROSS] : 0.0f, sums[i][j]);
+        sums[i][j] = fma(scale * share, inside ? near[j * ACROSS] : 0.0f, sums[i][j]);
         sums[i][j] = fma(scale * rest, inside ? far[j * ACROSS] : 0.0f, sums[i][j]);
       }
     }
@@ -100,7 +106,7 @@ FUNCTION void finish_forward(Sums sums, GLOBAL const uint* plan, GLOBAL float* r
   GLOBAL const float* bias = block.weights + layer.weights_at + layer.inputs * width;
   FOR_EACH_COLUMN biases[j] = bias[min(edge + column, width - 1)];
   const struct Mask mask = mask_for(plan, block.batch, index);
-  if (layer.inputs == 0) add_embeddings(sums, job, block, edge, width);
+  if (layer.inputs == 0) add_embeddings(sums, plan, block, edge, width);
   FOR_EACH_BAND(block.count) {
     FOR_EACH_IN_BAND sums[i][j] += biases[j];
     if (hidden) {

@@ -35,7 +35,7 @@ struct JobRecord {
   unsigned members;
   unsigned layers;
   unsigned inputs;
-  unsigned has_embeddings;
+  unsigned embeddings;
   unsigned predicting;
   unsigned order;
   unsigned batch;
@@ -51,7 +51,7 @@ struct JobRecord {
   unsigned coefficients_at;
 
   // In `work`, which starts with the inputs. For embeddings they lie input by input, and each is
-  // a pair of words: a row of the tables, and the next row's share.
+  // a pair of words: a row of the tables, and the rest of the position.
   unsigned targets_at;  ///< For each row, its targets and its weight.
   unsigned partials_at;
 
@@ -60,6 +60,7 @@ struct JobRecord {
   unsigned members_at;
   unsigned rates_at;  ///< For each member: each layer's weights and bias, and then the scales.
   unsigned embeddings_at;
+  unsigned owners_at;  ///< For each input, the number of its embedding.
 
   float momentum;
   float epsilon;
@@ -101,11 +102,15 @@ struct EmbeddingRecord {
   unsigned first_row;
   unsigned rows;
   unsigned interpolated;
+  unsigned first_input;
+  unsigned slots;
   unsigned first_term;
   unsigned terms;
   unsigned basis_at;  ///< In `plan`, or 0 for the identity.
   unsigned first_partial;
   unsigned partials;  ///< Its scale's gradient has a part from each tile of its coefficients.
+  float sparse_gain;
+  float sparse_floor;
 };
 
 /// One group's tile of a layer or an embedding.

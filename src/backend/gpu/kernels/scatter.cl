@@ -5,7 +5,7 @@
 #define PARTS (THREADS / COLUMNS)
 #define AHEAD 8
 
-/// Of `count` slots, those from `first` on. Any past the end get the row `outside`.
+/// Of `count` rows of the batch, those from `first` on. Any past the end get the row `outside`.
 FUNCTION void look_up(uint2* pairs, GLOBAL const uint2* lookups, uint first, uint count,
                       uint outside) {
   const uint left = count_from(first, AHEAD, count);
@@ -14,6 +14,40 @@ FUNCTION void look_up(uint2* pairs, GLOBAL const uint2* lookups, uint first, uin
     pairs[i].x = outside;
     pairs[i].y = 0;
     if (i < left) pairs[i] = lookups[i];
+  }
+}
+
+/// Adds one input's part to a thread's `sums`, which are of the table's rows from `top` on.
+FUNCTION void add_input(LOCAL float* sums, GLOBAL const uint2* lookups, GLOBAL const float* deltas,
+                        uint width, uint count, uint top, uint height, bool slot) {
+  const uint part = THREAD / COLUMNS;
+  uint2 next[AHEAD];
+  look_up(next, lookups, part * AHEAD, count, top + height);
+  NO_UNROLL for (uint first = part * AHEAD; first < count; first += PARTS * AHEAD) {
+    uint places[AHEAD];
+    float rests[AHEAD];
+    uint least = height + 1;
+    UNROLL for (uint i = 0; i < AHEAD; ++i) {
+      // A row far above the piece wraps around to a large number.
+      places[i] = min(next[i].x + 1 - top, height + 1);
+      rests[i] = as_float(next[i].y);
+      least = min(least, places[i]);
+    }
+    look_up(next, lookups, first + PARTS * AHEAD, count, top + height);
+    if (least > height) continue;
+    // The loads go out together, since the additions have to take turns.
+    float own[AHEAD];
+    GLOBAL const float* from = deltas + first * width;
+    UNROLL for (uint i = 0; i < AHEAD; ++i, from += width) {
+      own[i] = i < count - first ? *from : 0.0f;
+    }
+    UNROLL for (uint i = 0; i < AHEAD; ++i) {
+      LOCAL float* pair = sums + places[i] * THREADS;
+      const float near = pair[0];
+      const float far = pair[THREADS];
+      pair[0] = fma(slot ? rests[i] : 1 - rests[i], own[i], near);
+      pair[THREADS] = fma(slot ? 0.0f : rests[i], own[i], far);
+    }
   }
 }
 
@@ -35,36 +69,11 @@ KERNEL scatter(BUFFERS, uint tasks_at, uint tasks, uint first_slot, uint unused)
   for (uint row = 0; row < height + 3; ++row) sums[row * THREADS] = 0;
 
   work += (ulong)batch.member * job.work_size;
-  GLOBAL const uint2* lookups = (GLOBAL const uint2*)work + task.item * job.slab;
   GLOBAL const float* deltas = work + layer.deltas_at + min(column, layer.outputs - 1);
   const uint count = count_from(first_slot, job.slab, batch.size);
-  uint2 next[AHEAD];
-  look_up(next, lookups, part * AHEAD, count, top + height);
-  NO_UNROLL for (uint first = part * AHEAD; first < count; first += PARTS * AHEAD) {
-    uint places[AHEAD];
-    float rests[AHEAD];
-    uint least = height + 1;
-    UNROLL for (uint i = 0; i < AHEAD; ++i) {
-      // A row far above the piece wraps around to a large number.
-      places[i] = min(next[i].x + 1 - top, height + 1);
-      rests[i] = as_float(next[i].y);
-      least = min(least, places[i]);
-    }
-    look_up(next, lookups, first + PARTS * AHEAD, count, top + height);
-    if (least > height) continue;
-    // The loads go out together, since the additions have to take turns.
-    float own[AHEAD];
-    GLOBAL const float* from = deltas + first * layer.outputs;
-    UNROLL for (uint i = 0; i < AHEAD; ++i, from += layer.outputs) {
-      own[i] = i < count - first ? *from : 0.0f;
-    }
-    UNROLL for (uint i = 0; i < AHEAD; ++i) {
-      LOCAL float* pair = sums + places[i] * THREADS;
-      const float near = pair[0];
-      const float far = pair[THREADS];
-      pair[0] = fma(1 - rests[i], own[i], near);
-      pair[THREADS] = fma(rests[i], own[i], far);
-    }
+  NO_UNROLL for (uint input = 0; input < max(embedding.slots, 1u); ++input) {
+    add_input(sums, (GLOBAL const uint2*)work + (embedding.first_input + input) * job.slab, deltas,
+              layer.outputs, count, top, height, embedding.slots > 0);
   }
   LOCAL_BARRIER();
 
