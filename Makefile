@@ -28,7 +28,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
 .PHONY: build install demo dev test test-engine test-python lint tidy analyze format asan tsan \
-        bench bench-speed bench-accuracy bench-tune bench-reader bench-loader bench-memory \
+        bench bench-speed bench-accuracy bench-real bench-tune bench-reader bench-loader bench-memory \
         bench-scaling clean
 
 build:
@@ -101,7 +101,7 @@ build/peers/installed: benchmarks/requirements.txt
 	@echo "Installing the peers of $< into build/peers (several GB)"
 	@python3 -m venv build/peers && build/peers/bin/pip install -q -r $< && touch $@
 
-bench: bench-speed bench-reader bench-accuracy bench-loader bench-memory
+bench: bench-speed bench-reader bench-accuracy bench-real bench-loader bench-memory
 
 bench-speed: dev $(PEERS_READY)
 	$(PEERS) benchmarks/speed.py build/dev $(if $(DATA_FOLDER),--data "$(DATA_FOLDER)")
@@ -109,8 +109,11 @@ bench-speed: dev $(PEERS_READY)
 bench-accuracy: dev $(PEERS_READY)
 	$(PEERS) benchmarks/accuracy.py build/dev "$(DATA_FOLDER)/tables/index.tsv"
 
+bench-real: dev $(PEERS_READY)
+	$(PEERS) benchmarks/real.py build/dev "$(DATA_FOLDER)/real/index.tsv"
+
 bench-tune: dev $(PEERS_READY)
-	$(PEERS) benchmarks/accuracy.py build/dev "$(DATA_FOLDER)/tables/index.tsv" --tune 5 60
+	$(PEERS) benchmarks/accuracy.py build/dev "$(DATA_FOLDER)/tables/index.tsv" --tune 60
 
 bench-scaling: dev
 	$(TOOLS)/python benchmarks/scaling.py build/dev/sprat
