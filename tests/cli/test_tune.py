@@ -67,8 +67,8 @@ def test_the_terminal_and_the_page_agree_with_the_json(sprat, hires):
 def test_every_setting_that_is_held_fixed_is_among_the_best_options(sprat, numbers):
     fixed = {"hidden": [4], "activation": "tanh", "optimizer": "sgd", "schedule": "constant"}
     fixed |= {"lr": 0.01, "weight_decay": 0.5, "dropout": 0.25, "batch_size": 8, "epochs": 2}
-    fixed |= {"knots": 4, "waves": 3, "smoothness": 1.5, "selection": 2, "momentum": 0.5}
-    fixed |= {"sparse_lr": 0.5}
+    fixed |= {"knots": 4, "waves": 3, "smoothness": 1.5, "selection": 2, "sparse_lr": 0.5}
+    fixed |= {"momentum": 0.5}
     flags = [*as_flags(fixed), "--no-shuffle"]
     brief = ("--trials", 2, "--members", 2)
     assert sprat.json("tune", numbers, *brief, *flags)["best"] == fixed | {"shuffle": False}
