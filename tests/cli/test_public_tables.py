@@ -26,8 +26,8 @@ def test_each_table_is_understood_from_its_target_alone(sprat, data):
         model = sprat.json("inspect", "model.sprat")
         assert model["has_header"] == (entry["header"] == "yes"), table
         unused = {column["name"] for column in model["columns"] if not column["used"]}
-        # The Titanic's names hold titles, and its tickets' codes tell the class.
-        ignored = set(entry["ignore"].split(",")) - {"", "Name", "Ticket"}
+        # The Titanic's names hold titles, and its tickets and cabins tell the class.
+        ignored = set(entry["ignore"].split(",")) - {"", "Name", "Ticket", "Cabin"}
         assert unused == {entry["target"], *ignored}, table
 
 
