@@ -17,13 +17,12 @@ namespace sprat::training {
 std::vector<Member> fold_members(const Dataset& data, Task task, std::size_t members,
                                  std::size_t folds, std::uint64_t seed, const RowKeys& keys = {});
 
-/// The mean loss of the members' held-out outputs.
-double held_out_loss(const Job& job, const Dataset& data, std::span<const Outputs> outputs,
-                     double logit_scale = 1);
+/// What training minimises, or the error that users are shown. See `Objective`.
+enum class Measure { loss, error };
 
-/// The same for the error that users are shown.
-double held_out_error(const Job& job, const Dataset& data, std::span<const Outputs> outputs,
-                      double logit_scale);
+/// Its mean over the members' held-out outputs.
+double held_out_mean(Measure measure, const Job& job, const Dataset& data,
+                     std::span<const Outputs> outputs, double logit_scale);
 
 /// The factor on the logits that gives the lowest held-out loss, drawn towards 1 where there are
 /// few rows or few mistakes to judge by. For regression it is 1.

@@ -54,26 +54,18 @@ Comparison compare_on_training_rows(const Plan& plan, const Trained& trained, co
           network.objective->baseline_loss(network.outputs(), data, rows, rows).mean()};
 }
 
-Comparison compare_out_of_fold(const Plan& plan, const Trained& trained, const Dataset& data,
-                               double logit_scale) {
-  const Network& network = plan.job.network;
+Comparison compare_out_of_fold(Measure measure, const Plan& plan, const Trained& trained,
+                               const Dataset& data, double logit_scale) {
+  const Objective& objective = *plan.job.network.objective;
+  const std::size_t outputs = plan.job.network.outputs();
   WeightedMean constant;
   for (const Member& member : plan.job.members) {
-    constant.add(network.objective->baseline_loss(
-        network.outputs(), data, baseline_rows(plan, member, data), member.held_out));
+    const std::vector<RowIndex> rows = baseline_rows(plan, member, data);
+    constant.add(measure == Measure::loss
+                     ? objective.baseline_loss(outputs, data, rows, member.held_out)
+                     : objective.baseline_error(outputs, data, rows, member.held_out));
   }
-  return {held_out_loss(plan.job, data, trained.held_out, logit_scale), constant.mean()};
-}
-
-Comparison compare_errors(const Plan& plan, const Trained& trained, const Dataset& data,
-                          double logit_scale) {
-  const Network& network = plan.job.network;
-  WeightedMean constant;
-  for (const Member& member : plan.job.members) {
-    constant.add(network.objective->baseline_error(
-        network.outputs(), data, baseline_rows(plan, member, data), member.held_out));
-  }
-  return {held_out_error(plan.job, data, trained.held_out, logit_scale), constant.mean()};
+  return {held_out_mean(measure, plan.job, data, trained.held_out, logit_scale), constant.mean()};
 }
 
 double linear_error(const Prepared& prepared, const Plan& plan, std::optional<double> time_limit,
@@ -82,8 +74,8 @@ double linear_error(const Prepared& prepared, const Plan& plan, std::optional<do
   LoopSettings settings = {.silent = true};
   if (time_limit) settings.deadline = context.seconds() + (*time_limit - context.seconds()) / 8;
   const Trained trained = run_plan(linear, prepared.data, settings, context);
-  return held_out_error(linear.job, prepared.data, trained.held_out,
-                        calibrate(linear.job, prepared.data, trained.held_out));
+  return held_out_mean(Measure::error, linear.job, prepared.data, trained.held_out,
+                       calibrate(linear.job, prepared.data, trained.held_out));
 }
 
 const char* advice(const Plan& plan, const Trained& trained, bool plain) {
@@ -166,8 +158,9 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
                              context);
 
   const double logit_scale = options.plain ? 1 : calibrate(plan.job, data, trained.held_out);
-  Comparison losses = options.plain ? compare_on_training_rows(plan, trained, data, context)
-                                    : compare_out_of_fold(plan, trained, data, logit_scale);
+  Comparison losses = options.plain
+                          ? compare_on_training_rows(plan, trained, data, context)
+                          : compare_out_of_fold(Measure::loss, plan, trained, data, logit_scale);
   losses = {losses.model * loss_unit, losses.constant * loss_unit};
   judge(losses, plan, trained, options.plain, context);
   if (trained.interrupted) warn_interrupted(plan, trained, checkpoints.advice(), context);
@@ -186,7 +179,7 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
   report.interrupted = trained.interrupted;
   report.cv = std::move(cv);
   if (!options.plain) {
-    const Comparison errors = compare_errors(plan, trained, data, logit_scale);
+    const Comparison errors = compare_out_of_fold(Measure::error, plan, trained, data, logit_scale);
     const double spread = prepared.target.spread;
     report.validation = {
         std::string(objective.traits().main_score), objective.score(errors.model, spread),

@@ -57,7 +57,7 @@ class SparseTable {
   }
 
  private:
-  /// One step of Newton's method is several times as fast as a root and a division.
+  /// An estimate and one step of Newton's method, in place of a root and a division.
   static HWY_INLINE Vector inverse_root(Vector value) {
     const Vector guess = hn::ApproximateReciprocalSqrt(value);
     return guess * hn::NegMulAdd(splat(0.5F) * value * guess, guess, splat(1.5F));

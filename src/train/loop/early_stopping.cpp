@@ -39,9 +39,8 @@ double EarlyStopping::check() {
   const std::size_t members = scores_.size();
   total_weight_ = check_decay * total_weight_ + 1;
   averages_->blend(static_cast<float>(1 / total_weight_));
-  std::vector<Outputs> outputs =
-      averages_
-          ->predict_held_out();  // Overconfidence is mended afterwards, so it is no reason to stop.
+  std::vector<Outputs> outputs = averages_->predict_held_out();
+  // Overconfidence is mended afterwards, so it is no reason to stop.
   const Objective& objective = *job_.network.objective;
   std::vector<double> logit_scales;
   for (const std::size_t count : groups_) {

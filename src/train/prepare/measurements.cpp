@@ -13,11 +13,10 @@ constexpr std::size_t least_different_rows = 12;
 
 /// In a sample of the rows, and no further than `enough`.
 std::size_t count_values(const Dataset& data, Range cells, std::size_t enough) {
-  const std::size_t rows = data.rows();
-  const std::size_t sampled = std::min(rows, most_rows_sampled);
+  const std::size_t sampled = std::min(data.rows(), most_rows_sampled);
   std::unordered_set<std::uint64_t> values;
   for (std::size_t at = 0; at < sampled && values.size() < enough; ++at)
-    values.insert(hash_cells(data.row(sampled == rows ? at : scramble(at) % rows), cells));
+    values.insert(hash_cells(data.row(sampled_row(data, sampled, at)), cells));
   return values.size();
 }
 

@@ -1,4 +1,4 @@
-// Finding encoded rows that have equal cells.
+// Hashes of encoded rows: to find equal cells, and to draw samples.
 #pragma once
 
 #include <algorithm>
@@ -46,6 +46,11 @@ inline std::uint64_t hash_cells(const float* row, Range cells, std::uint64_t has
 
 inline std::uint64_t hash_target(const Dataset& data, std::size_t row) {
   return hash_cells(data.row(row), {data.inputs(), data.inputs() + 1});
+}
+
+/// Row `at` of a sample of `count` rows: all of them in order, or else draws by a hash.
+inline std::size_t sampled_row(const Dataset& data, std::size_t count, std::size_t at) {
+  return count == data.rows() ? at : scramble(at) % data.rows();
 }
 
 using HashedRows = std::vector<std::pair<std::uint64_t, RowIndex>>;

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/random.h"
+#include "train/prepare/row_hashes.h"
 #include "train/survey/screening.h"
 
 namespace sprat::training {
@@ -41,7 +42,7 @@ std::vector<double> places_of(std::span<const double> knots, const Dataset& data
   const std::size_t count = std::min<std::size_t>(data.rows(), 4096);
   const double each = static_cast<double>(knots.size()) / static_cast<double>(count);
   for (std::size_t at = 0; at < count; ++at) {
-    table.read(data.row(count < data.rows() ? scramble(at) % data.rows() : at)[input],
+    table.read(data.row(sampled_row(data, count, at))[input],
                [&](std::size_t knot, float share) { rows[knot] += share * each; });
   }
   const std::size_t last = knots.size() - 2;
@@ -70,9 +71,8 @@ Basis curve_basis(const features::Input& input, const Dataset& data, std::size_t
   for (std::size_t knot = 0; knot < knots.size(); ++knot) {
     float* row = &basis.values[knot * basis.terms];
     row[0] = static_cast<float>(
-        knots[level_outside && values > 0 ? std::clamp<std::size_t>(knot, 1, values)
-                                          : knot]);  // Faster waves are weaker, so they are learned
-                                                     // later, and only where the data insists.
+        knots[level_outside && values > 0 ? std::clamp<std::size_t>(knot, 1, values) : knot]);
+    // Faster waves are weaker, so they are learned later, and only where the data insists.
     for (std::size_t wave = 1; wave <= waves; ++wave) {
       const auto frequency = static_cast<double>(wave);
       row[wave] = static_cast<float>(0.5 / std::pow(frequency, recipe.smoothness) *

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/random.h"
 #include "base/text.h"
+#include "train/prepare/row_hashes.h"
 #include "train/trends/slope.h"
 
 namespace sprat::training {
@@ -26,10 +26,8 @@ class PartialResiduals {
         sample_(std::min(data.rows(), most_trend_rows), data.shape()),
         rows_(sample_.rows()) {
     std::iota(rows_.begin(), rows_.end(), 0);
-    for (const RowIndex row : rows_) {
-      const std::size_t source = data.rows() > most_trend_rows ? scramble(row) % data.rows() : row;
-      std::copy_n(data.row(source), data.stride(), sample_.row(row));
-    }
+    for (const RowIndex row : rows_)
+      std::copy_n(data.row(sampled_row(data, rows_.size(), row)), data.stride(), sample_.row(row));
   }
 
   /// How closely two of a row's floats go together, from 0 to 1.

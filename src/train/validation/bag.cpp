@@ -24,22 +24,15 @@ std::vector<Member> fold_members(const Dataset& data, Task task, std::size_t mem
   return result;
 }
 
-double held_out_loss(const Job& job, const Dataset& data, std::span<const Outputs> outputs,
-                     double logit_scale) {
+double held_out_mean(Measure measure, const Job& job, const Dataset& data,
+                     std::span<const Outputs> outputs, double logit_scale) {
+  const Objective& objective = *job.network.objective;
   WeightedMean sum;
   for (std::size_t member = 0; member < outputs.size(); ++member) {
-    sum.add(job.network.objective->total_loss(outputs[member], data, job.members[member].held_out,
-                                              logit_scale));
-  }
-  return sum.mean();
-}
-
-double held_out_error(const Job& job, const Dataset& data, std::span<const Outputs> outputs,
-                      double logit_scale) {
-  WeightedMean sum;
-  for (std::size_t member = 0; member < outputs.size(); ++member) {
-    sum.add(job.network.objective->total_error(outputs[member], data, job.members[member].held_out,
-                                               logit_scale));
+    const Rows rows = job.members[member].held_out;
+    sum.add(measure == Measure::loss
+                ? objective.total_loss(outputs[member], data, rows, logit_scale)
+                : objective.total_error(outputs[member], data, rows, logit_scale));
   }
   return sum.mean();
 }
