@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,14 +15,31 @@
 
 namespace sprat {
 
-/// One row out for each row in.
+/// Each field is the flag of the same name.
+struct PredictOptions : Options {
+  std::optional<double> interval;  ///< The share of rows that it should cover.
+  bool explain = false;
+  std::optional<double> threshold;  ///< In place of the model's own.
+};
+
+/// One row out for each row in. Out of fold, a row may have no prediction: its numbers are then
+/// NaN, and its class is `no_class`.
 struct Predictions {
+  static constexpr std::size_t no_class = SIZE_MAX;
+
   std::size_t rows = 0;
   std::vector<double> values;        ///< For regression.
   std::vector<std::string> labels;   ///< For classification, sorted.
-  std::vector<std::size_t> classes;  ///< Each row's most likely label, as an index.
+  std::vector<std::size_t> classes;  ///< Each row's predicted label, as an index.
   std::vector<float> probabilities;  ///< Row-major, one for each label.
   std::vector<Warning> warnings;
+
+  std::vector<double> lower;  ///< With `interval`.
+  std::vector<double> upper;
+
+  std::vector<std::string> explained;  ///< With `explain`: the columns that the model uses.
+  std::vector<double> base;            ///< What each row's contributions are added to.
+  std::vector<double> contributions;   ///< Row-major, one for each of `explained`.
 };
 
 struct Evaluation {
