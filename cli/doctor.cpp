@@ -11,7 +11,6 @@ namespace sprat::cli {
 namespace {
 
 using doctor::Mode;
-using report::Language;
 
 void check_comparison(const Arguments& given) {
   if (given.compare.size() != 2) {

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "base/language.h"
 #include "sprat/error.h"
 
 namespace sprat {

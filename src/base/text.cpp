@@ -103,6 +103,9 @@ std::string grouped(std::uint64_t value) {
 }
 
 std::string count_of(std::uint64_t count, std::string_view singular, std::string_view plural) {
+  const std::string key = fmt::format("{{}} {}", singular);
+  if (const std::string_view form = translated(key); form != key)
+    return fmt::format(fmt::runtime(form), grouped(count));
   if (count == 1) return fmt::format("1 {}", singular);
   if (plural.empty()) return fmt::format("{} {}s", grouped(count), singular);
   return fmt::format("{} {}", grouped(count), plural);

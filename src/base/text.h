@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/language.h"
+
 namespace sprat {
 
 using TextRows = std::vector<std::vector<std::string>>;
@@ -28,7 +30,8 @@ std::string quote_list(std::span<const std::string> items, std::size_t limit = 8
 /// With thousands separators: "12,345".
 std::string grouped(std::uint64_t value);
 
-/// "1 row", "2,400 rows". `plural` defaults to `singular` plus "s".
+/// "1 row", "2,400 rows". `plural` defaults to `singular` plus "s". Both are literals: the
+/// catalogue has the singular, as "{} row".
 std::string count_of(std::uint64_t count, std::string_view singular, std::string_view plural = {});
 
 /// "512 B", "1.5 GiB". A double, so that sizes past 64 bits can be reported.

@@ -29,6 +29,7 @@ void ThreadPool::run(std::size_t workers, FunctionRef<void(std::size_t)> work) {
   {
     const std::lock_guard lock(mutex_);
     work_ = &work;
+    language_ = current_language();
     workers_ = workers;
     running_ = workers - 1;
     ++generation_;
@@ -72,6 +73,7 @@ void ThreadPool::serve(std::size_t worker, std::uint64_t seen) {
     seen = generation_;
     if (worker >= workers_) continue;
     const auto work = *work_;
+    const LanguageScope language(language_);
     lock.unlock();
     attempt(work, worker);
     lock.lock();

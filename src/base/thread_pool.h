@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/function_ref.h"
+#include "base/language.h"
 
 namespace sprat {
 
@@ -42,6 +43,7 @@ class ThreadPool {
   std::condition_variable started_;
   std::condition_variable finished_;
   const FunctionRef<void(std::size_t)>* work_ = nullptr;
+  Language language_ = Language::english;  ///< The caller's.
   std::size_t workers_ = 0;
   std::size_t running_ = 0;
   std::uint64_t generation_ = 0;

@@ -3,13 +3,12 @@
 
 #include <string>
 
+#include "base/language.h"
 #include "doctor/compare.h"
 #include "doctor/diagnose.h"
 #include "system/terminal.h"
 
 namespace sprat::report {
-
-enum class Language { english, chinese };
 
 /// Chinese under a Chinese locale, else English.
 Language language_of_locale();
