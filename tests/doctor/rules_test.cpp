@@ -105,7 +105,7 @@ std::string causes(const Recording& run) {
 }
 
 testing::AssertionResult says(const Recording& run, std::string_view part) {
-  const std::string json = report::as_json({run, diagnose(run), report::Language::english});
+  const std::string json = report::as_json({run, diagnose(run), Language::english});
   const std::string findings = json.substr(0, json.find("\"recording\""));
   return testing::AssertionResult(findings.find(part) != std::string::npos) << findings;
 }
@@ -305,7 +305,7 @@ TEST(Replay, ExtraMeasurementsAreSavedOnlyIfThereAreAny) {
   run.script.loaders[0].extra.values["b"] = 0.5;
   run.tree.extra.values["c"] = 3;
   const auto replayed = [&] {
-    return read_saved_run(report::as_json({run, {}, report::Language::english}), "run.json");
+    return read_saved_run(report::as_json({run, {}, Language::english}), "run.json");
   };
   EXPECT_EQ(replayed().script.extra["a"], 1);
   EXPECT_EQ(replayed().script.loaders[0].extra["b"], 0.5);
@@ -346,7 +346,7 @@ TEST(Replay, AnyRecordingThatIsAcceptedCanBeExplained) {
     }
     ++accepted;
     const Diagnosis diagnosis = diagnose(run);
-    const report::DoctorReport report{run, diagnosis, static_cast<report::Language>(round % 2)};
+    const report::DoctorReport report{run, diagnosis, static_cast<Language>(round % 2)};
     const std::string text = as_text(report, {});
     EXPECT_EQ(text.find("nan"), std::string::npos) << text;
     EXPECT_FALSE(as_html(report).empty());
