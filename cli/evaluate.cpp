@@ -9,6 +9,7 @@ namespace {
 
 std::string text_of(const Assessment& result) {
   return report::as_text(result.evaluation) +
+         (result.effects.empty() ? "" : "\n" + report::as_text(result.effects)) +
          (result.importance ? "\n" + report::as_text(*result.importance) : "");
 }
 
@@ -22,9 +23,10 @@ int run_evaluate(const Arguments& given, report::Console& console) {
   }
   check_paths(given, {{"the model", given.model}, {"the data", given.data}});
   const Model model = load_model_argument("evaluate", given.model, given.data);
-  const Assessment result = given.assess.importance || given.report
-                                ? model.assess(given.data, given.assess_options(), &console)
-                                : Assessment{model.evaluate(given.data, given, &console)};
+  Assessment result =
+      given.assess.importance || given.predicting.explain || given.report || given.threshold
+          ? model.assess(given.data, given.assess_options(), &console)
+          : Assessment{model.evaluate(given.data, given, &console)};
   try {
     if (given.report)
       report::write_assessment(*given.report, result, model.summary(), program_name(),
@@ -34,8 +36,9 @@ int run_evaluate(const Arguments& given, report::Console& console) {
     system::write_text(stderr, text_of(result));
     throw;
   }
+  if (!given.predicting.explain) result.effects.clear();
   if (given.json) {
-    print(report::as_json(result.evaluation, result.importance));
+    print(report::as_json(result));
   } else {
     print_text(text_of(result), given.report == "-", given.quiet);
   }

@@ -20,7 +20,8 @@ Predictions predict_to_file(const Model& model, const Arguments& given, report::
     if (!file) start(block);
     report::write_predictions(block, !given.raw_labels, *file);
   };
-  Predictions predictions = model.predict_in_blocks(given.data, take, given, &console);
+  Predictions predictions =
+      model.predict_in_blocks(given.data, take, given.predict_options(), &console);
   if (!file) start(predictions);
   file->commit();
   if (escaped) predictions.warnings.push_back(*escaped);
@@ -34,9 +35,9 @@ int run_predict(const Arguments& given, report::Console& console) {
               {{"the predictions", given.output, options::FileKind::predictions}});
   const Model model = load_model_argument("predict", given.model, given.data);
   try {
-    const Predictions predictions = given.json && !given.output
-                                        ? model.predict(given.data, given, &console)
-                                        : predict_to_file(model, given, console);
+    const Predictions predictions =
+        given.json && !given.output ? model.predict(given.data, given.predict_options(), &console)
+                                    : predict_to_file(model, given, console);
     if (given.json) print(report::as_json(predictions, given.output));
   } catch (const system::ClosedPipe&) {
     return 0;  // The reader has all the rows that it wants.

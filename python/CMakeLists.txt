@@ -62,7 +62,7 @@ sprat_extension(_core
   SOURCES native/assess.cpp native/frame.cpp native/model.cpp native/module.cpp native/options.cpp
           native/dataset.cpp native/table.cpp native/train.cpp native/watcher.cpp
           native/worker.cpp native/guard.cpp native/graph.cpp native/general.cpp
-          native/batch_form.cpp native/doctor.cpp
+          native/batch_form.cpp native/doctor.cpp native/rows.cpp
   USES sprat_api sprat_doctor_report sprat_report)
 
 # Type checkers learn the keywords from a stub, which follows from the table of options.

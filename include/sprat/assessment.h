@@ -42,6 +42,8 @@ struct AssessOptions : Options {
   std::size_t repeats = 5;     ///< Shuffles of each column.
   std::size_t sample = 10000;  ///< Importance is measured on at most this many rows.
   std::uint64_t seed = 0;
+  std::optional<double> threshold;  ///< In place of the model's own.
+  bool explain = false;
 };
 
 /// What a model loses when one column's values are shuffled among the rows.
@@ -65,6 +67,30 @@ struct Outcome {
   double actual = 0;     ///< Likewise.
 };
 
+/// What one column adds to the predictions of a sample of rows.
+struct Effect {
+  struct Point {
+    double value = 0;   ///< Of a number, or of a date in seconds since 1970.
+    std::string level;  ///< Of a category.
+    std::size_t rows = 0;
+    double contribution = 0;  ///< Their mean.
+  };
+
+  std::string column;
+  ColumnKind kind = ColumnKind::number;
+  double strength = 0;  ///< The mean size of its contributions.
+  /// By rising value, or for the commonest levels. A text has none.
+  std::vector<Point> points;
+  Point missing;
+};
+
+/// Of the rows whose probability of the positive label is `threshold` or more.
+struct OperatingPoint {
+  double threshold = 0;
+  double precision = 0;
+  double recall = 0;
+};
+
 struct Assessment {
   struct Confusion {
     std::size_t actual = 0;  ///< An index into the model's labels.
@@ -82,6 +108,11 @@ struct Assessment {
   std::vector<Outcome> calibration;
   /// For regression: a random sample of the rows, one to an entry, by rising prediction.
   std::vector<Outcome> residuals;
+  /// For two labels: up to 200 points, by falling threshold.
+  std::vector<OperatingPoint> precision_recall;
+  std::optional<double> threshold;  ///< That decided the labels, if the likeliest did not.
+  /// With `explain`: the columns that the model uses, strongest first.
+  std::vector<Effect> effects;
 };
 
 }  // namespace sprat

@@ -6,12 +6,15 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sprat/export.h"
 #include "sprat/observer.h"
 #include "sprat/options.h"
+#include "sprat/rows.h"
 
 namespace sprat {
 
@@ -42,14 +45,21 @@ struct Predictions {
   std::vector<double> contributions;   ///< Row-major, one for each of `explained`.
 };
 
+/// By name: `log_loss`, `accuracy`, `auc`, `precision`, `recall`, `f1` and `average_precision`, or
+/// `rmse`, `mae` and `r2`. NaN where the rows leave one undefined, as a single class does the AUC.
+using Scores = std::map<std::string, double>;
+
 struct Evaluation {
   std::size_t rows = 0;
-  /// `log_loss`, `accuracy` and `auc`, or `rmse`, `mae` and `r2`. NaN where the rows leave one
-  /// undefined, as a single class does the AUC.
-  std::map<std::string, double> scores;
+  Scores scores;
   std::vector<Warning> warnings;
+  Scores baseline;  ///< Of always predicting the mean, or the class shares, of these rows.
 };
 
+struct MetricScore {
+  Metric metric = Metric::log_loss;
+  double value = 0;
+};
 struct ModelSummary {
   struct Column {
     std::string name;
@@ -81,11 +91,17 @@ struct ModelSummary {
   /// Heaviest first. `widths`, `activation` and `parameters` are the first's; `members` counts all.
   std::vector<Bag> bags;
   std::string loss;  ///< What training minimised, in words: "cross-entropy".
+  std::optional<Metric> metric;
+  std::optional<double> threshold;  ///< Without one, the likeliest label is predicted.
+  std::size_t interval_rows = 0;    ///< Whose errors its intervals come from. 0 if it has none.
 };
 
 struct AssessOptions;
 struct Assessment;
 struct ModelData;
+namespace infer {
+class CompiledModel;
+}
 
 /// A trained model. It never changes, so copies are cheap and threads may share it.
 /// Paths are UTF-8, and "-" is standard input or output.
@@ -94,23 +110,53 @@ class SPRAT_API Model {
   explicit Model(std::shared_ptr<const ModelData> data);
 
   static Model load(const std::string& path);
+  /// From the contents of a model file.
+  static Model from_bytes(std::string_view bytes);
   /// The file appears whole or not at all. It does not replace a file of another kind.
   void save(const std::string& path) const;
   /// Writes a graph that holds the encodings and all members, and runs without sprat.
   void export_onnx(const std::string& path) const;
 
   ModelSummary summary() const;
-  /// For sprat's own use: the type is not public.
+  /// The columns that it uses, in the order in which rows in memory have them.
+  const std::vector<std::string>& inputs() const;
+  /// Sorted. Empty for a regression.
+  const std::vector<std::string>& labels() const;
+
+  /// For sprat's own use: the types are not public.
   const ModelData& data() const { return *data_; }
+  const infer::CompiledModel& compiled() const { return *compiled_; }
 
   /// Columns are matched by name, in any order. The target may be absent.
-  Predictions predict(const std::string& path, const Options& options = {},
+  Predictions predict(const std::string& path, const PredictOptions& options,
                       Observer* observer = nullptr) const;
   /// The same in constant memory: `take` is handed the rows in order, a block at a time. The result
   /// has their count, the labels and the warnings.
   Predictions predict_in_blocks(const std::string& path,
                                 const std::function<void(const Predictions&)>& take,
-                                const Options& options = {}, Observer* observer = nullptr) const;
+                                const PredictOptions& options, Observer* observer = nullptr) const;
+  // Both without additions. As templates they yield to the above where `{}` would fit either.
+  template <typename = void>
+  Predictions predict(const std::string& path, const Options& options = {},
+                      Observer* observer = nullptr) const {
+    return predict(path, PredictOptions{options}, observer);
+  }
+  template <typename = void>
+  Predictions predict_in_blocks(const std::string& path,
+                                const std::function<void(const Predictions&)>& take,
+                                const Options& options = {}, Observer* observer = nullptr) const {
+    return predict_in_blocks(path, take, PredictOptions{options}, observer);
+  }
+
+  /// Packs the weights and compiles the encodings now. Otherwise the first prediction does.
+  void prepare() const;
+  Predictions predict_rows(const InputRows& rows, const PredictOptions& options = {},
+                           Observer* observer = nullptr) const;
+  /// On the calling thread, and as a rule with no allocation: see docs/serving.md. `probabilities`
+  /// is empty, or has room for each label's.
+  RowPrediction predict_row(std::span<const Cell> cells,
+                            std::span<double> probabilities = {}) const;
+
   Evaluation evaluate(const std::string& path, const Options& options = {},
                       Observer* observer = nullptr) const;
   /// `evaluate`, with the errors broken down and each column's importance. See sprat/assessment.h.
@@ -119,6 +165,7 @@ class SPRAT_API Model {
 
  private:
   std::shared_ptr<const ModelData> data_;
+  std::shared_ptr<const infer::CompiledModel> compiled_;
 };
 
 }  // namespace sprat

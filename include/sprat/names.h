@@ -17,6 +17,9 @@ template <>
 inline constexpr auto names_of<Task> = std::to_array<std::string_view>({"classification",
                                                                         "regression"});
 template <>
+inline constexpr auto names_of<Metric> = std::to_array<std::string_view>(
+    {"log_loss", "auc", "average_precision", "f1", "accuracy", "rmse", "mae", "rmsle"});
+template <>
 inline constexpr auto names_of<Activation> = std::to_array<std::string_view>(
     {"sigmoid", "tanh", "relu", "silu", "gelu", "selu", "identity"});
 template <>

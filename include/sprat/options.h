@@ -12,6 +12,7 @@
 namespace sprat {
 
 enum class Task { classification, regression };
+enum class Metric { log_loss, auc, average_precision, f1, accuracy, rmse, mae, rmsle };
 
 /// What every operation takes: how to read its table, and what it may use of the machine.
 struct Options {
@@ -35,6 +36,7 @@ struct ColumnOptions {
   std::optional<std::string> time_column;
   std::optional<std::string> loss;      ///< Of a regression, such as "poisson" or "quantile:0.9".
   std::optional<std::string> exposure;  ///< A column that predictions are in proportion to.
+  std::optional<Metric> metric;         ///< What stopping, the threshold and `tune` aim at.
 };
 
 /// Where a run is saved as it goes, and what it goes on from.
@@ -51,6 +53,10 @@ struct TrainOptions : Options, ColumnOptions, Hyperparameters, CheckpointOptions
   /// If the observer asks for a stop once there is a model, return the best so far rather than an
   /// Error. The report then says `interrupted`.
   bool keep_best_on_stop = false;
+  std::optional<std::string> validation;  ///< A table to stop and score on, in place of folds.
+  std::optional<double> threshold;        ///< To store, in place of one that `metric` chooses.
+  /// Keeps the predictions of `cv`, which is 5 unless it is set, in `TrainReport::out_of_fold`.
+  bool out_of_fold = false;
 };
 
 }  // namespace sprat

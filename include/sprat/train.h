@@ -12,12 +12,13 @@
 namespace sprat {
 
 /// Errors on rows that the predicting network did not train on. Each row is predicted by one
-/// member, so the whole bag usually does a little better.
+/// member, so the whole bag usually does a little better. A `validation` table is predicted by all.
 struct Validation {
   std::string metric;  ///< "log_loss" or "rmse", or for some losses "mae", "rmsle" or "pinball".
   double model = 0;
   double linear = 0;
   double constant = 0;
+  bool given = false;  ///< Whether the rows are those of `TrainOptions::validation`.
 };
 
 struct TrainReport {
@@ -34,6 +35,9 @@ struct TrainReport {
   std::optional<DeviceCounters> counters;  ///< Not on the CPU.
   bool interrupted = false;                ///< See `keep_best_on_stop`.
   std::optional<CrossValidation> cv;
+  std::optional<MetricScore> aim;          ///< With `metric`, on the rows of `validation`.
+  std::optional<double> threshold;         ///< If the model has one.
+  std::optional<Predictions> out_of_fold;  ///< One for each row of the table.
 };
 
 struct TrainResult {

@@ -27,8 +27,9 @@ struct Trial {
   double length = 1;      ///< The share of its epochs that it was trained for in that round.
   /// On the rows that choose. It compares with those of the same round only. None if it diverged.
   std::optional<double> loss;
-  double weight = 0;   ///< Its share of the model's prediction.
-  double seconds = 0;  ///< Of one core or device, in all rounds.
+  double weight = 0;          ///< Its share of the model's prediction.
+  double seconds = 0;         ///< Of one core or device, in all rounds.
+  std::optional<double> aim;  ///< With `TrainOptions::metric`: its value, which ranks the trials.
 };
 
 struct TuneReport {
@@ -47,6 +48,8 @@ struct TuneReport {
   std::size_t threads = 0;
   bool interrupted = false;  ///< See `keep_best_on_stop`.
   std::vector<Warning> warnings;
+  std::optional<MetricScore> aim;   ///< With `TrainOptions::metric`, on the rows set aside.
+  std::optional<double> threshold;  ///< If the model has one.
 };
 
 struct TuneResult {

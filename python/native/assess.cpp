@@ -14,7 +14,7 @@ namespace sprat::python {
 namespace {
 
 /// The scores go beside the JSON, which has no NaN.
-nb::tuple assess(const Shared& model, nb::handle source, const nb::dict& keywords,
+nb::tuple assess(const Model& model, nb::handle source, const nb::dict& keywords,
                  nb::handle watch) {
   const table::Data data = as_data(source);
   const auto arguments = as_options(keywords);
@@ -23,20 +23,24 @@ nb::tuple assess(const Shared& model, nb::handle source, const nb::dict& keyword
   check_paths(arguments, {{"the data", path_in(source)}});
 
   Watcher watcher(watch);
-  const Assessment result = without_gil([&] {
+  Assessment result = without_gil([&] {
     Context context(options, &watcher);
-    Assessment assessment = infer::assess(*model.data, data, options, context);
+    if (!options.importance && !options.explain && !options.threshold)
+      return Assessment{
+          .evaluation = infer::evaluate(model.compiled(), data, options.read, context),
+          .threshold = model.data().target.threshold};
+    Assessment assessment = infer::assess(model.compiled(), data, options, context);
     try {
       if (page)
-        report::write_assessment(*page, assessment, Model(model.data).summary(), program_name(),
-                                 data.name());
+        report::write_assessment(*page, assessment, model.summary(), program_name(), data.name());
     } catch (const Error& failure) {  // That is no reason to lose the scores.
       watcher.on_warning({"not_written", failure.what()});
     }
     return assessment;
   });
-  return nb::make_tuple(result.evaluation.rows, result.evaluation.scores,
-                        report::as_json(result.evaluation, result.importance));
+  if (!arguments.predicting.explain) result.effects.clear();
+  return nb::make_tuple(result.evaluation.scores, result.evaluation.baseline,
+                        report::as_json(result));
 }
 
 }  // namespace

@@ -30,14 +30,10 @@ void bind_graph(nb::module_& module);
 void bind_guard(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_options(nb::module_& module);
+void bind_rows(nb::module_& module);
 void bind_table(nb::module_& module);
 void bind_train(nb::module_& module);
 void bind_worker(nb::module_& module);
-
-/// _core.Model.
-struct Shared {
-  std::shared_ptr<const ModelData> data;
-};
 
 /// _core.Rules.
 struct Rules {

@@ -32,7 +32,7 @@ nb::bytes as_bytes(const std::string& text) { return nb::bytes(text.data(), text
 
 void bind_doctor(nb::module_& module) {
   using doctor::BlockWatch;
-  
+
   module.def("check_doctor_paths", &check_outputs, nb::arg("save").none(),
              nb::arg("report").none());
 

@@ -7,7 +7,6 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings.h"
-#include "infer/evaluate.h"
 #include "infer/predict.h"
 #include "report/json.h"
 #include "store/model_file.h"
@@ -17,13 +16,11 @@
 namespace sprat::python {
 namespace {
 
-Shared share(ModelData model) { return {std::make_shared<const ModelData>(std::move(model))}; }
-
 /// Calls `work(data, options, context)` without the GIL.
 template <typename Work>
 auto operate(nb::handle source, const nb::dict& keywords, nb::handle watch, const Work& work) {
   const table::Data data = as_data(source);
-  const TrainOptions options = as_options(keywords);
+  const PredictOptions options = as_options(keywords).predict_options();
   Watcher watcher(watch);
   return without_gil([&] {
     Context context(options, &watcher);
@@ -31,35 +28,30 @@ auto operate(nb::handle source, const nb::dict& keywords, nb::handle watch, cons
   });
 }
 
-nb::object predict(const Shared& model, nb::handle source, const nb::dict& keywords,
-                   nb::handle watch) {
-  std::vector<double> values =
+/// The values as a matrix; lower, upper and base; and the contributions as a matrix.
+nb::tuple predict(const Model& model, nb::handle source, const nb::dict& keywords,
+                  nb::handle watch) {
+  infer::Results results =
       operate(source, keywords, watch,
-              [&](const table::Data& data, const Options& options, Context& context) {
-                return infer::predict_values(*model.data, data, options.read, context);
+              [&](const table::Data& data, const PredictOptions& options, Context& context) {
+                return infer::predict_values(model.compiled(), data, options, context);
               });
-  const std::size_t width = model.data->target.width();
-  const std::size_t rows = values.size() / width;
-  return as_array(std::move(values), {rows, width});
-}
-
-nb::tuple evaluate(const Shared& model, nb::handle source, const nb::dict& keywords,
-                   nb::handle watch) {
-  const Evaluation result =
-      operate(source, keywords, watch,
-              [&](const table::Data& data, const Options& options, Context& context) {
-                return infer::evaluate(*model.data, data, options.read, context);
-              });
-  return nb::make_tuple(result.rows, result.scores);
+  const auto matrix = [](std::vector<double>& values, std::size_t width) {
+    const std::size_t rows = values.size() / width;
+    return as_array(std::move(values), {rows, width});
+  };
+  return nb::make_tuple(matrix(results.values, model.data().target.width()),
+                        matrix(results.lower, 1), matrix(results.upper, 1), matrix(results.base, 1),
+                        matrix(results.contributions, model.inputs().size()));
 }
 
 /// The numbers as a matrix, and for each category its codes, their spellings as training had
 /// them, and the level that each stands for, or the number of levels if none. Then the texts'
 /// slots.
-nb::tuple read_inputs(const Shared& model, nb::handle source, const nb::dict& keywords,
+nb::tuple read_inputs(const Model& model, nb::handle source, const nb::dict& keywords,
                       nb::handle watch) {
-  const features::Encoding& encoding = model.data->encoding;
-  const features::GraphInputs inputs = encoding.graph_inputs(model.data->target.column);
+  const features::Encoding& encoding = model.data().encoding;
+  const features::GraphInputs inputs = encoding.graph_inputs(model.data().target.column);
   const std::size_t width = inputs.numbers.size();
   const std::size_t slots = encoding.own_width() - encoding.inputs.size();
   std::vector<double> numbers;
@@ -68,7 +60,7 @@ nb::tuple read_inputs(const Shared& model, nb::handle source, const nb::dict& ke
   infer::MatchedTable matched = operate(
       source, keywords, watch,
       [&](const table::Data& data, const Options& options, Context& context) {
-        infer::MatchedTable read = infer::read_for(*model.data, data, options.read, false, context,
+        infer::MatchedTable read = infer::read_for(model.data(), data, options.read, false, context,
                                                    infer::Storage::in_memory);
         const features::Encoder encoder(encoding, read.table, read.places);
         context.warn(encoder.surprises());
@@ -102,8 +94,8 @@ nb::tuple read_inputs(const Shared& model, nb::handle source, const nb::dict& ke
                         as_array(std::move(ngrams), {rows, slots}));
 }
 
-nb::tuple encoding_graph(const Shared& model) {
-  const auto graph = store::encoding_graph(*model.data);
+nb::tuple encoding_graph(const Model& model) {
+  const auto graph = store::encoding_graph(model.data());
   nb::list constants;
   for (const auto& [name, shape, values] : graph.constants)
     constants.append(nb::make_tuple(name, shape, values));
@@ -116,36 +108,34 @@ nb::tuple encoding_graph(const Shared& model) {
 }  // namespace
 
 void bind_model(nb::module_& module) {
-  nb::class_<Shared>(module, "Model")
-      .def_static(
-          "load",
-          [](const nb::bytes& path) {
-            return without_gil([file = as_path(path)] { return share(store::load_model(file)); });
-          })
+  nb::class_<Model>(module, "Model")
+      .def_static("load",
+                  [](const nb::bytes& path) {
+                    return without_gil([file = as_path(path)] { return Model::load(file); });
+                  })
       .def_static("from_bytes",
                   [](const nb::bytes& bytes) {
-                    return share(store::parse_model({bytes.c_str(), bytes.size()}, "the pickle"));
+                    return Model(std::make_shared<const ModelData>(
+                        store::parse_model({bytes.c_str(), bytes.size()}, "the pickle")));
                   })
       .def("to_bytes",
-           [](const Shared& model) {
-             const std::string bytes = store::serialize_model(*model.data);
+           [](const Model& model) {
+             const std::string bytes = store::serialize_model(model.data());
              return nb::bytes(bytes.data(), bytes.size());
            })
       .def("save",
-           [](const Shared& model, const nb::bytes& path) {
-             without_gil([&, file = as_path(path)] { Model(model.data).save(file); });
+           [](const Model& model, const nb::bytes& path) {
+             without_gil([&, file = as_path(path)] { model.save(file); });
            })
       .def("export_onnx",
-           [](const Shared& model, const nb::bytes& path) {
-             without_gil([&, file = as_path(path)] { Model(model.data).export_onnx(file); });
+           [](const Model& model, const nb::bytes& path) {
+             without_gil([&, file = as_path(path)] { model.export_onnx(file); });
            })
-      .def("summary",
-           [](const Shared& model) { return report::as_json(Model(model.data).summary()); })
+      .def("summary", [](const Model& model) { return report::as_json(model.summary()); })
       .def("export_summary",
-           [](const Shared& model) { return store::describe_export(*model.data, ""); })
+           [](const Model& model) { return store::describe_export(model.data(), ""); })
       .def("encoding_graph", encoding_graph)
       .def("predict", predict)
-      .def("evaluate", evaluate)
       .def("read_inputs", read_inputs);
 }
 

@@ -46,6 +46,7 @@ NB_MODULE(_core, module) {
              [] { return without_gil([] { return sprat::report::as_json(sprat::devices()); }); });
   bind_frame(module);
   bind_model(module);
+  bind_rows(module);
   bind_options(module);
   bind_dataset(module);
   bind_table(module);

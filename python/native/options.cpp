@@ -25,6 +25,8 @@ nb::dict describe(const options::Option& option) {
   const bool is_empty = nb::isinstance<nb::list>(initial) || nb::isinstance<nb::dict>(initial);
   std::string annotation(option.type.annotation);
   if (!choices.empty()) annotation = "Literal" + std::string(nb::repr(nb::cast(choices)).c_str());
+  if (option.name == "validation") annotation = "Any";
+  if (option.name == "out_of_fold") annotation += " | bool";
   nb::list takers;
   for (const auto& [command, name] : groups) {
     if ((option.commands & command) != 0) takers.append(name);

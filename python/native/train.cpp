@@ -17,6 +17,7 @@ namespace {
 /// What both are called with.
 struct Call {
   table::Data data;
+  std::optional<table::Data> validation;
   options::Arguments given;
   Watcher watcher;
 
@@ -26,9 +27,15 @@ struct Call {
         given(as_options(keywords)),
         watcher(watch, Watcher::OnInterrupt::wind_down) {
     if (weights) data.set_weights({weights->data(), weights->size()});
+    if (keywords.contains("keep_out_of_fold")) given.out_of_fold = true;
     given.keep_best_on_stop = true;
     check_paths(given, {{"the data", path_in(source)}});
+    if (!keywords.contains("validation_source")) return;
+    validation = as_data(keywords["validation_source"]);
+    given.validation = validation->name();
   }
+
+  const table::Data* validation_data() const { return validation ? &*validation : nullptr; }
 
   /// A file that fails is no reason to lose the model.
   void warn_not_written(const Error& failure, std::vector<Warning>& warnings) {
@@ -36,13 +43,22 @@ struct Call {
   }
 };
 
-/// With the name of each column that may be missed, and why it was left out.
-nb::tuple result_of(const Shared& model, const std::string& report) {
+/// With the name of each column that may be missed, and why it was left out. Then any
+/// predictions out of fold: a matrix of values, and the classes.
+nb::tuple result_of(const Model& model, const std::string& report,
+                    std::optional<Predictions> out_of_fold) {
   nb::list left_out;
-  for (const features::SourceColumn& column : model.data->encoding.columns) {
+  for (const features::SourceColumn& column : model.data().encoding.columns) {
     if (column.may_be_missed) left_out.append(nb::make_tuple(as_text(column.name), column.reason));
   }
-  return nb::make_tuple(model, report, left_out);
+  if (!out_of_fold) return nb::make_tuple(model, report, left_out, nb::none());
+  std::vector<double>& values = out_of_fold->values;
+  values.insert(values.end(), out_of_fold->probabilities.begin(), out_of_fold->probabilities.end());
+  const std::size_t classes = out_of_fold->classes.size();
+  return nb::make_tuple(
+      model, report, left_out,
+      nb::make_tuple(as_array(std::move(values), {out_of_fold->rows, model.data().target.width()}),
+                     as_array(std::move(out_of_fold->classes), {classes})));
 }
 
 nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const nb::dict& keywords,
@@ -52,12 +68,13 @@ nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const 
   report::TrainRecorder files(given.log_steps, {given.tensorboard, given.report}, program_name(),
                               call.data.name(), call.watcher);
   if (given.checkpoint || given.resume) files.keep_log_in_step();
-  Shared model;
+  std::optional<Model> model;
+  std::optional<Predictions> out_of_fold;
   const std::string report = without_gil([&] {
     training::Fitted fitted;
     try {
       Context context(given, &files);
-      fitted = training::fit(call.data, given, context);
+      fitted = training::fit(call.data, given, context, call.validation_data());
     } catch (const Error& cause) {
       static_cast<void>(files.finish(cause));  // The cause matters more than a file's failure.
       throw;
@@ -65,12 +82,13 @@ nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const 
       static_cast<void>(files.finish(Error("interrupted.", "", Error::Kind::interrupted)));
       throw;
     }
-    model.data = std::make_shared<const ModelData>(std::move(fitted.model));
-    for (const Error& failure : files.finish(fitted.report, Model(model.data).summary(), ""))
+    model.emplace(std::make_shared<const ModelData>(std::move(fitted.model)));
+    out_of_fold = std::move(fitted.report.out_of_fold);
+    for (const Error& failure : files.finish(fitted.report, model->summary(), ""))
       call.warn_not_written(failure, fitted.report.warnings);
     return report::as_json(fitted.report, "", true);
   });
-  return result_of(model, report);
+  return result_of(*model, report, std::move(out_of_fold));
 }
 
 nb::tuple tune(nb::handle source, const std::optional<Weights>& weights, const nb::dict& keywords,
@@ -82,10 +100,11 @@ nb::tuple tune(nb::handle source, const std::optional<Weights>& weights, const n
       driver.push_back(as_path(word));
   }
   report::TuneRecorder recorder(call.given.report, program_name(), call.data.name(), call.watcher);
-  Shared model;
+  std::optional<Model> model;
   const std::string report = without_gil([&] {
-    tuning::Tuned tuned = tuning::tune(call.data, call.given, &recorder, driver);
-    model.data = std::make_shared<const ModelData>(std::move(tuned.model));
+    tuning::Tuned tuned =
+        tuning::tune(call.data, call.given, &recorder, driver, call.validation_data());
+    model.emplace(std::make_shared<const ModelData>(std::move(tuned.model)));
     try {
       recorder.finish(tuned.report);
     } catch (const Error& failure) {
@@ -93,7 +112,7 @@ nb::tuple tune(nb::handle source, const std::optional<Weights>& weights, const n
     }
     return report::as_json(tuned.report, "");
   });
-  return result_of(model, report);
+  return result_of(*model, report, std::nullopt);
 }
 
 }  // namespace

@@ -17,7 +17,10 @@ Constant: TypeAlias = tuple[str, list[int], list[int] | list[float]]
 # An ONNX operator, the names of its operands and of its result, and its attributes.
 Node: TypeAlias = tuple[str, list[str], str, list[tuple[str, int]]]
 # With its report as JSON, and the name and reason of each left-out column that may be missed.
-Learned: TypeAlias = tuple[Model, str, list[tuple[str, str]]]
+Matrix: TypeAlias = NDArray[np.float64]
+# The values, and the index of each row's label.
+OutOfFold: TypeAlias = tuple[Matrix, NDArray[np.uint64]]
+Learned: TypeAlias = tuple[Model, str, list[tuple[str, str]], OutOfFold | None]
 # The arguments of a Column.
 _Column: TypeAlias = tuple[
     str, Kind, NDArray[Any], tuple[str, ...], int, str, bool, tuple[Any, ...]
@@ -72,10 +75,7 @@ class Model:
     def encoding_graph(self) -> tuple[list[Constant], list[Node]]: ...
     def predict(
         self, source: Source, options: dict[str, Any], watch: Watch, /
-    ) -> NDArray[np.float64]: ...
-    def evaluate(
-        self, source: Source, options: dict[str, Any], watch: Watch, /
-    ) -> tuple[int, dict[str, float]]: ...
+    ) -> tuple[Matrix, Matrix, Matrix, Matrix, Matrix]: ...
     def read_inputs(
         self, source: Source, options: dict[str, Any], watch: Watch, /
     ) -> tuple[
@@ -112,7 +112,9 @@ def train(
 ) -> Learned: ...
 def assess(
     model: Model, source: Source, options: dict[str, Any], watch: Watch, /
-) -> tuple[int, dict[str, float], str]: ...
+) -> tuple[dict[str, float], dict[str, float], str]: ...
+def predict_row(model: Model, values: tuple[Any, ...], /) -> Matrix | None: ...
+def matched_by_position(table: str, has_header: bool, /) -> tuple[str, str]: ...
 def tune(
     source: Source,
     weights: NDArray[np.float64] | None,

@@ -25,7 +25,7 @@ from sprat._options import (
 )
 from sprat._table import Table
 from sprat._targets import as_labels, as_quantities, find_classes
-from sprat._training import as_weights, fit, interruptible
+from sprat._training import as_weights, fit, for_training, interruptible
 from sprat._watch import Watch
 
 if TYPE_CHECKING:
@@ -105,14 +105,16 @@ class _Estimator(Conventions):
 
     def _options(self, names: Iterable[str]) -> dict[str, Any]:
         keywords = {name: getattr(self, name) for name in names}
-        return for_engine(type(self).__name__, keywords | {"threads": _threads(self.n_jobs)})
+        return for_training(type(self).__name__, keywords | {"threads": _threads(self.n_jobs)})
 
-    def _features(self, X: Any) -> _core.Frame:
-        frame = as_frame(X, "X")
+    def _features(self, X: Any, name: str = "X") -> _core.Frame:
+        frame = as_frame(X, name)
         shape = (frame.rows, len(frame.names))
         for count, what in zip(shape, ("sample", "feature"), strict=True):
             if count == 0:
-                raise Error(f"X has 0 {what}(s) (shape={shape}) while a minimum of 1 is required.")
+                raise Error(
+                    f"{name} has 0 {what}(s) (shape={shape}) while a minimum of 1 is required."
+                )
         # Whoever builds an array of features means each column, even one that counts the rows.
         frame.declares_numbers = not _has_string_names(X, frame)
         if not frame.has_names and not isinstance(X, Table):
@@ -129,7 +131,19 @@ class _Estimator(Conventions):
             name += "_"
         return name
 
-    def _fit(self, X: Any, frame: _core.Frame, sample_weight: Any, task: str) -> None:
+    def _add_target(self, frame: _core.Frame, name: str, y: Any) -> None:
+        raise NotImplementedError
+
+    def _validation(self, validation: Any, training: _core.Frame) -> _core.Frame:
+        if not isinstance(validation, tuple | list) or len(validation) != 2:
+            raise TypeError("`validation` takes a pair: (X, y).")
+        frame = self._features(validation[0], "validation")
+        self._add_target(frame, training.names[-1], validation[1])
+        return frame
+
+    def _fit(
+        self, X: Any, frame: _core.Frame, sample_weight: Any, validation: Any, task: str
+    ) -> None:
         """The last column of `frame` is the target."""
         own = (Classifier if task == "classification" else Regressor)._defaults()
         options = self._options(
@@ -137,6 +151,8 @@ class _Estimator(Conventions):
         )
         options |= for_engine("fit", {"task": task, "seed": _seed(self.random_state)})
         options["target"] = frame.names[-1]
+        if validation is not None:
+            options["validation_source"] = self._validation(validation, frame)
         verbose = None if self.verbose is None else bool(self.verbose)
         names = frame.names[:-1]
         labels = list(X.columns) if is_a(X, "pandas", "DataFrame") else []
@@ -164,7 +180,33 @@ class _Estimator(Conventions):
 
     def _predict(self, X: Any) -> NDArray[np.float64]:
         self._require_fitted()
-        frame = as_frame(X, "X")
+        own = self.__dict__
+        if own["device"] in ("auto", "cpu") and own["decimal"] is own["date_order"] is None:
+            rows = self.model_._rows
+            named = "feature_names_in_" in own
+            if type(X) is np.ndarray:
+                fits = X.shape[-1:] == (self.n_features_in_,)
+            else:
+                fits = named and type(X) is not list
+            if fits and (values := rows.predict(X, "X", quiet=not named)) is not None:
+                return values
+        return self._predict_all(X)[0]
+
+    def explain(self, X: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each row's base, and what each column of `X` adds to it, in the order that `fit` had.
+
+        They add up to the prediction, or to the probability of the positive class, or with more
+        than two classes of the predicted one.
+        """
+        *_, base, used = self._predict_all(X, explain=True)
+        columns = self.model_._summary["columns"][:-1]
+        contributions = np.zeros((len(base), len(columns)))
+        contributions[:, [column["used"] for column in columns]] = used
+        return base[:, 0], contributions
+
+    def _predict_all(self, X: Any, **additions: Any) -> tuple[NDArray[np.float64], ...]:
+        self._require_fitted()
+        frame = as_frame(self.model_._rows.as_table(X, False), "X")
         by_name = frame.has_names and self.model_._summary["has_header"]
         if not by_name and len(frame.names) != self.n_features_in_:
             raise Error(
@@ -174,7 +216,9 @@ class _Estimator(Conventions):
         # pandas calls the columns of an array 0, 1, 2, and those are no names to lose.
         named = hasattr(self, "feature_names_in_") or _has_string_names(X, frame)
         watch = Watch(unheard=() if named else ["columns_matched_by_position"])
-        options = self._options(["device", "memory", "decimal", "date_order"])
+        options = self._options(["device", "memory", "decimal", "date_order"]) | for_engine(
+            "predict", additions
+        )
         show_engine_the_wheels()
         return self.model_._engine.predict(frame, options, watch)
 
@@ -195,6 +239,9 @@ class Classifier(_Estimator):
         group_column, time_column: A column of `X`. Rows that are held out are then whole groups,
             or the latest.
         checkpoint, resume: Given one path, a `fit` that was killed goes on from where it was.
+        metric: What stopping and the threshold aim at, such as "f1" for a rare class.
+        threshold: `predict` gives the positive class from this probability on.
+        out_of_fold: True keeps each row's held-out prediction in `model_.out_of_fold`.
         class_weights: "balanced", or a dict from labels to weights.
         ignore: Columns to leave out.
         keep: Columns to use even if they look like identifiers or seem useless.
@@ -228,7 +275,12 @@ class Classifier(_Estimator):
     ) -> None:
         self._store(dict(options, random_state=random_state, n_jobs=n_jobs, verbose=verbose))
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def _add_target(self, frame: _core.Frame, name: str, y: Any) -> None:
+        classes, codes = find_classes(as_labels(y, frame.rows))
+        add_codes(frame, name, "labels", map(spelled, classes), codes)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None) -> Self:
+        """`validation` is a pair like (X, y), to stop and score on in place of folds."""
         with interruptible():
             frame = self._features(X)
             classes, codes = find_classes(as_labels(y, frame.rows))
@@ -240,7 +292,7 @@ class Classifier(_Estimator):
             if len(set(spellings)) < len(spellings):
                 raise Error("y has different labels that are written alike.", "Make them strings.")
             add_codes(frame, self._target_name(y, frame), "labels", spellings, codes)
-            self._fit(X, frame, sample_weight, "classification")
+            self._fit(X, frame, sample_weight, validation, "classification")
         # The engine sorts "2" before "10", and NumPy does not.
         place = {label: index for index, label in enumerate(self.model_._summary["labels"])}
         # A class whose rows all have weight 0 is not among them.
@@ -256,8 +308,12 @@ class Classifier(_Estimator):
         return np.log(self.predict_proba(X))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Each row's most likely label."""
-        best = self.predict_proba(X).argmax(axis=1)
+        """Each row's likeliest label, unless `metric` or `threshold` gave the model a threshold."""
+        self._require_fitted()
+        if self.model_.threshold is None:
+            best = self.predict_proba(X).argmax(axis=1)
+        else:
+            best = self._order[self.model_._decide(self._predict(X))]  # Two are their own inverse.
         labels: NDArray[Any] = self.classes_[best]
         return labels
 
@@ -273,7 +329,7 @@ class Classifier(_Estimator):
 class Regressor(_Estimator):
     """A scikit-learn regressor that needs no cleaning and no tuning.
 
-    It takes the same tables and keywords as `Classifier`, but for `class_weights` and `positive`.
+    It takes the same tables and keywords as `Classifier`, but for those about classes.
     It also takes a `loss`, such as "poisson" or "quantile:0.9", and an `exposure`, a column of `X`.
 
     Attributes:
@@ -295,18 +351,25 @@ class Regressor(_Estimator):
     ) -> None:
         self._store(dict(options, random_state=random_state, n_jobs=n_jobs, verbose=verbose))
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def _add_target(self, frame: _core.Frame, name: str, y: Any) -> None:
+        frame.add_numbers(name, as_quantities(y, frame.rows))
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None) -> Self:
+        """`validation` is a pair like (X, y), to stop and score on in place of folds."""
         with interruptible():
             frame = self._features(X)
-            values = as_quantities(y, frame.rows)
+            self._add_target(frame, self._target_name(y, frame), y)
             if frame.rows == 1:
                 raise Error("X has 1 sample, so there is nothing to learn.")
-            frame.add_numbers(self._target_name(y, frame), values)
-            self._fit(X, frame, sample_weight, "regression")
+            self._fit(X, frame, sample_weight, validation, "regression")
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         return self._predict(X)[:, 0]
+
+    def predict_interval(self, X: Any, interval: float = 0.9) -> NDArray[np.float64]:
+        """For each row, a lower and an upper end. They hold that share of new rows' true values."""
+        return np.hstack(self._predict_all(X, interval=interval)[1:3])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The coefficient of determination, R²."""

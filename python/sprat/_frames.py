@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from sprat._core import Source
 
 
-def as_source(data: Any) -> Source:
+def as_source(data: Any, name: str = "data") -> Source:
     if isinstance(data, str | bytes | os.PathLike | io.IOBase):
         return as_file(data)
     if hasattr(data, "__arrow_c_stream__") and not _is_in_memory(data):
         # The engine takes a batch at a time, within `memory`.
         return cast("Source", data.__arrow_c_stream__())
-    return as_frame(data, "data")
+    return as_frame(data, name)
 
 
 def _is_in_memory(data: Any) -> bool:

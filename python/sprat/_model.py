@@ -11,6 +11,7 @@ from sprat._devices import show_engine_the_wheels
 from sprat._errors import Error
 from sprat._frames import as_source
 from sprat._options import EvaluateOptions, Options, encode_path, existing_path, for_engine
+from sprat._rows import Rows
 from sprat._watch import Watch
 
 if TYPE_CHECKING:
@@ -55,28 +56,38 @@ def _typed_labels(labels: list[str]) -> NDArray[Any]:
 class Model:
     """A trained model, from `train`, `tune` or `load`. It never changes, so threads may share it.
 
-    Its methods take a path or a table in memory. Columns are matched by name, in any order, or by
+    Its methods take a path or a table in memory. Those that predict also take a single row: a dict,
+    a named tuple, a dataclass or a row of a frame, which gives results for one row. Columns are matched by name, in any order, or by
     position if they have no names. The target may be absent, except for `evaluate`.
 
     Attributes:
         report: How training went, with the keys of `sprat train --json` or `sprat tune --json`,
             and `notes`: the decisions that were made. None for a model that was loaded from a file.
+        out_of_fold: If `train` was asked for them, those predictions, as `predict_table` gives its
+            own. A row that no fold scored has NaN, or None for a label.
     """
 
     def __init__(self, engine: _core.Model, report: dict[str, Any] | None = None) -> None:
         if not isinstance(engine, _core.Model):
             raise TypeError("a Model comes from sprat.train, sprat.tune or sprat.load.")
         self.report = report
+        self.out_of_fold: dict[str, NDArray[Any]] | None = None
         self._engine = engine
         self._summary = self.summary()
         self._labels = _typed_labels(self._summary["labels"])
+        self._rows = Rows(engine, self._summary)
 
     def __getstate__(self) -> dict[str, Any]:
         # The model file's bytes, which every later version reads.
-        return {"file": self._engine.to_bytes(), "report": self.report}
+        return {
+            "file": self._engine.to_bytes(),
+            "report": self.report,
+            "out_of_fold": self.out_of_fold,
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Model.__init__(self, _core.Model.from_bytes(state["file"]), state["report"])
+        self.out_of_fold = state.get("out_of_fold")
 
     def __repr__(self) -> str:
         about = self._summary
@@ -104,46 +115,111 @@ class Model:
         """The columns that the model uses."""
         return [column["name"] for column in self._summary["columns"] if column["used"]]
 
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which the positive label is predicted. None: the likeliest is."""
+        threshold: float | None = self._summary["threshold"]
+        return threshold
+
     def summary(self) -> dict[str, Any]:
         """The columns and the network, with the keys of `sprat inspect MODEL --json`."""
         summary = from_json(self._engine.summary())
         del summary["warnings"]
         return summary
 
-    def predict(self, data: Any, **options: Unpack[Options]) -> NDArray[Any]:
-        """Each row's value, or its most likely label."""
-        values = self._engine.predict(*_arguments("predict", data, options))
-        result: NDArray[Any] = (
-            values[:, 0] if self.task == "regression" else self._labels[values.argmax(axis=1)]
-        )
-        return result
+    def predict(self, data: Any, **options: Unpack[Options]) -> Any:
+        """An array of each row's value or label. `threshold` overrides the model's.
+
+        With `interval` or `explain`, it returns what `predict_table` does.
+        """
+        if options.get("interval") is not None or options.get("explain"):
+            return self.predict_table(data, **options)
+        values = self._values("predict", data, options)
+        if values.shape[1] == 1:
+            return values[:, 0]
+        return self._labels[self._decide(values, options.get("threshold"))]
 
     def predict_proba(self, data: Any, **options: Unpack[Options]) -> NDArray[np.float64]:
         """For each row, the probability of each of `labels`."""
-        if self.task == "regression":
+        if not len(self._labels):
             raise Error("this is a regression model, so it has no probabilities.", "Use predict().")
-        return self._engine.predict(*_arguments("predict_proba", data, options))
+        if options.get("explain"):
+            raise Error("predict_proba() gives only probabilities.", "Use predict_table().")
+        return self._values("predict_proba", data, options)
+
+    def predict_table(self, data: Any, **options: Unpack[Options]) -> dict[str, NDArray[Any]]:
+        """The columns that `sprat predict` writes, by name. `pandas.DataFrame` takes the result.
+
+        Args:
+            **options: `interval=0.9` adds `lower` and `upper` to a regression. `explain=True` adds
+                `base`, and `contribution_COLUMN` for each of `features`. Those add up to the
+                value, or to the probability of the positive label, or else of the predicted one.
+        """
+        arguments = _arguments("predict_table", self._rows.as_table(data, True), options)
+        values, lower, upper, base, contributions = self._engine.predict(*arguments)
+        table = self._as_table(values, self._decide(values, options.get("threshold")))
+        if options.get("interval") is not None:
+            table |= {"lower": lower[:, 0], "upper": upper[:, 0]}
+        if options.get("explain"):
+            table["base"] = base[:, 0]
+            for name, column in zip(self.features, contributions.T, strict=True):
+                table[f"contribution_{name}"] = column
+        return table
+
+    def _values(self, function: str, data: Any, options: Mapping[str, Any]) -> NDArray[np.float64]:
+        at_once = not options or _leave_a_row_alone(options)
+        if at_once and (values := self._rows.predict(data, "data")) is not None:
+            return values
+        table = self._rows.as_table(data, True)
+        if (
+            at_once
+            and table is not data
+            and (values := self._rows.predict(table, "data")) is not None
+        ):
+            return values
+        return self._engine.predict(*_arguments(function, table, options))[0]
+
+    def _decide(
+        self, values: NDArray[np.float64], threshold: float | None = None
+    ) -> NDArray[np.intp]:
+        """The index of each row's label."""
+        threshold = self.threshold if threshold is None else threshold
+        if threshold is None:
+            return np.asarray(values.argmax(axis=1))
+        positive = self._summary["labels"].index(self._summary["positive"])
+        return np.where(values[:, positive] >= threshold, positive, 1 - positive)
+
+    def _as_table(
+        self, values: NDArray[np.float64], classes: NDArray[Any]
+    ) -> dict[str, NDArray[Any]]:
+        if values.shape[1] == 1:
+            return {"prediction": values[:, 0]}
+        labels = self._labels
+        if (classes >= len(labels)).any():
+            labels = np.array([*labels.tolist(), None], object)
+        table = {"prediction": labels[np.minimum(classes, len(self._labels))]}
+        for label, column in zip(self._summary["labels"], values.T, strict=True):
+            table[f"probability_{label}"] = column
+        return table
 
     def evaluate(self, data: Any, **options: Unpack[EvaluateOptions]) -> dict[str, Any]:
-        """`rows`, then `log_loss`, `accuracy` and `auc`, or `rmse`, `mae` and `r2`.
+        """`rows`, the scores, and as `baseline` those of a constant: see `sprat evaluate --json`.
 
         A score that the rows leave undefined, as a single class does the AUC, is NaN.
 
         Args:
             **options: `importance=True` adds `importance`: what is lost when each column is
-                shuffled, `repeats` times, among a `sample` of rows. `report` names a page to write,
-                with plots of the errors.
+                shuffled, `repeats` times, among a `sample` of rows. `explain=True` adds `effects`:
+                what each column adds to the predictions. `report` names a page to write, with
+                plots of those and of the errors.
         """
         source, checked, watch = _arguments("evaluate", data, options, EvaluateOptions)
-        importance = checked.get("importance", False)
-        if not importance and (needless := checked.keys() & {"repeats", "sample"}):
+        if not checked.get("importance") and (needless := checked.keys() & {"repeats", "sample"}):
             raise Error(f"`{min(needless)}` is for importance.", "Add importance=True.")
-        if not importance and "report" not in checked:
-            rows, scores = self._engine.evaluate(source, checked, watch)
-            return {"rows": rows, **scores}
-        rows, scores, text = _core.assess(self._engine, source, checked, watch)
-        extra = {"importance": from_json(text)["importance"]} if importance else {}
-        return {"rows": rows, **scores, **extra}
+        scores, baseline, text = _core.assess(self._engine, source, checked, watch)
+        result = from_json(text) | scores | {"baseline": baseline}
+        del result["warnings"]
+        return result
 
     def save(self, path: Path) -> None:
         """Writes a file for `sprat.load` and the command. It appears whole or not at all."""
@@ -196,6 +272,15 @@ class Model:
         if about["texts"]:
             inputs["ngrams"] = ngrams
         return inputs
+
+
+def _leave_a_row_alone(options: Mapping[str, Any]) -> bool:
+    """Whether they are valid, and make no difference to a single row."""
+    return all(
+        (name == "threads" and type(value) is int and 1 <= value <= 1024)
+        or (name == "device" and value in ("auto", "cpu"))
+        for name, value in options.items()
+    )
 
 
 def _arguments(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from sprat._devices import show_engine_the_wheels
 from sprat._errors import Error, SpratWarning, in_python, warn
 from sprat._frames import as_source
 from sprat._model import Model, from_json
-from sprat._options import TrainOptions, TuneOptions, for_engine
+from sprat._options import TrainOptions, TuneOptions, for_engine, refuse_unknown
 from sprat._watch import Watch
 
 if TYPE_CHECKING:
@@ -42,7 +43,8 @@ def train(
         verbose: True also prints each decision that is made, and False shows nothing. By default a
             progress bar appears in a terminal or a notebook.
         **options: The command's flags, with underscores: `hidden=(64, 64)`, `time_limit=30`,
-            `memory="2G"`. `cv=5` adds scores to the model's `report`. With one path as both
+            `memory="2G"`. `validation` is a path or a table. `out_of_fold` is a path to write, or
+            True; either fills the model's `out_of_fold`. `cv=5` adds scores to the model's `report`. With one path as both
             `checkpoint` and `resume`, a call that was killed goes on from where it was.
 
     Raises:
@@ -100,7 +102,18 @@ def _checked(function: str, target: Any, options: Mapping[str, Any], known: type
             f"`target` names a column, so it cannot be a {type(target).__name__}. "
             "For X and y, use sprat.Classifier or sprat.Regressor."
         )
-    return for_engine(function, {**options, "target": target}, known.__annotations__)
+    refuse_unknown(function, options, known.__annotations__)
+    return for_training(function, {**options, "target": target})
+
+
+def for_training(function: str, keywords: dict[str, Any]) -> dict[str, Any]:
+    """As `for_engine`, where two keywords take more than their flags do."""
+    extra: dict[str, Any] = {}
+    if not isinstance(keywords.get("validation"), str | bytes | os.PathLike | None):
+        extra["validation_source"] = as_source(keywords.pop("validation"), "validation")
+    if isinstance(keywords.get("out_of_fold"), bool) and keywords.pop("out_of_fold"):
+        extra["keep_out_of_fold"] = True
+    return for_engine(function, keywords) | extra
 
 
 def as_weights(sample_weight: Any) -> NDArray[np.float64] | None:
@@ -122,7 +135,9 @@ def fit(
     show_engine_the_wheels()
     with Watch(verbose) as watch:
         try:
-            engine, text, unused = learn(source, as_weights(sample_weight), options, watch)
+            engine, text, unused, out_of_fold = learn(
+                source, as_weights(sample_weight), options, watch
+            )
         except Error:
             if watch.interrupt is None:
                 raise
@@ -133,6 +148,8 @@ def fit(
     for warning in report["warnings"]:
         warning["message"] = in_python(warning["message"])
     model = Model(engine, report)
+    if out_of_fold is not None:
+        model.out_of_fold = model._as_table(*out_of_fold)
     if watch.interrupt is not None:
         vars(watch.interrupt)["model"] = model
         raise watch.interrupt

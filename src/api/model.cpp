@@ -1,5 +1,9 @@
 #include "sprat/model.h"
 
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
 #include "infer/evaluate.h"
 #include "infer/predict.h"
 #include "options/file_kind.h"
@@ -8,11 +12,21 @@
 
 namespace sprat {
 
-Model::Model(std::shared_ptr<const ModelData> data) : data_(std::move(data)) {}
+Model::Model(std::shared_ptr<const ModelData> data)
+    : data_(std::move(data)), compiled_(std::make_shared<const infer::CompiledModel>(*data_)) {}
 
 Model Model::load(const std::string& path) {
   return Model(std::make_shared<const ModelData>(store::load_model(path)));
 }
+
+Model Model::from_bytes(std::string_view bytes) {
+  return Model(
+      std::make_shared<const ModelData>(store::parse_model(bytes, tr("the model's bytes"))));
+}
+
+const std::vector<std::string>& Model::inputs() const { return compiled_->inputs(); }
+
+const std::vector<std::string>& Model::labels() const { return data_->target.labels; }
 
 void Model::save(const std::string& path) const {
   options::require_replaceable(path, options::FileKind::model);
@@ -39,6 +53,9 @@ ModelSummary Model::summary() const {
       .activation = data_->bags[0].network.chain().activation,
       .parameters = static_cast<std::size_t>(data_->bags[0].network.parameter_count())};
   summary.loss = data_->objective().traits().description;
+  summary.metric = target.metric;
+  summary.threshold = target.threshold;
+  summary.interval_rows = data_->intervals.rows;
   for (const Bag& bag : data_->bags) {
     summary.bags.push_back({bag.network.chain().widths, bag.network.chain().activation,
                             bag.members.size(),
@@ -50,29 +67,64 @@ ModelSummary Model::summary() const {
   return summary;
 }
 
-Predictions Model::predict(const std::string& path, const Options& options,
+Predictions Model::predict(const std::string& path, const PredictOptions& options,
                            Observer* observer) const {
   Context context(options, observer);
-  return infer::predict(*data_, path, options.read, context);
+  return infer::predict(*compiled_, path, options, context);
 }
 
 Predictions Model::predict_in_blocks(const std::string& path,
                                      const std::function<void(const Predictions&)>& take,
-                                     const Options& options, Observer* observer) const {
+                                     const PredictOptions& options, Observer* observer) const {
   Context context(options, observer);
-  return infer::predict_in_blocks(*data_, path, options.read, context, take);
+  return infer::predict_in_blocks(*compiled_, path, options, context, take);
+}
+
+void Model::prepare() const {
+  compiled_->predict_row(std::vector<Cell>(inputs().size()), [](std::span<const double>) {});
+}
+
+Predictions Model::predict_rows(const InputRows& rows, const PredictOptions& options,
+                                Observer* observer) const {
+  Context context(options, observer);
+  return infer::predict(*compiled_, infer::frame_of(rows, *data_), options, context);
+}
+
+RowPrediction Model::predict_row(std::span<const Cell> cells,
+                                 std::span<double> probabilities) const {
+  if (cells.size() != inputs().size())
+    fail(tr("the model takes {}, but the row has {}.", count_of(inputs().size(), "value"),
+            grouped(cells.size())));
+  if (!probabilities.empty() && probabilities.size() != labels().size())
+    fail(tr("the model has {}, but there is room for {} probabilities.",
+            count_of(labels().size(), "label"), grouped(probabilities.size())));
+  RowPrediction prediction;
+  const auto take = [&](std::span<const double> result) {
+    prediction.label = data_->target.decide(result);
+    prediction.value = result[prediction.label];
+    std::copy_n(result.begin(), probabilities.size(), probabilities.begin());
+  };
+  const features::RowStatus status = compiled_->predict_row(cells, take);
+  prediction.unusual = status == features::RowStatus::unusual;
+  if (status != features::RowStatus::declined) return prediction;
+
+  const PredictOptions options = {{.threads = 1, .device = "cpu"}};
+  Context context(options, nullptr);
+  take(infer::predict_values(*compiled_, infer::frame_of(cells, *data_), options, context).values);
+  prediction.unusual = !context.warnings().empty();
+  return prediction;
 }
 
 Evaluation Model::evaluate(const std::string& path, const Options& options,
                            Observer* observer) const {
   Context context(options, observer);
-  return infer::evaluate(*data_, path, options.read, context);
+  return infer::evaluate(*compiled_, path, options.read, context);
 }
 
 Assessment Model::assess(const std::string& path, const AssessOptions& options,
                          Observer* observer) const {
   Context context(options, observer);
-  return infer::assess(*data_, path, options, context);
+  return infer::assess(*compiled_, path, options, context);
 }
 
 }  // namespace sprat

@@ -1,8 +1,10 @@
 // Applies a fitted encoding to a table.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -24,6 +26,9 @@ table::LayoutHints layout_hints(const Encoding& encoding, const Target& target);
 /// an error, and so is an absent target if `needs_target`.
 ColumnPlaces match_columns(const Encoding& encoding, const Target& target, bool needs_target,
                            const table::Reader& reader, std::vector<Warning>& warnings);
+
+/// For a table that has a header where training had none, or the reverse.
+Warning matched_by_position(const std::string& table, bool has_header, bool in_memory);
 
 /// Reads each needed column as training did, and skips the others.
 std::vector<table::ColumnRequest> column_requests(const Encoding& encoding, const Target& target,
@@ -76,6 +81,14 @@ class Encoder {
   std::vector<std::vector<Level>> levels_;
   std::vector<NGramIndex> texts_;
 };
+
+/// As a column that is not wide holds it.
+inline double narrowed(double number) {
+  return std::abs(number) <= std::numeric_limits<float>::max() ? static_cast<float>(number)
+                                                               : number;
+}
+
+inline bool is_exposure(double number) { return number >= 0 && number <= 1e100; }
 
 /// Fails unless the cell is a number from 0 up.
 double exposure_at(const table::Table& table, const table::Column& column, table::Cells& cells,

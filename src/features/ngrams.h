@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -34,13 +35,26 @@ struct NGrams {
   std::size_t rows() const { return hashes.size(); }
 };
 
+/// What cutting a text takes. Once it has grown, no more is allocated.
+struct NGramScratch {
+  struct Term {
+    float weight;
+    std::uint32_t row;
+  };
+
+  std::u32string characters;
+  std::u32string stretch;
+  std::vector<std::uint32_t> hashes;
+  std::vector<Term> terms;
+};
+
 /// Finds a text's n-grams among those that were fitted, which must outlive it.
 class NGramIndex {
  public:
   explicit NGramIndex(const NGrams& ngrams);
 
   /// Writes all the slots, and returns how many n-grams were found.
-  std::size_t encode(std::string_view text, float* slots) const;
+  std::size_t encode(std::string_view text, float* slots, NGramScratch& scratch) const;
 
  private:
   static constexpr unsigned bucket_bits = 6;

@@ -1,6 +1,7 @@
 // The column that a model predicts.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -36,6 +37,25 @@ struct Target {
 
   /// The name of the objective, or empty for the task's usual one.
   std::string objective;
+
+  std::optional<Metric> metric;
+  /// With a metric, which does not count them: what each label's rows were weighted by, if at all.
+  std::vector<double> class_weights;
+  /// Of two labels, the positive one is predicted from this probability on.
+  std::optional<double> threshold;
+
+  /// Without a threshold, the likeliest. Probabilities are compared as they are written, in
+  /// float32.
+  std::size_t decide(std::span<const double> probabilities) const {
+    if (!threshold)
+      return static_cast<std::size_t>(std::ranges::max_element(probabilities) -
+                                      probabilities.begin());
+    return static_cast<float>(probabilities[positive]) >= static_cast<float>(*threshold)
+               ? positive
+               : 1 - positive;
+  }
+  /// A copy with `given` as its threshold, if there is one. That needs two labels.
+  Target with_threshold(std::optional<double> given) const;
 
   /// The numbers in one row's prediction.
   std::size_t width() const { return labels.empty() ? 1 : labels.size(); }

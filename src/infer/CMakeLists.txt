@@ -1,1 +1,1 @@
-sprat_layer(infer USES sprat_runtime PRIVATE sprat_options)
+sprat_layer(infer USES sprat_runtime PRIVATE sprat_options sprat_cpu)

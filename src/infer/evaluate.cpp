@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "infer/explain/effects.h"
 #include "infer/metrics/importance.h"
 #include "infer/metrics/permuted_runner.h"
 #include "infer/metrics/scores.h"
@@ -20,6 +21,8 @@ namespace sprat::infer {
 namespace {
 
 constexpr std::size_t most_residuals = 3000;
+constexpr std::size_t most_explained_rows = 2000;
+constexpr std::size_t curve_points = 200;
 
 /// A uniform sample: the rows with the lowest random keys. Blocks make no difference to it.
 class RowSample {
@@ -59,13 +62,12 @@ class RowSample {
 /// Confusion and calibration.
 class ClassCounts {
  public:
-  explicit ClassCounts(const features::Target& target) : positive_(target.positive) {}
+  explicit ClassCounts(const features::Target& target) : target_(target) {}
 
   void add(std::span<const double> chances, std::size_t actual) {
-    const auto likeliest =
-        static_cast<std::size_t>(std::ranges::max_element(chances) - chances.begin());
-    ++pairs_[{actual, likeliest}];
-    const std::size_t judged = chances.size() == 2 ? positive_ : likeliest;
+    const std::size_t decided = target_.decide(chances);
+    ++pairs_[{actual, decided}];
+    const std::size_t judged = chances.size() == 2 ? target_.positive : decided;
     const double tenth = std::clamp(std::ceil(chances[judged] * 10) - 1, 0.0, 9.0);
     Outcome& sums = tenths_[static_cast<std::size_t>(tenth)];
     ++sums.rows;
@@ -87,7 +89,7 @@ class ClassCounts {
   }
 
  private:
-  std::size_t positive_;
+  const features::Target& target_;
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> pairs_;
   std::array<Outcome, 10> tenths_{};
 };
@@ -102,7 +104,8 @@ std::size_t affordable_rows(const ModelData& model, Context& context) {
   return std::max<std::size_t>(context.memory_budget() / 4 / row_bytes, 2);
 }
 
-Importance importance_of(const ModelData& model, const MatchedTable& matched, RowSample& sample,
+Importance importance_of(const ModelData& model, const features::Target& target,
+                         const MatchedTable& matched, RowSample& sample,
                          const AssessOptions& options, Context& context) {
   std::vector<std::uint32_t> rows;
   std::vector<double> actual;
@@ -114,45 +117,85 @@ Importance importance_of(const ModelData& model, const MatchedTable& matched, Ro
     fail(fmt::format("{}: --importance shuffles values among rows, and there is only one.",
                      matched.table.name));
   }
-  return measure_importance(model, {table::gather_rows(matched.table, rows), matched.places},
-                            actual, options, context);
+  return measure_importance(model, target,
+                            {table::gather_rows(matched.table, rows), matched.places}, actual,
+                            options, context);
 }
 
-/// Calls `on_scored` with each block of labelled rows, in order.
-Evaluation score_table(
-    const ModelData& model, const MatchedTable& matched, Context& context,
+std::vector<Effect> effects_of(const CompiledModel& model, const MatchedTable& matched,
+                               RowSample& sample, Context& context) {
+  std::vector<std::uint32_t> rows;
+  for (const RowSample::Entry& entry : sample.take()) rows.push_back(entry.row);
+  return measure_effects(model, {table::gather_rows(matched.table, rows), matched.places}, context);
+}
+
+/// The scores of the rows' own mean, or of their shares of the labels.
+Scores baseline_of(features::Target target, const Objective& objective,
+                   const features::Labelled& labelled) {
+  target.threshold.reset();
+  // A constant ranks nothing, so the coarsest histogram is exact.
+  ScoreSum sum(target, objective, 0);
+  if (target.task == Task::regression) {
+    RunningVariance values;
+    labelled.for_each([&](std::size_t, double value) { values.add(value); });
+    labelled.for_each([&](std::size_t, double value) { sum.add({&values.mean, 1}, {&value, 1}); });
+    return sum.scores();
+  }
+  std::vector<double> shares(target.width());
+  labelled.for_each([&](std::size_t, double label) { ++shares[static_cast<std::size_t>(label)]; });
+  for (double& share : shares) share /= static_cast<double>(labelled.rows.size());
+  for (std::size_t at = 0; at < shares.size(); ++at)
+    sum.add(shares, std::array{static_cast<double>(at)}, {&shares[at], 1});
+  return sum.scores();
+}
+
+/// Fills `evaluation` and `precision_recall`. Calls `on_scored` with each block of labelled rows,
+/// in order. `target` has the threshold.
+Assessment score_table(
+    const CompiledModel& model, const features::Target& target, const MatchedTable& matched,
+    Context& context,
     FunctionRef<void(const features::TargetValues&, std::span<const double>)> on_scored) {
   std::vector<Warning> warnings;
-  const features::Labelled labelled = features::read_target(
-      model.target, matched.table, *matched.places[model.target.column], warnings);
+  const features::Labelled labelled =
+      features::read_target(target, matched.table, *matched.places[target.column], warnings);
   context.warn(warnings);
-  const std::size_t width = model.target.width();
-  const double for_exact_auc = 64 * static_cast<double>((labelled.rows.size() + 1) * width);
-  ScoreSum sum(model.target, model.objective(),
+  const Objective& objective = model.data().objective();
+  const double for_exact_auc =
+      80 * static_cast<double>((labelled.rows.size() + 1) * target.width());
+  ScoreSum sum(target, objective,
                static_cast<std::size_t>(context.budget().cap(for_exact_auc, table::part::sample)));
-  run_model(model, matched, labelled.rows, 0, context,
-            [&](std::span<const std::uint32_t> rows, std::span<const double> results) {
+  run_model(model, matched, labelled.rows, {}, false, context,
+            [&](std::span<const std::uint32_t> rows, Results& results) {
               const features::TargetValues actual = labelled.values_of(rows);
-              sum.add(results, actual.values);
-              on_scored(actual, results);
+              sum.add(results.values, actual.values);
+              on_scored(actual, results.values);
             });
-  if (!sum.exact()) context.note("memory", "the AUC is from a histogram: the rows do not all fit");
-  return {sum.rows(), sum.scores(), context.warnings()};
+  if (!sum.exact())
+    context.note("memory", tr("the AUC is from a histogram: the rows do not all fit"));
+  Assessment assessment = {
+      {sum.rows(), sum.scores(), context.warnings(), baseline_of(target, objective, labelled)}};
+  if (target.width() == 2)
+    assessment.precision_recall = precision_recall_curve(sum.rankings().all()[0], curve_points);
+  assessment.threshold = target.threshold;
+  return assessment;
 }
 
 }  // namespace
-
-Evaluation evaluate(const ModelData& model, const table::Data& source, const ReadOptions& read,
+Evaluation evaluate(const CompiledModel& model, const table::Data& source, const ReadOptions& read,
                     Context& context) {
-  return score_table(model, read_for(model, source, read, true, context), context,
-                     [](const auto&, auto) {});
+  return score_table(model, model.data().target,
+                     read_for(model.data(), source, read, true, context), context,
+                     [](const auto&, auto) {})
+      .evaluation;
 }
 
 Scores score_rows(const ModelData& model, const table::Table& table,
                   const features::TargetValues& labelled, std::span<const RowIndex> indices,
-                  Context& context) {
+                  std::span<double> predictions, Context& context) {
   const features::Encoder encoder(model.encoding, table);
-  ModelRunner runner(model, context);
+  const CompiledModel compiled(model);
+  ModelRunner runner(compiled, {}, context);
+  const std::size_t width = model.target.width();
   ScoreSum sum(model.target, model.objective(), context.memory_budget() / 8);
   const std::size_t block = runner.block_rows();
   for (std::size_t first = 0; first < indices.size(); first += block) {
@@ -161,14 +204,19 @@ Scores score_rows(const ModelData& model, const table::Table& table,
       actual.rows.push_back(labelled.rows[index]);
       actual.values.push_back(labelled.values[index]);
     }
-    sum.add(runner.run(table, encoder, actual.rows), actual.values);
+    const std::vector<double> values = runner.run(table, encoder, actual.rows).values;
+    sum.add(values, actual.values);
+    for (std::size_t at = 0; at < actual.rows.size() && !predictions.empty(); ++at)
+      std::copy_n(&values[at * width], width, &predictions[actual.rows[at] * width]);
   }
   return sum.scores();
 }
 
-Assessment assess(const ModelData& model, const table::Data& source, const AssessOptions& options,
-                  Context& context) {
+Assessment assess(const CompiledModel& compiled, const table::Data& source,
+                  const AssessOptions& options, Context& context) {
   options::validate(options);
+  const ModelData& model = compiled.data();
+  const features::Target target = model.target.with_threshold(options.threshold);
   const MatchedTable matched = read_for(model, source, options.read, true, context);
   const bool regression = model.target.task == Task::regression;
   const std::size_t width = model.target.width();
@@ -176,16 +224,21 @@ Assessment assess(const ModelData& model, const table::Data& source, const Asses
       options.importance ? std::min(options.sample, affordable_rows(model, context)) : 0;
   RowSample shuffled(sampled, options.seed);
   RowSample plotted(regression ? most_residuals : 0, options.seed);
-  ClassCounts counts(model.target);
+  // Its cells, and a contribution for each.
+  const std::size_t affordable =
+      context.memory_budget() / 8 / (2 * sizeof(double) * compiled.inputs().size());
+  RowSample explained(
+      options.explain ? std::clamp<std::size_t>(affordable, 1, most_explained_rows) : 0,
+      options.seed);
+  ClassCounts counts(target);
 
-  Assessment assessment;
-  assessment.evaluation = score_table(
-      model, matched, context,
+  Assessment assessment = score_table(
+      compiled, target, matched, context,
       [&](const features::TargetValues& actual, std::span<const double> results) {
         for (std::size_t at = 0; at < actual.rows.size(); ++at) {
           const auto result = results.subspan(at * width, width);
-          shuffled.offer(actual.rows[at], actual.values[at], result[0]);
-          plotted.offer(actual.rows[at], actual.values[at], result[0]);
+          for (RowSample* sample : {&shuffled, &plotted, &explained})
+            sample->offer(actual.rows[at], actual.values[at], result[0]);
           if (!regression) counts.add(result, static_cast<std::size_t>(actual.values[at]));
         }
         if (4 * counts.bytes() > static_cast<double>(context.memory_budget())) {
@@ -199,6 +252,7 @@ Assessment assess(const ModelData& model, const table::Data& source, const Asses
   for (const RowSample::Entry& entry : plotted.take())
     assessment.residuals.push_back({1, entry.predicted, entry.actual});
   std::ranges::stable_sort(assessment.residuals, {}, &Outcome::predicted);
+  if (options.explain) assessment.effects = effects_of(compiled, matched, explained, context);
   if (!options.importance) return assessment;
 
   if (sampled < assessment.evaluation.rows) {
@@ -208,7 +262,7 @@ Assessment assess(const ModelData& model, const table::Data& source, const Asses
                     count_of(assessment.evaluation.rows, "row"),
                     sampled < options.sample ? "--memory allows no more" : "--sample overrides"));
   }
-  assessment.importance = importance_of(model, matched, shuffled, options, context);
+  assessment.importance = importance_of(model, target, matched, shuffled, options, context);
   return assessment;
 }
 

@@ -5,9 +5,10 @@
 #include <vector>
 
 #include "features/encode.h"
-#include "model/model_data.h"
+#include "infer/compiled.h"
 #include "runtime/context.h"
 #include "sprat/model.h"
+#include "table/frame.h"
 #include "table/reader.h"
 
 namespace sprat::infer {
@@ -19,20 +20,39 @@ struct MatchedTable {
 
 enum class Storage { in_memory, on_disk_if_large };
 
-/// Finds the model's columns, and reads them as training did.
+/// Finds the model's columns, and reads them as training did. So it does a column of `weights`,
+/// which is among the model's, if the table has it.
 MatchedTable read_for(const ModelData& model, const table::Data& source, ReadOptions read,
                       bool needs_target, Context& context,
-                      Storage storage = Storage::on_disk_if_large);
+                      Storage storage = Storage::on_disk_if_large,
+                      std::optional<std::size_t> weights = {});
 
-/// For each row, its value or the probability of each label, which is never 0.
-std::vector<double> predict_values(const ModelData& model, const table::Data& source,
-                                   const ReadOptions& read, Context& context);
+/// As `Predictions`, in double precision and with nothing decided.
+struct Results {
+  std::vector<double> values;  ///< For each row, its value or each label's probability, never 0.
+  std::vector<double> lower;
+  std::vector<double> upper;
+  std::vector<double> base;
+  std::vector<double> contributions;
+};
 
-Predictions predict(const ModelData& model, const table::Data& source, const ReadOptions& read,
-                    Context& context);
+Results predict_values(const CompiledModel& model, const table::Data& source,
+                       const PredictOptions& options, Context& context);
+
+/// `Results::values` for some of a table's rows, which rise. It says nothing.
+std::vector<double> predict_rows(const ModelData& model, const table::Table& table,
+                                 const features::Encoder& encoder,
+                                 std::span<const std::uint32_t> rows, Context& context);
+/// `target` has the threshold. A row whose values are NaN has no prediction.
+Predictions as_predictions(Results results, const features::Target& target);
+
+Predictions predict(const CompiledModel& model, const table::Data& source,
+                    const PredictOptions& options, Context& context);
 /// As `Model::predict_in_blocks`.
-Predictions predict_in_blocks(const ModelData& model, const table::Data& source,
-                              const ReadOptions& read, Context& context,
+Predictions predict_in_blocks(const CompiledModel& model, const table::Data& source,
+                              const PredictOptions& options, Context& context,
                               const std::function<void(const Predictions&)>& take);
 
+/// A frame that borrows the rows, and has the model's columns.
+table::Frame frame_of(const InputRows& rows, const ModelData& model);
 }  // namespace sprat::infer

@@ -39,6 +39,9 @@ class Dataset {
     return data;
   }
 
+  /// Hides the last rows, or shows them again.
+  void set_rows(std::size_t rows) { rows_ = std::min(rows, (values_.size() - slack) / stride()); }
+
   std::size_t rows() const { return rows_; }
   RowShape shape() const { return shape_; }
   std::size_t inputs() const { return shape_.inputs; }

@@ -6,6 +6,7 @@
 
 #include "features/encoding.h"
 #include "features/target.h"
+#include "model/intervals.h"
 #include "model/network.h"
 
 namespace sprat {
@@ -26,6 +27,10 @@ struct ModelData {
   features::Target target;
   std::vector<Bag> bags;  ///< At least one, heaviest first.
   std::size_t training_rows = 0;
+  Intervals intervals;
+  /// How much the average training row reads of each row of the first layer's weight. Explanations
+  /// start from it. The first release did not store it.
+  std::vector<float> mean_input;
 
   const Objective& objective() const { return *bags.front().network.objective; }
 };

@@ -73,6 +73,8 @@ class Objective {
   /// Writes a row's targets from its values in the table: quantities, or a label's index.
   virtual void encode(const features::Target& target, std::span<const double> values,
                       std::span<float> targets) const = 0;
+  /// The reverse, for the first value.
+  virtual double decode(const features::Target& target, std::span<const float> targets) const = 0;
   /// Of one row.
   virtual double loss(std::span<const double> outputs, std::span<const float> targets) const = 0;
   /// Replaces one row's outputs by the gradient of its loss.

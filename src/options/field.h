@@ -32,10 +32,12 @@ struct CommandOptions {
 /// A field for every option of the table.
 struct Arguments : TuneOptions, CommandOptions {
   AssessOptions assess;
-  std::optional<std::string> log_steps, tensorboard, report;
+  std::optional<std::string> log_steps, tensorboard, report, out_of_fold_file;
+  PredictOptions predicting;
 
-  /// `assess`, with the options that it has in common with the others.
+  // `assess` and `predicting`, with the options that they have in common with the others.
   AssessOptions assess_options() const;
+  PredictOptions predict_options() const;
 };
 
 /// An option's value, or nothing if it is unset. An enumerator or a character is a string.
@@ -100,6 +102,8 @@ struct Field {
       return whole.read;
     } else if constexpr (std::is_same_v<Owner, AssessOptions>) {
       return whole.assess;
+    } else if constexpr (std::is_same_v<Owner, PredictOptions>) {
+      return whole.predicting;
     } else {
       return whole;
     }

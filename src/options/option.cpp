@@ -6,6 +6,15 @@ AssessOptions Arguments::assess_options() const {
   AssessOptions whole = assess;
   static_cast<Options&>(whole) = *this;
   whole.seed = seed;
+  whole.threshold = threshold;
+  whole.explain = predicting.explain || report;
+  return whole;
+}
+
+PredictOptions Arguments::predict_options() const {
+  PredictOptions whole = predicting;
+  static_cast<Options&>(whole) = *this;
+  whole.threshold = threshold;
   return whole;
 }
 

@@ -99,14 +99,21 @@ void check_not_plain(const Arguments& given) {
              "Leave it out, or leave out --plain.");
 }
 
+void check_holds_out(const Arguments& given) {
+  if (!given.plain) return;
+  fail_usage(tr("--plain keeps its last weights, so {} does not apply.",
+                given.metric ? "--metric" : "--validation"),
+             tr("Leave it out, or leave out --plain."));
+}
+
 void check_init(const Arguments& given) {
   if (!given.plain) fail_usage("--init gives the weights of a textbook network.", "Add --plain.");
-  if (given.cv && system::is_stream(*given.init))
+  if ((given.cv || given.out_of_fold) && system::is_stream(*given.init))
     fail_usage("with --cv, --init must name a file, since each fold reads it again.");
 }
 
 void check_split(const Arguments& given) {
-  if (!given.plain || given.cv) return;
+  if (!given.plain || given.cv || given.out_of_fold) return;
   fail_usage(fmt::format("--plain holds no rows out, so {} does not apply.",
                          given.group_column ? "--group-column" : "--time-column"),
              "Add --cv K.");
@@ -140,6 +147,15 @@ Field<Arguments> class_weights() {
           [](Arguments& to, const Setting& setting) {
             to.balance_classes = std::holds_alternative<std::string>(setting);
             if (!to.balance_classes) assign(to.class_weights, setting);
+          }};
+}
+
+/// The file, and whether there is one.
+Field<Arguments> out_of_fold() {
+  return {[](const Arguments& from) { return as_setting(from.out_of_fold_file); },
+          [](Arguments& to, const Setting& setting) {
+            assign(to.out_of_fold_file, setting);
+            to.out_of_fold = true;
           }};
 }
 
@@ -300,6 +316,16 @@ std::vector<Option> make_table() {
       "Keep the file's order of rows";
 
   t.heading = "How to judge it";
+  t.add("metric", text, &A::metric, learners,
+        {"What stopping, the threshold and tune aim at: log_loss, auc, average_precision, f1, "
+         "accuracy, rmse, mae or rmsle",
+         "the loss"},
+        check_holds_out, same_value, "NAME");
+  t.add("validation", input_file, &A::validation, train | tune,
+        {"Rows to stop and score on, in place of folds", "none"}, check_holds_out, same_effect);
+  t.add("out_of_fold", output_file(FileKind::predictions), out_of_fold(), train | estimators,
+        {"Write each row's prediction from --cv, which is then 5", "none"})
+      .not_for_tune = "Give the best settings to `sprat train`.";
   t.add("group_column", column, &A::group_column, learners,
         {"Validate on whole groups, such as patients", "none"}, check_split, same_effect);
   t.add("time_column", column, &A::time_column, learners,
@@ -308,6 +334,19 @@ std::vector<Option> make_table() {
         {"Also cross-validate: score K folds, each with a model of its own", "none"},
         Bounds{2, 1000}, "K")
       .not_for_tune = "A search sets rows aside for its score.";
+
+  t.heading = "Deciding and explaining";
+  t.add("threshold", number, &A::threshold, train | tune | classifier | predict | evaluate,
+        {"Predict the positive label from this probability on", "by --metric, or else 0.5"},
+        Bounds{0, 1}, "P")
+      .helps = {
+      {predict | evaluate, {"Predict the positive label from this probability on", "the model's"}}};
+  t.add("interval", number, &PredictOptions::interval, predict,
+        {"Add lower and upper, which hold this share of true values", "none"},
+        Bounds{0, 1, true, true}, "P");
+  t.add("explain", boolean, &PredictOptions::explain, predict | evaluate,
+        {"Add base, and each column's contribution to the prediction"})
+      .helps = {{evaluate, {"List the columns by how much they add to the predictions"}}};
 
   t.heading = "Beyond the scores";
   t.add("importance", boolean, &AssessOptions::importance, evaluate,

@@ -56,10 +56,24 @@ void check_whole(std::uint64_t value, std::string_view what, std::uint64_t least
 }
 
 void validate(const TrainOptions& options) { check_all({{options}}); }
-void validate(const AssessOptions& options) { check_all({{}, {}, options}); }
+
+void validate(const AssessOptions& options) {
+  Arguments arguments = {{}, {}, options};
+  arguments.threshold = options.threshold;
+  check_all(arguments);
+}
+
+void validate(const PredictOptions& options) {
+  if (!options.interval && !options.threshold) return;
+  Arguments arguments;
+  arguments.predicting = options;
+  arguments.threshold = options.threshold;
+  check_all(arguments);
+}
 
 void validate(const TuneOptions& options) {
-  const Arguments arguments = {options};
+  Arguments arguments = {options};
+  if (options.out_of_fold) arguments.out_of_fold_file.emplace();
   for (const Option& option : table()) {
     if ((option.commands & tune) != 0 || !option.is_given(arguments)) continue;
     fail_usage(fmt::format("{} is for `sprat train`, not for a search.", option.flag),

@@ -10,6 +10,7 @@ namespace sprat::options {
 void validate(const TrainOptions& options);
 void validate(const TuneOptions& options);
 void validate(const AssessOptions& options);
+void validate(const PredictOptions& options);
 
 /// The same for one number. `what` is a flag, or "each of --sizes".
 void check_whole(std::uint64_t value, std::string_view what, std::uint64_t least,

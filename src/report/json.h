@@ -16,7 +16,8 @@ std::string as_json(const TrainReport& from, const std::string& model_path,
 std::string as_json(const TuneReport& from, const std::string& model_path);
 std::string as_json(const std::vector<Device>& devices);
 std::string as_json(const bench::BenchResult& from);
-std::string as_json(const Evaluation& evaluation, const std::optional<Importance>& importance = {});
+/// Its scores, and any importance and effects.
+std::string as_json(const Assessment& from);
 std::string as_json(const Inspection& from);
 std::string as_json(const ModelSummary& from);
 

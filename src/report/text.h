@@ -65,6 +65,7 @@ std::string as_text(const TrainReport& report, const std::string& model_path);
 std::string as_text(const TuneReport& report, const std::string& model_path);
 std::string as_text(const Evaluation& evaluation);
 std::string as_text(const Importance& importance);
+std::string as_text(const std::vector<Effect>& effects);
 std::string as_text(const Inspection& inspection);
 std::string as_text(const ModelSummary& summary);
 /// A few lines for each device.

@@ -31,19 +31,19 @@ std::string without_separators(std::string_view name) {
 
 }  // namespace
 
-std::u32string folded_characters(std::string_view text) {
+void fold_characters(std::string_view text, std::u32string& characters) {
   const auto options = static_cast<utf8proc_option_t>(UTF8PROC_COMPAT | UTF8PROC_DECOMPOSE |
                                                       UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
-  std::vector<utf8proc_int32_t> points;
-  for (utf8proc_ssize_t count = std::ssize(text); count > std::ssize(points);) {
-    points.resize(count);
+  const auto points = [&] { return reinterpret_cast<utf8proc_int32_t*>(characters.data()); };
+  characters.clear();
+  for (utf8proc_ssize_t count = std::ssize(text); count > std::ssize(characters);) {
+    characters.resize(count);
     count = utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                               std::ssize(text), points.data(), count, options);
-    if (count < 0) return folded_characters(printable(text));
-    if (count < std::ssize(points)) points.resize(count);
+                               std::ssize(text), points(), count, options);
+    if (count < 0) return fold_characters(printable(text), characters);
+    if (count < std::ssize(characters)) characters.resize(count);
   }
-  points.resize(utf8proc_normalize_utf32(points.data(), std::ssize(points), UTF8PROC_COMPOSE));
-  return {points.begin(), points.end()};
+  characters.resize(utf8proc_normalize_utf32(points(), std::ssize(characters), UTF8PROC_COMPOSE));
 }
 
 CharacterClass class_of(char32_t c) {
@@ -59,7 +59,9 @@ CharacterClass class_of(char32_t c) {
 
 std::string folded(std::string_view text) {
   std::string result;
-  for (const char32_t c : folded_characters(text)) {
+  std::u32string characters;
+  fold_characters(text, characters);
+  for (const char32_t c : characters) {
     if (class_of(c) != CharacterClass::blank) {
       append_utf8(c, result);
     } else if (!result.ends_with(' ')) {

@@ -12,7 +12,8 @@
 namespace sprat::table {
 
 /// In Unicode's form NFKC, with case folded and without the characters that do not show.
-std::u32string folded_characters(std::string_view text);
+/// The result is in `characters`, whose memory is used again.
+void fold_characters(std::string_view text, std::u32string& characters);
 
 enum class CharacterClass {
   blank,

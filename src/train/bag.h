@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/backend.h"
+#include "infer/held_out.h"
 #include "train/prepare/row_keys.h"
 
 namespace sprat::training {
@@ -23,6 +24,10 @@ enum class Measure { loss, error };
 /// Its mean over the members' held-out outputs.
 double held_out_mean(Measure measure, const Job& job, const Dataset& data,
                      std::span<const Outputs> outputs, double logit_scale);
+
+/// The predictions that those outputs make.
+infer::HeldOut held_out_of(const Job& job, const Dataset& data, std::span<const Outputs> outputs,
+                           double logit_scale, const features::Target& target);
 
 /// The factor on the logits that gives the lowest held-out loss, drawn towards 1 where there are
 /// few rows or few mistakes to judge by. For regression it is 1.

@@ -6,9 +6,11 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "model/first_layer.h"
 #include "options/validate.h"
 #include "sprat/names.h"
 #include "train/bag.h"
+#include "train/decisions.h"
 #include "train/loop.h"
 #include "train/loop/checkpoints.h"
 #include "train/recipe.h"
@@ -17,6 +19,8 @@
 
 namespace sprat::training {
 namespace {
+
+constexpr std::size_t usual_folds = 5;
 
 /// A model's loss or error beside that of a constant, fitted and scored on the same rows.
 struct Comparison {
@@ -114,35 +118,66 @@ void warn_interrupted(const Plan& plan, const Trained& trained, const std::strin
                             how_to_finish.empty() ? "" : " ", how_to_finish)});
 }
 
+/// The threshold or the intervals, and the scores that only the finished model can give.
+void decide(ModelData& model, const Plan& plan, const Trained& trained, Prepared& prepared,
+            TrainReport& report, Context& context) {
+  const ValidationShown shown(prepared);
+  infer::HeldOut held_out;
+  if (prepared.validation) {
+    held_out = predict_validation(model, prepared, context);
+    // Otherwise it would not compare with the baselines.
+    if (!model.encoding.exposure && model.target.class_weights.empty())
+      report.validation->model =
+          infer::scores_of(held_out, model.target).at(report.validation->metric);
+  } else if (needs_held_out(model.target)) {
+    held_out = held_out_of(plan.job, prepared.data, trained.held_out, model.bags[0].logit_scale,
+                           model.target);
+  }
+  fit_decisions(model, held_out, prepared, context);
+  report.aim = metric_score(held_out, model.target);
+}
+
 }  // namespace
 
-PrepareOptions prepare_options(const TrainOptions& options) {
+PrepareOptions prepare_options(const TrainOptions& options, const table::Data* validation) {
   return {.read = options.read,
           .columns = static_cast<const ColumnOptions&>(options),
+          .threshold = options.threshold,
+          .validation = validation != nullptr ? std::optional(*validation)
+                                              : std::optional<table::Data>(options.validation),
           .plain = options.plain,
           .knots = options.knots,
           .members = options.members,
-          .folds = options.cv.has_value(),
+          .folds = options.cv || options.out_of_fold,
           .memory_given = options.memory.has_value(),
           .shuffle = options.shuffle,
           .seed = options.seed,
           .digest = options.checkpoint || options.resume};
 }
 
-Fitted fit(const table::Data& source, const TrainOptions& options, Context& context) {
+Fitted fit(const table::Data& source, const TrainOptions& options, Context& context,
+           const table::Data* validation) {
   options::validate(options);
   Checkpoints checkpoints(options, options::checkpoint_flags(options), context);
   const std::optional<double> deadline = checkpoints.deadline(options.time_limit);
-  PrepareOptions preparation = prepare_options(options);
+  PrepareOptions preparation = prepare_options(options, validation);
   preparation.read.rules = checkpoints.reading_rules(options.read.rules);
   Prepared prepared = prepare(source, preparation, context);
   const Dataset& data = prepared.data;
   Plan plan = make_plan(prepared, checkpoints.with_saved_sizes(options), context);
-  checkpoints.match(prepared, plan);
+  {
+    const ValidationShown shown(prepared);
+    checkpoints.match(prepared, plan);
+  }
   note_plan(plan, context);
   std::optional<CrossValidation> cv;
-  if (options.cv) cv = cross_validate(prepared, *options.cv, options, deadline, context);
+  std::optional<Predictions> out_of_fold;
+  if (preparation.folds) {
+    cv = cross_validate(prepared, options.cv.value_or(usual_folds), options, deadline,
+                        options.out_of_fold ? &out_of_fold.emplace() : nullptr, context);
+  }
 
+  std::optional<ValidationShown> shown(prepared);
   const Objective& objective = *plan.job.network.objective;
   const double loss_unit = objective.loss_unit(prepared.target.spread);
   const double linear = checkpoints.linear_loss([&] {
@@ -178,16 +213,20 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
                         context.backend().counters()};
   report.interrupted = trained.interrupted;
   report.cv = std::move(cv);
+  report.out_of_fold = std::move(out_of_fold);
   if (!options.plain) {
     const Comparison errors = compare_out_of_fold(Measure::error, plan, trained, data, logit_scale);
     const double spread = prepared.target.spread;
-    report.validation = {
-        std::string(objective.traits().main_score), objective.score(errors.model, spread),
-        objective.score(linear / loss_unit, spread), objective.score(errors.constant, spread)};
+    report.validation = {std::string(objective.traits().main_score),
+                         objective.score(errors.model, spread),
+                         objective.score(linear / loss_unit, spread),
+                         objective.score(errors.constant, spread), prepared.validation != nullptr};
   }
   ModelData model = {
       std::move(prepared.encoding), std::move(prepared.target), {}, prepared.total_rows()};
   model.bags.push_back({plan.job.network, std::move(trained.members), logit_scale});
+  shown.reset();
+  model.mean_input = FirstLayer(model.encoding).mean_input(data);
   fit_trends(model, report.members - 1, data, prepared.keys, context);
   note_trends(model.encoding, context);
   if (const std::size_t dropped = drop_lagging_members(model, plan.job, prepared.keys)) {
@@ -197,6 +236,8 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
                              "without the trend; --cv scores the model as it is saved",
                              grouped(dropped)));
   }
+  if (!options.plain) decide(model, plan, trained, prepared, report, context);
+  report.threshold = model.target.threshold;
   return {std::move(model), std::move(report)};
 }
 

@@ -10,6 +10,7 @@
 
 #include "features/encoding.h"
 #include "features/target.h"
+#include "infer/predict.h"
 #include "model/dataset.h"
 #include "model/model_data.h"
 #include "runtime/context.h"
@@ -23,6 +24,8 @@ namespace sprat::training {
 struct PrepareOptions {
   ReadOptions read;
   ColumnOptions columns;
+  std::optional<double> threshold;
+  std::optional<table::Data> validation;
 
   bool plain = false;        ///< Inputs as PyTorch would be given them, in place of embeddings.
   bool standardize = false;  ///< The numbers among those.
@@ -53,6 +56,13 @@ struct Origin {
   SurveyOptions surveying;
 };
 
+/// The table of --validation.
+struct GivenValidation {
+  infer::MatchedTable matched;      ///< Its cells may be on disk.
+  features::TargetValues labelled;  ///< One for each of `rows`.
+  std::vector<RowIndex> rows;       ///< In `Prepared::data`, after all others.
+};
+
 struct Prepared {
   std::string name;  ///< Of the table, for messages.
   /// Both come from all the rows, whether they fit in memory or not.
@@ -72,9 +82,32 @@ struct Prepared {
   std::size_t reserved = 0;
   std::uint64_t digest = 0;  ///< Of all the rows of a streamed table, if there are checkpoints.
 
-  std::size_t total_rows() const { return stream ? stream->rows() + reserved : data.rows(); }
+  /// Its rows are hidden from `data`, except while a `ValidationShown` lives.
+  std::unique_ptr<const GivenValidation> validation;
+  /// With --exposure: of each row of `data`, unless there is a `validation`.
+  std::vector<float> exposures;
+
+  std::size_t rows_in_memory() const { return validation ? validation->rows.front() : data.rows(); }
+  std::size_t total_rows() const { return stream ? stream->rows() + reserved : rows_in_memory(); }
   /// How many of the first rows of `data` can be kept from training.
-  std::size_t reserved_rows() const { return stream ? reserved : data.rows(); }
+  std::size_t reserved_rows() const {
+    return validation ? validation->rows.back() + 1 : stream ? reserved : data.rows();
+  }
+};
+
+class ValidationShown {
+ public:
+  explicit ValidationShown(Prepared& prepared) : prepared_(prepared) {
+    if (prepared.validation) prepared.data.set_rows(prepared.reserved_rows());
+  }
+  ValidationShown(const ValidationShown&) = delete;
+  ValidationShown& operator=(const ValidationShown&) = delete;
+  ~ValidationShown() {
+    if (prepared_.validation) prepared_.data.set_rows(prepared_.rows_in_memory());
+  }
+
+ private:
+  Prepared& prepared_;
 };
 
 /// Reads the table, chooses target and inputs, says what it chose, and encodes the rows.

@@ -20,9 +20,10 @@ struct Tuned {
 /// All of `sprat tune` but the saving, here or on the cluster that the options name. `driver` is
 /// the command that starts Ray's Python, if that is not to be looked for.
 Tuned tune(const table::Data& source, const TuneOptions& options, Observer* observer,
-           const std::vector<std::string>& driver = {});
+           const std::vector<std::string>& driver = {}, const table::Data* validation = nullptr);
 
 /// The same, with the trials run by `runner`.
-Tuned tune(const table::Data& source, const TuneOptions& options, Runner& runner, Context& context);
+Tuned tune(const table::Data& source, const TuneOptions& options, Runner& runner, Context& context,
+           const table::Data* validation = nullptr);
 
 }  // namespace sprat::tuning

@@ -15,6 +15,9 @@ class TwoTargets final : public Objective {
     targets[0] = static_cast<float>(values[0]);
     targets[1] = 2 * targets[0];
   }
+  double decode(const features::Target&, std::span<const float> targets) const override {
+    return targets[0];
+  }
   double loss(std::span<const double> outputs, std::span<const float> targets) const override {
     return (outputs[0] - targets[0]) * (outputs[0] - targets[1]);
   }

@@ -32,15 +32,8 @@ void for_each_if_worthwhile(ThreadPool& pool, std::size_t count, double products
 
 class CpuPredictor final : public Predictor {
  public:
-  CpuPredictor(ThreadPool& pool, const InstructionSet& set, const Network& network,
-               std::span<const Parameters> members)
-      : pool_(pool), network_(network), evaluators_(members.size()) {
-    const double work = 10 * network.parameter_count() * static_cast<double>(members.size());
-    for_each_if_worthwhile(pool, members.size(), work, [&](std::size_t member) {
-      evaluators_[member] = set.make_evaluator(network, members[member]);
-    });
-  }
-
+  CpuPredictor(ThreadPool& pool, const Network& network, Evaluators members)
+      : pool_(pool), network_(network), evaluators_(std::move(members)) {}
   std::vector<Outputs> predict(const Dataset& data, const std::vector<Rows>& rows) override {
     constexpr std::size_t task_rows = 960;
     std::vector<Outputs> outputs;
@@ -57,7 +50,8 @@ class CpuPredictor final : public Predictor {
       const auto [member, first] = tasks[task];
       const std::size_t count = std::min(task_rows, rows[member].size() - first);
       evaluators_[member]->predict(data, rows[member].subspan(first, count),
-                                   outputs[member].data() + first * network_.outputs());
+                                   outputs[member].data() + first * network_.outputs(),
+                                   *evaluators_[member]->make_workspace());
     });
     return outputs;
   }
@@ -65,7 +59,7 @@ class CpuPredictor final : public Predictor {
  private:
   ThreadPool& pool_;
   const Network& network_;
-  std::vector<std::unique_ptr<Evaluator>> evaluators_;
+  Evaluators evaluators_;
 };
 
 /// Threads go to members first, because members need not meet at all. Those that are left over
@@ -238,7 +232,12 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<Predictor> predictor(const Network& network,
                                        std::span<const Parameters> members) override {
-    return std::make_unique<CpuPredictor>(pool_, set_, network, members);
+    Evaluators evaluators(members.size());
+    const double work = 10 * network.parameter_count() * static_cast<double>(members.size());
+    for_each_if_worthwhile(pool_, members.size(), work, [&](std::size_t member) {
+      evaluators[member] = set_.make_evaluator(network, members[member]);
+    });
+    return make_predictor(pool_, network, std::move(evaluators));
   }
 
   std::unique_ptr<Executor> executor(const graph::Graph& graph) override {
@@ -267,6 +266,11 @@ class CpuBackend final : public Backend {
 };
 
 }  // namespace
+
+std::unique_ptr<Predictor> make_predictor(ThreadPool& pool, const Network& network,
+                                          Evaluators members) {
+  return std::make_unique<CpuPredictor>(pool, network, std::move(members));
+}
 
 std::unique_ptr<Backend> make_backend(ThreadPool& pool, const InstructionSet& set, Engine engine) {
   return std::make_unique<CpuBackend>(pool, set, engine);

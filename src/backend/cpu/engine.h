@@ -13,12 +13,6 @@ struct Team {
   Barrier& barrier;
 };
 
-/// Activations and gradients in flight. It belongs to a team and serves one member after another.
-class Workspace {
- public:
-  virtual ~Workspace() = default;
-};
-
 /// One member's weights and optimiser state.
 class Learner {
  public:
@@ -35,16 +29,6 @@ class Learner {
   virtual Engine engine() const = 0;
   virtual MemberState state() const = 0;
   virtual void restore(std::uint64_t steps, const MemberState& state) = 0;
-};
-
-/// One member's weights, packed for prediction.
-class Evaluator {
- public:
-  virtual ~Evaluator() = default;
-
-  /// Writes row-major outputs. Threads may call it at once.
-  virtual void predict(const Dataset& data, std::span<const RowIndex> rows,
-                       float* outputs) const = 0;
 };
 
 /// C = A × B for row-major matrices of one side. Each call does one of `parts` runs of rows, and

@@ -11,6 +11,7 @@
 #include <hwy/foreach_target.h>
 
 #include "backend/cpu/narrow-inl.h"
+#include "backend/cpu/path-inl.h"
 #include "backend/cpu/square-inl.h"
 #include "backend/cpu/tiled-inl.h"
 
@@ -49,6 +50,11 @@ std::unique_ptr<Evaluator> make_evaluator(const Network& network, const Paramete
   return std::unique_ptr<Evaluator>(new TiledEvaluator(network, parameters));
 }
 
+std::unique_ptr<PathIntegrator> make_integrator(const Network& network,
+                                                const Parameters& parameters) {
+  return std::unique_ptr<PathIntegrator>(new TiledPath(network, parameters));
+}
+
 std::unique_ptr<SquareProduct> make_square(std::size_t side) {
   return std::unique_ptr<SquareProduct>(new TiledSquare(side));
 }
@@ -83,9 +89,9 @@ std::vector<InstructionSet> instruction_sets() {
   const auto offer = [&sets](bool supported, const InstructionSet& set) {
     if (supported && set.make_learner != nullptr) sets.push_back(set);
   };
-#define SPRAT_ENTRIES(CHOOSE)                                                          \
-  CHOOSE(make_learner), CHOOSE(make_evaluator), CHOOSE(make_square), CHOOSE(saturate), \
-      CHOOSE(general_kernels)
+#define SPRAT_ENTRIES(CHOOSE)                                                                 \
+  CHOOSE(make_learner), CHOOSE(make_evaluator), CHOOSE(make_integrator), CHOOSE(make_square), \
+      CHOOSE(saturate), CHOOSE(general_kernels)
 #if HWY_ARCH_X86
 #ifdef _MSC_VER
   const bool sse4 = (hwy::SupportedTargets() & HWY_SSE4) != 0;

@@ -217,8 +217,13 @@ class TiledEvaluator final : public Evaluator {
     }
   }
 
-  void predict(const Dataset& data, std::span<const RowIndex> rows, float* outputs) const override {
-    Slab slab(layout_, block_rows);
+  std::unique_ptr<Workspace> make_workspace() const override {
+    return std::unique_ptr<Workspace>(new Space(layout_));
+  }
+
+  void predict(const Dataset& data, std::span<const RowIndex> rows, float* outputs,
+               Workspace& workspace) const override {
+    Slab& slab = static_cast<Space&>(workspace).slab;
     for (std::size_t first = 0; first < rows.size(); first += block_rows) {
       const Range block = {0, std::min(block_rows, rows.size() - first)};
       gather_block(layout_, data, rows.data() + first, block, slab);
@@ -231,6 +236,11 @@ class TiledEvaluator final : public Evaluator {
   }
 
  private:
+  struct Space final : Workspace {
+    explicit Space(const WeightLayout& layout) : slab(layout, block_rows) {}
+    Slab slab;
+  };
+
   WeightLayout layout_;
   Buffer<float> weights_;
 };

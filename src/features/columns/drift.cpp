@@ -60,6 +60,13 @@ std::optional<Extent> extent_of(const SourceColumn& source, const Input& input) 
   return Extent{source.extent[0], source.extent[1], source.extent[2], source.extent[3]};
 }
 
+PlausibleRange plausible_range(const Extent& extent) {
+  const auto [centre, spread, low, high] = extent;
+  const double width = std::max(high - low, spread);
+  // Weights of 50 to 100 are never 0.07, though that is only one width away.
+  return {low - 5 * width, high + 5 * width, low > 0 && 20 * low > high ? low / 20 : -HUGE_VAL};
+}
+
 std::string spelled(double value, ColumnKind kind) {
   if (kind != ColumnKind::date) return fmt::format("{:.5g}", value);
   const table::CivilTime time = table::civil_time(value);
@@ -86,8 +93,7 @@ struct NumberCounts {
     const auto [centre, spread, low, high] = extent;
     const double width = std::max(high - low, spread);
     const double size = std::abs(centre) + spread;
-    // Weights of 50 to 100 are never 0.07, though that is only one width away.
-    const double floor = low > 0 && 20 * low > high ? low / 20 : -HUGE_VAL;
+    const PlausibleRange plausible = plausible_range(extent);
     table::Cells cells(column);
     for (std::size_t row = 0; row < rows; ++row) {
       const double value = cells.number(row);
@@ -98,7 +104,7 @@ struct NumberCounts {
       greatest = std::max(greatest, value);
       const double beyond = std::max(low - value, value - high);
       outside += beyond > width / 10 || (value < 0 && low >= 0) || (value > 0 && high <= 0);
-      far += beyond > 5 * width || (value < floor && value != 0);
+      far += !plausible.contains(value);
       over += value > centre + spread;
       under += value < centre - spread;
       large += std::abs(value) > 5 * size;
@@ -217,6 +223,19 @@ Finding drift_of_gaps(const SourceColumn& source, const table::Column& column, s
 }
 
 }  // namespace
+
+PlausibleRange plausible_range(const SourceColumn& source, const Input& input) {
+  const std::optional<Extent> extent = extent_of(source, input);
+  return extent ? plausible_range(*extent) : PlausibleRange{};
+}
+
+bool had_days(const Encoding& encoding, std::size_t column) {
+  return std::ranges::any_of(encoding.inputs, [&](const Input& input) {
+    const auto* form = std::get_if<PiecewiseLinear>(&input.form);
+    return input.column == column && form != nullptr && form->part == DatePart::whole &&
+           has_day(form->centre);
+  });
+}
 
 std::vector<Warning> find_drift(const Encoding& encoding, const table::Table& table,
                                 const ColumnPlaces& places,

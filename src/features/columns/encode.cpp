@@ -43,16 +43,11 @@ std::optional<std::string> change_of_format(const SourceColumn& source,
 }
 
 double number_in(table::Cells& cells, std::size_t row, bool narrows) {
-  const double cell = cells.number(row);
-  return narrows && std::abs(cell) <= std::numeric_limits<float>::max() ? static_cast<float>(cell)
-                                                                        : cell;
+  return narrows ? narrowed(cells.number(row)) : cells.number(row);
 }
-
 std::size_t page_for(std::span<const std::uint32_t> rows) {
   return std::min<std::size_t>(rows.back() - rows.front() + 1, 65536);
 }
-
-bool has_day(double date) { return date < 0 || date > seconds_per_day; }
 
 bool has_days(const table::Column& column, std::size_t rows) {
   table::Cells cells(column);
@@ -60,15 +55,6 @@ bool has_days(const table::Column& column, std::size_t rows) {
     if (has_day(cells.number(row))) return true;
   }
   return false;
-}
-
-/// Whether the typical training value of a column of dates had a day.
-bool had_days(const Encoding& encoding, std::size_t column) {
-  return std::ranges::any_of(encoding.inputs, [&](const Input& input) {
-    const auto* form = std::get_if<PiecewiseLinear>(&input.form);
-    return input.column == column && form != nullptr && form->part == DatePart::whole &&
-           has_day(form->centre);
-  });
 }
 
 }  // namespace
@@ -125,10 +111,11 @@ void Encoder::encode_input(const Input& input, const Kind& form,
 
 void Encoder::encode_texts(std::span<const std::uint32_t> rows, float* out,
                            std::size_t stride) const {
+  NGramScratch scratch;
   for (std::size_t at = 0; const NGrams& text : encoding_.texts) {
     table::Cells cells(table_.columns[*places_[text.column]], page_for(rows));
     for (std::size_t i = 0; i < rows.size(); ++i)
-      texts_[at].encode(cells.spelling(rows[i]), out + i * stride);
+      texts_[at].encode(cells.spelling(rows[i]), out + i * stride, scratch);
     out += text.slots;
     ++at;
   }
@@ -159,7 +146,7 @@ void Encoder::encode(std::span<const std::uint32_t> rows, float* out, std::size_
 double exposure_at(const table::Table& table, const table::Column& column, table::Cells& cells,
                    std::size_t row) {
   const double exposure = cells.number(row);
-  if (exposure >= 0 && exposure <= 1e100) return exposure;
+  if (is_exposure(exposure)) return exposure;
   fail(fmt::format("{}: the exposure in column {} is {}.", table.place(row), quote(column.name),
                    std::isnan(exposure) ? "missing" : fmt::format("{:g}", exposure)),
        "Each row needs an exposure from 0 to 1e100.");

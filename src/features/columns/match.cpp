@@ -73,6 +73,16 @@ table::LayoutHints layout_hints(const Encoding& encoding, const Target& target) 
   return hints;
 }
 
+Warning matched_by_position(const std::string& table, bool has_header, bool in_memory) {
+  const std::string cause = has_header  ? (in_memory ? tr("the training table had no header")
+                                                     : tr("the training file had no header"))
+                            : in_memory ? tr("this table has no header")
+                                        : tr("this file has no header");
+  return {"columns_matched_by_position", tr("{}: {}, so columns are matched by position. They must "
+                                            "be in the same order as in training.",
+                                            table, cause)};
+}
+
 ColumnPlaces match_columns(const Encoding& encoding, const Target& target, bool needs_target,
                            const table::Reader& reader, std::vector<Warning>& warnings) {
   const table::Layout& layout = reader.layout();
@@ -87,15 +97,8 @@ ColumnPlaces match_columns(const Encoding& encoding, const Target& target, bool 
     }
   } else {
     places = by_position(encoding, target, reader);
-    if (encoding.had_header != layout.has_header) {
-      warnings.push_back(
-          {"columns_matched_by_position",
-           fmt::format(
-               "{}: {} {} {} no header, so columns are matched by position. They must be in "
-               "the same order as in training.",
-               reader.name(), layout.has_header ? "the training" : "this", holder,
-               layout.has_header ? "had" : "has")});
-    }
+    if (encoding.had_header != layout.has_header)
+      warnings.push_back(matched_by_position(reader.name(), layout.has_header, layout.in_memory));
   }
   if (needs_target && !places[target.column]) {
     fail(fmt::format("{}: the target, column {}, is not in the {}.", reader.name(),

@@ -171,6 +171,17 @@ void choose_positive(Target& target, const std::string& label) {
 
 }  // namespace
 
+Target Target::with_threshold(std::optional<double> given) const {
+  if (given && labels.size() != 2) {
+    fail_usage(labels.empty() ? tr("--threshold needs two labels, and the task is regression.")
+                              : tr("--threshold needs two labels, and the target has {}.",
+                                   grouped(labels.size())));
+  }
+  Target copy = *this;
+  if (given) copy.threshold = given;
+  return copy;
+}
+
 std::optional<std::size_t> Target::find_label(const std::string& spelling) const {
   return LevelMatcher(labels).find(spelling);
 }

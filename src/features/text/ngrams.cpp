@@ -50,13 +50,13 @@ void add_words(std::u32string_view text, std::vector<std::uint32_t>& hashes) {
 }
 
 /// Within each stretch between blanks, with a space at either end.
-void add_characters(std::u32string_view text, std::vector<std::uint32_t>& hashes) {
+void add_characters(std::u32string_view text, std::u32string& padded,
+                    std::vector<std::uint32_t>& hashes) {
   constexpr std::size_t longest = 4;
   const auto is_blank = [](char32_t c) { return table::class_of(c) == CharacterClass::blank; };
-  std::u32string padded;
   for (auto first = text.begin(); first < text.end();) {
     const auto end = std::find_if(first, text.end(), is_blank);
-    padded.assign(1, U' ').append(first, end).push_back(U' ');
+    padded.assign(1, U' ').append(std::u32string_view(first, end)).push_back(U' ');
     for (std::size_t start = 0; start < padded.size() && end > first; ++start) {
       const bool in_word = table::class_of(padded[start]) == CharacterClass::in_word;
       std::uint64_t hash = 0;
@@ -70,18 +70,17 @@ void add_characters(std::u32string_view text, std::vector<std::uint32_t>& hashes
   }
 }
 
-std::vector<std::uint32_t> hashes_of(std::string_view text) {
+std::vector<std::uint32_t>& hashes_of(std::string_view text, NGramScratch& scratch) {
   if (text.size() > most_bytes) {
     std::size_t end = most_bytes;
     while (end > 0 && (text[end] & 0xc0) == 0x80) --end;
     text = text.substr(0, end);
   }
-  const std::u32string characters = table::folded_characters(text);
-  std::vector<std::uint32_t> hashes;
-  hashes.reserve(3 * characters.size() + 4);
-  add_words(characters, hashes);
-  add_characters(characters, hashes);
-  return hashes;
+  table::fold_characters(text, scratch.characters);
+  scratch.hashes.clear();
+  add_words(scratch.characters, scratch.hashes);
+  add_characters(scratch.characters, scratch.stretch, scratch.hashes);
+  return scratch.hashes;
 }
 
 /// Calls `visit(text)` for about `most` of the rows, chosen by a hash so that no period of the
@@ -104,8 +103,9 @@ NGrams NGrams::fit(std::size_t index, const table::Column& column, const table::
   std::unordered_map<std::uint64_t, std::size_t> rows_with;
   const std::size_t frequent = table::frequent_count(rows.size());
   std::vector<std::uint32_t> common;
+  NGramScratch scratch;
   for_some_texts(column, rows, most_rows_counted, [&](std::string_view text) {
-    const std::vector<std::uint32_t> hashes = hashes_of(text);
+    const std::vector<std::uint32_t>& hashes = hashes_of(text, scratch);
     // A text counts once, so that a row which was entered twice, in any case, shares nothing with
     // itself.
     const std::size_t seen =
@@ -129,8 +129,9 @@ NGrams NGrams::fit(std::size_t index, const table::Column& column, const table::
 
   std::vector<std::size_t> found = {0};
   const NGramIndex lookup(result);
-  for_some_texts(column, rows, rows_for_slots,
-                 [&](std::string_view text) { found.push_back(lookup.encode(text, nullptr)); });
+  for_some_texts(column, rows, rows_for_slots, [&](std::string_view text) {
+    found.push_back(lookup.encode(text, nullptr, scratch));
+  });
   std::ranges::sort(found);
   result.slots = std::clamp<std::size_t>(found[found.size() * 49 / 50], 16, most_fitted_slots);
   return result;
@@ -147,10 +148,10 @@ NGramIndex::NGramIndex(const NGrams& ngrams)
   }
 }
 
-std::size_t NGramIndex::encode(std::string_view text, float* slots) const {
+std::size_t NGramIndex::encode(std::string_view text, float* slots, NGramScratch& scratch) const {
   const std::vector<std::uint32_t>& known = ngrams_.hashes;
-  std::vector<std::uint32_t> rows;
-  if (!text.empty()) rows = hashes_of(text);
+  std::vector<std::uint32_t>& rows = hashes_of(text, scratch);
+  if (text.empty()) rows.clear();
   std::size_t found = 0;
   for (const std::uint32_t hash : rows) {
     const std::uint32_t end = first_row_[(hash >> bucket_bits) + 1];
@@ -161,12 +162,9 @@ std::size_t NGramIndex::encode(std::string_view text, float* slots) const {
   rows.resize(found);
   std::ranges::sort(rows);
 
-  struct Term {
-    float weight;
-    std::uint32_t row;
-  };
-  std::vector<Term> terms;
-  terms.reserve(found);
+  using Term = NGramScratch::Term;
+  std::vector<Term>& terms = scratch.terms;
+  terms.clear();
   std::array<float, 2> squares{};  // Of characters, and of words.
   for (std::size_t first = 0, end = 0; first < found; first = end) {
     const std::uint32_t row = rows[first];
@@ -179,7 +177,8 @@ std::size_t NGramIndex::encode(std::string_view text, float* slots) const {
   const std::array lengths = {std::sqrt(squares[0]), std::sqrt(squares[1])};
   for (Term& term : terms) term.weight /= lengths[known[term.row] % 2];
   if (count > ngrams_.slots) {
-    std::ranges::stable_sort(terms, std::greater(), &Term::weight);
+    std::ranges::sort(terms, {},
+                      [](const Term& term) { return std::pair(-term.weight, term.row); });
     terms.resize(ngrams_.slots);
   }
   std::fill_n(slots, ngrams_.slots, 0.0F);

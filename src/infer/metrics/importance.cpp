@@ -8,22 +8,14 @@
 #include "infer/metrics/scores.h"
 
 namespace sprat::infer {
-namespace {
-
-bool higher_is_better(const std::string& score) {
-  return score == "accuracy" || score == "auc" || score == "r2";
-}
-
-}  // namespace
-
-Importance measure_importance(const ModelData& model, const MatchedTable& sample,
-                              std::span<const double> actual, const AssessOptions& options,
-                              Context& context) {
+Importance measure_importance(const ModelData& model, const features::Target& target,
+                              const MatchedTable& sample, std::span<const double> actual,
+                              const AssessOptions& options, Context& context) {
   std::vector<std::uint32_t> rows(actual.size());
   std::iota(rows.begin(), rows.end(), 0);
   PermutedRunner runner(model, sample, context);
   const auto score = [&](std::size_t column, std::span<const RowIndex> order) {
-    ScoreSum sum(model.target, model.objective());
+    ScoreSum sum(target, model.objective());
     sum.add(runner.run(column, order), actual);
     return sum.scores();
   };

@@ -18,10 +18,13 @@ constexpr std::size_t rows_to_a_task = 256;
 
 std::size_t first_width(const Bag& bag) { return bag.network.chain().widths[1]; }
 
-void add_multiple(float* sums, float factor, const float* terms, std::size_t count) {
-  for (std::size_t unit = 0; unit < count; ++unit) sums[unit] += factor * terms[unit];
+void add_terms(const Parameters& member, const FirstLayer::Part& part, const float* encoded,
+               float sign, float* sums) {
+  const std::size_t units = member[0].bias.size();
+  part.read(encoded, [&](std::size_t row, float share) {
+    add_multiple(sums, sign * share, &member[0].weight[row * units], units);
+  });
 }
-
 }  // namespace
 
 std::size_t PermutedRunner::row_bytes(const ModelData& model) {
@@ -35,22 +38,10 @@ PermutedRunner::PermutedRunner(const ModelData& model, const MatchedTable& sampl
       context_(context),
       encoder_(model.encoding, sample.table, sample.places),
       rows_(sample.table.rows),
-      inputs_(sample.table.rows, model.objective().row_shape(model.encoding.width())) {
+      inputs_(sample.table.rows, model.objective().row_shape(model.encoding.width())),
+      first_layer_(model.encoding) {
   std::iota(rows_.begin(), rows_.end(), 0);
   encoder_.encode(rows_, inputs_.row(0), inputs_.stride(), context.pool());
-  Place next = {0, 0};
-  const auto add_places = [&](std::optional<std::size_t> column, std::size_t inputs,
-                              std::size_t rows) {
-    next.column = column;
-    places_.insert(places_.end(), inputs, next);
-    ++next.embedding;
-    next.first_weight_row += rows;
-  };
-  for (const features::Input& input : model.encoding.inputs)
-    add_places(input.column, 1, std::max<std::size_t>(input.positions(), 1));
-  for (const features::NGrams& text : model.encoding.texts)
-    add_places(text.column, text.slots, text.rows());
-  for (const features::Cross& cross : model.encoding.crosses) add_places({}, 1, cross.rows());
   for (const Bag& bag : model.bags) {
     context.poll();
     Sums& sums = sums_.emplace_back(bag.members.size());
@@ -60,40 +51,31 @@ PermutedRunner::PermutedRunner(const ModelData& model, const MatchedTable& sampl
       for (const std::uint32_t row : rows_) {
         float* own = &sums[member][row * bias.size()];
         std::ranges::copy(bias, own);
-        for (std::size_t input = 0; input < inputs_.inputs(); ++input)
-          add_terms(bag, member, input, inputs_.row(row)[input], 1, own);
+        for (const Part& part : first_layer_.parts())
+          add_terms(bag.members[member], part, inputs_.row(row), 1, own);
       }
     });
   }
 }
 
-void PermutedRunner::add_terms(const Bag& bag, std::size_t member, std::size_t input, float value,
-                               float sign, float* sums) const {
-  const std::size_t width = first_width(bag);
-  const float* weights = &bag.members[member][0].weight[places_[input].first_weight_row * width];
-  const std::vector<Embedding>& embeddings = bag.network.chain().embeddings;
-  if (embeddings.empty()) return add_multiple(sums, sign * value, weights, width);
-  embeddings[places_[input].embedding].read(value, [&](std::size_t row, float share) {
-    if (share != 0) add_multiple(sums, sign * share, weights + row * width, width);
-  });
-}
-
-void PermutedRunner::for_each_change(std::span<const std::size_t> moved, RowIndex row,
-                                     RowIndex other, float* mixed, const auto& visit) const {
+void PermutedRunner::for_each_change(std::span<const Part> moved, RowIndex row, RowIndex other,
+                                     float* mixed, const auto& visit) const {
   const float* own = inputs_.row(row);
-  const auto compare = [&](std::size_t input) {
-    if (own[input] != mixed[input]) visit(input, own[input], mixed[input]);
+  const auto compare = [&](const Part& part) {
+    const std::size_t first = part.first_float;
+    if (!std::equal(own + first, own + first + part.table.inputs(), mixed + first)) visit(part);
   };
   for (const features::Cross& cross : model_.encoding.crosses) {
     for (const std::size_t input : {cross.first, cross.second}) mixed[input] = own[input];
   }
-  for (const std::size_t input : moved) {
-    mixed[input] = inputs_.row(other)[input];
-    compare(input);
+  for (const Part& part : moved) {
+    std::copy_n(inputs_.row(other) + part.first_float, part.table.inputs(),
+                mixed + part.first_float);
+    compare(part);
   }
   model_.encoding.encode_crosses(mixed);
-  for (std::size_t input = model_.encoding.own_width(); input < inputs_.inputs(); ++input)
-    compare(input);
+  for (const Part& part : std::span(first_layer_.parts()).last(model_.encoding.crosses.size()))
+    compare(part);
 }
 
 /// To a back end the sums are the table of a single embedding, and a row's input is its number.
@@ -119,10 +101,9 @@ std::vector<Outputs> PermutedRunner::finish(const Bag& bag, Sums sums, std::size
 }
 
 std::vector<double> PermutedRunner::run(std::size_t column, std::span<const RowIndex> order) {
-  std::vector<std::size_t> moved;
-  for (std::size_t input = 0; input < inputs_.inputs(); ++input) {
-    if (places_[input].column == column) moved.push_back(input);
-  }
+  std::vector<Part> moved;
+  std::ranges::copy_if(first_layer_.parts(), std::back_inserter(moved),
+                       [&](const Part& part) { return part.column == column && !part.is_cross; });
   const std::size_t width = model_.target.width();
   std::vector<double> results(order.size() * width);
   for (std::size_t index = 0; index < model_.bags.size(); ++index) {
@@ -143,9 +124,10 @@ std::vector<double> PermutedRunner::run(std::size_t column, std::span<const RowI
         std::vector<float> mixed(inputs_.inputs());
         for (std::size_t row = 0; row < rows; ++row) {
           for_each_change(moved, rows_[first + row], order[first + row], mixed.data(),
-                          [&](std::size_t input, float own, float other) {
-                            add_terms(bag, member, input, own, -1, &sums[member][row * units]);
-                            add_terms(bag, member, input, other, 1, &sums[member][row * units]);
+                          [&](const Part& part) {
+                            float* own = &sums[member][row * units];
+                            add_terms(bag.members[member], part, inputs_.row(first + row), -1, own);
+                            add_terms(bag.members[member], part, mixed.data(), 1, own);
                           });
         }
       });
@@ -155,12 +137,9 @@ std::vector<double> PermutedRunner::run(std::size_t column, std::span<const RowI
         for (std::size_t row = task * rows_to_a_task; row < end; ++row) {
           for (const Outputs& member : all) {
             const auto own = std::span(member).subspan(row * outputs, outputs);
-            if (!std::ranges::all_of(own, [](float output) { return std::isfinite(output); }))
-              fail("the network overflows when a column is shuffled.",
-                   "Its numbers are far larger than those in training.");
-            bag.network.objective->add_prediction(model_.target, own, bag.logit_scale,
-                                                  bag.weight / static_cast<double>(members),
-                                                  &results[(first + row) * width]);
+            if (add_member(model_, bag, own, &results[(first + row) * width])) continue;
+            fail(tr("the network overflows when a column is shuffled."),
+                 tr("Its numbers are far larger than those in training."));
           }
         }
       });

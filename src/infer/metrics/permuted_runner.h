@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "infer/predict.h"
+#include "model/first_layer.h"
 
 namespace sprat::infer {
 
@@ -27,12 +28,12 @@ class PermutedRunner {
   /// For each member of a bag, the first layer's sums as rows × units.
   using Sums = std::vector<std::vector<float>>;
 
-  void add_terms(const Bag& bag, std::size_t member, std::size_t input, float value, float sign,
-                 float* sums) const;
-  /// Calls `visit(input, own value, other value)` for each input of `row` that changes if it has
-  /// the `moved` inputs of `other`. `mixed` is room for a row.
-  void for_each_change(std::span<const std::size_t> moved, RowIndex row, RowIndex other,
-                       float* mixed, const auto& visit) const;
+  using Part = FirstLayer::Part;
+
+  /// Calls `visit(part)` for each part of `row` that changes if it has the `moved` parts of
+  /// `other`. `mixed` is room for a row, and holds those parts meanwhile.
+  void for_each_change(std::span<const Part> moved, RowIndex row, RowIndex other, float* mixed,
+                       const auto& visit) const;
   std::vector<Outputs> finish(const Bag& bag, Sums sums, std::size_t rows);
 
   const ModelData& model_;
@@ -40,13 +41,7 @@ class PermutedRunner {
   features::Encoder encoder_;
   std::vector<std::uint32_t> rows_;
   Dataset inputs_;
-  /// Of each float of an encoded row.
-  struct Place {
-    std::size_t embedding;
-    std::size_t first_weight_row;
-    std::optional<std::size_t> column;  ///< A cross has none.
-  };
-  std::vector<Place> places_;
+  FirstLayer first_layer_;
   std::vector<Sums> sums_;  ///< For each bag.
 };
 

@@ -5,165 +5,126 @@
 #include <limits>
 #include <utility>
 
+#include "table/spelling.h"
+
 namespace sprat::infer {
 namespace {
 
 constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
-/// The chance that a positive row outscores a negative one, with ties as half.
-class Ranking {
+/// Over those that are defined.
+class DefinedMean {
  public:
-  /// Rows with equal scores, above all those before.
-  void add(double negatives, double positives) {
-    wins_ += positives * (negatives_ + negatives / 2);
-    negatives_ += negatives;
-    positives_ += positives;
+  void add(double value) {
+    if (!std::isnan(value)) mean_.add({value, 1});
   }
-  double area() const {
-    return positives_ > 0 && negatives_ > 0 ? wins_ / (positives_ * negatives_) : undefined;
-  }
+  double value() const { return mean_.weight > 0 ? mean_.mean() : undefined; }
 
  private:
-  double negatives_ = 0;
-  double positives_ = 0;
-  double wins_ = 0;
+  WeightedMean mean_;
 };
 
-/// Rises with `chance`. Bins are finest around even odds, yet tell 1e-100 from 1e-99.
-std::size_t bin_of(double chance, std::size_t bins) {
-  constexpr double lowest = -7.3;
-  constexpr double highest = 4.4;
-  const double place = std::asinh(std::log(chance / std::max(1 - chance, 1e-17)));
-  const auto count = static_cast<double>(bins);
-  return static_cast<std::size_t>(
-      std::clamp((place - lowest) / (highest - lowest) * count, 0.0, count - 1));
-}
-
 }  // namespace
+
+bool higher_is_better(std::string_view score) {
+  return table::is_among(
+      score, {"accuracy", "auc", "average_precision", "f1", "precision", "r2", "recall"});
+}
 
 ScoreSum::ScoreSum(const features::Target& target, const Objective& objective,
                    std::size_t exact_bytes)
     : target_(target),
       objective_(objective),
       width_(target.width()),
-      curves_(width_ > 2 ? width_ : width_ - 1),
-      exact_bytes_(exact_bytes) {
+      decisions_(target.labels.size()),
+      rankings_(width_ > 2 ? 0 : target.positive, width_ > 2 ? width_ : width_ - 1, exact_bytes) {
   has_own_ = !task_scores().contains(std::string(objective.traits().main_score));
 }
 
-void ScoreSum::add(std::span<const double> results, std::span<const double> actual) {
-  // A vector that grows holds up to three times its contents, and sorting takes a pair a row.
-  const std::size_t row_bytes = 3 * (curves_ * sizeof(double) + sizeof(std::uint32_t)) + 16;
+void ScoreSum::add(std::span<const double> results, std::span<const double> actual,
+                   std::span<const double> weights) {
   for (std::size_t row = 0; row < actual.size(); ++row) {
+    const double weight = weights.empty() ? 1 : weights[row];
+    const auto prediction = results.subspan(row * width_, width_);
     ++rows_;
-    if (has_own_) add_to_own(results.subspan(row * width_, width_), actual[row]);
+    if (weight == 0) continue;
+    weight_ += weight;
+    if (has_own_) own_loss_ += weight * own_error(prediction, actual[row]);
     if (width_ == 1) {
-      const double error = results[row] - actual[row];
-      loss_ += error * error;
-      absolute_ += std::abs(error);
-      actual_.add(actual[row]);
-      continue;
-    }
-    const auto chances = results.subspan(row * width_, width_);
-    const auto label = static_cast<std::uint32_t>(actual[row]);
-    loss_ -= std::log(chances[label]);
-    correct_ += std::ranges::max_element(chances) - chances.begin() == label ? 1 : 0;
-    if (exact() && rows_ > exact_bytes_ / row_bytes) start_binning();
-    const auto ranked = chances.last(curves_);
-    if (exact()) {
-      chances_.insert(chances_.end(), ranked.begin(), ranked.end());
-      labels_.push_back(label);
+      add_value(prediction[0], actual[row], weight);
     } else {
-      add_to_bins(ranked, label);
+      add_chances(prediction, static_cast<std::size_t>(actual[row]), weight);
     }
   }
 }
 
-void ScoreSum::add_to_own(std::span<const double> prediction, double actual) {
+void ScoreSum::add_value(double predicted, double actual, double weight) {
+  const double error = predicted - actual;
+  loss_ += weight * error * error;
+  absolute_ += weight * std::abs(error);
+  actual_.add(actual, weight);
+  if (target_.metric == Metric::rmsle)
+    squared_logs_ +=
+        weight * std::pow(std::log1p(std::max(predicted, 0.0)) - std::log1p(actual), 2);
+}
+
+void ScoreSum::add_chances(std::span<const double> chances, std::size_t label, double weight) {
+  loss_ -= weight * std::log(chances[label]);
+  const std::size_t decided = target_.decide(chances);
+  decisions_[label].actual += weight;
+  decisions_[decided].predicted += weight;
+  if (decided == label) decisions_[label].right += weight;
+  rankings_.add(chances, label, weight);
+}
+
+double ScoreSum::own_error(std::span<const double> prediction, double actual) const {
   std::array<float, RowShape::most_target_columns> targets{};
   objective_.encode(target_, {&actual, 1}, targets);
-  own_loss_ += objective_.prediction_error(
+  return objective_.prediction_error(
       target_, prediction[objective_.scored_column(target_, targets)], targets);
 }
 
-void ScoreSum::add_to_bins(std::span<const double> chances, std::size_t label) {
-  const std::size_t bins = bins_.size() / curves_;
-  for (std::size_t curve = 0; curve < curves_; ++curve)
-    ++bins_[curve * bins + bin_of(chances[curve], bins)][label == width_ - curves_ + curve ? 1 : 0];
-}
-
-void ScoreSum::start_binning() {
-  bins_.resize(curves_ *
-               std::clamp<std::size_t>(exact_bytes_ / 3 / curves_ / sizeof(Counts), 64, 1 << 16));
-  const std::vector<double> chances = std::exchange(chances_, {});
-  const std::vector<std::uint32_t> labels = std::exchange(labels_, {});
-  for (std::size_t row = 0; row < labels.size(); ++row)
-    add_to_bins(std::span(chances).subspan(row * curves_, curves_), labels[row]);
-}
-
-std::vector<double> ScoreSum::binned_areas() const {
-  const std::size_t bins = bins_.size() / curves_;
-  std::vector<double> areas(curves_);
-  for (std::size_t curve = 0; curve < curves_; ++curve) {
-    Ranking ranking;
-    for (const Counts& bin : std::span(bins_).subspan(curve * bins, bins))
-      ranking.add(bin[0], bin[1]);
-    areas[curve] = ranking.area();
-  }
-  return areas;
-}
-
-/// Only a class's own rows are sorted, and the others are looked up among them. With many classes
-/// those are few, and most others lie below them all.
-std::vector<double> ScoreSum::exact_areas() const {
-  const std::size_t first_label = width_ - curves_;
-  std::vector<std::vector<double>> positives(curves_);
-  for (std::size_t row = 0; row < rows_; ++row) {
-    if (labels_[row] < first_label) continue;
-    const std::size_t curve = labels_[row] - first_label;
-    positives[curve].push_back(chances_[row * curves_ + curve]);
-  }
-  for (std::vector<double>& own : positives) std::ranges::sort(own);
-  std::vector<double> losses(curves_);  // Pairs in the wrong order, with ties as half.
-  for (std::size_t row = 0; row < rows_; ++row) {
-    for (std::size_t curve = 0; curve < curves_; ++curve) {
-      const std::vector<double>& own = positives[curve];
-      const double chance = chances_[row * curves_ + curve];
-      if (own.empty() || chance < own.front() || labels_[row] == first_label + curve) continue;
-      const auto [low, high] = std::equal_range(own.begin(), own.end(), chance);
-      losses[curve] += static_cast<double>((low - own.begin()) + (high - own.begin())) / 2;
-    }
-  }
-  std::vector<double> areas(curves_);
-  for (std::size_t curve = 0; curve < curves_; ++curve) {
-    const std::size_t own = positives[curve].size();
-    const double pairs = static_cast<double>(own) * static_cast<double>(rows_ - own);
-    areas[curve] = pairs > 0 ? (pairs - losses[curve]) / pairs : undefined;
-  }
-  return areas;
-}
-
 Scores ScoreSum::task_scores() const {
-  const auto count = static_cast<double>(rows_);
   if (width_ == 1) {
-    return {{"rmse", std::sqrt(loss_ / count)},
-            {"mae", absolute_ / count},
-            {"r2", actual_.squares > 0 ? 1 - loss_ / actual_.squares : undefined}};
+    Scores scores = {{"rmse", std::sqrt(loss_ / weight_)},
+                     {"mae", absolute_ / weight_},
+                     {"r2", actual_.squares > 0 ? 1 - loss_ / actual_.squares : undefined}};
+    if (target_.metric == Metric::rmsle) scores["rmsle"] = std::sqrt(squared_logs_ / weight_);
+    return scores;
   }
-  WeightedMean auc;
-  for (const double area : exact() ? exact_areas() : binned_areas()) {
-    if (!std::isnan(area)) auc.add({area, 1});
+  DefinedMean auc;
+  DefinedMean average;
+  for (const Ranking& ranking : rankings_.all()) {
+    auc.add(area_under_roc(ranking));
+    average.add(average_precision(ranking));
   }
-  return {{"log_loss", loss_ / count},
-          {"accuracy", correct_ / count},
-          {"auc", auc.weight > 0 ? auc.mean() : undefined}};
+  DefinedMean precision;
+  DefinedMean recall;
+  DefinedMean f1;
+  double right = 0;
+  for (std::size_t label = 0; label < width_; ++label) {
+    const Decisions& own = decisions_[label];
+    right += own.right;
+    if ((width_ == 2 && label != target_.positive) || own.actual + own.predicted == 0) continue;
+    // As in scikit-learn, 0 of 0 is 0.
+    precision.add(own.right > 0 ? own.right / own.predicted : 0);
+    recall.add(own.right > 0 ? own.right / own.actual : 0);
+    f1.add(2 * own.right / (own.actual + own.predicted));
+  }
+  return {{"log_loss", loss_ / weight_},
+          {"accuracy", right / weight_},
+          {"auc", auc.value()},
+          {"average_precision", average.value()},
+          {"precision", precision.value()},
+          {"recall", recall.value()},
+          {"f1", f1.value()}};
 }
 
 Scores ScoreSum::scores() const {
   Scores scores = task_scores();
   // This changes nothing if the objective's score is one of those.
   scores.emplace(objective_.traits().main_score,
-                 objective_.score(own_loss_ / static_cast<double>(rows_), target_.spread));
+                 objective_.score(own_loss_ / weight_, target_.spread));
   return scores;
 }
 

@@ -101,6 +101,9 @@ class Binary final : public CrossEntropy {
               std::span<float> targets) const override {
     targets[0] = values[0] == static_cast<double>(target.positive) ? 1 : 0;
   }
+  double decode(const features::Target& target, std::span<const float> targets) const override {
+    return static_cast<double>(scored_column(target, targets));
+  }
   std::size_t scored_column(const features::Target& target,
                             std::span<const float> targets) const override {
     return targets[0] > 0 ? target.positive : 1 - target.positive;
@@ -131,6 +134,9 @@ class Softmax final : public CrossEntropy {
   void encode(const features::Target&, std::span<const double> values,
               std::span<float> targets) const override {
     targets[0] = static_cast<float>(values[0]);
+  }
+  double decode(const features::Target&, std::span<const float> targets) const override {
+    return targets[0];
   }
   std::size_t scored_column(const features::Target&,
                             std::span<const float> targets) const override {
@@ -169,13 +175,16 @@ class Softmax final : public CrossEntropy {
   void add_prediction(const features::Target&, std::span<const float> outputs, double logit_scale,
                       double share, double* sums) const override {
     const double largest = std::ranges::max(outputs);
-    std::array<double, most_exact_classes> few;
-    std::vector<double> many(outputs.size() > few.size() ? outputs.size() : 0);
-    const std::span<double> odds(many.empty() ? few.data() : many.data(), outputs.size());
+    const auto odds = [&](std::size_t at) {
+      return std::exp(std::max(logit_scale * (outputs[at] - largest), -largest_logit));
+    };
+    // The rest are worked out twice, so that nothing is allocated.
+    std::array<double, 1024> kept;
     double total = 0;
     for (std::size_t at = 0; at < outputs.size(); ++at)
-      total += odds[at] = std::exp(std::max(logit_scale * (outputs[at] - largest), -largest_logit));
-    for (const double each : odds) *sums++ += share * each / total;
+      total += at < kept.size() ? kept[at] = odds(at) : odds(at);
+    for (std::size_t at = 0; at < outputs.size(); ++at)
+      sums[at] += share * (at < kept.size() ? kept[at] : odds(at)) / total;
   }
 };
 

@@ -31,6 +31,9 @@ class Regression : public Objective {
               std::span<float> targets) const override {
     targets[0] = static_cast<float>((values[0] - target.centre) / target.spread);
   }
+  double decode(const features::Target& target, std::span<const float> targets) const override {
+    return target.centre + target.spread * targets[0];
+  }
   std::vector<float> initial_bias(std::size_t, const Dataset&) const override { return {0}; }
 
   std::vector<double> best_constant(std::size_t, const Dataset& data,
@@ -104,6 +107,9 @@ class Logarithmic final : public Regression {
   void encode(const features::Target& target, std::span<const double> values,
               std::span<float> targets) const override {
     targets[0] = static_cast<float>(std::log(values[0] - target.centre) - std::log(target.spread));
+  }
+  double decode(const features::Target& target, std::span<const float> targets) const override {
+    return target.centre + target.spread * std::exp(double{targets[0]});
   }
   double loss(std::span<const double> outputs, std::span<const float> targets) const override {
     return (outputs[0] - targets[0]) * (outputs[0] - targets[0]);

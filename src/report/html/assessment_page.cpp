@@ -8,6 +8,7 @@
 
 #include "base/arithmetic.h"
 #include "base/text.h"
+#include "report/html/effects.h"
 #include "report/html/page.h"
 #include "report/text/format.h"
 
@@ -138,6 +139,34 @@ void show_confusion(Page& page, const Assessment& assessment,
       rows);
 }
 
+void show_precision_recall(Page& page, const Assessment& assessment, const ModelSummary& model) {
+  const std::vector<OperatingPoint>& points = assessment.precision_recall;
+  const Evaluation& evaluation = assessment.evaluation;
+  std::vector<Point> curve;
+  TextRows rows;
+  for (const OperatingPoint& point : points) {
+    curve.push_back({100 * point.recall, 100 * point.precision});
+    if (10 * point.recall + 1e-9 < static_cast<double>(rows.size() + 1)) continue;
+    rows.push_back({fmt::format("{:.3g}", point.threshold),
+                    fmt::format("{:.1f}%", 100 * point.recall),
+                    fmt::format("{:.1f}%", 100 * point.precision)});
+  }
+  const double chance = 100 * evaluation.baseline.at("average_precision");
+  page.heading(tr("Precision and recall"));
+  page.plot({.title = tr("Finding {}, as the threshold falls", quote(model.positive)),
+             .x = {tr("recall"), Axis::Unit::percent},
+             .y = {tr("precision"), Axis::Unit::percent, Axis::Scale::linear, {0, 100}},
+             .series = {{tr("chance"), {{0, chance}, {100, chance}}, Series::Stroke::dashed, 7},
+                        {tr("the model"), curve, Series::Stroke::solid, 0}},
+             .x_markers = {{100 * evaluation.scores.at("recall"),
+                            tr("threshold {}", assessment.threshold.value_or(0.5))}}});
+  page.paragraph(
+      tr("Recall is the share of its rows that are found, and precision the share of those named "
+         "that are "
+         "right. --threshold moves along the curve."));
+  page.table({{tr("Threshold"), true}, {tr("Recall"), true}, {tr("Precision"), true}}, rows);
+}
+
 void show_calibration(Page& page, const Assessment& assessment, const ModelSummary& model) {
   const bool binary = model.labels.size() == 2;
   std::vector<Point> curve;
@@ -231,13 +260,24 @@ void write_assessment(const std::string& path, const Assessment& assessment,
   page.facts(facts);
   page.warnings(evaluation.warnings);
 
+  std::vector<Page::Column> titles = {{""}};
+  TextRows baseline = {{model.task == Task::regression ? tr("Always the mean")
+                                                       : tr("Always the shares of the labels")}};
+  for (const auto& [name, score] : evaluation.baseline) {
+    titles.push_back({score_title(name), true});
+    baseline[0].push_back(rounded(score));
+  }
+  page.table(titles, baseline);
+
   if (assessment.importance) show_importance(page, *assessment.importance);
   if (model.task == Task::classification) {
     show_confusion(page, assessment, model.labels);
+    if (!assessment.precision_recall.empty()) show_precision_recall(page, assessment, model);
     show_calibration(page, assessment, model);
   } else {
     show_residuals(page, assessment, model);
   }
+  if (!assessment.effects.empty()) show_effects(page, assessment.effects, model);
   page.save(path);
 }
 

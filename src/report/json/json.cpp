@@ -45,6 +45,7 @@ Json json_of(const Value& from) {
 SPRAT_OBJECT(Warning, code, message)
 SPRAT_OBJECT(Estimate, mean, spread)
 SPRAT_OBJECT(Validation, metric, model, linear, constant)
+SPRAT_OBJECT(MetricScore, metric, value)
 SPRAT_OBJECT(Device, id, name, gpu, memory, driver, capability, usable, reason)
 SPRAT_OBJECT(DeviceCounters, launches, table_uploads, uploads, downloads, uploaded_bytes,
              downloaded_bytes, waits)
@@ -86,6 +87,20 @@ Json json_of(const Importance& from) {
 }
 
 template <>
+Json json_of(const Effect& from) {
+  Json object = {SPRAT_ENTRIES(column, kind, strength)};
+  Json& points = object["points"] = Json::array();
+  const auto add = [&](const Effect::Point& point, const Json& value) {
+    points.push_back(
+        {{"value", value}, {"rows", point.rows}, {"contribution", point.contribution}});
+  };
+  for (const Effect::Point& point : from.points)
+    add(point, from.kind == ColumnKind::category ? Json(point.level) : Json(point.value));
+  if (from.missing.rows > 0) add(from.missing, nullptr);
+  return object;
+}
+
+template <>
 Json json_of(const bench::Timing& from) {
   Json object = {
       SPRAT_ENTRIES(device, size, seconds, gflops, seconds_with_transfer, spread, error)};
@@ -109,7 +124,7 @@ Json options_of(const Recipe& recipe) {
 template <>
 Json json_of(const Trial& from) {
   Json object = {{"trial", from.number},
-                 SPRAT_ENTRIES(round, folds, length, loss, weight, seconds)};
+                 SPRAT_ENTRIES(round, folds, length, loss, aim, weight, seconds)};
   object["options"] = options_of(from.recipe);
   return object;
 }
@@ -126,7 +141,7 @@ std::string finish(Json object, const std::vector<Warning>& warnings = {}) {
 std::string as_json(const TrainReport& from, const std::string& model_path, bool row_by_row) {
   Json object = {{"model", model_path},
                  SPRAT_ENTRIES(rows, task, steps, members, final_loss, train_seconds, device,
-                               threads, counters, validation, cv, interrupted)};
+                               threads, counters, validation, aim, threshold, cv, interrupted)};
   if (from.cv && row_by_row) object["cv"]["fold_of_row"] = from.cv->fold_of_row;
   return finish(std::move(object), from.warnings);
 }
@@ -135,8 +150,9 @@ std::string as_json(const TuneReport& from, const std::string& model_path) {
   Json object = {{"model", model_path}, SPRAT_ENTRIES(rows, task)};
   object["trials"] = from.trials.size();
   object["best"] = options_of(from.trials.front().recipe);
-  object.update({SPRAT_ENTRIES(metric, validation_loss, validation_error, validation_rows,
-                               constant_loss, members, seconds, device, threads, interrupted)});
+  object.update(
+      {SPRAT_ENTRIES(metric, validation_loss, validation_error, validation_rows, constant_loss, aim,
+                     threshold, members, seconds, device, threads, interrupted)});
   object["leaderboard"] = json_of(from.trials);
   return finish(std::move(object), from.warnings);
 }
@@ -154,11 +170,14 @@ std::string as_json(const bench::BenchResult& from) {
   return finish(std::move(object), from.warnings);
 }
 
-std::string as_json(const Evaluation& evaluation, const std::optional<Importance>& importance) {
-  Json object = {{"rows", evaluation.rows}};
-  object.update(json_of(evaluation.scores));
-  if (importance) object["importance"] = json_of(*importance);
-  return finish(std::move(object), evaluation.warnings);
+std::string as_json(const Assessment& from) {
+  Json object = {{"rows", from.evaluation.rows}};
+  object.update(json_of(from.evaluation.scores));
+  object["baseline"] = json_of(from.evaluation.baseline);
+  if (from.threshold) object["threshold"] = *from.threshold;
+  if (from.importance) object["importance"] = json_of(*from.importance);
+  if (!from.effects.empty()) object["effects"] = json_of(from.effects);
+  return finish(std::move(object), from.evaluation.warnings);
 }
 
 std::string as_json(const Inspection& from) {
@@ -169,7 +188,8 @@ std::string as_json(const Inspection& from) {
 
 std::string as_json(const ModelSummary& from) {
   Json object = {SPRAT_ENTRIES(task, target, labels, positive, rows, has_header, delimiter, widths,
-                               activation, members, parameters, bags, columns)};
+                               activation, members, parameters, bags, metric, threshold,
+                               interval_rows, columns)};
   if (from.labels.size() != 2) object["positive"] = nullptr;
   return finish(std::move(object));
 }

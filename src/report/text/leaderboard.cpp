@@ -7,6 +7,7 @@
 
 #include "options/spelling.h"
 #include "report/text/format.h"
+#include "sprat/names.h"
 
 namespace sprat::report {
 namespace {
@@ -52,6 +53,8 @@ std::string flags_of(const Recipe& recipe) {
 TextRows leaderboard(const TuneReport& report, std::size_t count) {
   const auto varied = varied_options(report.trials);
   TextRows rows = {{"trial", "round", report.metric, "share"}};
+  const bool aims = report.aim && name_of(report.aim->metric) != report.metric;
+  if (aims) rows[0].emplace(rows[0].begin() + 2, name_of(report.aim->metric));
   for (const auto* option : varied) rows[0].push_back(title_of(option->name));
   for (std::size_t place = 0; place < report.trials.size(); ++place) {
     const Trial& trial = report.trials[place];
@@ -59,6 +62,7 @@ TextRows leaderboard(const TuneReport& report, std::size_t count) {
     rows.push_back({std::to_string(trial.number), std::to_string(trial.round),
                     trial.loss ? rounded(*trial.loss) : "diverged",
                     trial.weight > 0 ? fmt::format("{:.0f}%", 100 * trial.weight) : ""});
+    if (aims) rows.back().insert(rows.back().begin() + 2, trial.aim ? rounded(*trial.aim) : "");
     for (const auto* option : varied) rows.back().push_back(cell_of(trial.recipe, *option));
   }
   return rows;

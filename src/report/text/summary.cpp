@@ -30,6 +30,11 @@ std::string remarks(const Inspection::Column& column) {
   return std::string(column.date_order ? name_of(*column.date_order) : "");
 }
 
+std::string aim_line(const std::optional<MetricScore>& aim) {
+  return aim ? tr("metric  {} {}, on the same rows\n", name_of(aim->metric), rounded(aim->value))
+             : "";
+}
+
 }  // namespace
 
 std::string as_text(const TrainReport& report, const std::string& model_path) {
@@ -37,10 +42,15 @@ std::string as_text(const TrainReport& report, const std::string& model_path) {
       fmt::format("trained {} in {}, final loss {}\n", count_of(report.steps, "step"),
                   duration(report.train_seconds), rounded(report.final_loss));
   if (const auto& scores = report.validation) {
-    text += fmt::format("score   {} {} out of fold; a linear model has {}, a constant {}\n",
-                        scores->metric, rounded(scores->model), rounded(scores->linear),
-                        rounded(scores->constant));
+    text += scores->given
+                ? tr("score   {} {} on --validation; a linear model has {}, a constant {}\n",
+                     scores->metric, rounded(scores->model), rounded(scores->linear),
+                     rounded(scores->constant))
+                : tr("score   {} {} out of fold; a linear model has {}, a constant {}\n",
+                     scores->metric, rounded(scores->model), rounded(scores->linear),
+                     rounded(scores->constant));
   }
+  text += aim_line(report.aim);
   if (report.cv) {
     TextRows rows;
     for (const auto& [name, score] : report.cv->scores)
@@ -65,6 +75,7 @@ std::string as_text(const TuneReport& report, const std::string& model_path) {
       fmt::format("score   {} {} (standard error {}) on {} set aside; a constant has {}\n",
                   report.metric, rounded(report.validation_loss), roughly(report.validation_error),
                   count_of(report.validation_rows, "row"), rounded(report.constant_loss));
+  text += aim_line(report.aim);
   text += fmt::format("best    {}\n", flags_of(report.trials.front().recipe));
   return model_path.empty() ? text : text + fmt::format("saved   {}\n", printable(model_path));
 }
@@ -91,11 +102,19 @@ std::string as_text(const std::vector<Device>& devices) {
 }
 
 std::string as_text(const Evaluation& evaluation) {
-  TextRows rows = {{"rows", grouped(evaluation.rows)}};
-  for (const auto& [name, score] : evaluation.scores) rows.push_back({name, rounded(score)});
+  TextRows rows = {{tr("rows"), grouped(evaluation.rows)}};
+  for (const auto& [name, score] : evaluation.scores)
+    rows.push_back(
+        {name, rounded(score), tr("a constant has {}", rounded(evaluation.baseline.at(name)))});
   return aligned(rows);
 }
 
+std::string as_text(const std::vector<Effect>& effects) {
+  TextRows rows = {{tr("mean"), tr("column")}};
+  for (const Effect& effect : effects)
+    rows.push_back({rounded(effect.strength), printable(effect.column)});
+  return tr("size of each column's contribution to a prediction\n{}", aligned(rows));
+}
 std::string as_text(const Importance& importance) {
   TextRows rows = {{"mean", "spread", "column"}};
   for (const Importance::Column& column : importance.columns) {
@@ -134,6 +153,11 @@ std::string as_text(const ModelSummary& summary) {
       {"task", fmt::format("{} of {}", name_of(summary.task), quote(summary.target))}};
   if (!summary.labels.empty()) facts.push_back({"labels", quote_list(summary.labels, 30)});
   if (summary.labels.size() == 2) facts.push_back({"positive", quote(summary.positive)});
+  if (summary.metric) facts.push_back({tr("metric"), std::string(name_of(*summary.metric))});
+  if (summary.threshold) facts.push_back({tr("threshold"), fmt::to_string(*summary.threshold)});
+  if (summary.interval_rows > 0)
+    facts.push_back(
+        {tr("intervals"), tr("from the errors of {}", count_of(summary.interval_rows, "row"))});
   for (const ModelSummary::Bag& bag : summary.bags) {
     std::string text = fmt::format("{} {}, {}", fmt::join(bag.widths, "-"), name_of(bag.activation),
                                    count_of(bag.parameters, "weight"));

@@ -34,7 +34,8 @@ struct JsonWriter {
     } else if constexpr (std::is_same_v<T, char>) {
       result[key] = std::string(1, value);
     } else if constexpr (requires { value.has_value(); }) {
-      result[key] = value ? json(*value) : json();
+      result[key] = json();
+      if (value) (*this)(key, *value);
     } else {
       result[key] = value;
     }

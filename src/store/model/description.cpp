@@ -98,6 +98,14 @@ constexpr auto target_fields = [](auto& io, auto& target) {
   io("spread", target.spread);
   io("bounds", target.bounds);
   io.optional("objective", target.objective);
+  io.optional("metric", target.metric);
+  io.optional("class_weights", target.class_weights);
+  io.optional("threshold", target.threshold);
+  io.require(target.class_weights.empty() || target.class_weights.size() == target.labels.size(),
+             "class_weights");
+  io.require(!target.threshold ||
+                 (target.labels.size() == 2 && *target.threshold >= 0 && *target.threshold <= 1),
+             "threshold");
   const std::vector<double>& bounds = target.bounds;
   io.require(target.spread > 0, "spread");
   io.require(bounds.empty() || (bounds.size() == 2 && bounds[0] <= bounds[1]), "bounds");
@@ -127,6 +135,27 @@ void table_fields(auto& io, auto& encoding, auto& target) {
   io.optional_list("trends", encoding.trends, trend_fields);
   io.optional("exposure", encoding.exposure);
   io.object("target", target, target_fields);
+}
+
+constexpr auto term_fields = [](auto& io, auto& term) {
+  io("input", term.input);
+  io("at", term.at);
+  io("log_scale", term.log_scale);
+  io.require(term.at.size() >= 2 && rises(term.at), "at");
+  io.require(term.log_scale.size() == term.at.size(), "log_scale");
+};
+
+void interval_fields(auto& io, auto& model) {
+  auto& intervals = model.intervals;
+  io.optional("interval_rows", intervals.rows);
+  io.optional_list("error_scale", intervals.terms, term_fields);
+  io.optional("error_quantiles", intervals.quantiles);
+  io.require(intervals.rows == 0 ||
+                 (model.target.task == Task::regression && intervals.quantiles.size() >= 2 &&
+                  std::ranges::is_sorted(intervals.quantiles)),
+             "error_quantiles");
+  for (const Intervals::Term& term : intervals.terms)
+    io.require(!term.input || *term.input < model.encoding.inputs.size(), "input");
 }
 
 struct SavedBag {
@@ -219,6 +248,7 @@ std::string describe_model(const ModelData& model) {
   JsonWriter io;
   table_fields(io, model.encoding, model.target);
   io("training_rows", model.training_rows);
+  interval_fields(io, model);
   io.list("bags", bags, bag_fields);
   return io.result.dump();
 }
@@ -228,6 +258,7 @@ ModelData parse_description(const std::string& text, int version, const std::str
   return parse(text, name, [&](const JsonReader& io, ModelData& model) {
     io("training_rows", model.training_rows);
     model.encoding.rows = model.training_rows;
+    interval_fields(io, model);
     std::vector<SavedBag> bags;
     if (version == 1) {
       network_fields(io, bags.emplace_back());

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "store/model/description.h"
@@ -59,6 +62,8 @@ std::string serialize_model(const ModelData& model) {
                   members[member][layer]);
     }
   }
+  if (!model.mean_input.empty())
+    file.tensors["mean_input"] = {{model.mean_input.size()}, model.mean_input};
   file.metadata["crc32"] = model_checksum(file);
   return serialize_safetensors(file);
 }
@@ -84,6 +89,14 @@ ModelData parse_model(std::string_view bytes, const std::string& name) {
         const std::string prefix = layer_prefix(version, bag, member, parameters.size());
         parameters.push_back(take_layer(file, prefix, shape.weight_rows, shape.outputs, name));
       }
+    }
+  }
+  if (const auto mean = file.tensors.find("mean_input"); mean != file.tensors.end()) {
+    std::vector<float>& values = mean->second.values;
+    if (values.size() == model.bags[0].network.shapes()[0].weight_rows &&
+        std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
+      model.mean_input = std::move(values);
+      file.tensors.erase(mean);
     }
   }
   if (!file.tensors.empty()) {

@@ -143,9 +143,30 @@ void add_value(Graph& graph, const features::Target& target, const Value& mean,
 }
 
 void add_classes(Graph& graph, const features::Target& target, const Value& shares) {
-  const Value best = graph.apply("ArgMax", {shares}, {{"axis", 1}, {"keepdims", 0}});
-  graph.output(graph.apply("Gather", {graph.constant(target.labels), best}),
-               {"prediction", text, {}, "The most likely label."});
+  Value best;
+  if (target.threshold) {
+    const Value chance = graph.apply(
+        "Gather", {shares, graph.constant(Integers{static_cast<std::int64_t>(target.positive)})},
+        {{"axis", 1}});
+    const Value reached = graph.apply(
+        "GreaterOrEqual",
+        {graph.cast(chance, float32), graph.cast(graph.real(*target.threshold), float32)});
+    const auto label = [&](std::size_t index) {
+      return graph.constant(Integers{static_cast<std::int64_t>(index)});
+    };
+    best = graph.apply(
+        "Reshape",
+        {graph.apply("Where", {reached, label(target.positive), label(1 - target.positive)}),
+         graph.constant(Integers{-1})});
+  } else {
+    best = graph.apply("ArgMax", {shares}, {{"axis", 1}, {"keepdims", 0}});
+  }
+  graph.output(
+      graph.apply("Gather", {graph.constant(target.labels), best}),
+      {"prediction",
+       text,
+       {},
+       target.threshold ? "The label, by the model's threshold." : "The most likely label."});
   graph.output(
       graph.cast(shares, float32),
       {"probabilities", float32, {target.labels.size()}, "Of each label that the metadata lists."});

@@ -82,4 +82,22 @@ std::optional<double> read_value(std::string_view text, const ColumnState& state
   return read_number(text, state);
 }
 
+std::optional<double> read_plain_cell(std::string_view text, ColumnKind kind,
+                                      const CellFormat& format, Rules rules) {
+  if (kind == ColumnKind::number) {
+    if (const std::optional<bool> truth = parse_boolean(text)) return *truth ? 1 : 0;
+    if (format.decimal != '.' || format.unmarked) return std::nullopt;
+    return parse_plain_number(text, '.');
+  }
+  std::string_view rest = text;
+  if (take_digits(rest).size() != 4 || !rest.starts_with('-') || format.times_only ||
+      !rules.keeps_local_time())
+    return std::nullopt;
+  const std::optional<Moment> moment =
+      parse_moment(text, {format.date_order, format.last_year, true});
+  if (!moment) return std::nullopt;
+  return moment->offset ? on_clock(moment->clock, *moment->offset, format.utc_offset)
+                        : moment->clock;
+}
+
 }  // namespace sprat::table

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "table/cell_reader.h"
 #include "table/cells/column_state.h"
 
 namespace sprat::table {
@@ -15,10 +16,5 @@ std::optional<double> read_number(std::string_view text, const ColumnState& stat
 
 /// A number or a date, as the column's kind says.
 std::optional<double> read_value(std::string_view text, const ColumnState& state);
-
-inline bool is_missing(std::string_view text, const MissingValues& missing,
-                       const CellFormat& format) {
-  return missing.contains(text) && (text.empty() || text != format.kept_word);
-}
 
 }  // namespace sprat::table

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "infer/held_out.h"
 #include "train/bag.h"
 
 namespace sprat::training {
@@ -17,15 +18,30 @@ constexpr double tie = 1e-3;
 
 }  // namespace
 
-EarlyStopping::EarlyStopping(const Trainer& trainer, const Job& job,
-                             std::vector<std::size_t> groups, const Dataset& data, Context& context)
-    : job_(job),
-      groups_(groups.empty() ? std::vector{job.members.size()} : std::move(groups)),
+EarlyStopping::EarlyStopping(const Trainer& trainer, const Plan& plan, const Dataset& data,
+                             Context& context)
+    : job_(plan.job),
+      judged_(plan.judged),
+      groups_(plan.groups.empty() ? std::vector{job_.members.size()} : plan.groups),
       data_(data),
       pool_(context.pool()),
-      averages_(trainer.averages(context.backend(), job, data)),
-      outputs_(job.members.size()),
-      scores_(job.members.size(), std::numeric_limits<double>::infinity()) {}
+      averages_(trainer.averages(context.backend(), job_, data)),
+      outputs_(job_.members.size()),
+      scores_(job_.members.size(), std::numeric_limits<double>::infinity()) {}
+
+double EarlyStopping::error_of(std::size_t member, const Outputs& outputs, double logit_scale,
+                               double loss) const {
+  const Rows rows = job_.members[member].held_out;
+  if (!judged_ || rows.empty() || !std::isfinite(loss)) return loss;
+  const infer::HeldOutOutputs own = {{rows}, {outputs}, logit_scale};
+  const double value =
+      infer::attainable_metric(infer::pool_members({&own, 1}, data_, *judged_), *judged_);
+  if (std::isnan(value)) return loss;
+  const double shortfall = infer::shortfall(*judged_->metric, value);
+  if (judged_->task == Task::regression) return shortfall;
+  static const double say = getenv("SAY") ? atof(getenv("SAY")) : 0.5;
+  return std::pow(shortfall + 1e-3, say) * std::pow(loss, 1 - say);
+}
 
 std::vector<Parameters> EarlyStopping::parameters() const {
   std::vector<Parameters> best(scores_.size());
@@ -50,19 +66,21 @@ double EarlyStopping::check() {
                                   std::span(outputs).subspan(first, count), 0.1));
   }
   std::vector<double> losses(members);
+  std::vector<double> errors(members);
   pool_.for_each(members, [&](std::size_t member) {
     losses[member] =
         objective
             .total_loss(outputs[member], data_, job_.members[member].held_out, logit_scales[member])
             .mean();
+    errors[member] = error_of(member, outputs[member], logit_scales[member], losses[member]);
   });
 
-  const auto mean = [&](std::size_t first, std::size_t count) {
+  const auto mean = [&](const std::vector<double>& values, std::size_t first, std::size_t count) {
     double sum = 0;
     double judges = 0;
     for (std::size_t member = first; member < first + count; ++member) {
       if (job_.members[member].held_out.empty()) continue;
-      sum += losses[member];
+      sum += values[member];
       ++judges;
     }
     return sum / judges;
@@ -70,11 +88,11 @@ double EarlyStopping::check() {
   std::size_t member = 0;
   std::size_t improved = 0;
   for (const std::size_t count : groups_) {
-    const double together = mean(member, count);
+    const double together = mean(errors, member, count);
     for (const std::size_t end = member + count; member < end; ++member) {
       // One fold is a noisy judge, so the others have half the say.
       const double score =
-          job_.members[member].held_out.empty() ? together : (losses[member] + together) / 2;
+          job_.members[member].held_out.empty() ? together : (errors[member] + together) / 2;
       if (!(score <= scores_[member] * (1 + tie))) continue;
       ++improved;
       scores_[member] = std::min(scores_[member], score);
@@ -83,7 +101,7 @@ double EarlyStopping::check() {
     }
   }
   idle_checks_ = 4 * improved > members ? 0 : idle_checks_ + 1;
-  return mean(0, members);
+  return mean(losses, 0, members);
 }
 
 store::ValidationState EarlyStopping::state() const {

@@ -5,6 +5,7 @@
 #include "backend/backend.h"
 #include "runtime/context.h"
 #include "store/checkpoint.h"
+#include "train/loop.h"
 
 namespace sprat::training {
 
@@ -14,9 +15,8 @@ namespace sprat::training {
 /// epoch while the rate is still high and the weights jitter; the average takes the jitter out.
 class EarlyStopping {
  public:
-  /// `groups` is as in a Plan.
-  EarlyStopping(const Trainer& trainer, const Job& job, std::vector<std::size_t> groups,
-                const Dataset& data, Context& context);
+  /// The plan must outlive it.
+  EarlyStopping(const Trainer& trainer, const Plan& plan, const Dataset& data, Context& context);
 
   /// Returns the members' mean loss on their held-out rows. One that has none follows the others.
   double check();
@@ -33,7 +33,12 @@ class EarlyStopping {
   void restore(const store::ValidationState& state);
 
  private:
+  /// What a member is judged by, if it has this loss. Less is better.
+  double error_of(std::size_t member, const Outputs& outputs, double logit_scale,
+                  double loss) const;
+
   const Job& job_;
+  const std::optional<features::Target>& judged_;
   std::vector<std::size_t> groups_;
   const Dataset& data_;
   ThreadPool& pool_;

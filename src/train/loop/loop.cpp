@@ -40,7 +40,7 @@ class Loop {
         members_(plan.job.members.size()),
         steps_per_epoch_(plan.steps_per_epoch()),
         pace_{plan.steps} {
-    if (plan.check_every > 0) best_.emplace(*trainer_, plan.job, plan.groups, data, context);
+    if (plan.check_every > 0) best_.emplace(*trainer_, plan, data, context);
   }
 
   Trained run() {

@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "features/rounding.h"
+#include "sprat/names.h"
 
 namespace sprat::training {
 namespace {
@@ -57,8 +58,16 @@ struct Choice {
   std::string reason;
 };
 
-/// Each of these estimates the mean. They differ in how much an error in a large value counts.
-Choice choose(const Distribution& values, bool exposed) {
+Task task_of(Metric metric) {
+  return metric >= Metric::rmse ? Task::regression : Task::classification;
+}
+
+/// Unless a metric asks otherwise, each of these estimates the mean. They differ in how much an
+/// error in a large value counts.
+Choice choose(const Distribution& values, bool exposed, std::optional<Metric> metric) {
+  if (!exposed && metric == Metric::mae)
+    return {"absolute", tr("it is what --metric mae measures")};
+  if (!exposed && metric == Metric::rmsle) return {"log", tr("it is what --metric rmsle measures")};
   const double zeros = values.zeros();
   // Counts pass through their small values, and amounts that are rounded do not.
   const bool counts = values.whole && values.quantile(zeros + (1 - zeros) / 20) <= 20;
@@ -110,8 +119,7 @@ void scale_for_deviance(features::FittedTarget& fitted, const table::Table& tabl
   target.spread = std::max(std::exchange(target.centre, 0), 1e-150);
 }
 
-}  // namespace
-
+/// Null for "auto". Fails for a loss that does not exist, or does not go with the other options.
 ObjectivePtr requested_loss(const ColumnOptions& options) {
   const bool named = options.loss && *options.loss != "auto";
   if (options.task == Task::classification && (named || options.exposure)) {
@@ -132,6 +140,34 @@ ObjectivePtr requested_loss(const ColumnOptions& options) {
   return objective;
 }
 
+}  // namespace
+
+std::optional<Task> requested_task(const ColumnOptions& options) {
+  const bool by_metric = options.metric && task_of(*options.metric) == Task::regression;
+  return requested_loss(options) || options.exposure ? Task::regression
+         : by_metric                                 ? options.task.value_or(Task::regression)
+                                                     : options.task;
+}
+
+void set_metric(features::FittedTarget& fitted, const table::Table& table,
+                const ColumnOptions& options) {
+  fitted.target.metric = options.metric;
+  if (options.metric && task_of(*options.metric) != fitted.target.task) {
+    fail_usage(
+        fitted.target.task == Task::regression
+            ? tr("--metric {} is for labels, and the task is regression.", name_of(*options.metric))
+            : tr("--metric {} is for a regression, and the task is classification.",
+                 name_of(*options.metric)),
+        tr("Choose another metric, or another --task."));
+  }
+  if (options.metric != Metric::rmsle) return;
+  fitted.labelled.for_each([&](std::size_t row, double value) {
+    if (value < 0)
+      fail(tr("{}: the target is {:g}, but --metric rmsle needs values of 0 or more.",
+              table.place(row), value));
+  });
+}
+
 void choose_loss(features::FittedTarget& fitted, const table::Table& table,
                  const ColumnOptions& options, bool plain, Context& context) {
   ObjectivePtr objective = requested_loss(options);
@@ -140,7 +176,7 @@ void choose_loss(features::FittedTarget& fitted, const table::Table& table,
   if (fitted.target.task != Task::regression || !chooses) return;
   const Distribution values(fitted.labelled);
   if (!objective) {
-    const Choice choice = choose(values, options.exposure.has_value());
+    const Choice choice = choose(values, options.exposure.has_value(), options.metric);
     objective = make_objective(choice.loss);
     if (!choice.reason.empty())
       context.note("loss", fmt::format("{}: {} (--loss overrides)", choice.loss, choice.reason));
@@ -148,7 +184,8 @@ void choose_loss(features::FittedTarget& fitted, const table::Table& table,
   require_values_for(*objective, fitted, table);
   if (objective->name() != "squared") fitted.target.objective = objective->name();
   // As in the usual RMSLE, 1 is added if the logarithm of 0 would otherwise be taken.
-  if (objective->traits().kind == "log") fitted.target.centre = values.least == 0 ? -1 : 0;
+  if (objective->traits().kind == "log")
+    fitted.target.centre = values.least == 0 || options.metric == Metric::rmsle ? -1 : 0;
 }
 
 void scale_for_loss(features::FittedTarget& fitted, const table::Table& table,

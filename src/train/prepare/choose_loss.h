@@ -10,8 +10,12 @@
 
 namespace sprat::training {
 
-/// What `--loss` names, or null for auto. Fails if that does not go with the other options.
-ObjectivePtr requested_loss(const ColumnOptions& options);
+/// What the options say or imply. Fails for a loss that does not exist, or contradicts them.
+std::optional<Task> requested_task(const ColumnOptions& options);
+
+/// Fails unless the options' metric suits the target.
+void set_metric(features::FittedTarget& fitted, const table::Table& table,
+                const ColumnOptions& options);
 
 /// Names the target's objective, and says why. Fails if it cannot take one of the values.
 void choose_loss(features::FittedTarget& fitted, const table::Table& table,

@@ -84,8 +84,9 @@ std::optional<SpillPlan> plan_memory(const table::Table& table, const TrainingRo
   }
   const double sample_bytes = static_cast<double>(sample) * row_bytes;
   hold(sample_bytes + table::part::windows * memory, sample_bytes);
-  return SpillPlan{sample, options.plain ? 0 : std::min(sample, rows_to_reserve(total)),
-                   options.shuffle, options.seed, options.digest};
+  return SpillPlan{
+      sample, options.plain || options.validation ? 0 : std::min(sample, rows_to_reserve(total)),
+      options.shuffle, options.seed, options.digest};
 }
 
 }  // namespace sprat::training

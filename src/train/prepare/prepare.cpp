@@ -10,6 +10,7 @@
 #include "infer/predict.h"
 #include "train/prepare/choose_columns.h"
 #include "train/prepare/choose_loss.h"
+#include "train/prepare/held_out_rows.h"
 #include "train/prepare/memory_plan.h"
 #include "train/prepare/repeats.h"
 #include "train/prepare/training_rows.h"
@@ -57,8 +58,10 @@ void require_exposure(const features::FittedTarget& fitted, const table::Table& 
   }
 }
 
-Dataset encode_all(const TrainingRows& rows) {
-  Dataset data = Dataset::uninitialized(rows.rows().size(), rows.shape());
+/// With room for `spare` more.
+Dataset encode_all(const TrainingRows& rows, std::size_t spare = 0) {
+  Dataset data = Dataset::uninitialized(rows.rows().size() + spare, rows.shape());
+  data.set_rows(rows.rows().size());
   std::size_t done = 0;
   rows.rows().for_each_block(std::size_t{1} << 16, [&](std::span<const std::uint32_t> some) {
     rows.encode(some, data, done);
@@ -83,9 +86,9 @@ void adopt(Spilled spilled, Prepared& prepared) {
 
 /// In memory, or with a plan on disk.
 void store_rows(const TrainingRows& rows, const std::optional<SpillPlan>& plan, Prepared& prepared,
-                Context& context) {
+                Context& context, std::size_t spare = 0) {
   if (!plan) {
-    prepared.data = encode_all(rows);
+    prepared.data = encode_all(rows, spare);
     return;
   }
   context.note("memory",
@@ -118,8 +121,7 @@ void keep_copies_together(const TrainingRows& rows, std::optional<SpillPlan> pla
 }  // namespace
 
 Prepared prepare(const table::Data& source, const PrepareOptions& options, Context& context) {
-  const bool regresses = requested_loss(options.columns) || options.columns.exposure;
-  const std::optional<Task> task = regresses ? Task::regression : options.columns.task;
+  const std::optional<Task> task = requested_task(options.columns);
   std::unique_ptr<table::Reader> reader =
       source.open(options.read, context.pool(), nullptr, context.budget());
   const Roles roles = assign_roles(*reader, options.columns, context);
@@ -146,6 +148,8 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
       features::fit_target(*reader, table, roles.target, of_target, warnings);
   context.note("task", fitted.explanation);
   if (roles.exposure) require_exposure(fitted, table, *roles.exposure);
+  set_metric(fitted, table, options.columns);
+  fitted.target = fitted.target.with_threshold(options.threshold);
   choose_loss(fitted, table, options.columns, options.plain, context);
   if (fitted.target.task == Task::regression && !options.plain)
     scale_for_loss(fitted, table, roles.exposure);
@@ -182,13 +186,22 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
   const TrainingRows rows({encoding, table}, fitted, weights, options.columns, context.pool());
   const std::optional<SpillPlan> plan = plan_memory(table, rows, fitted.target, options, context);
   reader.reset();
-  store_rows(rows, plan, prepared, context);
+  if (options.columns.metric) prepared.target.class_weights = rows.class_weights();
+  std::optional<ValidationReader> validation;
+  if (options.validation) validation.emplace(options, prepared, roles.weight, context);
+  store_rows(rows, plan, prepared, context, validation ? validation->rows() : 0);
   // A checkpoint of the first release goes on with the splits and the start that it had.
   if (encoding.rules.guards_splits()) {
     // A class with fewer rows than there are folds cannot have its share of each.
     const bool rare_classes = !plan && prepared.data.rows() < 8 * prepared.target.labels.size();
     prepared.skewed_splits = prepared.keys.has_groups_or_times() || rare_classes;
-    if (!options.plain || options.folds) keep_copies_together(rows, plan, prepared, context);
+    if (!(options.plain || validation) || options.folds)
+      keep_copies_together(rows, plan, prepared, context);
+  }
+  if (validation) {
+    std::move(*validation).append_to(prepared, rows, context);
+  } else if (roles.exposure && !options.plain) {
+    prepared.exposures = exposures_of(rows, prepared);
   }
   context.poll();
   if (options.folds) {
@@ -239,8 +252,10 @@ Prepared prepare_fold(const Prepared& whole, std::span<const RowIndex> rows, Con
     fail(fmt::format("{}: the rows of one fold have no values besides the target.", whole.name));
   const RowWeights weights(origin.table, origin.weight_column, origin.given_weights,
                            whole.encoding.exposure);
-  fold.data =
-      encode_all({{fold.encoding, origin.table}, fitted, weights, options.columns, context.pool()});
+  const TrainingRows own({fold.encoding, origin.table}, fitted, weights, options.columns,
+                         context.pool());
+  if (options.columns.metric) fold.target.class_weights = own.class_weights();
+  fold.data = encode_all(own);
   fold.skewed_splits = whole.skewed_splits;
   return fold;
 }

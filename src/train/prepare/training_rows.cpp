@@ -12,6 +12,15 @@ TrainingRows::TrainingRows(features::Encoder encoder, const features::FittedTarg
       scale_(weights.loss_scale(fitted, options)),
       pool_(pool) {}
 
+TrainingRows::TrainingRows(features::Encoder encoder, const features::FittedTarget& fitted,
+                           const RowWeights& weights, const TrainingRows& like)
+    : encoder_(std::move(encoder)),
+      objective_(like.objective_),
+      fitted_(fitted),
+      weights_(weights),
+      scale_(like.scale_),
+      pool_(like.pool_) {}
+
 void TrainingRows::encode(std::span<const std::uint32_t> rows, Dataset& data,
                           std::size_t first) const {
   encoder_.encode(rows, data.row(first), data.stride(), pool_);

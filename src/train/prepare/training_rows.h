@@ -16,7 +16,13 @@ class TrainingRows {
  public:
   TrainingRows(features::Encoder encoder, const features::FittedTarget& fitted,
                const RowWeights& weights, const ColumnOptions& options, ThreadPool& pool);
+  /// Rows of another table, weighted as those of `like` are.
+  TrainingRows(features::Encoder encoder, const features::FittedTarget& fitted,
+               const RowWeights& weights, const TrainingRows& like);
 
+  /// Empty if they have none.
+  const std::vector<double>& class_weights() const { return scale_.by_class; }
+  double exposure(std::uint32_t row) const { return weights_.exposure(row); }
   const features::RowSet& rows() const { return fitted_.labelled.rows; }
   RowShape shape() const { return objective_->row_shape(encoder_.inputs()); }
   std::size_t row_bytes() const { return shape().stride() * sizeof(float); }

@@ -26,6 +26,22 @@ std::size_t fold_count(const Prepared& prepared, std::size_t members) {
   return prepared.stream ? std::clamp<std::size_t>(members, 2, 10) : 10;
 }
 
+std::vector<Member> bag_members(const Prepared& prepared, std::size_t count, std::uint64_t seed) {
+  const Dataset& data = prepared.data;
+  if (prepared.validation) {
+    std::vector<Member> members(
+        count, {.rows = rows_other_than({}, data), .held_out = prepared.validation->rows});
+    for (std::size_t index = 0; index < count; ++index)
+      members[index].seed = derive_seed(seed, index);
+    return members;
+  }
+  const std::size_t folds = fold_count(prepared, count);
+  return prepared.keys.has_groups_or_times()
+             ? keyed_members({prepared.name, data, prepared.target.task, prepared.keys}, count,
+                             folds, seed)
+             : fold_members(data, prepared.target.task, count, folds, seed, prepared.keys);
+}
+
 /// `rate` and `decay` are those of a layer with one input. Decay is scaled up as the rate is
 /// scaled down, so that all layers shrink alike.
 void set_rates(const Network& network, double rate, double decay, Member& member) {
@@ -58,6 +74,8 @@ Network network_of(const Prepared& prepared, const Recipe& recipe) {
 Plan empty_plan(const Prepared& prepared, const Recipe& recipe) {
   Plan plan = {.schedule = recipe.schedule, .warm_up = 0.05, .rate = recipe.lr};
   Job& job = plan.job;
+  if (prepared.target.metric.value_or(Metric::log_loss) != Metric::log_loss)
+    plan.judged = prepared.target;
   job.network = network_of(prepared, recipe);
   job.bases = bases_for(prepared, recipe);
   job.rule = default_rule;
@@ -114,12 +132,7 @@ Plan default_plan(const Prepared& prepared, const Hyperparameters& options, Cont
   const auto [count, hidden, patience] = default_sizes(prepared, options);
   require_memory_for(network_for(prepared.encoding, prepared.target, hidden, Activation::identity),
                      count, data.rows(), context);
-  std::vector<Member> members =
-      prepared.keys.has_groups_or_times()
-          ? keyed_members({prepared.name, data, prepared.target.task, prepared.keys}, count,
-                          fold_count(prepared, count), options.seed)
-          : fold_members(data, prepared.target.task, count, fold_count(prepared, count),
-                         options.seed, prepared.keys);
+  std::vector<Member> members = bag_members(prepared, count, options.seed);
   const std::size_t most_rows = std::ranges::max_element(members, {}, [](const Member& member) {
                                   return member.rows.size();
                                 })->rows.size();
@@ -151,7 +164,7 @@ Plan linear_plan(const Prepared& prepared, const Plan& plan) {
       static_cast<std::size_t>(2 * std::sqrt(static_cast<double>(rows))), 32, 512);
   job.bases = bases_for(prepared, {.batch_size = job.batch_size});
   const auto prior = prior_of(job.network, prepared);
-  const std::size_t members = plan.job.members.size();
+  const std::size_t members = prepared.validation ? 1 : plan.job.members.size();
   for (const Member& twin :
        std::span(plan.job.members).first(std::min(members, fold_count(prepared, members)))) {
     const Rate rate = {linear.rate, 0.01};

@@ -37,11 +37,12 @@ Evidence test_text(std::size_t index, const Subject& subject, const Sample& samp
       features::NGrams::fit(index, column, features::RowSet::of(sample.rows), most_ngrams);
   if (ngrams.hashes.empty()) return {};
   const features::NGramIndex lookup(ngrams);
+  features::NGramScratch scratch;
   Dataset slots(sample.rows.size(), ngrams.slots);
   std::vector<std::uint64_t> units(slots.rows());
   table::Cells cells(column);
   for (std::size_t row = 0; row < slots.rows(); ++row) {
-    lookup.encode(cells.spelling(sample.rows[row]), slots.row(row));
+    lookup.encode(cells.spelling(sample.rows[row]), slots.row(row), scratch);
     units[row] = subject.keys.groups.empty() ? hash_cells(slots.row(row), {0, slots.inputs()})
                                              : subject.keys.groups[sample.places[row]];
   }

@@ -37,6 +37,13 @@ double held_out_mean(Measure measure, const Job& job, const Dataset& data,
   return sum.mean();
 }
 
+infer::HeldOut held_out_of(const Job& job, const Dataset& data, std::span<const Outputs> outputs,
+                           double logit_scale, const features::Target& target) {
+  const infer::HeldOutOutputs bag = {
+      held_out_rows(job), {outputs.begin(), outputs.end()}, logit_scale};
+  return infer::pool_members({&bag, 1}, data, target);
+}
+
 double calibrate(const Job& job, const Dataset& data, std::span<const Outputs> outputs) {
   return calibrate(*job.network.objective, job.members, data, outputs, 1e-3);
 }

@@ -10,6 +10,7 @@
 #include "base/arithmetic.h"
 #include "base/text.h"
 #include "infer/evaluate.h"
+#include "table/values.h"
 #include "train/bag.h"
 #include "train/loop.h"
 #include "train/recipe.h"
@@ -69,15 +70,23 @@ void merge(std::vector<FoldJob>& jobs) {
 class CrossValidator {
  public:
   CrossValidator(const Prepared& whole, std::size_t folds, const Hyperparameters& options,
-                 std::optional<double> deadline, Context& context)
+                 std::optional<double> deadline, Predictions* predictions, Context& context)
       : whole_(whole),
         options_(options),
         deadline_(deadline),
+        predictions_(predictions),
         context_(context),
         folds_({whole.name, whole.data, whole.target.task, whole.keys}, folds,
                derive_seed(options.seed, fold_stream)),
         result_{whole.keys.group_column, whole.keys.time_column} {
-    result_.fold_of_row.assign(whole.origin->table.rows, -1);
+    const std::size_t rows = whole.origin->table.rows;
+    result_.fold_of_row.assign(rows, -1);
+    if (predictions != nullptr) {
+      context.require_memory(12 * static_cast<double>(rows * whole.target.width()),
+                             tr("{}: predicting {}", whole.name, count_of(rows, "row")),
+                             tr("Allow more --memory."));
+      values_.assign(rows * whole.target.width(), table::no_value);
+    }
     for (std::size_t index = 0; index < folds_.size(); ++index) {
       const Split split = folds_[index];
       result_.folds.push_back({split.train.size(), split.scored.size()});
@@ -100,6 +109,7 @@ class CrossValidator {
       if (full || !options_.plain || index + 1 == folds_.size()) train(std::exchange(waiting, {}));
     }
     summarise();
+    if (predictions_ != nullptr) *predictions_ = decided();
     result_.seconds = context_.seconds() - start_;
     return std::move(result_);
   }
@@ -176,9 +186,14 @@ class CrossValidator {
       model.bags.push_back({plan.job.network, {first, next}, logit_scale});
       fit_trends(model, members - 1, data, job.prepared.keys, context_);
       drop_lagging_members(model, plan.job, job.prepared.keys);
+      if (model.target.metric && model.target.width() == 2 && !model.target.threshold) {
+        model.target.threshold = infer::choose_threshold(
+            held_out_of(plan.job, data, trained.held_out, logit_scale, model.target), model.target);
+      }
+      thresholds_.push_back(model.target.threshold);
       result_.folds[job.index].scores = within(job.index, 1, [&] {
         return infer::score_rows(model, whole_.origin->table, whole_.origin->labelled, job.scored,
-                                 context_);
+                                 values_, context_);
       });
       note_fold(job.index, plan, trained);
     }
@@ -197,15 +212,29 @@ class CrossValidator {
                                     grouped(fold.train_rows), cut));
   }
 
+  /// Each row by its own fold's threshold.
+  Predictions decided() const {
+    Predictions predictions = infer::as_predictions({values_}, whole_.target);
+    features::Target target = whole_.target;
+    for (std::size_t row = 0; row < predictions.classes.size(); ++row) {
+      if (result_.fold_of_row[row] < 0) continue;
+      target.threshold = thresholds_[static_cast<std::size_t>(result_.fold_of_row[row])];
+      predictions.classes[row] =
+          target.decide(std::span(values_).subspan(row * target.width(), target.width()));
+    }
+    return predictions;
+  }
+
   void summarise() {
-    std::vector<infer::Scores> all;
+    std::vector<Scores> all;
     all.reserve(result_.folds.size());
     for (const CrossValidation::Fold& fold : result_.folds) all.push_back(fold.scores);
     result_.scores = infer::estimate_scores(all);
     for (const auto& entry : result_.scores) {
       const auto undefined = static_cast<std::size_t>(std::ranges::count_if(
-          all, [&](const infer::Scores& fold) { return std::isnan(fold.at(entry.first)); }));
-      if (undefined == 0) continue;
+          all, [&](const Scores& fold) { return std::isnan(fold.at(entry.first)); }));
+      // One that rests on the positive rows is undefined only where the AUC is.
+      if (undefined == 0 || (entry.first != "auc" && result_.scores.contains("auc"))) continue;
       context_.warn(
           {"score_undefined",
            fmt::format("{} is undefined in {} of {}, whose rows all have the same target. "
@@ -217,20 +246,25 @@ class CrossValidator {
   const Prepared& whole_;
   const Hyperparameters& options_;
   std::optional<double> deadline_;
+  Predictions* predictions_;
+  std::vector<double> values_;  ///< Of those.
   Context& context_;
   double start_ = context_.seconds();
   Folds folds_;
   CrossValidation result_;
-  std::size_t fold_rows_ = 0;   ///< That all folds together train on.
-  std::size_t rows_begun_ = 0;  ///< Of those.
-  double training_ = 0;         ///< Seconds in steps so far.
+  std::vector<std::optional<double>> thresholds_;  ///< Of each fold so far.
+  std::size_t fold_rows_ = 0;                      ///< That all folds together train on.
+  std::size_t rows_begun_ = 0;                     ///< Of those.
+  double training_ = 0;                            ///< Seconds in steps so far.
 };
 
 }  // namespace
 
 CrossValidation cross_validate(Prepared& whole, std::size_t folds, const Hyperparameters& options,
-                               std::optional<double> deadline, Context& context) {
-  CrossValidation result = CrossValidator(whole, folds, options, deadline, context).run();
+                               std::optional<double> deadline, Predictions* predictions,
+                               Context& context) {
+  CrossValidation result =
+      CrossValidator(whole, folds, options, deadline, predictions, context).run();
   whole.origin.reset();
   return result;
 }

@@ -103,6 +103,15 @@ void Ensemble::score(TuneReport& report) const {
   scorer.write_scores(predict(scorer, factor_), report);
 }
 
+Found Ensemble::predictions() const {
+  FoundOutputs outputs;
+  for (const Part& part : parts_) {
+    const TrialState& state = study_[part.index];
+    outputs.add(validation_.shared, state.runs, state.logit_scale * factor_, part.weight);
+  }
+  return outputs.pooled(validation_.shared.prepared);
+}
+
 /// Members that validate, to tell as many others, which have all rows, where to stop.
 Request Ensemble::refit_request(const Part& part, std::size_t validators) const {
   const std::vector<MemberRows>& all = validation_.shared.splits;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/model_data.h"
+#include "tune/ensemble/found.h"
 #include "tune/search/study.h"
 
 namespace sprat::tuning {
@@ -22,6 +23,8 @@ class Ensemble {
 
   /// Writes the scores on the rows that were set aside. No refitted member has a part in them.
   void score(TuneReport& report) const;
+  /// Those of the trials as they were chosen, and no bags.
+  Found predictions() const;
 
   /// Trains the chosen trials again on all rows, for as many members as `seconds` allow. Those take
   /// the place of members from the search. Returns whether there were any.

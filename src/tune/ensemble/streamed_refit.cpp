@@ -63,8 +63,8 @@ Stage stage_for(std::size_t index, const Study& study, const StreamedRefit& refi
 
 }  // namespace
 
-std::vector<Bag> refit_on_stream(const StreamedRefit& refit, Study& study, TuneReport& report,
-                                 Context& context) {
+Found refit_on_stream(const StreamedRefit& refit, Study& study, TuneReport& report,
+                      Context& context) {
   const SearchData shared =
       reserved_data(refit.validation, std::min(refit.members, refit.validation.trial_splits));
   if (shared.splits.empty() || shared.set_aside.empty()) return {};
@@ -72,6 +72,8 @@ std::vector<Bag> refit_on_stream(const StreamedRefit& refit, Study& study, TuneR
 
   std::vector<Bag> bags;
   std::vector<RowPredictions> predictions;
+  std::vector<std::vector<Run>> kept;
+  FoundOutputs outputs;
   std::vector<double> weights(refit.chosen.size());
   for (std::size_t rank = 0; rank < refit.chosen.size() && !context.wind_down(); ++rank) {
     const Stage stage = stage_for(refit.chosen[rank], study, refit, shared, context.pool().size());
@@ -103,6 +105,7 @@ std::vector<Bag> refit_on_stream(const StreamedRefit& refit, Study& study, TuneR
            trial.weight};
     predictions.push_back(scorer.predict(runs, bag.logit_scale));
     for (Run& run : runs) bag.members.push_back(std::move(run.parameters));
+    outputs.add(shared, kept.emplace_back(std::move(runs)), bag.logit_scale, bag.weight);
     weights[rank] = trial.weight;
   }
   if (bags.empty()) return {};
@@ -113,7 +116,9 @@ std::vector<Bag> refit_on_stream(const StreamedRefit& refit, Study& study, TuneR
   for (Bag& bag : bags) bag.weight /= total;
   std::erase(weights, 0);
   scorer.write_scores(mix(predictions, weights), report);
-  return bags;
+  Found found = outputs.pooled(shared.prepared);
+  found.bags = std::move(bags);
+  return found;
 }
 
 }  // namespace sprat::tuning

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "model/model_data.h"
+#include "tune/ensemble/found.h"
 #include "tune/search/study.h"
 
 namespace sprat::tuning {
@@ -23,7 +23,7 @@ struct StreamedRefit {
 /// Trains as many of the chosen trials on the stream as there is time for, one after another, and
 /// gives the study and the report their recipes, weights and scores. Returns no bags and changes
 /// nothing if none could be trained for longer than it was in the search.
-std::vector<Bag> refit_on_stream(const StreamedRefit& refit, Study& study, TuneReport& report,
-                                 Context& context);
+Found refit_on_stream(const StreamedRefit& refit, Study& study, TuneReport& report,
+                      Context& context);
 
 }  // namespace sprat::tuning

@@ -40,13 +40,16 @@ class Search {
     study_.add({}, space_.recipe({}));
   }
 
-  std::vector<Bag> run(Runner& runner, TuneReport& report) {
+  Found run(Runner& runner, TuneReport& report) {
     training::require_memory_for(training::network_of(prepared_, study_[0].trial.recipe),
                                  context_.pool().size(), prepared_.data.rows(), context_);
     const std::size_t set_aside = validation_.shared.set_aside.size();
-    context_.note("rows",
-                  fmt::format("{} train and choose; {} are set aside for the score",
-                              grouped(prepared_.data.rows() - set_aside), grouped(set_aside)));
+    context_.note(
+        "rows", prepared_.validation
+                    ? tr("of --validation, {} choose and {} are set aside for the score",
+                         grouped(prepared_.validation->rows.size() - set_aside), grouped(set_aside))
+                    : tr("{} train and choose; {} are set aside for the score",
+                         grouped(prepared_.data.rows() - set_aside), grouped(set_aside)));
     Dispatcher dispatcher(runner,
                           runner.begin(validation_.shared, typical_batch(), deadline_, context_),
                           limits_, [this] { wait(); });
@@ -58,14 +61,15 @@ class Search {
     if (study_.survivors().empty()) fail_all_diverged();
     Ensemble ensemble(study_, validation_, members(), random_.next());
     ensemble.score(report);
-    std::vector<Bag> bags = refit(ensemble, dispatcher, report);
+    Found found = ensemble.predictions();
+    refit(ensemble, dispatcher, found, report);
 
     report.interrupted = stopped_;
     for (const std::size_t index : study_.ranking()) {
       Trial& trial = report.trials.emplace_back(study_[index].trial);
       trial.round = std::max<std::size_t>(trial.round, 1);
     }
-    return bags;
+    return found;
   }
 
  private:
@@ -76,28 +80,31 @@ class Search {
     return allowance;
   }
 
-  std::vector<Bag> refit(Ensemble& ensemble, Dispatcher& dispatcher, TuneReport& report) {
+  void refit(Ensemble& ensemble, Dispatcher& dispatcher, Found& found, TuneReport& report) {
     if (stream_) {
       const std::vector<std::size_t> chosen = ensemble.chosen();
       const std::size_t each = std::clamp<std::size_t>(
           members() / chosen.size(), 1, std::max<std::size_t>(context_.pool().size(), 2));
-      std::vector<Bag> bags;
+      Found streamed;
       prepared_.stream = stream_;
       until_stopped([&] {
-        bags =
+        streamed =
             refit_on_stream({validation_, options_.fixed, chosen, each, limits_.member, deadline_},
                             study_, report, context_);
       });
       prepared_.stream.reset();
-      if (!bags.empty()) return bags;
-      report.rows = prepared_.data.rows();
+      if (!streamed.bags.empty()) {
+        found = std::move(streamed);
+        return;
+      }
+      report.rows = prepared_.rows_in_memory();
       context_.note("memory", fmt::format("there was no time to go beyond the sample of {}",
                                           count_of(report.rows, "row")));
     }
     until_stopped([&] {
       while (ensemble.refit(seconds_left(), deadline_, dispatcher)) wait();
     });
-    return ensemble.take_bags();
+    found.bags = ensemble.take_bags();
   }
 
   double seconds_left() const {
@@ -171,8 +178,8 @@ class Search {
 
 }  // namespace
 
-std::vector<Bag> search(training::Prepared& prepared, const SearchOptions& options, Runner& runner,
-                        TuneReport& report, Context& context) {
+Found search(training::Prepared& prepared, const SearchOptions& options, Runner& runner,
+             TuneReport& report, Context& context) {
   return Search(prepared, options, context).run(runner, report);
 }
 

@@ -7,6 +7,7 @@
 
 #include "model/model_data.h"
 #include "sprat/tune.h"
+#include "tune/ensemble/found.h"
 #include "tune/trials/runner.h"
 
 namespace sprat::tuning {
@@ -19,7 +20,7 @@ struct SearchOptions {
 };
 
 /// Fills in all of the report that the search decides.
-std::vector<Bag> search(training::Prepared& prepared, const SearchOptions& options, Runner& runner,
-                        TuneReport& report, Context& context);
+Found search(training::Prepared& prepared, const SearchOptions& options, Runner& runner,
+             TuneReport& report, Context& context);
 
 }  // namespace sprat::tuning

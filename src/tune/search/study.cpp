@@ -84,6 +84,7 @@ void Study::score(TrialState& state, const Round& round, const Scorer& scorer) c
   trial.round = round.number;
   trial.folds = round.folds;
   trial.loss.reset();
+  trial.aim.reset();
   const auto diverged = [](const Run& run) {
     return run.parameters.empty() ||
            !std::ranges::all_of(run.set_aside, [](float output) { return std::isfinite(output); });
@@ -93,7 +94,14 @@ void Study::score(TrialState& state, const Round& round, const Scorer& scorer) c
     const double loss = scorer.score(scorer.predict(state.runs, state.logit_scale));
     if (std::isfinite(loss)) trial.loss = loss;
   }
-  if (!trial.loss) state.runs.clear();
+  if (!trial.loss) return state.runs.clear();
+  const training::Prepared& prepared = validation_.shared.prepared;
+  if (!prepared.target.metric) return;
+  const infer::HeldOutOutputs outputs =
+      held_out_outputs(validation_.shared, state.runs, state.logit_scale);
+  const double value = infer::attainable_metric(
+      infer::pool_members({&outputs, 1}, prepared.data, prepared.target), prepared.target);
+  if (!std::isnan(value)) trial.aim = value;
 }
 
 void Study::advance(std::span<const std::size_t> candidates, const Round& round,
@@ -149,7 +157,9 @@ std::vector<std::size_t> Study::ranked(bool with_runs_only) const {
   }
   std::ranges::stable_sort(order, {}, [&](std::size_t index) {
     const Trial& trial = states_[index].trial;
-    return std::tuple(!trial.loss, -static_cast<int>(trial.round), trial.loss);
+    const double shortfall =
+        trial.aim ? infer::shortfall(*validation_.shared.prepared.target.metric, *trial.aim) : 0;
+    return std::tuple(!trial.loss, -static_cast<int>(trial.round), shortfall, trial.loss);
   });
   return order;
 }

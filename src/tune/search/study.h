@@ -70,7 +70,8 @@ class Study {
                std::optional<double> deadline, Dispatcher& dispatcher);
   void record_time(const Request& request, const Response& response);
 
-  /// Those that have finished a round: later rounds first, then lower losses, then the diverged.
+  /// Those that have finished a round: later rounds first, then by the metric and the loss, then
+  /// the diverged.
   std::vector<std::size_t> ranking() const { return ranked(false); }
   /// Those of the ranking that still have their runs.
   std::vector<std::size_t> survivors() const { return ranked(true); }

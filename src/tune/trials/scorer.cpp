@@ -117,6 +117,16 @@ std::vector<Run> runs_of(TrialOutput finish) {
   return runs;
 }
 
+infer::HeldOutOutputs held_out_outputs(const SearchData& shared, std::span<const Run> runs,
+                                       double logit_scale) {
+  infer::HeldOutOutputs outputs = {.logit_scale = logit_scale};
+  for (std::size_t split = 0; split < runs.size(); ++split) {
+    outputs.rows.emplace_back(shared.splits[split].held_out);
+    outputs.outputs.emplace_back(runs[split].held_out);
+  }
+  return outputs;
+}
+
 double logit_scale_of(const SearchData& shared, std::span<const Run> runs) {
   Job job = {linear_network(shared.prepared)};
   std::vector<Outputs> outputs;

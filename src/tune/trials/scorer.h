@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "infer/held_out.h"
 #include "sprat/tune.h"
 #include "tune/trials/batch.h"
 
@@ -57,6 +58,10 @@ class Scorer {
   std::vector<std::vector<std::uint32_t>> places_;
   ObjectivePtr objective_;
 };
+
+/// Run `i` is of split `i`.
+infer::HeldOutOutputs held_out_outputs(const SearchData& shared, std::span<const Run> runs,
+                                       double logit_scale);
 
 /// As `calibrate` gives it for the runs' held-out outputs.
 double logit_scale_of(const SearchData& shared, std::span<const Run> runs);

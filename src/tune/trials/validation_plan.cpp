@@ -34,9 +34,33 @@ void add_splits(SearchData& shared, const training::Population& all,
   }
 }
 
+/// Every member trains on all of the table. Half of the given rows choose, and half score.
+ValidationPlan plan_for_given(const training::Prepared& prepared, std::uint64_t seed) {
+  constexpr std::size_t seeds = 4;
+  const std::vector<RowIndex>& given = prepared.validation->rows;
+  if (given.size() < least_rows) {
+    fail(tr("{}: a search needs at least {} to choose by and to score on.",
+            prepared.validation->matched.table.name, count_of(least_rows, "row")));
+  }
+  const training::RowKeys none;
+  training::Split halves =
+      std::move(training::split_rows({prepared.name, prepared.data, prepared.target.task, none},
+                                     given, 2, seed)
+                    .front());
+  const MemberRows split = {training::rows_other_than(given, prepared.data),
+                            std::move(halves.train)};
+  ValidationPlan validation = {{prepared, std::vector(seeds + 1, split), std::move(halves.scored)},
+                               seeds};
+  validation.member_rows = split.rows.size();
+  validation.scoring_splits = 1;
+  validation.shared.splits.push_back({split.rows, {}});
+  return validation;
+}
+
 }  // namespace
 
 ValidationPlan plan_validation(const training::Prepared& prepared, std::uint64_t seed) {
+  if (prepared.validation) return plan_for_given(prepared, seed);
   std::vector<RowIndex> rows(prepared.data.rows());
   if (rows.size() < least_rows) {
     fail(fmt::format("{}: {} too few to train on some, choose by others and score on the rest.",
