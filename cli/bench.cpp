@@ -1,5 +1,6 @@
 #include "bench/bench.h"
 
+#include "base/language.h"
 #include "commands.h"
 #include "report/recorders.h"
 
@@ -22,7 +23,7 @@ class BenchWatch final : public bench::BenchObserver {
 
   void on_start(const bench::BenchResult& result) override {
     for (const Device& device : result.devices)
-      console_.on_note("device", device.id + ": " + report::describe_device(device, result));
+      console_.on_note("device", tr("{}: {}", device.id, report::describe_device(device, result)));
     show(report::timing_line(report::timing_titles()));
     if (recorder_.recording()) recording_.emplace();
     recorder_.on_start(result);
@@ -70,9 +71,9 @@ int run_bench(const Arguments& given, report::Console& console) {
   if (watch.unwanted()) return 0;
   if (given.json && !result.interrupted) print(report::as_json(result));
   watch.finish(result);
-  if (result.interrupted) throw Error("interrupted.", "", Error::Kind::interrupted);
+  if (result.interrupted) throw Error(tr("interrupted."), "", Error::Kind::interrupted);
   if (result.failures > 0)
-    fail(fmt::format("{} failed, as the warnings say.", count_of(result.failures, "trial")));
+    fail(tr("{} failed, as the warnings say.", count_of(result.failures, "trial")));
   return 0;
 }
 

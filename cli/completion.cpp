@@ -234,6 +234,8 @@ int run_completion(const Arguments& given, report::Console& /*console*/) {
       {"zsh", zsh_script},
       {"fish", fish_script},
       {"powershell", powershell_script}};
+  // A shell may read the script in another encoding than UTF-8.
+  const LanguageScope ascii(Language::english);
   print(scripts.at(given.shell)(outlines()));
   return 0;
 }

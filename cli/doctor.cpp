@@ -1,5 +1,6 @@
 #include <cstdio>
 
+#include "base/language.h"
 #include "commands.h"
 #include "doctor/recording_json.h"
 #include "doctor/watch.h"
@@ -14,46 +15,44 @@ using doctor::Mode;
 
 void check_comparison(const Arguments& given) {
   if (given.compare.size() != 2) {
-    fail_usage(fmt::format("--compare takes two saved runs, not {}.", given.compare.size()),
-               "As in `sprat doctor --compare before.json after.json`.");
+    fail_usage(tr("--compare takes two saved runs, not {}.", given.compare.size()),
+               tr("As in `sprat doctor --compare before.json after.json`."));
   }
   if (given.compare[0] == "-" && given.compare[1] == "-")
-    fail_usage("only one of the runs to compare can be standard input.");
-  if (given.time_limit) fail_usage("--time-limit has no meaning with --compare.");
-  if (given.save) fail_usage("--compare makes no run to --save.", "--json prints the comparison.");
+    fail_usage(tr("only one of the runs to compare can be standard input."));
+  if (given.time_limit) fail_usage(tr("--time-limit has no meaning with --compare."));
+  if (given.save)
+    fail_usage(tr("--compare makes no run to --save."), tr("--json prints the comparison."));
   if (given.tensorboard) {
-    fail_usage("--compare has no timelines for --tensorboard.",
-               "Write each run's to a folder of its own, with --replay.");
+    fail_usage(tr("--compare has no timelines for --tensorboard."),
+               tr("Write each run's to a folder of its own, with --replay."));
   }
 }
 
 void check_usage(const Arguments& given) {
   if (given.try_workers && given.apply)
-    fail_usage("--try-workers excludes --apply.", "See `sprat doctor --help`.");
+    fail_usage(tr("--try-workers excludes --apply."), tr("See `sprat doctor --help`."));
   const int sources = (given.watched.empty() ? 0 : 1) + (given.pid ? 1 : 0) +
                       (given.replay ? 1 : 0) + (given.compare.empty() ? 0 : 1);
   if (sources != 1) {
-    fail_usage(sources == 0 ? "there is nothing to explain."
-                            : "give only one of a command, --pid, --replay and --compare.",
-               "As in `sprat doctor -- python train.py`.");
+    fail_usage(sources == 0 ? tr("there is nothing to explain.")
+                            : tr("give only one of a command, --pid, --replay and --compare."),
+               tr("As in `sprat doctor -- python train.py`."));
   }
   if (!given.compare.empty()) check_comparison(given);
   if ((given.try_workers || given.apply) && given.watched.empty()) {
-    fail_usage("--try-workers and --apply need a command to run.");
+    fail_usage(tr("--try-workers and --apply need a command to run."));
   }
-  if (given.time_limit && given.replay) fail_usage("--time-limit has no meaning with --replay.");
+  if (given.time_limit && given.replay)
+    fail_usage(tr("--time-limit has no meaning with --replay."));
   check_paths(given, {});
   for (const std::string& word : given.watched) {
     for (const auto& output : {given.save, given.report}) {
       if (!output || word == "-" || !system::same_file(*output, word)) continue;
-      fail_usage(printable(*output) + " is also a file of the command.", "Choose another path.");
+      fail_usage(tr("{} is also a file of the command.", printable(*output)),
+                 tr("Choose another path."));
     }
   }
-}
-
-Language language_of(const Arguments& given) {
-  if (!given.lang) return report::language_of_locale();
-  return given.lang == "zh" ? Language::chinese : Language::english;
 }
 
 doctor::Recording read_run(const std::string& path) {
@@ -83,7 +82,7 @@ bool present(const Report& report, const Arguments& given, report::Console& cons
 }
 
 bool explain(const doctor::Recording& recording, const Arguments& given, report::Console& console) {
-  const report::DoctorReport report{recording, doctor::diagnose(recording), language_of(given)};
+  const report::DoctorReport report{recording, doctor::diagnose(recording), current_language()};
   return present(report, given, console);
 }
 
@@ -93,7 +92,7 @@ bool compare_runs(const Arguments& given, report::Console& console) {
   const report::ComparisonReport report{{system::input_name(given.compare[0]), before},
                                         {system::input_name(given.compare[1]), after},
                                         doctor::compare(before, after),
-                                        language_of(given)};
+                                        current_language()};
   return present(report, given, console);
 }
 

@@ -1,3 +1,4 @@
+#include "base/language.h"
 #include "commands.h"
 #include "model_argument.h"
 #include "report/recorders.h"
@@ -17,10 +18,10 @@ std::string text_of(const Assessment& result) {
 int run_evaluate(const Arguments& given, report::Console& console) {
   const bool repeats = given.named.contains("repeats");
   if (!given.assess.importance && (repeats || given.named.contains("sample"))) {
-    fail_usage(fmt::format("{} is for --importance.", repeats ? "--repeats" : "--sample"),
-               "Add --importance.");
+    fail_usage(tr("{} is for --importance.", repeats ? "--repeats" : "--sample"),
+               tr("Add --importance."));
   }
-  check_paths(given, {{"the model", given.model}, {"the data", given.data}});
+  check_paths(given, {{tr("the model"), given.model}, {tr("the data"), given.data}});
   const Model model = load_model_argument("evaluate", given.model, given.data);
   const Assessment result = given.assess.importance || given.report
                                 ? model.assess(given.data, given.assess_options(), &console)

@@ -32,14 +32,14 @@ std::string did_you_mean(std::string word, const Words& known) {
   std::ranges::replace(word, '_', '-');
   Words likely;
   for (const std::string& name : known) {
-    if (name == synonym(word)) return fmt::format("Did you mean {}? ", name);
+    if (name == synonym(word)) return tr("Did you mean {}? ", name);
     if (word.size() > 2 && (name.starts_with(word) || std::ranges::is_permutation(name, word)))
       likely.push_back(name);
   }
   if (likely.empty()) {
     if (const std::string* close = table::closest_name(known, word)) likely.push_back(*close);
   }
-  return likely.empty() ? "" : fmt::format("Did you mean {}? ", fmt::join(likely, " or "));
+  return likely.empty() ? "" : tr("Did you mean {}? ", fmt::join(likely, translated(" or ")));
 }
 
 bool has_flag(const Outline& command, const std::string& flag) {
@@ -48,26 +48,23 @@ bool has_flag(const Outline& command, const std::string& flag) {
 
 bool looks_like_flag(const std::string& word) { return word.size() > 1 && word[0] == '-'; }
 
-std::string help_hint(const Outline& command) {
-  return fmt::format("See `sprat {} --help`.", command.name);
-}
+std::string help_hint(const Outline& command) { return tr("See `sprat {} --help`.", command.name); }
 
 std::string usage_hint(const Outline& command) {
   std::string line = command.name;
   for (const Entry& argument : command.arguments) line += " " + argument.type;
-  return fmt::format("The form is `sprat {}`, and any flags. {}", line, help_hint(command));
+  return tr("The form is `sprat {}`, and any flags. {}", line, help_hint(command));
 }
 
 [[noreturn]] void reject_command(const std::string& word, const Outlines& commands) {
   Words names(commands.size());
   std::ranges::transform(commands, names.begin(), &Outline::name);
   const std::string hint =
-      fmt::format("The commands are {} and {}. See `sprat --help`.",
-                  fmt::join(names.begin(), names.end() - 1, ", "), names.back());
-  if (word.empty() || word == "--") fail_usage("no command was given.", hint);
-  if (looks_like_flag(word))
-    fail_usage(fmt::format("a command must come before {}.", quote(word)), hint);
-  fail_usage(fmt::format("there is no command {}.", quote(word)), did_you_mean(word, names) + hint);
+      tr("The commands are {} and {}. See `sprat --help`.",
+         fmt::join(names.begin(), names.end() - 1, translated(", ")), names.back());
+  if (word.empty() || word == "--") fail_usage(tr("no command was given."), hint);
+  if (looks_like_flag(word)) fail_usage(tr("a command must come before {}.", quote(word)), hint);
+  fail_usage(tr("there is no command {}.", quote(word)), did_you_mean(word, names) + hint);
 }
 
 [[noreturn]] void reject_flag(const std::string& word, const Outline& command,
@@ -76,18 +73,18 @@ std::string usage_hint(const Outline& command) {
   const auto owner =
       std::ranges::find_if(commands, [&](const Outline& other) { return has_flag(other, flag); });
   const std::string guess = owner != commands.end() && synonym(flag) == flag
-                                ? fmt::format("That is for `sprat {}`. ", owner->name)
+                                ? tr("That is for `sprat {}`. ", owner->name)
                                 : did_you_mean(flag, command.flag_names());
-  fail_usage(fmt::format("`sprat {}` has no flag {}.", command.name, quote(flag)),
+  fail_usage(tr("`sprat {}` has no flag {}.", command.name, quote(flag)),
              guess + help_hint(command));
 }
 
 [[noreturn]] void reject_argument(const std::string& word, const Outline& command) {
   const std::string output = has_flag(command, "--onnx") ? "--onnx" : "-o";
   const bool may_be_output = has_flag(command, output) && word.find('.') != std::string::npos;
-  fail_usage(fmt::format("{} is one argument too many.", quote(word)),
-             may_be_output ? fmt::format("To write to that file, put {} before it.", output)
-                           : usage_hint(command));
+  fail_usage(
+      tr("{} is one argument too many.", quote(word)),
+      may_be_output ? tr("To write to that file, put {} before it.", output) : usage_hint(command));
 }
 
 }  // namespace
@@ -99,15 +96,15 @@ void reject(const Refusal& refusal, const Outlines& commands) {
   Words unplaced = refusal.unplaced;
   std::erase(unplaced, "--");
   if (refusal.lacks_separator && !unplaced.empty() && !looks_like_flag(unplaced[0])) {
-    fail_usage(fmt::format("{} is not a flag of `sprat {}`.", quote(unplaced[0]), command->name),
-               fmt::format("Put -- before the command, as in `sprat {} -- python train.py`.",
-                           command->name));
+    fail_usage(
+        tr("{} is not a flag of `sprat {}`.", quote(unplaced[0]), command->name),
+        tr("Put -- before the command, as in `sprat {} -- python train.py`.", command->name));
   }
   // A misspelt flag's value takes an argument's place, so the flag is the cause.
   if (const auto flag = std::ranges::find_if(unplaced, looks_like_flag); flag != unplaced.end())
     reject_flag(*flag, *command, commands);
   if (!unplaced.empty()) reject_argument(unplaced[0], *command);
-  fail_usage(printable(refusal.complaint) + ".",
+  fail_usage(tr("{}.", printable(refusal.complaint)),
              refusal.lacks_argument ? usage_hint(*command) : help_hint(*command));
 }
 

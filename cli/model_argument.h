@@ -1,8 +1,6 @@
 // The MODEL of `predict` and `evaluate`.
 #pragma once
 
-#include <fmt/core.h>
-
 #include <string>
 #include <string_view>
 
@@ -20,8 +18,8 @@ inline Model load_model_argument(std::string_view command, const std::string& mo
     return Model::load(model);
   } catch (const Error& error) {
     if (!store::is_model_file(data) || store::is_model_file(model)) throw;
-    fail(error.what(), fmt::format("{} is a model, and that comes first: `sprat {} MODEL DATA`.",
-                                   printable(data), command));
+    fail(error.what(), tr("{} is a model, and that comes first: `sprat {} MODEL DATA`.",
+                          printable(data), command));
   }
 }
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <variant>
 
+#include "base/language.h"
 #include "model/model_data.h"
 #include "options/paths.h"
 #include "store/model_file.h"
@@ -86,15 +87,16 @@ void keep_earlier_model(const ModelData& model, Observer& observer) {
   for (int serial = 1; name.empty() || exists(symlink_status(system::as_path(name), ignored));)
     name = fmt::format("model.{}.sprat", serial++);
   system::write_file(name, earlier.bytes());
-  observer.on_note(
-      "kept", fmt::format("{} was of another table or target, and is now {}", default_name, name));
+  observer.on_note("kept",
+                   tr("{} was of another table or target, and is now {}", default_name, name));
 }
 
 }  // namespace
 
 std::string checked_model_path(const options::Arguments& given) {
   std::string path = given.output.value_or(default_name);
-  check_paths(given, {{"the data", given.data}}, {{"the model", path, options::FileKind::model}});
+  check_paths(given, {{tr("the data"), given.data}},
+              {{tr("the model"), path, options::FileKind::model}});
   return path;
 }
 

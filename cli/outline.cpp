@@ -11,12 +11,12 @@ namespace {
 std::string help_of(const options::Option& row, options::Commands command) {
   options::Help help = row.help;
   for (const auto& [which, own] : row.helps) help = (which & command) != 0 ? own : help;
-  std::string text(help.text);
-  if (text.empty()) text = fmt::format("{}", fmt::join(row.field.names, ", "));
+  std::string text(translated(help.text));
+  if (text.empty()) text = fmt::format("{}", fmt::join(row.field.names, translated(", ")));
   if (help.usual.empty()) return text;
-  const bool with_plain = command == options::train && !help.plain.empty();
-  return fmt::format("{} [{}{}{}]", text, help.usual, with_plain ? "; with --plain " : "",
-                     with_plain ? help.plain : "");
+  if (command == options::train && !help.plain.empty())
+    return tr("{} [{}; with --plain {}]", text, translated(help.usual), translated(help.plain));
+  return fmt::format("{} [{}]", text, translated(help.usual));
 }
 
 }  // namespace
@@ -25,8 +25,8 @@ std::size_t Entry::values() const { return split(type, ' ').size(); }
 
 Outline::Outline(const char* command, const char* summary, options::Commands takes)
     : name(command),
-      help(summary),
-      flags{{{"-h", "--help"}, "", "Print this help message and exit"}} {
+      help(translated(summary)),
+      flags{{{"-h", "--help"}, "", tr("Print this help message and exit")}} {
   for (const options::Option& row : options::table()) {
     const bool taken = (row.commands & takes) != 0;
     if (!taken && (row.heading != options::running_heading || takes == options::completion))
@@ -35,14 +35,14 @@ Outline::Outline(const char* command, const char* summary, options::Commands tak
                    std::string(row.type.placeholder),
                    help_of(row, takes),
                    {row.field.names.begin(), row.field.names.end()},
-                   std::string(row.heading),
+                   std::string(translated(row.heading)),
                    &row};
     for (const std::string_view word : split(row.suggestions, ' '))
       entry.choices.emplace_back(word);
     if (!row.letter.empty()) entry.names.emplace(entry.names.begin(), row.letter);
     if (takes == options::tune && row.recipe.get)
       entry.heading =
-          "Settings to hold fixed (the search starts from these defaults, and varies most)";
+          tr("Settings to hold fixed (the search starts from these defaults, and varies most)");
 
     if (!taken) {
       entry.heading.clear();
@@ -53,8 +53,12 @@ Outline::Outline(const char* command, const char* summary, options::Commands tak
       flags.push_back(entry);
     }
     if (!row.negation.empty())
-      flags.push_back(
-          {{row.negated_flag()}, "", std::string(row.negation), {}, entry.heading, &row});
+      flags.push_back({{row.negated_flag()},
+                       "",
+                       std::string(translated(row.negation)),
+                       {},
+                       entry.heading,
+                       &row});
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "base/language.h"
 #include "commands.h"
 #include "mistakes.h"
 #include "system/terminal.h"
@@ -16,7 +17,8 @@ class Help final : public CLI::Formatter {
   Help() {
     column_width(27);
     label("SUBCOMMAND", "COMMAND");
-    label("Positionals", "Arguments");
+    label("Positionals", tr("Arguments"));
+    label("Usage", tr("Usage"));
   }
 
   std::string make_option_opts(const CLI::Option* option) const override {
@@ -72,13 +74,28 @@ std::string wrong_count(const CLI::App& command, const Words& words) {
     const std::string flag = name.substr(name.rfind(',') + 1);
     const auto has_value = [&](const std::string& word) { return word.starts_with(flag + "="); };
     if (option->get_expected_max() == 0 && std::ranges::any_of(words, has_value))
-      return flag + " takes no value";
+      return tr("{} takes no value", flag);
     if (option->count() > 1 && option->get_multi_option_policy() == CLI::MultiOptionPolicy::Throw)
-      return flag + " is given more than once";
+      return tr("{} is given more than once", flag);
   }
   const std::string last = words.back().substr(0, words.back().find('='));
   const CLI::Option* option = command.get_option_no_throw(last);
-  return (option != nullptr ? "--" + option->get_single_name() : last) + " needs a value";
+  return tr("{} needs a value", (option != nullptr ? "--" + option->get_single_name() : last));
+}
+
+/// In our own words, which can be translated.
+std::string complaint(const CLI::ParseError& error, const CLI::App& command, const Words& words) {
+  const auto kind = static_cast<CLI::ExitCodes>(error.get_exit_code());
+  if (kind == CLI::ExitCodes::ArgumentMismatch) return wrong_count(command, words);
+  for (const CLI::Option* option : command.get_options()) {
+    if (kind == CLI::ExitCodes::RequiredError && option->get_required() && option->count() == 0)
+      return tr("{} is required", option->get_name());
+    if (kind != CLI::ExitCodes::ExcludesError || option->count() == 0) continue;
+    for (const CLI::Option* other : option->get_excludes()) {
+      if (other->count() > 0) return tr("{} excludes {}", option->get_name(), other->get_name());
+    }
+  }
+  return error.what();
 }
 
 }  // namespace
@@ -88,20 +105,26 @@ const Command* parse(Words words, Arguments& given) {
     words.erase(words.begin());
     words.emplace_back("--help");
   }
-  CLI::App app("Trains neural networks on tables, at the hardware's limit.", "sprat");
-  app.set_version_flag("--version", program_name());
+  CLI::App app(tr("Trains neural networks on tables, at the hardware's limit."), "sprat");
+  app.option_defaults()->group(tr("Options"));
+  app.set_help_flag("-h,--help", tr("Print this help message and exit"));
+  app.set_version_flag("--version", program_name(),
+                       tr("Display program version information and exit"));
   app.formatter(std::make_shared<Help>());
-  app.footer("`sprat COMMAND --help` lists a command's flags. To start: sprat train TABLE.csv");
+  app.footer(tr("`sprat COMMAND --help` lists a command's flags. To start: sprat train TABLE.csv"));
   app.require_subcommand(0, 1);
   app.allow_windows_style_options(false);  // There too, /data/a.csv is a path.
 
   Refusal refusal = {words.empty() ? "" : words[0]};
   const Command* chosen = nullptr;
   for (const Command& command : commands()) {
-    CLI::App& own = *app.add_subcommand(command.name, command.help)->group("Commands")->footer("");
+    CLI::App& own = *app.add_subcommand(command.name, std::string(translated(command.help)))
+                         ->group(tr("Commands"))
+                         ->footer("");
+    own.get_help_ptr()->group(tr("Options"));
     if (command.takes == options::doctor)
-      own.footer(
-          "  -- COMMAND...            The command to run and explain, as in -- python train.py");
+      own.footer(tr(
+          "  -- COMMAND...            The command to run and explain, as in -- python train.py"));
     if (std::ranges::count(words, command.name) == 0) continue;  // Its flags cannot be wanted.
     if (command.name == refusal.first_word) chosen = &command;
     const Outline outline(command.name, command.help, command.takes);
@@ -127,8 +150,8 @@ const Command* parse(Words words, Arguments& given) {
     return nullptr;
   } catch (const CLI::ParseError& error) {
     const auto kind = static_cast<CLI::ExitCodes>(error.get_exit_code());
-    refusal.complaint = kind == CLI::ExitCodes::ArgumentMismatch && chosen != nullptr
-                            ? wrong_count(*app.get_subcommand(chosen->name), words)
+    refusal.complaint = chosen != nullptr
+                            ? complaint(error, *app.get_subcommand(chosen->name), words)
                             : error.what();
     refusal.lacks_argument = kind == CLI::ExitCodes::RequiredError;
     refusal.unplaced = app.remaining(true);

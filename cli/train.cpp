@@ -1,3 +1,4 @@
+#include "base/language.h"
 #include "commands.h"
 #include "learning_watch.h"
 #include "model_output.h"
@@ -27,7 +28,7 @@ int run_train(const Arguments& given, report::Console& console) {
       files.finish(result.report, result.model.summary(), model_path);
   for (const Error& failure : failures) {
     console.show_error(
-        Error(failure.what(), fmt::format("The model was saved: {}.", printable(model_path))));
+        Error(failure.what(), tr("The model was saved: {}.", printable(model_path))));
   }
   if (!failures.empty()) return 1;
 

@@ -1,3 +1,4 @@
+#include "base/language.h"
 #include "commands.h"
 #include "learning_watch.h"
 #include "model_output.h"
@@ -19,7 +20,7 @@ int run_tune(const Arguments& given, report::Console& console) {
   try {
     recorder.finish(report);
   } catch (const Error& failure) {
-    throw Error(failure.what(), fmt::format("The model was saved: {}.", printable(model_path)));
+    throw Error(failure.what(), tr("The model was saved: {}.", printable(model_path)));
   }
 
   if (given.json) {

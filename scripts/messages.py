@@ -1,4 +1,4 @@
-"""Fails unless the Chinese catalogue has each marked message of the C++, and nothing else.
+"""Fails unless each message of the C++ is marked, and the Chinese catalogue has just those.
 
 It prints the missing entries. With --update it also writes them into the catalogue, to be filled
 in, and drops the stale ones. docs/contributing.md says how to mark a message.
@@ -27,8 +27,27 @@ TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 ENTRY = re.compile(rf"^msgid ({STRING})\nmsgstr ({STRING})$", re.MULTILINE)
-PROSE = re.compile(r"[A-Za-z]{2,},? [a-z]{2,}")
-SPEAKERS = {"fail", "fail_usage", "warn", "note"}
+FLAG = re.compile(r"--[a-z]+(?:-[a-z]+)*")
+# A word beside a space. One word alone cannot be told from a key or a code.
+PROSE = re.compile(r"(?<![\w-])[A-Za-z][a-z]+[,.:]? | [A-Za-z][a-z]+\b")
+# Code, markup, and the doctor's words, which have their Chinese beside them.
+NOT_PROSE = re.compile(r'[\u4e00-\u9fff]|^#|\w="|</?\w+>|^\w* \| \w+|\x00|^sprat $')
+PAIRED = re.compile(rf',\s*(?:{STRING}\s*)*"[^"\n]*[\u3000-\u9fff\uff00-\uffef]')
+EXEMPTION = re.compile(r"// Not translated.*?(?:\n\n|\Z)", re.DOTALL)
+# Calls that look at text, or that fault a programmer.
+SILENT = re.compile(
+    r"(starts|ends)_with|take_prefix|count_of|volatile|_Pragma|static_assert"
+    r"|(value|type|index|logic)_error|invalid_argument|out_of_range"
+)
+# Words that are read or stored, programs, markup, and the doctor's own pairs of words.
+WITHOUT_MESSAGES = re.compile(
+    r"cli/completion|src/(graph|backend/gpu/(kernels|sources)|store/onnx/encoding"
+    r"|table/(cells/(quantity|revision|units)|totals/marks)\."
+    r"|(doctor/rules|report/doctor)/|report/html/(profile|svg)\.)"
+)
+# In the table of options, the help needs no mark.
+OPTION_ROWS = "std::vector<Option> make_table() {"
+HELP = re.compile(r"(?=.*[a-z]).* .*|[A-Z][a-z]+|none|detected|required")
 
 
 @dataclass
@@ -39,6 +58,8 @@ class Literal:
     end: int
     text: str
     calls: list[tuple[str, int]]  # Around it, outermost first: each name, and which argument.
+    exempt: bool
+    is_help: bool
 
 
 def decoded(source: str) -> str:
@@ -53,6 +74,7 @@ def encoded(text: str) -> str:
 
 def literals_in(root: Path, path: Path) -> Iterator[Literal]:
     source = (root / path).read_text(encoding="utf-8")
+    exemptions = [range(*found.span()) for found in EXEMPTION.finditer(source)]
     calls: list[tuple[str, int]] = []
     for token in TOKEN.finditer(source):
         if token["open"]:
@@ -62,23 +84,31 @@ def literals_in(root: Path, path: Path) -> Iterator[Literal]:
         elif token["comma"] and calls:
             calls[-1] = (calls[-1][0], calls[-1][1] + 1)
         elif token["text"]:
-            line = source.count("\n", 0, token.start()) + 1
-            yield Literal(path, line, *token.span(), decoded(token["text"]), calls.copy())
+            start, end = token.span()
+            before, text = source[:start], decoded(token["text"])
+            exempt = any(start in span for span in exemptions) or bool(PAIRED.match(source, end))
+            exempt = exempt or before.rstrip().endswith(".suggestions =")
+            is_help = OPTION_ROWS in before and not exempt and bool(HELP.fullmatch(text))
+            line = before.count("\n") + 1
+            yield Literal(path, line, start, end, text, calls.copy(), exempt, is_help)
 
 
 def key_of(literal: Literal) -> str | None:
     """What the program will look up. A plural has no entry of its own."""
     match literal.calls[-1:]:
-        case [("tr" | "tr_later", 0)]:
+        case [("tr" | "tr_later" | "translated" | "note" | "on_note", 0)]:
             return literal.text
         case [("count_of", 1)]:
             return "{} " + literal.text
-    return None
+    return literal.text if literal.is_help else None
 
 
 def is_unmarked(literal: Literal) -> bool:
-    names = {name for name, _ in literal.calls}
-    return bool(PROSE.search(literal.text) and names & SPEAKERS and "count_of" not in names)
+    if literal.exempt or WITHOUT_MESSAGES.match(literal.path.as_posix()):
+        return False
+    if literal.calls and SILENT.fullmatch(literal.calls[-1][0]):
+        return False
+    return bool(PROSE.search(literal.text)) and not NOT_PROSE.search(literal.text)
 
 
 def placeholders(text: str) -> dict[int, str]:
@@ -90,6 +120,8 @@ def placeholders(text: str) -> dict[int, str]:
 
 
 def mismatch(english: str, chinese: str) -> str | None:
+    if set(FLAG.findall(english)) != set(FLAG.findall(chinese)):
+        return "it names other flags than the English"
     try:
         wanted, found = placeholders(english), placeholders(chinese)
     except ValueError as error:

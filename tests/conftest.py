@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -39,6 +40,10 @@ def pytest_runtest_makereport(item):
 def pytest_configure():
     # A shell starts its background jobs deaf to Ctrl-C, and every child would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # The command follows the locale, and the tests read English.
+    for name in ("LC_ALL", "LC_MESSAGES", "LANG"):
+        if os.environ.get(name, "").startswith("zh"):
+            os.environ[name] = "C.UTF-8"
 
 
 class Sprat:

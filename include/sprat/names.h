@@ -33,6 +33,8 @@ inline constexpr auto names_of<ColumnKind> = std::to_array<std::string_view>({"n
 template <>
 inline constexpr auto names_of<DateOrder> =
     std::to_array<std::string_view>({"day-first", "month-first", "year-first"});
+template <>
+inline constexpr auto names_of<Language> = std::to_array<std::string_view>({"en", "zh"});
 
 template <typename Enum>
 constexpr std::string_view name_of(Enum value) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sprat/language.h"
 #include "sprat/read_options.h"
 #include "sprat/recipe.h"
 
@@ -19,6 +20,7 @@ struct Options {
   std::optional<std::size_t> threads;  ///< An upper limit. Default: the cores the process may use.
   std::optional<std::size_t> memory;   ///< Bytes. A larger table is streamed.
   std::string device = "auto";
+  std::optional<Language> lang;  ///< Of messages. Default: English, or a `LanguageScope`'s.
 };
 
 /// What each column is for, and how much each row counts.

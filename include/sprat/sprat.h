@@ -5,6 +5,7 @@
 #include "sprat/devices.h"
 #include "sprat/error.h"
 #include "sprat/inspect.h"
+#include "sprat/language.h"
 #include "sprat/model.h"
 #include "sprat/names.h"
 #include "sprat/train.h"

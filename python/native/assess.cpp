@@ -1,4 +1,5 @@
 // _core.assess.
+#include "base/language.h"
 #include "infer/evaluate.h"
 
 #include <nanobind/stl/map.h>
@@ -16,11 +17,12 @@ namespace {
 /// The scores go beside the JSON, which has no NaN.
 nb::tuple assess(const Shared& model, nb::handle source, const nb::dict& keywords,
                  nb::handle watch) {
+  const LanguageScope language(language_in(keywords));
   const table::Data data = as_data(source);
   const auto arguments = as_options(keywords);
   const AssessOptions options = arguments.assess_options();
   const std::optional<std::string>& page = arguments.report;
-  check_paths(arguments, {{"the data", path_in(source)}});
+  check_paths(arguments, {{tr("the data"), path_in(source)}});
 
   Watcher watcher(watch);
   const Assessment result = without_gil([&] {

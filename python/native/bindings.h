@@ -67,6 +67,9 @@ using Weights = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device:
 /// From a path, a tuple of a name and a file's contents, or a Frame, which the caller keeps alive.
 table::Data as_data(nb::handle source);
 
+/// For a `LanguageScope`, around what a call does outside its `Context`.
+Language language_in(const nb::dict& keywords);
+
 /// From the keywords that sprat/_options.py has checked.
 options::Arguments as_options(const nb::dict& keywords);
 

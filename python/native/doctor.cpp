@@ -1,5 +1,6 @@
 // `sprat.doctor()`: the watcher as a thread of this process, and the forms of its report.
 #include "report/doctor.h"
+#include "system/environment.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -32,7 +33,7 @@ nb::bytes as_bytes(const std::string& text) { return nb::bytes(text.data(), text
 
 void bind_doctor(nb::module_& module) {
   using doctor::BlockWatch;
-  
+
   module.def("check_doctor_paths", &check_outputs, nb::arg("save").none(),
              nb::arg("report").none());
 
@@ -61,9 +62,8 @@ void bind_doctor(nb::module_& module) {
           "finish",
           [](BlockWatch& watch, bool failed, bool interrupted,
              const std::optional<std::string>& lang) {
-            const Language language = !lang          ? report::language_of_locale()
-                                      : lang == "zh" ? Language::chinese
-                                                     : Language::english;
+            const Language language =
+                from_name<Language>(lang.value_or("")).value_or(system::language_of_locale());
             const doctor::Ending ending = interrupted ? doctor::Ending{"signal", 130, "SIGINT"}
                                                       : doctor::Ending{"exit", failed ? 1.0 : 0.0};
             return DoctorRun{without_gil([&] { return watch.finish(ending); }), language};

@@ -6,6 +6,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include "base/language.h"
 #include "bindings.h"
 #include "infer/evaluate.h"
 #include "infer/predict.h"
@@ -122,10 +123,11 @@ void bind_model(nb::module_& module) {
           [](const nb::bytes& path) {
             return without_gil([file = as_path(path)] { return share(store::load_model(file)); });
           })
-      .def_static("from_bytes",
-                  [](const nb::bytes& bytes) {
-                    return share(store::parse_model({bytes.c_str(), bytes.size()}, "the pickle"));
-                  })
+      .def_static(
+          "from_bytes",
+          [](const nb::bytes& bytes) {
+            return share(store::parse_model({bytes.c_str(), bytes.size()}, tr("the pickle")));
+          })
       .def("to_bytes",
            [](const Shared& model) {
              const std::string bytes = store::serialize_model(*model.data);

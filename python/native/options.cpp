@@ -41,7 +41,14 @@ nb::dict describe(const options::Option& option) {
 
 }  // namespace
 
+Language language_in(const nb::dict& keywords) {
+  if (!keywords.contains("lang")) return Language::english;
+  const auto name = nb::cast<std::string>(keywords["lang"]);
+  return static_cast<Language>(options::Value{"--lang", name}.choice(names_of<Language>));
+}
+
 options::Arguments as_options(const nb::dict& keywords) {
+  const LanguageScope language(language_in(keywords));
   options::Arguments arguments;
   for (const auto& [name, value] : keywords) {
     const auto option = std::ranges::find(options::table(), nb::cast<std::string_view>(name),
@@ -55,6 +62,10 @@ options::Arguments as_options(const nb::dict& keywords) {
 }
 
 void bind_options(nb::module_& module) {
+  module.def("in_language", [](const nb::dict& keywords, const nb::callable& call) {
+    const LanguageScope language(language_in(keywords));
+    return call();
+  });
   module.def("option_table", [] {
     nb::dict rows;
     for (const options::Option& option : options::table()) {

@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "base/text.h"
 #include "bindings.h"
 #include "options/paths.h"
 #include "report/json.h"
@@ -16,18 +17,20 @@ namespace {
 
 /// What both are called with.
 struct Call {
+  LanguageScope language;
   table::Data data;
   options::Arguments given;
   Watcher watcher;
 
   Call(nb::handle source, const std::optional<Weights>& weights, const nb::dict& keywords,
        nb::handle watch)
-      : data(as_data(source)),
+      : language(language_in(keywords)),
+        data(as_data(source)),
         given(as_options(keywords)),
         watcher(watch, Watcher::OnInterrupt::wind_down) {
     if (weights) data.set_weights({weights->data(), weights->size()});
     given.keep_best_on_stop = true;
-    check_paths(given, {{"the data", path_in(source)}});
+    check_paths(given, {{tr("the data"), path_in(source)}});
   }
 
   /// A file that fails is no reason to lose the model.
@@ -40,7 +43,8 @@ struct Call {
 nb::tuple result_of(const Shared& model, const std::string& report) {
   nb::list left_out;
   for (const features::SourceColumn& column : model.data->encoding.columns) {
-    if (column.may_be_missed) left_out.append(nb::make_tuple(as_text(column.name), column.reason));
+    if (column.may_be_missed)
+      left_out.append(nb::make_tuple(as_text(column.name), as_text(translated(column.reason))));
   }
   return nb::make_tuple(model, report, left_out);
 }
@@ -62,7 +66,7 @@ nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const 
       static_cast<void>(files.finish(cause));  // The cause matters more than a file's failure.
       throw;
     } catch (const nb::python_error&) {
-      static_cast<void>(files.finish(Error("interrupted.", "", Error::Kind::interrupted)));
+      static_cast<void>(files.finish(Error(tr("interrupted."), "", Error::Kind::interrupted)));
       throw;
     }
     model.data = std::make_shared<const ModelData>(std::move(fitted.model));
@@ -101,6 +105,15 @@ nb::tuple tune(nb::handle source, const std::optional<Weights>& weights, const n
 void bind_train(nb::module_& module) {
   using nb::literals::operator""_a;
   module.def("train", train, "source"_a, "weights"_a.none(), "options"_a, "watch"_a);
+  module.def("left_out_warning", [](std::vector<std::string> columns, const nb::dict& keywords) {
+    const LanguageScope language(language_in(keywords));
+    const std::size_t more = columns.size() - std::min<std::size_t>(columns.size(), 5);
+    columns.resize(columns.size() - more);
+    return tr(
+        "left out {}{}. Name such a column in `keep` to use it, or in `ignore` to be rid of this "
+        "warning.",
+        comma_list(columns), more > 0 ? tr(" and {} more", more) : "");
+  });
   module.def("tune", tune, "source"_a, "weights"_a.none(), "options"_a, "watch"_a);
 }
 

@@ -2,13 +2,15 @@
 
 import enum
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, TypeAlias, final
+from typing import Any, Literal, TypeAlias, TypeVar, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sprat._table import Kind
 from sprat._watch import Watch
+
+_Result = TypeVar("_Result")
 
 # A path, a file's name and contents, or a table in memory.
 Source: TypeAlias = bytes | tuple[str, bytes] | Frame
@@ -131,6 +133,8 @@ def find_column(names: Sequence[str], column: str, table: str, has_header: bool,
 
 # By keyword: its flag, type, annotation, default, choices and groups.
 def option_table() -> dict[str, dict[str, Any]]: ...
+def in_language(options: dict[str, Any], call: Callable[[], _Result], /) -> _Result: ...
+def left_out_warning(columns: list[str], options: dict[str, Any], /) -> str: ...
 def devices() -> str: ...
 def add_library_folder(folder: bytes, /) -> None: ...
 def library_folders() -> list[str]: ...

@@ -6,6 +6,7 @@ import sys
 from typing import TypedDict
 
 from sprat import _core
+from sprat._options import Language, in_language
 
 
 class Device(TypedDict):
@@ -30,10 +31,10 @@ def show_engine_the_wheels() -> None:
                     _core.add_library_folder(os.fsencode(folder))
 
 
-def devices() -> list[Device]:
+def devices(*, lang: Language | None = None) -> list[Device]:
     """The CPU, then each GPU. One that is not `usable` has the `reason`."""
     import json
 
     show_engine_the_wheels()
-    found: list[Device] = json.loads(_core.devices())["devices"]
+    found: list[Device] = json.loads(in_language(lang, _core.devices))["devices"]
     return found

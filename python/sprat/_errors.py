@@ -41,9 +41,10 @@ class SpratWarning(UserWarning):
 
 _KEYWORDS = {row["flag"]: name for name, row in OPTIONS.items()}
 _CHOICES = "|".join(choice for row in OPTIONS.values() for choice in row["choices"])
+_CHINESE_STOPS = r"\u3001\u3002\uff08\uff0c\uff1a\uff1b"  # No space follows these.
 # Users' text is in double quotes, and is passed over.
 _FLAG = (
-    r'"[^"]*"|(?<!\S)--(?P<no>no-)?(?P<flag>[a-z]+(?:-[a-z]+)*)(?![\w/]|\.\w)'
+    rf'"[^"]*"|(?<![^\s{_CHINESE_STOPS}])--(?P<no>no-)?(?P<flag>[a-z]+(?:-[a-z]+)*)(?![\w/]|\.\w)'
     r"(?: (?P<value>'.'|[\d.]*\d(?:e-?\d+)?|[cg]pu|(?:cuda|opencl)(?::\d+)?"
     rf"|(?:{_CHOICES}|K|FILE)\b))?|\b(?P<article>the|these|no) flags(?= )"
 )

@@ -174,7 +174,7 @@ class _Estimator(Conventions):
         # pandas calls the columns of an array 0, 1, 2, and those are no names to lose.
         named = hasattr(self, "feature_names_in_") or _has_string_names(X, frame)
         watch = Watch(unheard=() if named else ["columns_matched_by_position"])
-        options = self._options(["device", "memory", "decimal", "date_order"])
+        options = self._options(["device", "memory", "decimal", "date_order", "lang"])
         show_engine_the_wheels()
         return self.model_._engine.predict(frame, options, watch)
 

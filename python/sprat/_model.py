@@ -10,7 +10,14 @@ from sprat import _core
 from sprat._devices import show_engine_the_wheels
 from sprat._errors import Error
 from sprat._frames import as_source
-from sprat._options import EvaluateOptions, Options, encode_path, existing_path, for_engine
+from sprat._options import (
+    EvaluateOptions,
+    Options,
+    encode_path,
+    existing_path,
+    for_engine,
+    in_language,
+)
 from sprat._watch import Watch
 
 if TYPE_CHECKING:
@@ -19,7 +26,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from typing_extensions import Unpack
 
-    from sprat._options import Path
+    from sprat._options import Language, Path
     from sprat.torch.engine import TorchModel
 
 
@@ -145,17 +152,17 @@ class Model:
         extra = {"importance": from_json(text)["importance"]} if importance else {}
         return {"rows": rows, **scores, **extra}
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, *, lang: Language | None = None) -> None:
         """Writes a file for `sprat.load` and the command. It appears whole or not at all."""
-        self._engine.save(encode_path(path))
+        in_language(lang, lambda: self._engine.save(encode_path(path)))
 
-    def export_onnx(self, path: Path) -> None:
+    def export_onnx(self, path: Path, *, lang: Language | None = None) -> None:
         """Writes a graph that holds the encodings and all members, and runs without sprat.
 
         It cannot cut text into n-grams. `onnx_inputs` does that, and a warning says so.
         """
-        self._engine.export_onnx(encode_path(path))
-        for warning in from_json(self._engine.export_summary())["warnings"]:
+        in_language(lang, lambda: self._engine.export_onnx(encode_path(path)))
+        for warning in from_json(in_language(lang, self._engine.export_summary))["warnings"]:
             Watch().warning(warning["code"], warning["message"])
 
     def onnx_inputs(self, data: Any, **options: Unpack[Options]) -> dict[str, NDArray[Any]]:
@@ -206,6 +213,6 @@ def _arguments(
     return as_source(data), checked, Watch()
 
 
-def load(path: Path) -> Model:
+def load(path: Path, *, lang: Language | None = None) -> Model:
     """Opens a model file. That runs no code from it."""
-    return Model(_core.Model.load(existing_path(path)))
+    return Model(in_language(lang, lambda: _core.Model.load(existing_path(path))))

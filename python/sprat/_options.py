@@ -9,17 +9,20 @@ import operator
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
+from sprat import _core
 from sprat._errors import OPTIONS, Error
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Columns: TypeAlias = str | int | Iterable[str | int]
 Task: TypeAlias = Literal["classification", "regression"]
 ClassWeights: TypeAlias = Literal["balanced"] | Mapping[Any, float]
+Language: TypeAlias = Literal["en", "zh"]
 Missing: TypeAlias = str | float | Iterable[str | float]
+_Result = TypeVar("_Result")
 
 # ReadOptions, Options, EvaluateOptions, TrainOptions, TuneOptions, ClassifierOptions and
 # RegressorOptions. The annotations of each are the keywords that it takes.
@@ -181,6 +184,11 @@ def for_engine(
                 shown = f"a {type(value).__name__}"
             raise kind(f"`{name}` takes {expected}, not {shown}.") from None
     return converted
+
+
+def in_language(lang: Language | None, call: Callable[[], _Result]) -> _Result:
+    """For a call of the engine that takes no options."""
+    return _core.in_language(for_engine("", {"lang": lang}), call)
 
 
 def refuse_unknown(function: str, names: Iterable[str], known: Collection[str]) -> None:

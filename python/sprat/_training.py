@@ -140,10 +140,6 @@ def fit(
     # The command says this in its notes, which are not shown here unless they are asked for.
     left_out = [f"{name!r} ({in_python(reason)})" for name, reason in unused]
     if left_out and not verbose:
-        more = f" and {len(left_out) - 5} more" if len(left_out) > 5 else ""
-        message = (
-            f"left out {', '.join(left_out[:5])}{more}. Name such a column in `keep` to use it, "
-            "or in `ignore` to be rid of this warning."
-        )
+        message = _core.left_out_warning(left_out, options)
         warn(SpratWarning(message, "columns_left_out"))
     return model

@@ -78,8 +78,9 @@ class Watch:
             return
         if self._redraws:
             self._next_progress = time.monotonic() + _REDRAW_SECONDS
-            self._drawn = max(self._drawn, len(line))
-            self._write(f"\r{line:<{self._drawn}}")
+            cells = len(line) + sum(character >= "\u3000" for character in line)  # Chinese is wide.
+            self._drawn = max(self._drawn, cells)
+            self._write("\r" + line + " " * (self._drawn - cells))
         else:
             self._next_progress = time.monotonic() + _LOG_SECONDS
             self._write(line + "\n")

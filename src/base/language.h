@@ -7,24 +7,12 @@
 #include <string>
 #include <string_view>
 
+#include "sprat/language.h"
+
 namespace sprat {
 
-enum class Language { english, chinese };
-
-/// That of the calling thread: English, unless a `LanguageScope` says otherwise.
+/// That of the calling thread. A `ThreadPool` hands it on to its workers.
 Language current_language();
-
-/// Sets the thread's language while it lives. A `ThreadPool` hands it on to its workers.
-class LanguageScope {
- public:
-  explicit LanguageScope(Language language);
-  LanguageScope(const LanguageScope&) = delete;
-  LanguageScope& operator=(const LanguageScope&) = delete;
-  ~LanguageScope();
-
- private:
-  Language outer_;
-};
 
 /// The catalogue's entry in the current language, or else `english` itself.
 std::string_view translated(std::string_view english);

@@ -1,6 +1,6 @@
 #include "base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -89,11 +89,21 @@ std::string quote_list(std::span<const std::string> items, std::size_t limit) {
   const std::size_t shown = std::min(items.size(), limit);
   std::string result;
   for (std::size_t i = 0; i < shown; ++i) {
-    if (i > 0) result += i + 1 == items.size() ? " and " : ", ";
+    if (i > 0) result += i + 1 == items.size() ? translated(" and ") : translated(", ");
     result += quote(items[i]);
   }
-  if (shown < items.size()) result += fmt::format(" and {} more", grouped(items.size() - shown));
+  if (shown < items.size()) result += tr(" and {} more", grouped(items.size() - shown));
   return result;
+}
+
+std::string comma_list(std::span<const std::string> items) {
+  return fmt::format("{}", fmt::join(items, translated(", ")));
+}
+
+std::string without_full_stop(std::string_view sentence) {
+  const std::string_view stop = sentence.ends_with('.') ? "." : translated(".");
+  if (sentence.ends_with(stop)) sentence.remove_suffix(stop.size());
+  return std::string(sentence);
 }
 
 std::string grouped(std::uint64_t value) {
@@ -119,15 +129,15 @@ std::string byte_size(double bytes) {
 }
 
 std::string duration(double seconds) {
-  if (seconds < 0.001) return fmt::format("{:.0f} µs", seconds * 1e6);
-  if (seconds < 0.01) return fmt::format("{:.1f} ms", seconds * 1e3);
-  if (seconds < 1) return fmt::format("{:.0f} ms", seconds * 1e3);
-  if (seconds < 10) return fmt::format("{:.1f} s", seconds);
+  if (seconds < 0.001) return tr("{:.0f} µs", seconds * 1e6);
+  if (seconds < 0.01) return tr("{:.1f} ms", seconds * 1e3);
+  if (seconds < 1) return tr("{:.0f} ms", seconds * 1e3);
+  if (seconds < 10) return tr("{:.1f} s", seconds);
   const double whole = std::round(seconds);
-  if (whole < 60) return fmt::format("{:.0f} s", whole);
+  if (whole < 60) return tr("{:.0f} s", whole);
   const double minutes = std::floor(whole / 60);
-  if (minutes < 60) return fmt::format("{:.0f} min {:.0f} s", minutes, std::fmod(whole, 60));
-  return fmt::format("{:.0f} h {:.0f} min", std::floor(minutes / 60), std::fmod(minutes, 60));
+  if (minutes < 60) return tr("{:.0f} min {:.0f} s", minutes, std::fmod(whole, 60));
+  return tr("{:.0f} h {:.0f} min", std::floor(minutes / 60), std::fmod(minutes, 60));
 }
 
 std::string_view trim(std::string_view text) {

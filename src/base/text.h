@@ -27,6 +27,12 @@ std::string quote(std::string_view text);
 /// The first `limit` items, quoted: `"a", "b" and 3 more`.
 std::string quote_list(std::span<const std::string> items, std::size_t limit = 8);
 
+/// "a, b, c", with the language's own comma.
+std::string comma_list(std::span<const std::string> items);
+
+/// A sentence, to stand within another.
+std::string without_full_stop(std::string_view sentence);
+
 /// With thousands separators: "12,345".
 std::string grouped(std::uint64_t value);
 

@@ -20,9 +20,9 @@ constexpr std::size_t largest_batch = 1 << 20;
 void validate(const BenchRequest& request) {
   const TrainOptions& options = request.options;
   if (request.benchmark == Benchmark::matmul && (options.members || options.batch_size))
-    fail_usage("--members and --batch-size are for `sprat bench train`.");
+    fail_usage(tr("--members and --batch-size are for `sprat bench train`."));
   for (const std::size_t size : request.sizes)
-    options::check_whole(size, "each of --sizes", 1, largest_size);
+    options::check_whole(size, tr("each of --sizes"), 1, largest_size);
   options::check_whole(options.batch_size.value_or(1), "--batch-size", 1, largest_batch);
   options::validate(options);
 }
@@ -31,7 +31,7 @@ Contender named_contender(const std::string& name, Context& context) {
   std::unique_ptr<Backend> backend = open_backend(name, context.pool());
   const std::vector<Device> devices = list_devices();
   const auto found = std::ranges::find(devices, backend->device(), &Device::id);
-  if (found == devices.end()) fail(fmt::format("{} is no longer there.", backend->device()));
+  if (found == devices.end()) fail(tr("{} is no longer there.", backend->device()));
   return {*found, std::move(backend)};
 }
 

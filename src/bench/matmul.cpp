@@ -4,6 +4,7 @@
 #include <limits>
 #include <span>
 
+#include "base/language.h"
 #include "base/random.h"
 #include "bench/workload.h"
 
@@ -100,9 +101,10 @@ class MatmulProblem final : public Problem {
 class Matmul final : public Workload {
  public:
   std::string method() const override {
-    return "Each time is for one product of two square matrices of random 32-bit floats, and the "
-           "size is their side. With transfer, both factors are first sent to the device and the "
-           "result is fetched; on the CPU that means packing and unpacking them.";
+    return tr(
+        "Each time is for one product of two square matrices of random 32-bit floats, and the "
+        "size is their side. With transfer, both factors are first sent to the device and the "
+        "result is fetched; on the CPU that means packing and unpacking them.");
   }
 
   std::vector<std::size_t> sizes(bool quick) const override {

@@ -1,6 +1,4 @@
 // Takes every device through the sizes, and decides where each one stops.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 #include <utility>
@@ -82,7 +80,7 @@ class Sweep {
 
   void require_memory(std::size_t size) const {
     context_.require_memory(workload_->problem_bytes(size) + workload_->trial_bytes(size),
-                            fmt::format("size {}", size), "Give smaller --sizes.");
+                            tr("size {}", size), tr("Give smaller --sizes."));
   }
 
   /// Why `runner` should not try `size`, if there is a reason.
@@ -90,19 +88,18 @@ class Sweep {
     if (runner.operations == 0) return {};
     const double growth = workload_->operations(size) / runner.operations;
     const double cost = runner.usual_cost + growth * (4 * runner.round_trip + preparation_);
-    if (cost > seconds_left()) return fmt::format("size {} would pass --time-limit", size);
+    if (cost > seconds_left()) return tr("size {} would pass --time-limit", size);
     if (!request_.sizes.empty()) return {};
     if (growth * runner.round_trip > longest_round_trip * effort_.patience)
-      return fmt::format("size {} would take too long", size);
+      return tr("size {} would take too long", size);
     const Device& device = runner.contender->device;
     // The rest of a GPU's memory may be showing a desktop.
     if (device.gpu && workload_->trial_bytes(size) > static_cast<double>(device.memory) / 2)
-      return fmt::format("size {} would need more than half of its memory", size);
+      return tr("size {} would need more than half of its memory", size);
     try {
       require_memory(size);
     } catch (const Error& error) {
-      const std::string sentence = error.what();
-      return sentence.substr(0, sentence.rfind('.'));
+      return without_full_stop(error.what());
     }
     return {};
   }
@@ -113,7 +110,7 @@ class Sweep {
     for (Runner& runner : runners_) {
       if (!runner.running) continue;
       if (const std::string reason = obstacle(runner, size); !reason.empty()) {
-        context_.note("stop", fmt::format("{}: {}", runner.contender->device.id, reason));
+        context_.note("stop", tr("{}: {}", runner.contender->device.id, reason));
         runner.running = false;
         continue;
       }
@@ -147,8 +144,8 @@ class Sweep {
       }
     } catch (const Error& error) {
       if (error.kind() == Error::Kind::interrupted) throw;
-      note_failure("device_failed", fmt::format("{} failed at size {}: {}",
-                                                runner.contender->device.id, size, error.what()));
+      note_failure("device_failed",
+                   tr("{} failed at size {}: {}", runner.contender->device.id, size, error.what()));
       runner.running = false;
     }
     const double cost = context_.seconds() - start;
@@ -168,10 +165,10 @@ class Sweep {
     if (timing.error > workload_->tolerance()) {
       return note_failure(
           "wrong_result",
-          fmt::format("{}{}{} gave a wrong result at size {}, so its time is left out: the error "
-                      "is {:.2g}, and rounding explains {:.2g} at most.",
-                      timing.library, timing.library.empty() ? "" : " on ", timing.device, size,
-                      timing.error, workload_->tolerance()));
+          tr("{} gave a wrong result at size {}, so its time is left out: the error "
+             "is {:.2g}, and rounding explains {:.2g} at most.",
+             timing.library.empty() ? timing.device : tr("{} on {}", timing.library, timing.device),
+             size, timing.error, workload_->tolerance()));
     }
     timing.seconds = in_place.seconds;
     timing.spread = in_place.spread;
@@ -194,8 +191,8 @@ class Sweep {
     const std::size_t noisy = std::ranges::count_if(
         result_.timings, [](const Timing& timing) { return timing.spread > 0.25; });
     if (3 * noisy <= result_.timings.size()) return;
-    context_.note("noise", fmt::format("{} of {} spread by over 25%: is the machine busy?", noisy,
-                                       count_of(result_.timings.size(), "timing")));
+    context_.note("noise", tr("{} of {} spread by over 25%: is the machine busy?", noisy,
+                              count_of(result_.timings.size(), "timing")));
   }
 
   void note_failure(const std::string& code, const std::string& message) {

@@ -1,6 +1,4 @@
 // Training steps of networks whose inputs and two hidden layers share one width.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -174,7 +172,7 @@ class Training final : public Workload {
       : members_(members), batch_size_(batch_size) {}
 
   std::string method() const override {
-    return fmt::format(
+    return tr(
         "Each time is for one step of {} on a batch of {}, with ReLU and Adam. The size is the "
         "width of the input and of both hidden layers. With transfer, it is a step's share of a "
         "job that sets up, sends the table and the weights, takes {} steps and fetches the "

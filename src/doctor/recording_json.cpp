@@ -14,7 +14,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr auto give_a_saved_run = "Give a file that `sprat doctor --save` wrote.";
+std::string give_a_saved_run() { return tr("Give a file that `sprat doctor --save` wrote."); }
 
 // Each struct's keys are its members' names. The binding does not compile if one is left out.
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -114,7 +114,7 @@ class Reader {
 
   void expect(bool holds, std::string_view what) const {
     if (holds) return;
-    fail(fmt::format("{}: {} should be {}.", file_, printable(path_), what), give_a_saved_run);
+    fail(tr("{}: {} should be {}.", file_, printable(path_), translated(what)), give_a_saved_run());
   }
 
   bool has(const std::string& key) const { return json_.contains(key); }
@@ -125,42 +125,42 @@ class Reader {
 
   void read(double& value) const {
     value = json_.is_number() ? json_.get<double>() : -1;
-    expect(value >= 0 && value <= 1e18, "a number from 0 to 1e18");
+    expect(value >= 0 && value <= 1e18, tr_later("a number from 0 to 1e18"));
   }
 
   void read(bool& value) const {
-    expect(json_.is_boolean(), "true or false");
+    expect(json_.is_boolean(), tr_later("true or false"));
     value = json_.get<bool>();
   }
 
   void read(std::string& value) const {
-    expect(json_.is_string(), "a string");
+    expect(json_.is_string(), tr_later("a string"));
     value = json_.get<std::string>();
   }
 
   void read(Extra& extra) const {
-    expect(json_.is_object(), "an object");
+    expect(json_.is_object(), tr_later("an object"));
     for (const auto& item : json_.items()) at(item.key()).read(extra.values[item.key()]);
   }
 
   void read(std::vector<Sample>& samples) const {
-    expect(json_.is_object(), "an object");
+    expect(json_.is_object(), tr_later("an object"));
     each_field(Sample(), [&](const char* key, Column column) {
       if (!has(key)) return;
       std::vector<double> values;
       at(key).read(values);
       if (column == &Sample::time) {
-        at(key).expect(std::ranges::is_sorted(values), "in order");
+        at(key).expect(std::ranges::is_sorted(values), tr_later("in order"));
         samples.resize(values.size());
       }
-      at(key).expect(values.size() == samples.size(), "as long as the list of times");
+      at(key).expect(values.size() == samples.size(), tr_later("as long as the list of times"));
       for (std::size_t i = 0; i < values.size(); ++i) samples[i].*column = values[i];
     });
   }
 
   template <typename Item>
   void read(std::vector<Item>& items) const {
-    expect(json_.is_array(), "a list");
+    expect(json_.is_array(), tr_later("a list"));
     items.resize(json_.size());
     for (std::size_t i = 0; i < items.size(); ++i) {
       Reader(json_[i], file_, fmt::format("{}[{}]", path_, i)).read(items[i]);
@@ -169,7 +169,7 @@ class Reader {
 
   template <typename Object>
   void read(Object& object) const {
-    expect(json_.is_object(), "an object");
+    expect(json_.is_object(), tr_later("an object"));
     each_field(object, [&](const char* key, auto member) {
       if (has(key)) at(key).read(object.*member);
     });
@@ -183,16 +183,15 @@ class Reader {
 
 Json parse(std::string_view text, const std::string& name) {
   const auto shallow = [&](int depth, Json::parse_event_t, Json&) {
-    if (depth > 32) fail(fmt::format("{}: nested too deeply to be a saved run.", name));
+    if (depth > 32) fail(tr("{}: nested too deeply to be a saved run.", name));
     return true;
   };
   try {
     return Json::parse(text, shallow);
   } catch (const Json::exception& error) {
     const std::string_view reason = error.what();
-    fail(fmt::format("{}: not valid JSON: {}.", name,
-                     printable(reason.substr(reason.find("] ") + 2, 160))),
-         give_a_saved_run);
+    fail(tr("{}: not valid JSON: {}.", name, printable(reason.substr(reason.find("] ") + 2, 160))),
+         give_a_saved_run());
   }
 }
 
@@ -202,15 +201,17 @@ bool is_one_of(const std::string& value, std::initializer_list<std::string_view>
 
 void check_profile(const Profile& profile, const Reader& reader) {
   // Whoever reads it may walk each call's whole stack.
-  reader.at("calls").expect(profile.calls.size() <= Profile::most_calls, "a shorter list");
-  reader.at("lines").expect(profile.lines.size() <= 2 * Profile::most_calls, "a shorter list");
+  reader.at("calls").expect(profile.calls.size() <= Profile::most_calls,
+                            tr_later("a shorter list"));
+  reader.at("lines").expect(profile.lines.size() <= 2 * Profile::most_calls,
+                            tr_later("a shorter list"));
   std::vector<std::size_t> depths = {0};
   for (const Call& call : profile.calls) {
     reader.at("calls").expect(call.caller < static_cast<double>(depths.size()) &&
                                   call.frame < static_cast<double>(profile.frames.size()),
-                              "a tree of known frames, with callers first");
+                              tr_later("a tree of known frames, with callers first"));
     depths.push_back(depths[static_cast<std::size_t>(call.caller)] + 1);
-    reader.at("calls").expect(depths.back() <= Profile::deepest, "a shallower tree");
+    reader.at("calls").expect(depths.back() <= Profile::deepest, tr_later("a shallower tree"));
   }
 }
 
@@ -228,14 +229,14 @@ Recording read_saved_run(std::string_view text, const std::string& name) {
   const Json json = parse(text, name);
   const Reader file(json, name, "");
   if (!file.has("format_version") || !file.has("recording")) {
-    fail(fmt::format("{}: not a saved run.", name), give_a_saved_run);
+    fail(tr("{}: not a saved run.", name), give_a_saved_run());
   }
   double version = 0;
   file.at("format_version").read(version);
   if (version != format_version) {
-    fail(fmt::format("{}: its format_version is {}, and this sprat reads {}.", name, version,
-                     format_version),
-         version > format_version ? "Use a newer sprat." : "");
+    fail(
+        tr("{}: its format_version is {}, and this sprat reads {}.", name, version, format_version),
+        version > format_version ? tr("Use a newer sprat.") : "");
   }
 
   const Reader reader = file.at("recording");
@@ -243,15 +244,15 @@ Recording read_saved_run(std::string_view text, const std::string& name) {
   reader.read(recording);
   const Script& script = recording.script;
   reader.at("mode").expect(is_one_of(recording.mode, {"watch", "try", "apply", "attach", "block"}),
-                           "watch, try, apply, attach or block");
+                           tr_later("watch, try, apply, attach or block"));
   reader.at("ending").at("kind").expect(
       is_one_of(recording.ending.kind, {"exit", "signal", "time_limit", "gone", "detached"}),
-      "exit, signal, time_limit, gone or detached");
-  reader.at("machine").at("cores").expect(recording.machine.cores >= 1, "at least 1");
+      tr_later("exit, signal, time_limit, gone or detached"));
+  reader.at("machine").at("cores").expect(recording.machine.cores >= 1, tr_later("at least 1"));
   reader.at("samples").expect(reader.has("samples"), "present");
   reader.at("script")
       .at("loop_end")
-      .expect(script.loop_end >= script.loop_start, "no earlier than loop_start");
+      .expect(script.loop_end >= script.loop_start, tr_later("no earlier than loop_start"));
   check_profile(recording.profile, reader.at("profile"));
   return recording;
 }

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/language.h"
 #include "features/target.h"
 #include "model/dataset.h"
 
@@ -48,9 +49,9 @@ class Objective {
     /// A regression predicts `centre + spread × f(output)`. This names f, as an ONNX operator
     /// that is also a function of torch, such as "Exp". It is empty for the identity.
     std::string_view inverse_link;
-    std::string_view description;            ///< Of the loss, to label an axis.
-    std::string_view baseline = "the mean";  ///< The best constant prediction, in words.
-    std::string_view main_score = "rmse";    ///< The name of `score()`.
+    std::string_view description;                      ///< Of the loss, to label an axis.
+    std::string_view baseline = tr_later("the mean");  ///< The best constant prediction, in words.
+    std::string_view main_score = "rmse";              ///< The name of `score()`.
     /// Of a deviance: the target's variance is its mean to this power. Otherwise 0.
     double variance_power = 0;
   };

@@ -17,7 +17,7 @@ namespace sprat::options {
 /// What only the command takes.
 struct CommandOptions {
   std::string data, model, benchmark, shell;
-  std::optional<std::string> output, onnx, replay, save, lang;
+  std::optional<std::string> output, onnx, replay, save;
   std::optional<std::size_t> pid;
   std::size_t preview = 0;
   std::vector<std::size_t> sizes;

@@ -2,6 +2,7 @@
 // checkpoints and a trial's command line all follow from it. The rows are in table.cpp.
 #pragma once
 
+#include "base/language.h"
 #include "options/field.h"
 #include "options/file_kind.h"
 
@@ -84,6 +85,6 @@ const std::vector<Option>& table();
 inline constexpr std::size_t most_trials = 100000;
 
 /// Commands accept all the options under this heading, and ignore those that they do not take.
-inline constexpr std::string_view running_heading = "Running";
+inline constexpr std::string_view running_heading = tr_later("Running");
 
 }  // namespace sprat::options

@@ -90,7 +90,7 @@ Recipe recipe_of(const std::vector<std::string>& flags) {
       word += 2;
     }
   }
-  if (word != flags.end()) fail(fmt::format("{} is no part of a recipe.", quote(*word)));
+  if (word != flags.end()) fail(tr("{} is no part of a recipe.", quote(*word)));
   return recipe;
 }
 

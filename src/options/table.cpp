@@ -1,7 +1,5 @@
 // The table of options: a row for each. A row names the keyword, its type, its field, the commands
 // that take it, and its help with the default; `Table::add` and `Option` have the rest.
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/error.h"
@@ -23,20 +21,19 @@ Setting parse_class_weights(const Value& value) {
 Setting parse_sizes(const Value& value) {
   Widths sizes;
   for (const std::string& item : value.list()) sizes.push_back(Value{value.flag, item}.whole());
-  if (sizes.empty()) value.reject("sizes such as 64,256");
+  if (sizes.empty()) value.reject(tr("sizes such as 64,256"));
   return sizes;
 }
 
 Setting parse_item(const Value& value) { return std::vector<std::string>{value.text}; }
 
 Setting parse_process_id(const Value& value) {
-  if (value.whole() == 0 || value.whole() > UINT32_MAX) value.reject("a process's id");
+  if (value.whole() == 0 || value.whole() > UINT32_MAX) value.reject(tr("a process's id"));
   return value.whole();
 }
 
 constexpr std::string_view benchmarks[] = {"matmul", "train"};
 constexpr std::string_view shells[] = {"bash", "zsh", "fish", "powershell"};
-constexpr std::string_view languages[] = {"en", "zh"};
 
 namespace types {
 constexpr auto verbatim = parsed<&Value::text>;
@@ -75,60 +72,62 @@ constexpr Commands learners = train | tune | estimators;
 constexpr Commands readers = train | tune | predict | evaluate | inspect | read_csv;
 
 void check_hidden(const Arguments& given) {
-  if (given.hidden->size() > 1000) fail_usage("--hidden may list at most 1,000 layers.");
+  if (given.hidden->size() > 1000) fail_usage(tr("--hidden may list at most 1,000 layers."));
   if (!given.plain && given.hidden->empty())
-    fail_usage("the default recipe needs a hidden layer.", "For a linear model, add --plain.");
+    fail_usage(tr("the default recipe needs a hidden layer."),
+               tr("For a linear model, add --plain."));
 }
 
 void check_momentum(const Arguments& given) {
   if (given.optimizer != Optimizer::sgd)
-    fail_usage("--momentum is for SGD.", "Add --optimizer sgd.");
+    fail_usage(tr("--momentum is for SGD."), tr("Add --optimizer sgd."));
 }
 
 void check_embedding(const Arguments& given) {
   if (!given.plain) return;
   fail_usage(
-      "--knots, --waves, --smoothness, --selection and --sparse-lr shape the default recipe's "
-      "inputs.",
-      "Leave them out, or leave out --plain.");
+      tr("--knots, --waves, --smoothness, --selection and --sparse-lr shape the default recipe's "
+         "inputs."),
+      tr("Leave them out, or leave out --plain."));
 }
 
 void check_not_plain(const Arguments& given) {
   if (!given.plain) return;
-  fail_usage(fmt::format("{} is for the default recipe.", given.effort ? "--effort" : "--text"),
-             "Leave it out, or leave out --plain.");
+  fail_usage(tr("{} is for the default recipe.", given.effort ? "--effort" : "--text"),
+             tr("Leave it out, or leave out --plain."));
 }
 
 void check_init(const Arguments& given) {
-  if (!given.plain) fail_usage("--init gives the weights of a textbook network.", "Add --plain.");
+  if (!given.plain)
+    fail_usage(tr("--init gives the weights of a textbook network."), tr("Add --plain."));
   if (given.cv && system::is_stream(*given.init))
-    fail_usage("with --cv, --init must name a file, since each fold reads it again.");
+    fail_usage(tr("with --cv, --init must name a file, since each fold reads it again."));
 }
 
 void check_split(const Arguments& given) {
   if (!given.plain || given.cv) return;
-  fail_usage(fmt::format("--plain holds no rows out, so {} does not apply.",
-                         given.group_column ? "--group-column" : "--time-column"),
-             "Add --cv K.");
+  fail_usage(tr("--plain holds no rows out, so {} does not apply.",
+                given.group_column ? "--group-column" : "--time-column"),
+             tr("Add --cv K."));
 }
 
 void check_checkpoints(const Arguments& given) {
   if (given.checkpoint_every && !given.checkpoint)
-    fail_usage("--checkpoint-every needs a file to write to.", "Add --checkpoint FILE.");
+    fail_usage(tr("--checkpoint-every needs a file to write to."), tr("Add --checkpoint FILE."));
   if (given.checkpoint && system::is_stream(*given.checkpoint))
-    fail_usage("--checkpoint must name a file, since each save replaces the last.");
+    fail_usage(tr("--checkpoint must name a file, since each save replaces the last."));
   if (given.resume && (given.resume->empty() || system::is_stream(*given.resume)))
-    fail_usage("--resume must name a file.");
+    fail_usage(tr("--resume must name a file."));
 }
 
 void check_class_weights(const Arguments& given) {
   if (given.balance_classes && !given.class_weights.empty())
-    fail_usage("--class-weights is either \"balanced\" or a list, not both.");
+    fail_usage(tr("--class-weights is either \"balanced\" or a list, not both."));
 }
 
 void check_sample(const Arguments& given) {
   if (given.assess.sample < 2)
-    fail_usage(fmt::format("--sample must be at least 2 rows, not {}.", given.assess.sample));
+    fail_usage(tr("--sample must be at least 2 rows, not {}.", given.assess.sample));
 }
 
 /// One option, in two fields.
@@ -202,8 +201,6 @@ std::vector<Option> make_table() {
   t.add("apply", boolean, &A::apply, doctor, {"Run with the best loader, and on sprat's engine"});
   t.add("save", output_file(FileKind::recording), &A::save, doctor,
         {"Write the findings and the recording", "none"}, "FILE.json");
-  t.add("lang", text, &A::lang, doctor, {"English or Chinese", "the locale's"}, "en|zh")
-      .field.names = languages;
 
   t.in_python = true;
   t.heading = "The search";
@@ -389,8 +386,10 @@ std::vector<Option> make_table() {
         {"Shorten the work to fit, as in 30s or 5m", "none"}, above_zero)
       .helps = {{tune, {"For everything, as in 30s or 5m", "60s, or none with --trials"}},
                 {doctor, {"Report after this long, as in 30s; it ends a COMMAND", "none"}}};
-  t.in_python = false;
   constexpr Commands all = completion - 1;
+  t.add("lang", text, &A::lang, all | read_csv | estimators, {"English or Chinese", "the locale's"},
+        "en|zh");
+  t.in_python = false;
   t.add("json", boolean, &A::json, all, {"Print the result as one JSON object"}).helps = {
       {doctor, {"Print what --save writes; COMMAND's output goes to standard error"}}};
   Option& quiet = t.add("quiet", boolean, &A::quiet, all, {"Show no notes and no progress bar"});

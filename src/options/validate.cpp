@@ -1,7 +1,5 @@
 #include "options/validate.h"
 
-#include <fmt/core.h>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "options/option.h"
@@ -14,11 +12,12 @@ void check_number(double value, const std::string& what, const Bounds& bounds) {
   if ((bounds.open_below ? value > bounds.least : value >= bounds.least) &&
       (bounds.open_above ? value < bounds.most : value <= bounds.most))
     return;
-  std::string allowed =
-      fmt::format("{} {} and {} {}", bounds.open_below ? "above" : "at least", bounds.least,
-                  bounds.open_above ? "below" : "at most", bounds.most);
+  const std::string from =
+      bounds.open_below ? tr("above {}", bounds.least) : tr("at least {}", bounds.least);
+  std::string allowed = bounds.open_above ? tr("{} and below {}", from, bounds.most)
+                                          : tr("{} and at most {}", from, bounds.most);
   std::erase(allowed, '+');  // Of an exponent.
-  fail_usage(fmt::format("{} must be {}, not {}.", what, allowed, value));
+  fail_usage(tr("{} must be {}, not {}.", what, allowed, value));
 }
 
 void check_bounds(const Setting& setting, const std::string& flag, const Bounds& bounds) {
@@ -28,10 +27,12 @@ void check_bounds(const Setting& setting, const std::string& flag, const Bounds&
     check_whole(*count, flag, least, most);
   if (const auto* amount = std::get_if<double>(&setting)) check_number(*amount, flag, bounds);
   if (const auto* list = std::get_if<Widths>(&setting)) {
-    for (const std::size_t width : *list) check_whole(width, "each width in " + flag, least, most);
+    for (const std::size_t width : *list)
+      check_whole(width, tr("each width in {}", flag), least, most);
   }
   if (const auto* list = std::get_if<Weights>(&setting)) {
-    for (const auto& entry : *list) check_number(entry.second, "each weight in " + flag, bounds);
+    for (const auto& entry : *list)
+      check_number(entry.second, tr("each weight in {}", flag), bounds);
   }
 }
 
@@ -50,9 +51,9 @@ void check_all(const Arguments& arguments) {
 void check_whole(std::uint64_t value, std::string_view what, std::uint64_t least,
                  std::uint64_t most) {
   if (value >= least && value <= most) return;
-  fail_usage(fmt::format("{} must be {} {}, not {}.", what,
-                         least > 0 ? fmt::format("from {} to", least) : "at most", grouped(most),
-                         grouped(value)));
+  fail_usage(least > 0 ? tr("{} must be from {} to {}, not {}.", what, least, grouped(most),
+                            grouped(value))
+                       : tr("{} must be at most {}, not {}.", what, grouped(most), grouped(value)));
 }
 
 void validate(const TrainOptions& options) { check_all({{options}}); }
@@ -62,8 +63,8 @@ void validate(const TuneOptions& options) {
   const Arguments arguments = {options};
   for (const Option& option : table()) {
     if ((option.commands & tune) != 0 || !option.is_given(arguments)) continue;
-    fail_usage(fmt::format("{} is for `sprat train`, not for a search.", option.flag),
-               std::string(option.not_for_tune));
+    fail_usage(tr("{} is for `sprat train`, not for a search.", option.flag),
+               std::string(translated(option.not_for_tune)));
   }
   check_all(arguments);
 }

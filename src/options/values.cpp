@@ -27,20 +27,21 @@ std::optional<double> with_unit(const std::string& text,
 }  // namespace
 
 void Value::reject(std::string_view expected) const {
-  fail_usage(fmt::format("{} takes {}, not {}.", flag, expected, quote(text)));
+  fail_usage(tr("{} takes {}, not {}.", flag, expected, quote(text)));
 }
 
 std::uint64_t Value::whole() const {
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error == std::errc::result_out_of_range) reject("a smaller number");
-  if (error != std::errc() || end != text.data() + text.size()) reject("a whole number, 0 or more");
+  if (error == std::errc::result_out_of_range) reject(tr("a smaller number"));
+  if (error != std::errc() || end != text.data() + text.size())
+    reject(tr("a whole number, 0 or more"));
   return value;
 }
 
 double Value::number() const {
   const auto value = table::parse_plain_number(text, '.');
-  if (!value) reject("a number");
+  if (!value) reject(tr("a number"));
   return *value;
 }
 
@@ -50,20 +51,20 @@ std::size_t Value::bytes() const {
   for (const std::string prefix : {"k", "m", "g", "t"})
     units[prefix] = units[prefix + "b"] = units[prefix + "ib"] = size *= 1024;
   const auto value = with_unit(text, units);
-  if (!value || *value < 1 || *value > 1e18) reject("a size such as 512M or 2G");
+  if (!value || *value < 1 || *value > 1e18) reject(tr("a size such as 512M or 2G"));
   return static_cast<std::size_t>(*value);
 }
 
 double Value::seconds() const {
   const double value = interval();
-  if (value == 0) reject("a time above zero");
+  if (value == 0) reject(tr("a time above zero"));
   return value;
 }
 
 double Value::interval() const {
   const auto value =
       with_unit(text, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}});
-  if (!value) reject("a time such as 30s, 5m or 1h");
+  if (!value) reject(tr("a time such as 30s, 5m or 1h"));
   return *value;
 }
 
@@ -73,13 +74,13 @@ char Value::character() const {
                                              {"bar", '|'},    {"pipe", '|'},  {"point", '.'}};
   if (names.contains(text)) return names.at(text);
   if (text.size() != 1 || static_cast<unsigned char>(text[0]) > 127)
-    reject("one ASCII character, or a name such as tab");
+    reject(tr("one ASCII character, or a name such as tab"));
   return text[0];
 }
 
 char Value::decimal_mark() const {
   const char mark = character();
-  if (mark != '.' && mark != ',') reject("a point or a comma");
+  if (mark != '.' && mark != ',') reject(tr("a point or a comma"));
   return mark;
 }
 
@@ -97,7 +98,7 @@ std::vector<std::string> Value::list() const {
       items.back() += text[at];
     }
   }
-  if (quoted) reject("a list whose double quotes are closed");
+  if (quoted) reject(tr("a list whose double quotes are closed"));
   for (std::string& item : items) item = std::string(trim(item));
   std::erase(items, "");
   return items;
@@ -108,7 +109,7 @@ Widths Value::widths() const {
   if (text == "none" || text.empty()) return result;
   const std::vector<std::string> items = list();
   if (items.size() != static_cast<std::size_t>(std::ranges::count(text, ',')) + 1)
-    reject("widths such as 64,64, or none");
+    reject(tr("widths such as 64,64, or none"));
   for (const std::string& item : items) result.push_back(Value{flag, item}.whole());
   return result;
 }
@@ -117,16 +118,16 @@ Weights Value::weights() const {
   Weights result;
   for (const std::string& item : list()) {
     const std::size_t equals = item.rfind('=');  // A label may contain one too: <=50K.
-    if (equals == std::string::npos) reject("\"balanced\" or a list such as yes=3,no=1");
+    if (equals == std::string::npos) reject(tr("\"balanced\" or a list such as yes=3,no=1"));
     const double weight = Value{flag, item.substr(equals + 1)}.number();
-    if (!result.emplace(trim(item.substr(0, equals)), weight).second) reject("each label once");
+    if (!result.emplace(trim(item.substr(0, equals)), weight).second) reject(tr("each label once"));
   }
   return result;
 }
 
 std::size_t Value::choice(std::span<const std::string_view> names) const {
   const auto found = std::ranges::find(names, text);
-  if (found == names.end()) reject(fmt::format("one of {}", fmt::join(names, ", ")));
+  if (found == names.end()) reject(tr("one of {}", fmt::join(names, translated(", "))));
   return static_cast<std::size_t>(found - names.begin());
 }
 

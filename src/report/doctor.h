@@ -10,9 +10,6 @@
 
 namespace sprat::report {
 
-/// Chinese under a Chinese locale, else English.
-Language language_of_locale();
-
 struct DoctorReport {
   const doctor::Recording& recording;
   doctor::Diagnosis diagnosis;

@@ -1,7 +1,5 @@
 #include "runtime/context.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 
@@ -18,7 +16,7 @@ constexpr std::size_t least_default_budget = std::size_t{16} << 20;
 std::size_t thread_count(const Options& options) {
   if (!options.threads) return system::usable_cores();
   if (*options.threads < 1 || *options.threads > 1024) {
-    fail_usage(fmt::format("--threads must be from 1 to 1024, not {}.", *options.threads));
+    fail_usage(tr("--threads must be from 1 to 1024, not {}.", *options.threads));
   }
   return *options.threads;
 }
@@ -27,9 +25,9 @@ void require_within(std::size_t limit, std::string_view whose, double bytes, dou
                     std::string_view what, const std::string& hint) {
   if (bytes + held <= static_cast<double>(limit)) return;
   const bool alone = bytes > static_cast<double>(limit);
-  fail(fmt::format("{} would need {} of memory{}, but {} {}.", what, byte_size(bytes),
-                   alone ? "" : fmt::format(" beside {} for the rows", byte_size(held)), whose,
-                   byte_size(static_cast<double>(limit))),
+  fail(tr("{} would need {} of memory{}, but {} {}.", what, byte_size(bytes),
+          alone ? "" : tr(" beside {} for the rows", byte_size(held)), whose,
+          byte_size(static_cast<double>(limit))),
        hint);
 }
 
@@ -38,11 +36,12 @@ void require_within(std::size_t limit, std::string_view whose, double bytes, dou
 void require_spare_memory(double bytes, std::string_view what, const std::string& hint) {
   // Asking the system costs as much as a small job does.
   if (bytes > 16e6)
-    require_within(system::available_memory(), "the machine can spare", bytes, 0, what, hint);
+    require_within(system::available_memory(), tr("the machine can spare"), bytes, 0, what, hint);
 }
 
 Context::Context(const Options& options, Observer* observer)
-    : memory_limit_(options.memory),
+    : language_(options.lang.value_or(current_language())),
+      memory_limit_(options.memory),
       observer_(observer != nullptr ? *observer : silent_),
       pool_(thread_count(options)),
       backend_(open_backend("cpu", pool_)),
@@ -67,9 +66,10 @@ void Context::settle_device(FunctionRef<std::string()> decide) {
 void Context::note_device(std::size_t threads, const std::string& remark) {
   const std::string device = backend_->device();
   const std::string& reason = device_reason_.empty() ? remark : device_reason_;
-  note("device", fmt::format("{} ({}{}){}{}", device, backend_->detail(),
-                             device == "cpu" ? ", " + count_of(threads, "thread") : "",
-                             reason.empty() ? "" : ": ", reason));
+  const std::string named =
+      device == "cpu" ? tr("{} ({}, {})", device, backend_->detail(), count_of(threads, "thread"))
+                      : tr("{} ({})", device, backend_->detail());
+  note("device", reason.empty() ? named : tr("{}: {}", named, reason));
 }
 
 double Context::seconds() const {
@@ -101,7 +101,7 @@ double Context::memory_left() const {
 
 void Context::require_memory(double bytes, std::string_view what, const std::string& hint) const {
   if (memory_limit_)
-    require_within(*memory_limit_, "--memory allows", bytes, memory_held_, what, hint);
+    require_within(*memory_limit_, tr("--memory allows"), bytes, memory_held_, what, hint);
   require_spare_memory(bytes, what, hint);
 }
 
@@ -116,7 +116,7 @@ void Context::warn(const std::vector<Warning>& warnings) {
 
 void Context::poll() {
   if (!winding_down_ && observer_.should_stop())
-    throw Error("interrupted.", "", Error::Kind::interrupted);
+    throw Error(tr("interrupted."), "", Error::Kind::interrupted);
 }
 
 bool Context::wind_down() {

@@ -19,6 +19,7 @@ namespace sprat {
 void require_spare_memory(double bytes, std::string_view what, const std::string& hint);
 
 /// What one operation works with: its share of the machine, its clock and its listener.
+/// It sets the thread's language, so it is a local variable.
 class Context {
  public:
   Context(const Options& options, Observer* observer);
@@ -66,6 +67,7 @@ class Context {
   bool winding_down() const { return winding_down_; }
 
  private:
+  LanguageScope language_;  ///< First, so that the rest can fail in it.
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::optional<std::size_t> memory_limit_;
   std::optional<std::size_t> memory_budget_ = memory_limit_;

@@ -33,8 +33,8 @@ std::vector<Adapter> adapters_of(std::string_view family) {
   static const system::ProcessId loader = system::this_process();
   if (loader != system::this_process()) {
     return {{{.id = std::string(family),
-              .reason = "this process was forked after its parent had loaded the GPU drivers. "
-                        "Start it with spawn instead."}}};
+              .reason = tr("this process was forked after its parent had loaded the GPU drivers. "
+                           "Start it with spawn instead.")}}};
   }
   std::vector<Adapter> adapters;
   if (family != "opencl") adapters = gpu::cuda_adapters();
@@ -56,9 +56,9 @@ bool is_usable_gpu(const Adapter& adapter) { return adapter.device.usable && ada
   for (const Adapter& adapter : adapters) {
     const Device& device = adapter.device;
     reasons += fmt::format("{}{}: {}", reasons.empty() ? "" : "\n  ", device.id,
-                           device.usable ? "it is a CPU; name it to use it." : device.reason);
+                           device.usable ? tr("it is a CPU; name it to use it.") : device.reason);
   }
-  fail("--device gpu: there is no usable GPU.", reasons);
+  fail(tr("--device gpu: there is no usable GPU."), reasons);
 }
 
 Adapter find_adapter(const std::string& name) {
@@ -72,22 +72,22 @@ Adapter find_adapter(const std::string& name) {
   };
   if (name != "gpu" &&
       ((family != "cuda" && family != "opencl") || (numbered && !whole_number()))) {
-    fail_usage(fmt::format("--device must be auto, cpu, gpu, cuda[:N] or opencl[:N], not {}.",
-                           quote(name)));
+    fail_usage(tr("--device must be auto, cpu, gpu, cuda[:N] or opencl[:N], not {}.", quote(name)));
   }
 
   const std::vector<Adapter> adapters = adapters_of(family);
   if (name == "gpu" && !is_usable_gpu(most_promising(adapters))) fail_without_gpu(adapters);
   const bool no_devices = adapters[0].device.id == family;
   if (numbered && !no_devices && index >= adapters.size()) {
-    fail(fmt::format("--device {}: there {} only {}, counted from 0.", name,
-                     adapters.size() == 1 ? "is" : "are", count_of(adapters.size(), "such device")),
-         "`sprat devices` lists them.");
+    fail(tr("--device {}: there {} only {}, counted from 0.", name,
+            adapters.size() == 1 ? "is" : "are", count_of(adapters.size(), "such device")),
+         tr("`sprat devices` lists them."));
   }
   const Adapter& adapter = numbered && !no_devices ? adapters[index] : most_promising(adapters);
   if (!adapter.device.usable) {
-    fail(fmt::format("--device {}: {} cannot be used.", name,
-                     adapter.device.name.empty() ? "it" : adapter.device.name),
+    fail(adapter.device.name.empty()
+             ? tr("--device {}: it cannot be used.", name)
+             : tr("--device {}: {} cannot be used.", name, adapter.device.name),
          adapter.device.reason);
   }
   return adapter;
@@ -127,22 +127,19 @@ std::string use_gpu_if_faster(Context& context, std::string_view unit,
                               FunctionRef<double(Backend&)> time) {
   try {
     const Adapter adapter = most_promising(adapters_of("gpu"));
-    if (!is_usable_gpu(adapter)) return "there is no usable GPU; `sprat devices` says why";
+    if (!is_usable_gpu(adapter)) return tr("there is no usable GPU; `sprat devices` says why");
     std::unique_ptr<Backend> card = gpu::make_backend(adapter, context.pool());
     const double on_cpu = time(context.backend());
     const double on_gpu = time(*card);
     if (on_gpu * least_lead > on_cpu) {
-      return fmt::format("{} takes {} here and {} on {}", unit, duration(on_cpu), duration(on_gpu),
-                         card->device());
+      return tr("{} takes {} here and {} on {}", unit, duration(on_cpu), duration(on_gpu),
+                card->device());
     }
     context.use(std::move(card));
-    return fmt::format("{} takes {} here and {} on the CPU", unit, duration(on_gpu),
-                       duration(on_cpu));
+    return tr("{} takes {} here and {} on the CPU", unit, duration(on_gpu), duration(on_cpu));
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::failure) throw;
-    std::string reason = error.what();
-    if (reason.ends_with('.')) reason.pop_back();
-    return reason;
+    return without_full_stop(error.what());
   }
 }
 

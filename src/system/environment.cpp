@@ -10,4 +10,13 @@ std::vector<std::string> folders_in(const std::string& name) {
   return {folders.begin(), folders.end()};
 }
 
+Language language_of_locale() {
+  std::string locale;
+  for (const char* name : {"LC_ALL", "LC_MESSAGES", "LANG"}) {
+    if (locale.empty()) locale = variable(name).value_or("");
+  }
+  if (locale.empty()) locale = display_language();
+  return locale.starts_with("zh") ? Language::chinese : Language::english;
+}
+
 }  // namespace sprat::system

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "sprat/language.h"
+
 namespace sprat::system {
 
 /// From `main`'s parameters, which on Windows have lost what the system's code page lacks.
@@ -20,5 +22,7 @@ std::vector<std::string> folders_in(const std::string& name);
 
 /// As in "zh-CN", on a system that has such a setting beside the locale's variables. Else empty.
 std::string display_language();
+/// Chinese under a Chinese locale, else English.
+Language language_of_locale();
 
 }  // namespace sprat::system

@@ -1,8 +1,6 @@
 // The part that needs no operating system.
 #include "system/files.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/error.h"
@@ -11,16 +9,16 @@
 namespace sprat::system {
 
 std::string input_name(const std::string& path) {
-  return path == "-" ? "standard input" : printable(path);
+  return path == "-" ? tr("standard input") : printable(path);
 }
 
 InputFile::InputFile(const std::string& path, std::size_t stream_limit) {
   open(path, [&](std::string_view piece) {
     bytes_ = copy_ += piece;
     if (copy_.size() <= stream_limit) return;
-    fail(fmt::format("{}: more than {} arrived, the limit for a stream on this machine.",
-                     input_name(path), byte_size(static_cast<double>(stream_limit))),
-         "Save it as a file first: a file is read without being held in memory.");
+    fail(tr("{}: more than {} arrived, the limit for a stream on this machine.", input_name(path),
+            byte_size(static_cast<double>(stream_limit))),
+         tr("Save it as a file first: a file is read without being held in memory."));
   });
 }
 

@@ -1,7 +1,5 @@
 #include "system/scratch_file.h"
 
-#include <fmt/core.h>
-
 #include <filesystem>
 #include <system_error>
 
@@ -30,8 +28,8 @@ ScratchFile::ScratchFile(std::uint64_t bytes) : folder_(cache_folder()) {
   // Only a second choice: temporary files are often kept in memory.
   folder_ = path_text(fs::temp_directory_path(error));
   if (error) {
-    folder_ = "the temporary folder";
-    fail_because(error.message());
+    folder_ = tr("the temporary folder");
+    fail_because(std::string(translated(error.message())));
   }
   if (const std::string cause = attempt(); !cause.empty()) fail_because(cause);
 }
@@ -40,14 +38,13 @@ void ScratchFile::require_free(std::uint64_t bytes) const {
   std::error_code error;
   const std::uintmax_t free = fs::space(as_path(folder_), error).available;
   if (error || bytes <= free) return;
-  fail_because(fmt::format("it needs another {}, and {} is free",
-                           byte_size(static_cast<double>(bytes)),
-                           byte_size(static_cast<double>(free))));
+  fail_because(tr("it needs another {}, and {} is free", byte_size(static_cast<double>(bytes)),
+                  byte_size(static_cast<double>(free))));
 }
 
 void ScratchFile::fail_because(const std::string& cause) const {
-  fail(fmt::format("{}: cannot keep the table on disk here: {}.", printable(folder_), cause),
-       "Make room, name a folder on another disk in SPRAT_CACHE_DIR, or allow more --memory.");
+  fail(tr("{}: cannot keep the table on disk here: {}.", printable(folder_), cause),
+       tr("Make room, name a folder on another disk in SPRAT_CACHE_DIR, or allow more --memory."));
 }
 
 }  // namespace sprat::system

@@ -86,20 +86,20 @@ std::size_t find_name(std::span<const std::string> names, std::string_view colum
 
   std::string hint;
   if (!has_header && in_memory) {
-    hint = fmt::format("Its columns have no names, so give a position from 1 to {}.", names.size());
+    hint = tr("Its columns have no names, so give a position from 1 to {}.", names.size());
   } else if (!has_header) {
-    hint = fmt::format(
-        "The file has no header, so give a position from 1 to {}. If its first "
-        "line does hold names, add --header.",
-        names.size());
+    hint =
+        tr("The file has no header, so give a position from 1 to {}. If its first "
+           "line does hold names, add --header.",
+           names.size());
   } else {
     if (const std::string* close = closest_name(names, column)) {
-      hint = fmt::format("Did you mean {}? ", quote(*close));
+      hint = tr("Did you mean {}? ", quote(*close));
     }
-    hint += fmt::format("The columns are {}.", quote_list(names, 20));
+    hint += tr("The columns are {}.", quote_list(names, 20));
   }
-  fail(fmt::format("{}: there is no column {}{}{}.", table, quote(column),
-                   flag.empty() ? "" : " for ", flag),
+  fail(flag.empty() ? tr("{}: there is no column {}.", table, quote(column))
+                    : tr("{}: there is no column {} for {}.", table, quote(column), flag),
        hint);
 }
 

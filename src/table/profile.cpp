@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "base/language.h"
 #include "table/cells/external_sorter.h"
 #include "table/naming.h"
 #include "table/row_order.h"
@@ -74,15 +75,15 @@ struct Scrutiny {
   std::size_t target = 0;
 
   Reason reason() const {
-    if (is_empty_in(column, rows)) return "empty: it has no values";
-    if (!varies(column, rows)) return "constant: the same value in every row";
+    if (is_empty_in(column, rows)) return tr_later("empty: it has no values");
+    if (!varies(column, rows)) return tr_later("constant: the same value in every row");
     if (column.kind == ColumnKind::text && rules.surveys_inputs()) return std::nullopt;
     if (column.kind == ColumnKind::text)
-      return has_frequent_values(profile(column, rows)) ? Reason() : "free text";
+      return has_frequent_values(profile(column, rows)) ? Reason() : free_text;
     if (column.declared || column.kind == ColumnKind::date) return std::nullopt;
     if (column.unnamed_index && (column.is_coded() ? profile(column, rows).distinct == rows.size()
                                                    : all_numbers(column, rows, is_whole))) {
-      return "identifier: an unnamed index";
+      return tr_later("identifier: an unnamed index");
     }
     return column.is_coded() ? reason_for_levels() : reason_for_numbers();
   }
@@ -97,16 +98,16 @@ struct Scrutiny {
     const ColumnProfile contents = profile(column, rows);
     const bool named = naming_of(column.name) == Naming::identifier;
     if (contents.distinct == rows.size() && (named || rows.size() >= telling_rows / 2)) {
-      return "identifier: a different value in every row";
+      return tr_later("identifier: a different value in every row");
     }
     if (are_mostly_single(contents) && !has_frequent_values(contents)) {
-      return "identifier: most values occur only once";
+      return mostly_single;
     }
     return std::nullopt;
   }
 
   Reason reason_for_numbers() const {
-    if (is_row_number()) return "identifier: it counts the rows";
+    if (is_row_number()) return tr_later("identifier: it counts the rows");
     if (naming_of(column.name) != Naming::identifier ||
         !all_numbers(column, rows, is_whole_or_missing))
       return std::nullopt;
@@ -114,7 +115,7 @@ struct Scrutiny {
     const ColumnProfile contents = profile(column, rows);
     if (10 * contents.distinct <= 9 * contents.present || has_frequent_values(contents))
       return std::nullopt;
-    return "identifier: named like one, and its whole numbers hardly ever repeat";
+    return tr_later("identifier: named like one, and its whole numbers hardly ever repeat");
   }
 
   /// The number of the table's first row, if each row's is `step` more than the one before.

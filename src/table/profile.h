@@ -5,10 +5,16 @@
 #include <optional>
 #include <string>
 
+#include "base/language.h"
 #include "table/row_set.h"
 #include "table/table.h"
 
 namespace sprat::table {
+
+// A reason to ignore a column is stored in models and listed in JSON, so it is always the English.
+// It goes through `translated` where it is shown.
+inline constexpr const char* free_text = tr_later("free text");
+inline constexpr const char* mostly_single = tr_later("identifier: most values occur only once");
 
 /// Why a model of `target` that learns from `rows` should leave a column out ("constant",
 /// "identifier: a different value in every row", "free text", ...), or nothing if it is worth

@@ -1,12 +1,11 @@
 #include "table/table.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <iterator>
 
 #include "base/arithmetic.h"
+#include "base/language.h"
 
 namespace sprat::table {
 namespace {
@@ -152,8 +151,8 @@ void LineMap::keep_within(const Budget& budget) {
 }
 
 std::string Table::place(std::size_t row) const {
-  if (in_memory) return fmt::format("{} row {} (from 0)", name, lines.line(row) - 1);
-  return fmt::format("{} line {}", name, lines.line(row));
+  if (in_memory) return tr("{} row {} (from 0)", name, lines.line(row) - 1);
+  return tr("{} line {}", name, lines.line(row));
 }
 
 }  // namespace sprat::table

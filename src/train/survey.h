@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "base/language.h"
 #include "train/survey/sample.h"
 
 namespace sprat::training {
@@ -13,7 +14,7 @@ inline constexpr std::size_t fewest_rows_of_table = 64;
 /// A row of a table takes up to 16 KiB in training, with its copies in a usual bag. Texts may have
 /// a quarter of the memory, and crosses an eighth.
 inline constexpr std::size_t memory_for_a_row = std::size_t{4} * 16384;
-inline constexpr const char* screened_out = "screened out";
+inline constexpr const char* screened_out = tr_later("screened out");
 
 /// Why a column's n-grams might be an input.
 enum class TextClaim {

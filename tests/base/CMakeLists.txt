@@ -1,5 +1,6 @@
 sprat_test(base
-  SOURCES cache_test.cpp cgroup_test.cpp files_test.cpp text_test.cpp thread_pool_test.cpp
+  SOURCES cache_test.cpp cgroup_test.cpp files_test.cpp language_test.cpp text_test.cpp
+          thread_pool_test.cpp
   USES sprat_system)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)

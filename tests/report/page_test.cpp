@@ -40,7 +40,7 @@ TEST(Markup, AnyBytesStayText) {
 
 TEST(Page, EveryPartEscapesItsText) {
   const std::string text = "\"><x>\xff";
-  Page page(text, text, text);
+  Page page(text, text);
   page.heading(text);
   page.subheading(text);
   page.paragraph(text);
@@ -59,7 +59,7 @@ TEST(Page, EveryPartEscapesItsText) {
   EXPECT_THAT(html, Not(HasSubstr("\xff")));
   std::size_t shown = 0;
   for (std::size_t at = 0; (at = html.find(escaped(text), at + 1)) != std::string::npos;) ++shown;
-  EXPECT_EQ(shown, 52);
+  EXPECT_EQ(shown, 51);
 }
 
 TEST(Format, TextIsCutByItsWidthAndBetweenCharacters) {

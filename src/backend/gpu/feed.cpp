@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/language.h"
+
 namespace sprat::gpu {
 namespace {
 
@@ -28,7 +30,7 @@ void Feed::upload_lists() {
   std::vector<RowIndex> lists(job_.members.size() * list_size_);
   for (std::size_t member = 0; member < job_.members.size(); ++member)
     std::ranges::copy(job_.members[member].rows, &lists[member * list_size_]);
-  lists_ = session_.allocate(lists.size(), "the members' rows");
+  lists_ = session_.allocate(lists.size(), tr_later("the members' rows"));
   session_.write<RowIndex>(lists_, lists);
 }
 
@@ -36,7 +38,8 @@ void Feed::prepare_blocks() {
   const std::size_t step_words = job_.members.size() * batch_ * data_.stride();
   const std::size_t words = std::min(block_words, session_.free_words() / 8);
   block_steps_ = session_.overrides().block.value_or(std::max<std::size_t>(words / step_words, 1));
-  for (Array& block : blocks_) block = session_.allocate(block_steps_ * step_words, "the batches");
+  for (Array& block : blocks_)
+    block = session_.allocate(block_steps_ * step_words, tr_later("the batches"));
   staging_.resize(block_steps_ * step_words);
   for (const Member& member : job_.members) cursors_.emplace_back(job_, member);
 }

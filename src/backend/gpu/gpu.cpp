@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "backend/gpu/engines.h"
+#include "base/language.h"
 
 namespace sprat::gpu {
 namespace {
@@ -39,8 +40,8 @@ class GpuBackend final : public Backend {
   std::unique_ptr<Predictor> predictor(const Network& network,
                                        std::span<const Parameters> members) override {
     const std::size_t size = Layout(network, members.size(), 1, session_).predicting_size();
-    auto weights =
-        std::make_shared<const Array>(session_.allocate(members.size() * size, "the networks"));
+    auto weights = std::make_shared<const Array>(
+        session_.allocate(members.size() * size, tr_later("the networks")));
     write_parameters(session_, *weights, network, members);
     return make_predictor(session_, network, members.size(), std::move(weights));
   }

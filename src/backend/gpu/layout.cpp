@@ -1,7 +1,5 @@
 #include "backend/gpu/layout.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -123,8 +121,8 @@ void Layout::arrange(std::span<const Basis> bases, const Session& session) {
 
   // Kernels index one member's slice with 32 bits, and a table's row reaches them as a float.
   if (std::max(weights.size(), work.size()) >> 31 > 0 || shapes[0].weight_rows >> 24 > 0) {
-    fail(fmt::format("{}: this network is too large for the GPU back end.", session.device().id),
-         "Use narrower layers, or --device cpu.");
+    fail(tr("{}: this network is too large for the GPU back end.", session.device().id),
+         tr("Use narrower layers, or --device cpu."));
   }
   job_.weight_size = word(weights.size());
   job_.work_size = word(round_up(work.size(), 2));  // Its pairs are read as vectors.

@@ -1,9 +1,8 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "backend/gpu/engines.h"
 #include "backend/gpu/probe.h"
+#include "base/language.h"
 
 namespace sprat::gpu {
 namespace {
@@ -39,7 +38,7 @@ class GpuMultiplier final : public Multiplier {
  private:
   void prepare() {
     const auto side = static_cast<double>(side_);
-    const std::string what = fmt::format("matrices of side {}", side_);
+    const std::string what = tr("matrices of side {}", side_);
     session_.require(3 * side * side, side * side, what);
     const std::vector<TileSpeed> speeds =
         blas_ ? std::vector<TileSpeed>() : tile_speeds(session_, side * side * side);

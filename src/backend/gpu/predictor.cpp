@@ -3,6 +3,7 @@
 
 #include "backend/gpu/engines.h"
 #include "backend/gpu/tiled.h"
+#include "base/language.h"
 
 namespace sprat::gpu {
 namespace {
@@ -14,10 +15,11 @@ struct Batches {
   Batches(Session& session, const Network& network, std::size_t members, std::size_t size)
       : layout(network, members, size, session),
         sequence(tiled_prediction(session, layout)),
-        plan(session.allocate(layout.plan().size(), "the plan")),
-        work(session.allocate(members * layout.job().work_size, "a batch")),
-        lists(session.allocate(members * size, "a batch")),
-        results(session.allocate(members * size * network.outputs(), "the predictions")) {}
+        plan(session.allocate(layout.plan().size(), tr_later("the plan"))),
+        work(session.allocate(members * layout.job().work_size, tr_later("a batch"))),
+        lists(session.allocate(members * size, tr_later("a batch"))),
+        results(session.allocate(members * size * network.outputs(), tr_later("the predictions"))) {
+  }
 
   Layout layout;
   Sequence sequence;
@@ -32,7 +34,7 @@ class GpuPredictor final : public Predictor {
         network_(network),
         members_(members),
         weights_(std::move(weights)),
-        turns_(session.allocate(turn_slots, "the plan")) {
+        turns_(session.allocate(turn_slots, tr_later("the plan"))) {
     session.fill(turns_, {0, turn_slots}, 0);
   }
 
@@ -46,7 +48,7 @@ class GpuPredictor final : public Predictor {
 
     const std::size_t size = batches_->layout.job().batch;
     Array gathered;
-    if (!table) gathered = session_.allocate(members_ * size * data.stride(), "a batch");
+    if (!table) gathered = session_.allocate(members_ * size * data.stride(), tr_later("a batch"));
     for (std::size_t first = 0; first < most; first += size) {
       std::vector<Rows> parts;
       for (const Rows own : rows) {

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/language.h"
 #include "base/stopwatch.h"
 #include "system/files.h"
 
@@ -47,9 +48,9 @@ std::optional<TileSpeed> measure(Session& session, Tile tile) {
   const std::size_t words =
       std::max(std::max(height, depth) * std::max(width, depth), crowd * depth * tile.rows());
   if (words > session.free_words() / 3) return std::nullopt;
-  const std::array<Array, 3> arrays = {session.allocate(words, "the probe"),
-                                       session.allocate(words, "the probe"),
-                                       session.allocate(words, "the probe")};
+  const std::array<Array, 3> arrays = {session.allocate(words, tr_later("the probe")),
+                                       session.allocate(words, tr_later("the probe")),
+                                       session.allocate(words, tr_later("the probe"))};
   for (const Array& array : arrays) session.fill(array, {0, words}, 0);
   const auto time = [&](std::size_t rows, std::size_t columns, std::size_t terms) {
     return time_product(session, tile, {arrays[0], arrays[1], arrays[2], rows, columns, terms});

@@ -1,7 +1,5 @@
 #include "backend/gpu/session.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -36,12 +34,12 @@ void Session::require(double words, double largest_array, std::string_view what,
                       std::string_view hint) const {
   const auto refuse = [&](double needed, std::size_t most, std::string_view limit) {
     if (needed <= static_cast<double>(most)) return;
-    fail(fmt::format("{}: {} would need {} of the device's memory, but {} {}.", device_.id, what,
-                     byte_size(4 * needed), limit, byte_size(4 * static_cast<double>(most))),
-         std::string(hint));
+    fail(tr("{}: {} would need {} of the device's memory, but {} {}.", device_.id, translated(what),
+            byte_size(4 * needed), translated(limit), byte_size(4 * static_cast<double>(most))),
+         std::string(translated(hint)));
   };
-  refuse(words, budget_ - used_, "it can spare");
-  refuse(largest_array, limits_.largest_buffer / sizeof(float), "its largest buffer is");
+  refuse(words, budget_ - used_, tr_later("it can spare"));
+  refuse(largest_array, limits_.largest_buffer / sizeof(float), tr_later("its largest buffer is"));
 }
 
 Array Session::allocate(std::size_t words, std::string_view what, std::string_view hint) {
@@ -108,7 +106,7 @@ std::shared_ptr<const Array> Session::table(const Dataset& data, std::size_t spa
   if (&data == kept_ && kept_table_) return kept_table_;
   const std::size_t words = data.rows() * data.stride();
   if (words > free_words() || words + spare_words > budget_ - used_) return nullptr;
-  auto table = std::make_shared<const Array>(allocate(words, "the table"));
+  auto table = std::make_shared<const Array>(allocate(words, tr_later("the table")));
   write_table(*table, {data.row(0), words});
   if (&data == kept_) kept_table_ = table;
   return table;

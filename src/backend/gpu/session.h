@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "backend/gpu/sources.h"
+#include "base/language.h"
 
 namespace sprat::gpu {
 
@@ -73,7 +74,7 @@ class Session {
   /// The most that one more array could hold.
   std::size_t free_words() const;
   static constexpr std::string_view smaller_job =
-      "Use narrower layers, fewer --members or a smaller --batch-size, or --device cpu.";
+      tr_later("Use narrower layers, fewer --members or a smaller --batch-size, or --device cpu.");
   /// Fails unless arrays of `words` in all would fit. `what` is a sentence's subject.
   void require(double words, double largest_array, std::string_view what,
                std::string_view hint = smaller_job) const;

@@ -6,6 +6,7 @@
 #include "backend/gpu/engines.h"
 #include "backend/gpu/feed.h"
 #include "backend/gpu/stepper.h"
+#include "base/language.h"
 
 namespace sprat::gpu {
 namespace {
@@ -23,22 +24,22 @@ class GpuTrainer final : public Trainer {
     const std::size_t later =
         job.members[0].held_out.empty() ? 0 : 2 * members_ * layout_.predicting_size();
     session.require(4 * static_cast<double>(size) + static_cast<double>(later),
-                    static_cast<double>(size), "the networks");
+                    static_cast<double>(size), tr_later("the networks"));
     stepper_ = make_stepper(session, layout_, job.rule.optimizer);
     step_seconds_ = stepper_->seconds();
 
     for (Array* array : {&weights_, &means_, &squares_})
-      *array = session.allocate(size, "the networks");
+      *array = session.allocate(size, tr_later("the networks"));
     if (stepper_->path() == Path::tiled) {
-      gradients_ = session.allocate(size, "the networks");
-      work_ = session.allocate(members_ * record.work_size, "a batch");
+      gradients_ = session.allocate(size, tr_later("the networks"));
+      work_ = session.allocate(members_ * record.work_size, tr_later("a batch"));
     }
     const std::size_t words = std::min<std::size_t>(session.free_words() / 16, 1 << 24);
     capacity_ = std::clamp<std::size_t>(words / (members_ + 2), 1, 1 << 17);
-    turns_ = session.allocate(turn_slots, "the schedule");
-    schedule_ = session.allocate(capacity_, "the schedule");
-    results_ = session.allocate(capacity_ * (members_ + 1), "the losses");
-    plan_ = session.allocate(layout_.plan().size(), "the plan");
+    turns_ = session.allocate(turn_slots, tr_later("the schedule"));
+    schedule_ = session.allocate(capacity_, tr_later("the schedule"));
+    results_ = session.allocate(capacity_ * (members_ + 1), tr_later("the losses"));
+    plan_ = session.allocate(layout_.plan().size(), tr_later("the plan"));
     feed_.emplace(session, job, data, later + session.free_words() / 8);
     if (feed_->streams()) layout_.set_order(streamed_order);
     upload_start(job);

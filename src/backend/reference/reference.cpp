@@ -3,6 +3,7 @@
 #include "backend/reference/chain.h"
 #include "backend/reference/optimizer.h"
 #include "backend/sampling.h"
+#include "base/language.h"
 
 namespace sprat {
 namespace reference {
@@ -271,7 +272,7 @@ class ReferencePredictor final : public Predictor {
 class ReferenceBackend final : public Backend {
  public:
   std::string device() const override { return "reference"; }
-  std::string detail() const override { return "scalar, double precision"; }
+  std::string detail() const override { return tr("scalar, double precision"); }
 
   double bytes_needed(const Network& network, std::size_t members) const override {
     return (4 * static_cast<double>(members) + 6) * network.parameter_count() * sizeof(double);

@@ -33,7 +33,7 @@ void write_probe(const fs::path& folder) {
     const fs::path path = folder / system::as_path(name).lexically_normal();
     fs::create_directories(path.parent_path());
     if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) {
-      fail(system::path_text(path) + ": cannot write.");
+      fail(tr("{}: cannot write.", system::path_text(path)));
     }
   }
   fs::create_directory(folder / "messages");
@@ -64,6 +64,7 @@ bool is_running(system::ProcessId id) {
 }  // namespace
 
 Probe::Probe() {
+  const LanguageScope stored(Language::english);  // A fault goes into the recording.
   try {
     write_probe(folder_.emplace().path());
     sampler_.emplace(folder_->path() / "threads");

@@ -1,7 +1,5 @@
 #include "doctor/watch.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -23,7 +21,7 @@ namespace {
 constexpr double never = std::numeric_limits<double>::infinity();
 constexpr double shortest_period = 0.1;
 constexpr double longest_period = 1;
-constexpr auto give_room = "Set TMPDIR, or TMP on Windows, to one with room.";
+std::string give_room() { return tr("Set TMPDIR, or TMP on Windows, to one with room."); }
 
 class Watcher {
  public:
@@ -145,7 +143,7 @@ Recording watch_command(const system::Child::Options& command, Mode mode,
   system::Child::Options options = command;
   options.variables = probe.variables(mode_name);
   if (options.variables.empty() && mode == Mode::try_workers) {
-    fail("the probe could not be written to a temporary folder.", give_room);
+    fail(tr("the probe could not be written to a temporary folder."), give_room());
   }
   system::ProcessTree tree(system::this_process());
   tree.disown();  // A shell may have left us children, as in `2> >(tee log)`.
@@ -177,7 +175,7 @@ Recording watch_process(system::ProcessId id, std::optional<double> time_limit,
   system::ProcessTree tree(id);
   Watcher watcher(tree, nullptr, "attach");
   const auto is_there = [&] { return std::ranges::any_of(watcher.members(), runs); };
-  if (!is_there()) fail(fmt::format("--pid {}: no such process.", id));
+  if (!is_there()) fail(tr("--pid {}: no such process.", id));
   const std::vector<std::string> command = system::process_command(id);
 
   const double limit = time_limit.value_or(never);
@@ -205,7 +203,7 @@ struct BlockWatch::State {
 
 BlockWatch::BlockWatch() : state_(std::make_unique<State>()) {
   if (folder().empty()) {
-    fail("the probe could not be written to a temporary folder.", give_room);
+    fail(tr("the probe could not be written to a temporary folder."), give_room());
   }
   for (const Announcement& said : lasting_workers()) state_->probe.sampler()->admit(said, 0);
   const auto watch = [&probe = state_->probe](std::future<Ending> ending) {

@@ -116,18 +116,19 @@ const char* kind_of_move(const NumberCounts& seen, const Extent& extent,
                          const SourceColumn& source) {
   const double rows = seen.present;
   const bool above = seen.sum / rows > extent.centre;
-  const char* direction = above ? "far above" : "far below";
+  const char* direction = above ? tr_later("far above") : tr_later("far below");
   if (20 * seen.far >= rows && (seen.far >= 3 || 2 * seen.far >= rows)) return direction;
   if (source.kind == ColumnKind::date) return nullptr;  // Time moves on.
-  if (rows >= 5 && seen.outside >= rows / 4 + std::sqrt(rows)) return above ? "above" : "below";
+  if (rows >= 5 && seen.outside >= rows / 4 + std::sqrt(rows))
+    return above ? tr_later("above") : tr_later("below");
   if (rows >= telling_rows && 4 * std::max(seen.over, seen.under) >= 3 * rows)
-    return seen.over > seen.under ? "above most of" : "below most of";
-  if (rows >= telling_rows && seen.large >= 0.6 * rows) return "many times as large as";
+    return seen.over > seen.under ? tr_later("above most of") : tr_later("below most of");
+  if (rows >= telling_rows && seen.large >= 0.6 * rows) return tr_later("many times as large as");
   const double nonzero = rows - seen.zeros;
   const bool at_centre = extent.centre != 0 && 4 * seen.central >= rows;
   if ((nonzero >= telling_rows && seen.small >= 0.9 * nonzero + 1.5 && !at_centre) ||
       (rows >= 5 && seen.tiny >= 0.75 * rows + 1))
-    return "a small fraction of";
+    return tr_later("a small fraction of");
   return nullptr;
 }
 
@@ -139,8 +140,8 @@ Finding drift_of_numbers(const SourceColumn& source, const Input& input,
   const auto text = [&](double value) { return spelled(value, source.kind); };
   const std::string now = seen.least == seen.greatest
                               ? text(seen.least)
-                              : fmt::format("{} to {}", text(seen.least), text(seen.greatest));
-  constexpr const char* advice = "Check its unit and its source";
+                              : tr("{} to {}", text(seen.least), text(seen.greatest));
+  const std::string_view advice = translated("Check its unit and its source");
   if (!extent) {
     const auto* raw = std::get_if<Passthrough>(&input.form);
     const double mean = seen.sum / seen.present;
@@ -150,17 +151,17 @@ Finding drift_of_numbers(const SourceColumn& source, const Input& input,
             10 * std::min(std::abs(mean), std::abs(raw->fill)) ||
         seen.least == seen.greatest)
       return std::nullopt;
-    return fmt::format("has a mean of {}, but had one of {} in training. {}", text(mean),
-                       text(raw->fill), advice);
+    return tr("has a mean of {}, but had one of {} in training. {}", text(mean), text(raw->fill),
+              advice);
   }
   if (const char* move = kind_of_move(seen, *extent, source)) {
-    return fmt::format("has values {} those of training: {}, where it had {} to {}. {}", move, now,
-                       text(extent->low), text(extent->high), advice);
+    return tr("has values {} those of training: {}, where it had {} to {}. {}", translated(move),
+              now, text(extent->low), text(extent->high), advice);
   }
   const bool varied = extent->low < extent->high && source.kind != ColumnKind::date;
   const bool usual = std::abs(seen.least - extent->centre) <= 1e-3 * extent->spread;
   if (varied && seen.least == seen.greatest && is_stuck(source, usual, seen.present))
-    return fmt::format("is {} in every row, but varied in training. Check its source", now);
+    return tr("is {} in every row, but varied in training. Check its source", now);
   return std::nullopt;
 }
 
@@ -178,8 +179,8 @@ Finding drift_of_levels(const SourceColumn& source, const Input& input, const ta
     // One-hot levels are sorted, so any may be the commonest.
     const bool usual = only == 0 || std::holds_alternative<OneHot>(input.form);
     if (!constant || !is_stuck(source, usual, present)) return std::nullopt;
-    return fmt::format("is {} in every row, but varied in training. Check its source",
-                       quote(source.levels[only]));
+    return tr("is {} in every row, but varied in training. Check its source",
+              quote(source.levels[only]));
   }
 
   std::size_t count = 0;
@@ -196,12 +197,12 @@ Finding drift_of_levels(const SourceColumn& source, const Input& input, const ta
     return std::nullopt;
   warnings.push_back(
       {"unseen_categories",
-       fmt::format(
-           "{}: column {} has {}, which training {} ({} like it{}).{}", table.place(first),
-           quote(source.name), quote(column.levels[cells.code(first)]),
-           expected > 0 ? "saw too seldom to learn, or never" : "never saw", count_of(count, "row"),
-           count > 2 && 2 * unknown > present ? ", so most of the column" : "",
-           source.levels.empty() ? "" : " It knows " + quote_list(source.levels, 4) + ".")});
+       tr("{}: column {} has {}, which training {} ({} like it{}).{}", table.place(first),
+          quote(source.name), quote(column.levels[cells.code(first)]),
+          expected > 0 ? tr("saw too seldom to learn, or never") : tr("never saw"),
+          count_of(count, "row"),
+          count > 2 && 2 * unknown > present ? tr(", so most of the column") : "",
+          source.levels.empty() ? "" : tr(" It knows {}.", quote_list(source.levels, 4)))});
   return std::nullopt;
 }
 
@@ -212,8 +213,8 @@ Finding drift_of_gaps(const SourceColumn& source, const table::Column& column, s
   const double usual = static_cast<double>(source.missing) / static_cast<double>(training_rows);
   if (!is_surge(static_cast<double>(column.missing), static_cast<double>(rows), usual))
     return std::nullopt;
-  return fmt::format("is missing in {} of {}, but was in {:.3g}% in training. Check its source",
-                     grouped(column.missing), count_of(rows, "row"), 100 * usual);
+  return tr("is missing in {} of {}, but was in {:.3g}% in training. Check its source",
+            grouped(column.missing), count_of(rows, "row"), 100 * usual);
 }
 
 }  // namespace
@@ -233,8 +234,8 @@ std::vector<Warning> find_drift(const Encoding& encoding, const table::Table& ta
                                         : drift_of_numbers(source, input, column, table.rows);
     if (!finding) finding = drift_of_gaps(source, column, table.rows, encoding.rows);
     if (finding) {
-      warnings.push_back({"input_drift", fmt::format("{}: column {} {}.", table.name,
-                                                     quote(source.name), *finding)});
+      warnings.push_back(
+          {"input_drift", tr("{}: column {} {}.", table.name, quote(source.name), *finding)});
     }
   }
   return warnings;

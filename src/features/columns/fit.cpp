@@ -1,7 +1,5 @@
 #include "features/fit.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -126,10 +124,9 @@ struct ColumnFitter {
   /// One for each level, in sorted order.
   std::vector<Form> one_hot() const {
     if (column.unlisted) {
-      fail(fmt::format("{}: column {} has {}, too many for --plain to give each an input.",
-                       table.name, quote(column.name),
-                       count_of(column.level_count(), "category", "categories")),
-           "Leave it out with --ignore, leave out --plain, or allow more --memory.",
+      fail(tr("{}: column {} has {}, too many for --plain to give each an input.", table.name,
+              quote(column.name), count_of(column.level_count(), "category", "categories")),
+           tr("Leave it out with --ignore, leave out --plain, or allow more --memory."),
            "too_many_categories");
     }
     const std::vector<std::size_t> counts = list_levels();
@@ -140,10 +137,10 @@ struct ColumnFitter {
       if (hidden) keep_levels(counts, counts.size() - singles);
       warnings.push_back(
           {"single_values",
-           fmt::format("{}: column {} has {} that only one row holds. {}", table.name,
-                       quote(column.name), count_of(singles, "value"),
-                       hidden ? "They get no inputs, so that the model does not list them."
-                              : "The model lists them, since --plain gives each an input.")});
+           tr("{}: column {} has {} that only one row holds. {}", table.name, quote(column.name),
+              count_of(singles, "value"),
+              hidden ? tr("They get no inputs, so that the model does not list them.")
+                     : tr("The model lists them, since --plain gives each an input."))});
     }
     std::ranges::sort(source.levels);
     std::vector<Form> forms(source.levels.size());
@@ -232,18 +229,18 @@ struct ColumnFitter {
       table::Cells cells(column);
       auto first = rows.begin();
       while (!cells.is_missing(*first)) ++first;
-      warnings.push_back({"missing_values_filled",
-                          fmt::format("{}: column {} has {}, the first here. --plain uses the "
-                                      "column's mean, {:.6g}, for them.",
-                                      table.place(*first), quote(column.name),
-                                      count_of(source.missing, "missing value"), mean_of(sum))});
+      warnings.push_back(
+          {"missing_values_filled", tr("{}: column {} has {}, the first here. --plain uses the "
+                                       "column's mean, {:.6g}, for them.",
+                                       table.place(*first), quote(column.name),
+                                       count_of(source.missing, "missing value"), mean_of(sum))});
     }
     if (rounded) {
       warnings.push_back(
           {"precision_lost",
-           fmt::format("{}: column {} needs more digits than float32 has, so --plain, which does "
-                       "not scale it, merges close values. Leave out --plain to keep them apart.",
-                       table.name, quote(column.name))});
+           tr("{}: column {} needs more digits than float32 has, so --plain, which does "
+              "not scale it, merges close values. Leave out --plain to keep them apart.",
+              table.name, quote(column.name))});
     }
     return {mean_of(sum)};
   }

@@ -1,7 +1,5 @@
 #include "features/encode.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <string_view>
 
@@ -35,13 +33,13 @@ ColumnPlaces by_position(const Encoding& encoding, const Target& target,
   const std::size_t expected = encoding.columns.size();
   const std::size_t found = reader.layout().names.size();
   if (found != expected && found + 1 != expected) {
-    fail(fmt::format("{}: found {}, but the model was trained on {} ({} without the target).",
-                     reader.name(), count_of(found, "column"), grouped(expected),
-                     grouped(expected - 1)),
+    fail(tr("{}: found {}, but the model was trained on {} ({} without the target).", reader.name(),
+            count_of(found, "column"), grouped(expected), grouped(expected - 1)),
          !encoding.had_header
-             ? "The training table had no header, so columns are matched by position."
-         : reader.layout().in_memory ? "Columns that have names are matched by name instead."
-                                     : "With a header line, columns are matched by name instead.");
+             ? tr("The training table had no header, so columns are matched by position.")
+         : reader.layout().in_memory
+             ? tr("Columns that have names are matched by name instead.")
+             : tr("With a header line, columns are matched by name instead."));
   }
   ColumnPlaces places(expected);
   for (std::size_t index = 0, place = 0; index < expected; ++index) {
@@ -76,31 +74,32 @@ table::LayoutHints layout_hints(const Encoding& encoding, const Target& target) 
 ColumnPlaces match_columns(const Encoding& encoding, const Target& target, bool needs_target,
                            const table::Reader& reader, std::vector<Warning>& warnings) {
   const table::Layout& layout = reader.layout();
-  const std::string_view holder = layout.in_memory ? "table" : "file";
+  const std::string_view holder = layout.in_memory ? translated("table") : translated("file");
   ColumnPlaces places;
   if (encoding.had_header && layout.has_header) {
     places = by_name(encoding, layout.names);
     if (const auto absent = absent_columns(encoding, places); !absent.empty()) {
-      fail(fmt::format("{}: the model needs {} {}.", reader.name(),
-                       absent.size() == 1 ? "column" : "columns", quote_list(absent)),
-           fmt::format("The {} has {}.", holder, quote_list(layout.names, 20)));
+      fail(tr("{}: the model needs {} {}.", reader.name(),
+              absent.size() == 1 ? "column" : "columns", quote_list(absent)),
+           tr("The {} has {}.", holder, quote_list(layout.names, 20)));
     }
   } else {
     places = by_position(encoding, target, reader);
     if (encoding.had_header != layout.has_header) {
-      warnings.push_back(
-          {"columns_matched_by_position",
-           fmt::format(
-               "{}: {} {} {} no header, so columns are matched by position. They must be in "
-               "the same order as in training.",
-               reader.name(), layout.has_header ? "the training" : "this", holder,
-               layout.has_header ? "had" : "has")});
+      warnings.push_back({"columns_matched_by_position",
+                          layout.has_header
+                              ? tr("{}: the training {} had no header, so columns are matched by "
+                                   "position. They must be in the same order as in training.",
+                                   reader.name(), holder)
+                              : tr("{}: this {} has no header, so columns are matched by position. "
+                                   "They must be in the same order as in training.",
+                                   reader.name(), holder)});
     }
   }
   if (needs_target && !places[target.column]) {
-    fail(fmt::format("{}: the target, column {}, is not in the {}.", reader.name(),
-                     quote(encoding.columns[target.column].name), holder),
-         "Scoring needs the true values. For predictions alone, use `sprat predict`.",
+    fail(tr("{}: the target, column {}, is not in the {}.", reader.name(),
+            quote(encoding.columns[target.column].name), holder),
+         tr("Scoring needs the true values. For predictions alone, use `sprat predict`."),
          "target_absent");
   }
   return places;

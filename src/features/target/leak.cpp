@@ -3,8 +3,6 @@
 // being missing.
 #include "features/fit.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -111,9 +109,9 @@ std::vector<Warning> find_leaks(const Encoding& encoding, const table::Table& ta
       continue;
     warnings.push_back(
         {"target_leak",
-         fmt::format("{}: column {} on its own gives the target away. If it will not be known "
-                     "at the time of prediction, leave it out with --ignore.",
-                     table.name, quote(column.name))});
+         tr("{}: column {} on its own gives the target away. If it will not be known "
+            "at the time of prediction, leave it out with --ignore.",
+            table.name, quote(column.name))});
   }
   return warnings;
 }

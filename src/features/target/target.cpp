@@ -54,34 +54,34 @@ RowSet labelled_rows(const table::Table& table, const table::Column& column,
     if (!first_without) first_without = row;
   }
   if (rows.empty())
-    fail(fmt::format("{}: the target, column {}, has no values.", table.name, quote(column.name)),
-         "When training, name the column to predict with --target.", "unusable_target");
+    fail(tr("{}: the target, column {}, has no values.", table.name, quote(column.name)),
+         tr("When training, name the column to predict with --target."), "unusable_target");
   if (first_without) {
     warnings.push_back(
         {"rows_without_target",
-         fmt::format("{}: left out {} with no value in the target, column {}; the first is here.{}",
-                     table.place(*first_without), count_of(table.rows - rows.size(), "row"),
-                     quote(column.name),
-                     column.is_coded() && !table.in_memory
-                         ? " If a word such as NA or null is a label, give --missing without it."
-                         : "")});
+         tr("{}: left out {} with no value in the target, column {}; the first is here.{}",
+            table.place(*first_without), count_of(table.rows - rows.size(), "row"),
+            quote(column.name),
+            column.is_coded() && !table.in_memory
+                ? tr(" If a word such as NA or null is a label, give --missing without it.")
+                : "")});
   }
   return rows;
 }
 
 [[noreturn]] void fail_constant(const table::Table& table, const table::Column& column,
                                 const std::string& value) {
-  fail(fmt::format("{}: the target, column {}, is always {}, so there is nothing to learn.",
-                   table.name, quote(column.name), value),
-       "Name the column to predict with --target.", "unusable_target");
+  fail(tr("{}: the target, column {}, is always {}, so there is nothing to learn.", table.name,
+          quote(column.name), value),
+       tr("Name the column to predict with --target."), "unusable_target");
 }
 
 void require_few_labels(const table::Table& table, const table::Column& column, std::size_t labels,
                         std::size_t rows) {
   if (labels <= most_classes && (labels <= 20 || 2 * labels <= rows)) return;
-  fail(fmt::format("{}: the target, column {}, has {} in {}: too many to be classes.", table.name,
-                   quote(column.name), count_of(labels, "different value"), count_of(rows, "row")),
-       "Name the column to predict with --target, or use --task regression for a quantity.",
+  fail(tr("{}: the target, column {}, has {} in {}: too many to be classes.", table.name,
+          quote(column.name), count_of(labels, "different value"), count_of(rows, "row")),
+       tr("Name the column to predict with --target, or use --task regression for a quantity."),
        "unusable_target");
 }
 
@@ -91,9 +91,9 @@ void fit_labels(const table::Table& table, char decimal, FittedTarget& fitted,
   const RowSet& rows = fitted.labelled.rows;
   if (column.unlisted) {
     require_few_labels(table, column, column.level_count(), rows.size());
-    fail(fmt::format("{}: there is no room for the {} of the target, column {}.", table.name,
-                     count_of(column.level_count(), "label"), quote(column.name)),
-         "Allow more --memory.");
+    fail(tr("{}: there is no room for the {} of the target, column {}.", table.name,
+            count_of(column.level_count(), "label"), quote(column.name)),
+         tr("Allow more --memory."));
   }
   std::vector<std::string>& labels = fitted.target.labels;
   std::map<std::string, std::string> spelling_of_key;
@@ -111,14 +111,14 @@ void fit_labels(const table::Table& table, char decimal, FittedTarget& fitted,
       labels.push_back(level);
     } else if (!std::exchange(merged, true)) {
       warnings.push_back(
-          {"labels_merged", fmt::format("{}: the label {} counts as {}, which has the same value.",
-                                        table.place(row), quote(level), quote(*spelling))});
+          {"labels_merged", tr("{}: the label {} counts as {}, which has the same value.",
+                               table.place(row), quote(level), quote(*spelling))});
     }
   }
 
   if (labels.size() == 1 && fitted.weightless > 0) {
-    fail(fmt::format("{}: only one class, {}, has any weight, so there is nothing to learn.",
-                     table.name, quote(labels[0])));
+    fail(tr("{}: only one class, {}, has any weight, so there is nothing to learn.", table.name,
+            quote(labels[0])));
   }
   if (labels.size() == 1) fail_constant(table, column, quote(labels[0]));
   require_few_labels(table, column, labels.size(), rows.size());
@@ -139,8 +139,8 @@ void fit_scale(const table::Table& table, const table::Column& column, bool stan
   bool varies = false;
   fitted.labelled.for_each([&](std::size_t row, double value) {
     if (std::abs(value) > limit) {
-      fail(fmt::format("{}: the target {} is too large to square.", table.place(row), value),
-           "Rescale the column, or name it with --missing if it marks a missing value.");
+      fail(tr("{}: the target {} is too large to square.", table.place(row), value),
+           tr("Rescale the column, or name it with --missing if it marks a missing value."));
     }
     if (!first) first = value;
     varies = varies || value != *first;
@@ -156,15 +156,16 @@ void drop_weightless(const table::Table& table, const TargetOptions& options,
     rows.remove(row);
     ++fitted.weightless;
   }
-  if (rows.empty()) fail(fmt::format("{}: every row's weight is zero.", table.name));
+  if (rows.empty()) fail(tr("{}: every row's weight is zero.", table.name));
 }
 
 void choose_positive(Target& target, const std::string& label) {
-  if (target.labels.size() != 2) fail_usage("--positive needs a target with exactly two labels.");
+  if (target.labels.size() != 2)
+    fail_usage(tr("--positive needs a target with exactly two labels."));
   const auto found = target.find_label(label);
   if (!found) {
-    fail(fmt::format("--positive: the target has no label {}.", quote(label)),
-         fmt::format("Its labels are {}.", quote_list(target.labels)));
+    fail(tr("--positive: the target has no label {}.", quote(label)),
+         tr("Its labels are {}.", quote_list(target.labels)));
   }
   target.positive = *found;
 }
@@ -240,9 +241,10 @@ FittedTarget fit_target(table::Reader& reader, const table::Table& table, std::s
                         const TargetOptions& options, std::vector<Warning>& warnings) {
   const table::Column& cells = table.columns[column];
   if (cells.kind == ColumnKind::date) {
-    fail(fmt::format("{}: the target, column {}, holds dates.", table.name, quote(cells.name)),
-         "Name the column to predict with --target, or use --task classification to treat them as "
-         "labels.",
+    fail(tr("{}: the target, column {}, holds dates.", table.name, quote(cells.name)),
+         tr("Name the column to predict with --target, or use --task classification to treat them "
+            "as "
+            "labels."),
          "unusable_target");
   }
   FittedTarget fitted = {.target = {.column = column},
@@ -264,7 +266,7 @@ FittedTarget fit_target(table::Reader& reader, const table::Table& table, std::s
   if (target.task == Task::regression) {
     fitted.labelled.rows = weighted;
     fit_scale(table, cells, options.standardise, fitted);
-    fitted.explanation = fmt::format("regression on {}", quote(cells.name));
+    fitted.explanation = tr("regression on {}", quote(cells.name));
   } else {
     if (cells.kind == ColumnKind::number) {
       fitted.labelled.own = std::make_shared<const table::Column>(reader.read_as_category(column));
@@ -273,11 +275,11 @@ FittedTarget fit_target(table::Reader& reader, const table::Table& table, std::s
     } else {
       fit_labels(table, options.decimal.value_or(decimal_of(cells.levels)), fitted, warnings);
     }
-    fitted.explanation = fmt::format("classification of {} into {}", quote(cells.name),
-                                     quote_list(target.labels, 5));
+    fitted.explanation =
+        tr("classification of {} into {}", quote(cells.name), quote_list(target.labels, 5));
   }
   fitted.labelled.rows = weighted;
-  if (!reason.empty()) fitted.explanation += fmt::format(": {} (--task overrides)", reason);
+  if (!reason.empty()) fitted.explanation += tr(": {} (--task overrides)", reason);
   if (options.positive) choose_positive(target, *options.positive);
   return fitted;
 }
@@ -292,10 +294,10 @@ Labelled read_target(const Target& target, const table::Table& table, std::size_
     const std::optional<std::size_t> label = matcher.find(spelling);
     if (!label && (!numbers_only || table::parse_number(spelling, cells.format.decimal))) {
       const std::size_t row = table::first_row_of(cells, result.label_of_code.size());
-      fail(fmt::format("{}: the model never saw the label {}.", table.place(row), quote(spelling)),
-           fmt::format("It knows {}; this {} has {}. Spell them the same way in both.",
-                       quote_list(target.labels), table.in_memory ? "table" : "file",
-                       quote_list(cells.listed_levels())));
+      fail(tr("{}: the model never saw the label {}.", table.place(row), quote(spelling)),
+           tr("It knows {}; this {} has {}. Spell them the same way in both.",
+              quote_list(target.labels), table.in_memory ? tr("table") : tr("file"),
+              quote_list(cells.listed_levels())));
     }
     result.label_of_code.push_back(label ? static_cast<double>(*label) : table::no_value);
   }

@@ -1,12 +1,11 @@
 #include "features/target.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <iterator>
 #include <map>
 
+#include "base/language.h"
 #include "table/naming.h"
 #include "table/table.h"
 
@@ -43,7 +42,7 @@ bool is_shaped_like_counts(const Histogram& rows_with, double rows) {
 std::pair<Task, std::string> infer_task(const table::Column& column, const RowSet& rows,
                                         bool finds_counts) {
   if (column.kind != ColumnKind::number)
-    return {Task::classification, "not all its values are numbers"};
+    return {Task::classification, tr("not all its values are numbers")};
   Histogram rows_with;
   double present = 0;
   table::Cells cells(column);
@@ -52,23 +51,22 @@ std::pair<Task, std::string> infer_task(const table::Column& column, const RowSe
     ++present;
     ++rows_with[cells.number(row)];
     if (rows_with.size() > most_inferred_classes) {
-      return {Task::regression,
-              fmt::format("it has more than {} different numbers", most_inferred_classes)};
+      return {Task::regression, tr("it has more than {} different numbers", most_inferred_classes)};
     }
   }
-  if (rows_with.size() <= 2) return {Task::classification, "it has two values"};
+  if (rows_with.size() <= 2) return {Task::classification, tr("it has two values")};
   if (std::ranges::any_of(rows_with,
                           [](const auto& entry) { return entry.first != std::floor(entry.first); }))
-    return {Task::regression, "it has fractions"};
+    return {Task::regression, tr("it has fractions")};
   if (present < 2 * static_cast<double>(rows_with.size()))
-    return {Task::regression, "its numbers hardly repeat"};
+    return {Task::regression, tr("its numbers hardly repeat")};
   if (finds_counts && !table::names_classes(column.name)) {
     if (table::names_count(column.name) && rows_with.begin()->first >= 0)
-      return {Task::regression, "it is named like a count"};
+      return {Task::regression, tr("it is named like a count")};
     if (is_shaped_like_counts(rows_with, present))
-      return {Task::regression, "its numbers start at 0 and thin out, as counts do"};
+      return {Task::regression, tr("its numbers start at 0 and thin out, as counts do")};
   }
-  return {Task::classification, fmt::format("it has only {} whole numbers", rows_with.size())};
+  return {Task::classification, tr("it has only {} whole numbers", rows_with.size())};
 }
 
 }  // namespace sprat::features

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/language.h"
 #include "model/objectives/registry.h"
 #include "model/objectives/softmax_moments.h"
 
@@ -21,8 +22,8 @@ class CrossEntropy : public Objective {
                    .task = Task::classification,
                    .output_per_class = output_per_class,
                    .has_logits = true,
-                   .description = "cross-entropy",
-                   .baseline = "the class shares",
+                   .description = tr_later("cross-entropy"),
+                   .baseline = tr_later("the class shares"),
                    .main_score = "log_loss"}) {}
 
   /// Each class's log-odds against the first, with one row more of each.

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/language.h"
 #include "model/objectives/registry.h"
 
 namespace sprat {
@@ -80,7 +81,7 @@ class Regression : public Objective {
 
 class Squared final : public Regression {
  public:
-  Squared() : Regression({.kind = "squared", .description = "mean squared error"}) {}
+  Squared() : Regression({.kind = "squared", .description = tr_later("mean squared error")}) {}
 
   double loss(std::span<const double> outputs, std::span<const float> targets) const override {
     return error(outputs[0], targets[0]);
@@ -97,8 +98,8 @@ class Logarithmic final : public Regression {
   Logarithmic()
       : Regression({.kind = "log",
                     .inverse_link = "Exp",
-                    .description = "mean squared error of the logarithm",
-                    .baseline = "the geometric mean",
+                    .description = tr_later("mean squared error of the logarithm"),
+                    .baseline = tr_later("the geometric mean"),
                     .main_score = "rmsle"}) {}
 
   void encode(const features::Target& target, std::span<const double> values,
@@ -157,8 +158,8 @@ class Absolute final : public Robust {
  public:
   Absolute()
       : Robust({.kind = "absolute",
-                .description = "mean absolute error",
-                .baseline = "the median",
+                .description = tr_later("mean absolute error"),
+                .baseline = tr_later("the median"),
                 .main_score = "mae"},
                0.5) {}
 
@@ -178,8 +179,8 @@ class Huber final : public Robust {
 
   explicit Huber(double threshold)
       : Robust({.kind = "huber",
-                .description = "Huber loss",
-                .baseline = "the median",
+                .description = tr_later("Huber loss"),
+                .baseline = tr_later("the median"),
                 .main_score = "mae"},
                0.5, threshold) {}
 
@@ -200,8 +201,8 @@ class Quantile final : public Robust {
 
   explicit Quantile(double quantile)
       : Robust({.kind = "quantile",
-                .description = "pinball loss",
-                .baseline = "the quantile",
+                .description = tr_later("pinball loss"),
+                .baseline = tr_later("the quantile"),
                 .main_score = "pinball"},
                quantile, quantile) {}
 
@@ -251,7 +252,7 @@ class Deviance : public Regression {
 
 class Poisson final : public Deviance {
  public:
-  Poisson() : Deviance("poisson", "Poisson deviance", 1) {}
+  Poisson() : Deviance("poisson", tr_later("Poisson deviance"), 1) {}
 
   double loss(std::span<const double> outputs, std::span<const float> targets) const override {
     const double z = bounded(outputs[0]);
@@ -262,7 +263,7 @@ class Poisson final : public Deviance {
 
 class Gamma final : public Deviance {
  public:
-  Gamma() : Deviance("gamma", "gamma deviance", 2) {}
+  Gamma() : Deviance("gamma", tr_later("gamma deviance"), 2) {}
 
   double loss(std::span<const double> outputs, std::span<const float> targets) const override {
     const double z = bounded(outputs[0]);
@@ -276,7 +277,8 @@ class Tweedie final : public Deviance {
   static constexpr double usual = 1.5;
   static bool takes(double power) { return power >= 1.01 && power <= 1.99; }
 
-  explicit Tweedie(double power) : Deviance("tweedie", "Tweedie deviance", power, power) {}
+  explicit Tweedie(double power)
+      : Deviance("tweedie", tr_later("Tweedie deviance"), power, power) {}
 
   double loss(std::span<const double> outputs, std::span<const float> targets) const override {
     const double z = bounded(outputs[0]);

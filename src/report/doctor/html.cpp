@@ -8,10 +8,6 @@
 namespace sprat::report {
 namespace {
 
-std::string_view tag_of(Language language) {
-  return language == Language::chinese ? "zh-Hans" : "en";
-}
-
 std::string code_at(const std::string& place, const std::string& code) {
   return place.empty() || code.empty() ? place : place + "\n    " + code;
 }
@@ -87,7 +83,7 @@ void add_loaders(Page& page, const doctor::Script& script, const Translator& tr)
 std::string as_html(const DoctorReport& report) {
   const DoctorSummary summary(report);
   const Translator& tr = summary.tr;
-  Page page("sprat doctor", summary.ending, tag_of(report.language));
+  Page page("sprat doctor", summary.ending, report.language);
   if (!summary.command.empty()) page.preformatted(summary.command);
   if (!summary.all_clear.empty())
     page.callout(Page::Tone::info, summary.all_clear, {summary.checked});
@@ -131,7 +127,7 @@ std::string as_html(const ComparisonReport& report) {
   const ComparisonSummary summary(report);
   const Verdict verdict = report.comparison.verdict;
   const bool is_bad = verdict == Verdict::slower || verdict == Verdict::failed;
-  Page page("sprat doctor", summary.subject, tag_of(report.language));
+  Page page("sprat doctor", summary.subject, report.language);
   page.callout(is_bad ? Page::Tone::warning : Page::Tone::info, summary.verdict, summary.notes);
   TextRows rows;
   for (const ComparisonSummary::Row& row : summary.rows)

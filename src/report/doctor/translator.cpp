@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 #include "report/doctor/shell.h"
-#include "system/environment.h"
 
 namespace sprat::report {
 
@@ -18,28 +17,12 @@ Text name_of(Severity severity) {
                                          : Text{"info", "提示"};
 }
 
-Language language_of_locale() {
-  std::string locale;
-  for (const char* name : {"LC_ALL", "LC_MESSAGES", "LANG"}) {
-    if (locale.empty()) locale = system::variable(name).value_or("");
-  }
-  if (locale.empty()) locale = system::display_language();
-  return locale.starts_with("zh") ? Language::chinese : Language::english;
-}
-
 std::string Translator::seconds(double value) const {
   if (value < 1e-3)
     return (*this)({"{0:x} µs", "{0:x} 微秒"},
                    {value < 1e-5 ? value * 1e6 : std::round(value * 1e6)});
-  std::string text = duration(value);
-  if (language_ == Language::english) return text;
-  for (const auto& [unit, chinese] :
-       {std::pair{" ms", " 毫秒"}, {" min", " 分"}, {" s", " 秒"}, {" h", " 小时"}}) {
-    if (const std::size_t at = text.find(unit); at != std::string::npos) {
-      text.replace(at, std::string_view(unit).size(), chinese);
-    }
-  }
-  return text;
+  const LanguageScope scope(language_);
+  return duration(value);
 }
 
 std::string Translator::format(const doctor::Value& value, std::string_view kind) const {
@@ -56,6 +39,7 @@ std::string Translator::format(const doctor::Value& value, std::string_view kind
                        number < 1 ? std::round(number * 100) / 100 : std::round(number * 10) / 10);
   if (kind == "i") return std::to_string(count);
   if (kind == "n") return grouped(count);
+  const LanguageScope scope(language_);
   const std::size_t bar = kind.find('|');
   return count_of(count, kind.substr(0, bar),
                   bar == std::string_view::npos ? "" : kind.substr(bar + 1));

@@ -27,6 +27,7 @@ struct Multiple {
 Multiple multiple_for(double magnitude, Axis::Unit unit) {
   static constexpr auto numbers = std::to_array<Multiple>(
       {{1, ""}, {1e3, "k", 1e4}, {1e6, "M"}, {1e9, "G"}, {1e12, "T"}, {1, "", 1e15}});
+  // Not translated: symbols.
   static constexpr auto times = std::to_array<Multiple>({{1e-9, " ns"},
                                                          {1e-6, " \xc2\xb5s"},
                                                          {1e-3, " ms"},

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/language.h"
 #include "report/html/markup.h"
 #include "report/html/style.h"
 #include "report/html/svg.h"
@@ -18,6 +19,9 @@ std::string legend_entry(std::string_view classes, std::string_view name,
   return fmt::format("<li><i class=\"{}\"></i><bdi>{}</bdi>{}</li>", classes, escaped(name),
                      detail.empty() ? "" : fmt::format(" <span>{}</span>", escaped(detail)));
 }
+
+// Not translated: a class.
+std::string swatch(const std::string& colour) { return "swatch " + colour; }
 
 std::string legend(const std::string& entries) {
   return entries.empty() ? "" : fmt::format("<ul class=\"legend\">{}</ul>\n", entries);
@@ -35,7 +39,7 @@ std::string name_cell(std::string_view number, std::string_view name) {
 
 }  // namespace
 
-Page::Page(std::string_view title, std::string_view subtitle, std::string_view language)
+Page::Page(std::string_view title, std::string_view subtitle, Language language)
     : title_(title), language_(language) {
   element("h1", title);
   if (!subtitle.empty()) body_ += fmt::format("<p class=\"subtitle\">{}</p>\n", escaped(subtitle));
@@ -71,7 +75,7 @@ void Page::callout(Tone tone, std::string_view title, const std::vector<std::str
 
 void Page::warnings(const std::vector<Warning>& warnings) {
   for (const Warning& warning : warnings)
-    callout(Tone::warning, "Warning: " + warning.code, {warning.message});
+    callout(Tone::warning, tr("Warning: {}", warning.code), {warning.message});
 }
 
 void Page::facts(const std::vector<Fact>& facts) {
@@ -126,7 +130,7 @@ void Page::share_bar(std::string_view title, const std::vector<Share>& shares) {
     const std::string colour = colour_class(share.colour.value_or(position));
     bar += fmt::format(R"(<div class="{}" style="width:{:.2f}%" title="{}"></div>)", colour,
                        percent, escaped(share.name));
-    entries += legend_entry("swatch " + colour, share.name,
+    entries += legend_entry(swatch(colour), share.name,
                             (percent < 1 ? "<1%" : fmt::format("{:.0f}%", percent)) +
                                 (share.detail.empty() ? "" : ", " + share.detail));
   }
@@ -195,7 +199,7 @@ void Page::listing(const Listing& listing) {
 void Page::flame_graph(const FlameGraph& graph) {
   std::string entries;
   for (const FlameGraph::Key& key : graph.legend)
-    entries += legend_entry("swatch " + colour_class(key.colour), key.name);
+    entries += legend_entry(swatch(colour_class(key.colour)), key.name);
   figure(graph.title, fmt::format("<p class=\"help\">{}</p>\n{}<div class=\"scroll\">{}</div>\n",
                                   escaped(graph.help), legend(entries), as_svg(graph)));
 }
@@ -216,7 +220,8 @@ std::string Page::html() const {
 </body>
 </html>
 )",
-                     escaped(language_), escaped(title_), page_style, body_);
+                     language_ == Language::chinese ? "zh-Hans" : "en", escaped(title_), page_style,
+                     body_);
 }
 
 void Page::save(const std::string& path) const { system::write_file(path, html()); }

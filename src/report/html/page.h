@@ -59,7 +59,7 @@ class Page {
   };
 
   explicit Page(std::string_view title, std::string_view subtitle = {},
-                std::string_view language = "en");
+                Language language = current_language());
 
   void heading(std::string_view text);
   void subheading(std::string_view text);
@@ -95,7 +95,7 @@ class Page {
   void figure(std::string_view caption, std::string_view markup);
 
   std::string title_;
-  std::string language_;
+  Language language_;
   std::string body_;
 };
 

@@ -117,9 +117,10 @@ class Drawing {
       const Point pixel = {across(point.x), down(point.y)};
       if (std::isnan(pixel.x) || std::isnan(pixel.y)) continue;
       svg_ += fmt::format(
-          "\n<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"3\"><title>{}{}{} at {}</title></circle>",
-          pixel.x, pixel.y, escaped(series.name), series.name.empty() ? "" : ": ",
-          in_units(point.y, plot_.y.unit), in_units(point.x, plot_.x.unit));
+          "\n<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"3\"><title>{}{}{}</title></circle>", pixel.x,
+          pixel.y, escaped(series.name), series.name.empty() ? "" : ": ",
+          escaped(
+              tr("{} at {}", in_units(point.y, plot_.y.unit), in_units(point.x, plot_.x.unit))));
     }
   }
 

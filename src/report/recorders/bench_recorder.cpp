@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/language.h"
 #include "report/text.h"
 
 namespace sprat::report {
@@ -23,13 +24,13 @@ constexpr std::array measures = {
 /// A line for each device and library, in the order in which they first appear.
 Plot against_size(const bench::BenchResult& result, std::string title, Axis y,
                   double bench::Timing::*value) {
-  const char* size =
-      result.benchmark == bench::Benchmark::matmul ? "side of the matrices" : "layer width";
+  const std::string size =
+      result.benchmark == bench::Benchmark::matmul ? tr("side of the matrices") : tr("layer width");
   Plot plot = {std::move(title), {.label = size, .scale = Axis::Scale::log2}, std::move(y)};
   for (const bench::Timing& timing : result.timings) {
     const auto device = std::ranges::find(result.devices, timing.device, &Device::id);
     const bool poses = !device->gpu && device->id != "cpu";
-    const std::string name = device_and_library(timing) + (poses ? " (on the CPU)" : "");
+    const std::string name = device_and_library(timing) + (poses ? tr(" (on the CPU)") : "");
     const auto known = std::ranges::find(plot.series, name, &Series::name);
     Series& series = known != plot.series.end() ? *known : plot.series.emplace_back(Series{name});
     series.stroke = timing.library.empty() ? Series::Stroke::solid : Series::Stroke::dashed;
@@ -42,12 +43,12 @@ Plot against_size(const bench::BenchResult& result, std::string title, Axis y,
 Plot times(const bench::BenchResult& result, std::string title, double bench::Timing::*seconds,
            std::optional<std::size_t> bench::Crossover::*from) {
   const Axis y = {
-      result.benchmark == bench::Benchmark::matmul ? "time of a product" : "time of a step",
+      result.benchmark == bench::Benchmark::matmul ? tr("time of a product") : tr("time of a step"),
       Axis::Unit::seconds, Axis::Scale::log};
   Plot plot = against_size(result, std::move(title), y, seconds);
   for (const bench::Crossover& crossover : result.crossovers) {
     if (const auto size = crossover.*from; size > crossover.smallest_compared)
-      plot.x_markers.push_back({static_cast<double>(*size), crossover.device + " overtakes"});
+      plot.x_markers.push_back({static_cast<double>(*size), tr("{} overtakes", crossover.device)});
   }
   return plot;
 }
@@ -65,30 +66,31 @@ std::vector<Marker> size_markers(const bench::BenchResult& result, double second
 }
 
 void show_timings(Page& page, const bench::BenchResult& result) {
-  page.heading("Time against size");
+  page.heading(tr("Time against size"));
   page.paragraph(result.method);
-  page.plot(times(result, "With the data on the device", &bench::Timing::seconds,
+  page.plot(times(result, tr("With the data on the device"), &bench::Timing::seconds,
                   &bench::Crossover::size));
-  page.plot(times(result, "With transfer", &bench::Timing::seconds_with_transfer,
+  page.plot(times(result, tr("With transfer"), &bench::Timing::seconds_with_transfer,
                   &bench::Crossover::size_with_transfer));
   const auto [slowest, fastest] = std::ranges::minmax(result.timings, {}, &bench::Timing::gflops);
   const Axis::Scale scale =
       fastest.gflops > 20 * slowest.gflops ? Axis::Scale::log : Axis::Scale::linear;
-  page.plot(against_size(result, "Speed, with the data on the device",
+  page.plot(against_size(result, tr("Speed, with the data on the device"),
                          {.label = "GFLOPS", .scale = scale, .include = {0}},
                          &bench::Timing::gflops));
 }
 
 void show_table(Page& page, const bench::BenchResult& result) {
   std::vector<Page::Column> columns;
-  for (const std::string& title : timing_titles()) columns.push_back({title, title != "device"});
+  for (const std::string& title : timing_titles()) columns.push_back({title, true});
+  columns.at(1).numeric = false;  // The device.
   TextRows rows;
   rows.reserve(result.timings.size());
   for (const bench::Timing& timing : result.timings) rows.push_back(timing_cells(timing));
-  page.heading("All timings");
+  page.heading(tr("All timings"));
   page.paragraph(
-      "A time is the median of its samples, and the spread is the gap from the fastest to the "
-      "slowest. Every result was checked against double precision.");
+      tr("A time is the median of its samples, and the spread is the gap from the fastest to the "
+         "slowest. Every result was checked against double precision."));
   page.table(columns, rows);
 }
 
@@ -100,6 +102,7 @@ void BenchRecorder::on_start(const bench::BenchResult& result) {
   charts.reserve(measures.size());
   for (const Measure& measure : measures)
     charts.push_back({measure.name, fmt::format("{}/{}/", benchmark_, measure.name)});
+  // Not translated: a tag.
   log([&](EventWriter& events) { events.overlay("sprat bench " + benchmark_, charts); });
 }
 
@@ -117,17 +120,18 @@ void BenchRecorder::finish(const bench::BenchResult& result) {
   TextRows devices;
   for (const Device& device : result.devices) {
     devices.push_back({device.id, describe_device(device, result)});
-    outcome += fmt::format("device  {}: {}\n", device.id, devices.back()[1]);
+    outcome += tr("device  {}: {}\n", device.id, devices.back()[1]);
   }
   for (const std::string& sentence : verdicts(result)) outcome += sentence + "\n";
 
-  const char* title = result.benchmark == bench::Benchmark::matmul
-                          ? "Matrix products on each device"
-                          : "Training steps on each device";
+  const std::string title = result.benchmark == bench::Benchmark::matmul
+                                ? tr("Matrix products on each device")
+                                : tr("Training steps on each device");
   write_reports(title, outcome, [&](Page& page) {
     if (!result.crossovers.empty()) page.callout(Page::Tone::info, "", verdicts(result));
     if (result.interrupted)
-      page.callout(Page::Tone::warning, "Interrupted", {"The larger sizes were not timed."});
+      page.callout(Page::Tone::warning, tr("Interrupted"),
+                   {tr("The larger sizes were not timed.")});
     show_warnings(page);
     page.table({}, devices);
     if (!result.timings.empty()) show_timings(page, result);

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "base/language.h"
+
 namespace sprat::report {
 
 Recorder::Recorder(ReportPaths paths, std::string program, Observer& next)
@@ -14,7 +16,7 @@ Recorder::Recorder(ReportPaths paths, std::string program, Observer& next)
 
 void Recorder::on_note(const std::string& topic, const std::string& text) {
   next_.on_note(topic, text);
-  notes_.push_back({topic, text});
+  notes_.push_back({std::string(translated(topic)), text});
 }
 
 void Recorder::on_warning(const Warning& warning) {
@@ -23,7 +25,7 @@ void Recorder::on_warning(const Warning& warning) {
 }
 
 void Recorder::warn_unwritten(const Error& error) {
-  on_warning({"write_failed", fmt::format("{} The work goes on without that file.", error.what())});
+  on_warning({"write_failed", tr("{} The work goes on without that file.", error.what())});
 }
 
 void Recorder::log(FunctionRef<void(EventWriter&)> write) {
@@ -48,7 +50,7 @@ void Recorder::catch_up(EventWriter& events, const std::string& outcome) {
   }
   std::string text;
   for (const auto& note : notes_) text += fmt::format("{:<7} {}\n", note[0], note[1]);
-  for (const Warning& warning : warnings_) text += fmt::format("warning: {}\n", warning.message);
+  for (const Warning& warning : warnings_) text += tr("warning: {}\n", warning.message);
   text += outcome;
   // All of it each time: TensorBoard shows only the last text of a step.
   if (text != logged_text_) events.text("notes", 0, text);
@@ -74,7 +76,7 @@ void Recorder::write_reports(const std::string& title, const std::string& outcom
 
 void Recorder::show_notes(Page& page) const {
   if (notes_.empty()) return;
-  page.heading("Notes");
+  page.heading(tr("Notes"));
   page.table({}, notes_);
 }
 

@@ -1,10 +1,9 @@
 #include "report/recorders.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/arithmetic.h"
+#include "base/language.h"
 #include "report/text.h"
 #include "report/text/format.h"
 #include "sprat/names.h"
@@ -22,28 +21,29 @@ void show_first_rows(Page& page, const std::vector<Page::Column>& columns, TextR
   const std::size_t hidden = rows.size() - std::min(rows.size(), most_table_rows);
   rows.resize(rows.size() - hidden);
   page.table(columns, rows);
-  if (hidden > 0) page.paragraph(fmt::format("The model file lists {} more.", grouped(hidden)));
+  if (hidden > 0) page.paragraph(tr("The model file lists {} more.", grouped(hidden)));
 }
 
 void show_headlines(Page& page, const TrainReport& report) {
-  page.facts({{"Rows", grouped(report.rows)},
-              {"Steps", grouped(report.steps)},
-              {"Members", grouped(report.members)},
-              {"Device", report.device},
-              {"Training time", duration(report.train_seconds)},
-              {"Final loss", rounded(report.final_loss)}});
+  page.facts({{tr("Rows"), grouped(report.rows)},
+              {tr("Steps"), grouped(report.steps)},
+              {tr("Members"), grouped(report.members)},
+              {tr("Device"), report.device},
+              {tr("Training time"), duration(report.train_seconds)},
+              {tr("Final loss"), rounded(report.final_loss)}});
   if (const auto& scores = report.validation) {
-    page.paragraph(fmt::format(
-        "On rows that it did not train on, the model's {} is {}. A linear model has {}, and a "
-        "constant {}. Lower is better.",
-        metric_name(scores->metric), rounded(scores->model), rounded(scores->linear),
-        rounded(scores->constant)));
+    page.paragraph(
+        tr("On rows that it did not train on, the model's {} is {}. A linear model has {}, and a "
+           "constant {}. Lower is better.",
+           metric_name(scores->metric), rounded(scores->model), rounded(scores->linear),
+           rounded(scores->constant)));
   }
 }
 
 void show_cross_validation(Page& page, const CrossValidation& cv) {
   std::vector<Page::Fact> facts;
-  std::vector<Page::Column> columns = {{"Fold", true}, {"Trained on", true}, {"Scored on", true}};
+  std::vector<Page::Column> columns = {
+      {tr("Fold"), true}, {tr("Trained on"), true}, {tr("Scored on"), true}};
   for (const auto& [name, score] : cv.scores) {
     facts.push_back({score_title(name), with_spread(score)});
     columns.push_back({score_title(name), true});
@@ -53,9 +53,9 @@ void show_cross_validation(Page& page, const CrossValidation& cv) {
     rows.push_back({grouped(rows.size() + 1), grouped(fold.train_rows), grouped(fold.scored_rows)});
     for (const auto& [name, score] : fold.scores) rows.back().push_back(rounded(score));
   }
-  page.heading("Cross-validation");
+  page.heading(tr("Cross-validation"));
   page.facts(facts);
-  page.paragraph(fmt::format(
+  page.paragraph(tr(
       "The mean and standard deviation over {}. Each fold trained a model of its own, without the "
       "rows that score it. The rest of this page is about the saved model, which had all rows.",
       describe_folds(cv)));
@@ -65,18 +65,19 @@ void show_cross_validation(Page& page, const CrossValidation& cv) {
 void show_columns(Page& page, const ModelSummary& model) {
   TextRows rows;
   for (const std::string& label : model.labels)
-    rows.push_back({label, model.labels.size() == 2 && label == model.positive ? "positive" : ""});
+    rows.push_back(
+        {label, model.labels.size() == 2 && label == model.positive ? tr("positive") : ""});
   if (!rows.empty()) {
-    page.heading("Labels of " + quote(model.target));
+    page.heading(tr("Labels of {}", quote(model.target)));
     show_first_rows(page, {}, std::exchange(rows, {}));
   }
   for (const ModelSummary::Column& column : model.columns) {
     rows.push_back({std::to_string(rows.size() + 1), column.name,
-                    column.used ? std::string(name_of(column.kind)) : "",
-                    column.used ? "input" : column.reason});
+                    column.used ? kind_name(column.kind) : "",
+                    column.used ? tr("input") : std::string(translated(column.reason))});
   }
-  page.heading("Columns");
-  show_first_rows(page, {{"#", true}, {"Name"}, {"Kind"}, {"Use"}}, std::move(rows));
+  page.heading(tr("Columns"));
+  show_first_rows(page, {{"#", true}, {tr("Name")}, {tr("Kind")}, {tr("Use")}}, std::move(rows));
 }
 
 }  // namespace
@@ -85,7 +86,7 @@ TrainRecorder::TrainRecorder(std::optional<std::string> log_steps, const ReportP
                              const std::string& program, const std::string& data, Observer& next)
     : Recorder(reports, program, next),
       step_log_(std::move(log_steps)),
-      title_("Training on " + file_name(data)) {}
+      title_(tr("Training on {}", file_name(data))) {}
 
 void TrainRecorder::on_progress(const Progress& progress, std::span<const double> losses) {
   next().on_progress(progress, losses);
@@ -123,7 +124,9 @@ void TrainRecorder::record(const Progress& progress, std::span<const double> los
 
 void TrainRecorder::log_losses(EventWriter& events, const Progress& progress,
                                std::span<const double> losses) {
+  // Not translated: tags.
   if (last_.step == 0) events.overlay("sprat train", {{"loss", "loss/"}});
+
   const std::size_t stretch = divide_up(progress.steps, most_logged_steps);
   const double logged_before = logged_at_;
   std::size_t done = progress.step - losses.size();
@@ -150,26 +153,26 @@ void TrainRecorder::log_mean(EventWriter& events, std::size_t steps_done) {
 
 void TrainRecorder::show_losses(Page& page, const std::string& measure) const {
   constexpr std::size_t most_means = 150;
-  Plot plot = {.title = "Loss", .x = {.label = "epoch", .include = {0}}, .y = {measure}};
+  Plot plot = {.title = tr("Loss"), .x = {.label = tr("epoch"), .include = {0}}, .y = {measure}};
   std::vector<Point> steps = training_.extremes();
   if (const std::size_t stretch = training_.points_per_mean(most_means); stretch > 1) {
-    plot.series = {{"each step", std::move(steps), Series::Stroke::faint, 0},
-                   {fmt::format("training, mean of {} steps", grouped(stretch)),
-                    training_.means(most_means), Series::Stroke::solid, 0}};
+    plot.series = {{tr("each step"), std::move(steps), Series::Stroke::faint, 0},
+                   {tr("training, mean of {} steps", grouped(stretch)), training_.means(most_means),
+                    Series::Stroke::solid, 0}};
   } else {
-    plot.series = {{"training", std::move(steps)}};
+    plot.series = {{tr("training"), std::move(steps)}};
   }
   const auto [lowest, highest] = std::ranges::minmax(plot.series.back().points, {}, &Point::y);
   if (lowest.y > 0 && highest.y > 30 * lowest.y) plot.y.scale = Axis::Scale::log;
   if (!validation_.empty())
-    plot.series.push_back({"validation", validation_.extremes(), Series::Stroke::solid, 1});
+    plot.series.push_back({tr("validation"), validation_.extremes(), Series::Stroke::solid, 1});
 
-  page.heading("Learning");
+  page.heading(tr("Learning"));
   page.plot(plot);
   if (validation_.empty()) return;
   page.paragraph(
-      "Both curves are means over the members. Each member is saved as it was at its own best "
-      "validation, so a rise at the end does not reach the model.");
+      tr("Both curves are means over the members. Each member is saved as it was at its own best "
+         "validation, so a rise at the end does not reach the model."));
 }
 
 std::vector<Error> TrainRecorder::write_files(const std::string& outcome, bool with_reports,
@@ -197,31 +200,32 @@ std::vector<Error> TrainRecorder::finish(const TrainReport& report, const ModelS
     show_headlines(page, report);
     show_warnings(page);
     if (report.cv) show_cross_validation(page, *report.cv);
-    show_losses(page, model.loss);
+    show_losses(page, std::string(translated(model.loss)));
 
     const double training =
         resumed_seconds_ ? last_seconds_ - *resumed_seconds_ : report.train_seconds;
     const double before = std::max(0.0, last_seconds_ - training);
     const double after = seconds() - last_seconds_;
-    show_usage(page, {{before, "training starts"}});
+    show_usage(page, {{before, tr("training starts")}});
     const double folds = report.cv ? report.cv->seconds : 0;
     const double reading = std::max(0.0, before - folds);
-    page.share_bar("Where the time went", {{"reading and preparing", reading, duration(reading)},
-                                           {"training", training, duration(training)},
-                                           {"scoring and saving", after, duration(after)},
-                                           {"cross-validation", folds, duration(folds)}});
+    page.share_bar(tr("Where the time went"),
+                   {{tr("reading and preparing"), reading, duration(reading)},
+                    {tr("training"), training, duration(training)},
+                    {tr("scoring and saving"), after, duration(after)},
+                    {tr("cross-validation"), folds, duration(folds)}});
     show_notes(page);
     show_columns(page, model);
   });
 }
 
 std::vector<Error> TrainRecorder::finish(const Error& cause) {
-  return write_files(fmt::format("error: {}\n", cause.what()), !training_.empty(), [&](Page& page) {
-    page.callout(Page::Tone::critical, "No model was saved",
-                 {fmt::format("After {} of {}: {} {}", grouped(last_.step),
-                              count_of(last_.steps, "step"), cause.what(), cause.hint())});
+  return write_files(tr("error: {}\n", cause.what()), !training_.empty(), [&](Page& page) {
+    page.callout(Page::Tone::critical, tr("No model was saved"),
+                 {tr("After {} of {}: {} {}", grouped(last_.step), count_of(last_.steps, "step"),
+                     cause.what(), cause.hint())});
     show_warnings(page);
-    show_losses(page, "loss");
+    show_losses(page, tr("loss"));
     show_usage(page);
     show_notes(page);
   });

@@ -12,17 +12,15 @@ namespace {
 
 std::string verdict(const bench::Crossover& crossover, const Device& device) {
   const auto lead = [&](const std::optional<std::size_t>& size) {
-    if (!size)
-      return fmt::format("has not overtaken the CPU by size {}", crossover.largest_compared);
-    if (*size > crossover.smallest_compared)
-      return fmt::format("overtakes the CPU at size {}", *size);
-    return fmt::format("is ahead of the CPU from size {}, the smallest tried", *size);
+    if (!size) return tr("has not overtaken the CPU by size {}", crossover.largest_compared);
+    if (*size > crossover.smallest_compared) return tr("overtakes the CPU at size {}", *size);
+    return tr("is ahead of the CPU from size {}, the smallest tried", *size);
   };
-  const std::string name = device.id + (device.gpu ? "" : ", which is not a GPU,");
+  const std::string name = device.id + (device.gpu ? "" : tr(", which is not a GPU,"));
   if (crossover.size == crossover.size_with_transfer)
-    return fmt::format("{} {}, with transfer or without.", name, lead(crossover.size));
-  return fmt::format("{} {}. With transfer, it {}.", name, lead(crossover.size),
-                     lead(crossover.size_with_transfer));
+    return tr("{} {}, with transfer or without.", name, lead(crossover.size));
+  return tr("{} {}. With transfer, it {}.", name, lead(crossover.size),
+            lead(crossover.size_with_transfer));
 }
 
 }  // namespace
@@ -31,9 +29,9 @@ std::string describe_device(const Device& device, const bench::BenchResult& resu
   const std::string name = printable(device.name);
   const std::string capability = printable(device.capability);
   if (device.id == "cpu")
-    return fmt::format("{} ({}, up to {})", name, capability, count_of(result.threads, "thread"));
-  return fmt::format("{} ({}){}", name, capability,
-                     device.gpu ? "" : ", a CPU that poses as an OpenCL device");
+    return tr("{} ({}, up to {})", name, capability, count_of(result.threads, "thread"));
+  return tr("{} ({}){}", name, capability,
+            device.gpu ? "" : tr(", a CPU that poses as an OpenCL device"));
 }
 
 std::string device_and_library(const bench::Timing& timing) {
@@ -41,7 +39,7 @@ std::string device_and_library(const bench::Timing& timing) {
 }
 
 std::vector<std::string> timing_titles() {
-  return {"size", "device", "time", "spread", "GFLOPS", "with transfer"};
+  return {tr("size"), tr("device"), tr("time"), tr("spread"), "GFLOPS", tr("with transfer")};
 }
 
 std::vector<std::string> timing_cells(const bench::Timing& timing) {

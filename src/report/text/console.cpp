@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/arithmetic.h"
+#include "base/language.h"
+#include "report/text/format.h"
 
 namespace sprat::report {
 namespace {
@@ -24,7 +26,7 @@ std::string with_bar(double share, const std::string& text, std::size_t reserved
   const std::string bar = cells < 5 ? ""
                                     : fmt::format("[{}{}] ", std::string(filled, '#'),
                                                   std::string(cells - filled, '.'));
-  return (bar + text).substr(0, width - 1);
+  return std::string(first_cells(bar + text, width - 1));
 }
 
 }  // namespace
@@ -33,30 +35,30 @@ std::string progress_line(const Progress& progress, std::size_t width) {
   const std::size_t epochs = divide_up(progress.steps, progress.steps_per_epoch);
   const std::size_t digits = std::to_string(epochs).size();
   const std::string text =
-      fmt::format("epoch {:>{}}/{}  loss {:#.4g}  {} rows/s  {} left",
-                  divide_up(progress.step, progress.steps_per_epoch), digits, epochs, progress.loss,
-                  abbreviated(progress.rows_per_second), duration(progress.seconds_left));
+      tr("epoch {:>{}}/{}  loss {:#.4g}  {} rows/s  {} left",
+         divide_up(progress.step, progress.steps_per_epoch), digits, epochs, progress.loss,
+         abbreviated(progress.rows_per_second), duration(progress.seconds_left));
   return with_bar(static_cast<double>(progress.step) / static_cast<double>(progress.steps), text,
                   58 + 2 * digits, width);
 }
 
 std::string progress_line(const SearchProgress& progress, std::size_t width) {
   std::string text = count_of(progress.trials, "trial");
-  if (progress.best_loss) text += fmt::format("  best {:#.4g}", *progress.best_loss);
-  if (progress.seconds_left > 0) text += fmt::format("  {} left", duration(progress.seconds_left));
+  if (progress.best_loss) text += tr("  best {:#.4g}", *progress.best_loss);
+  if (progress.seconds_left > 0) text += tr("  {} left", duration(progress.seconds_left));
   return with_bar(progress.share, text, 52, width);
 }
 
 void Console::on_note(const std::string& topic, const std::string& text) {
-  if (!quiet_) print(styled(fmt::format("{:<7}", topic), "2"), text);
+  if (!quiet_) print(styled(fmt::format("{:<7}", translated(topic)), "2"), text);
 }
 
 void Console::on_warning(const Warning& warning) {
-  print(styled("warning:", "1;33"), warning.message);
+  print(styled(tr("warning:"), "1;33"), warning.message);
 }
 
 void Console::show_error(const Error& error) {
-  print(styled("error:", "1;31"), error.what());
+  print(styled(tr("error:"), "1;31"), error.what());
   if (*error.hint() != '\0') print(" ", error.hint());
 }
 

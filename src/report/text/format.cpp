@@ -6,6 +6,7 @@
 #include <cctype>
 #include <cmath>
 
+#include "base/language.h"
 #include "system/files.h"
 
 namespace sprat::report {
@@ -16,17 +17,22 @@ std::size_t display_width(std::string_view text) {
   return padded - (fmt::formatted_size("{:<{}}", text, padded) - text.size());
 }
 
-std::string cut_to(std::string_view text, std::size_t width) {
-  if (display_width(text) <= width) return std::string(text);
-  constexpr std::string_view dots = "...";
+std::string_view first_cells(std::string_view text, std::size_t width) {
   std::size_t end = 0;
-  for (std::size_t used = dots.size(); end < text.size();) {
+  for (std::size_t used = 0; end < text.size();) {
     const std::size_t size = std::max<std::size_t>(utf8_sequence_length(text.substr(end)), 1);
     used += display_width(text.substr(end, size));
     if (used > width) break;
     end += size;
   }
-  return end == 0 ? "" : fmt::format("{}{}", text.substr(0, end), dots);
+  return text.substr(0, end);
+}
+
+std::string cut_to(std::string_view text, std::size_t width) {
+  if (display_width(text) <= width) return std::string(text);
+  constexpr std::string_view dots = "...";
+  const std::string_view start = first_cells(text, width - std::min(width, dots.size()));
+  return start.empty() ? "" : fmt::format("{}{}", start, dots);
 }
 
 std::string aligned(const TextRows& rows) {
@@ -46,7 +52,7 @@ std::string aligned(const TextRows& rows) {
 }
 
 std::string rounded(double value) {
-  if (std::isnan(value)) return "undefined";
+  if (std::isnan(value)) return tr("undefined");
   return std::abs(value) >= 1e4 && std::abs(value) < 1e15 ? fmt::format("{:.0f}", value)
                                                           : fmt::format("{:.4g}", value);
 }
@@ -65,13 +71,26 @@ std::string metric_name(std::string metric) {
   if (metric == "r2") return "R\xc2\xb2";
   const bool acronym = metric.size() <= 4;
   for (char& c : metric) c = c == '_' ? ' ' : acronym ? static_cast<char>(std::toupper(c)) : c;
-  return metric;
+  // Those that are words. An acronym is the same in every language.
+  [[maybe_unused]] static constexpr const char* words[] = {
+      tr_later("log loss"), tr_later("accuracy"), tr_later("deviance"), tr_later("pinball")};
+  return std::string(translated(metric));
 }
 
 std::string score_title(const std::string& metric) {
   std::string title = metric_name(metric);
-  title[0] = static_cast<char>(std::toupper(title[0]));
+  title[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(title[0])));
   return title;
+}
+
+std::string kind_name(ColumnKind kind) {
+  switch (kind) {
+    case ColumnKind::number: return tr("number");
+    case ColumnKind::category: return tr("category");
+    case ColumnKind::date: return tr("date");
+    case ColumnKind::text: break;
+  }
+  return tr("text");
 }
 
 std::string file_name(const std::string& path) {
@@ -80,8 +99,8 @@ std::string file_name(const std::string& path) {
 
 std::string describe_folds(const CrossValidation& cv) {
   std::string text = count_of(cv.folds.size(), "fold");
-  if (!cv.group_column.empty()) text += " of whole groups in " + quote(cv.group_column);
-  if (!cv.time_column.empty()) text += ", forward in " + quote(cv.time_column);
+  if (!cv.group_column.empty()) text += tr(" of whole groups in {}", quote(cv.group_column));
+  if (!cv.time_column.empty()) text += tr(", forward in {}", quote(cv.time_column));
   return text;
 }
 

@@ -19,6 +19,7 @@ std::string with_spread(const Estimate& estimate, std::string_view sign = "\xc2\
 std::string metric_name(std::string metric);
 /// The same as a heading: "Log loss".
 std::string score_title(const std::string& metric);
+std::string kind_name(ColumnKind kind);
 /// Without its folders.
 std::string file_name(const std::string& path);
 /// `5 folds of whole groups in "patient"`
@@ -28,6 +29,8 @@ std::string describe_folds(const CrossValidation& cv);
 std::size_t display_width(std::string_view text);
 /// Ends in "..." if it is too wide, or is empty if nothing else would fit.
 std::string cut_to(std::string_view text, std::size_t width);
+/// The same with no dots.
+std::string_view first_cells(std::string_view text, std::size_t width);
 /// A line for each row, with the cells set under one another.
 std::string aligned(const TextRows& rows);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/language.h"
 #include "options/spelling.h"
 #include "report/text/format.h"
 
@@ -27,7 +28,7 @@ std::string cell_of(const Recipe& recipe, const options::Option& option) {
   if (widths != nullptr && widths->size() > 1 &&
       std::ranges::min(*widths) == std::ranges::max(*widths))
     return fmt::format("{}x{}", widths->size(), widths->front());
-  if (const auto* on = std::get_if<bool>(&setting)) return *on ? "yes" : "no";
+  if (const auto* on = std::get_if<bool>(&setting)) return *on ? tr("yes") : tr("no");
   const auto* number = std::get_if<double>(&setting);
   return number != nullptr ? fmt::format("{:.3g}", *number) : options::spelled(setting);
 }
@@ -51,13 +52,13 @@ std::string flags_of(const Recipe& recipe) {
 
 TextRows leaderboard(const TuneReport& report, std::size_t count) {
   const auto varied = varied_options(report.trials);
-  TextRows rows = {{"trial", "round", report.metric, "share"}};
+  TextRows rows = {{tr("trial"), tr("round"), report.metric, tr("share")}};
   for (const auto* option : varied) rows[0].push_back(title_of(option->name));
   for (std::size_t place = 0; place < report.trials.size(); ++place) {
     const Trial& trial = report.trials[place];
     if (place >= count && trial.weight == 0) continue;
     rows.push_back({std::to_string(trial.number), std::to_string(trial.round),
-                    trial.loss ? rounded(*trial.loss) : "diverged",
+                    trial.loss ? rounded(*trial.loss) : tr("diverged"),
                     trial.weight > 0 ? fmt::format("{:.0f}%", 100 * trial.weight) : ""});
     for (const auto* option : varied) rows.back().push_back(cell_of(trial.recipe, *option));
   }

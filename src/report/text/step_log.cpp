@@ -44,8 +44,8 @@ void StepLog::open(const Progress& progress, bool resumed, Observer& listener) {
   if (!in_place_) return;
   if (resumed &&
       !copy_through(path_, line_for(progress.step - 1, progress.loss, progress), *whole_)) {
-    listener.on_note("log", fmt::format("{} lacks this run's first {}, so it starts after them",
-                                        printable(path_), count_of(progress.step, "step")));
+    listener.on_note("log", tr("{} lacks this run's first {}, so it starts after them",
+                               printable(path_), count_of(progress.step, "step")));
   }
   whole_->commit();
   whole_.reset();

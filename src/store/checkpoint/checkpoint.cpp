@@ -23,7 +23,9 @@ static_assert(std::endian::native == std::endian::little);
 
 using Sink = FunctionRef<void(std::string_view)>;
 
+// Not translated: the file starts with it.
 constexpr std::string_view signature = "sprat checkpoint";
+
 constexpr std::size_t length_at = signature.size() + sizeof checkpoint_format_version;
 constexpr std::size_t contents_at = length_at + sizeof(std::uint64_t);
 constexpr std::size_t checksum_size = sizeof(std::uint32_t);
@@ -73,7 +75,7 @@ struct ArrayReader {
   }
   void resize(auto& list, std::size_t count) const { list.resize(count); }
   void require(bool fits, std::string_view what) const {
-    if (!fits) fail_damaged_checkpoint(name, fmt::format("{} has the wrong length", what));
+    if (!fits) fail_damaged_checkpoint(name, tr("{} has the wrong length", translated(what)));
   }
 };
 
@@ -85,33 +87,33 @@ void each_array(auto& io, auto& job, auto& state) {
   };
   for (std::size_t index = 0; auto& basis : job.bases) {
     const std::size_t rows = job.network.embeddings()[index++].rows;
-    io(basis.values, "a basis");
+    io(basis.values, tr_later("a basis"));
     io.require(basis.values.empty()
                    ? basis.terms == rows
                    : !basis.is_sparse() && basis.values.size() == rows * basis.terms,
-               "a basis");
+               tr_later("a basis"));
   }
-  io(state.last_epoch, "the list of losses");
-  io.require(state.last_epoch.empty() == (state.done == 0), "the list of losses");
+  io(state.last_epoch, tr_later("the list of losses"));
+  io.require(state.last_epoch.empty() == (state.done == 0), tr_later("the list of losses"));
   const std::size_t variables = variable_count(job);
   io.resize(state.members, job.members.size());
   for (auto& member : state.members) {
-    constexpr std::string_view what = "a member's state";
+    constexpr std::string_view what = tr_later("a member's state");
     for (auto* array : {&member.values, &member.means, &member.squares})
       exactly(*array, variables, what);
     io(member.unrounded, what);
     io.require(member.unrounded.empty() || member.unrounded.size() == 3 * variables, what);
   }
   const std::size_t checked_members = state.checked > 0 ? job.members.size() : 0;
-  exactly(state.validation.scores, checked_members, "the list of scores");
+  exactly(state.validation.scores, checked_members, tr_later("the list of scores"));
   const auto& shapes = job.network.shapes();
   for (auto* networks : {&state.validation.averages, &state.validation.best}) {
     io.resize(*networks, checked_members);
     for (auto& layers : *networks) {
       io.resize(layers, shapes.size());
       for (std::size_t layer = 0; layer < layers.size(); ++layer) {
-        exactly(layers[layer].weight, shapes[layer].weights(), "a weight");
-        exactly(layers[layer].bias, shapes[layer].outputs, "a bias");
+        exactly(layers[layer].weight, shapes[layer].weights(), tr_later("a weight"));
+        exactly(layers[layer].bias, shapes[layer].outputs, tr_later("a bias"));
       }
     }
   }
@@ -119,32 +121,32 @@ void each_array(auto& io, auto& job, auto& state) {
 
 void write_contents(const Checkpoint& checkpoint, const std::string& header, Sink write) {
   const ArrayWriter arrays = {write};
-  arrays(header, "the header");
+  arrays(header, tr_later("the header"));
   each_array(arrays, checkpoint.plan.job, checkpoint.state);
 }
 
 /// What lies between the start and the checksum, once both are known to be right.
 std::string_view unwrap(std::string_view bytes, const std::string& name) {
   if (starts_as_safetensors(bytes)) {
-    fail(fmt::format("{}: this is a model, not a checkpoint.", name),
-         "--resume takes the file that --checkpoint wrote.");
+    fail(tr("{}: this is a model, not a checkpoint.", name),
+         tr("--resume takes the file that --checkpoint wrote."));
   }
   if (!signature.starts_with(bytes.substr(0, signature.size())))
-    fail(fmt::format("{}: this is not a sprat checkpoint, or its first bytes are damaged.", name));
+    fail(tr("{}: this is not a sprat checkpoint, or its first bytes are damaged.", name));
   if (bytes.size() < contents_at + checksum_size)
-    fail_damaged_checkpoint(name, fmt::format("it has only {}", count_of(bytes.size(), "byte")));
+    fail_damaged_checkpoint(name, tr("it has only {}", count_of(bytes.size(), "byte")));
   if (const auto length = read_at<std::uint64_t>(bytes, length_at); length != bytes.size()) {
-    fail_damaged_checkpoint(name, fmt::format("it has {} and should have {}",
-                                              count_of(bytes.size(), "byte"), grouped(length)));
+    fail_damaged_checkpoint(
+        name, tr("it has {} and should have {}", count_of(bytes.size(), "byte"), grouped(length)));
   }
   const std::size_t end = bytes.size() - checksum_size;
   if (checksum(bytes.substr(0, end)) != read_at<std::uint32_t>(bytes, end))
-    fail_damaged_checkpoint(name, "its contents do not match their checksum");
+    fail_damaged_checkpoint(name, tr("its contents do not match their checksum"));
   if (const auto version = read_at<std::uint32_t>(bytes, signature.size());
       version < 1 || version > checkpoint_format_version) {
-    fail(fmt::format("{}: the checkpoint has format version {}, and this sprat reads up to {}.",
-                     name, version, checkpoint_format_version),
-         "Upgrade sprat.");
+    fail(tr("{}: the checkpoint has format version {}, and this sprat reads up to {}.", name,
+            version, checkpoint_format_version),
+         tr("Upgrade sprat."));
   }
   return bytes.substr(contents_at, end - contents_at);
 }
@@ -171,10 +173,10 @@ void serialize_checkpoint(const Checkpoint& checkpoint, Sink write) {
 Checkpoint parse_checkpoint(std::string_view bytes, const std::string& name) {
   ArrayReader arrays = {unwrap(bytes, name), name};
   std::string header;
-  arrays(header, "the header");
+  arrays(header, tr_later("the header"));
   Checkpoint checkpoint = parse_checkpoint_header(header, name);
   each_array(arrays, checkpoint.plan.job, checkpoint.state);
-  arrays.require(arrays.rest.empty(), "the file");
+  arrays.require(arrays.rest.empty(), tr_later("the file"));
   return checkpoint;
 }
 

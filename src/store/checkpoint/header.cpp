@@ -1,7 +1,5 @@
 #include "store/checkpoint/header.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 
@@ -175,7 +173,7 @@ std::string describe_checkpoint(const Checkpoint& checkpoint) {
 
 Checkpoint parse_checkpoint_header(std::string_view text, const std::string& name) {
   const auto refuse = [&](std::string_view key) {
-    fail_damaged_checkpoint(name, fmt::format("{} is out of range", quote(key)));
+    fail_damaged_checkpoint(name, tr("{} is out of range", quote(key)));
   };
   try {
     const json header = json::parse(text);
@@ -194,8 +192,8 @@ bool same_plan(const SavedPlan& first, const SavedPlan& second) {
 }
 
 void fail_damaged_checkpoint(const std::string& name, std::string_view fault) {
-  fail(fmt::format("{}: the checkpoint is damaged: {}.", name, fault),
-       "Use another copy of it, or leave out --resume to start again.");
+  fail(tr("{}: the checkpoint is damaged: {}.", name, fault),
+       tr("Use another copy of it, or leave out --resume to start again."));
 }
 
 }  // namespace sprat::store

@@ -1,7 +1,5 @@
 #include "store/model/description.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -192,7 +190,7 @@ void check_columns(const JsonReader& io, const ModelData& model) {
 /// Reads the columns, and lets `read_rest` go on. The error names the first thing that is wrong.
 ModelData parse(const std::string& text, const std::string& name, const auto& read_rest) {
   const auto refuse = [&](std::string_view key) {
-    fail(fmt::format("{}: the model's description has an impossible value for \"{}\".", name, key));
+    fail(tr("{}: the model's description has an impossible value for \"{}\".", name, key));
   };
   try {
     const json root = json::parse(text);
@@ -203,7 +201,7 @@ ModelData parse(const std::string& text, const std::string& name, const auto& re
     read_rest(io, model);
     return model;
   } catch (const json::exception& error) {
-    fail(fmt::format("{}: the model's description is damaged: {}.", name, printable(error.what())));
+    fail(tr("{}: the model's description is damaged: {}.", name, printable(error.what())));
   }
 }
 

@@ -28,9 +28,9 @@ int version_of(const TensorFile& file, const std::string& name) {
   for (int version = 1; version <= model_format_version; ++version) {
     if (given == std::to_string(version)) return version;
   }
-  fail(fmt::format("{}: the model has format version {}, and this sprat reads up to {}.", name,
-                   quote(given), model_format_version),
-       "Upgrade sprat.");
+  fail(tr("{}: the model has format version {}, and this sprat reads up to {}.", name, quote(given),
+          model_format_version),
+       tr("Upgrade sprat."));
 }
 
 }  // namespace
@@ -64,15 +64,15 @@ std::string serialize_model(const ModelData& model) {
 }
 
 ModelData parse_model(std::string_view bytes, const std::string& name) {
-  TensorFile file = parse_safetensors(bytes, name, "a sprat model");
+  TensorFile file = parse_safetensors(bytes, name, tr("a sprat model"));
   if (metadata(file, "format") != "sprat") {
-    fail(fmt::format("{}: this is a safetensors file, but not a sprat model.", name),
-         "To start from PyTorch's weights, use `sprat train --plain --init`.");
+    fail(tr("{}: this is a safetensors file, but not a sprat model.", name),
+         tr("To start from PyTorch's weights, use `sprat train --plain --init`."));
   }
   const int version = version_of(file, name);
   if (metadata(file, "crc32") != model_checksum(file)) {
-    fail(fmt::format("{}: the contents do not match their checksum. The file is damaged.", name),
-         "Copy or save the file again.");
+    fail(tr("{}: the contents do not match their checksum. The file is damaged.", name),
+         tr("Copy or save the file again."));
   }
 
   std::vector<std::size_t> members;
@@ -87,8 +87,8 @@ ModelData parse_model(std::string_view bytes, const std::string& name) {
     }
   }
   if (!file.tensors.empty()) {
-    fail(fmt::format("{}: tensor {} is no part of the model. The file is damaged.", name,
-                     quote(file.tensors.begin()->first)));
+    fail(tr("{}: tensor {} is no part of the model. The file is damaged.", name,
+            quote(file.tensors.begin()->first)));
   }
   return model;
 }

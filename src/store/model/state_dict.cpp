@@ -15,8 +15,9 @@ namespace sprat::store {
 
 StateDict load_state_dict(const std::string& path) {
   const std::string name = system::input_name(path);
-  TensorFile file = parse_safetensors(
-      system::InputFile(path, system::available_memory() / 4).bytes(), name, "a safetensors file");
+  TensorFile file =
+      parse_safetensors(system::InputFile(path, system::available_memory() / 4).bytes(), name,
+                        tr("a safetensors file"));
   std::set<std::size_t> modules;
   for (const auto& [key, tensor] : file.tensors) {
     std::size_t module = 0;
@@ -33,14 +34,14 @@ StateDict load_state_dict(const std::string& path) {
         take_layer(file, std::to_string(module), state.widths.back(), shape[0], name));
     state.widths.push_back(shape[0]);
   }
-  const char* hint =
-      "--init takes the state dict of an nn.Sequential: 0.weight, 0.bias, 2.weight and so on.";
+  const std::string hint =
+      tr("--init takes the state dict of an nn.Sequential: 0.weight, 0.bias, 2.weight and so on.");
   if (!file.tensors.empty()) {
-    fail(fmt::format("{}: tensor {} is not part of a linear layer.", name,
-                     quote(file.tensors.begin()->first)),
+    fail(tr("{}: tensor {} is not part of a linear layer.", name,
+            quote(file.tensors.begin()->first)),
          hint);
   }
-  if (modules.empty()) fail(fmt::format("{}: there are no tensors in the file.", name), hint);
+  if (modules.empty()) fail(tr("{}: there are no tensors in the file.", name), hint);
   return state;
 }
 

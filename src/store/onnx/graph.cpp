@@ -1,7 +1,5 @@
 #include "store/onnx/graph.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <protozero/pbf_writer.hpp>
@@ -111,9 +109,8 @@ std::string serialize(const Graph& graph, const std::map<std::string, std::strin
     size +=
         std::visit([](const auto& all) { return std::span(all).size_bytes(); }, constant.values);
   if (size > largest_graph) {
-    fail(fmt::format("the model is too large for an ONNX file, which holds {}.",
-                     byte_size(largest_graph)),
-         "Train one with narrower layers or fewer --members.");
+    fail(tr("the model is too large for an ONNX file, which holds {}.", byte_size(largest_graph)),
+         tr("Train one with narrower layers or fewer --members."));
   }
 
   std::string bytes;

@@ -1,7 +1,5 @@
 #include "store/onnx.h"
 
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 #include <numbers>
 
@@ -139,11 +137,13 @@ void add_value(Graph& graph, const features::Target& target, const Value& mean,
                                  graph.real(target.ceiling())});
   }
   if (!traced.exposure.empty()) value = graph.apply("Mul", {value, flat(traced.exposure)});
+  // Not translated: the file holds it.
   graph.output(value, {"prediction", float64, {}, "The predicted value."});
 }
 
 void add_classes(Graph& graph, const features::Target& target, const Value& shares) {
   const Value best = graph.apply("ArgMax", {shares}, {{"axis", 1}, {"keepdims", 0}});
+  // Not translated: the file holds it.
   graph.output(graph.apply("Gather", {graph.constant(target.labels), best}),
                {"prediction", text, {}, "The most likely label."});
   graph.output(
@@ -177,12 +177,11 @@ std::string serialize_onnx(const ModelData& model) {
 std::optional<Warning> export_warning(const ModelData& model) {
   const features::GraphInputs inputs = model.encoding.graph_inputs(model.target.column);
   if (inputs.texts.empty()) return std::nullopt;
-  return Warning{
-      "text_outside_graph",
-      fmt::format("ONNX cannot cut the text of {} into n-grams. The graph takes them as "
-                  "its input \"ngrams\", which Model.onnx_inputs makes in Python. For a "
-                  "graph that needs no sprat, train with --ignore or --categorical for each.",
-                  quote_list(model.encoding.names_of(inputs.texts)))};
+  return Warning{"text_outside_graph",
+                 tr("ONNX cannot cut the text of {} into n-grams. The graph takes them as "
+                    "its input \"ngrams\", which Model.onnx_inputs makes in Python. For a "
+                    "graph that needs no sprat, train with --ignore or --categorical for each.",
+                    quote_list(model.encoding.names_of(inputs.texts)))};
 }
 
 std::string describe_export(const ModelData& model, const std::string& path) {

@@ -39,7 +39,7 @@ float from_double(double value) {
 
 std::vector<std::size_t> sizes_in(const json& list, const std::string& place) {
   if (!list.is_array() || !std::ranges::all_of(list, &json::is_number_unsigned)) {
-    fail(fmt::format("{} has a size that is not a whole number. The file is damaged.", place));
+    fail(tr("{} has a size that is not a whole number. The file is damaged.", place));
   }
   return list.get<std::vector<std::size_t>>();
 }
@@ -51,14 +51,13 @@ Tensor decode(const json& entry, std::string_view bytes, const std::string& plac
                             : type == "F32"                   ? 4
                             : type == "F16" || type == "BF16" ? 2
                                                               : 0;
-  if (width == 0)
-    fail(fmt::format("{} has the type {}, which is not floating point.", place, quote(type)));
+  if (width == 0) fail(tr("{} has the type {}, which is not floating point.", place, quote(type)));
   Tensor tensor = {sizes_in(entry.at("shape"), place)};
   auto needed = static_cast<double>(width);
   for (const std::size_t size : tensor.shape) needed *= static_cast<double>(size);
   if (needed != static_cast<double>(bytes.size())) {
-    fail(fmt::format("{} has {}, which does not fit its shape. The file is damaged.", place,
-                     count_of(bytes.size(), "byte")));
+    fail(tr("{} has {}, which does not fit its shape. The file is damaged.", place,
+            count_of(bytes.size(), "byte")));
   }
   tensor.values.resize(bytes.size() / width);
   for (std::size_t i = 0; i < tensor.values.size(); ++i) {
@@ -81,7 +80,7 @@ TensorFile parse_contents(const json& header, std::string_view data, std::size_t
       file.metadata = item.value().get<std::map<std::string, std::string>>();
     } else {
       extents.emplace_back(
-          sizes_in(item.value().at("data_offsets"), name + ": tensor " + quote(item.key())),
+          sizes_in(item.value().at("data_offsets"), tr("{}: tensor {}", name, quote(item.key()))),
           item.key());
     }
   }
@@ -89,22 +88,22 @@ TensorFile parse_contents(const json& header, std::string_view data, std::size_t
   std::ranges::sort(extents);
   std::size_t position = 0;
   for (const auto& [extent, key] : extents) {
-    const std::string place = fmt::format("{}: tensor {}", name, quote(key));
+    const std::string place = tr("{}: tensor {}", name, quote(key));
     if (extent.size() != 2 || extent[0] != position || extent[1] < position) {
-      fail(fmt::format("{} does not start at byte {}, where it should. The file is damaged.", place,
-                       data_start + position));
+      fail(tr("{} does not start at byte {}, where it should. The file is damaged.", place,
+              data_start + position));
     }
     if (extent[1] > data.size()) {
-      fail(fmt::format("{} is cut short: the file ends at byte {}.", place,
-                       grouped(data_start + data.size())),
-           "Copy or save the file again.");
+      fail(tr("{} is cut short: the file ends at byte {}.", place,
+              grouped(data_start + data.size())),
+           tr("Copy or save the file again."));
     }
     file.tensors[key] = decode(header.at(key), data.substr(position, extent[1] - position), place);
     position = extent[1];
   }
   if (position != data.size()) {
-    fail(fmt::format("{}: unexpected bytes from byte {} on. The file is damaged.", name,
-                     grouped(data_start + position)));
+    fail(tr("{}: unexpected bytes from byte {} on. The file is damaged.", name,
+            grouped(data_start + position)));
   }
   return file;
 }
@@ -122,14 +121,14 @@ std::vector<float> transposed(const std::vector<float>& values, std::size_t rows
 std::vector<float> take(TensorFile& file, const std::string& key,
                         const std::vector<std::size_t>& shape, const std::string& name) {
   auto entry = file.tensors.extract(key);
-  if (entry.empty()) fail(fmt::format("{}: there is no tensor {}.", name, quote(key)));
+  if (entry.empty()) fail(tr("{}: there is no tensor {}.", name, quote(key)));
   Tensor& tensor = entry.mapped();
   if (tensor.shape != shape) {
-    fail(fmt::format("{}: tensor {} has the shape [{}], but the network needs [{}].", name,
-                     quote(key), fmt::join(tensor.shape, ", "), fmt::join(shape, ", ")));
+    fail(tr("{}: tensor {} has the shape [{}], but the network needs [{}].", name, quote(key),
+            fmt::join(tensor.shape, ", "), fmt::join(shape, ", ")));
   }
   if (!std::ranges::all_of(tensor.values, [](float value) { return std::isfinite(value); })) {
-    fail(fmt::format("{}: tensor {} holds a value that is not a finite number.", name, quote(key)));
+    fail(tr("{}: tensor {} holds a value that is not a finite number.", name, quote(key)));
   }
   return std::move(tensor.values);
 }
@@ -143,25 +142,24 @@ bool starts_as_safetensors(std::string_view bytes) {
 
 TensorFile parse_safetensors(std::string_view bytes, const std::string& name,
                              std::string_view expected) {
-  if (bytes.empty()) fail(fmt::format("{}: the file is empty, not {}.", name, expected));
+  if (bytes.empty()) fail(tr("{}: the file is empty, not {}.", name, expected));
   if (!starts_as_safetensors(bytes)) {
-    fail(fmt::format("{}: this is not {}, or its first bytes are damaged.", name, expected));
+    fail(tr("{}: this is not {}, or its first bytes are damaged.", name, expected));
   }
   const auto length = item_at<std::uint64_t>(bytes, 0);
   if (length > bytes.size() - length_bytes) {
-    fail(fmt::format("{}: the header is cut short: it needs {}, and the file ends at byte {}.",
-                     name, count_of(length, "byte"), grouped(bytes.size())),
-         "Copy or save the file again.");
+    fail(tr("{}: the header is cut short: it needs {}, and the file ends at byte {}.", name,
+            count_of(length, "byte"), grouped(bytes.size())),
+         tr("Copy or save the file again."));
   }
   try {
     const std::size_t data_start = length_bytes + length;
     return parse_contents(json::parse(bytes.substr(length_bytes, length)), bytes.substr(data_start),
                           data_start, name);
   } catch (const json::parse_error& error) {
-    fail(fmt::format("{}: the header is damaged at byte {}.", name,
-                     grouped(length_bytes + error.byte)));
+    fail(tr("{}: the header is damaged at byte {}.", name, grouped(length_bytes + error.byte)));
   } catch (const json::exception& error) {
-    fail(fmt::format("{}: the header is damaged: {}.", name, printable(error.what())));
+    fail(tr("{}: the header is damaged: {}.", name, printable(error.what())));
   }
 }
 

@@ -30,9 +30,10 @@ timespec as_timespec(double seconds) {
 }
 
 [[noreturn]] void fail_starting(const std::string& program, int error) {
-  if (error == ENOENT) fail(fmt::format("{}: no such command.", printable(program)));
-  fail(fmt::format("{}: cannot run: {}.", printable(program), describe(error)),
-       error == EACCES ? "Name the interpreter too, as in `sprat doctor -- python train.py`." : "");
+  if (error == ENOENT) fail(tr("{}: no such command.", printable(program)));
+  fail(tr("{}: cannot run: {}.", printable(program), describe(error)),
+       error == EACCES ? tr("Name the interpreter too, as in `sprat doctor -- python train.py`.")
+                       : "");
 }
 
 /// Nothing in a signal tells whether it was sent to one process or to its group, and passing on
@@ -181,6 +182,7 @@ std::string signal_name(int number) {
     case SIGQUIT: return "SIGQUIT";
     case SIGSEGV: return "SIGSEGV";
     case SIGTERM: return "SIGTERM";
+    // Not translated: a recording holds it.
     default: return fmt::format("signal {}", number);
   }
 }

@@ -68,6 +68,7 @@ Nvml::Nvml() {
   }
   if (const nvml::Result result = call(api.init); result != nvml::success) {
     const char* reason = api.error_string != nullptr ? api.error_string(result) : nullptr;
+    // Not translated: a recording holds it.
     fault_ = reason != nullptr ? reason : fmt::format("error {}", result);
     return;
   }

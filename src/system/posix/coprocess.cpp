@@ -24,7 +24,7 @@ struct SocketPair {
   SocketPair() {
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-      fail(fmt::format("cannot open a socket: {}.", describe(errno)));
+      fail(tr("cannot open a socket: {}.", describe(errno)));
     ours = past_standard_streams(ends[0]);
     theirs = past_standard_streams(ends[1]);
   }
@@ -79,8 +79,8 @@ Coprocess::Coprocess(const std::vector<std::string>& command) : state_(std::make
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&streams);
   if (error != 0) {
-    fail(fmt::format("{}: {}.", printable(command[0]),
-                     error == ENOENT ? "no such program" : describe(error)));
+    fail(tr("{}: {}.", printable(command[0]),
+            error == ENOENT ? tr("no such program") : describe(error)));
   }
   SocketPair::close(state_->streams.theirs);
   SocketPair::close(state_->errors.theirs);

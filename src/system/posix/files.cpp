@@ -44,8 +44,7 @@ void read_to_end(int descriptor, const std::string& name,
   std::array<char, block_size> block;
   while (true) {
     const ssize_t count = ::read(descriptor, block.data(), block.size());
-    if (count < 0 && errno != EINTR)
-      fail(fmt::format("{}: cannot read: {}.", name, describe(errno)));
+    if (count < 0 && errno != EINTR) fail(tr("{}: cannot read: {}.", name, describe(errno)));
     if (count == 0) return;
     if (count > 0) take({block.data(), static_cast<std::size_t>(count)});
   }
@@ -73,20 +72,20 @@ bool may_replace(const struct stat& file, const std::string& folder) {
 }
 
 std::string output_name(const std::string& path) {
-  return path == "-" ? "standard output" : printable(path);
+  return path == "-" ? tr("standard output") : printable(path);
 }
 
 /// `kept` says that there is an earlier file of that name.
 [[noreturn]] void fail_to_write(const std::string& name, int error, bool kept) {
-  const std::string message = fmt::format("{}: cannot write: {}.", name, describe(error));
-  if (error == EPIPE) throw ClosedPipe(message, "The program that was reading it has stopped.");
+  const std::string message = tr("{}: cannot write: {}.", name, describe(error));
+  if (error == EPIPE) throw ClosedPipe(message, tr("The program that was reading it has stopped."));
   std::string hint;
-  if (error == ENOENT) hint = "Create its folder first.";
-  if (error == ENOSPC || error == EDQUOT) hint = "Free some space, or choose another path.";
+  if (error == ENOENT) hint = tr("Create its folder first.");
+  if (error == ENOSPC || error == EDQUOT) hint = tr("Free some space, or choose another path.");
   if (error == EACCES || error == EPERM || error == EROFS)
-    hint = "Choose another path, or make both the file and its folder writable.";
+    hint = tr("Choose another path, or make both the file and its folder writable.");
   if (kept && error != EISDIR)
-    hint += std::string(hint.empty() ? "" : " ") + "The file that was there is unchanged.";
+    hint += (hint.empty() ? "" : " ") + tr("The file that was there is unchanged.");
   fail(message, hint);
 }
 
@@ -99,10 +98,10 @@ void InputFile::open(const std::string& path, FunctionRef<void(std::string_view)
   struct stat status {};
   if (file.get() < 0 || ::fstat(file.get(), &status) != 0) {
     const int error = errno;
-    if (error == ENOENT) fail(fmt::format("{}: no such file.", name), "Check the path.");
-    fail(fmt::format("{}: cannot open: {}.", name, describe(error)));
+    if (error == ENOENT) fail(tr("{}: no such file.", name), tr("Check the path."));
+    fail(tr("{}: cannot open: {}.", name, describe(error)));
   }
-  if (S_ISDIR(status.st_mode)) fail(fmt::format("{}: is a folder, not a file.", name));
+  if (S_ISDIR(status.st_mode)) fail(tr("{}: is a folder, not a file.", name));
 
   const auto size = static_cast<std::size_t>(status.st_size);
   // A redirected standard input may already have been read in part.
@@ -147,7 +146,7 @@ OutputFile::OutputFile(const std::string& path) : name_(output_name(path)) {
     terminal_ = ::isatty(descriptor_) == 1;
     return;
   }
-  if (path.empty()) fail_usage("an output path is empty.");
+  if (path.empty()) fail_usage(tr("an output path is empty."));
   target_ = follow_links(path).string();
   const std::string folder = folder_of(target_);
   struct stat existing {};

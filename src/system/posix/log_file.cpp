@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void fail_writing(const std::string& path, int error) {
-  fail(fmt::format("{}: cannot write: {}.", printable(path), describe(error)));
+  fail(tr("{}: cannot write: {}.", printable(path), describe(error)));
 }
 
 }  // namespace
@@ -48,8 +48,9 @@ void LogFile::append(std::string_view bytes) {
 }
 
 void check_log_folder(const std::string& folder) {
-  if (folder.empty()) fail_usage("an output folder's path is empty.");
-  if (folder == "-") fail_usage("a folder of logs cannot be standard output.", "Name a folder.");
+  if (folder.empty()) fail_usage(tr("an output folder's path is empty."));
+  if (folder == "-")
+    fail_usage(tr("a folder of logs cannot be standard output."), tr("Name a folder."));
   std::error_code error;
   fs::path nearest = fs::absolute(folder, error);
   while (fs::symlink_status(nearest, error).type() == fs::file_type::not_found &&
@@ -57,8 +58,8 @@ void check_log_folder(const std::string& folder) {
     nearest = nearest.parent_path();
   if (!fs::is_directory(nearest, error)) {
     if (error) fail_writing(folder, error.value());
-    fail(fmt::format("{}: cannot write: {} is not a folder.", printable(folder),
-                     printable(nearest.string())));
+    fail(tr("{}: cannot write: {} is not a folder.", printable(folder),
+            printable(nearest.string())));
   }
   if (::access(nearest.c_str(), W_OK | X_OK) != 0) fail_writing(folder, errno);
 }

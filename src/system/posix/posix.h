@@ -4,12 +4,12 @@
 #include <cerrno>
 #include <string>
 #include <string_view>
-#include <system_error>
+
 #include <vector>
 
 namespace sprat::system {
 
-inline std::string describe(int error = errno) { return std::generic_category().message(error); }
+std::string describe(int error = errno);
 
 /// A file that took the number of a closed standard stream would get what is printed there.
 int past_standard_streams(int descriptor);

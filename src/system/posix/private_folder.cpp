@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <cstdlib>
 
 #include "base/error.h"
@@ -18,8 +16,8 @@ PrivateFolder::PrivateFolder() {
   }
   std::string name = parent / "sprat-XXXXXX";
   if (::mkdtemp(name.data()) == nullptr) {
-    fail(fmt::format("{}: cannot make a temporary folder: {}.", printable(parent.string()),
-                     describe(errno)));
+    fail(
+        tr("{}: cannot make a temporary folder: {}.", printable(parent.string()), describe(errno)));
   }
   path_ = name;
 }

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "base/language.h"
 #include "system/posix/posix.h"
 #include "system/scratch_file.h"
 
@@ -42,7 +43,7 @@ void ScratchFile::read_bytes(std::uint64_t offset, std::span<std::byte> bytes) c
     const ssize_t count = ::pread(static_cast<int>(handle_), &bytes[done], bytes.size() - done,
                                   static_cast<off_t>(offset + done));
     if (count < 0 && errno != EINTR) fail_because(describe());
-    if (count == 0) fail_because("some of it is gone");
+    if (count == 0) fail_because(tr("some of it is gone"));
     if (count > 0) done += static_cast<std::size_t>(count);
   }
 }

@@ -8,6 +8,7 @@
 #include <ctime>
 #include <string_view>
 
+#include "base/language.h"
 #include "system/environment.h"
 #include "system/terminal.h"
 
@@ -32,6 +33,9 @@ extern "C" void on_interrupt(int signal) {
   requested = true;
 }
 
+/// Looked up beforehand, which a handler may not do.
+std::string_view bus_error_message;
+
 /// A page of a mapped file that is no longer there.
 extern "C" void on_bus_error(int signal, siginfo_t* details, void* /*context*/) {
   if (details->si_code != BUS_ADRERR) {
@@ -39,12 +43,10 @@ extern "C" void on_bus_error(int signal, siginfo_t* details, void* /*context*/) 
     ::raise(signal);
     return;
   }
-  constexpr std::string_view message =
-      "error: a file was cut short, or its disk failed, while it was being read.\n"
-      "  Run the command again once nothing is writing to its inputs.\n";
   static std::atomic<bool> said = false;
   while (said.exchange(true)) ::pause();  // Several threads may be reading.
-  [[maybe_unused]] const ssize_t count = ::write(STDERR_FILENO, message.data(), message.size());
+  [[maybe_unused]] const ssize_t count =
+      ::write(STDERR_FILENO, bus_error_message.data(), bus_error_message.size());
   ::_exit(1);
 }
 
@@ -78,6 +80,9 @@ DeferredInterrupt::DeferredInterrupt() { ++deferrals; }
 DeferredInterrupt::~DeferredInterrupt() { --deferrals; }
 
 void install_signal_handlers() {
+  bus_error_message = translated(
+      "error: a file was cut short, or its disk failed, while it was being read.\n"
+      "  Run the command again once nothing is writing to its inputs.\n");
   for (Disposition& disposition : dispositions) {
     struct sigaction action {};
     action.sa_handler = disposition.interrupts ? on_interrupt : SIG_IGN;

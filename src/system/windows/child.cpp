@@ -56,13 +56,13 @@ Child::Exit exit_of(HANDLE process) {
 }
 
 [[noreturn]] void fail_starting(const std::string& program, DWORD error) {
-  if (error == ERROR_FILE_NOT_FOUND) fail(fmt::format("{}: no such command.", printable(program)));
+  if (error == ERROR_FILE_NOT_FOUND) fail(tr("{}: no such command.", printable(program)));
   if (error == ERROR_BAD_EXE_FORMAT) {
-    fail(fmt::format("{}: cannot run: it is not a program.", printable(program)),
-         "Name the interpreter too, as in `sprat doctor -- python train.py` or `-- cmd /c "
-         "run.bat`.");
+    fail(tr("{}: cannot run: it is not a program.", printable(program)),
+         tr("Name the interpreter too, as in `sprat doctor -- python train.py` or `-- cmd /c "
+            "run.bat`."));
   }
-  fail(fmt::format("{}: cannot run: {}.", printable(program), win32::describe(error)));
+  fail(tr("{}: cannot run: {}.", printable(program), win32::describe(error)));
 }
 
 }  // namespace
@@ -127,6 +127,7 @@ std::string signal_name(int number) {
     case SIGTERM: return "SIGTERM";
     default:
       const char* name = crash_name(static_cast<DWORD>(number));
+      // Not translated: a recording holds it.
       return name != nullptr ? name : fmt::format("signal {}", number);
   }
 }

@@ -18,7 +18,7 @@ struct Pipe {
     HANDLE reading = nullptr;
     HANDLE writing = nullptr;
     if (!::CreatePipe(&reading, &writing, nullptr, 1 << 20)) {
-      fail(fmt::format("cannot open a pipe: {}.", win32::describe(::GetLastError())));
+      fail(tr("cannot open a pipe: {}.", win32::describe(::GetLastError())));
     }
     from = Handle(reading);
     to = Handle(writing);
@@ -56,8 +56,8 @@ Coprocess::Coprocess(const std::vector<std::string>& command) : state_(std::make
        .streams = {state.input.from.get(), state.output.to.get(), state.errors.to.get()},
        .hears_interrupts = false});
   if (const DWORD error = state.program.error; !state.program.process) {
-    fail(fmt::format("{}: {}.", printable(command[0]),
-                     error == ERROR_FILE_NOT_FOUND ? "no such program" : win32::describe(error)));
+    fail(tr("{}: {}.", printable(command[0]),
+            error == ERROR_FILE_NOT_FOUND ? tr("no such program") : win32::describe(error)));
   }
   for (Handle* theirs : {&state.input.from, &state.output.to, &state.errors.to}) theirs->close();
 }

@@ -115,14 +115,14 @@ void InputFile::open(const std::string& path, FunctionRef<void(std::string_view)
   bytes_ = copy_;
   const std::string name = input_name(path);
   if (!path.empty() && path != "-" && win32::is_folder(win32::long_path(path))) {
-    fail(fmt::format("{}: is a folder, not a file.", name));
+    fail(tr("{}: is a folder, not a file.", name));
   }
   const Handle file = open_input(path);
   if (!file) {
     const DWORD error = ::GetLastError();
-    if (is_missing(error)) fail(fmt::format("{}: no such file.", name), "Check the path.");
-    fail(fmt::format("{}: cannot open: {}.", name, win32::describe(error)),
-         error == ERROR_SHARING_VIOLATION ? "Close it in the program that has it open." : "");
+    if (is_missing(error)) fail(tr("{}: no such file.", name), tr("Check the path."));
+    fail(tr("{}: cannot open: {}.", name, win32::describe(error)),
+         error == ERROR_SHARING_VIOLATION ? tr("Close it in the program that has it open.") : "");
   }
 
   LARGE_INTEGER size{};
@@ -144,7 +144,7 @@ void InputFile::open(const std::string& path, FunctionRef<void(std::string_view)
     if (!::ReadFile(file.get(), block.data(), block_size, &count, nullptr)) {
       const DWORD error = ::GetLastError();
       if (error == ERROR_BROKEN_PIPE || error == ERROR_HANDLE_EOF) return;
-      fail(fmt::format("{}: cannot read: {}.", name, win32::describe(error)));
+      fail(tr("{}: cannot read: {}.", name, win32::describe(error)));
     }
     // A pipe that is still open gives nothing when its writer wrote nothing.
     if (count == 0 && !::PeekNamedPipe(file.get(), nullptr, 0, nullptr, nullptr, nullptr)) return;
@@ -170,7 +170,7 @@ bool is_stream(const std::string& path) {
 }
 
 OutputFile::OutputFile(const std::string& path)
-    : name_(path == "-" ? "standard output" : printable(path)) {
+    : name_(path == "-" ? tr("standard output") : printable(path)) {
   if (is_stream(path)) {
     ::SetLastError(ERROR_INVALID_HANDLE);
     descriptor_ = as_descriptor(path == "-" ? win32::duplicate(::GetStdHandle(STD_OUTPUT_HANDLE))
@@ -179,12 +179,12 @@ OutputFile::OutputFile(const std::string& path)
     terminal_ = win32::is_console(win32::as_handle(descriptor_));
     return;
   }
-  if (path.empty()) fail_usage("an output path is empty.");
+  if (path.empty()) fail_usage(tr("an output path is empty."));
   const std::wstring given = win32::long_path(path);
-  if (win32::is_folder(given)) fail(fmt::format("{}: cannot write: it is a folder.", name_));
+  if (win32::is_folder(given)) fail(tr("{}: cannot write: it is a folder.", name_));
   // A colon would name a hidden stream within a file, which cannot be renamed to.
   if (given.find_first_of(L"<>:\"|?*", win32::folder_of(given).size()) != std::wstring::npos) {
-    fail(fmt::format("{}: cannot write: a name cannot hold any of < > : \" | ? *.", name_));
+    fail(tr("{}: cannot write: a name cannot hold any of < > : \" | ? *.", name_));
   }
   const std::wstring target = final_path(given);
   target_ = win32::utf8(target);
@@ -248,19 +248,19 @@ void OutputFile::commit() {
 
 void OutputFile::fail_writing(int error) const {
   const auto code = static_cast<DWORD>(error);
-  const std::string message = fmt::format("{}: cannot write: {}.", name_, win32::describe(code));
+  const std::string message = tr("{}: cannot write: {}.", name_, win32::describe(code));
   if (code == ERROR_NO_DATA || code == ERROR_BROKEN_PIPE || code == ERROR_PIPE_NOT_CONNECTED) {
-    throw ClosedPipe(message, "The program that was reading it has stopped.");
+    throw ClosedPipe(message, tr("The program that was reading it has stopped."));
   }
   std::string hint;
-  if (is_missing(code) && !target_.empty()) hint = "Create its folder first.";
-  if (code == ERROR_DISK_FULL) hint = "Free some space, or choose another path.";
-  if (code == ERROR_SHARING_VIOLATION) hint = "Close it in the program that has it open.";
+  if (is_missing(code) && !target_.empty()) hint = tr("Create its folder first.");
+  if (code == ERROR_DISK_FULL) hint = tr("Free some space, or choose another path.");
+  if (code == ERROR_SHARING_VIOLATION) hint = tr("Close it in the program that has it open.");
   if (code == ERROR_ACCESS_DENIED) {
-    hint = "Choose another path, or see that it is writable and open in no other program.";
+    hint = tr("Choose another path, or see that it is writable and open in no other program.");
   }
   if (!target_.empty() && win32::is_file(win32::long_path(target_))) {
-    hint += std::string(hint.empty() ? "" : " ") + "The file that was there is unchanged.";
+    hint += (hint.empty() ? "" : " ") + tr("The file that was there is unchanged.");
   }
   fail(message, hint);
 }

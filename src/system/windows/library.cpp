@@ -27,6 +27,7 @@ void Library::open(const std::string& path) {
   } else if (error != ERROR_MOD_NOT_FOUND) {
     fault_ = fmt::format("{}: {}", path, win32::describe(error));
   } else if (!bare && win32::is_file(name)) {
+    // Not translated, like the loader's own words: it outlives the call.
     fault_ = fmt::format("{}: a library that it needs is missing", path);
   }
 }

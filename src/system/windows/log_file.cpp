@@ -12,7 +12,7 @@ namespace sprat::system {
 namespace {
 
 [[noreturn]] void fail_writing(const std::string& path, DWORD error) {
-  fail(fmt::format("{}: cannot write: {}.", printable(path), win32::describe(error)));
+  fail(tr("{}: cannot write: {}.", printable(path), win32::describe(error)));
 }
 
 /// -1 if it fails.
@@ -65,14 +65,15 @@ void LogFile::append(std::string_view bytes) {
 }
 
 void check_log_folder(const std::string& folder) {
-  if (folder.empty()) fail_usage("an output folder's path is empty.");
-  if (folder == "-") fail_usage("a folder of logs cannot be standard output.", "Name a folder.");
+  if (folder.empty()) fail_usage(tr("an output folder's path is empty."));
+  if (folder == "-")
+    fail_usage(tr("a folder of logs cannot be standard output."), tr("Name a folder."));
   const std::wstring path = win32::long_path(folder);
   const std::wstring nearest = path.substr(0, existing_part(path));
   if (nearest.empty() || win32::is_device(path)) fail_writing(folder, ERROR_PATH_NOT_FOUND);
   if (!win32::is_folder(nearest + L'\\')) {
-    fail(fmt::format("{}: cannot write: {} is not a folder.", printable(folder),
-                     printable(win32::utf8(nearest))));
+    fail(tr("{}: cannot write: {} is not a folder.", printable(folder),
+            printable(win32::utf8(nearest))));
   }
   if (path.find_first_of(L"<>:\"|?*", nearest.size()) != std::wstring::npos) {
     fail_writing(folder, ERROR_INVALID_NAME);

@@ -18,10 +18,9 @@ PrivateFolder::PrivateFolder() {
   const std::wstring parent =
       win32::fetch_text([](wchar_t* text, DWORD size) { return ::GetTempPathW(size, text); });
   const auto fail_making = [&](const std::string& cause) {
-    fail(fmt::format("{}: cannot make a temporary folder: {}.", printable(win32::utf8(parent)),
-                     cause));
+    fail(tr("{}: cannot make a temporary folder: {}.", printable(win32::utf8(parent)), cause));
   };
-  if (parent.find(L';') != std::wstring::npos) fail_making("its name has a semicolon");
+  if (parent.find(L';') != std::wstring::npos) fail_making(tr("its name has a semicolon"));
 
   // For its owner, the system and administrators, with nothing inherited from above.
   SECURITY_ATTRIBUTES security{.nLength = sizeof security};

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <random>
 
+#include "base/language.h"
 #include "system/scratch_file.h"
 
 namespace sprat::system {
@@ -66,7 +67,7 @@ void ScratchFile::read_bytes(std::uint64_t offset, std::span<std::byte> bytes) c
         ::GetLastError() != ERROR_HANDLE_EOF) {
       fail_because(last_fault());
     }
-    if (count == 0) fail_because("some of it is gone");
+    if (count == 0) fail_because(tr("some of it is gone"));
   }
 }
 

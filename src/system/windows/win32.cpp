@@ -1,7 +1,5 @@
 #include "system/windows/win32.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -73,16 +71,18 @@ std::wstring module_path(HMODULE module) {
 
 std::string describe(DWORD error) {
   std::array<wchar_t, 512> text{};
-  // In English like the rest of the message, where the system has that.
-  for (const DWORD language : {MAKELANGID(LANG_ENGLISH, SUBLANG_ENGLISH_US), 0}) {
+  // In the language of the rest of the message, where the system has that.
+  const DWORD own = current_language() == Language::chinese
+                        ? MAKELANGID(LANG_CHINESE, SUBLANG_CHINESE_SIMPLIFIED)
+                        : MAKELANGID(LANG_ENGLISH, SUBLANG_ENGLISH_US);
+  for (const DWORD language : {own, DWORD{0}}) {
     const DWORD length = ::FormatMessageW(
         FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS | FORMAT_MESSAGE_MAX_WIDTH_MASK,
         nullptr, error, language, text.data(), static_cast<DWORD>(text.size()), nullptr);
-    std::string words(trim(utf8({text.data(), length})));
-    if (words.ends_with('.')) words.pop_back();
+    std::string words = without_full_stop(trim(utf8({text.data(), length})));
     if (!words.empty()) return words;
   }
-  return fmt::format("error {}", error);
+  return tr("error {}", error);
 }
 
 DWORD write_all(HANDLE file, std::string_view bytes) {

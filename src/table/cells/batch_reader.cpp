@@ -1,7 +1,5 @@
 #include "table/cells/batch_reader.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -113,7 +111,7 @@ Table BatchReader::read(std::span<const ColumnRequest> requests) {
   warnings.finish();
   review_table(table);
   if (table.rows == 0)
-    table.warnings.push_back({"no_rows", fmt::format("{}: the table has no rows.", name_)});
+    table.warnings.push_back({"no_rows", tr("{}: the table has no rows.", name_)});
   held_ = bytes_held(table);
   return table;
 }
@@ -136,7 +134,7 @@ void BatchReader::apply_declared_kinds(std::span<ColumnState> columns) const {
     for (const std::string& column : names) {
       const std::size_t at = find_column(column, flag);
       if (!flags[at].empty() && flags[at] != flag) {
-        fail_usage(fmt::format("column {} is in both {} and {}.", quote(column), flags[at], flag));
+        fail_usage(tr("column {} is in both {} and {}.", quote(column), flags[at], flag));
       }
       flags[at] = flag;
       if (!columns[at].request.kind) {

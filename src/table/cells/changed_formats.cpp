@@ -1,6 +1,4 @@
 // The warnings for cells that are not written as a model's were.
-#include <fmt/core.h>
-
 #include "base/text.h"
 #include "sprat/names.h"
 #include "table/cells/column_warnings.h"
@@ -15,15 +13,15 @@ void ColumnWarnings::review_changed_units(const ColumnState& state) {
   const std::string& usual = format.currency.empty() ? format.unit : format.currency;
   if (const auto* other = seen.currencies.commonest(foreign); other && !usual.empty()) {
     add("format_changed", state.column, other->first,
-        fmt::format("is in {}, but training was in {}. Nothing was converted.", other->key,
-                    printable(usual)));
+        tr("is in {}, but training was in {}. Nothing was converted.", other->key,
+           printable(usual)));
   }
   const auto converted = [&](const std::string& own) {
     return !format.unit.empty() && own != format.unit && unit_factor(own, format.unit);
   };
   if (const auto* other = seen.units.commonest(converted)) {
     add("format_changed", state.column, other->first,
-        fmt::format("was converted to {}, as in training.", quote(format.unit)));
+        tr("was converted to {}, as in training.", quote(format.unit)));
   }
 }
 
@@ -37,15 +35,17 @@ void ColumnWarnings::review_changed_dates(const ColumnState& state) {
     const std::string_view other =
         name_of(rival == Form::day_first ? DateOrder::day_first : DateOrder::month_first);
     add("format_changed", column, stats.first({rival}),
-        fmt::format("was read {0}, but {1} in training. Dates that fit both orders are read as in "
-                    "training; if they too are {0}, give --date-order {0}.",
-                    other, name_of(format.date_order)));
+        tr("was read {0}, but {1} in training. Dates that fit both orders are read as in "
+           "training; if they too are {0}, give --date-order {0}.",
+           other, name_of(format.date_order)));
   }
   const std::size_t times = stats.count(Form::time);
   if (format.times_only ? stats.count(date_forms) > times : times > 0) {
-    add("format_changed", fmt::format("column {} has {} in training.", quote(column.name),
-                                      format.times_only ? "dates, but had times of day alone"
-                                                        : "times of day alone, but had dates"));
+    add("format_changed",
+        format.times_only
+            ? tr("column {} has dates, but had times of day alone in training.", quote(column.name))
+            : tr("column {} has times of day alone, but had dates in training.",
+                 quote(column.name)));
   }
 }
 

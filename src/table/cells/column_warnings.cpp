@@ -1,7 +1,5 @@
 #include "table/cells/column_warnings.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bitset>
 #include <cmath>
@@ -20,9 +18,9 @@ namespace {
 
 constexpr std::size_t most_per_code = 10;
 
-std::string_view noun(const Column& column) {
-  if (column.kind != ColumnKind::date) return "number";
-  return column.format.times_only ? "time" : "date";
+std::string noun(const Column& column) {
+  if (column.kind != ColumnKind::date) return tr("number");
+  return column.format.times_only ? tr("time") : tr("date");
 }
 
 Form other_form(char decimal) { return decimal == '.' ? Form::comma : Form::point; }
@@ -60,21 +58,20 @@ bool year_may_come_first(const Column& column, std::size_t rows, const Example& 
 void ColumnWarnings::add(const std::string& code, const Column& column, const Example& example,
                          const std::string& message) {
   if (++counts_[code] > most_per_code) return;
-  table_.warnings.push_back({code, fmt::format("{}: {} in column {} {}", table_.place(example.row),
-                                               quote(example.text), quote(column.name), message)});
+  table_.warnings.push_back({code, tr("{}: {} in column {} {}", table_.place(example.row),
+                                      quote(example.text), quote(column.name), message)});
 }
 
 void ColumnWarnings::add(const std::string& code, const std::string& message) {
   if (++counts_[code] <= most_per_code)
-    table_.warnings.push_back({code, fmt::format("{}: {}", table_.name, message)});
+    table_.warnings.push_back({code, tr("{}: {}", table_.name, message)});
 }
 
 void ColumnWarnings::finish() {
   for (const auto& [code, count] : counts_) {
     if (count <= most_per_code) continue;
-    table_.warnings.push_back(
-        {code, fmt::format("{}: the warning {} also applies to {}.", table_.name, code,
-                           count_of(count - most_per_code, "more column"))});
+    table_.warnings.push_back({code, tr("{}: the warning {} also applies to {}.", table_.name, code,
+                                        count_of(count - most_per_code, "more column"))});
   }
 }
 
@@ -98,13 +95,12 @@ void ColumnWarnings::review_strays(const ColumnState& state) {
   const Column& column = state.column;
   const Strays& strays = state.strays;
   const std::string others =
-      strays.count == 1 ? "" : fmt::format(", like {}", count_of(strays.count - 1, "later cell"));
+      strays.count == 1 ? "" : tr(", like {}", count_of(strays.count - 1, "later cell"));
   const std::string& unit = column.format.unit;
   add("stray_values", column, {strays.first_row, strays.first_text},
-      fmt::format(
-          "is not a {}{} and was read as missing{}.{}", noun(column),
-          unit.empty() ? "" : " of " + quote(unit), others,
-          column.declared ? "" : " To keep such values, name the column in --categorical."));
+      tr("is not a {}{} and was read as missing{}.{}", noun(column),
+         unit.empty() ? "" : tr(" of {}", quote(unit)), others,
+         column.declared ? "" : tr(" To keep such values, name the column in --categorical.")));
 }
 
 void ColumnWarnings::review_numbers(const ColumnState& state) {
@@ -116,10 +112,10 @@ void ColumnWarnings::review_numbers(const ColumnState& state) {
                                 .rules = state.rules,
                                 .plan = {.point_mark = other, .comma_mark = other}};
   add("ambiguous_decimal", state.column, example,
-      fmt::format("is ambiguous: its mark may be a decimal mark or a thousands separator. It was "
-                  "read as {}; for {}, give --decimal '{}'.",
-                  read_number(example.text, state).value_or(0),
-                  read_number(example.text, reversed).value_or(0), other));
+      tr("is ambiguous: its mark may be a decimal mark or a thousands separator. It was "
+         "read as {}; for {}, give --decimal '{}'.",
+         read_number(example.text, state).value_or(0),
+         read_number(example.text, reversed).value_or(0), other));
 }
 
 void ColumnWarnings::review_units(const ColumnState& state) {
@@ -131,24 +127,24 @@ void ColumnWarnings::review_units(const ColumnState& state) {
   const bool named = state.is_fixed() && !column.format.currency.empty();
   if (some_percents || (seen.currencies.size() > 1 && !named)) {
     add("mixed_units",
-        fmt::format("column {} mixes {}. The signs were dropped and nothing was converted.",
-                    quote(column.name),
-                    some_percents ? "numbers with and without a percent sign" : "currencies"));
+        tr("column {} mixes {}. The signs were dropped and nothing was converted.",
+           quote(column.name),
+           some_percents ? tr("numbers with and without a percent sign") : tr("currencies")));
   }
   if (state.is_fixed()) return review_changed_units(state);
   const std::string& unit = column.format.unit;
   if (unit.empty()) return;
   if (numbers + state.plan.other_units > seen.units.total()) {
-    add("mixed_units", fmt::format("column {} mixes numbers with and without a unit. Those without "
-                                   "were taken to be in {}.",
-                                   quote(column.name), quote(unit)));
+    add("mixed_units", tr("column {} mixes numbers with and without a unit. Those without "
+                          "were taken to be in {}.",
+                          quote(column.name), quote(unit)));
   }
   const auto converted = [&](const std::string& own) {
     return own != unit && unit_factor(own, unit);
   };
   if (const auto* other = seen.units.commonest(converted)) {
     add("mixed_units", column, other->first,
-        fmt::format("was converted to {}, the column's commonest unit.", quote(unit)));
+        tr("was converted to {}, the column's commonest unit.", quote(unit)));
   }
 }
 
@@ -157,22 +153,24 @@ void ColumnWarnings::review_dates(const ColumnState& state) {
   const ColumnStats& stats = state.stats;
   if (!state.plan.order_given && stats.count(date_forms) > 0 &&
       year_may_come_first(column, table_.rows, stats.first(date_forms))) {
-    return add("ambiguous_date", column, stats.first(date_forms),
-               "is ambiguous: it was read with the year last, but the column then has more years "
-               "than days of the month. If the year comes first, give --date-order year-first.");
+    return add(
+        "ambiguous_date", column, stats.first(date_forms),
+        tr("is ambiguous: it was read with the year last, but the column then has more years "
+           "than days of the month. If the year comes first, give --date-order year-first."));
   }
   if (state.plan.century_guessed) {
     add("ambiguous_date",
-        fmt::format("the two-digit years in column {} run far into the future. If they are of the "
-                    "1900s, write them in full.",
-                    quote(column.name)));
+        tr("the two-digit years in column {} run far into the future. If they are of the "
+           "1900s, write them in full.",
+           quote(column.name)));
   }
   if (!state.plan.order_guessed) return;
   const bool day_first = column.format.date_order == DateOrder::day_first;
   add("ambiguous_date", column, stats.first({Form::either_date}),
-      fmt::format("is ambiguous: the day or the month may come first. It was read {} first; if "
-                  "that is wrong, give --date-order {}-first.",
-                  day_first ? "day" : "month", day_first ? "month" : "day"));
+      day_first ? tr("is ambiguous: the day or the month may come first. It was read day first; if "
+                     "that is wrong, give --date-order month-first.")
+                : tr("is ambiguous: the day or the month may come first. It was read month first; "
+                     "if that is wrong, give --date-order day-first."));
 }
 
 /// Returns whether it has warned.
@@ -189,9 +187,9 @@ bool ColumnWarnings::review_unread_units(const ColumnState& state) {
   std::vector<std::string> names;
   for (const auto& entry : units) names.push_back(entry.key);
   add("units_in_cells", state.column, units[0].first,
-      fmt::format("was read as a category, since the cells end in {}. If they are measurements, "
-                  "name the column in --numeric{}.",
-                  quote_list(names, 4), units.size() > 1 ? ", and give all in one unit" : ""));
+      tr("was read as a category, since the cells end in {}. If they are measurements, "
+         "name the column in --numeric{}.",
+         quote_list(names, 4), units.size() > 1 ? tr(", and give all in one unit") : ""));
   return true;
 }
 
@@ -206,8 +204,8 @@ void ColumnWarnings::review_mixture(const ColumnState& state) {
   }
   const auto explain = [&](Forms forms, std::string_view problem) {
     add("mixed_column", column, stats.first(forms),
-        fmt::format("{}, so the column was read as categories. To read it as {}, name it in {}.",
-                    problem, numeric ? "numbers" : "dates", numeric ? "--numeric" : "--dates"));
+        tr("{}, so the column was read as categories. To read it as {}, name it in {}.", problem,
+           numeric ? tr("numbers") : tr("dates"), numeric ? "--numeric" : "--dates"));
   };
 
   const Form rival =
@@ -215,23 +213,24 @@ void ColumnWarnings::review_mixture(const ColumnState& state) {
   const Forms others =
       Forms{Form::word, Form::boolean, rival} | (numeric ? date_forms : number_forms);
   if (2 * stats.count(rival) > stats.count(others)) {
-    return explain({rival}, numeric ? "has the other decimal mark"
-                                    : "has its day and month in the other order");
+    return explain({rival}, numeric ? tr("has the other decimal mark")
+                                    : tr("has its day and month in the other order"));
   }
   const std::size_t codes = stats.count(Form::code);
   const bool ignored = reason_to_ignore(column, table_.rows).has_value();
   if (codes > 0 && ignored && is_ignored_on_its_values_alone(column, table_.rows)) {
-    return add("digits_ignored", column, stats.first({Form::code}),
-               "looks like a code, and such codes hardly repeat, so a model leaves the column out. "
-               "If it is a quantity, name it in "
-               "--numeric; if not, in --ignore.");
+    return add(
+        "digits_ignored", column, stats.first({Form::code}),
+        tr("looks like a code, and such codes hardly repeat, so a model leaves the column out. "
+           "If it is a quantity, name it in "
+           "--numeric; if not, in --ignore."));
   }
   if (ignored) return;  // It gets a note of its own.
   if (codes == 0 && stats.count(others) > 0) {
-    explain(others, numeric ? "is one of many cells that are not numbers"
-                            : "is one of many cells that are not dates");
+    explain(others, numeric ? tr("is one of many cells that are not numbers")
+                            : tr("is one of many cells that are not dates"));
   } else if (codes > 0 && 20 * codes <= table_.rows) {
-    explain({Form::code}, "looks like a code and not a quantity");
+    explain({Form::code}, tr("looks like a code and not a quantity"));
   }
 }
 
@@ -242,9 +241,8 @@ void ColumnWarnings::review_quotes(const Column& column) {
     if (lines == 0) continue;
     return add(
         "rows_in_cell", column, example_of(column, level),
-        fmt::format(
-            "is in quotes and holds {} that look like rows. If they are, a quote here is a stray.",
-            count_of(lines, "line")));
+        tr("is in quotes and holds {} that look like rows. If they are, a quote here is a stray.",
+           count_of(lines, "line")));
   }
 }
 
@@ -252,16 +250,15 @@ void ColumnWarnings::review_levels(const ColumnState& state) {
   const Column& column = state.column;
   if (const auto twins = find_twin_levels(column.listed_levels(), column.level_count())) {
     add("similar_categories", column, example_of(column, twins->second),
-        fmt::format(
-            "was kept apart from {}, which differs only in letter case, spacing, a final full stop "
-            "or how its characters are encoded. If they mean the same, spell them alike.",
-            quote(column.levels[twins->first])));
+        tr("was kept apart from {}, which differs only in letter case, spacing, a final full stop "
+           "or how its characters are encoded. If they mean the same, spell them alike.",
+           quote(column.levels[twins->first])));
   }
   if (state.plan.word_guessed && !column.format.kept_word.empty()) {
     add("ambiguous_missing",
-        fmt::format("{} in column {} was read as a category, since the others are such codes too. "
-                    "If it stands for a missing value, list it in --missing.",
-                    quote(column.format.kept_word), quote(column.name)));
+        tr("{} in column {} was read as a category, since the others are such codes too. "
+           "If it stands for a missing value, list it in --missing.",
+           quote(column.format.kept_word), quote(column.name)));
   }
 }
 
@@ -273,12 +270,12 @@ void check_declared_kind(const Table& table, const ColumnState& state) {
   if (strays.count <= good || ((column.declared || lenient) && good > 0) ||
       (lenient && strays.texts.size() <= Strays::most_placeholders))
     return;
-  fail(fmt::format("{}: column {} should hold {}s, but {} of its {} {} not, such as {}.",
-                   table.place(strays.first_row), quote(column.name), noun(column),
-                   grouped(strays.count), count_of(good + strays.count, "value"),
-                   strays.count == 1 ? "is" : "are", quote(strays.first_text)),
-       "Check that it is the right column. If such cells stand for missing values, list them in "
-       "--missing.");
+  fail(tr("{}: column {} should hold {}s, but {} of its {} {} not, such as {}.",
+          table.place(strays.first_row), quote(column.name), noun(column), grouped(strays.count),
+          count_of(good + strays.count, "value"), strays.count == 1 ? "is" : "are",
+          quote(strays.first_text)),
+       tr("Check that it is the right column. If such cells stand for missing values, list them in "
+          "--missing."));
 }
 
 }  // namespace sprat::table

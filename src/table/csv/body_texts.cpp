@@ -1,8 +1,8 @@
 #include "table/csv/body_texts.h"
 
-#include <fmt/core.h>
-
 #include <utility>
+
+#include "base/language.h"
 
 namespace sprat::table {
 
@@ -39,8 +39,8 @@ void BodyTexts::visit_last(std::size_t rows, std::span<const std::size_t> column
 }
 
 std::string BodyTexts::describe(std::size_t place) const {
-  return fmt::format("{} line {}", body_.name,
-                     body_.first_line + bytes_.count_lines(body_.text.substr(0, place)));
+  return tr("{} line {}", body_.name,
+            body_.first_line + bytes_.count_lines(body_.text.substr(0, place)));
 }
 
 }  // namespace sprat::table

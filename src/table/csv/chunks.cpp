@@ -1,7 +1,5 @@
 #include "table/csv/chunks.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -105,7 +103,7 @@ ChunkIndex::ChunkIndex(const Source& source, const Body& body, std::size_t chunk
       add_chunks);
 
   if (rows_ > max_rows) {
-    fail(fmt::format("{}: more than the limit of {} rows.", body.name, grouped(max_rows)));
+    fail(tr("{}: more than the limit of {} rows.", body.name, grouped(max_rows)));
   }
   // With fewer bytes than cells, some row is short. Report it before columns are allocated.
   if (rows_ * body.width > body.text.size() + 1) {

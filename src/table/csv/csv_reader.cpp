@@ -1,10 +1,9 @@
 // Delimited text. Opening detects the layout.
-#include <fmt/core.h>
-
 #include <memory>
 #include <optional>
 #include <utility>
 
+#include "base/language.h"
 #include "table/cells/batch_reader.h"
 #include "table/cells/cell_parser.h"
 #include "table/csv/scan.h"
@@ -130,25 +129,26 @@ class CsvReader final : public BatchReader {
     const auto warn = [&](const char* code, const Occurrences& seen, std::string_view message) {
       if (seen.count == 0) return;
       const std::string others =
-          seen.count == 1 ? "" : fmt::format(" and {}", count_of(seen.count - 1, "later line"));
+          seen.count == 1 ? "" : tr(" and {}", count_of(seen.count - 1, "later line"));
       table.warnings.push_back(
-          {code, fmt::format("{} line {}{}: {}", table.name, seen.line, others, message)});
+          {code, tr("{} line {}{}: {}", table.name, seen.line, others, message)});
     };
     warn("comment_skipped", issues_.comments,
-         "skipped as a comment, since it starts with # and does not fit the table. To skip all "
-         "such lines quietly, give --comment '#'.");
+         tr("skipped as a comment, since it starts with # and does not fit the table. To skip all "
+            "such lines quietly, give --comment '#'."));
     warn("repeated_header", issues_.repeated_headers,
          structure_.body.keep_header_copies
-             ? "a copy of the header, as when files are joined. It gets a prediction too, so that "
-               "the rows line up, but that one means nothing."
-             : "skipped as a copy of the header, as when files are joined.");
+             ? tr("a copy of the header, as when files are joined. It gets a prediction too, so "
+                  "that "
+                  "the rows line up, but that one means nothing.")
+             : tr("skipped as a copy of the header, as when files are joined."));
     warn("stray_quote", issues_.stray_quotes,
-         "a double quote within a value was kept as it is. If it is meant to enclose the value, "
-         "put it at both ends and write any quote within twice.");
+         tr("a double quote within a value was kept as it is. If it is meant to enclose the value, "
+            "put it at both ends and write any quote within twice."));
     if (issues_.trailing_separators.count < table.rows) {
       warn("extra_separators", issues_.trailing_separators,
-           "empty fields after the last column were dropped. If a value contains the delimiter, "
-           "put it in double quotes.");
+           tr("empty fields after the last column were dropped. If a value contains the delimiter, "
+              "put it in double quotes."));
     }
     const std::vector<Warning> first = source_->warnings();
     table.warnings.insert(table.warnings.begin(), first.begin(), first.end());

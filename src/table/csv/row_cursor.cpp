@@ -1,7 +1,5 @@
 #include "table/csv/row_cursor.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/error.h"
@@ -13,13 +11,13 @@ namespace {
 
 bool is_empty(const Field& field) { return trim_cell(field.text).empty(); }
 
-std::string_view delimiter_name(char delimiter) {
+std::string delimiter_name(char delimiter) {
   switch (delimiter) {
-    case ',': return "a comma";
-    case ';': return "a semicolon";
-    case '\t': return "a tab";
-    case ' ': return "a space";
-    default: return "the delimiter";
+    case ',': return tr("a comma");
+    case ';': return tr("a semicolon");
+    case '\t': return tr("a tab");
+    case ' ': return tr("a space");
+    default: return tr("the delimiter");
   }
 }
 
@@ -48,7 +46,7 @@ RowCursor::RowCursor(const Body& body, std::string_view part, std::size_t first_
 }
 
 void RowCursor::expect_row() {
-  if (!next_row()) fail(fmt::format("{}: the file changed while it was being read.", body_.name));
+  if (!next_row()) fail(tr("{}: the file changed while it was being read.", body_.name));
 }
 
 void RowCursor::skip_fields(std::size_t first, std::size_t end) {
@@ -139,21 +137,21 @@ void RowCursor::fail_row() {
 
   std::string hint;
   if (again.stray_quotes() > 0) {
-    hint = "Put a value that contains a double quote in double quotes, and write that quote twice.";
+    hint = tr(
+        "Put a value that contains a double quote in double quotes, and write that quote twice.");
   } else if (fields_.size() > body_.width) {
-    hint = fmt::format("If a value contains {}, put it in double quotes.",
-                       delimiter_name(body_.delimiter));
+    hint = tr("If a value contains {}, put it in double quotes.", delimiter_name(body_.delimiter));
   } else if (again.position() == again.end()) {
-    hint = "The file may be cut short. If this line is a footnote, delete it.";
+    hint = tr("The file may be cut short. If this line is a footnote, delete it.");
   } else {
-    hint = "Every row needs a field for each column; leave it empty if the value is missing.";
+    hint = tr("Every row needs a field for each column; leave it empty if the value is missing.");
   }
   constexpr std::size_t near_the_top = 30;
   if (line_ < body_.first_line + near_the_top) {
-    hint += " If the table was taken to start in the wrong place, give --skip-lines.";
+    hint += tr(" If the table was taken to start in the wrong place, give --skip-lines.");
   }
-  fail(fmt::format("{} line {}: expected {} but found {}.", body_.name, line_,
-                   count_of(body_.width, "field"), grouped(fields_.size())),
+  fail(tr("{} line {}: expected {} but found {}.", body_.name, line_,
+          count_of(body_.width, "field"), grouped(fields_.size())),
        hint);
 }
 

@@ -1,7 +1,5 @@
 #include "table/csv/structure.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -39,7 +37,7 @@ Preamble skip_preamble(const std::string& name, std::string_view text, const Rea
   for (; preamble.lines < options.skip_lines.value_or(0); ++preamble.lines) {
     take_line(preamble.rest);
     if (preamble.rest.empty()) {
-      fail(fmt::format("{}: --skip-lines {} leaves nothing to read.", name, *options.skip_lines));
+      fail(tr("{}: --skip-lines {} leaves nothing to read.", name, *options.skip_lines));
     }
   }
   for (std::string_view rest = preamble.rest; !rest.empty(); ++preamble.lines) {
@@ -77,6 +75,7 @@ std::string_view last_line(std::string_view text) {
 /// the rules check totals, this is only for a line that is too short or too long to be a row.
 bool ends_with_totals(const Body& body, const Sample& sample, const MissingValues& missing,
                       const Rules& rules) {
+  // Not translated: these are looked for in the cells.
   static constexpr auto words = std::to_array<std::string_view>(
       {"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "合计", "总计"});
   const std::string_view line = last_line(body.text);
@@ -155,9 +154,9 @@ class StructureFinder {
     result_.likely_decimal = options.decimal.value_or(likely_decimal(sample_));
     if (!delimiter && !options.decimal && could_be_two_columns(sample_)) {
       warn("delimiter_guessed", sample_.records[1].line,
-           fmt::format("{} was read as one number with a decimal comma. If it is two columns, "
-                       "give --delimiter ,",
-                       quote(sample_.records[1].cells[0].text())));
+           tr("{} was read as one number with a decimal comma. If it is two columns, "
+              "give --delimiter ,",
+              quote(sample_.records[1].cells[0].text())));
     }
   }
 
@@ -179,8 +178,7 @@ class StructureFinder {
 
  private:
   void warn(const char* code, std::size_t line, const std::string& message) {
-    result_.warnings.push_back(
-        {code, fmt::format("{} line {}: {}", result_.body.name, line, message)});
+    result_.warnings.push_back({code, tr("{} line {}: {}", result_.body.name, line, message)});
   }
 
   /// Spreadsheets pad a table with rows of bare separators, but such a row may also be one whose
@@ -191,9 +189,9 @@ class StructureFinder {
       return;
     result_.warnings.push_back(
         {"empty_rows_skipped",
-         fmt::format("{}: rows of bare separators at the {} were skipped. To have such a row "
-                     "predicted, write NA in one of its cells.",
-                     result_.body.name, where)});
+         tr("{}: rows of bare separators at the {} were skipped. To have such a row "
+            "predicted, write NA in one of its cells.",
+            result_.body.name, where)});
   }
 
   /// With no header, a file to predict may start with rows whose values are all missing.
@@ -222,7 +220,7 @@ class StructureFinder {
       keep_empty_start();
     } else {
       if (!choice.names)
-        warn_of_empty_rows({body.text.data(), sample_.records[0].text.data()}, "start");
+        warn_of_empty_rows({body.text.data(), sample_.records[0].text.data()}, tr("start"));
       body.text.remove_prefix(begin - body.text.data());
     }
     body.width = choice.width;
@@ -249,30 +247,29 @@ class StructureFinder {
     const Record& first = records[choice.first];
     if (choice.first > 0) {
       warn("title_skipped", records[0].line,
-           fmt::format("{} was taken for a title, and the table to start on line {}. To start "
-                       "elsewhere, give --skip-lines.",
-                       quote(trim(records[0].text)), first.line));
+           tr("{} was taken for a title, and the table to start on line {}. To start "
+              "elsewhere, give --skip-lines.",
+              quote(trim(records[0].text)), first.line));
     }
     if (!choice.sure) {
       warn("header_guessed", first.line,
-           fmt::format(fmt::runtime(result_.has_header
-                                        ? "{} was taken for column names. If it is a row, give "
-                                          "--no-header."
-                                        : "{} was taken for a row. If it holds column names, "
-                                          "give --header."),
-                       quote(trim(first.text))));
+           result_.has_header
+               ? tr("{} was taken for column names. If it is a row, give --no-header.",
+                    quote(trim(first.text)))
+               : tr("{} was taken for a row. If it holds column names, give --header.",
+                    quote(trim(first.text))));
     }
     if (result_.has_header && choice.names->cells.size() < choice.width) {
       warn("short_header", first.line,
-           "the header has one field fewer than the rows, so their first field was taken for a "
-           "row name, as R writes it. If a name is missing, add it.");
+           tr("the header has one field fewer than the rows, so their first field was taken for a "
+              "row name, as R writes it. If a name is missing, add it."));
     }
     if (choice.body > choice.first + 1) {
       const Record& units = records[choice.first + 1];
       warn("units_skipped", units.line,
-           fmt::format("{} has words above columns of numbers, so it was skipped as part of the "
-                       "header.",
-                       quote(trim(units.text))));
+           tr("{} has words above columns of numbers, so it was skipped as part of the "
+              "header.",
+              quote(trim(units.text))));
     }
   }
 
@@ -300,12 +297,12 @@ class StructureFinder {
       // Zero bytes pad a file, and are no row.
       body.text = whole.substr(0, whole.find_last_not_of('\0') + 1);
     } else {
-      warn_of_empty_rows(whole.substr(body.text.size()), "end");
+      warn_of_empty_rows(whole.substr(body.text.size()), tr("end"));
     }
     if (fenced) drop_last_line();
     if (skips_totals() && ends_with_totals(body, sample_, missing_, rules_)) {
       warn("totals_skipped", body.first_line + bytes_.count_lines(body.text),
-           fmt::format("{} was skipped as a row of totals.", quote(last_line(body.text))));
+           tr("{} was skipped as a row of totals.", quote(last_line(body.text))));
       drop_last_line();
     }
   }
@@ -332,8 +329,8 @@ class StructureFinder {
     const std::vector<std::string> repeated = make_names_unique(names);
     if (!repeated.empty()) {
       warn("repeated_names", result_.skipped_lines + 1,
-           fmt::format("the header repeats {}. Later copies are named with _2, _3 and so on.",
-                       quote_list(repeated)));
+           tr("the header repeats {}. Later copies are named with _2, _3 and so on.",
+              quote_list(repeated)));
     }
   }
 

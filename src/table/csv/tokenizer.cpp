@@ -1,7 +1,5 @@
 #include "table/csv/tokenizer.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstdint>
@@ -154,17 +152,16 @@ void Tokenizer::stop(Fault fault) {
 
 void fail_tokenizing(const std::string& name, std::size_t line, Tokenizer::Fault fault) {
   if (fault == Tokenizer::Fault::open_quote) {
-    fail(fmt::format("{} line {}: a double quote opens a value and is never closed.", name, line),
-         "Close it, and write a quote within a value twice. The file may also be cut short.");
+    fail(tr("{} line {}: a double quote opens a value and is never closed.", name, line),
+         tr("Close it, and write a quote within a value twice. The file may also be cut short."));
   }
   if (fault == Tokenizer::Fault::long_cell) {
-    fail(fmt::format("{} line {}: a cell is longer than the limit of {}.", name, line,
-                     byte_size(max_cell_size)),
-         "Look for a double quote that is never closed, or give the right --delimiter.");
+    fail(tr("{} line {}: a cell is longer than the limit of {}.", name, line,
+            byte_size(max_cell_size)),
+         tr("Look for a double quote that is never closed, or give the right --delimiter."));
   }
-  fail(fmt::format("{} line {}: more than the limit of {} columns.", name, line,
-                   grouped(max_columns)),
-       "A table has one row per line. Check the line ends and --delimiter.");
+  fail(tr("{} line {}: more than the limit of {} columns.", name, line, grouped(max_columns)),
+       tr("A table has one row per line. Check the line ends and --delimiter."));
 }
 
 }  // namespace sprat::table

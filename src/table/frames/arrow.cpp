@@ -1,6 +1,4 @@
 // Arrow's record batches as frames.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -142,7 +140,7 @@ Array read_decimals(std::string_view details, const Slice& slice) {
   const int scale = fields[1];
   const auto size = static_cast<std::size_t>(fields[2] / 8);
   if (size != 4 && size != 8 && size != 16 && size != 32)
-    return {slice.rows, Unsupported{"decimals of an odd width"}};
+    return {slice.rows, Unsupported{tr("decimals of an odd width")}};
   Array array =
       borrow_numbers({"", size == 4 ? NumberType::i32 : NumberType::i64, size, LogicalType::plain,
                       std::pow(10.0, std::max(scale, 0)), std::pow(10.0, std::max(-scale, 0))},
@@ -155,7 +153,7 @@ Array read_array(const ArrowSchema& schema, const Slice& slice);
 
 Array read_dictionary(const ArrowSchema& schema, const Slice& slice) {
   const NumberFormat* format = find_number_format(schema.format);
-  if (format == nullptr) return {slice.rows, Unsupported{"a dictionary without whole indices"}};
+  if (format == nullptr) return {slice.rows, Unsupported{tr("a dictionary without whole indices")}};
   const Array values = read_array(
       *schema.dictionary, Slice::whole(slice.rows > 0 ? *slice.array->dictionary : empty_array));
   if (std::holds_alternative<Unsupported>(values.cells)) return {slice.rows, values.cells};
@@ -166,20 +164,20 @@ Array read_dictionary(const ArrowSchema& schema, const Slice& slice) {
   };
   for (std::size_t row = 0; row < slice.rows; ++row) {
     if (slice.present()[row] && static_cast<std::size_t>(index_of(row)) >= values.rows)
-      return {slice.rows, Unsupported{"indices beyond its dictionary"}};
+      return {slice.rows, Unsupported{tr("indices beyond its dictionary")}};
   }
   return {slice.rows, dictionary_strings(as_strings(values), values.rows, index_of),
           LogicalType::category};
 }
 
 std::string describe(std::string_view format) {
-  if (format == "+r") return "run-end encoded values";
-  if (format == "+s" || format == "+m") return "records";
-  if (format.starts_with("+u")) return "a union of types";
-  if (format.starts_with('+')) return "lists";
-  if (format.starts_with("w:")) return "raw bytes or objects";
-  if (format.starts_with("ti")) return "calendar intervals";
-  return fmt::format("values of the Arrow format {}", quote(format));
+  if (format == "+r") return tr("run-end encoded values");
+  if (format == "+s" || format == "+m") return tr("records");
+  if (format.starts_with("+u")) return tr("a union of types");
+  if (format.starts_with('+')) return tr("lists");
+  if (format.starts_with("w:")) return tr("raw bytes or objects");
+  if (format.starts_with("ti")) return tr("calendar intervals");
+  return tr("values of the Arrow format {}", quote(format));
 }
 
 Array read_array(const ArrowSchema& schema, const Slice& slice) {
@@ -218,18 +216,17 @@ std::shared_ptr<Structure> make_owned() {
 std::size_t add_arrow_stream(ArrowArrayStream& stream, Frame& frame, bool one_column,
                              const std::function<void(const Array&)>& copy) {
   const std::string& name = frame.name;
-  if (stream.release == nullptr)
-    fail(fmt::format("{}: its Arrow stream has been read already.", name));
+  if (stream.release == nullptr) fail(tr("{}: its Arrow stream has been read already.", name));
   const auto check = [&](int status) {
     if (status == 0) return;
     const char* cause = stream.get_last_error(&stream);
-    fail(fmt::format("{}: its Arrow stream failed: {}", name,
-                     cause != nullptr ? printable(cause) : fmt::format("error {}.", status)));
+    fail(tr("{}: its Arrow stream failed: {}", name,
+            cause != nullptr ? printable(cause) : tr("error {}.", status)));
   };
   const auto schema = make_owned<ArrowSchema>();
   check(stream.get_schema(&stream, schema.get()));
   if (!one_column && std::string_view(schema->format) != "+s")
-    fail(fmt::format("{}: this is a single column, not a table.", name), "Make a table of it.");
+    fail(tr("{}: this is a single column, not a table.", name), tr("Make a table of it."));
 
   const std::size_t before = frame.columns.size();
   const std::size_t width = one_column ? 1 : static_cast<std::size_t>(schema->n_children);
@@ -245,8 +242,8 @@ std::size_t add_arrow_stream(ArrowArrayStream& stream, Frame& frame, bool one_co
     const Bits present = one_column ? Bits() : all.present();
     for (std::size_t row = 0; present.bytes != nullptr && row < all.rows; ++row) {
       if (!present[row])
-        fail(fmt::format("{}: some of its records are null as a whole.", name),
-             "Make it a table, with a column for each field.");
+        fail(tr("{}: some of its records are null as a whole.", name),
+             tr("Make it a table, with a column for each field."));
     }
     if (!copy) frame.owners.push_back(array);
     for (std::size_t at = 0; at < width; ++at) {

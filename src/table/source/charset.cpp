@@ -53,9 +53,9 @@ Converter open_converter(const std::string& encoding) {
 
 [[noreturn]] void fail_decoding(const std::string& name, std::size_t lines_before, char byte,
                                 std::string_view encoding) {
-  fail(fmt::format("{} line {}: byte 0x{:02x} is not valid {}.", name, 1 + lines_before,
-                   static_cast<unsigned char>(byte), printable(encoding)),
-       "Mend that line if the file is damaged or mixes encodings, or else give --encoding.");
+  fail(tr("{} line {}: byte 0x{:02x} is not valid {}.", name, 1 + lines_before,
+          static_cast<unsigned char>(byte), printable(encoding)),
+       tr("Mend that line if the file is damaged or mixes encodings, or else give --encoding."));
 }
 
 /// The first words that have a byte outside ASCII. Numbers tell a detector nothing, and it is slow.
@@ -278,8 +278,9 @@ Bytes to_utf8(const std::string& name, const Bytes& bytes, const std::string& en
               const Budget& budget) {
   const Converter converter = open_converter(encoding);
   if (!converter) {
-    fail_usage(fmt::format("--encoding: {} is not an encoding this system knows.", quote(encoding)),
-               "Common ones are utf-8, utf-16, gb18030 and windows-1252; `iconv -l` lists all.");
+    fail_usage(
+        tr("--encoding: {} is not an encoding this system knows.", quote(encoding)),
+        tr("Common ones are utf-8, utf-16, gb18030 and windows-1252; `iconv -l` lists all."));
   }
   Spool text(name, budget);
   const std::string_view all = bytes.view();

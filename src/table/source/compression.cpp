@@ -33,9 +33,9 @@ class Output {
   void advance(std::size_t count, std::size_t consumed) {
     spool_.append({block_.data(), count});
     if (spool_.size() > limit_) {
-      fail(fmt::format("{}: it unpacks to more than {}, the limit for a file of its size.", name_,
-                       byte_size(static_cast<double>(limit_))),
-           "If it really is a table, unpack it first.");
+      fail(tr("{}: it unpacks to more than {}, the limit for a file of its size.", name_,
+              byte_size(static_cast<double>(limit_))),
+           tr("If it really is a table, unpack it first."));
     }
     if (consumed - released_ < 16 * block_.size()) return;
     packed_.passed(packed_.view().substr(released_, consumed - released_));
@@ -55,8 +55,7 @@ class Output {
 
 [[noreturn]] void fail_unpacking(const std::string& name, std::string_view format,
                                  std::string_view cause) {
-  fail(fmt::format("{}: the {} data is {}.", name, format, cause),
-       "Copy or download the file again.");
+  fail(tr("{}: the {} data is {}.", name, format, cause), tr("Copy or download the file again."));
 }
 
 void unpack_gzip(const std::string& name, std::string_view bytes, Output& output) {
@@ -80,10 +79,9 @@ void unpack_gzip(const std::string& name, std::string_view bytes, Output& output
       if (bytes.find_first_not_of('\0') == std::string_view::npos) return;
       inflateReset(&stream);
     } else if (status == Z_BUF_ERROR) {
-      fail_unpacking(name, "gzip", "cut short");
+      fail_unpacking(name, "gzip", tr("cut short"));
     } else if (status != Z_OK) {
-      fail_unpacking(name, "gzip",
-                     fmt::format("corrupt ({})", stream.msg ? stream.msg : zError(status)));
+      fail_unpacking(name, "gzip", tr("corrupt ({})", stream.msg ? stream.msg : zError(status)));
     }
   }
 }
@@ -98,12 +96,12 @@ void unpack_zstd(const std::string& name, std::string_view bytes, Output& output
     ZSTD_outBuffer out{block.data(), block.size(), 0};
     const std::size_t pending = ZSTD_decompressStream(context.get(), &out, &in);
     if (ZSTD_isError(pending) != 0) {
-      fail_unpacking(name, "zstd", fmt::format("unreadable ({})", ZSTD_getErrorName(pending)));
+      fail_unpacking(name, "zstd", tr("unreadable ({})", ZSTD_getErrorName(pending)));
     }
     output.advance(out.pos, in.pos);
     if (in.pos < in.size) continue;
     if (pending == 0) return;
-    if (out.pos < out.size) fail_unpacking(name, "zstd", "cut short");
+    if (out.pos < out.size) fail_unpacking(name, "zstd", tr("cut short"));
   }
 }
 

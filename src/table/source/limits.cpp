@@ -1,7 +1,5 @@
 #include "table/source/limits.h"
 
-#include <fmt/core.h>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "system/machine.h"
@@ -13,9 +11,9 @@ void require_memory(const std::string& name, double bytes) {
   if (bytes < 16 << 20) return;
   const auto available = static_cast<double>(system::available_memory());
   if (bytes <= available) return;
-  fail(fmt::format("{}: reading it needs another {} of memory, but {} is free.", name,
-                   byte_size(bytes), byte_size(available)),
-       "Use fewer rows or columns, or a machine with more memory.");
+  fail(tr("{}: reading it needs another {} of memory, but {} is free.", name, byte_size(bytes),
+          byte_size(available)),
+       tr("Use fewer rows or columns, or a machine with more memory."));
 }
 
 }  // namespace sprat::table

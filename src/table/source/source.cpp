@@ -1,7 +1,5 @@
 #include "table/source/source.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
@@ -49,9 +47,9 @@ std::vector<Warning> Source::warnings() const {
   if (const auto now = stamp_of(path_); stamp_ && now && now != stamp_) {
     warnings.push_back(
         {"source_changed",
-         fmt::format("{}: it changed while it was being read, so the rows may be partly old and "
-                     "partly new. Run again once it is complete.",
-                     name_)});
+         tr("{}: it changed while it was being read, so the rows may be partly old and "
+            "partly new. Run again once it is complete.",
+            name_)});
   }
   return warnings;
 }
@@ -111,8 +109,8 @@ std::string_view Source::decode(const ReadOptions& options,
   const std::optional<std::string>& requested = options.encoding;
   const std::optional<std::string> evident = evident_encoding(bytes_.view());
   if (!requested && !evident && looks_binary(bytes_.view())) {
-    fail(fmt::format("{}: this is binary data, not a table of delimited text.", name_),
-         "Export the table as CSV. If it is text after all, give its --encoding.");
+    fail(tr("{}: this is binary data, not a table of delimited text.", name_),
+         tr("Export the table as CSV. If it is text after all, give its --encoding."));
   }
   encoding_ = requested ? canonical_encoding(*requested) : evident.value_or("utf-8");
   if (encoding_ == "utf-16") encoding_ = evident == "utf-16be" ? "utf-16be" : "utf-16le";
@@ -125,9 +123,9 @@ std::string_view Source::decode(const ReadOptions& options,
     if (encoding_ == "utf-8") fail_as_utf8(name_, bytes_);
     if (!guess.confident) {
       warnings_.push_back(
-          {"encoding_guessed", fmt::format("{}: it is not UTF-8, and was read as {}. If names or "
-                                           "labels look wrong, give --encoding.",
-                                           name_, encoding_)});
+          {"encoding_guessed", tr("{}: it is not UTF-8, and was read as {}. If names or "
+                                  "labels look wrong, give --encoding.",
+                                  name_, encoding_)});
     }
   } else if (!requested && !evident && bytes_.view().size() <= few_rows) {
     encoding_ = encoding_with_words(bytes_, encoding_, known).value_or(encoding_);
@@ -137,7 +135,7 @@ std::string_view Source::decode(const ReadOptions& options,
   std::string_view text = bytes_.view();
   while (take_prefix(text, utf8_bom)) continue;
   take_suffix(text, "\x1a");  // The end-of-file mark that `copy` appends on Windows.
-  if (text.empty()) fail(fmt::format("{}: the file is empty.", name_));
+  if (text.empty()) fail(tr("{}: the file is empty.", name_));
   return text;
 }
 

@@ -1,7 +1,5 @@
 #include "table/totals/totals.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <map>
@@ -218,10 +216,10 @@ Totals totals_of(const Ledger& ledger, const RowTexts& rows) {
   if (const std::size_t count = totals.places.size(); count > 0) {
     totals.warnings.push_back(
         {"totals_skipped",
-         fmt::format("{}{}: skipped as {} of other rows. To keep such rows, give --keep-totals.",
-                     rows.describe(totals.places[0]),
-                     count == 1 ? "" : " and " + count_of(count - 1, "later row"),
-                     count == 1 ? "the total or average" : "totals or averages")});
+         tr("{}{}: skipped as {} of other rows. To keep such rows, give --keep-totals.",
+            rows.describe(totals.places[0]),
+            count == 1 ? "" : tr(" and {}", count_of(count - 1, "later row")),
+            count == 1 ? tr("the total or average") : tr("totals or averages"))});
   }
   const auto doubtful = std::ranges::find_if(ledger.entries(), [&](const Entry& entry) {
     return entry.verdict == Verdict::none && is_word(entry.mark) && ordinary.rows >= 4 &&
@@ -230,9 +228,9 @@ Totals totals_of(const Ledger& ledger, const RowTexts& rows) {
   if (doubtful != ledger.entries().end()) {
     totals.warnings.push_back(
         {"totals_kept",
-         fmt::format("{}: this looks like a row of totals, but the other rows do not add up to it, "
-                     "so it was kept. If it is one, delete it.",
-                     rows.describe(*doubtful->place))});
+         tr("{}: this looks like a row of totals, but the other rows do not add up to it, "
+            "so it was kept. If it is one, delete it.",
+            rows.describe(*doubtful->place))});
   }
   return totals;
 }

@@ -46,9 +46,9 @@ std::string machine_of(const store::Checkpoint& checkpoint) {
   std::vector<std::string> choices;
   choices.reserve(checkpoint.setup.size());
   for (const auto& [key, value] : checkpoint.setup)
-    choices.push_back(key == "slab" ? "slabs of " + value : value);
-  return printable(fmt::format("sprat {} on {} ({})", checkpoint.release, checkpoint.device,
-                               fmt::join(choices, ", ")));
+    choices.push_back(key == "slab" ? tr("slabs of {}", value) : value);
+  return printable(
+      tr("sprat {} on {} ({})", checkpoint.release, checkpoint.device, fmt::join(choices, ", ")));
 }
 
 }  // namespace
@@ -72,10 +72,10 @@ Checkpoints::Checkpoints(const CheckpointOptions& options, options::GivenFlags f
     // What is free varies from run to run, and the order of a stream's rows depends on it.
     if (resumed_->memory_budget > 0) context.pin_memory(resumed_->memory_budget);
   } else if (continues_file_) {
-    context.note("resume", printable(path) + " does not exist yet, so this is the start");
+    context.note("resume", tr("{} does not exist yet, so this is the start", printable(path)));
   } else {
-    fail(fmt::format("{}: no such file.", printable(path)),
-         "To start afresh when there is no checkpoint yet, name it in --checkpoint too.");
+    fail(tr("{}: no such file.", printable(path)),
+         tr("To start afresh when there is no checkpoint yet, name it in --checkpoint too."));
   }
 }
 
@@ -92,13 +92,13 @@ void Checkpoints::match(const Prepared& prepared, Plan& plan) {
   own_ = fingerprint(std::move(own_.flags), prepared, plan);
   if (resumed_) {
     if (const auto clauses = differences(*resumed_, own_); !clauses.empty()) {
-      fail(fmt::format("{}: the checkpoint is of another run: {}.", printable(*options_.resume),
-                       fmt::join(clauses, "; ")),
-           fmt::format("Give the data and the flags that it was made with{}, or leave out --resume "
-                       "to start again.",
-                       resumed_->release == SPRAT_VERSION
-                           ? ""
-                           : fmt::format(" (by sprat {})", printable(resumed_->release))));
+      fail(tr("{}: the checkpoint is of another run: {}.", printable(*options_.resume),
+              fmt::join(clauses, translated("; "))),
+           tr("Give the data and the flags that it was made with{}, or leave out --resume "
+              "to start again.",
+              resumed_->release == SPRAT_VERSION
+                  ? ""
+                  : tr(" (by sprat {})", printable(resumed_->release))));
     }
     if (!store::same_plan(resumed_->plan, own_.plan)) {
       require_memory_for(resumed_->plan.job.network, plan.job.members.size(), prepared.data.rows(),
@@ -129,20 +129,20 @@ void Checkpoints::spare_if_ahead(const std::string& path) {
   if (found.state.finished() || found.state.done <= start || !differences(found, own_).empty())
     return;
   on_disk_ = found.state.done;
-  context_.warn({"checkpoint_ahead",
-                 fmt::format("{} already holds {} of this run, and is kept until there are more. "
-                             "To go on from there, name it in --resume.",
-                             printable(path), count_of(found.state.done, "step"))});
+  context_.warn(
+      {"checkpoint_ahead", tr("{} already holds {} of this run, and is kept until there are more. "
+                              "To go on from there, name it in --resume.",
+                              printable(path), count_of(found.state.done, "step"))});
 }
 
 void Checkpoints::follow_device(const store::Checkpoint& saved) {
   context_.settle_device([&]() -> std::string {
     try {
       context_.use(open_backend(saved.device, context_.pool()));
-      return "as in the checkpoint";
+      return tr("as in the checkpoint");
     } catch (const Error&) {
       context_.use(open_backend("cpu", context_.pool()));
-      return fmt::format("the checkpoint's {} cannot be used", printable(saved.device));
+      return tr("the checkpoint's {} cannot be used", printable(saved.device));
     }
   });
   context_.backend().follow(saved.setup);
@@ -163,16 +163,15 @@ std::optional<store::RunState> Checkpoints::begin(const Trainer& trainer) {
   own_.setup = trainer.setup();
   if (!resumed_) return std::nullopt;
   const store::RunState& state = resumed_->state;
-  context_.note("resume", fmt::format("{}: {} of {} done", printable(*options_.resume),
-                                      grouped(state.done), count_of(state.pace.steps, "step")));
+  context_.note("resume", tr("{}: {} of {} done", printable(*options_.resume), grouped(state.done),
+                             count_of(state.pace.steps, "step")));
   const bool alike = resumed_->setup == own_.setup && resumed_->release == own_.release;
   if (!alike && !state.finished()) {
     context_.warn(
         {"inexact_resume",
-         fmt::format(
-             "the checkpoint was made by {}, and the run goes on with {}. These may round "
-             "differently, so the model may not be the very one that an unbroken run gives.",
-             machine_of(*resumed_), machine_of(own_))});
+         tr("the checkpoint was made by {}, and the run goes on with {}. These may round "
+            "differently, so the model may not be the very one that an unbroken run gives.",
+            machine_of(*resumed_), machine_of(own_))});
   }
   return std::move(resumed_->state);
 }
@@ -196,10 +195,10 @@ void Checkpoints::save(std::size_t done, bool finished, FunctionRef<store::RunSt
     } catch (const Error& error) {
       if (!on_disk_) throw;
       if (!std::exchange(failing_, true)) {
-        context_.warn({"write_failed",
-                       fmt::format("{} It still holds step {}. The work goes on, and so do the "
-                                   "attempts to save it.",
-                                   error.what(), grouped(*on_disk_))});
+        context_.warn(
+            {"write_failed", tr("{} It still holds step {}. The work goes on, and so do the "
+                                "attempts to save it.",
+                                error.what(), grouped(*on_disk_))});
       }
     }
     own_.state = {};
@@ -211,8 +210,8 @@ void Checkpoints::save(std::size_t done, bool finished, FunctionRef<store::RunSt
 
 std::string Checkpoints::advice() const {
   if (!options_.checkpoint) return {};
-  return fmt::format("To finish the run, repeat it and name {} in --resume.",
-                     printable(*options_.checkpoint));
+  return tr("To finish the run, repeat it and name {} in --resume.",
+            printable(*options_.checkpoint));
 }
 
 }  // namespace sprat::training

@@ -25,12 +25,12 @@ void choose_device(const Plan& plan, const Dataset& data, Context& context,
         job.network.products_per_row() * static_cast<double>(job.batch_size * members);
     if (products < least_step_products) {
       const auto weights = static_cast<std::uint64_t>(job.network.parameter_count());
-      return count_of(weights, "weight is", "weights are") + " too few to keep a GPU busy";
+      return tr("{} too few to keep a GPU busy", count_of(weights, "weight is", "weights are"));
     }
     if (!outlasts_gpu_start(3 * products * static_cast<double>(plan.steps), context) ||
         deadline.value_or(INFINITY) - context.seconds() < least_time_limit)
-      return "the job is about over by the time a GPU has started";
-    return use_gpu_if_faster(context, "a step", [&](Backend& backend) {
+      return tr("the job is about over by the time a GPU has started");
+    return use_gpu_if_faster(context, tr("a step"), [&](Backend& backend) {
       backend.keep(&data);
       const auto trainer = make_trainer(plan, data, backend);
       return time_units(context, [&](std::size_t steps) {

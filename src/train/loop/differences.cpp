@@ -7,10 +7,17 @@
 #include <set>
 
 #include "base/text.h"
+#include "options/option.h"
 #include "options/spelling.h"
 
 namespace sprat::training {
 namespace {
+
+bool is_switch(const std::string& flag) {
+  return std::ranges::any_of(options::table(), [&](const options::Option& option) {
+    return option.is_switch() && (flag == option.flag || flag == option.negated_flag());
+  });
+}
 
 using Flags = decltype(store::Checkpoint::flags);
 using Clauses = std::vector<std::string>;
@@ -21,11 +28,12 @@ Clauses compare(const Flags& saved, const Flags& now) {
   Clauses clauses;
   for (const auto& entry : all) {
     const auto value = [&](const Flags& flags) {
-      return flags.contains(entry.first) ? printable(flags.at(entry.first)) : "not given";
+      if (!flags.contains(entry.first)) return tr("not given");
+      return is_switch(entry.first) ? tr("given") : printable(flags.at(entry.first));
     };
     if (value(saved) == value(now)) continue;
     clauses.push_back(
-        fmt::format("{} was {} and is now {}", printable(entry.first), value(saved), value(now)));
+        tr("{} was {} and is now {}", printable(entry.first), value(saved), value(now)));
   }
   return clauses;
 }
@@ -51,34 +59,33 @@ Clauses compare(const store::TablePrint& saved, const store::TablePrint& now) {
     return std::pair(column.name, column.digest);
   };
   if (saved.target.name != now.target.name) {
-    return {fmt::format("the target was {} and is now {}", quote(saved.target.name),
-                        quote(now.target.name))};
+    return {
+        tr("the target was {} and is now {}", quote(saved.target.name), quote(now.target.name))};
   }
   Clauses clauses;
   if (const auto lost = unmatched(saved, now, by_name); !lost.empty())
-    clauses.push_back("the data's inputs no longer include " + quote_list(lost));
+    clauses.push_back(tr("the data's inputs no longer include {}", quote_list(lost)));
   if (const auto gained = unmatched(now, saved, by_name); !gained.empty())
-    clauses.push_back("the data's inputs now include " + quote_list(gained));
+    clauses.push_back(tr("the data's inputs now include {}", quote_list(gained)));
   if (saved.rows != now.rows) {
-    clauses.push_back(fmt::format("the data had {} and now has {}", count_of(saved.rows, "row"),
-                                  grouped(now.rows)));
+    clauses.push_back(
+        tr("the data had {} and now has {}", count_of(saved.rows, "row"), grouped(now.rows)));
   }
   if (!clauses.empty()) return clauses;
 
   if (saved.stream_memory != now.stream_memory) {
     const auto plan = [](const store::TablePrint& table) {
       const auto bytes = static_cast<double>(table.stream_memory);
-      return bytes == 0 ? "held whole" : "streamed within " + byte_size(bytes);
+      return bytes == 0 ? tr("held whole") : tr("streamed within {}", byte_size(bytes));
     };
-    return {
-        fmt::format("--memory differs: the table was {} and is now {}", plan(saved), plan(now))};
+    return {tr("--memory differs: the table was {} and is now {}", plan(saved), plan(now))};
   }
   std::vector<std::string> changed = unmatched(saved, now, by_values);
   if (saved.target != now.target) changed.push_back(saved.target.name);
-  if (!changed.empty()) return {"the data has other values in " + quote_list(changed)};
-  if (saved.weights != now.weights) return {"the data's rows have other weights"};
-  return {saved.inputs != now.inputs ? "the data's columns are in another order"
-                                     : "the data has other values"};
+  if (!changed.empty()) return {tr("the data has other values in {}", quote_list(changed))};
+  if (saved.weights != now.weights) return {tr("the data's rows have other weights")};
+  return {saved.inputs != now.inputs ? tr("the data's columns are in another order")
+                                     : tr("the data has other values")};
 }
 
 /// Whether `saved` could be trained on the rows that `now` was made for.
@@ -106,7 +113,7 @@ Clauses differences(const store::Checkpoint& saved, const store::Checkpoint& now
   const bool same_windows =
       now.table.stream_memory == 0 || saved.plan.job.batch_size == now.plan.job.batch_size;
   if (clauses.empty() && !(fits(saved.plan, now.plan) && same_windows))
-    clauses.emplace_back("the rows are divided among the members in another way");
+    clauses.emplace_back(tr("the rows are divided among the members in another way"));
   return clauses;
 }
 

@@ -111,6 +111,7 @@ store::Checkpoint fingerprint(options::GivenFlags flags, const Prepared& prepare
   if (flags.contains("--init")) {
     Digest start;
     start.add(flatten(plan.job.members[0].start));
+    // Not translated: a checkpoint holds it.
     flags["--init"] = fmt::format("a file with the digest {:016x}", start.value());
   }
   return {.flags = std::move(flags), .table = print_of(prepared), .plan = saved_form(plan)};

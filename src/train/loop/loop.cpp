@@ -1,7 +1,5 @@
 #include "train/loop.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <deque>
@@ -135,7 +133,7 @@ class Loop {
   void note_device() {
     const std::size_t threads = trainer_->threads();
     const bool too_small = threads < context_.pool().size() && context_.backend().device() == "cpu";
-    context_.note_device(threads, too_small ? "a step is too small to share among more" : "");
+    context_.note_device(threads, too_small ? tr("a step is too small to share among more") : "");
   }
 
   double seconds_left() const {
@@ -180,12 +178,12 @@ class Loop {
   /// `step` is of the last call. The steps before it are reported, since they show how it came
   /// about.
   [[noreturn]] void diverge_at(std::size_t step) {
-    const char* loss = std::isnan(losses_[step]) ? "not a number" : "infinite";
+    const std::string loss = std::isnan(losses_[step]) ? tr("not a number") : tr("infinite");
     losses_.resize(step);
     done_ += step;
     if (step > 0 && !settings_.silent) report(measured_step(), std::nullopt);
-    fail_diverged(plan_, fmt::format("the loss is {} at epoch {}, step {}", loss,
-                                     done_ / steps_per_epoch_, done_ % steps_per_epoch_));
+    fail_diverged(plan_, tr("the loss is {} at epoch {}, step {}", loss, done_ / steps_per_epoch_,
+                            done_ % steps_per_epoch_));
   }
 
   /// Shortens the run so that its schedule still ends, rather than being cut off.
@@ -230,17 +228,15 @@ class Loop {
     }
     for (Parameters& member : trained.members) {
       if (!member.empty() && all_finite(member)) continue;
-      if (plan_.groups.empty()) fail_diverged(plan_, "the weights are no longer finite");
+      if (plan_.groups.empty()) fail_diverged(plan_, tr("the weights are no longer finite"));
       member.clear();
     }
     if (done_ < plan_.steps && !trained.interrupted && !settings_.silent) {
-      const std::string part =
-          fmt::format("{} of {}", grouped(done_), count_of(plan_.steps, "step"));
+      const std::string part = tr("{} of {}", grouped(done_), count_of(plan_.steps, "step"));
       if (trained.stopped_early) {
-        context_.note("stopped",
-                      fmt::format("after {}: the held-out score had stopped improving", part));
+        context_.note("stopped", tr("after {}: the held-out score had stopped improving", part));
       } else {
-        context_.note("time", "--time-limit allowed " + part);
+        context_.note("time", tr("--time-limit allowed {}", part));
       }
     }
     return trained;
@@ -280,10 +276,10 @@ Trained run_plan(const Plan& plan, const Dataset& data, const LoopSettings& sett
 }
 
 void fail_diverged(const Plan& plan, const std::string& evidence) {
-  fail(fmt::format("training diverged: {}.", evidence),
-       fmt::format(
-           "Try a lower rate, such as --lr {:.2g}{}.", std::min(plan.rate / 10, 0.01),
-           plan.job.bases.empty() ? ", or leave out --plain so that the columns are scaled" : ""));
+  fail(tr("training diverged: {}.", evidence),
+       tr("Try a lower rate, such as --lr {:.2g}{}.", std::min(plan.rate / 10, 0.01),
+          plan.job.bases.empty() ? tr(", or leave out --plain so that the columns are scaled")
+                                 : ""));
 }
 
 }  // namespace sprat::training

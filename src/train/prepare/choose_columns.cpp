@@ -34,22 +34,21 @@ std::optional<std::string> reason_to_leave_out(const table::Table& table, std::s
                                                bool plain, Context& context) {
   const table::Column& column = table.columns[index];
   const Role role = roles.of_column[index];
-  if (role == Role::target) return "the target";
-  if (role == Role::weight) return "the row weights";
-  if (role == Role::group) return "the groups";
-  if (role == Role::ignored) return "named by --ignore";
-  if (plain && column.kind == ColumnKind::date) return "--plain takes no dates";
+  if (role == Role::target) return tr_later("the target");
+  if (role == Role::weight) return tr_later("the row weights");
+  if (role == Role::group) return tr_later("the groups");
+  if (role == Role::ignored) return tr_later("named by --ignore");
+  if (plain && column.kind == ColumnKind::date) return tr_later("--plain takes no dates");
   if (role == Role::kept || role == Role::exposure) return std::nullopt;
   auto reason = table::reason_to_ignore(table, index, rows, roles.target);
   // One-hot, each of the single values beside the frequent ones would take an input.
   if (!reason && plain && column.is_coded() && table::has_mostly_single_levels(column, rows))
-    return column.kind == ColumnKind::text ? "free text"
-                                           : "identifier: most values occur only once";
+    return column.kind == ColumnKind::text ? table::free_text : table::mostly_single;
   // PyTorch would be given every numeric column, and its weights expect them all.
   if (reason && plain && column.kind == ColumnKind::number && !column.unnamed_index &&
       column.missing < table.rows) {
-    context.note("kept", fmt::format("{} ({}): --plain uses every number; see --ignore",
-                                     quote(column.name), *reason));
+    context.note("kept", tr("{} ({}): --plain uses every number; see --ignore", quote(column.name),
+                            translated(*reason)));
     return std::nullopt;
   }
   return reason;
@@ -91,26 +90,26 @@ std::size_t default_target(const table::Reader& reader, std::span<const std::str
     for (const std::size_t column : columns) some.push_back(names[column]);
     return quote_list(some);
   };
-  constexpr const char* cure = "Name the column to predict with --target.";
+  const std::string cure = tr("Name the column to predict with --target.");
   const std::size_t target = guess.columns[0];
   if (guess.columns.size() > 1) {
-    fail_usage(fmt::format("{}: columns {} are each named like the target.", reader.name(),
-                           listed(guess.columns)),
-               cure, "unusable_target");
+    fail_usage(
+        tr("{}: columns {} are each named like the target.", reader.name(), listed(guess.columns)),
+        cure, "unusable_target");
   }
   if (!flags[target].empty()) {
-    fail_usage(fmt::format("{} names {}, the last column, which is the target by default.",
-                           flags[target], quote(names[target])),
+    fail_usage(tr("{} names {}, the last column, which is the target by default.", flags[target],
+                  quote(names[target])),
                cure, "unusable_target");
   }
   if (!guess.rivals.empty()) {
-    context.warn({"target_guessed",
-                  fmt::format("{}: column {} was taken for the target, but it could be {}. {}",
+    context.warn(
+        {"target_guessed", tr("{}: column {} was taken for the target, but it could be {}. {}",
                               reader.name(), quote(names[target]), listed(guess.rivals), cure)});
   } else if (target + 1 < names.size()) {
-    context.note("target", fmt::format("{}, for its name, and not the last column (--target "
-                                       "overrides)",
-                                       quote(names[target])));
+    context.note("target", tr("{}, for its name, and not the last column (--target "
+                              "overrides)",
+                              quote(names[target])));
   }
   return target;
 }
@@ -124,8 +123,8 @@ Roles assign_roles(const table::Reader& reader, const ColumnOptions& options, Co
   const auto assign = [&](const std::string& column, Role role, std::string_view flag) {
     const std::size_t index = reader.find_column(column, flag);
     if (!flags[index].empty() && flags[index] != flag) {
-      fail_usage(fmt::format("column {} is named by both {} and {}.", quote(names[index]),
-                             flags[index], flag));
+      fail_usage(
+          tr("column {} is named by both {} and {}.", quote(names[index]), flags[index], flag));
     }
     flags[index] = flag;
     roles.of_column[index] = role;
@@ -177,9 +176,8 @@ void read_keys_as_categories(table::Reader& reader, table::Table& table, const R
     column = reader.read_as_category(index);
     context.note(
         "keys",
-        fmt::format(
-            "{} is named like an identifier, so its numbers are categories (--numeric overrides)",
-            quote(column.name)));
+        tr("{} is named like an identifier, so its numbers are categories (--numeric overrides)",
+           quote(column.name)));
   }
 }
 

@@ -1,7 +1,5 @@
 #include "train/prepare/choose_loss.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -63,12 +61,12 @@ Choice choose(const Distribution& values, bool exposed) {
   // Counts pass through their small values, and amounts that are rounded do not.
   const bool counts = values.whole && values.quantile(zeros + (1 - zeros) / 20) <= 20;
   if (exposed)
-    return {counts ? "poisson" : "tweedie", "the target is in proportion to an exposure"};
+    return {counts ? "poisson" : "tweedie", tr("the target is in proportion to an exposure")};
   if (values.least < 0 || !(values.skewness() > 0.7)) return {"squared", ""};
-  if (counts && values.least <= 1) return {"poisson", "the target is a count"};
-  if (zeros >= 0.2) return {"tweedie", fmt::format("{:.0f}% of the amounts are zero", 100 * zeros)};
+  if (counts && values.least <= 1) return {"poisson", tr("the target is a count")};
+  if (zeros >= 0.2) return {"tweedie", tr("{:.0f}% of the amounts are zero", 100 * zeros)};
   if (values.quantile(0.95) > 100 * values.quantile(zeros + (1 - zeros) / 20))
-    return {values.least > 0 ? "gamma" : "tweedie", "the amounts span many magnitudes"};
+    return {values.least > 0 ? "gamma" : "tweedie", tr("the amounts span many magnitudes")};
   return {"squared", ""};
 }
 
@@ -82,12 +80,13 @@ void require_values_for(const Objective& objective, const features::FittedTarget
   const bool takes_zero = objective.traits().variance_power < 2;
   fitted.labelled.for_each([&](std::size_t row, double value) {
     if (value > 0 || (value == 0 && takes_zero)) return;
-    fail(fmt::format("{}: the target is {:g}, but the {} loss needs values {}.", table.place(row),
-                     value, objective.traits().kind, takes_zero ? "of 0 or more" : "above 0"),
-         value == 0
-             ? "Use --loss tweedie, which allows zeros."
-             : "Use another --loss, or name the value with --missing if it marks a missing one.",
-         "unusable_target");
+    fail(
+        tr("{}: the target is {:g}, but the {} loss needs values {}.", table.place(row), value,
+           objective.traits().kind, takes_zero ? tr("of 0 or more") : tr("above 0")),
+        value == 0
+            ? tr("Use --loss tweedie, which allows zeros.")
+            : tr("Use another --loss, or name the value with --missing if it marks a missing one."),
+        "unusable_target");
   });
 }
 
@@ -115,20 +114,21 @@ void scale_for_deviance(features::FittedTarget& fitted, const table::Table& tabl
 ObjectivePtr requested_loss(const ColumnOptions& options) {
   const bool named = options.loss && *options.loss != "auto";
   if (options.task == Task::classification && (named || options.exposure)) {
-    fail_usage(fmt::format("{} is for regression, and --task is classification.",
-                           named ? "--loss" : "--exposure"));
+    fail_usage(
+        tr("{} is for regression, and --task is classification.", named ? "--loss" : "--exposure"));
   }
   if (!named) return nullptr;
   ObjectivePtr objective = make_objective(*options.loss);
   if (!objective || objective->traits().task != Task::regression) {
-    fail_usage(
-        fmt::format("--loss: {} is no loss.", quote(*options.loss)),
-        "Use auto, squared, absolute, huber, log, poisson, gamma, tweedie, or a quantile between 0 "
-        "and 1 as in quantile:0.9. Tweedie's power may be from 1.01 to 1.99, as in tweedie:1.3.");
+    fail_usage(tr("--loss: {} is no loss.", quote(*options.loss)),
+               tr("Use auto, squared, absolute, huber, log, poisson, gamma, tweedie, or a quantile "
+                  "between 0 "
+                  "and 1 as in quantile:0.9. Tweedie's power may be from 1.01 to 1.99, as in "
+                  "tweedie:1.3."));
   }
   if (options.exposure && !takes_exposure(*objective))
-    fail_usage("--exposure needs --loss poisson or tweedie.",
-               "Leave out --loss, and sprat picks one of them.");
+    fail_usage(tr("--exposure needs --loss poisson or tweedie."),
+               tr("Leave out --loss, and sprat picks one of them."));
   return objective;
 }
 
@@ -143,7 +143,7 @@ void choose_loss(features::FittedTarget& fitted, const table::Table& table,
     const Choice choice = choose(values, options.exposure.has_value());
     objective = make_objective(choice.loss);
     if (!choice.reason.empty())
-      context.note("loss", fmt::format("{}: {} (--loss overrides)", choice.loss, choice.reason));
+      context.note("loss", tr("{}: {} (--loss overrides)", choice.loss, choice.reason));
   }
   require_values_for(*objective, fitted, table);
   if (objective->name() != "squared") fitted.target.objective = objective->name();

@@ -55,10 +55,10 @@ std::optional<SpillPlan> plan_memory(const table::Table& table, const TrainingRo
   // --memory may allow more than the machine has, and so may the checkpoint of a larger one.
   const auto hold = [&](double in_all, double bytes_to_come) {
     require_spare_memory(bytes_to_come,
-                         fmt::format("{}: {} of {}", table.name, count_of(total, "row"),
-                                     count_of(rows.shape().inputs, "input")),
-                         "Give a --memory that the machine has, so that they are streamed, or "
-                         "leave out columns with --ignore.");
+                         tr("{}: {} of {}", table.name, count_of(total, "row"),
+                            count_of(rows.shape().inputs, "input")),
+                         tr("Give a --memory that the machine has, so that they are streamed, or "
+                            "leave out columns with --ignore."));
     context.hold_memory(in_all);
   };
   if (context.budget().holds(needed, table::part::rows)) {
@@ -72,15 +72,15 @@ std::optional<SpillPlan> plan_memory(const table::Table& table, const TrainingRo
                 total, most_sample_rows});
   if (flag != nullptr || sample < fewest_sample_rows) {
     const double least = (row_bytes + beside) * fewest_sample_rows / table::part::sample;
-    fail(fmt::format("{}: {} of {} would need {} of memory{}, but {} {}.", table.name,
-                     count_of(total, "row"), count_of(rows.shape().inputs, "input"),
-                     byte_size(flag != nullptr || total < fewest_sample_rows
-                                   ? needed / table::part::rows
-                                   : std::min(least, needed / table::part::rows)),
-                     flag != nullptr ? fmt::format(", since {} holds them all at once", flag) : "",
-                     options.memory_given ? "--memory allows" : "the default --memory is",
-                     byte_size(memory)),
-         "Allow more --memory, or leave out columns with --ignore.");
+    fail(tr("{}: {} of {} would need {} of memory{}, but {} {}.", table.name,
+            count_of(total, "row"), count_of(rows.shape().inputs, "input"),
+            byte_size(flag != nullptr || total < fewest_sample_rows
+                          ? needed / table::part::rows
+                          : std::min(least, needed / table::part::rows)),
+            flag != nullptr ? tr(", since {} holds them all at once", flag) : "",
+            options.memory_given ? tr("--memory allows") : tr("the default --memory is"),
+            byte_size(memory)),
+         tr("Allow more --memory, or leave out columns with --ignore."));
   }
   const double sample_bytes = static_cast<double>(sample) * row_bytes;
   hold(sample_bytes + table::part::windows * memory, sample_bytes);

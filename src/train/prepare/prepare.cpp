@@ -26,9 +26,8 @@ void note_pooled_levels(const features::Encoding& encoding, const table::Table& 
     const table::Column& column = table.columns[input.column];
     if (category == nullptr || (category->common < table::most_common_levels && !column.unlisted))
       continue;
-    context.note(
-        "pooled",
-        fmt::format("{} has {} categories; all but the commonest {} count as one",
+    context.note("pooled",
+                 tr("{} has {} categories; all but the commonest {} count as one",
                     quote(column.name), grouped(column.level_count()), grouped(category->common)));
   }
 }
@@ -51,9 +50,9 @@ void require_exposure(const features::FittedTarget& fitted, const table::Table& 
   table::Cells targets(*fitted.labelled.column);
   for (std::size_t row = 0; row < table.rows; ++row) {
     if (exposures.number(row) != 0 || !(targets.number(row) > 0)) continue;
-    fail(fmt::format("{}: the exposure in column {} is 0, but the target is {:g}.",
-                     table.place(row), quote(table.columns[exposure].name), targets.number(row)),
-         "Give such rows a small exposure, or remove them.");
+    fail(tr("{}: the exposure in column {} is 0, but the target is {:g}.", table.place(row),
+            quote(table.columns[exposure].name), targets.number(row)),
+         tr("Give such rows a small exposure, or remove them."));
   }
 }
 
@@ -88,10 +87,9 @@ void store_rows(const TrainingRows& rows, const std::optional<SpillPlan>& plan, 
     prepared.data = encode_all(rows);
     return;
   }
-  context.note("memory",
-               fmt::format("{} of encoded rows do not fit in {}, so they are streamed from disk",
-                           byte_size(static_cast<double>(rows.rows().size() * rows.row_bytes())),
-                           byte_size(static_cast<double>(context.memory_budget()))));
+  context.note("memory", tr("{} of encoded rows do not fit in {}, so they are streamed from disk",
+                            byte_size(static_cast<double>(rows.rows().size() * rows.row_bytes())),
+                            byte_size(static_cast<double>(context.memory_budget()))));
   adopt(spill(rows, *plan, context), prepared);
 }
 
@@ -107,12 +105,11 @@ void keep_copies_together(const TrainingRows& rows, std::optional<SpillPlan> pla
   }
   prepared.keys.originals = repeats->originals(prepared.data);
   const features::SourceColumn* stamp = repeats->stamp();
-  context.note(
-      "repeats",
-      fmt::format("{} an earlier one{}; no row is scored by a network that trained on its copy",
-                  plan ? "some rows repeat"
+  context.note("repeats",
+               tr("{} an earlier one{}; no row is scored by a network that trained on its copy",
+                  plan ? tr("some rows repeat")
                        : count_of(prepared.keys.copies(), "row repeats", "rows repeat"),
-                  stamp != nullptr ? ", but for " + quote(stamp->name) : ""));
+                  stamp != nullptr ? tr(", but for {}", quote(stamp->name)) : ""));
 }
 
 }  // namespace
@@ -124,14 +121,14 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
       source.open(options.read, context.pool(), nullptr, context.budget());
   const Roles roles = assign_roles(*reader, options.columns, context);
   table::Table table = read_table(*reader, roles, task, options.plain);
-  context.note("data", fmt::format("{}: {}, {}, {}", table.name, count_of(table.rows, "row"),
-                                   count_of(table.columns.size(), "column"),
-                                   reader->layout().has_header ? "with a header" : "no header"));
+  context.note("data", tr("{}: {}, {}, {}", table.name, count_of(table.rows, "row"),
+                          count_of(table.columns.size(), "column"),
+                          reader->layout().has_header ? tr("with a header") : tr("no header")));
   context.warn(table.warnings);
   context.poll();
   if (table.rows == 0) {
-    fail(fmt::format("{}: there are no rows{}.", table.name,
-                     table.in_memory ? "" : " below the header"));
+    fail(table.in_memory ? tr("{}: there are no rows.", table.name)
+                         : tr("{}: there are no rows below the header.", table.name));
   }
 
   std::vector<Warning> warnings;
@@ -150,8 +147,8 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
   if (fitted.target.task == Task::regression && !options.plain)
     scale_for_loss(fitted, table, roles.exposure);
   if (fitted.weightless > 0) {
-    context.note("weights", fmt::format("left out {} of {} 0", count_of(fitted.weightless, "row"),
-                                        roles.exposure ? "weight or exposure" : "weight"));
+    context.note("weights", tr("left out {} of {} 0", count_of(fitted.weightless, "row"),
+                               roles.exposure ? tr("weight or exposure") : tr("weight")));
   }
   const features::RowSet judged =
       table.rules.heeds_only_used_rows() ? fitted.labelled.rows : features::RowSet(table.rows);
@@ -175,7 +172,7 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
   note_pooled_levels(encoding, table, context);
   context.warn(warnings);
   if (encoding.width() == 0)
-    fail(fmt::format("{}: the rows that have a target have no other values.", table.name));
+    fail(tr("{}: the rows that have a target have no other values.", table.name));
   if (options.finds_leaks)
     context.warn(features::find_leaks(encoding, table, fitted.target.task, fitted.labelled));
 
@@ -236,7 +233,7 @@ Prepared prepare_fold(const Prepared& whole, std::span<const RowIndex> rows, Con
   fit_inputs(fold, {origin.table, fitted, fold.keys, context.pool()}, origin.surveying, options,
              unheard);
   if (fold.encoding.width() == 0)
-    fail(fmt::format("{}: the rows of one fold have no values besides the target.", whole.name));
+    fail(tr("{}: the rows of one fold have no values besides the target.", whole.name));
   const RowWeights weights(origin.table, origin.weight_column, origin.given_weights,
                            whole.encoding.exposure);
   fold.data =

@@ -1,7 +1,5 @@
 #include "train/prepare/row_keys.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "base/error.h"
@@ -15,10 +13,11 @@ namespace {
 
 [[noreturn]] void fail_missing(const table::Table& table, std::size_t row,
                                const table::Column& column, const char* what) {
-  fail(fmt::format("{}: there is no {} in column {}.", table.place(row), what, quote(column.name)),
-       fmt::format("--{0}-column needs a {0} for each row that has a target. If the cell holds one "
-                   "that is spelled like a missing value, see --missing.",
-                   what));
+  fail(tr("{}: there is no {} in column {}.", table.place(row), translated(what),
+          quote(column.name)),
+       tr("--{0}-column needs a {1} for each row that has a target. If the cell holds one "
+          "that is spelled like a missing value, see --missing.",
+          what, translated(what)));
 }
 
 /// The column as a category with every level listed, since those that a budget leaves unlisted
@@ -33,9 +32,9 @@ table::Column read_group_names(table::Reader& reader, std::size_t index,
   const auto bytes =
       static_cast<double>(column.level_count() * bytes_per_group + 2 * column.unlisted->bytes);
   if (!budget.holds(bytes, share)) {
-    fail(fmt::format("{}: there is no room for the {} in column {}.", reader.name(),
-                     count_of(column.level_count(), "group"), quote(column.name)),
-         fmt::format("Allow a --memory of more than {}.", byte_size(bytes / share)));
+    fail(tr("{}: there is no room for the {} in column {}.", reader.name(),
+            count_of(column.level_count(), "group"), quote(column.name)),
+         tr("Allow a --memory of more than {}.", byte_size(bytes / share)));
   }
   std::vector<table::ColumnRequest> requests(reader.layout().names.size(), {.skip = true});
   requests[index] = {.kind = ColumnKind::category,
@@ -53,7 +52,7 @@ std::vector<std::uint32_t> read_groups(const table::Table& table, const table::C
   table::Cells cells(column);
   for (const std::uint32_t row : rows) {
     const std::int32_t code = cells.code(row);
-    if (code == table::missing_code) fail_missing(table, row, column, "group");
+    if (code == table::missing_code) fail_missing(table, row, column, tr_later("group"));
     std::optional<std::uint32_t>& group = group_of_code[code];
     if (!group) {
       const std::string& level = column.levels[code];
@@ -68,17 +67,18 @@ std::vector<std::uint32_t> read_groups(const table::Table& table, const table::C
 std::vector<double> read_times(const table::Table& table, const table::Column& column,
                                std::span<const std::uint32_t> rows) {
   if (column.is_coded()) {
-    fail(fmt::format("{}: --time-column needs dates or numbers, but column {} holds {}.",
-                     table.name, quote(column.name), quote_list(column.listed_levels(), 3)),
-         "If they are dates or numbers, name the column in --dates or --numeric. Otherwise add one "
-         "that numbers the periods in order.");
+    fail(tr("{}: --time-column needs dates or numbers, but column {} holds {}.", table.name,
+            quote(column.name), quote_list(column.listed_levels(), 3)),
+         tr("If they are dates or numbers, name the column in --dates or --numeric. Otherwise add "
+            "one "
+            "that numbers the periods in order."));
   }
   std::vector<double> times;
   times.reserve(rows.size());
   table::Cells cells(column);
   for (const std::uint32_t row : rows) {
     times.push_back(cells.number(row));
-    if (std::isnan(times.back())) fail_missing(table, row, column, "time");
+    if (std::isnan(times.back())) fail_missing(table, row, column, tr_later("time"));
   }
   return times;
 }

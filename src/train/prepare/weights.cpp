@@ -17,7 +17,7 @@ std::vector<double> class_weights(const features::FittedTarget& fitted,
   const features::Target& target = fitted.target;
   if (!options.balance_classes && options.class_weights.empty()) return {};
   if (target.task == Task::regression)
-    fail_usage("--class-weights needs classes, and the task is regression.");
+    fail_usage(tr("--class-weights needs classes, and the task is regression."));
   std::vector<double> weights(target.labels.size(), 1);
   for (const auto& [label, weight] : options.class_weights) {
     const auto index = target.find_label(label);
@@ -25,8 +25,8 @@ std::vector<double> class_weights(const features::FittedTarget& fitted,
     // A class may be gone because none of its rows has any weight.
     if (!index && fitted.weightless > 0 && std::ranges::find(all, label) != all.end()) continue;
     if (!index) {
-      fail(fmt::format("--class-weights: the target has no label {}.", quote(label)),
-           fmt::format("Its labels are {}.", quote_list(target.labels)));
+      fail(tr("--class-weights: the target has no label {}.", quote(label)),
+           tr("Its labels are {}.", quote_list(target.labels)));
     }
     weights[*index] = weight;
   }
@@ -50,16 +50,16 @@ RowWeights::RowWeights(const table::Table& table, std::optional<std::size_t> col
   if (exposure) exposures_.emplace(*exposure_);
   if (column) cells_.emplace(*column_);
   if (given.empty() || given.size() == table.rows) return;
-  fail(fmt::format("{}: it has {}, but was given {}.", table.name, count_of(table.rows, "row"),
-                   count_of(given.size(), "weight")));
+  fail(tr("{}: it has {}, but was given {}.", table.name, count_of(table.rows, "row"),
+          count_of(given.size(), "weight")));
 }
 
 double RowWeights::checked(double weight, std::size_t row, const table::Column* column) const {
   if (weight >= 0 && weight <= 1e100) return weight;
-  fail(fmt::format("{}: the weight{} is {}.", table_.place(row),
-                   column != nullptr ? " in column " + quote(column->name) : " given for it",
-                   std::isnan(weight) ? "missing" : fmt::format("{:g}", weight)),
-       "Each row needs a weight from 0 to 1e100.");
+  fail(tr("{}: the weight{} is {}.", table_.place(row),
+          column != nullptr ? tr(" in column {}", quote(column->name)) : tr(" given for it"),
+          std::isnan(weight) ? tr("missing") : fmt::format("{:g}", weight)),
+       tr("Each row needs a weight from 0 to 1e100."));
 }
 
 double RowWeights::operator()(std::size_t row) const {
@@ -84,7 +84,7 @@ LossScale RowWeights::loss_scale(const features::FittedTarget& fitted,
   fitted.labelled.for_each(
       [&](std::size_t row, double value) { sum += scale.apply(of_rate(row, *objective), value); });
   scale.mean = sum / static_cast<double>(fitted.labelled.rows.size());
-  if (scale.mean == 0) fail(fmt::format("{}: every row's weight is zero.", table_.name));
+  if (scale.mean == 0) fail(tr("{}: every row's weight is zero.", table_.name));
   return scale;
 }
 

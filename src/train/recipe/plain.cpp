@@ -26,11 +26,11 @@ Plan plain_plan(const Prepared& prepared, const Hyperparameters& options, Contex
   job.network = network_for(prepared.encoding, prepared.target, hidden,
                             options.activation.value_or(Activation::relu));
   if (start && start->widths != job.network.chain().widths) {
-    fail(fmt::format("{}: its layers are {}, but this table and these flags need {}.",
-                     system::input_name(*options.init), fmt::join(start->widths, "-"),
-                     fmt::join(job.network.chain().widths, "-")),
-         "The first number counts the inputs, and the last the outputs: one for two classes or "
-         "regression.");
+    fail(tr("{}: its layers are {}, but this table and these flags need {}.",
+            system::input_name(*options.init), fmt::join(start->widths, "-"),
+            fmt::join(job.network.chain().widths, "-")),
+         tr("The first number counts the inputs, and the last the outputs: one for two classes or "
+            "regression."));
   }
   const std::size_t members = options.members.value_or(1);
   require_memory_for(job.network, members, prepared.data.rows(), context);

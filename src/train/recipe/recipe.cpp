@@ -97,19 +97,20 @@ void require_memory_for(const Network& network, std::size_t members, std::size_t
   const double numbers =
       4 * network.parameter_count() +
       static_cast<double>(rows) * (2 + static_cast<double>(network.outputs()) / 2);
+  // The placeholders are numbered to tell this "of" from that of a part and its whole.
   context.require_memory(
       context.backend().bytes_needed(network, members) +
           static_cast<double>(members) * numbers * sizeof(float),
-      fmt::format("{} of {}", count_of(members, "network"), fmt::join(network.chain().widths, "-")),
-      "Use narrower layers with --hidden, or fewer --members.");
+      tr("{0} of {1}", count_of(members, "network"), fmt::join(network.chain().widths, "-")),
+      tr("Use narrower layers with --hidden, or fewer --members."));
 }
 
 Plan default_plan(const Prepared& prepared, const Hyperparameters& options, Context& context) {
   const Dataset& data = prepared.data;
   if (data.rows() < 5) {
-    fail(fmt::format("{}: {} too few to train on some and validate on the rest.", prepared.name,
-                     count_of(data.rows(), "row is", "rows are")),
-         "Give at least 5, or use --plain, which trains on all rows.");
+    fail(tr("{}: {} too few to train on some and validate on the rest.", prepared.name,
+            count_of(data.rows(), "row is", "rows are")),
+         tr("Give at least 5, or use --plain, which trains on all rows."));
   }
   const auto [count, hidden, patience] = default_sizes(prepared, options);
   require_memory_for(network_for(prepared.encoding, prepared.target, hidden, Activation::identity),

@@ -1,7 +1,5 @@
 #include "train/streaming.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <future>
 #include <numeric>
@@ -84,8 +82,10 @@ class StreamingTrainer final : public Trainer {
     std::swap(window_, next_);
     shown_ = index;
     inner_->rows_changed();
-    reading_ =
-        std::async(std::launch::async, [this, index] { stream_->fill(job_, index + 1, next_); });
+    reading_ = std::async(std::launch::async, [this, index, language = current_language()] {
+      const LanguageScope scope(language);
+      stream_->fill(job_, index + 1, next_);
+    });
   }
 
   const Job& job_;
@@ -109,10 +109,10 @@ void stream_rows(Plan& plan, const Prepared& prepared) {
   const auto batch_bytes =
       static_cast<double>(job.batch_size * prepared.data.stride() * sizeof(float));
   if (4 * batch_bytes > static_cast<double>(stream.memory())) {
-    fail(fmt::format("{}: a batch of {} takes {}, too much to stream within {} of memory.",
-                     prepared.name, count_of(job.batch_size, "row"), byte_size(batch_bytes),
-                     byte_size(static_cast<double>(stream.memory()))),
-         "Use a smaller --batch-size, or allow more --memory.");
+    fail(tr("{}: a batch of {} takes {}, too much to stream within {} of memory.", prepared.name,
+            count_of(job.batch_size, "row"), byte_size(batch_bytes),
+            byte_size(static_cast<double>(stream.memory()))),
+         tr("Use a smaller --batch-size, or allow more --memory."));
   }
 
   const std::size_t reserved = prepared.reserved_rows();

@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "base/language.h"
 #include "train/prepare/row_hashes.h"
 #include "train/survey/crosses.h"
 #include "train/survey/residuals.h"
@@ -94,13 +95,13 @@ void mark_columns(features::Encoding& encoding, const table::Table& table) {
       column.reason.clear();
       column.may_be_missed = false;
     } else if (column.used) {
-      column = {
-          column.name,
-          column.kind,
-          false,
-          column.kind == ColumnKind::text ? "free text with nothing to learn from" : screened_out,
-          column.format,
-          column.wide};
+      column = {column.name,
+                column.kind,
+                false,
+                column.kind == ColumnKind::text ? tr_later("free text with nothing to learn from")
+                                                : screened_out,
+                column.format,
+                column.wide};
       column.may_be_missed = true;
     }
     column.used = read[index];

@@ -187,8 +187,8 @@ void note_trends(const features::Encoding& encoding, Context& context) {
   for (const features::Trend& trend : encoding.trends)
     names.push_back(encoding.columns[trend.column].name);
   if (!names.empty())
-    context.note("trends",
-                 "predictions go on rising or falling past the range of " + quote_list(names, 5));
+    context.note("trends", tr("predictions go on rising or falling past the range of {}",
+                              quote_list(names, 5)));
 }
 
 }  // namespace sprat::training

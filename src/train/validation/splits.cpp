@@ -1,7 +1,5 @@
 #include "train/splits.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <functional>
 #include <limits>
@@ -10,6 +8,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/function_ref.h"
 #include "base/text.h"
 
 namespace sprat::training {
@@ -142,11 +141,11 @@ Split separate_copies(Split split, const RowKeys& keys) {
 }
 
 [[noreturn]] void fail_entangled(const Population& rows) {
-  fail(fmt::format("{}: the groups in column {} are too few, or last too long in column {}, to "
-                   "train on the past of some and score the future of others.",
-                   rows.name, quote(rows.keys.group_column), quote(rows.keys.time_column)),
-       "Leave out --group-column if the model will be used on the same groups, or use a smaller "
-       "--cv.");
+  fail(tr("{}: the groups in column {} are too few, or last too long in column {}, to "
+          "train on the past of some and score the future of others.",
+          rows.name, quote(rows.keys.group_column), quote(rows.keys.time_column)),
+       tr("Leave out --group-column if the model will be used on the same groups, or use a smaller "
+          "--cv."));
 }
 
 /// Splits that score the rows from `start` on: one, or with groups up to `folds`.
@@ -167,10 +166,10 @@ std::vector<Split> splits_by_keys(const Population& rows, std::size_t parts, Ran
   const std::size_t count = rows.data.rows();
   const std::size_t groups = count_groups(rows.keys);
   if (groups == 1) {
-    fail(fmt::format("{}: the rows to train on have one group in column {}, so none can be held "
-                     "out to validate on.",
-                     rows.name, quote(rows.keys.group_column)),
-         "Give more groups, or use --plain, which holds nothing out.");
+    fail(tr("{}: the rows to train on have one group in column {}, so none can be held "
+            "out to validate on.",
+            rows.name, quote(rows.keys.group_column)),
+         tr("Give more groups, or use --plain, which holds nothing out."));
   }
   const std::size_t folds = std::min(parts, groups > 0 ? groups : count - rows.keys.copies());
   // Rows that all have one time have no past and no future.
@@ -231,29 +230,38 @@ std::vector<std::uint16_t> deal_folds(const Dataset& data, Task task, const RowK
 
 Folds::Folds(const Population& rows, std::size_t count, std::uint64_t seed)
     : keys_(rows.keys), count_(count) {
-  const auto require = [&](std::size_t needed, std::size_t found, const char* what,
+  const auto require = [&](std::size_t needed, std::size_t found,
+                           FunctionRef<std::string(std::size_t)> counted,
                            const std::string& column) {
     if (found >= needed) return;
-    fail(fmt::format("{}: --cv {} needs at least {}, but {} has {}.", rows.name, count,
-                     count_of(needed, what), column.empty() ? "it" : "column " + quote(column),
-                     grouped(found)),
-         found + count >= needed + 2 ? fmt::format("Use --cv {} or fewer.", found + count - needed)
-                                     : "");
+    fail(column.empty() ? tr("{}: --cv {} needs at least {}, but it has {}.", rows.name, count,
+                             counted(needed), grouped(found))
+                        : tr("{}: --cv {} needs at least {}, but column {} has {}.", rows.name,
+                             count, counted(needed), quote(column), grouped(found)),
+         found + count >= needed + 2 ? tr("Use --cv {} or fewer.", found + count - needed) : "");
   };
   Random random(seed);
   if (!keys_.groups.empty()) {
-    require(count, count_groups(keys_), "group", keys_.group_column);
+    require(
+        count, count_groups(keys_), [](std::size_t n) { return count_of(n, "group"); },
+        keys_.group_column);
     fold_of_ = deal_groups(rows, count, random);
   } else if (keys_.times.empty()) {
     const std::size_t copies = keys_.copies();
-    require(count, rows.data.rows() - copies, copies > 0 ? "different row" : "row", {});
+    require(count, rows.data.rows() - copies,
+            [&](std::size_t n) {
+              return copies > 0 ? count_of(n, "different row") : count_of(n, "row");
+            },
+            {});
     fold_of_ = deal_folds(rows.data, rows.task, keys_, count, random);
   }
   if (keys_.times.empty()) return;
 
   // Blocks of equal size that end with the last row. What is left over joins the first training.
   const std::vector<Cut> cuts = possible_cuts(keys_.times);
-  require(count + 1, cuts.size() + 1, "different time", keys_.time_column);
+  require(
+      count + 1, cuts.size() + 1, [](std::size_t n) { return count_of(n, "different time"); },
+      keys_.time_column);
   const std::size_t block = keys_.times.size() / (count + 1);
   std::size_t first = 0;
   for (std::size_t left = count; left > 0; --left) {

@@ -17,6 +17,7 @@ static_assert(std::endian::native == std::endian::little && sizeof(std::size_t) 
 
 constexpr std::size_t piece_bytes = std::size_t{1} << 20;
 
+// Not translated: the other side reads it.
 std::string label_start(std::string_view kind) { return fmt::format("a {} of sprat ", kind); }
 
 std::uint32_t add_to_checksum(std::uint32_t sum, std::string_view bytes) {
@@ -60,18 +61,18 @@ ArchiveReader::ArchiveReader(std::string_view kind, std::string_view bytes) : ki
           "label");
   if (const std::string_view version = bytes.substr(start.size(), label_end - start.size());
       version != archive_version()) {
-    fail(fmt::format("a {} came from sprat {}, and this is sprat {}.", kind, quote(version),
-                     archive_version()),
-         "Install the same version on every machine.");
+    fail(tr("a {} came from sprat {}, and this is sprat {}.", translated(kind), quote(version),
+            archive_version()),
+         tr("Install the same version on every machine."));
   }
   bytes.remove_suffix(sizeof checksum);
   std::memcpy(&checksum, bytes.data() + bytes.size(), sizeof checksum);
-  require(checksum == add_to_checksum(0, bytes), "checksum");
+  require(checksum == add_to_checksum(0, bytes), tr_later("checksum"));
   rest_ = bytes.substr(label_end + 1);
 }
 
 void ArchiveReader::take_bytes(std::span<std::byte> bytes) {
-  require(bytes.size() <= rest_.size(), "length");
+  require(bytes.size() <= rest_.size(), tr_later("length"));
   if (!bytes.empty()) std::memcpy(bytes.data(), rest_.data(), bytes.size());
   rest_.remove_prefix(bytes.size());
 }
@@ -79,12 +80,13 @@ void ArchiveReader::take_bytes(std::span<std::byte> bytes) {
 std::uint8_t ArchiveReader::take_below(std::size_t count) {
   std::uint8_t value = 0;
   take(value);
-  require(value < count, "choice");
+  require(value < count, tr_later("choice"));
   return value;
 }
 
 void ArchiveReader::require(bool holds, std::string_view what) const {
-  if (!holds) fail(fmt::format("a {} arrived damaged: it has the wrong {}.", kind_, what));
+  if (!holds)
+    fail(tr("a {} arrived damaged: it has the wrong {}.", translated(kind_), translated(what)));
 }
 
 }  // namespace sprat::tuning

@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "base/function_ref.h"
+#include "base/language.h"
 #include "sprat/names.h"
 
 namespace sprat::tuning {
@@ -69,7 +70,7 @@ class ArchiveReader {
   void take_bytes(std::span<std::byte> bytes);
   std::size_t bytes_left() const { return rest_.size(); }
   /// Fails if any are left.
-  void finish() const { require(rest_.empty(), "length"); }
+  void finish() const { require(rest_.empty(), tr_later("length")); }
 
   /// Fails, naming `what`, unless something `holds`.
   void require(bool holds, std::string_view what) const;
@@ -90,7 +91,7 @@ class ArchiveReader {
       std::uint64_t length = 0;
       take(length);
       if constexpr (std::is_arithmetic_v<Item>) {
-        require(length <= rest_.size() / sizeof(Item), "length");
+        require(length <= rest_.size() / sizeof(Item), tr_later("length"));
         value.resize(length);
         take_bytes(std::as_writable_bytes(std::span(value)));
       } else {

@@ -13,6 +13,7 @@ namespace sprat::tuning {
 namespace {
 
 /// A file in the working folder must not stand in for a module.
+// Not translated: it is Python.
 constexpr const char* bootstrap =
     "import sys; sys.path[:] = filter(None, sys.path); from sprat._ray import main; main()";
 
@@ -27,14 +28,14 @@ std::string last_line(std::string_view text) {
 
 Error Driver::Message::error(const std::string& place) const {
   const std::size_t end = std::min(body.find('\n'), body.size());
-  return Error(fmt::format("{}: {}", place, printable(body.substr(0, end))),
+  return Error(tr("{}: {}", place, printable(body.substr(0, end))),
                printable(trim(std::string_view(body).substr(end))));
 }
 
 Driver::Driver(const Cluster& cluster, Context& context) {
   if (!cluster.driver.empty()) {
     if (const auto fault = start(cluster.driver, cluster, context))
-      fail("--ray cannot use " + *fault, "Try `pip install ray`.");
+      fail(tr("--ray cannot use {}", *fault), tr("Try `pip install ray`."));
     return;
   }
   const std::string chosen = system::variable("SPRAT_PYTHON").value_or("");
@@ -45,9 +46,9 @@ Driver::Driver(const Cluster& cluster, Context& context) {
     if (!fault) return;
     faults += "\n    " + *fault;
   }
-  fail(fmt::format("--ray needs a Python that has sprat {} and ray. These will not do:{}",
-                   archive_version(), faults),
-       "Install sprat's package with its extra [ray], or set SPRAT_PYTHON to such a Python.");
+  fail(tr("--ray needs a Python that has sprat {} and ray. These will not do:{}", archive_version(),
+          faults),
+       tr("Install sprat's package with its extra [ray], or set SPRAT_PYTHON to such a Python."));
 }
 
 std::optional<std::string> Driver::start(std::vector<std::string> command, const Cluster& cluster,
@@ -68,10 +69,11 @@ std::optional<std::string> Driver::start(std::vector<std::string> command, const
   }
   if (first && first->verb == "reached") return std::nullopt;
   if (first && first->verb == "failed") throw first->error(printable(cluster.address));
-  return fmt::format("{}: {}", printable(command[0]), first ? first->body : "it does not answer.");
+  return tr("{}: {}", printable(command[0]), first ? first->body : tr("it does not answer."));
 }
 
 void Driver::send(std::string_view verb, std::uint64_t subject, std::string_view body) {
+  // Not translated: the driver reads it.
   if (process_->write(fmt::format("sprat {} {} {}\n", verb, subject, body.size())))
     process_->write(body);
 }
@@ -82,7 +84,7 @@ std::optional<Driver::Message> Driver::receive(double seconds) {
   std::optional<Message> message = take_message();
   if (message || running) return message;
   const std::string reason = last_line(process_->error_output());
-  return Message{"gone", 0, reason.empty() ? "it ended without a word." : reason};
+  return Message{"gone", 0, reason.empty() ? tr("it ended without a word.") : reason};
 }
 
 std::optional<Driver::Message> Driver::take_message() {

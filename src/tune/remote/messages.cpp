@@ -5,6 +5,7 @@
 #include <concepts>
 #include <limits>
 
+#include "base/language.h"
 #include "options/spelling.h"
 #include "store/model_file.h"
 #include "tune/remote/archive.h"
@@ -93,7 +94,7 @@ void check_rows(const training::Prepared& prepared, const ArchiveReader& archive
       within = within && *value >= low && *value <= high;
       ++value;
     }
-    archive.require(within, "value in a row");
+    archive.require(within, tr_later("value in a row"));
   }
 }
 
@@ -120,31 +121,32 @@ bool has_shape(const Parameters& member, const Network& network) {
 void pack_data(const SearchData& shared, FunctionRef<void(std::string_view)> write) {
   const auto& [prepared, splits, set_aside] = shared;
   const Dataset& data = prepared.data;
-  ArchiveWriter archive("table", write);
+  ArchiveWriter archive(tr_later("table"), write);
   archive(store::describe_columns(prepared.encoding, prepared.target), splits, set_aside,
           data.rows(), prepared.skewed_splits);
   archive.put_bytes(std::as_bytes(std::span(data.row(0), data.rows() * data.stride())));
   archive.finish();
 }
 
-std::string pack_batch(const TrialBatch& batch) { return pack("batch", batch); }
-std::string pack_result(const BatchResult& result) { return pack("result", result); }
+std::string pack_batch(const TrialBatch& batch) { return pack(tr_later("batch"), batch); }
+std::string pack_result(const BatchResult& result) { return pack(tr_later("result"), result); }
 
 std::unique_ptr<const UnpackedData> unpack_data(std::string_view bytes) {
   auto unpacked = std::make_unique<UnpackedData>();
   training::Prepared& prepared = unpacked->prepared;
   SearchData& shared = unpacked->shared;
-  ArchiveReader archive("table", bytes);
+  ArchiveReader archive(tr_later("table"), bytes);
   std::string description;
   std::size_t rows = 0;
   archive(description, shared.splits, shared.set_aside, rows, prepared.skewed_splits);
 
-  prepared.name = "the table";
+  prepared.name = tr("the table");
   ModelData columns = store::parse_columns(description, prepared.name);
   prepared.encoding = std::move(columns.encoding);
   prepared.target = std::move(columns.target);
   const std::size_t inputs = prepared.encoding.width();
-  archive.require(rows >= 1 && rows <= archive.bytes_left() / sizeof(float) / inputs, "length");
+  archive.require(rows >= 1 && rows <= archive.bytes_left() / sizeof(float) / inputs,
+                  tr_later("length"));
   Dataset& data = prepared.data = Dataset(rows, objective_for(prepared.target)->row_shape(inputs));
   archive.take_bytes(std::as_writable_bytes(std::span(data.row(0), rows * data.stride())));
   archive.finish();
@@ -154,43 +156,44 @@ std::unique_ptr<const UnpackedData> unpack_data(std::string_view bytes) {
     return std::ranges::all_of(indices, [&](RowIndex index) { return index < rows; });
   };
   for (const MemberRows& split : shared.splits)
-    archive.require(!split.rows.empty() && exist(split.rows) && exist(split.held_out), "rows");
-  archive.require(exist(shared.set_aside), "rows");
+    archive.require(!split.rows.empty() && exist(split.rows) && exist(split.held_out),
+                    tr_later("rows"));
+  archive.require(exist(shared.set_aside), tr_later("rows"));
   return unpacked;
 }
 
 TrialBatch unpack_batch(std::string_view bytes, const SearchData& shared) {
-  ArchiveReader archive("batch", bytes);
+  ArchiveReader archive(tr_later("batch"), bytes);
   TrialBatch batch;
   archive(batch);
   archive.finish();
-  archive.require(!batch.entries.empty() && batch.steps >= 1, "size");
+  archive.require(!batch.entries.empty() && batch.steps >= 1, tr_later("size"));
   for (const TrialSpec& entry : batch.entries) {
     const Recipe& first = batch.entries.front().recipe;
     archive.require(is_possible(entry.recipe) && entry.recipe.hidden == first.hidden &&
                         entry.recipe.waves == first.waves,
-                    "recipe");
+                    tr_later("recipe"));
     archive.require(!entry.splits.empty() && std::ranges::max(entry.splits) < shared.splits.size(),
-                    "splits");
+                    tr_later("splits"));
   }
   return batch;
 }
 
 BatchResult unpack_result(std::string_view bytes, const SearchData& shared,
                           const TrialBatch& batch) {
-  ArchiveReader archive("result", bytes);
+  ArchiveReader archive(tr_later("result"), bytes);
   BatchResult result;
   archive(result);
   archive.finish();
   archive.require(result.entries.size() == batch.entries.size() && std::isfinite(result.seconds),
-                  "size");
+                  tr_later("size"));
   for (std::size_t index = 0; index < batch.entries.size(); ++index) {
     const TrialSpec& entry = batch.entries[index];
     const TrialOutput& finish = result.entries[index];
     const std::size_t count = finish.members.size();
     archive.require((count == 0 || count == entry.splits.size()) &&
                         finish.held_out.size() == count && finish.set_aside.size() == count,
-                    "number of members");
+                    tr_later("number of members"));
     const Network network = network_for(shared.prepared.encoding, shared.prepared.target,
                                         entry.recipe.hidden, entry.recipe.activation);
     for (std::size_t at = 0; at < count; ++at) {
@@ -199,7 +202,7 @@ BatchResult unpack_result(std::string_view bytes, const SearchData& shared,
           has_shape(finish.members[at], network) &&
               finish.held_out[at].size() == held_out * network.outputs() &&
               finish.set_aside[at].size() == shared.set_aside.size() * network.outputs(),
-          "shape");
+          tr_later("shape"));
     }
   }
   return result;

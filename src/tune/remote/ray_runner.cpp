@@ -73,17 +73,16 @@ class RayRunner final : public Runner {
     });
     driver_.send("table");
     gather(deadline);
-    if (cores() == 0) return begin_here(deadline, "it has started no worker in time");
+    if (cores() == 0) return begin_here(deadline, tr("it has started no worker in time"));
 
     std::set<std::string> nodes;
     for (const auto& [id, worker] : workers_) {
       if (worker.ready()) nodes.insert(worker.node);
     }
-    context.note(
-        "device",
-        fmt::format("ray at {}: {} on {}, {}; sent {} to each", name_,
+    context.note("device",
+                 tr("ray at {}: {} on {}, {}; sent {} to each", name_,
                     count_of(cores(), gpu_ ? "device" : "core"), count_of(nodes.size(), "node"),
-                    mixed_ ? "of several kinds" : first_device_, byte_size(bytes)));
+                    mixed_ ? tr("of several kinds") : first_device_, byte_size(bytes)));
     return {cores(), gpu_, "ray"};
   }
 
@@ -132,9 +131,8 @@ class RayRunner final : public Runner {
       if (cores() > 0) {
         limit = std::min(limit, context_->seconds() + std::min(straggler_seconds, allowed / 10));
       } else if (context_->seconds() > last_sign + patience_seconds) {
-        fail(fmt::format("{}: the cluster has started no worker in {}.", name_,
-                         duration(patience_seconds)),
-             "See with `ray status` whether it has a free core.");
+        fail(tr("{}: the cluster has started no worker in {}.", name_, duration(patience_seconds)),
+             tr("See with `ray status` whether it has a free core."));
       }
     }
     gathered_ = true;
@@ -205,7 +203,7 @@ class RayRunner final : public Runner {
       collect(message, *submission);
     } else if (message.verb == "failed" || message.verb == "gone") {
       gone_ = true;
-      loss_ = fmt::format("the connection has failed ({})", message.error("Ray").what());
+      loss_ = tr("the connection has failed ({})", message.error("Ray").what());
       while (!workers_.empty()) forget(workers_.begin()->first, submission);
     }
   }
@@ -214,9 +212,9 @@ class RayRunner final : public Runner {
     worker.device = device;
     if (first_device_.empty()) first_device_ = device;
     if (device == first_device_ || std::exchange(mixed_, true)) return;
-    warn({"nodes_differ", fmt::format("the nodes have both {} and {}, which round differently, so "
-                                      "another run may give a slightly different model.",
-                                      first_device_, device)});
+    warn({"nodes_differ", tr("the nodes have both {} and {}, which round differently, so "
+                             "another run may give a slightly different model.",
+                             first_device_, device)});
   }
 
   void collect(const Message& message, Submission& submission) {
@@ -237,16 +235,16 @@ class RayRunner final : public Runner {
 
   void dismiss(const Message& loss, Submission* submission) {
     const Actor& worker = workers_.at(loss.subject);
-    const Error error = loss.error("node " + printable(worker.node));
+    const Error error = loss.error(tr("node {}", printable(worker.node)));
     if (worker.ready()) {
-      warn({"node_lost", fmt::format("{} Its trials are run again elsewhere.", error.what())});
+      warn({"node_lost", tr("{} Its trials are run again elsewhere.", error.what())});
     } else {
       if (!first_refusal_) {
-        first_refusal_.emplace(fmt::format("{}: no node can take part; {}", name_, error.what()),
+        first_refusal_.emplace(tr("{}: no node can take part; {}", name_, error.what()),
                                error.hint());
       }
-      warn({"node_unusable", std::string(trim(fmt::format("{} The search goes on without it. {}",
-                                                          error.what(), error.hint())))});
+      warn({"node_unusable", std::string(trim(tr("{} The search goes on without it. {}",
+                                                 error.what(), error.hint())))});
     }
     forget(loss.subject, submission);
   }
@@ -267,8 +265,8 @@ class RayRunner final : public Runner {
   }
 
   Capacity begin_here(std::optional<double> deadline, const std::string& reason) {
-    context_->warn({"cluster_unavailable",
-                    fmt::format("{}: {}, so trials are run on this machine.", name_, reason)});
+    context_->warn(
+        {"cluster_unavailable", tr("{}: {}, so trials are run on this machine.", name_, reason)});
     here_ = local_runner();
     return here_->begin(*shared_, typical_, deadline, *context_);
   }
@@ -303,7 +301,7 @@ class RayRunner final : public Runner {
   bool gone_ = false;
   bool mixed_ = false;
   std::string first_device_;
-  std::string loss_ = "no node is left";
+  std::string loss_ = tr("no node is left");
   std::optional<Error> first_refusal_;
   std::vector<Warning> held_warnings_;
 };

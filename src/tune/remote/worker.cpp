@@ -33,7 +33,7 @@ void Worker::load(std::string_view table) { table_ = unpack_data(table); }
 
 std::string Worker::run(std::uint64_t request, std::string_view batch, std::size_t threads,
                         double seconds) const {
-  if (!table_) fail("a batch came before the table.");
+  if (!table_) fail(tr("a batch came before the table."));
   const TrialBatch trials = unpack_batch(batch, table_->shared);
   Cancellation cancellation(abandoned_, request);
   Context context({.threads = threads, .device = device_}, &cancellation);

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "base/arithmetic.h"
+#include "base/language.h"
 #include "options/option.h"
 
 namespace sprat::tuning {
@@ -78,7 +79,7 @@ class Halving {
 
   void train_first_alone() {
     context_.note("search",
-                  "the time limit leaves no room for one, so the usual settings get it all");
+                  tr("the time limit leaves no room for one, so the usual settings get it all"));
     // However far the clock shortens this, it need only beat the probe.
     Round round = {1, 1, one_split_each(), 1, study_[0].trial.length};
     for (; round.folds <= validation_.trial_splits; round.folds += one_split_each()) {

@@ -74,7 +74,7 @@ class Crew final : public Observer {
   void work(std::size_t threads) {
     std::exception_ptr error;
     try {
-      Context context({.threads = threads, .device = "cpu"}, this);
+      Context context({.threads = threads, .device = "cpu", .lang = language_}, this);
       for (std::size_t index = next_++; index < batches_.size() && !abandoned_; index = next_++) {
         auto result = run_in_time(shared_, batches_[index], deadline_, clock_, context);
         if (!result) break;
@@ -97,6 +97,7 @@ class Crew final : public Observer {
   const Context& clock_;
   std::atomic<std::size_t> next_ = 0;
   std::atomic<bool> abandoned_ = false;
+  Language language_ = current_language();
   std::vector<std::thread> threads_;
 
   std::mutex mutex_;

@@ -113,7 +113,9 @@ SPRAT_CUDA_CONSTANTS(SPRAT_DEFINE)
 #define SPRAT_DECLARE(name, ...) int (*name)(__VA_ARGS__) = nullptr;
 struct DriverApi {
   SPRAT_CUDA_FUNCTIONS(SPRAT_DECLARE)
-  std::string fault;  ///< Why there is no driver and what to do, if there is none.
+  /// Why it cannot be used, or empty. It outlives the call, so it is translated when it is shown.
+  std::string fault;
+  std::string loader_fault;  ///< For the `{}` in `fault`.
 };
 struct NvrtcApi {
   SPRAT_NVRTC_FUNCTIONS(SPRAT_DECLARE)

@@ -10,9 +10,9 @@ namespace sprat::gpu {
 namespace cuda {
 namespace {
 
-constexpr const char* no_driver =
+constexpr const char* no_driver = tr_later(
     "NVIDIA's driver is not installed. If there is an NVIDIA card, install its driver; in a "
-    "container, start it with access to the GPU.";
+    "container, start it with access to the GPU.");
 
 DriverApi load_cuda() {
   DriverApi api;
@@ -20,11 +20,13 @@ DriverApi load_cuda() {
   bool whole = true;
   SPRAT_CUDA_FUNCTIONS(SPRAT_CUDA_FIND)
   if (!library.fault().empty()) {
-    api.fault = printable(library.fault()) + ". Install NVIDIA's driver again.";
+    api.fault = tr_later("{}. Install NVIDIA's driver again.");
+    api.loader_fault = printable(library.fault());
   } else if (!library) {
     api.fault = no_driver;
   } else if (!whole) {
-    api.fault = "NVIDIA's driver is older than CUDA 11.4. Update it, or use --device opencl.";
+    api.fault =
+        tr_later("NVIDIA's driver is older than CUDA 11.4. Update it, or use --device opencl.");
   }
   return api;
 }
@@ -32,18 +34,18 @@ DriverApi load_cuda() {
 std::string cuda_status(int status) {
   const char* name = nullptr;
   if (driver_api().cuGetErrorName(status, &name) == 0 && name != nullptr) return name;
-  return fmt::format("error {}", status);
+  return tr("error {}", status);
 }
 
 std::string start_fault(int status) {
   switch (status) {
-    case stub_library: return no_driver;
-    case no_device: return "NVIDIA's driver finds no card. Check CUDA_VISIBLE_DEVICES.";
+    case stub_library: return std::string(translated(no_driver));
+    case no_device: return tr("NVIDIA's driver finds no card. Check CUDA_VISIBLE_DEVICES.");
     case driver_mismatch:
-      return "NVIDIA's library and kernel module differ in version. Restart the machine.";
+      return tr("NVIDIA's library and kernel module differ in version. Restart the machine.");
     default:
-      return fmt::format("NVIDIA's driver did not start ({}). See what nvidia-smi says.",
-                         cuda_status(status));
+      return tr("NVIDIA's driver did not start ({}). See what nvidia-smi says.",
+                cuda_status(status));
   }
 }
 
@@ -67,6 +69,7 @@ void describe(int ordinal, Adapter& adapter) {
   };
   const std::size_t major = attribute(capability_major);
   const std::size_t minor = attribute(capability_minor);
+  // Not translated: a name, as in JSON.
   device.capability = fmt::format("compute {}.{}", major, minor);
   adapter.limits = {device.memory, attribute(local_bytes), attribute(group_size),
                     attribute(multiprocessors)};
@@ -103,7 +106,9 @@ void check(std::string_view device, std::string_view call, int status) {
 
 std::vector<Adapter> cuda_adapters() {
   const cuda::DriverApi& api = cuda::driver_api();
-  if (!api.fault.empty()) return {{{.id = "cuda", .reason = api.fault}}};
+  if (!api.fault.empty())
+    return {{{.id = "cuda",
+              .reason = format_translated(api.fault, fmt::make_format_args(api.loader_fault))}}};
   int count = 0;
   int status = api.cuInit(0);
   if (status == 0) status = api.cuDeviceGetCount(&count);
@@ -117,7 +122,8 @@ std::vector<Adapter> cuda_adapters() {
       cuda::describe(ordinal, adapter);
     } catch (const Error& error) {
       // One broken card must not hide the others. The message starts with the card's id.
-      adapter.device.reason = std::string(error.what()).substr(adapter.device.id.size() + 2);
+      adapter.device.reason =
+          std::string(error.what()).substr(tr("{}: {}", adapter.device.id, "").size());
     }
     adapters.push_back(std::move(adapter));
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backend/gpu/drivers/nvrtc.h"
+#include "base/language.h"
 #include "system/files.h"
 #include "system/library.h"
 
@@ -118,8 +119,7 @@ class Cublas final : public Blas {
 
  private:
   void check_blas(std::string_view call, int status) const {
-    if (status != 0)
-      fail_in_driver(card_.id(), Fault::other, call, fmt::format("error {}", status));
+    if (status != 0) fail_in_driver(card_.id(), Fault::other, call, tr("error {}", status));
   }
 
   const Card& card_;

@@ -1,7 +1,5 @@
 #include "backend/gpu/drivers/driver.h"
 
-#include <fmt/core.h>
-
 #include "base/error.h"
 #include "base/text.h"
 
@@ -10,26 +8,26 @@ namespace sprat::gpu {
 void fail_in_driver(std::string_view device, Fault fault, std::string_view call,
                     std::string_view status) {
   const auto message = [&](std::string_view what) {
-    return fmt::format("{}: {} ({} gave {}).", device, what, call, status);
+    return tr("{}: {} ({} gave {}).", device, what, call, status);
   };
   if (fault == Fault::out_of_memory) {
-    fail(message("the device is out of memory"),
-         "Close other programs that use it, train a smaller network, or use --device cpu.");
+    fail(message(tr("the device is out of memory")),
+         tr("Close other programs that use it, train a smaller network, or use --device cpu."));
   }
   if (fault == Fault::lost) {
-    fail(message("the device was lost"),
-         "Its driver was reset, or it failed. Run again, or use --device cpu.");
+    fail(message(tr("the device was lost")),
+         tr("Its driver was reset, or it failed. Run again, or use --device cpu."));
   }
-  fail(message("the driver failed"), "Update the driver, or use --device cpu.");
+  fail(message(tr("the driver failed")), tr("Update the driver, or use --device cpu."));
 }
 
 void fail_compiling(std::string_view device, const Source& source, std::string_view log) {
   // Warnings may come first.
   const std::size_t error = log.find("error");
   if (error != std::string_view::npos) log.remove_prefix(log.rfind('\n', error) + 1);
-  fail(fmt::format("{}: the kernel \"{}\" did not compile: {}", device, source.name,
-                   printable(trim(log.substr(0, log.find('\n'))))),
-       "Update the driver, or use another --device.");
+  fail(tr("{}: the kernel \"{}\" did not compile: {}", device, source.name,
+          printable(trim(log.substr(0, log.find('\n'))))),
+       tr("Update the driver, or use another --device."));
 }
 
 }  // namespace sprat::gpu

@@ -4,14 +4,15 @@
 
 #include <algorithm>
 
+#include "base/language.h"
 #include "system/library.h"
 
 namespace sprat::gpu::cuda {
 namespace {
 
-constexpr const char* get_nvrtc_12 =
+constexpr const char* get_nvrtc_12 = tr_later(
     "Run `pip install \"nvidia-cuda-nvrtc-cu12==12.9.*\"` where sprat is installed, or name the "
-    "folder of NVRTC 12 in SPRAT_LIBRARY_PATH; or use --device opencl, which needs nothing.";
+    "folder of NVRTC 12 in SPRAT_LIBRARY_PATH; or use --device opencl, which needs nothing.");
 
 std::vector<Nvrtc> load_all() {
   std::vector<Nvrtc> found;
@@ -43,17 +44,17 @@ std::vector<Nvrtc> load_all() {
 Compiler try_compiler(const Nvrtc& nvrtc, int capability, int driver_version) {
   const auto above = std::ranges::upper_bound(nvrtc.capabilities, capability);
   if (above == nvrtc.capabilities.begin()) {
-    return {.obstacle = fmt::format("NVRTC {} is too new for a card of compute {}.{}. {}",
-                                    version_name(nvrtc.version), capability / 10, capability % 10,
-                                    get_nvrtc_12)};
+    return {.obstacle = tr("NVRTC {} is too new for a card of compute {}.{}. {}",
+                           version_name(nvrtc.version), capability / 10, capability % 10,
+                           translated(get_nvrtc_12))};
   }
   // Machine code needs a driver of the same major version. PTX needs one that is no older at all.
   const int nearest = *std::prev(above);
   const bool exact = nearest == capability;
   if (driver_version < (exact ? nvrtc.version / 1000 * 1000 : nvrtc.version)) {
-    return {.obstacle = fmt::format("NVRTC {} is too new for the driver, which is for CUDA {}. "
-                                    "Update the driver, or use --device opencl.",
-                                    version_name(nvrtc.version), version_name(driver_version))};
+    return {.obstacle = tr("NVRTC {} is too new for the driver, which is for CUDA {}. "
+                           "Update the driver, or use --device opencl.",
+                           version_name(nvrtc.version), version_name(driver_version))};
   }
   return {&nvrtc, fmt::format("{}_{}", exact ? "sm" : "compute", nearest)};
 }
@@ -70,7 +71,7 @@ std::string version_name(int version) {
 }
 
 Compiler choose_compiler(std::span<const Nvrtc> nvrtcs, int capability, int driver_version) {
-  Compiler compiler = {.obstacle = fmt::format("NVRTC is not installed. {}", get_nvrtc_12)};
+  Compiler compiler = {.obstacle = tr("NVRTC is not installed. {}", translated(get_nvrtc_12))};
   for (const Nvrtc& nvrtc : nvrtcs) {
     compiler = try_compiler(nvrtc, capability, driver_version);
     if (compiler.nvrtc != nullptr) break;
@@ -82,7 +83,7 @@ Compiled compile(const Compiler& compiler, std::string_view device, const Source
                  std::vector<const char*> extra_options) {
   const NvrtcApi& api = compiler.nvrtc->api;
   const auto check_status = [&](int status) {
-    if (status != 0) fail_compiling(device, source, fmt::format("NVRTC gave error {}.", status));
+    if (status != 0) fail_compiling(device, source, tr("NVRTC gave error {}.", status));
   };
   Program program = nullptr;
   check_status(api.nvrtcCreateProgram(&program, source.text.c_str(), source.name.c_str(), 0,

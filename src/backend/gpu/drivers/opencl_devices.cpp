@@ -8,18 +8,20 @@
 namespace sprat::gpu {
 namespace {
 
-constexpr const char* install_advice =
-    "Install the graphics card's driver: NVIDIA's, AMD's and Intel's all come with OpenCL.";
+constexpr const char* install_advice = tr_later(
+    "Install the graphics card's driver: NVIDIA's, AMD's and Intel's all come with OpenCL.");
 
 OpenclApi load_opencl() {
   OpenclApi api;
   const system::Library library({"libOpenCL.so.1", "libOpenCL.so", "OpenCL.dll"});
   if (!library) {
-    api.fault = library.fault().empty() ? "no OpenCL library is installed" : library.fault();
+    api.fault =
+        library.fault().empty() ? tr_later("no OpenCL library is installed") : library.fault();
     return api;
   }
+  const char* too_old = tr_later("the OpenCL library is older than 1.2");
 #define SPRAT_FIND(name) \
-  if (!library.find(#name, api.name)) api.fault = "the OpenCL library is older than 1.2";
+  if (!library.find(#name, api.name)) api.fault = too_old;
   SPRAT_OPENCL_FUNCTIONS(SPRAT_FIND)
 #undef SPRAT_FIND
   return api;
@@ -39,7 +41,7 @@ std::string opencl_status(cl_int status) {
     SPRAT_NAME(CL_INVALID_BUFFER_SIZE)
     SPRAT_NAME(CL_INVALID_WORK_GROUP_SIZE)
 #undef SPRAT_NAME
-    default: return fmt::format("error {}", status);
+    default: return tr("error {}", status);
   }
 }
 
@@ -64,13 +66,13 @@ std::string text_of(Get get, Id id, cl_uint key) {
 std::string obstacle(cl_device_id id, const Adapter& adapter) {
   const std::string& language = adapter.device.capability;
   if (number_of<cl_bool>(id, CL_DEVICE_AVAILABLE) == CL_FALSE)
-    return "its driver says that it is not available.";
+    return tr("its driver says that it is not available.");
   if (number_of<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE)
-    return "its driver has no compiler. Install the maker's full driver.";
+    return tr("its driver has no compiler. Install the maker's full driver.");
   if (language.starts_with("OpenCL C 1.0") || language.starts_with("OpenCL C 1.1"))
-    return "sprat needs OpenCL C 1.2. Update the driver.";
+    return tr("sprat needs OpenCL C 1.2. Update the driver.");
   if (adapter.limits.local_bytes < 32768 || adapter.limits.group_size < modest_tile.threads())
-    return "sprat needs groups of 128 threads with 32 KiB of local memory.";
+    return tr("sprat needs groups of 128 threads with 32 KiB of local memory.");
   return {};
 }
 
@@ -136,9 +138,9 @@ void check_opencl(std::string_view device, std::string_view call, cl_int status)
 std::vector<Adapter> opencl_adapters() {
   const OpenclApi& api = opencl_api();
   const auto none = [](const std::string& cause) -> std::vector<Adapter> {
-    return {{{.id = "opencl", .reason = fmt::format("{}. {}", cause, install_advice)}}};
+    return {{{.id = "opencl", .reason = tr("{}. {}", cause, translated(install_advice))}}};
   };
-  if (!api.fault.empty()) return none(printable(api.fault));
+  if (!api.fault.empty()) return none(printable(translated(api.fault)));
   std::vector<Adapter> adapters;
   for (cl_platform_id platform : ids_from<cl_platform_id>(api.clGetPlatformIDs)) {
     const auto list = [&](cl_uint size, cl_device_id* ids, cl_uint* count) {
@@ -147,7 +149,7 @@ std::vector<Adapter> opencl_adapters() {
     for (cl_device_id id : ids_from<cl_device_id>(list))
       adapters.push_back(adapter_of(platform, id, adapters.size()));
   }
-  return adapters.empty() ? none("no OpenCL driver offers a device") : adapters;
+  return adapters.empty() ? none(tr("no OpenCL driver offers a device")) : adapters;
 }
 
 }  // namespace sprat::gpu

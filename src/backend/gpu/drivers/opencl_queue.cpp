@@ -55,7 +55,7 @@ class OpenclFence final : public Fence {
                    opencl_api().clGetEventInfo(event_.get(), CL_EVENT_COMMAND_EXECUTION_STATUS,
                                                sizeof status, &status, nullptr));
       if (status == CL_COMPLETE) return;
-      if (status < 0) check_opencl(device_, "a queued command", status);
+      if (status < 0) check_opencl(device_, tr("a queued command"), status);
       const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
       system::sleep_briefly(std::clamp<std::chrono::nanoseconds>(waited / 8, 30us, 1ms));
     }

@@ -1,7 +1,5 @@
 #include "backend/gpu/general/builder.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -26,9 +24,9 @@ Instruction flat(Instruction code) {
 std::uint32_t Arena::take(std::size_t words) {
   constexpr std::size_t most = std::size_t{1} << space_shift;
   if (words >= most - size_) {
-    fail(fmt::format("{} would need more than {} in one buffer of the device.",
-                     space_ < value_space ? "the network" : "a batch", byte_size(4.0 * most)),
-         std::string(space_ < value_space ? smaller_network : smaller_batch));
+    fail(tr("{} would need more than {} in one buffer of the device.",
+            space_ < value_space ? tr("the network") : tr("a batch"), byte_size(4.0 * most)),
+         std::string(translated(space_ < value_space ? smaller_network : smaller_batch)));
   }
   size_ += words;
   return word(space_) << space_shift | word(size_ - words);

@@ -9,13 +9,15 @@
 #include <vector>
 
 #include "backend/gpu/kernels/program.h"
+#include "base/language.h"
 #include "graph/graph.h"
 
 namespace sprat::gpu::general {
 
 // What to do if the variables, or all that a step needs beside them, do not fit.
-inline constexpr std::string_view smaller_network = "Use a smaller network, or --device cpu.";
-inline constexpr std::string_view smaller_batch = "Use a smaller batch, or --device cpu.";
+inline constexpr std::string_view smaller_network =
+    tr_later("Use a smaller network, or --device cpu.");
+inline constexpr std::string_view smaller_batch = tr_later("Use a smaller batch, or --device cpu.");
 
 /// Hands out the addresses of one space.
 class Arena {

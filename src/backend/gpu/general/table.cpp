@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "backend/gpu/general/program.h"
+#include "base/language.h"
 
 namespace sprat::gpu::general {
 namespace {
@@ -38,7 +39,7 @@ bool Table::prepare(std::size_t batch) {
     const std::size_t room = std::min<std::size_t>(session_.free_words() / width_, UINT32_MAX);
     const std::size_t block = std::max(std::min(room, staged_words / width_), batch);
     const std::size_t rows = forced ? *forced * batch : rows_ <= room ? rows_ : block;
-    buffer_ = session_.allocate(rows * width_, "a batch", smaller_batch);
+    buffer_ = session_.allocate(rows * width_, tr_later("a batch"), smaller_batch);
   }
   streams_ = forced || block_rows() < rows_;
   if (!streams_) upload(nullptr, {0, rows_});

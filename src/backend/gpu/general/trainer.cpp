@@ -5,6 +5,7 @@
 #include "backend/gpu/general/schedule.h"
 #include "backend/gpu/general/table.h"
 #include "backend/gpu/general/variables.h"
+#include "base/language.h"
 
 namespace sprat::gpu {
 namespace general {
@@ -80,19 +81,20 @@ class DeviceTrainer final : public GraphTrainer {
     const std::size_t values = program.values.size();
     const std::size_t gradients = program.gradients.size();
     session_.require(static_cast<double>(values + gradients),
-                     static_cast<double>(std::max(values, gradients)), "a batch", smaller_batch);
+                     static_cast<double>(std::max(values, gradients)), tr_later("a batch"),
+                     smaller_batch);
     Step step = {capacity, schedule(session_, program)};
     // The wait at a round's end is nothing beside so many steps, or so many rows.
     const std::size_t turn_words =
         capacity.rows + variables_.rules_per_step() * sizeof(RuleRecord) / sizeof(float);
     const std::size_t spare = std::min<std::size_t>(session_.free_words() / 16, 1 << 20);
     step.most_turns = std::clamp<std::size_t>(spare / turn_words, 1, 4096);
-    step.values = session_.allocate(values, "a batch", smaller_batch);
-    step.gradients = session_.allocate(gradients, "a batch", smaller_batch);
+    step.values = session_.allocate(values, tr_later("a batch"), smaller_batch);
+    step.gradients = session_.allocate(gradients, tr_later("a batch"), smaller_batch);
     step.call = session_.allocate(sizeof(CallRecord) / sizeof(float) + step.most_turns * turn_words,
-                                  "the schedule", smaller_batch);
-    step.results = session_.allocate(1 + step.most_turns, "the losses", smaller_batch);
-    step.plan = session_.allocate(step.schedule.plan.size(), "the plan", smaller_batch);
+                                  tr_later("the schedule"), smaller_batch);
+    step.results = session_.allocate(1 + step.most_turns, tr_later("the losses"), smaller_batch);
+    step.plan = session_.allocate(step.schedule.plan.size(), tr_later("the plan"), smaller_batch);
     session_.write<std::uint32_t>(step.plan, step.schedule.plan);
     return step;
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/language.h"
+
 namespace sprat::gpu::general {
 namespace {
 
@@ -105,10 +107,10 @@ bool Variables::load(VariableSpan variables) {
     state_ = {};
     slots_ = std::move(slots);
     session_.require(static_cast<double>(values.size() + state.size()),
-                     static_cast<double>(std::max(values.size(), state.size())), "the network",
-                     smaller_network);
-    values_ = session_.allocate(values.size(), "the network", smaller_network);
-    state_ = session_.allocate(state.size(), "the network", smaller_network);
+                     static_cast<double>(std::max(values.size(), state.size())),
+                     tr_later("the network"), smaller_network);
+    values_ = session_.allocate(values.size(), tr_later("the network"), smaller_network);
+    state_ = session_.allocate(state.size(), tr_later("the network"), smaller_network);
   }
   const auto upload = [&](const Array& buffer, Space space, std::size_t size) {
     std::vector<float> words(size, 1);
