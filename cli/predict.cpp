@@ -1,3 +1,4 @@
+#include "base/language.h"
 #include "commands.h"
 #include "model_argument.h"
 
@@ -30,8 +31,8 @@ Predictions predict_to_file(const Model& model, const Arguments& given, report::
 }  // namespace
 
 int run_predict(const Arguments& given, report::Console& console) {
-  check_paths(given, {{"the model", given.model}, {"the data", given.data}},
-              {{"the predictions", given.output, options::FileKind::predictions}});
+  check_paths(given, {{tr("the model"), given.model}, {tr("the data"), given.data}},
+              {{tr("the predictions"), given.output, options::FileKind::predictions}});
   const Model model = load_model_argument("predict", given.model, given.data);
   try {
     const Predictions predictions = given.json && !given.output

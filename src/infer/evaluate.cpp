@@ -1,7 +1,5 @@
 #include "infer/evaluate.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -111,8 +109,8 @@ Importance importance_of(const ModelData& model, const MatchedTable& matched, Ro
     actual.push_back(entry.actual);
   }
   if (rows.size() < 2) {
-    fail(fmt::format("{}: --importance shuffles values among rows, and there is only one.",
-                     matched.table.name));
+    fail(tr("{}: --importance shuffles values among rows, and there is only one.",
+            matched.table.name));
   }
   return measure_importance(model, {table::gather_rows(matched.table, rows), matched.places},
                             actual, options, context);
@@ -136,7 +134,8 @@ Evaluation score_table(
               sum.add(results, actual.values);
               on_scored(actual, results);
             });
-  if (!sum.exact()) context.note("memory", "the AUC is from a histogram: the rows do not all fit");
+  if (!sum.exact())
+    context.note("memory", tr("the AUC is from a histogram: the rows do not all fit"));
   return {sum.rows(), sum.scores(), context.warnings()};
 }
 
@@ -189,10 +188,9 @@ Assessment assess(const ModelData& model, const table::Data& source, const Asses
           if (!regression) counts.add(result, static_cast<std::size_t>(actual.values[at]));
         }
         if (4 * counts.bytes() > static_cast<double>(context.memory_budget())) {
-          fail(fmt::format("{}: the model mixes up too many pairs of labels to count them in {}.",
-                           matched.table.name,
-                           byte_size(static_cast<double>(context.memory_budget()))),
-               "Raise --memory, or leave out --importance and --report.");
+          fail(tr("{}: the model mixes up too many pairs of labels to count them in {}.",
+                  matched.table.name, byte_size(static_cast<double>(context.memory_budget()))),
+               tr("Raise --memory, or leave out --importance and --report."));
         }
       });
   counts.report(assessment);
@@ -202,11 +200,10 @@ Assessment assess(const ModelData& model, const table::Data& source, const Asses
   if (!options.importance) return assessment;
 
   if (sampled < assessment.evaluation.rows) {
-    context.note(
-        "sample",
-        fmt::format("importance is measured on {} of {}, drawn at random ({})", grouped(sampled),
-                    count_of(assessment.evaluation.rows, "row"),
-                    sampled < options.sample ? "--memory allows no more" : "--sample overrides"));
+    context.note("sample", tr("importance is measured on {} of {}, drawn at random ({})",
+                              grouped(sampled), count_of(assessment.evaluation.rows, "row"),
+                              sampled < options.sample ? tr("--memory allows no more")
+                                                       : tr("--sample overrides")));
   }
   assessment.importance = importance_of(model, matched, shuffled, options, context);
   return assessment;

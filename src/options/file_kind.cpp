@@ -84,13 +84,14 @@ struct Signature {
   bool (*matches)(std::string_view bytes);
 };
 
-constexpr Signature signatures[] = {{FileKind::model, "a sprat model", is_model},
-                                    {FileKind::predictions, "sprat's predictions", is_predictions},
-                                    {FileKind::onnx, "an exported sprat model", is_onnx},
-                                    {FileKind::checkpoint, "a sprat checkpoint", is_checkpoint},
-                                    {FileKind::step_log, "a log of steps", is_step_log},
-                                    {FileKind::page, "a sprat report", is_page},
-                                    {FileKind::recording, "a run of the doctor", is_recording}};
+constexpr Signature signatures[] = {
+    {FileKind::model, tr_later("a sprat model"), is_model},
+    {FileKind::predictions, tr_later("sprat's predictions"), is_predictions},
+    {FileKind::onnx, tr_later("an exported sprat model"), is_onnx},
+    {FileKind::checkpoint, tr_later("a sprat checkpoint"), is_checkpoint},
+    {FileKind::step_log, tr_later("a log of steps"), is_step_log},
+    {FileKind::page, tr_later("a sprat report"), is_page},
+    {FileKind::recording, tr_later("a run of the doctor"), is_recording}};
 
 }  // namespace
 
@@ -99,13 +100,13 @@ void require_replaceable(const std::string& path, FileKind kind) {
   const system::InputFile file(path, system::available_memory() / 4);
   const Signature& wanted = *std::ranges::find(signatures, kind, &Signature::kind);
   if (file.bytes().empty() || wanted.matches(file.bytes())) return;
-  std::string_view found = "something else";
+  std::string_view found = tr_later("something else");
   for (const Signature& other : signatures) {
     if (other.matches(file.bytes())) found = other.name;
   }
-  fail_usage(fmt::format("{}: {} would replace this file, which holds {}.", printable(path),
-                         wanted.name, found),
-             "Choose another path, or delete the file first.");
+  fail_usage(tr("{}: {} would replace this file, which holds {}.", printable(path),
+                translated(wanted.name), translated(found)),
+             tr("Choose another path, or delete the file first."));
 }
 
 }  // namespace sprat::options

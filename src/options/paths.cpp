@@ -1,7 +1,5 @@
 #include "options/paths.h"
 
-#include <fmt/core.h>
-
 #include <filesystem>
 
 #include "base/error.h"
@@ -19,23 +17,22 @@ std::vector<std::string> paths_in(const Setting& setting) {
 
 void refuse_one_stream(const NamedPath& first, const NamedPath& second, std::string_view stream) {
   if (first.path == "-" && second.path == "-")
-    fail_usage(fmt::format("{} and {} cannot both be {}.", first.role, second.role, stream));
+    fail_usage(tr("{} and {} cannot both be {}.", first.role, second.role, stream));
 }
 
 void refuse_overwriting(const NamedPath& output, const NamedPath& other) {
   if (!output.path || !other.path || !system::same_file(*output.path, *other.path)) return;
-  fail_usage(
-      fmt::format("{} would overwrite {}, {}.", output.role, other.role, printable(*output.path)),
-      "Choose another path.");
+  fail_usage(tr("{} would overwrite {}, {}.", output.role, other.role, printable(*output.path)),
+             tr("Choose another path."));
 }
 
 void refuse_folder_in_place_of(const NamedPath& output, const std::string& tensorboard) {
   for (std::filesystem::path folder = system::as_path(tensorboard);
        output.path && folder.has_relative_path(); folder = folder.parent_path()) {
     if (!system::same_file(*output.path, system::path_text(folder))) continue;
-    fail_usage(fmt::format("--tensorboard would make a folder where {} goes, {}.", output.role,
-                           printable(*output.path)),
-               "Choose another path.");
+    fail_usage(tr("--tensorboard would make a folder where {} goes, {}.", output.role,
+                  printable(*output.path)),
+               tr("Choose another path."));
   }
 }
 
@@ -55,13 +52,13 @@ void check_paths(const Arguments& given, std::vector<NamedPath> inputs,
   }
   for (auto input = inputs.begin(); input != inputs.end(); ++input) {
     for (auto earlier = inputs.begin(); earlier != input; ++earlier)
-      refuse_one_stream(*earlier, *input, "standard input");
+      refuse_one_stream(*earlier, *input, tr("standard input"));
   }
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
-    if (given.json) refuse_one_stream({"--json", "-"}, *output, "on standard output");
+    if (given.json) refuse_one_stream({"--json", "-"}, *output, tr("on standard output"));
     for (const NamedPath& input : inputs) refuse_overwriting(*output, input);
     for (auto earlier = outputs.begin(); earlier != output; ++earlier) {
-      refuse_one_stream(*earlier, *output, "on standard output");
+      refuse_one_stream(*earlier, *output, tr("on standard output"));
       refuse_overwriting(*output, *earlier);
     }
   }

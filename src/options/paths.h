@@ -7,7 +7,7 @@
 namespace sprat::options {
 
 struct NamedPath {
-  std::string_view role;
+  std::string role;
   std::optional<std::string> path;
   FileKind kind{};  ///< Of an output.
 };

@@ -1,6 +1,4 @@
 // The registry of file formats, and opening a table.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
@@ -30,39 +28,42 @@ struct Format {
   OpenFormat* open = nullptr;
 };
 
-constexpr auto export_it = "Export the table as CSV."sv;
-constexpr auto unpack_it = "Unpack it first. Only gzip and zstd are read directly."sv;
-constexpr auto check_it = "Check that this is the file you meant."sv;
+constexpr auto export_it = tr_later("Export the table as CSV.");
+constexpr auto unpack_it = tr_later("Unpack it first. Only gzip and zstd are read directly.");
+constexpr auto check_it = tr_later("Check that this is the file you meant.");
 
 /// The first that matches is taken.
 constexpr auto formats = std::to_array<Format>({
-    {"PK\3\4", "a zip archive or an Excel workbook (.xlsx)",
-     "Unpack the archive, or save the sheet as CSV."},
-    {"\xd0\xcf\x11\xe0", "an Excel workbook (.xls)", "Save the sheet as CSV."},
-    {"PAR1\x15", "a Parquet file", export_it},
-    {"ARROW1\0"sv, "an Arrow or Feather file", export_it},
-    {"\x89HDF", "an HDF5 file", export_it},
-    {"\x93NUMPY", "a NumPy array", export_it},
-    {"\x80\4\x95", "a Python pickle", export_it},
-    {"\x80\5\x95", "a Python pickle", export_it},
-    {"SQLite format 3\0"sv, "an SQLite database", export_it},
-    {"1AY&SY", "compressed with bzip2", unpack_it, 4},
-    {"\3757zXZ", "compressed with xz", unpack_it},
-    {"7z\xbc\xaf", "a 7-Zip archive", unpack_it},
-    {"ustar\0"sv, "a tar archive", unpack_it, 257},
-    {"ustar  \0"sv, "a tar archive", unpack_it, 257},
-    {"\0\0\0\0{\""sv, "a model file", "Check the order of the arguments.", 4},
-    {"%PDF-", "a PDF document", check_it},
-    {"<!DOCTYPE", "a web page", "If it was downloaded, fetch the raw file instead."},
-    {"<!doctype", "a web page", "If it was downloaded, fetch the raw file instead."},
-    {"<html", "a web page", "If it was downloaded, fetch the raw file instead."},
-    {"<?xml", "an XML document", export_it},
+    {"PK\3\4", tr_later("a zip archive or an Excel workbook (.xlsx)"),
+     tr_later("Unpack the archive, or save the sheet as CSV.")},
+    {"\xd0\xcf\x11\xe0", tr_later("an Excel workbook (.xls)"), tr_later("Save the sheet as CSV.")},
+    {"PAR1\x15", tr_later("a Parquet file"), export_it},
+    {"ARROW1\0"sv, tr_later("an Arrow or Feather file"), export_it},
+    {"\x89HDF", tr_later("an HDF5 file"), export_it},
+    {"\x93NUMPY", tr_later("a NumPy array"), export_it},
+    {"\x80\4\x95", tr_later("a Python pickle"), export_it},
+    {"\x80\5\x95", tr_later("a Python pickle"), export_it},
+    {"SQLite format 3\0"sv, tr_later("an SQLite database"), export_it},
+    {"1AY&SY", tr_later("compressed with bzip2"), unpack_it, 4},
+    {"\3757zXZ", tr_later("compressed with xz"), unpack_it},
+    {"7z\xbc\xaf", tr_later("a 7-Zip archive"), unpack_it},
+    {"ustar\0"sv, tr_later("a tar archive"), unpack_it, 257},
+    {"ustar  \0"sv, tr_later("a tar archive"), unpack_it, 257},
+    {"\0\0\0\0{\""sv, tr_later("a model file"), tr_later("Check the order of the arguments."), 4},
+    {"%PDF-", tr_later("a PDF document"), check_it},
+    {"<!DOCTYPE", tr_later("a web page"),
+     tr_later("If it was downloaded, fetch the raw file instead.")},
+    {"<!doctype", tr_later("a web page"),
+     tr_later("If it was downloaded, fetch the raw file instead.")},
+    {"<html", tr_later("a web page"),
+     tr_later("If it was downloaded, fetch the raw file instead.")},
+    {"<?xml", tr_later("an XML document"), export_it},
     {"{\"", "JSON", export_it},
     {"[{\"", "JSON", export_it},
     {"{\n", "JSON", export_it},
     {"[\n", "JSON", export_it},
-    {"version https://git-lfs", "a Git LFS pointer", "Run `git lfs pull`."},
-    {.what = "delimited text", .open = open_csv},
+    {R"(version https://git-lfs)", tr_later("a Git LFS pointer"), tr_later("Run `git lfs pull`.")},
+    {.what = tr_later("delimited text"), .open = open_csv},
 });
 
 void check(const ReadOptions& options) {
@@ -70,15 +71,15 @@ void check(const ReadOptions& options) {
     return c && (*c == '"' || is_line_end(*c) || static_cast<unsigned char>(*c) >= 0x80);
   };
   if (unusable(options.delimiter)) {
-    fail_usage("--delimiter must be an ASCII character, and not a double quote or a line end.");
+    fail_usage(tr("--delimiter must be an ASCII character, and not a double quote or a line end."));
   }
   if (unusable(options.comment) || (options.comment && options.comment == options.delimiter)) {
     fail_usage(
-        "--comment must be an ASCII character, and not a double quote, a line end or the "
-        "delimiter.");
+        tr("--comment must be an ASCII character, and not a double quote, a line end or the "
+           "delimiter."));
   }
   if (options.decimal && options.decimal != '.' && options.decimal != ',') {
-    fail_usage("--decimal must be '.' or ','.");
+    fail_usage(tr("--decimal must be '.' or ','."));
   }
 }
 
@@ -106,8 +107,8 @@ std::unique_ptr<Reader> Data::open(const ReadOptions& options, ThreadPool& pool,
     return bytes.substr(std::min(row.offset, bytes.size())).starts_with(row.magic);
   });
   if (format.open == nullptr) {
-    fail(fmt::format("{}: this is {}, not a table of delimited text.", name(), format.what),
-         std::string(format.hint));
+    fail(tr("{}: this is {}, not a table of delimited text.", name(), translated(format.what)),
+         std::string(translated(format.hint)));
   }
   return format.open(std::move(source), context);
 }

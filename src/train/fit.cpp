@@ -27,15 +27,13 @@ struct Comparison {
 void note_plan(const Plan& plan, Context& context) {
   const Job& job = plan.job;
   const std::size_t members = job.members.size();
-  context.note(
-      "network",
-      fmt::format("{} {}, {}{}", fmt::join(job.network.chain().widths, "-"),
+  context.note("network",
+               tr("{} {}, {}{}", fmt::join(job.network.chain().widths, "-"),
                   name_of(job.network.chain().activation),
                   count_of(static_cast<std::uint64_t>(job.network.parameter_count()), "weight"),
-                  members > 1 ? fmt::format(" in each of {} members", members) : ""));
-  context.note(
-      "steps",
-      fmt::format("{} in {}: batches of {}, {} at {:.3g}, {}", grouped(plan.steps),
+                  members > 1 ? tr(" in each of {} members", members) : ""));
+  context.note("steps",
+               tr("{} in {}: batches of {}, {} at {:.3g}, {}", grouped(plan.steps),
                   count_of(plan.steps / plan.steps_per_epoch(), "epoch"), grouped(job.batch_size),
                   name_of(job.rule.optimizer), plan.rate, name_of(plan.schedule)));
 }
@@ -78,40 +76,43 @@ double linear_error(const Prepared& prepared, const Plan& plan, std::optional<do
                        calibrate(linear.job, prepared.data, trained.held_out));
 }
 
-const char* advice(const Plan& plan, const Trained& trained, bool plain) {
-  if (trained.interrupted) return "Let it train for longer.";
-  if (trained.steps < plan.steps && !trained.stopped_early) return "Allow a longer --time-limit.";
+std::string advice(const Plan& plan, const Trained& trained, bool plain) {
+  if (trained.interrupted) return tr("Let it train for longer.");
+  if (trained.steps < plan.steps && !trained.stopped_early)
+    return tr("Allow a longer --time-limit.");
   if (!plain)
-    return "The columns may say little about the target: check --target, and look for wild values "
-           "in it.";
+    return tr(
+        "The columns may say little about the target: check --target, and look for wild values "
+        "in it.");
   if (plan.job.rule.optimizer == Optimizer::sgd) {
-    return "Try --optimizer adam or more --epochs, or give no flags and let sprat choose.";
+    return tr("Try --optimizer adam or more --epochs, or give no flags and let sprat choose.");
   }
-  return "Try another --lr or more --epochs, or leave out --plain so that the columns are scaled.";
+  return tr(
+      "Try another --lr or more --epochs, or leave out --plain so that the columns are scaled.");
 }
 
 void judge(const Comparison& losses, const Plan& plan, const Trained& trained, bool plain,
            Context& context) {
   if (!std::isfinite(losses.model) ||
       losses.model > 10 * std::max(trained.first_loss, losses.constant) + 1e-9) {
-    fail_diverged(
-        plan, fmt::format("the loss went from {:.4g} to {:.4g}", trained.first_loss, losses.model));
+    fail_diverged(plan,
+                  tr("the loss went from {:.4g} to {:.4g}", trained.first_loss, losses.model));
   }
   if (losses.model <= 0.98 * losses.constant) return;
   context.warn({"no_better_than_baseline",
-                fmt::format("the model has learned next to nothing: its loss is {:.4g}, and always "
-                            "predicting {} gives {:.4g}. {}",
-                            losses.model, plan.job.network.objective->traits().baseline,
-                            losses.constant, advice(plan, trained, plain))});
+                tr("the model has learned next to nothing: its loss is {:.4g}, and always "
+                   "predicting {} gives {:.4g}. {}",
+                   losses.model, translated(plan.job.network.objective->traits().baseline),
+                   losses.constant, advice(plan, trained, plain))});
 }
 
 void warn_interrupted(const Plan& plan, const Trained& trained, const std::string& how_to_finish,
                       Context& context) {
-  context.warn({"interrupted",
-                fmt::format("interrupted after {} of {}. The model has the {} weights so far.{}{}",
-                            grouped(trained.steps), count_of(plan.steps, "step"),
-                            plan.check_every > 0 ? "best" : "latest",
-                            how_to_finish.empty() ? "" : " ", how_to_finish)});
+  context.warn(
+      {"interrupted", tr("interrupted after {} of {}. The model has {} so far.{}{}",
+                         grouped(trained.steps), count_of(plan.steps, "step"),
+                         plan.check_every > 0 ? tr("the best weights") : tr("the latest weights"),
+                         how_to_finish.empty() ? "" : " ", how_to_finish)});
 }
 
 }  // namespace
@@ -193,9 +194,9 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
   if (const std::size_t dropped = drop_lagging_members(model, plan.job, prepared.keys)) {
     report.members -= dropped;
     context.note("members",
-                 fmt::format("left out the {} that never saw the latest rows. The score is theirs, "
-                             "without the trend; --cv scores the model as it is saved",
-                             grouped(dropped)));
+                 tr("left out the {} that never saw the latest rows. The score is theirs, "
+                    "without the trend; --cv scores the model as it is saved",
+                    grouped(dropped)));
   }
   return {std::move(model), std::move(report)};
 }

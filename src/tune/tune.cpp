@@ -1,7 +1,5 @@
 #include "tune/tune.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/error.h"
@@ -48,10 +46,10 @@ Tuned tune(const table::Data& source, const TuneOptions& options, Runner& runner
   for (const Bag& bag : bags) report.members += bag.members.size();
   if (!report.interrupted && report.validation_loss > 0.99 * report.constant_loss) {
     context.warn({"no_better_than_baseline",
-                  fmt::format("the model has learned next to nothing: its loss is {:.4g}, and a "
-                              "constant's is {:.4g}. The columns may say little about the target: "
-                              "check --target, or allow a longer --time-limit.",
-                              report.validation_loss, report.constant_loss)});
+                  tr("the model has learned next to nothing: its loss is {:.4g}, and a "
+                     "constant's is {:.4g}. The columns may say little about the target: "
+                     "check --target, or allow a longer --time-limit.",
+                     report.validation_loss, report.constant_loss)});
   }
   ModelData model = {std::move(prepared.encoding), std::move(prepared.target), std::move(bags),
                      report.rows};
@@ -64,13 +62,14 @@ Tuned tune(const table::Data& source, const TuneOptions& options, Runner& runner
 
 Tuned tune(const table::Data& source, const TuneOptions& options, Observer* observer,
            const std::vector<std::string>& driver) {
+  const LanguageScope language(options.lang.value_or(current_language()));
   if (!options.ray_address) {
     Context context(options, observer);
     return tune(source, options, *local_runner(), context);
   }
   if (options.ray_address->empty() || *options.ray_address == "local") {
-    fail_usage("--ray takes the address of a cluster that is running, as HOST:PORT.",
-               "On one machine, tune uses every core without Ray.");
+    fail_usage(tr("--ray takes the address of a cluster that is running, as HOST:PORT."),
+               tr("On one machine, tune uses every core without Ray."));
   }
   options::validate(options);
   // The device is the nodes' to open. This machine need not have one.

@@ -30,14 +30,15 @@ std::optional<std::string> change_of_format(const SourceColumn& source,
   const table::CellFormat& before = source.format;
   const table::CellFormat& now = column.format;
   if (source.kind == ColumnKind::number && before.percent != now.percent) {
-    return fmt::format(
-        "has {}percent signs, unlike in training. 80% is read as 80, so it must not be written 0.8",
-        now.percent ? "" : "no ");
+    return now.percent ? tr("has percent signs, unlike in training. 80% is read as 80, so it must "
+                            "not be written 0.8")
+                       : tr("has no percent signs, unlike in training. 80% is read as 80, so it "
+                            "must not be written 0.8");
   }
   if (source.kind == ColumnKind::date && before.uses_order && now.uses_order &&
       before.date_order != now.date_order) {
-    return fmt::format("was read {}, but {} in training", name_of(now.date_order),
-                       name_of(before.date_order));
+    return tr("was read {}, but {} in training", name_of(now.date_order),
+              name_of(before.date_order));
   }
   return std::nullopt;
 }
@@ -114,9 +115,9 @@ void Encoder::encode_input(const Input& input, const Kind& form,
       const double cell = number_in(cells, rows[i], narrows);
       if (!std::isnan(cell)) value = cast<double>(Kind::encode(get, cell));
       if (is_dense<Kind> && std::abs(value) > std::numeric_limits<float>::max()) {
-        fail(fmt::format("{}: {} in column {} is too large for float32.", table_.place(rows[i]),
-                         value, quote(column.name)),
-             "Train without --plain, which scales the numbers first.", "too_large_for_float32");
+        fail(tr("{}: {} in column {} is too large for float32.", table_.place(rows[i]), value,
+                quote(column.name)),
+             tr("Train without --plain, which scales the numbers first."), "too_large_for_float32");
       }
     }
     out[i * stride] = static_cast<float>(value);
@@ -160,9 +161,9 @@ double exposure_at(const table::Table& table, const table::Column& column, table
                    std::size_t row) {
   const double exposure = cells.number(row);
   if (exposure >= 0 && exposure <= 1e100) return exposure;
-  fail(fmt::format("{}: the exposure in column {} is {}.", table.place(row), quote(column.name),
-                   std::isnan(exposure) ? "missing" : fmt::format("{:g}", exposure)),
-       "Each row needs an exposure from 0 to 1e100.");
+  fail(tr("{}: the exposure in column {} is {}.", table.place(row), quote(column.name),
+          std::isnan(exposure) ? tr("missing") : fmt::format("{:g}", exposure)),
+       tr("Each row needs an exposure from 0 to 1e100."));
 }
 
 void Encoder::adjust(std::size_t column, std::span<const std::uint32_t> rows,
@@ -196,13 +197,14 @@ std::vector<Warning> Encoder::surprises() const {
 
     std::optional<std::string> change = change_of_format(source, column);
     if (source.kind == ColumnKind::date && column.format.times_only && had_days(encoding_, index))
-      change = "has times of day alone, but had dates in training. They count as 1 January 1970";
+      change =
+          tr("has times of day alone, but had dates in training. They count as 1 January 1970");
     if (source.kind == ColumnKind::date && !had_days(encoding_, index) &&
         has_days(column, table_.rows))
-      change = "has dates, but had times of day alone in training. Give just the times";
+      change = tr("has dates, but had times of day alone in training. Give just the times");
     if (change && column.missing < table_.rows) {
-      warnings.push_back({"format_changed", fmt::format("{}: column {} {}.", table_.name,
-                                                        quote(source.name), *change)});
+      warnings.push_back(
+          {"format_changed", tr("{}: column {} {}.", table_.name, quote(source.name), *change)});
     }
 
     if (column.missing > 0 && source.missing == 0) {
@@ -210,12 +212,11 @@ std::vector<Warning> Encoder::surprises() const {
       while (!cells.is_missing(row)) ++row;
       warnings.push_back(
           {"unexpected_missing_values",
-           fmt::format(
-               "{}: column {} has {}, the first here, but had none in training. Each counts as {}.",
-               table_.place(row), quote(source.name), count_of(column.missing, "missing value"),
-               category                          ? "an unseen category"
-               : source.kind == ColumnKind::text ? "an empty text"
-                                                 : "a typical value")});
+           tr("{}: column {} has {}, the first here, but had none in training. Each counts as {}.",
+              table_.place(row), quote(source.name), count_of(column.missing, "missing value"),
+              category                          ? tr("an unseen category")
+              : source.kind == ColumnKind::text ? tr("an empty text")
+                                                : tr("a typical value"))});
     }
   }
   for (Warning& warning : find_drift(encoding_, table_, places_, levels_))

@@ -156,8 +156,8 @@ std::vector<double> PermutedRunner::run(std::size_t column, std::span<const RowI
           for (const Outputs& member : all) {
             const auto own = std::span(member).subspan(row * outputs, outputs);
             if (!std::ranges::all_of(own, [](float output) { return std::isfinite(output); }))
-              fail("the network overflows when a column is shuffled.",
-                   "Its numbers are far larger than those in training.");
+              fail(tr("the network overflows when a column is shuffled."),
+                   tr("Its numbers are far larger than those in training."));
             bag.network.objective->add_prediction(model_.target, own, bag.logit_scale,
                                                   bag.weight / static_cast<double>(members),
                                                   &results[(first + row) * width]);

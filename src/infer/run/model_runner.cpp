@@ -1,7 +1,5 @@
 #include "infer/run/model_runner.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -36,7 +34,7 @@ void choose_device(const Network& network, std::size_t members, std::size_t rows
     std::fill_n(block.row(0), block.rows() * block.stride(), 0.0F);
     std::vector<RowIndex> all(block.rows());
     std::iota(all.begin(), all.end(), 0);
-    return use_gpu_if_faster(context, "a block of rows", [&](Backend& backend) {
+    return use_gpu_if_faster(context, tr("a block of rows"), [&](Backend& backend) {
       const auto predictor = backend.predictor(network, stand_ins);
       return time_units(context, [&](std::size_t blocks) {
         for (; blocks > 0; --blocks) predictor->predict(block, std::vector<Rows>(members, all));
@@ -96,8 +94,8 @@ void ModelRunner::add_bag(std::size_t index, const table::Table& table,
       for (const Outputs& member : outputs) {
         const auto own = std::span(member).subspan(i * network.outputs(), network.outputs());
         if (!std::ranges::all_of(own, [](float output) { return std::isfinite(output); })) {
-          fail(fmt::format("{}: the network overflows on this row.", table.place(rows[i])),
-               "Its numbers are far larger than those in training.");
+          fail(tr("{}: the network overflows on this row.", table.place(rows[i])),
+               tr("Its numbers are far larger than those in training."));
         }
         network.objective->add_prediction(model_.target, own, bag.logit_scale, share,
                                           results + i * model_.target.width());
@@ -118,10 +116,10 @@ void run_model(const ModelData& model, const MatchedTable& matched, const featur
   context.hold_memory(table::bytes_held(table));
   context.require_memory(
       bytes + kept_bytes * static_cast<double>(rows.size() * model.target.width()),
-      fmt::format("{}: predicting {}", table.name, count_of(rows.size(), "row")),
-      kept_bytes == 0   ? "Allow more --memory."
-      : table.in_memory ? "Give fewer rows at a time."
-                        : "`sprat predict -o FILE` writes them as they come, and holds none.");
+      tr("{}: predicting {}", table.name, count_of(rows.size(), "row")),
+      kept_bytes == 0   ? tr("Allow more --memory.")
+      : table.in_memory ? tr("Give fewer rows at a time.")
+                        : tr("`sprat predict -o FILE` writes them as they come, and holds none."));
   const features::Encoder encoder(model.encoding, table, matched.places);
   context.warn(encoder.surprises());
   choose_device(model.bags[0].network, members, rows.size(), context);

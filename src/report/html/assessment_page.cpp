@@ -24,7 +24,7 @@ double ratio(std::size_t part, std::size_t whole) {
 }
 
 std::string percent(std::size_t part, std::size_t whole) {
-  return whole == 0 ? "none" : fmt::format("{:.1f}%", 100 * ratio(part, whole));
+  return whole == 0 ? tr("none") : fmt::format("{:.1f}%", 100 * ratio(part, whole));
 }
 
 void show_importance(Page& page, const Importance& importance) {
@@ -34,17 +34,16 @@ void show_importance(Page& page, const Importance& importance) {
     if (bars.size() < most_bars)
       bars.push_back({column.name, rise.mean, rise.spread, with_spread(rise)});
   }
-  page.heading("Importance");
-  page.bars(fmt::format("Rise in {} when a column is shuffled", metric_name(importance.metric)),
-            bars);
+  page.heading(tr("Importance"));
+  page.bars(tr("Rise in {} when a column is shuffled", metric_name(importance.metric)), bars);
   if (bars.size() < importance.columns.size()) {
-    page.paragraph(fmt::format("--json lists the other {}.",
-                               count_of(importance.columns.size() - bars.size(), "column")));
+    page.paragraph(tr("--json lists the other {}.",
+                      count_of(importance.columns.size() - bars.size(), "column")));
   }
-  page.paragraph(fmt::format(
-      "The mean and standard deviation of {} on {}. This is what the model relies on, not what "
-      "causes the target. Columns that say the same thing share their importance.",
-      count_of(importance.repeats, "shuffle"), count_of(importance.rows, "row")));
+  page.paragraph(
+      tr("The mean and standard deviation of {} on {}. This is what the model relies on, not what "
+         "causes the target. Columns that say the same thing share their importance.",
+         count_of(importance.repeats, "shuffle"), count_of(importance.rows, "row")));
 }
 
 struct LabelCounts {
@@ -71,7 +70,7 @@ void show_matrix(Page& page, const Assessment& assessment, const std::vector<std
                  const std::vector<LabelCounts>& counts) {
   const std::vector<std::size_t> shown = most_confused(counts, most_matrix_labels);
   const std::size_t side = shown.size();
-  Page::Matrix matrix = {"Rows by actual and predicted label", "actual", "predicted"};
+  Page::Matrix matrix = {tr("Rows by actual and predicted label"), tr("actual"), tr("predicted")};
   matrix.cells.resize(side * side, {.text = side <= 6 ? "0" : ""});
   std::vector<std::size_t> place(labels.size(), side);
   for (const std::size_t label : shown) {
@@ -83,14 +82,13 @@ void show_matrix(Page& page, const Assessment& assessment, const std::vector<std
     matrix.cells[place[actual] * side + place[predicted]] = {
         // The root lets a mistake of a few per cent show.
         grouped(rows), std::sqrt(ratio(rows, counts[actual].actual)),
-        fmt::format("{} of {} predicted as {}", percent(rows, counts[actual].actual),
-                    quote(labels[actual]), quote(labels[predicted]))};
+        tr("{} of {} predicted as {}", percent(rows, counts[actual].actual), quote(labels[actual]),
+           quote(labels[predicted]))};
   }
   page.matrix(matrix);
-  std::string remark = "A cell's shade grows with its share of the actual label's rows.";
+  std::string remark = tr("A cell's shade grows with its share of the actual label's rows.");
   if (side < labels.size()) {
-    remark += fmt::format(" Of {} labels, these {} are in the most mistakes.",
-                          grouped(labels.size()), side);
+    remark += tr(" Of {} labels, these {} are in the most mistakes.", grouped(labels.size()), side);
   }
   page.paragraph(remark);
 }
@@ -108,8 +106,8 @@ void show_mistakes(Page& page, const Assessment& assessment,
       rows.push_back({labels[pair.actual], labels[pair.predicted], grouped(pair.rows)});
   }
   if (rows.empty()) return;
-  page.subheading("Commonest mistakes");
-  page.table({{"Actual"}, {"Predicted"}, {"Rows", true}}, rows);
+  page.subheading(tr("Commonest mistakes"));
+  page.table({{tr("Actual")}, {tr("Predicted")}, {tr("Rows"), true}}, rows);
 }
 
 void show_confusion(Page& page, const Assessment& assessment,
@@ -120,7 +118,7 @@ void show_confusion(Page& page, const Assessment& assessment,
     counts[predicted].predicted += rows;
     if (actual == predicted) counts[actual].right = rows;
   }
-  page.heading("Confusion");
+  page.heading(tr("Confusion"));
   show_matrix(page, assessment, labels, counts);
   if (labels.size() > 6) show_mistakes(page, assessment, labels);
 
@@ -131,11 +129,14 @@ void show_confusion(Page& page, const Assessment& assessment,
                     percent(own.right, own.actual), percent(own.right, own.predicted)});
   }
   page.subheading(rows.size() == labels.size()
-                      ? "By label"
-                      : fmt::format("The {} labels in the most mistakes", rows.size()));
-  page.table(
-      {{"Label"}, {"Rows", true}, {"Predicted", true}, {"Recall", true}, {"Precision", true}},
-      rows);
+                      ? tr("By label")
+                      : tr("The {} labels in the most mistakes", rows.size()));
+  page.table({{tr("Label")},
+              {tr("Rows"), true},
+              {tr("Predicted"), true},
+              {tr("Recall"), true},
+              {tr("Precision"), true}},
+             rows);
 }
 
 void show_calibration(Page& page, const Assessment& assessment, const ModelSummary& model) {
@@ -149,18 +150,18 @@ void show_calibration(Page& page, const Assessment& assessment, const ModelSumma
                     fmt::format("{:.1f}%", 100 * bin.actual), grouped(bin.rows)});
     gap += std::abs(bin.actual - bin.predicted) * ratio(bin.rows, assessment.evaluation.rows);
   }
-  page.heading("Calibration");
-  page.plot({.title = binary ? "Probability of " + quote(model.positive)
-                             : "Probability of the likeliest label",
-             .x = {"predicted", Axis::Unit::percent},
-             .y = {"observed", Axis::Unit::percent},
-             .series = {{"perfect", {{0, 0}, {100, 100}}, Series::Stroke::dashed, 7},
-                        {"the model", curve, Series::Stroke::solid, 0}}});
-  page.paragraph(fmt::format(
-      "Rows are pooled by tenths of probability. Predicted and observed differ by {:.1f} points "
-      "for the average row. A tenth with few rows may stray by chance.",
-      100 * gap));
-  page.table({{"Predicted", true}, {"Observed", true}, {"Rows", true}}, rows);
+  page.heading(tr("Calibration"));
+  page.plot({.title = binary ? tr("Probability of {}", quote(model.positive))
+                             : tr("Probability of the likeliest label"),
+             .x = {tr("predicted"), Axis::Unit::percent},
+             .y = {tr("observed"), Axis::Unit::percent},
+             .series = {{tr("perfect"), {{0, 0}, {100, 100}}, Series::Stroke::dashed, 7},
+                        {tr("the model"), curve, Series::Stroke::solid, 0}}});
+  page.paragraph(
+      tr("Rows are pooled by tenths of probability. Predicted and observed differ by {:.1f} points "
+         "for the average row. A tenth with few rows may stray by chance.",
+         100 * gap));
+  page.table({{tr("Predicted"), true}, {tr("Observed"), true}, {tr("Rows"), true}}, rows);
 }
 
 /// The mean of each of some equal runs of `points`.
@@ -188,32 +189,32 @@ void show_residuals(Page& page, const Assessment& assessment, const ModelSummary
   }
   const double least = pairs.front().x;
   const double most = pairs.back().x;
-  page.heading("Residuals");
-  page.plot({.title = "Actual and predicted " + quote(model.target),
-             .x = {"predicted"},
-             .y = {"actual"},
-             .series = {{"a row", pairs, Series::Stroke::dots},
-                        {"perfect", {{least, least}, {most, most}}, Series::Stroke::dashed}}});
-  Plot plot = {.title = "Residuals",
-               .x = {"predicted"},
-               .y = {"actual less predicted"},
-               .series = {{"a row", residuals, Series::Stroke::dots}},
+  page.heading(tr("Residuals"));
+  page.plot({.title = tr("Actual and predicted {}", quote(model.target)),
+             .x = {tr("predicted")},
+             .y = {tr("actual")},
+             .series = {{tr("a row"), pairs, Series::Stroke::dots},
+                        {tr("perfect"), {{least, least}, {most, most}}, Series::Stroke::dashed}}});
+  Plot plot = {.title = tr("Residuals"),
+               .x = {tr("predicted")},
+               .y = {tr("actual less predicted")},
+               .series = {{tr("a row"), residuals, Series::Stroke::dots}},
                .y_markers = {{0, ""}}};
   if (std::vector<Point> means = run_means(residuals); means.size() > 1)
-    plot.series.push_back({"mean of similar predictions", std::move(means)});
+    plot.series.push_back({tr("mean of similar predictions"), std::move(means)});
   page.plot(plot);
 
   std::ranges::sort(errors);
-  std::vector<Page::Column> columns = {{"Percentile"}};
-  std::vector<std::string> cells = {"Residual"};
+  std::vector<Page::Column> columns = {{tr("Percentile")}};
+  std::vector<std::string> cells = {tr("Residual")};
   for (const std::size_t rank : {1, 5, 25, 50, 75, 95, 99}) {
     columns.push_back({std::to_string(rank), true});
     cells.push_back(rounded(errors[(rank * (errors.size() - 1) + 50) / 100]));
   }
   page.table(columns, {cells});
   if (errors.size() < assessment.evaluation.rows) {
-    page.paragraph(fmt::format("The plots and the percentiles show {} rows, drawn at random.",
-                               grouped(errors.size())));
+    page.paragraph(
+        tr("The plots and the percentiles show {} rows, drawn at random.", grouped(errors.size())));
   }
 }
 
@@ -223,9 +224,9 @@ void write_assessment(const std::string& path, const Assessment& assessment,
                       const ModelSummary& model, const std::string& program,
                       const std::string& data) {
   const Evaluation& evaluation = assessment.evaluation;
-  Page page("Scores on " + file_name(data),
-            fmt::format("{}, predicting {}", program, quote(model.target)));
-  std::vector<Page::Fact> facts = {{"Rows", grouped(evaluation.rows)}};
+  Page page(tr("Scores on {}", file_name(data)),
+            tr("{}, predicting {}", program, quote(model.target)));
+  std::vector<Page::Fact> facts = {{tr("Rows"), grouped(evaluation.rows)}};
   for (const auto& [name, score] : evaluation.scores)
     facts.push_back({score_title(name), rounded(score)});
   page.facts(facts);

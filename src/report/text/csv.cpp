@@ -1,7 +1,5 @@
 #include "report/text.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -42,11 +40,10 @@ bool looks_like_formula(const std::string& text) {
 std::optional<Warning> formula_warning(const Predictions& predictions) {
   const auto found = std::ranges::find_if(predictions.labels, looks_like_formula);
   if (found == predictions.labels.end()) return std::nullopt;
-  return Warning{
-      "labels_escaped",
-      fmt::format("a spreadsheet would run the label {} as a formula, so such labels are written "
-                  "with a leading apostrophe. --raw-labels writes them as they are.",
-                  quote(*found))};
+  return Warning{"labels_escaped",
+                 tr("a spreadsheet would run the label {} as a formula, so such labels are written "
+                    "with a leading apostrophe. --raw-labels writes them as they are.",
+                    quote(*found))};
 }
 
 void write_prediction_header(const std::vector<std::string>& labels, system::OutputFile& file) {

@@ -23,26 +23,26 @@ void refuse_file_options(const ReadOptions& options, const std::string& name) {
                                     {options.encoding.has_value(), "--encoding"},
                                     {options.skip_lines.has_value(), "--skip-lines"},
                                     {options.comment.has_value(), "--comment"}}) {
-    if (given) fail_usage(fmt::format("{} is for files, and {} is in memory.", flag, name));
+    if (given) fail_usage(tr("{} is for files, and {} is in memory.", flag, name));
   }
 }
 
 bool is_utf8(std::string_view text) { return find_invalid_utf8(text) == std::string_view::npos; }
 
 void check_shape(const Frame& frame) {
-  if (frame.columns.empty()) fail(fmt::format("{}: there are no columns.", frame.name));
+  if (frame.columns.empty()) fail(tr("{}: there are no columns.", frame.name));
   if (frame.columns.size() > max_columns || frame.rows > max_rows) {
-    fail(fmt::format("{}: it has {} of {}, and the limits are {} and {}.", frame.name,
-                     count_of(frame.rows, "row"), count_of(frame.columns.size(), "column"),
-                     grouped(max_rows), grouped(max_columns)));
+    fail(tr("{}: it has {} of {}, and the limits are {} and {}.", frame.name,
+            count_of(frame.rows, "row"), count_of(frame.columns.size(), "column"),
+            grouped(max_rows), grouped(max_columns)));
   }
   for (const FrameColumn& column : frame.columns) {
     if (!is_utf8(column.name))
-      fail(fmt::format("{}: the name {} is not UTF-8.", frame.name, quote(column.name)));
+      fail(tr("{}: the name {} is not UTF-8.", frame.name, quote(column.name)));
     if (column.rows() == frame.rows || std::holds_alternative<Unsupported>(column.chunks[0].cells))
       continue;
-    fail(fmt::format("{}: column {} has {}, but the table has {}.", frame.name, quote(column.name),
-                     count_of(column.rows(), "row"), grouped(frame.rows)));
+    fail(tr("{}: column {} has {}, but the table has {}.", frame.name, quote(column.name),
+            count_of(column.rows(), "row"), grouped(frame.rows)));
   }
 }
 
@@ -109,9 +109,9 @@ void warn_of_merged_levels(const ColumnState& state, ColumnWarnings& warnings) {
     if (!value || seen.try_emplace(*value, &level).second) continue;
     return warnings.add(
         "numbers_merged",
-        fmt::format("the text in column {} was read as numbers, so {} and {} became one. If they "
-                    "differ, name the column in --categorical; if not, in --numeric.",
-                    quote(column.name), quote(*seen[*value]), quote(level)));
+        tr("the text in column {} was read as numbers, so {} and {} became one. If they "
+           "differ, name the column in --categorical; if not, in --numeric.",
+           quote(column.name), quote(*seen[*value]), quote(level)));
   }
 }
 
@@ -121,8 +121,8 @@ void warn_of_other_unit(const Column& column, const CellFormat& given, ColumnWar
   const std::string own = given.currency + given.unit;
   if (usual.empty() || own.empty() || own == usual) return;
   warnings.add("format_changed",
-               fmt::format("column {} is in {}, but training was in {}. Nothing was converted.",
-                           quote(column.name), printable(own), printable(usual)));
+               tr("column {} is in {}, but training was in {}. Nothing was converted.",
+                  quote(column.name), printable(own), printable(usual)));
 }
 
 /// Numbers that are wanted as they are, are copied. All else is spelled, and read as text.
@@ -158,9 +158,9 @@ class FrameReader final : public BatchReader {
     for (const Array& chunk : frame_.columns[state.position].chunks) {
       const auto* unsupported = std::get_if<Unsupported>(&chunk.cells);
       if (unsupported == nullptr) continue;
-      fail(fmt::format("{}: column {} holds {}, which a model cannot take.", name_,
-                       quote(state.column.name), printable(unsupported->contents)),
-           "Convert it to numbers, dates or text, or leave it out.");
+      fail(tr("{}: column {} holds {}, which a model cannot take.", name_, quote(state.column.name),
+              printable(unsupported->contents)),
+           tr("Convert it to numbers, dates or text, or leave it out."));
     }
     return frame_.columns[state.position];
   }
@@ -172,8 +172,8 @@ class FrameReader final : public BatchReader {
     if (!repeated_names_.empty()) {
       table.warnings.push_back(
           {"repeated_names",
-           fmt::format("{}: the names repeat {}. Later copies are named with _2, _3 and so on.",
-                       name_, quote_list(repeated_names_))});
+           tr("{}: the names repeat {}. Later copies are named with _2, _3 and so on.", name_,
+              quote_list(repeated_names_))});
     }
     copy_typed_columns(columns);
     States text;
@@ -275,10 +275,10 @@ class FrameReader final : public BatchReader {
     const std::vector<std::string>& all = levels.levels();
     if (const auto odd = std::ranges::find_if_not(all, is_utf8); odd != all.end()) {
       const std::size_t row = std::ranges::find(codes, odd - all.begin()) - codes.begin();
-      fail(fmt::format("{}: {} in column {} is not UTF-8.",
-                       Table{.name = name_, .in_memory = true}.place(range.begin + row),
-                       quote(*odd), quote(column.name)),
-           "Decode the column to text, or leave it out.");
+      fail(tr("{}: {} in column {} is not UTF-8.",
+              Table{.name = name_, .in_memory = true}.place(range.begin + row), quote(*odd),
+              quote(column.name)),
+           tr("Decode the column to text, or leave it out."));
     }
     if (column.is_coded()) {
       batch.levels = std::move(levels);
@@ -301,8 +301,8 @@ class FrameReader final : public BatchReader {
     const std::string text =
         column.is_coded() ? column.levels[cells.code(*row)] : fmt::format("{}", cells.number(*row));
     warnings.add("precision_lost", column, {*row, text},
-                 "is a floating-point number too large to be exact, so different codes may have "
-                 "become one. Load the column as text or as integers.");
+                 tr("is a floating-point number too large to be exact, so different codes may have "
+                    "become one. Load the column as text or as integers."));
   }
 
   Frame frame_;

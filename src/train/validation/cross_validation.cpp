@@ -1,7 +1,5 @@
 #include "train/validation/cross_validation.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <iterator>
@@ -112,14 +110,13 @@ class CrossValidator {
       return work();
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::failure) throw;
-      throw Error(fmt::format("{}: {}", name(first, count), error.what()), error.hint());
+      throw Error(tr("{}: {}", name(first, count), error.what()), error.hint());
     }
   }
 
   std::string name(std::size_t first, std::size_t count) const {
-    return count == 1
-               ? fmt::format("fold {} of {}", first + 1, folds_.size())
-               : fmt::format("folds {} to {} of {}", first + 1, first + count, folds_.size());
+    return count == 1 ? tr("fold {} of {}", first + 1, folds_.size())
+                      : tr("folds {} to {} of {}", first + 1, first + count, folds_.size());
   }
 
   FoldJob prepare_job(std::size_t index) {
@@ -164,9 +161,8 @@ class CrossValidator {
     context_.backend().keep(nullptr);
     const double logit_scale = options_.plain ? 1 : calibrate(plan.job, data, trained.held_out);
     if (jobs.size() > 1 && folds_.size() <= most_notes) {
-      context_.note("cv",
-                    fmt::format("{} trained together, as {}", name(jobs[0].index, jobs.size()),
-                                count_of(trained.members.size(), "member")));
+      context_.note("cv", tr("{} trained together, as {}", name(jobs[0].index, jobs.size()),
+                             count_of(trained.members.size(), "member")));
     }
 
     auto next = std::make_move_iterator(trained.members.begin());
@@ -189,12 +185,12 @@ class CrossValidator {
     const CrossValidation::Fold& fold = result_.folds[index];
     const std::string metric(plan.job.network.objective->traits().main_score);
     const std::string cut = trained.steps < plan.steps && !trained.stopped_early
-                                ? fmt::format("; --time-limit allowed {} of {}",
-                                              grouped(trained.steps), count_of(plan.steps, "step"))
+                                ? tr("; --time-limit allowed {} of {}", grouped(trained.steps),
+                                     count_of(plan.steps, "step"))
                                 : "";
-    context_.note("cv", fmt::format("{}: {} {:.4g} on {}, trained on {}{}", name(index, 1), metric,
-                                    fold.scores.at(metric), count_of(fold.scored_rows, "row"),
-                                    grouped(fold.train_rows), cut));
+    context_.note("cv", tr("{}: {} {:.4g} on {}, trained on {}{}", name(index, 1), metric,
+                           fold.scores.at(metric), count_of(fold.scored_rows, "row"),
+                           grouped(fold.train_rows), cut));
   }
 
   void summarise() {
@@ -206,11 +202,10 @@ class CrossValidator {
       const auto undefined = static_cast<std::size_t>(std::ranges::count_if(
           all, [&](const infer::Scores& fold) { return std::isnan(fold.at(entry.first)); }));
       if (undefined == 0) continue;
-      context_.warn(
-          {"score_undefined",
-           fmt::format("{} is undefined in {} of {}, whose rows all have the same target. "
-                       "Its mean leaves those out; a smaller --cv makes folds larger.",
-                       entry.first, grouped(undefined), count_of(all.size(), "fold"))});
+      context_.warn({"score_undefined",
+                     tr("{} is undefined in {} of {}, whose rows all have the same target. "
+                        "Its mean leaves those out; a smaller --cv makes folds larger.",
+                        entry.first, grouped(undefined), count_of(all.size(), "fold"))});
     }
   }
 

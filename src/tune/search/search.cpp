@@ -1,7 +1,5 @@
 #include "tune/search/search.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 #include <numeric>
@@ -20,7 +18,9 @@ constexpr std::size_t usual_members = 64;
 /// Of the time, if the table is streamed. The rest is for training on all of it.
 constexpr double sample_share = 0.4;
 
-[[noreturn]] void fail_interrupted() { throw Error("interrupted.", "", Error::Kind::interrupted); }
+[[noreturn]] void fail_interrupted() {
+  throw Error(tr("interrupted."), "", Error::Kind::interrupted);
+}
 
 class Search {
  public:
@@ -44,9 +44,8 @@ class Search {
     training::require_memory_for(training::network_of(prepared_, study_[0].trial.recipe),
                                  context_.pool().size(), prepared_.data.rows(), context_);
     const std::size_t set_aside = validation_.shared.set_aside.size();
-    context_.note("rows",
-                  fmt::format("{} train and choose; {} are set aside for the score",
-                              grouped(prepared_.data.rows() - set_aside), grouped(set_aside)));
+    context_.note("rows", tr("{} train and choose; {} are set aside for the score",
+                             grouped(prepared_.data.rows() - set_aside), grouped(set_aside)));
     Dispatcher dispatcher(runner,
                           runner.begin(validation_.shared, typical_batch(), deadline_, context_),
                           limits_, [this] { wait(); });
@@ -91,8 +90,8 @@ class Search {
       prepared_.stream.reset();
       if (!bags.empty()) return bags;
       report.rows = prepared_.data.rows();
-      context_.note("memory", fmt::format("there was no time to go beyond the sample of {}",
-                                          count_of(report.rows, "row")));
+      context_.note("memory", tr("there was no time to go beyond the sample of {}",
+                                 count_of(report.rows, "row")));
     }
     until_stopped([&] {
       while (ensemble.refit(seconds_left(), deadline_, dispatcher)) wait();
@@ -151,8 +150,9 @@ class Search {
   }
 
   [[noreturn]] void fail_all_diverged() const {
-    fail(fmt::format("{}: training diverged in every trial.", prepared_.name),
-         options_.fixed.lr ? "Leave out --lr, or give a lower one." : "Give a low rate with --lr.");
+    fail(tr("{}: training diverged in every trial.", prepared_.name),
+         options_.fixed.lr ? tr("Leave out --lr, or give a lower one.")
+                           : tr("Give a low rate with --lr."));
   }
 
   training::Prepared& prepared_;

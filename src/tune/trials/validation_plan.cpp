@@ -1,7 +1,5 @@
 #include "tune/trials/validation_plan.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <numeric>
 
@@ -39,9 +37,9 @@ void add_splits(SearchData& shared, const training::Population& all,
 ValidationPlan plan_validation(const training::Prepared& prepared, std::uint64_t seed) {
   std::vector<RowIndex> rows(prepared.data.rows());
   if (rows.size() < least_rows) {
-    fail(fmt::format("{}: {} too few to train on some, choose by others and score on the rest.",
-                     prepared.name, count_of(rows.size(), "row is", "rows are")),
-         fmt::format("Give at least {}, or use `sprat train`.", least_rows));
+    fail(tr("{}: {} too few to train on some, choose by others and score on the rest.",
+            prepared.name, count_of(rows.size(), "row is", "rows are")),
+         tr("Give at least {}, or use `sprat train`.", least_rows));
   }
   std::iota(rows.begin(), rows.end(), 0);
   const training::Population all = {prepared.name, prepared.data, prepared.target.task,
