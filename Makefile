@@ -70,6 +70,7 @@ lint: dev
 	@echo clang-format && clang-format --dry-run --Werror $(CPP_FILES)
 	python3 scripts/check_layers.py
 	python3 scripts/check_imports.py
+	python3 scripts/messages.py
 	$(TOOLS)/ruff format --check .
 	$(TOOLS)/ruff check .
 	$(TOOLS)/mypy
