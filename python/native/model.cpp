@@ -6,6 +6,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include "base/language.h"
 #include "bindings.h"
 #include "infer/predict.h"
 #include "report/json.h"
@@ -116,7 +117,7 @@ void bind_model(nb::module_& module) {
       .def_static("from_bytes",
                   [](const nb::bytes& bytes) {
                     return Model(std::make_shared<const ModelData>(
-                        store::parse_model({bytes.c_str(), bytes.size()}, "the pickle")));
+                        store::parse_model({bytes.c_str(), bytes.size()}, tr("the pickle"))));
                   })
       .def("to_bytes",
            [](const Model& model) {

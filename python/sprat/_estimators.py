@@ -188,6 +188,7 @@ class _Estimator(Conventions):
                 fits = X.shape[-1:] == (self.n_features_in_,)
             else:
                 fits = named and type(X) is not list
+            fits = fits and (own["lang"] is None or not named or type(X) is not np.ndarray)
             if fits and (values := rows.predict(X, "X", quiet=not named)) is not None:
                 return values
         return self._predict_all(X)[0]
@@ -216,9 +217,8 @@ class _Estimator(Conventions):
         # pandas calls the columns of an array 0, 1, 2, and those are no names to lose.
         named = hasattr(self, "feature_names_in_") or _has_string_names(X, frame)
         watch = Watch(unheard=() if named else ["columns_matched_by_position"])
-        options = self._options(["device", "memory", "decimal", "date_order"]) | for_engine(
-            "predict", additions
-        )
+        options = self._options(["device", "memory", "decimal", "date_order", "lang"])
+        options |= for_engine("predict", additions)
         show_engine_the_wheels()
         return self.model_._engine.predict(frame, options, watch)
 

@@ -167,6 +167,7 @@ sprat_status sprat_predict_row(const sprat_model* model, const sprat_cell* cells
     values[prediction.label] = prediction.value;
     if (label != nullptr) *label = prediction.label;
     if (!prediction.unusual) return SPRAT_OK;
+    // Not translated: that would allocate.
     sprat::say(message, "unusual_row",
                "training saw nothing like one of the cells. sprat_predict says which.");
     return SPRAT_WARNING;

@@ -168,6 +168,16 @@ class Cells {
     return numbers_[row - first_];
   }
 
+  /// The same for some rows, which are indices.
+  void numbers(const auto& rows, double* out) {
+    if (stored_ || column_.narrow.empty()) {
+      for (const std::size_t row : rows) *out++ = number(row);
+    } else {
+      for (const float* narrow = column_.narrow.data(); const std::size_t row : rows)
+        *out++ = narrow[row];
+    }
+  }
+
   /// Of categories and text.
   std::int32_t code(std::size_t row) {
     if (!stored_) return column_.codes[row];

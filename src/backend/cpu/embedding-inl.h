@@ -15,6 +15,13 @@ struct Term {
   float share;
 };
 
+template <std::size_t vectors>
+HWY_INLINE void add_entry(const float* entry, Vector share, Vector (&sums)[vectors]) {
+  SPRAT_UNROLL
+  for (std::size_t v = 0; v < vectors; ++v)
+    sums[v] = hn::MulAdd(share, load(entry + v * lanes), sums[v]);
+}
+
 /// Where each embedding's rows start in the stacked tables, and its terms among a data row's terms.
 /// Those of embeddings with slots come last, and each one's end at a share of 0.
 struct EmbeddingPlan {
@@ -60,6 +67,34 @@ struct EmbeddingPlan {
     }
   }
 
+  /// Adds the same terms to `sums`, in their order, without storing them: `tables` is at the first
+  /// of its columns.
+  template <std::size_t vectors>
+  HWY_INLINE void add_terms(const float* positions, const float* tables, std::size_t stride,
+                            Vector (&sums)[vectors]) const {
+    for (const Source source : single_) {
+      const float position = positions[source.input];
+      const std::int32_t row = std::min(static_cast<std::int32_t>(position), source.last_row);
+      const float* entry = tables + (source.first_row + row) * stride;
+      if (source.interpolated == 0) {
+        add_entry(entry, splat(1), sums);
+        continue;
+      }
+      const Vector rest = splat(position - static_cast<float>(row));
+      add_entry(entry, splat(1) - rest, sums);
+      add_entry(entry + stride, rest, sums);
+    }
+    for (std::size_t run = 0; run < shared_.size(); ++run) {
+      const Source source = shared_[run];
+      for (const float slot : std::span(positions + source.input, slot_runs[run].size())) {
+        const std::int32_t row = std::min(static_cast<std::int32_t>(slot), source.last_row);
+        if (slot == static_cast<float>(row)) break;
+        add_entry(tables + (source.first_row + row) * stride, splat(slot - static_cast<float>(row)),
+                  sums);
+      }
+    }
+  }
+
   const std::vector<Embedding>& embeddings;
   std::vector<std::size_t> first_row;
   std::vector<std::size_t> first_term;
@@ -81,7 +116,8 @@ struct EmbeddingPlan {
 };
 
 struct TermSum {
-  const Term* terms;  ///< Row-major, from the slab's first row.
+  const Term* terms;  ///< Row-major, from the slab's first row. Null if `positions` stand in.
+  const float* const* positions;  ///< Of each of the slab's rows.
   const EmbeddingPlan& plan;
   const float* tables;
   std::size_t table_stride;
@@ -91,11 +127,7 @@ struct TermSum {
 template <std::size_t vectors>
 HWY_INLINE void add_term(const TermSum& sum, const Term& term, std::size_t column,
                          Vector (&sums)[vectors]) {
-  const float* entry = sum.tables + term.row * sum.table_stride + column;
-  const Vector share = splat(term.share);
-  SPRAT_UNROLL
-  for (std::size_t v = 0; v < vectors; ++v)
-    sums[v] = hn::MulAdd(share, load(entry + v * lanes), sums[v]);
+  add_entry(sum.tables + term.row * sum.table_stride + column, splat(term.share), sums);
 }
 
 /// Writes `bias + Σ share × table row` to `rows` of `out`, from `column` to the end.
@@ -109,12 +141,16 @@ void sum_terms(const TermSum& sum, Range rows, float* buffer, const Matrix& out,
       Vector sums[vectors];
       SPRAT_UNROLL
       for (std::size_t v = 0; v < vectors; ++v) sums[v] = load(sum.bias + column + v * lanes);
-      const Term* terms = sum.terms + row * sum.plan.terms;
-      for (std::size_t at = 0; at < sum.plan.fixed_terms; ++at)
-        add_term(sum, terms[at], column, sums);
-      for (const Range run : sum.plan.slot_runs) {
-        for (std::size_t at = run.begin; at < run.end && terms[at].share != 0; ++at)
+      if (sum.terms == nullptr) {
+        sum.plan.add_terms(sum.positions[row], sum.tables + column, sum.table_stride, sums);
+      } else {
+        const Term* terms = sum.terms + row * sum.plan.terms;
+        for (std::size_t at = 0; at < sum.plan.fixed_terms; ++at)
           add_term(sum, terms[at], column, sums);
+        for (const Range run : sum.plan.slot_runs) {
+          for (std::size_t at = run.begin; at < run.end && terms[at].share != 0; ++at)
+            add_term(sum, terms[at], column, sums);
+        }
       }
       SPRAT_UNROLL
       for (std::size_t v = 0; v < vectors; ++v)

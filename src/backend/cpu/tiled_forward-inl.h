@@ -55,7 +55,10 @@ struct WeightLayout {
 
 /// The activations of some rows.
 struct Slab {
-  Slab(const WeightLayout& layout, std::size_t rows) : terms(rows * layout.embeddings.terms) {
+  /// Only a backward pass needs the terms to be kept.
+  Slab(const WeightLayout& layout, std::size_t rows, bool keeps_terms = true)
+      : positions(keeps_terms ? 0 : rows) {
+    if (keeps_terms) terms = Buffer<Term>(rows * layout.embeddings.terms);
     Arena arena;
     for (std::size_t layer = 0; layer <= layout.head; ++layer) {
       const std::size_t width = layout.is_embedding(layer) ? 0 : layout.chain.widths[layer];
@@ -88,6 +91,7 @@ struct Slab {
 
   Buffer<float> buffer;
   Buffer<Term> terms;
+  std::vector<const float*> positions;  ///< In their place, each row of data.
   std::vector<Buffer<Mask>> masks;
   std::vector<Matrix> values;  ///< Each layer's inputs.
   std::vector<Matrix> deltas;  ///< Their slopes, until the backward pass makes gradients of them.
@@ -120,7 +124,11 @@ inline void gather_block(const WeightLayout& layout, const Dataset& data, const 
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
     const float* source = data.row(*indices++);
     if (layout.is_embedding(0)) {
-      layout.embeddings.split(source, slab.terms.data() + row * layout.embeddings.terms);
+      if (slab.positions.empty()) {
+        layout.embeddings.split(source, slab.terms.data() + row * layout.embeddings.terms);
+      } else {
+        slab.positions[row] = source;
+      }
       continue;
     }
     // The last vector runs on into the target. Products stop before it, but the head's do not.
@@ -143,9 +151,9 @@ inline void forward_hidden(const WeightLayout& layout, const float* weights, std
   const bool embedding = layout.is_embedding(layer);
   const bool fused = activation == Activation::relu && !embedding;
   if (embedding) {
-    sum_terms(
-        {slab.terms.data(), layout.embeddings, weights + weight.offset, weight.row_stride, bias},
-        rows, slab.buffer.data(), out);
+    sum_terms({slab.terms.data(), slab.positions.data(), layout.embeddings, weights + weight.offset,
+               weight.row_stride, bias},
+              rows, slab.buffer.data(), out);
   }
   const std::size_t sparse = slab.sparse_columns(layer, rows, {0, in.columns}, out.columns);
   for (std::size_t column = 0; column < out.columns; column += panel_width) {
@@ -237,7 +245,7 @@ class TiledEvaluator final : public Evaluator {
 
  private:
   struct Space final : Workspace {
-    explicit Space(const WeightLayout& layout) : slab(layout, block_rows) {}
+    explicit Space(const WeightLayout& layout) : slab(layout, block_rows, false) {}
     Slab slab;
   };
 

@@ -3,12 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <utility>
 
+#include "base/arithmetic.h"
 #include "base/text.h"
+#include "base/wide_vectors.h"
 #include "table/values.h"
 
 namespace sprat::features {
@@ -90,29 +94,87 @@ struct NumberCounts {
   double central = 0;
 
   NumberCounts(const table::Column& column, std::size_t rows, const Extent& extent) {
-    const auto [centre, spread, low, high] = extent;
-    const double width = std::max(high - low, spread);
-    const double size = std::abs(centre) + spread;
-    const PlausibleRange plausible = plausible_range(extent);
     table::Cells cells(column);
-    for (std::size_t row = 0; row < rows; ++row) {
-      const double value = cells.number(row);
-      if (std::isnan(value)) continue;
-      ++present;
-      sum += value;
-      least = std::min(least, value);
-      greatest = std::max(greatest, value);
-      const double beyond = std::max(low - value, value - high);
-      outside += beyond > width / 10 || (value < 0 && low >= 0) || (value > 0 && high <= 0);
-      far += !plausible.contains(value);
-      over += value > centre + spread;
-      under += value < centre - spread;
-      large += std::abs(value) > 5 * size;
-      small += value != 0 && std::abs(value) < std::max(size / 5, std::abs(centre) / 2);
-      tiny += value != 0 && std::abs(value) < std::abs(centre) / 50;
-      zeros += value == 0;
-      central += value == centre;
+    std::array<std::size_t, block> some;
+    std::array<double, block> values;
+    for (std::size_t first = 0; first < rows; first += block) {
+      const std::size_t count = std::min(block, rows - first);
+      std::iota(some.begin(), some.begin() + count, first);
+      cells.numbers(std::span(some).first(count), values.data());
+      const std::size_t padded = round_up(count, lanes);
+      std::fill(values.begin() + count, values.begin() + padded, table::no_value);
+      with_wide_vectors([&] {
+        add_counts(std::span(values).first(padded), extent);
+        add_range(std::span(values).first(padded));
+      });
     }
+  }
+
+ private:
+  static constexpr std::size_t block = 512;
+  static constexpr std::size_t lanes = 8;
+
+  // Neither has a branch, so both can work in vectors. NaN fails every comparison.
+
+  void add_counts(std::span<const double> values, const Extent& extent) {
+    const auto [centre, spread, low, high] = extent;
+    const double margin = std::max(high - low, spread) / 10;
+    const double inner_low = low >= 0 ? std::max(low - margin, 0.0) : low - margin;
+    const double inner_high = high <= 0 ? std::min(high + margin, 0.0) : high + margin;
+    const double size = std::abs(centre) + spread;
+    const double small_size = std::max(size / 5, std::abs(centre) / 2);
+    const PlausibleRange plausible = plausible_range(extent);
+    const auto count = [&](const auto& holds) {
+      std::int64_t found = 0;
+      for (const double value : values) found += holds(value) ? 1 : 0;
+      return static_cast<double>(found);
+    };
+    const auto below = [&](double limit) {
+      return count([=](double value) { return value < limit; });
+    };
+    const auto above = [&](double limit) {
+      return count([=](double value) { return value > limit; });
+    };
+    const auto equal = [&](double other) {
+      return count([=](double value) { return value == other; });
+    };
+    const double own_zeros = equal(0);
+    const auto smaller = [&](double limit) {
+      return limit > 0 ? count([=](double value) { return std::abs(value) < limit; }) - own_zeros
+                       : 0;
+    };
+    present += count([](double value) { return !std::isnan(value); });
+    outside += below(inner_low) + above(inner_high);
+    const double floor = std::max(plausible.low, plausible.floor);
+    far +=
+        below(floor) + above(plausible.high) - (floor > 0 && plausible.contains(0) ? own_zeros : 0);
+    over += above(centre + spread);
+    under += below(centre - spread);
+    large += count([=](double value) { return std::abs(value) > 5 * size; });
+    small += smaller(small_size);
+    tiny += smaller(std::abs(centre) / 50);
+    zeros += own_zeros;
+    central += equal(centre);
+  }
+
+  void add_range(std::span<const double> values) {
+    std::array<double, lanes> sums{};
+    std::array<double, lanes> lows;
+    std::array<double, lanes> highs;
+    lows.fill(least);
+    highs.fill(greatest);
+    for (std::size_t first = 0; first < values.size(); first += lanes) {
+#pragma GCC unroll 1
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        const double value = values[first + lane];
+        sums[lane] += std::isnan(value) ? 0 : value;
+        lows[lane] = value < lows[lane] ? value : lows[lane];
+        highs[lane] = value > highs[lane] ? value : highs[lane];
+      }
+    }
+    sum = std::accumulate(sums.begin(), sums.end(), sum);
+    least = std::ranges::min(lows);
+    greatest = std::ranges::max(highs);
   }
 };
 
@@ -122,18 +184,19 @@ const char* kind_of_move(const NumberCounts& seen, const Extent& extent,
                          const SourceColumn& source) {
   const double rows = seen.present;
   const bool above = seen.sum / rows > extent.centre;
-  const char* direction = above ? "far above" : "far below";
+  const char* direction = above ? tr_later("far above") : tr_later("far below");
   if (20 * seen.far >= rows && (seen.far >= 3 || 2 * seen.far >= rows)) return direction;
   if (source.kind == ColumnKind::date) return nullptr;  // Time moves on.
-  if (rows >= 5 && seen.outside >= rows / 4 + std::sqrt(rows)) return above ? "above" : "below";
+  if (rows >= 5 && seen.outside >= rows / 4 + std::sqrt(rows))
+    return above ? tr_later("above") : tr_later("below");
   if (rows >= telling_rows && 4 * std::max(seen.over, seen.under) >= 3 * rows)
-    return seen.over > seen.under ? "above most of" : "below most of";
-  if (rows >= telling_rows && seen.large >= 0.6 * rows) return "many times as large as";
+    return seen.over > seen.under ? tr_later("above most of") : tr_later("below most of");
+  if (rows >= telling_rows && seen.large >= 0.6 * rows) return tr_later("many times as large as");
   const double nonzero = rows - seen.zeros;
   const bool at_centre = extent.centre != 0 && 4 * seen.central >= rows;
   if ((nonzero >= telling_rows && seen.small >= 0.9 * nonzero + 1.5 && !at_centre) ||
       (rows >= 5 && seen.tiny >= 0.75 * rows + 1))
-    return "a small fraction of";
+    return tr_later("a small fraction of");
   return nullptr;
 }
 
@@ -145,8 +208,8 @@ Finding drift_of_numbers(const SourceColumn& source, const Input& input,
   const auto text = [&](double value) { return spelled(value, source.kind); };
   const std::string now = seen.least == seen.greatest
                               ? text(seen.least)
-                              : fmt::format("{} to {}", text(seen.least), text(seen.greatest));
-  constexpr const char* advice = "Check its unit and its source";
+                              : tr("{} to {}", text(seen.least), text(seen.greatest));
+  const std::string_view advice = translated("Check its unit and its source");
   if (!extent) {
     const auto* raw = std::get_if<Passthrough>(&input.form);
     const double mean = seen.sum / seen.present;
@@ -156,17 +219,17 @@ Finding drift_of_numbers(const SourceColumn& source, const Input& input,
             10 * std::min(std::abs(mean), std::abs(raw->fill)) ||
         seen.least == seen.greatest)
       return std::nullopt;
-    return fmt::format("has a mean of {}, but had one of {} in training. {}", text(mean),
-                       text(raw->fill), advice);
+    return tr("has a mean of {}, but had one of {} in training. {}", text(mean), text(raw->fill),
+              advice);
   }
   if (const char* move = kind_of_move(seen, *extent, source)) {
-    return fmt::format("has values {} those of training: {}, where it had {} to {}. {}", move, now,
-                       text(extent->low), text(extent->high), advice);
+    return tr("has values {} those of training: {}, where it had {} to {}. {}", translated(move),
+              now, text(extent->low), text(extent->high), advice);
   }
   const bool varied = extent->low < extent->high && source.kind != ColumnKind::date;
   const bool usual = std::abs(seen.least - extent->centre) <= 1e-3 * extent->spread;
   if (varied && seen.least == seen.greatest && is_stuck(source, usual, seen.present))
-    return fmt::format("is {} in every row, but varied in training. Check its source", now);
+    return tr("is {} in every row, but varied in training. Check its source", now);
   return std::nullopt;
 }
 
@@ -184,8 +247,8 @@ Finding drift_of_levels(const SourceColumn& source, const Input& input, const ta
     // One-hot levels are sorted, so any may be the commonest.
     const bool usual = only == 0 || std::holds_alternative<OneHot>(input.form);
     if (!constant || !is_stuck(source, usual, present)) return std::nullopt;
-    return fmt::format("is {} in every row, but varied in training. Check its source",
-                       quote(source.levels[only]));
+    return tr("is {} in every row, but varied in training. Check its source",
+              quote(source.levels[only]));
   }
 
   std::size_t count = 0;
@@ -202,12 +265,12 @@ Finding drift_of_levels(const SourceColumn& source, const Input& input, const ta
     return std::nullopt;
   warnings.push_back(
       {"unseen_categories",
-       fmt::format(
-           "{}: column {} has {}, which training {} ({} like it{}).{}", table.place(first),
-           quote(source.name), quote(column.levels[cells.code(first)]),
-           expected > 0 ? "saw too seldom to learn, or never" : "never saw", count_of(count, "row"),
-           count > 2 && 2 * unknown > present ? ", so most of the column" : "",
-           source.levels.empty() ? "" : " It knows " + quote_list(source.levels, 4) + ".")});
+       tr("{}: column {} has {}, which training {} ({} like it{}).{}", table.place(first),
+          quote(source.name), quote(column.levels[cells.code(first)]),
+          expected > 0 ? tr("saw too seldom to learn, or never") : tr("never saw"),
+          count_of(count, "row"),
+          count > 2 && 2 * unknown > present ? tr(", so most of the column") : "",
+          source.levels.empty() ? "" : tr(" It knows {}.", quote_list(source.levels, 4)))});
   return std::nullopt;
 }
 
@@ -218,8 +281,8 @@ Finding drift_of_gaps(const SourceColumn& source, const table::Column& column, s
   const double usual = static_cast<double>(source.missing) / static_cast<double>(training_rows);
   if (!is_surge(static_cast<double>(column.missing), static_cast<double>(rows), usual))
     return std::nullopt;
-  return fmt::format("is missing in {} of {}, but was in {:.3g}% in training. Check its source",
-                     grouped(column.missing), count_of(rows, "row"), 100 * usual);
+  return tr("is missing in {} of {}, but was in {:.3g}% in training. Check its source",
+            grouped(column.missing), count_of(rows, "row"), 100 * usual);
 }
 
 }  // namespace
@@ -252,8 +315,8 @@ std::vector<Warning> find_drift(const Encoding& encoding, const table::Table& ta
                                         : drift_of_numbers(source, input, column, table.rows);
     if (!finding) finding = drift_of_gaps(source, column, table.rows, encoding.rows);
     if (finding) {
-      warnings.push_back({"input_drift", fmt::format("{}: column {} {}.", table.name,
-                                                     quote(source.name), *finding)});
+      warnings.push_back(
+          {"input_drift", tr("{}: column {} {}.", table.name, quote(source.name), *finding)});
     }
   }
   return warnings;

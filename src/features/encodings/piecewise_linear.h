@@ -51,10 +51,13 @@ struct PiecewiseLinear {
                         -1e100, 1e100);
     return x / sqrt(1 + x * x / (limit * limit));
   }
+  static auto fraction(const auto& scaled, const auto& low, const auto& high) {
+    return clip((scaled - low) / (high - low), 0, 1);
+  }
   static auto locate(const auto& scaled, const auto& edges) {
     const auto left = bucketize(scaled, edges);
     const auto low = gather(edges, left);
-    return Interpolation{left, clip((scaled - low) / (gather(edges, left + 1) - low), 0, 1)};
+    return Interpolation{left, fraction(scaled, low, gather(edges, left + 1))};
   }
   static auto encode(const auto& get, const auto& value) {
     return locate(scale(get, date_part(value, get(&PiecewiseLinear::part))),

@@ -25,8 +25,9 @@ struct ScaleCurve {
   }
 };
 
-/// With a point at each value if they are few, and otherwise at quantiles. None if all are alike.
-std::optional<ScaleCurve> curve_for(std::optional<std::size_t> input,
+/// With a point at each value if they are few, and otherwise at quantiles, `fineness` times as many
+/// as a smooth curve needs. None if all are alike.
+std::optional<ScaleCurve> curve_for(std::optional<std::size_t> input, std::size_t fineness,
                                     std::span<const ErrorSample> samples) {
   const auto value_of = [&](const ErrorSample& sample) {
     return input ? sample.encoded[*input] : sample.prediction;
@@ -37,9 +38,10 @@ std::optional<ScaleCurve> curve_for(std::optional<std::size_t> input,
   std::ranges::sort(values);
   std::vector<double> points = values;
   points.erase(std::unique(points.begin(), points.end()), points.end());
-  const auto wanted = static_cast<std::size_t>(
-      std::clamp(std::cbrt(static_cast<double>(samples.size())) * 0.6, 3.0, 12.0));
-  if (points.size() > 3 * wanted) {
+  const auto wanted =
+      fineness * static_cast<std::size_t>(
+                     std::clamp(std::cbrt(static_cast<double>(samples.size())) * 0.6, 3.0, 12.0));
+  if (points.size() > 3 * wanted / fineness) {
     points.resize(wanted);
     for (std::size_t at = 0; at < wanted; ++at)
       points[at] = values[(values.size() - 1) * (1 + 48 * at / (wanted - 1)) / 50];
@@ -149,13 +151,15 @@ std::vector<ScaleCurve> choose_curves(std::span<const ErrorSample> samples, std:
                              [](const auto& entry) { return entry.first; });
   };
   for (std::size_t input = 0; input <= inputs; ++input) {
-    std::optional<ScaleCurve> curve =
-        curve_for(input < inputs ? std::optional(input) : std::nullopt, samples);
-    if (!curve) continue;
-    const double own = merit(*curve);
-    candidates.emplace_back(own, std::move(*curve));
-    rank();
-    if (candidates.size() > most_scale_candidates) candidates.pop_back();
+    for (const std::size_t fineness : {1U, 3U}) {
+      std::optional<ScaleCurve> curve =
+          curve_for(input < inputs ? std::optional(input) : std::nullopt, fineness, samples);
+      if (!curve) continue;
+      const double own = merit(*curve);
+      candidates.emplace_back(own, std::move(*curve));
+      rank();
+      if (candidates.size() > most_scale_candidates) candidates.pop_back();
+    }
   }
   std::vector<ScaleCurve> chosen;
   while (!candidates.empty() && candidates[0].first > 0 && chosen.size() < most_scale_terms) {

@@ -1,7 +1,5 @@
 #include "infer/run/model_runner.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -48,7 +46,7 @@ void choose_device(const Network& network, std::size_t members, std::size_t rows
     std::fill_n(block.row(0), block.rows() * block.stride(), 0.0F);
     std::vector<RowIndex> all(block.rows());
     std::iota(all.begin(), all.end(), 0);
-    return use_gpu_if_faster(context, "a block of rows", [&](Backend& backend) {
+    return use_gpu_if_faster(context, tr("a block of rows"), [&](Backend& backend) {
       const auto predictor = backend.predictor(network, stand_ins);
       return time_units(context, [&](std::size_t blocks) {
         for (; blocks > 0; --blocks) predictor->predict(block, std::vector<Rows>(members, all));

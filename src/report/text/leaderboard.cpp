@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/language.h"
 #include "options/spelling.h"
 #include "report/text/format.h"
 #include "sprat/names.h"
@@ -28,7 +29,7 @@ std::string cell_of(const Recipe& recipe, const options::Option& option) {
   if (widths != nullptr && widths->size() > 1 &&
       std::ranges::min(*widths) == std::ranges::max(*widths))
     return fmt::format("{}x{}", widths->size(), widths->front());
-  if (const auto* on = std::get_if<bool>(&setting)) return *on ? "yes" : "no";
+  if (const auto* on = std::get_if<bool>(&setting)) return *on ? tr("yes") : tr("no");
   const auto* number = std::get_if<double>(&setting);
   return number != nullptr ? fmt::format("{:.3g}", *number) : options::spelled(setting);
 }
@@ -52,7 +53,7 @@ std::string flags_of(const Recipe& recipe) {
 
 TextRows leaderboard(const TuneReport& report, std::size_t count) {
   const auto varied = varied_options(report.trials);
-  TextRows rows = {{"trial", "round", report.metric, "share"}};
+  TextRows rows = {{tr("trial"), tr("round"), report.metric, tr("share")}};
   const bool aims = report.aim && name_of(report.aim->metric) != report.metric;
   if (aims) rows[0].emplace(rows[0].begin() + 2, name_of(report.aim->metric));
   for (const auto* option : varied) rows[0].push_back(title_of(option->name));
@@ -60,7 +61,7 @@ TextRows leaderboard(const TuneReport& report, std::size_t count) {
     const Trial& trial = report.trials[place];
     if (place >= count && trial.weight == 0) continue;
     rows.push_back({std::to_string(trial.number), std::to_string(trial.round),
-                    trial.loss ? rounded(*trial.loss) : "diverged",
+                    trial.loss ? rounded(*trial.loss) : tr("diverged"),
                     trial.weight > 0 ? fmt::format("{:.0f}%", 100 * trial.weight) : ""});
     if (aims) rows.back().insert(rows.back().begin() + 2, trial.aim ? rounded(*trial.aim) : "");
     for (const auto* option : varied) rows.back().push_back(cell_of(trial.recipe, *option));

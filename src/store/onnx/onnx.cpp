@@ -1,7 +1,5 @@
 #include "store/onnx.h"
 
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 #include <numbers>
 
@@ -139,34 +137,30 @@ void add_value(Graph& graph, const features::Target& target, const Value& mean,
                                  graph.real(target.ceiling())});
   }
   if (!traced.exposure.empty()) value = graph.apply("Mul", {value, flat(traced.exposure)});
+  // Not translated: the file holds it.
   graph.output(value, {"prediction", float64, {}, "The predicted value."});
 }
 
+/// As `Target::decide`.
+Value decision(Graph& graph, const features::Target& target, const Value& shares) {
+  if (!target.threshold) return graph.apply("ArgMax", {shares}, {{"axis", 1}, {"keepdims", 0}});
+  const auto label = [&](std::size_t index) {
+    return graph.constant(Integers{static_cast<std::int64_t>(index)});
+  };
+  const Value chance = graph.apply("Gather", {shares, label(target.positive)}, {{"axis", 1}});
+  const Value reached = graph.apply(
+      "GreaterOrEqual",
+      {graph.cast(chance, float32), graph.cast(graph.real(*target.threshold), float32)});
+  const Value chosen =
+      graph.apply("Where", {reached, label(target.positive), label(1 - target.positive)});
+  return graph.apply("Reshape", {chosen, graph.constant(Integers{-1})});
+}
+
 void add_classes(Graph& graph, const features::Target& target, const Value& shares) {
-  Value best;
-  if (target.threshold) {
-    const Value chance = graph.apply(
-        "Gather", {shares, graph.constant(Integers{static_cast<std::int64_t>(target.positive)})},
-        {{"axis", 1}});
-    const Value reached = graph.apply(
-        "GreaterOrEqual",
-        {graph.cast(chance, float32), graph.cast(graph.real(*target.threshold), float32)});
-    const auto label = [&](std::size_t index) {
-      return graph.constant(Integers{static_cast<std::int64_t>(index)});
-    };
-    best = graph.apply(
-        "Reshape",
-        {graph.apply("Where", {reached, label(target.positive), label(1 - target.positive)}),
-         graph.constant(Integers{-1})});
-  } else {
-    best = graph.apply("ArgMax", {shares}, {{"axis", 1}, {"keepdims", 0}});
-  }
+  // Not translated: the file holds it.
   graph.output(
-      graph.apply("Gather", {graph.constant(target.labels), best}),
-      {"prediction",
-       text,
-       {},
-       target.threshold ? "The label, by the model's threshold." : "The most likely label."});
+      graph.apply("Gather", {graph.constant(target.labels), decision(graph, target, shares)}),
+      {"prediction", text, {}, "The predicted label."});
   graph.output(
       graph.cast(shares, float32),
       {"probabilities", float32, {target.labels.size()}, "Of each label that the metadata lists."});
@@ -198,12 +192,11 @@ std::string serialize_onnx(const ModelData& model) {
 std::optional<Warning> export_warning(const ModelData& model) {
   const features::GraphInputs inputs = model.encoding.graph_inputs(model.target.column);
   if (inputs.texts.empty()) return std::nullopt;
-  return Warning{
-      "text_outside_graph",
-      fmt::format("ONNX cannot cut the text of {} into n-grams. The graph takes them as "
-                  "its input \"ngrams\", which Model.onnx_inputs makes in Python. For a "
-                  "graph that needs no sprat, train with --ignore or --categorical for each.",
-                  quote_list(model.encoding.names_of(inputs.texts)))};
+  return Warning{"text_outside_graph",
+                 tr("ONNX cannot cut the text of {} into n-grams. The graph takes them as "
+                    "its input \"ngrams\", which Model.onnx_inputs makes in Python. For a "
+                    "graph that needs no sprat, train with --ignore or --categorical for each.",
+                    quote_list(model.encoding.names_of(inputs.texts)))};
 }
 
 std::string describe_export(const ModelData& model, const std::string& path) {
