@@ -29,7 +29,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .DELETE_ON_ERROR:
 .PHONY: build install demo dev test test-engine test-python lint tidy analyze format asan tsan \
         bench bench-speed bench-accuracy bench-real bench-tune bench-reader bench-loader bench-memory \
-        bench-scaling clean
+        bench-scaling bench-serving bench-explaining clean
 
 build:
 	@scripts/install-packages build
@@ -102,7 +102,8 @@ build/peers/installed: benchmarks/requirements.txt
 	@echo "Installing the peers of $< into build/peers (several GB)"
 	@python3 -m venv build/peers && build/peers/bin/pip install -q -r $< && touch $@
 
-bench: bench-speed bench-reader bench-accuracy bench-real bench-loader bench-memory
+bench: bench-speed bench-reader bench-accuracy bench-real bench-serving bench-explaining \
+       bench-loader bench-memory
 
 bench-speed: dev $(PEERS_READY)
 	$(PEERS) benchmarks/speed.py build/dev $(if $(DATA_FOLDER),--data "$(DATA_FOLDER)")
@@ -115,6 +116,12 @@ bench-real: dev $(PEERS_READY)
 
 bench-tune: dev $(PEERS_READY)
 	$(PEERS) benchmarks/accuracy.py build/dev "$(DATA_FOLDER)/tables/index.tsv" --tune 60
+
+bench-serving: dev $(PEERS_READY)
+	PYTHONPATH=build/dev/site $(PEERS) benchmarks/serving.py build/dev
+
+bench-explaining: dev $(PEERS_READY)
+	PYTHONPATH=build/dev/site $(PEERS) benchmarks/explaining.py "$(DATA_FOLDER)"
 
 bench-scaling: dev
 	$(TOOLS)/python benchmarks/scaling.py build/dev/sprat

@@ -71,9 +71,10 @@ class Encoder {
 
  private:
   bool is_narrowed(std::size_t column) const;
+  /// `is_run` says that the rows are consecutive.
   template <typename Kind>
   void encode_input(const Input& input, const Kind& form, std::span<const std::uint32_t> rows,
-                    float* out, std::size_t stride) const;
+                    bool is_run, float* out, std::size_t stride) const;
 
   const Encoding& encoding_;
   const table::Table& table_;

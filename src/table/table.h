@@ -1,6 +1,7 @@
 // A table as typed columns.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -168,13 +169,12 @@ class Cells {
     return numbers_[row - first_];
   }
 
-  /// The same for some rows, which are indices.
-  void numbers(const auto& rows, double* out) {
-    if (stored_ || column_.narrow.empty()) {
-      for (const std::size_t row : rows) *out++ = number(row);
+  /// The same for the rows from `first` on.
+  void numbers(std::size_t first, std::span<double> out) {
+    if (!stored_ && column_.wide.empty()) {
+      std::copy_n(&column_.narrow[first], out.size(), out.begin());
     } else {
-      for (const float* narrow = column_.narrow.data(); const std::size_t row : rows)
-        *out++ = narrow[row];
+      for (double& value : out) value = number(first++);
     }
   }
 

@@ -21,7 +21,7 @@ features::Target target_of_width(std::size_t width) {
   return {.labels = std::vector<std::string>(width)};
 }
 
-infer::Scores exact_scores(std::span<const double> results, std::span<const double> actual) {
+Scores exact_scores(std::span<const double> results, std::span<const double> actual) {
   const features::Target target = target_of_width(results.size() / actual.size());
   const ObjectivePtr objective = objective_for(target);
   infer::ScoreSum sum(target, *objective);
@@ -82,7 +82,7 @@ TEST(Scores, PastTheirMemoryOnlyTheAucChangesAndHardlyAtAll) {
       sum.add(std::span(chances).subspan(first * classes, 1000 * classes),
               std::span(labels).subspan(first, 1000));
     }
-    const infer::Scores exact = exact_scores(chances, labels);
+    const Scores exact = exact_scores(chances, labels);
     EXPECT_FALSE(sum.exact());
     EXPECT_THAT(sum.scores(), ElementsAre(Pair("accuracy", exact.at("accuracy")),
                                           Pair("auc", testing::DoubleNear(exact.at("auc"), 1e-5)),
@@ -92,8 +92,8 @@ TEST(Scores, PastTheirMemoryOnlyTheAucChangesAndHardlyAtAll) {
 
 TEST(Scores, AnEstimateLeavesOutWhatIsUndefined) {
   const double nan = std::nan("");
-  const Estimates estimates = infer::estimate_scores(std::vector<infer::Scores>{
-      {{"a", 1}, {"b", nan}}, {{"a", nan}, {"b", 4}}, {{"a", 5}, {"b", nan}}});
+  const Estimates estimates = infer::estimate_scores(
+      std::vector<Scores>{{{"a", 1}, {"b", nan}}, {{"a", nan}, {"b", 4}}, {{"a", 5}, {"b", nan}}});
   EXPECT_EQ(estimates.at("a").mean, 3);
   EXPECT_DOUBLE_EQ(estimates.at("a").spread, std::sqrt(8));
   EXPECT_EQ(estimates.at("b").mean, 4);

@@ -67,30 +67,36 @@ struct EmbeddingPlan {
     }
   }
 
-  /// Adds the same terms to `sums`, in their order, without storing them: `tables` is at the first
-  /// of its columns.
-  template <std::size_t vectors>
-  HWY_INLINE void add_terms(const float* positions, const float* tables, std::size_t stride,
-                            Vector (&sums)[vectors]) const {
+  /// Adds the same terms of some rows to their `sums`, in the same order, without storing them.
+  /// `tables` is at the first of the columns.
+  template <std::size_t rows_at_once, std::size_t vectors>
+  HWY_INLINE void add_terms(const float* const* positions, const float* tables, std::size_t stride,
+                            Vector (&sums)[rows_at_once][vectors]) const {
     for (const Source source : single_) {
-      const float position = positions[source.input];
-      const std::int32_t row = std::min(static_cast<std::int32_t>(position), source.last_row);
-      const float* entry = tables + (source.first_row + row) * stride;
-      if (source.interpolated == 0) {
-        add_entry(entry, splat(1), sums);
-        continue;
+      const float* table = tables + source.first_row * stride;
+      SPRAT_UNROLL
+      for (std::size_t r = 0; r < rows_at_once; ++r) {
+        const float position = positions[r][source.input];
+        const std::int32_t row = std::min(static_cast<std::int32_t>(position), source.last_row);
+        if (source.interpolated == 0) {
+          add_entry(table + row * stride, splat(1), sums[r]);
+          continue;
+        }
+        const Vector rest = splat(position - static_cast<float>(row));
+        add_entry(table + row * stride, splat(1) - rest, sums[r]);
+        add_entry(table + row * stride + stride, rest, sums[r]);
       }
-      const Vector rest = splat(position - static_cast<float>(row));
-      add_entry(entry, splat(1) - rest, sums);
-      add_entry(entry + stride, rest, sums);
     }
     for (std::size_t run = 0; run < shared_.size(); ++run) {
       const Source source = shared_[run];
-      for (const float slot : std::span(positions + source.input, slot_runs[run].size())) {
-        const std::int32_t row = std::min(static_cast<std::int32_t>(slot), source.last_row);
-        if (slot == static_cast<float>(row)) break;
-        add_entry(tables + (source.first_row + row) * stride, splat(slot - static_cast<float>(row)),
-                  sums);
+      SPRAT_UNROLL
+      for (std::size_t r = 0; r < rows_at_once; ++r) {
+        for (const float slot : std::span(positions[r] + source.input, slot_runs[run].size())) {
+          const std::int32_t row = std::min(static_cast<std::int32_t>(slot), source.last_row);
+          if (slot == static_cast<float>(row)) break;
+          add_entry(tables + (source.first_row + row) * stride,
+                    splat(slot - static_cast<float>(row)), sums[r]);
+        }
       }
     }
   }
@@ -116,8 +122,8 @@ struct EmbeddingPlan {
 };
 
 struct TermSum {
-  const Term* terms;  ///< Row-major, from the slab's first row. Null if `positions` stand in.
-  const float* const* positions;  ///< Of each of the slab's rows.
+  const Term* terms;              ///< Row-major, from the slab's first row.
+  const float* const* positions;  ///< Of each of the slab's rows, if it keeps no terms.
   const EmbeddingPlan& plan;
   const float* tables;
   std::size_t table_stride;
@@ -141,16 +147,12 @@ void sum_terms(const TermSum& sum, Range rows, float* buffer, const Matrix& out,
       Vector sums[vectors];
       SPRAT_UNROLL
       for (std::size_t v = 0; v < vectors; ++v) sums[v] = load(sum.bias + column + v * lanes);
-      if (sum.terms == nullptr) {
-        sum.plan.add_terms(sum.positions[row], sum.tables + column, sum.table_stride, sums);
-      } else {
-        const Term* terms = sum.terms + row * sum.plan.terms;
-        for (std::size_t at = 0; at < sum.plan.fixed_terms; ++at)
+      const Term* terms = sum.terms + row * sum.plan.terms;
+      for (std::size_t at = 0; at < sum.plan.fixed_terms; ++at)
+        add_term(sum, terms[at], column, sums);
+      for (const Range run : sum.plan.slot_runs) {
+        for (std::size_t at = run.begin; at < run.end && terms[at].share != 0; ++at)
           add_term(sum, terms[at], column, sums);
-        for (const Range run : sum.plan.slot_runs) {
-          for (std::size_t at = run.begin; at < run.end && terms[at].share != 0; ++at)
-            add_term(sum, terms[at], column, sums);
-        }
       }
       SPRAT_UNROLL
       for (std::size_t v = 0; v < vectors; ++v)
@@ -158,6 +160,36 @@ void sum_terms(const TermSum& sum, Range rows, float* buffer, const Matrix& out,
     }
   }
   if constexpr (vectors > 1) sum_terms<vectors / 2>(sum, rows, buffer, out, column);
+}
+
+template <std::size_t rows_at_once, std::size_t vectors>
+HWY_INLINE void sum_some_positions(const TermSum& sum, std::size_t row, std::size_t column,
+                                   float* buffer, const Matrix& out) {
+  Vector sums[rows_at_once][vectors];
+  SPRAT_UNROLL
+  for (std::size_t at = 0; at < rows_at_once * vectors; ++at)
+    sums[at / vectors][at % vectors] = load(sum.bias + column + at % vectors * lanes);
+  sum.plan.add_terms(sum.positions + row, sum.tables + column, sum.table_stride, sums);
+  SPRAT_UNROLL
+  for (std::size_t at = 0; at < rows_at_once * vectors; ++at)
+    store(sums[at / vectors][at % vectors],
+          buffer + out.at(row + at / vectors, column + at % vectors * lanes));
+}
+
+/// As `sum_terms`, bit for bit. One row's few sums would wait on each other, so several go
+/// together.
+template <std::size_t vectors = 8>
+void sum_positions(const TermSum& sum, Range rows, float* buffer, const Matrix& out,
+                   std::size_t column = 0) {
+  constexpr std::size_t together =
+      std::clamp<std::size_t>((has_32_registers ? 16 : 8) / vectors, 1, 4);
+  for (; column + vectors * lanes <= out.padded_columns(); column += vectors * lanes) {
+    std::size_t row = rows.begin;
+    for (; row + together <= rows.end; row += together)
+      sum_some_positions<together, vectors>(sum, row, column, buffer, out);
+    for (; row < rows.end; ++row) sum_some_positions<1, vectors>(sum, row, column, buffer, out);
+  }
+  if constexpr (vectors > 1) sum_positions<vectors / 2>(sum, rows, buffer, out, column);
 }
 
 /// A slab's rows, sorted by the table row that they read. The gradient of a table row is then

@@ -151,9 +151,9 @@ inline void forward_hidden(const WeightLayout& layout, const float* weights, std
   const bool embedding = layout.is_embedding(layer);
   const bool fused = activation == Activation::relu && !embedding;
   if (embedding) {
-    sum_terms({slab.terms.data(), slab.positions.data(), layout.embeddings, weights + weight.offset,
-               weight.row_stride, bias},
-              rows, slab.buffer.data(), out);
+    const TermSum sum = {slab.terms.data(),       slab.positions.data(), layout.embeddings,
+                         weights + weight.offset, weight.row_stride,     bias};
+    (slab.positions.empty() ? sum_terms<> : sum_positions<>)(sum, rows, slab.buffer.data(), out, 0);
   }
   const std::size_t sparse = slab.sparse_columns(layer, rows, {0, in.columns}, out.columns);
   for (std::size_t column = 0; column < out.columns; column += panel_width) {

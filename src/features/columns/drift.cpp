@@ -95,12 +95,10 @@ struct NumberCounts {
 
   NumberCounts(const table::Column& column, std::size_t rows, const Extent& extent) {
     table::Cells cells(column);
-    std::array<std::size_t, block> some;
     std::array<double, block> values;
     for (std::size_t first = 0; first < rows; first += block) {
       const std::size_t count = std::min(block, rows - first);
-      std::iota(some.begin(), some.begin() + count, first);
-      cells.numbers(std::span(some).first(count), values.data());
+      cells.numbers(first, std::span(values).first(count));
       const std::size_t padded = round_up(count, lanes);
       std::fill(values.begin() + count, values.begin() + padded, table::no_value);
       with_wide_vectors([&] {

@@ -49,11 +49,18 @@ double number_in(table::Cells& cells, std::size_t row, bool narrows) {
   return narrows ? narrowed(cells.number(row)) : cells.number(row);
 }
 void encode_curve(const CurveIndex& curve, double missing, table::Cells& cells, bool narrows,
-                  std::span<const std::uint32_t> rows, float* out, std::size_t stride) {
+                  bool is_run, std::span<const std::uint32_t> rows, float* out,
+                  std::size_t stride) {
   std::array<double, CurveIndex::most_values> buffer;
   for (std::size_t first = 0; first < rows.size(); first += buffer.size()) {
     const auto values = std::span(buffer).first(std::min(buffer.size(), rows.size() - first));
-    cells.numbers(rows.subspan(first, values.size()), values.data());
+    const auto some = rows.subspan(first, values.size());
+    if (is_run) {
+      cells.numbers(some[0], values);
+    } else {
+      std::ranges::transform(some, values.begin(),
+                             [&](std::uint32_t row) { return cells.number(row); });
+    }
     if (narrows) std::ranges::transform(values, values.begin(), narrowed);
     curve.encode(values, missing);
     for (std::size_t i = 0; i < values.size(); ++i)
@@ -99,7 +106,7 @@ bool Encoder::is_narrowed(std::size_t column) const {
 
 template <typename Kind>
 void Encoder::encode_input(const Input& input, const Kind& form,
-                           std::span<const std::uint32_t> rows, float* out,
+                           std::span<const std::uint32_t> rows, bool is_run, float* out,
                            std::size_t stride) const {
   const table::Column& column = table_.columns[*places_[input.column]];
   table::Cells cells(column, page_for(rows));
@@ -109,7 +116,7 @@ void Encoder::encode_input(const Input& input, const Kind& form,
   const auto for_missing = cast<double>(input.missing<Kind>());
   if constexpr (std::is_same_v<Kind, PiecewiseLinear>) {
     if (rows.size() >= CurveIndex::fewest_values)
-      return encode_curve(CurveIndex(form), for_missing, cells, narrows, rows, out, stride);
+      return encode_curve(CurveIndex(form), for_missing, cells, narrows, is_run, rows, out, stride);
   }
   for (std::size_t i = 0; i < rows.size(); ++i) {
     double value = for_missing;
@@ -152,10 +159,13 @@ void Encoder::encode(std::span<const std::uint32_t> rows, float* out, std::size_
   pool.for_each(divide_up(rows.size(), block), [&](std::size_t index) {
     const std::size_t first = index * block;
     const auto part = rows.subspan(first, std::min(block, rows.size() - first));
+    const bool is_run =
+        std::ranges::adjacent_find(part, [](auto a, auto b) { return b != a + 1; }) == part.end();
     float* column = out + first * stride;
     for (const Input& input : encoding_.inputs) {
-      std::visit([&](const auto& form) { encode_input(input, form, part, column++, stride); },
-                 input.form);
+      std::visit(
+          [&](const auto& form) { encode_input(input, form, part, is_run, column++, stride); },
+          input.form);
     }
     encode_texts(part, column, stride);
     for (std::size_t i = 0; i < part.size() && !encoding_.crosses.empty(); ++i)

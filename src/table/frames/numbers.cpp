@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
 #include <limits>
 #include <mutex>
 
 #include "base/half.h"
+#include "base/wide_vectors.h"
 #include "table/cells/column_writer.h"
 #include "table/cells/date.h"
 
@@ -86,29 +88,38 @@ struct NumberBatch : ColumnBatch {
   double least = HUGE_VAL;
   double greatest = -HUGE_VAL;
 
+  [[gnu::noinline]] void note_infinities(std::size_t first, std::span<double> values) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (std::isinf(values[i])) strays.add(first + i, values[i] > 0 ? "inf" : "-inf");
+      if (!std::isfinite(values[i])) values[i] = no_value;
+    }
+  }
+
   /// `values` are the rows from `first` on. Infinities become missing.
   void add(std::size_t first, std::span<double> values) {
-    double low = least;
-    double high = greatest;
     std::size_t others = 0;
-    // A call in this loop would keep its three numbers out of registers.
-    for (const double value : values) {
-      if (std::isfinite(value)) [[likely]] {
-        low = std::min(low, value);
-        high = std::max(high, value);
-      } else {
-        ++others;
-      }
+    // In lanes and with no branch, so that it can work in vectors.
+    constexpr std::size_t lanes = 8;
+    std::array<double, lanes> lows;
+    std::array<double, lanes> highs;
+    lows.fill(least);
+    highs.fill(greatest);
+    const auto take = [&](double value, std::size_t lane) {
+      const double finite = std::isfinite(value) ? value : no_value;
+      lows[lane] = finite < lows[lane] ? finite : lows[lane];
+      highs[lane] = finite > highs[lane] ? finite : highs[lane];
+    };
+    std::size_t done = 0;
+    for (; done + lanes <= values.size(); done += lanes) {
+#pragma GCC unroll 1
+      for (std::size_t lane = 0; lane < lanes; ++lane) take(values[done + lane], lane);
     }
-    least = low;
-    greatest = high;
+    for (; done < values.size(); ++done) take(values[done], 0);
+    for (const double value : values) others += std::isfinite(value) ? 0 : 1;
+    least = std::ranges::min(lows);
+    greatest = std::ranges::max(highs);
     missing += others;
-    for (std::size_t i = 0; others > 0; ++i) {
-      if (std::isfinite(values[i])) continue;
-      if (std::isinf(values[i])) strays.add(first + i, values[i] > 0 ? "inf" : "-inf");
-      values[i] = no_value;
-      --others;
-    }
+    if (others > 0) note_infinities(first, values);
     if (!doubles.empty()) {
       std::ranges::copy(values, &doubles[first - first_row]);
     } else if (std::max(-least, greatest) <= largest_float) {  // Or else it is copied as double.
@@ -191,7 +202,7 @@ void copy_numbers(const Frame& frame, std::span<ColumnState* const> columns,
                            load_doubles(chunk, start, markers,
                                         columns[at]->column.format.utc_offset, part);
                          });
-        batches[at].add(first, values);
+        with_wide_vectors([&] { batches[at].add(first, values); });
       }
     }
     for (const NumberBatch& batch : batches) {

@@ -36,11 +36,7 @@ double EarlyStopping::error_of(std::size_t member, const Outputs& outputs, doubl
   const infer::HeldOutOutputs own = {{rows}, {outputs}, logit_scale};
   const double value =
       infer::attainable_metric(infer::pool_members({&own, 1}, data_, *judged_), *judged_);
-  if (std::isnan(value)) return loss;
-  const double shortfall = infer::shortfall(*judged_->metric, value);
-  if (judged_->task == Task::regression) return shortfall;
-  static const double say = getenv("SAY") ? atof(getenv("SAY")) : 0.5;
-  return std::pow(shortfall + 1e-3, say) * std::pow(loss, 1 - say);
+  return std::isnan(value) ? loss : infer::shortfall(*judged_->metric, value);
 }
 
 std::vector<Parameters> EarlyStopping::parameters() const {
