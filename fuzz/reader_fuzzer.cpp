@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "describe.h"
+#include "system/environment.h"
 
 namespace sprat {
 namespace {
@@ -84,6 +85,12 @@ void check(unsigned choices, unsigned chunk_size, std::string_view bytes) {
 
 }  // namespace
 }  // namespace sprat
+
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+  // Starting a Python for each input that looks like Parquet would take all the time.
+  sprat::system::set_variable("SPRAT_PYTHON", "/absent");
+  return 0;
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (size < 2) return 0;

@@ -32,6 +32,8 @@ struct ReadOptions {
   std::vector<std::string> dates;        ///< Columns to read as dates or times.
   bool keep_totals = false;              ///< Rows that add up other rows are data too.
   std::vector<std::string> text;         ///< Columns to read as free text.
+  /// Of a workbook, by name or by position from 1. Default: the first that is shown and has cells.
+  std::optional<std::string> sheet;
   /// The version of the reading rules. A model or a checkpoint replaces it with its own.
   int rules = latest_reading_rules;
 };

@@ -15,6 +15,7 @@
 
 #include "base/text.h"
 #include "base/thread_pool.h"
+#include "sprat/paths.h"
 #include "sprat/read_options.h"
 #include "table/rules.h"
 #include "table/table.h"
@@ -31,8 +32,12 @@ struct Layout {
   bool has_header = false;
   std::size_t skipped_lines = 0;  ///< Titles, comments and `sep=` above the table.
   std::vector<std::string> names;
-  bool in_memory = false;     ///< A frame, not a file. It has a header if its columns have names.
-  bool has_captions = false;  ///< Titles above the header, or units below it.
+  bool in_memory = false;      ///< A frame, not a file. It has a header if its columns have names.
+  bool has_captions = false;   ///< Titles above the header, or units below it.
+  std::string format = "csv";  ///< Or "parquet", "arrow", "excel", "jsonl"; of parts, also "mixed".
+  std::size_t files = 1;       ///< The other fields are the first's.
+  std::string sheet;           ///< Of a workbook: the one that is read, and how many it has.
+  std::size_t sheet_count = 0;
 };
 
 /// A column of the file that a model was trained on.
@@ -69,6 +74,15 @@ struct ColumnRequest {
   bool needs_unlisted = true;  ///< The spellings that the budget cannot hold go to disk.
 };
 
+/// Some columns as their source has them: neither trimmed, converted nor taken for missing.
+struct RawColumns {
+  using Row = std::span<std::optional<std::string>>;
+
+  std::vector<std::string> types;  ///< See value_type.h.
+  /// Gives each column's cell of the next row that `Reader::read` counts, or nothing for a null.
+  std::function<void(Row)> next;
+};
+
 /// Small enough to stay in cache and to balance threads. A file below it starts no thread.
 inline constexpr std::size_t default_chunk_size = std::size_t{1} << 20;
 
@@ -95,8 +109,11 @@ class Reader {
   /// Only after `read`.
   virtual Column read_as_category(std::size_t column) = 0;
 
-  /// The first rows, unquoted but neither trimmed nor typed. Only a format of text has them.
+  /// The first rows, unquoted but neither trimmed nor typed. A frame has none.
   virtual TextRows preview(std::size_t /*rows*/) const { return {}; }
+
+  /// It must not outlive this.
+  virtual RawColumns raw(std::span<const std::size_t> columns) const = 0;
 
  protected:
   std::string name_;
@@ -109,15 +126,15 @@ struct Frame;
 /// Where a table is. What it is made from must outlive it and its readers.
 class Data {
  public:
-  // A path and a frame convert implicitly.
-  template <std::convertible_to<std::string> Path>
-  Data(Path path) : path_(std::move(path)) {}  // NOLINT(performance-*): a string is moved.
+  // Paths and a frame convert implicitly.
+  template <std::convertible_to<Paths> Where>
+  Data(const Where& paths) : contents_(Paths(paths)) {}
   Data(const Frame& frame) : contents_(&frame) {}
 
   /// A file's contents.
-  Data(std::string name, std::string_view bytes) : path_(std::move(name)), contents_(bytes) {}
+  Data(std::string name, std::string_view bytes) : name_(std::move(name)), contents_(bytes) {}
   /// Record batches that are produced as they are asked for. Like a pipe, it can be opened once.
-  Data(std::string name, ArrowArrayStream& stream) : path_(std::move(name)), contents_(&stream) {}
+  Data(std::string name, ArrowArrayStream& stream) : name_(std::move(name)), contents_(&stream) {}
 
   /// For messages.
   std::string name() const;
@@ -135,10 +152,13 @@ class Data {
   void set_weights(std::span<const double> weights) { weights_ = weights; }
 
  private:
-  std::string path_;
-  std::variant<std::monostate, std::string_view, const Frame*, ArrowArrayStream*> contents_;
+  std::string name_;
+  std::variant<Paths, std::string_view, const Frame*, ArrowArrayStream*> contents_;
   std::span<const double> weights_;
 };
+
+/// Of a file whose first row is its header. None if it is a workbook of several sheets.
+std::vector<std::string> stored_names(const std::string& path);
 
 /// An empty name becomes the column's position, and a second "x" becomes "x_2".
 /// Returns the names that were repeated.

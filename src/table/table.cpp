@@ -99,8 +99,11 @@ std::size_t first_row_of(const Column& column, std::size_t level) {
 }
 
 Table gather_rows(const Table& table, std::span<const std::uint32_t> rows) {
-  Table part = {
-      .name = table.name, .rows = rows.size(), .in_memory = table.in_memory, .rules = table.rules};
+  Table part = {.name = table.name,
+                .rows = rows.size(),
+                .in_memory = table.in_memory,
+                .rules = table.rules,
+                .origins = table.origins};
   for (const Column& column : table.columns) part.columns.push_back(gather_column(column, rows));
   for (std::size_t row = 0; row < rows.size(); ++row)
     part.lines.add(row, table.lines.line(rows[row]));
@@ -150,7 +153,14 @@ void LineMap::keep_within(const Budget& budget) {
   runs_.clear();
 }
 
+std::string Origins::place(std::size_t line) const {
+  const File& file = *std::prev(std::ranges::upper_bound(files, line, {}, &File::first_line));
+  return file.has_lines ? tr("{} line {}", file.name, numbers.line(line))
+                        : tr("{} row {}", file.name, numbers.line(line));
+}
+
 std::string Table::place(std::size_t row) const {
+  if (origins) return origins->place(lines.line(row));
   if (in_memory) return tr("{} row {} (from 0)", name, lines.line(row) - 1);
   return tr("{} line {}", name, lines.line(row));
 }

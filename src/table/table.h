@@ -140,6 +140,20 @@ class LineMap {
   std::size_t earlier_count_ = 0;
 };
 
+/// Where the lines of a text came from, if it was converted from another format or joined.
+struct Origins {
+  struct File {
+    std::size_t first_line = 0;
+    std::string name;
+    bool has_lines = true;  ///< Or else rows.
+  };
+  std::vector<File> files;
+  LineMap numbers;  ///< From a line of the text to the line or row in its file.
+
+  /// "b.csv line 412", or "b.parquet row 411".
+  std::string place(std::size_t line) const;
+};
+
 struct Table {
   std::string name;  ///< For messages.
   std::size_t rows = 0;
@@ -148,6 +162,7 @@ struct Table {
   std::vector<Warning> warnings;
   bool in_memory = false;  ///< It came from a frame, so it has no lines.
   Rules rules;
+  std::shared_ptr<const Origins> origins;  ///< Of `lines`, unless those are the file's own.
 
   /// "patients.csv line 412", or "X row 410 (from 0)".
   std::string place(std::size_t row) const;

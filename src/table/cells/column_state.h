@@ -42,7 +42,8 @@ struct ColumnState {
   ColumnPlan plan;
   Strays strays;
   std::optional<ColumnKind> revised_as;
-  bool declared_text = false;  ///< It is read as categories, and then called text.
+  bool declared_text = false;      ///< It is read as categories, and then called text.
+  bool has_decimal_point = false;  ///< Its text was made from numbers, whatever the locale.
 
   // What the scan has stored already.
   bool typed = false;  ///< Numbers or dates that the format holds as such. Nothing is parsed.

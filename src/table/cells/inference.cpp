@@ -67,6 +67,7 @@ Votes<Choice> file_votes(std::span<const ColumnState> columns,
                          Choice CellFormat::*member) {
   Votes<Choice> votes = votes_of({});
   for (const ColumnState& state : columns) {
+    if (state.has_decimal_point) continue;
     const ColumnStats& stats = state.stats;
     const std::optional<Choice> proven = votes_of(stats).winner();
     const std::optional<CellFormat>& format = state.request.format;
@@ -123,7 +124,7 @@ bool is_free_text(const Column& column, std::size_t rows) {
   return spaces >= 2 * levels || bytes > 64 * levels;
 }
 
-void infer_decimal(ColumnState& state, const Votes<char>& file, const ReadOptions& options,
+void infer_decimal(ColumnState& state, const Votes<char>& file, std::optional<char> given,
                    char delimiter) {
   const ColumnStats& stats = state.stats;
   ColumnPlan& plan = state.plan;
@@ -133,16 +134,16 @@ void infer_decimal(ColumnState& state, const Votes<char>& file, const ReadOption
   const std::size_t points = stats.count(Form::point_or_group);
   const std::size_t commas = stats.count(Form::comma_or_group);
   const Votes<char> own = decimal_votes(stats);
-  const auto decimal = settle(options.decimal, own, file, state.request, &CellFormat::decimal);
+  const auto decimal = settle(given, own, file, state.request, &CellFormat::decimal);
   format.decimal = decimal.value_or(delimiter == ';' && commas > 0 ? ',' : '.');
   format.groups = (format.decimal == '.' ? commas : points) > 0;
   plan.point_mark = plan.comma_mark = format.decimal;
   plan.decimal_open = !decimal;
   format.unmarked = state.rules.fixed_formats() && delimiter == ';' && !decimal &&
                     points + commas == 0 && stats.count(Form::whole) > 0;
-  plan.decimal_shown = options.decimal || own.winner();
+  plan.decimal_shown = given || own.winner();
   plan.decimal_guessed = !decimal && (commas > 0 || (points > 0 && delimiter == ';'));
-  if (!options.decimal && own.split()) plan.decimal_guessed = points + commas > 0;
+  if (!given && own.split()) plan.decimal_guessed = points + commas > 0;
 }
 
 void infer_order(ColumnState& state, const Votes<DateOrder>& file, const ReadOptions& options) {
@@ -158,12 +159,12 @@ void infer_order(ColumnState& state, const Votes<DateOrder>& file, const ReadOpt
 }
 
 /// The other rows decide only whether to warn.
-void follow_decimal(ColumnState& state, const ReadOptions& options) {
+void follow_decimal(ColumnState& state, std::optional<char> given) {
   const ColumnStats& stats = state.stats;
   ColumnPlan& plan = state.plan;
   CellFormat& format = state.column.format;
-  plan.point_mark = plan.comma_mark = format.decimal = options.decimal.value_or(format.decimal);
-  if (options.decimal) return;
+  plan.point_mark = plan.comma_mark = format.decimal = given.value_or(format.decimal);
+  if (given) return;
   plan.either_mark = true;
   const bool by_size = state.request.other_locale || format.unmarked;
   if (by_size) {
@@ -213,11 +214,12 @@ void plan_columns(std::span<ColumnState> columns, std::size_t rows, const ReadOp
     Column& column = state.column;
     column.format.percent = stats.annotations().percents > 0;
     if (state.typed) continue;
+    const std::optional<char> decimal = state.has_decimal_point ? '.' : options.decimal;
     if (state.is_fixed()) {
-      follow_decimal(state, options);
+      follow_decimal(state, decimal);
       follow_order(state, file_order, options);
     } else {
-      infer_decimal(state, file_decimal, options, delimiter);
+      infer_decimal(state, file_decimal, decimal, delimiter);
       infer_order(state, file_order, options);
     }
     plan_clock(state);

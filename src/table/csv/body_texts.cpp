@@ -39,8 +39,7 @@ void BodyTexts::visit_last(std::size_t rows, std::span<const std::size_t> column
 }
 
 std::string BodyTexts::describe(std::size_t place) const {
-  return tr("{} line {}", body_.name,
-            body_.first_line + bytes_.count_lines(body_.text.substr(0, place)));
+  return body_.place(body_.first_line + bytes_.count_lines(body_.text.substr(0, place)));
 }
 
 }  // namespace sprat::table

@@ -1,13 +1,13 @@
-// Delimited text. Opening detects the layout.
+// From delimited text to typed columns.
 #include <memory>
 #include <optional>
 #include <utility>
 
-#include "base/language.h"
-#include "table/cells/batch_reader.h"
+#include "base/error.h"
 #include "table/cells/cell_parser.h"
 #include "table/csv/scan.h"
-#include "table/csv/structure.h"
+#include "table/csv/text_table.h"
+#include "table/value_type.h"
 
 namespace sprat::table {
 namespace {
@@ -29,35 +29,30 @@ void convert_cell(Field field, std::size_t row, const ColumnWriter& writer,
   if (!value) batch.strays.add(batch.first_row + row, field.text);
 }
 
-/// A model's names and levels.
-std::vector<std::string_view> known_texts(const ReadContext& context) {
-  std::vector<std::string_view> texts;
-  if (context.hints == nullptr || !Rules{context.options.rules}.tells_code_pages()) return texts;
-  for (const KnownColumn& column : context.hints->columns) {
-    texts.emplace_back(column.name);
-    texts.insert(texts.end(), column.levels.begin(), column.levels.end());
-  }
-  return texts;
-}
-
 class CsvReader final : public BatchReader {
  public:
-  CsvReader(std::unique_ptr<Source> source, const ReadContext& context)
-      : BatchReader(context),
-        source_(std::move(source)),
-        structure_(find_structure(*source_, source_->decode(context.options, known_texts(context)),
-                                  context.options, context.hints)) {
-    name_ = source_->name();
-    layout_ = {source_->compression(), source_->encoding(),      structure_.body.delimiter,
-               structure_.has_header,  structure_.skipped_lines, structure_.names};
-    layout_.has_captions = structure_.has_captions;
+  CsvReader(TextTable text, const ReadContext& context)
+      : BatchReader(context), text_(std::move(text)) {
+    name_ = text_.source->name();
+    layout_ = text_.layout;
+  }
+
+  RawColumns raw(std::span<const std::size_t> columns) const override {
+    RawColumns result;
+    for (const std::size_t column : columns) result.types.push_back(text_.types[column].name);
+    result.next = [this, rows = std::make_shared<RawRows>(text_),
+                   wanted = std::vector(columns.begin(), columns.end())](RawColumns::Row cells) {
+      if (!rows->next()) fail(tr("{}: the file changed while it was being read.", name_));
+      for (std::size_t at = 0; at < wanted.size(); ++at) cells[at] = rows->cell(wanted[at]);
+    };
+    return result;
   }
 
   TextRows preview(std::size_t rows) const override {
     // In a single column, a blank line is an empty cell.
-    Body body = structure_.body;
+    Body body = text_.structure.body;
     if (body.width == 1) {
-      body.text = structure_.below_header;
+      body.text = text_.structure.below_header;
       body.keep_empty_rows = true;
     }
     TextRows cells;
@@ -72,25 +67,30 @@ class CsvReader final : public BatchReader {
 
  private:
   const ChunkIndex& index() {
-    if (!index_) index_.emplace(*source_, structure_.body, context_.chunk_size);
+    if (!index_) index_.emplace(*text_.source, text_.structure.body, context_.chunk_size);
     return *index_;
   }
 
   std::size_t rows() override { return index().rows(); }
-  double most_text_bytes() override { return static_cast<double>(structure_.body.text.size()); }
+  double most_text_bytes() override {
+    return static_cast<double>(text_.structure.body.text.size());
+  }
 
   void scan(std::span<ColumnState> columns, Table& table) override {
-    table.warnings = structure_.warnings;
-    table.columns[0].unnamed_index = structure_.unnamed_index;
+    table.origins = text_.structure.body.origins;
+    table.columns[0].unnamed_index = text_.structure.unnamed_index;
     table.lines = index().lines();
     States numeric;
     for (ColumnState& state : columns) {
-      const ColumnRequest& request = state.request;
+      ColumnRequest& request = state.request;
+      const StoredType& type = text_.types[state.position];
+      state.has_decimal_point = is_number_type(type.name);
+      if (type.categorical && !request.kind) request.kind = ColumnKind::category;
       if (request.skip || request.kind.value_or(ColumnKind::number) != ColumnKind::number) continue;
-      numeric.emplace_back(&state)->floats_with = structure_.likely_decimal;
+      numeric.emplace_back(&state)->floats_with = text_.structure.likely_decimal;
     }
     allocate(numeric, false);
-    issues_ = scan_rows(index(), columns, {structure_.likely_decimal, missing_, rules_});
+    issues_ = scan_rows(index(), columns, {text_.structure.likely_decimal, missing_, rules_});
   }
 
   void yield_batches(std::span<ColumnWriter> writers) override {
@@ -126,44 +126,19 @@ class CsvReader final : public BatchReader {
   }
 
   void review_table(Table& table) override {
-    const auto warn = [&](const char* code, const Occurrences& seen, std::string_view message) {
-      if (seen.count == 0) return;
-      const std::string others =
-          seen.count == 1 ? "" : tr(" and {}", count_of(seen.count - 1, "later line"));
-      table.warnings.push_back(
-          {code, tr("{} line {}{}: {}", table.name, seen.line, others, message)});
-    };
-    warn("comment_skipped", issues_.comments,
-         tr("skipped as a comment, since it starts with # and does not fit the table. To skip all "
-            "such lines quietly, give --comment '#'."));
-    warn("repeated_header", issues_.repeated_headers,
-         structure_.body.keep_header_copies
-             ? tr("a copy of the header, as when files are joined. It gets a prediction too, so "
-                  "that "
-                  "the rows line up, but that one means nothing.")
-             : tr("skipped as a copy of the header, as when files are joined."));
-    warn("stray_quote", issues_.stray_quotes,
-         tr("a double quote within a value was kept as it is. If it is meant to enclose the value, "
-            "put it at both ends and write any quote within twice."));
-    if (issues_.trailing_separators.count < table.rows) {
-      warn("extra_separators", issues_.trailing_separators,
-           tr("empty fields after the last column were dropped. If a value contains the delimiter, "
-              "put it in double quotes."));
-    }
-    const std::vector<Warning> first = source_->warnings();
+    const std::vector<Warning> first = text_.warnings(issues_, table.rows);
     table.warnings.insert(table.warnings.begin(), first.begin(), first.end());
   }
 
-  std::unique_ptr<Source> source_;
-  Structure structure_;
+  TextTable text_;
   std::optional<ChunkIndex> index_;
   RowIssues issues_;
 };
 
 }  // namespace
 
-std::unique_ptr<Reader> open_csv(std::unique_ptr<Source> source, const ReadContext& context) {
-  return std::make_unique<CsvReader>(std::move(source), context);
+std::unique_ptr<Reader> open_text_table(TextTable table, const ReadContext& context) {
+  return std::make_unique<CsvReader>(std::move(table), context);
 }
 
 }  // namespace sprat::table

@@ -23,6 +23,10 @@ std::string delimiter_name(char delimiter) {
 
 }  // namespace
 
+std::string Body::place(std::size_t line) const {
+  return origins ? origins->place(line) : tr("{} line {}", name, line);
+}
+
 void RowIssues::merge(const RowIssues& other) {
   for (const auto member : {&RowIssues::comments, &RowIssues::repeated_headers,
                             &RowIssues::stray_quotes, &RowIssues::trailing_separators}) {
@@ -133,7 +137,7 @@ void RowCursor::end_row() {
 void RowCursor::fail_row() {
   Tokenizer again({row_start_, tokenizer_.end()}, body_.delimiter);
   again.record(fields_);
-  if (again.fault() != Tokenizer::Fault::none) fail_tokenizing(body_.name, line_, again.fault());
+  if (again.fault() != Tokenizer::Fault::none) fail_tokenizing(body_.place(line_), again.fault());
 
   std::string hint;
   if (again.stray_quotes() > 0) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "table/csv/tokenizer.h"
+#include "table/table.h"
 
 namespace sprat::table {
 
@@ -25,7 +27,11 @@ struct Body {
   std::vector<std::string_view> header;
   bool keep_empty_rows = false;
   bool keep_header_copies = false;
-  std::vector<std::size_t> totals;  ///< Where in `text` such rows start, rising.
+  std::vector<std::size_t> totals;         ///< Where in `text` such rows start, rising.
+  std::shared_ptr<const Origins> origins;  ///< Null if the text is the file's own.
+
+  /// Of a line, for messages.
+  std::string place(std::size_t line) const;
 };
 
 /// How often something was seen, and on which line first.

@@ -113,6 +113,26 @@ std::size_t count_empty_columns(const Bytes& bytes, const Body& body, std::size_
   return most;
 }
 
+/// Nothing if the sample has both, or neither.
+std::optional<char> shown_decimal(const Sample& sample) {
+  const auto has = [&](Form form) {
+    return std::ranges::any_of(sample.records, [&](const Record& record) {
+      return std::ranges::count(record.cells, form, &SampleCell::form) > 0;
+    });
+  };
+  bool comma = has(Form::comma);
+  bool point = has(Form::point);
+  if (!comma && !point) {
+    comma = sample.delimiter == ';' && has(Form::comma_or_group);
+    point = sample.delimiter != ';' && has(Form::point_or_group);
+  }
+  return comma == point ? std::nullopt : std::optional(comma ? ',' : '.');
+}
+
+bool skips_totals(const ReadOptions& options, const LayoutHints* hints) {
+  return !options.keep_totals && (hints == nullptr || !hints->every_row);
+}
+
 char likely_decimal(const Sample& sample) {
   std::ptrdiff_t lead = 0;
   for (const Record& record : sample.records) {
@@ -126,7 +146,7 @@ char likely_decimal(const Sample& sample) {
 class StructureFinder {
  public:
   StructureFinder(const Source& source, std::string_view text, const ReadOptions& options,
-                  const LayoutHints* hints)
+                  const LayoutHints* hints, std::shared_ptr<const Origins> origins)
       : bytes_(source.bytes()),
         options_(options),
         hints_(hints),
@@ -140,16 +160,17 @@ class StructureFinder {
     const std::size_t line = preamble_.lines + 1;
     sample_ = delimiter ? take_sample(preamble_.rest, line, *delimiter, options.comment, missing_)
                         : detect_delimiter(preamble_.rest, line, options, missing_, hints);
-    if (sample_.records.empty() && sample_.fault != Tokenizer::Fault::none) {
-      fail_tokenizing(name, sample_.fault_line, sample_.fault);
-    }
     result_.body = {.name = name,
                     .text = preamble_.rest,
                     .first_line = line,
                     .delimiter = sample_.delimiter,
                     .comment = options.comment,
                     .keep_empty_rows = hints != nullptr,
-                    .keep_header_copies = every_line_};
+                    .keep_header_copies = every_line_,
+                    .origins = std::move(origins)};
+    if (sample_.records.empty() && sample_.fault != Tokenizer::Fault::none)
+      fail_tokenizing(result_.body.place(sample_.fault_line), sample_.fault);
+    result_.shown_decimal = options.decimal ? options.decimal : shown_decimal(sample_);
     result_.skipped_lines = preamble_.lines;
     result_.likely_decimal = options.decimal.value_or(likely_decimal(sample_));
     if (!delimiter && !options.decimal && could_be_two_columns(sample_)) {
@@ -172,13 +193,12 @@ class StructureFinder {
     drop_footer();
     drop_trailing_columns();
     name_columns();
-    skip_totals();
     return std::move(result_);
   }
 
  private:
   void warn(const char* code, std::size_t line, const std::string& message) {
-    result_.warnings.push_back({code, tr("{} line {}: {}", result_.body.name, line, message)});
+    result_.warnings.push_back({code, tr("{}: {}", result_.body.place(line), message)});
   }
 
   /// Spreadsheets pad a table with rows of bare separators, but such a row may also be one whose
@@ -273,17 +293,6 @@ class StructureFinder {
     }
   }
 
-  bool skips_totals() const {
-    return !options_.keep_totals && (hints_ == nullptr || !hints_->every_row);
-  }
-
-  void skip_totals() {
-    if (!skips_totals() || !rules_.checks_totals()) return;
-    Totals totals = find_totals(BodyTexts(bytes_, result_.body), missing_);
-    result_.body.totals = std::move(totals.places);
-    result_.warnings.insert(result_.warnings.end(), totals.warnings.begin(), totals.warnings.end());
-  }
-
   void drop_footer() {
     Body& body = result_.body;
     const auto drop_last_line = [&] {
@@ -300,7 +309,7 @@ class StructureFinder {
       warn_of_empty_rows(whole.substr(body.text.size()), tr("end"));
     }
     if (fenced) drop_last_line();
-    if (skips_totals() && ends_with_totals(body, sample_, missing_, rules_)) {
+    if (skips_totals(options_, hints_) && ends_with_totals(body, sample_, missing_, rules_)) {
       warn("totals_skipped", body.first_line + bytes_.count_lines(body.text),
            tr("{} was skipped as a row of totals.", quote(last_line(body.text))));
       drop_last_line();
@@ -318,7 +327,7 @@ class StructureFinder {
     if (kept < body.width) body.width -= count_empty_columns(bytes_, body, body.width - kept);
     if (body.header.size() > body.width) body.header.resize(body.width);
     if (body.width > max_columns) {
-      fail_tokenizing(body.name, result_.skipped_lines + 1, Tokenizer::Fault::many_fields);
+      fail_tokenizing(body.place(result_.skipped_lines + 1), Tokenizer::Fault::many_fields);
     }
   }
 
@@ -348,8 +357,19 @@ class StructureFinder {
 }  // namespace
 
 Structure find_structure(const Source& source, std::string_view text, const ReadOptions& options,
-                         const LayoutHints* hints) {
-  return StructureFinder(source, text, options, hints).find();
+                         const LayoutHints* hints, std::shared_ptr<const Origins> origins) {
+  Structure found = StructureFinder(source, text, options, hints, std::move(origins)).find();
+  skip_totals(source, found, options, hints);
+  return found;
+}
+
+void skip_totals(const Source& source, Structure& structure, const ReadOptions& options,
+                 const LayoutHints* hints) {
+  if (!skips_totals(options, hints) || !Rules{options.rules}.checks_totals()) return;
+  Totals totals = find_totals(BodyTexts(source.bytes(), structure.body), MissingValues(options));
+  structure.body.totals = std::move(totals.places);
+  structure.warnings.insert(structure.warnings.end(), totals.warnings.begin(),
+                            totals.warnings.end());
 }
 
 }  // namespace sprat::table

@@ -23,12 +23,17 @@ struct Structure {
   bool unnamed_index = false;
   std::size_t skipped_lines = 0;
   std::vector<std::string> names;
-  char likely_decimal = '.';  ///< From the first rows. It affects only the speed.
+  char likely_decimal = '.';          ///< From the first rows. It affects only the speed.
+  std::optional<char> shown_decimal;  ///< If those, or the options, leave no doubt.
   std::vector<Warning> warnings;
 };
 
 /// `text` is what `source` decoded.
 Structure find_structure(const Source& source, std::string_view text, const ReadOptions& options,
-                         const LayoutHints* hints);
+                         const LayoutHints* hints, std::shared_ptr<const Origins> origins);
+
+/// The last step of that: marks the rows that add up others, unless they are to be kept.
+void skip_totals(const Source& source, Structure& structure, const ReadOptions& options,
+                 const LayoutHints* hints);
 
 }  // namespace sprat::table

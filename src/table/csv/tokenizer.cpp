@@ -150,17 +150,16 @@ void Tokenizer::stop(Fault fault) {
   in_record_ = false;
 }
 
-void fail_tokenizing(const std::string& name, std::size_t line, Tokenizer::Fault fault) {
+void fail_tokenizing(const std::string& place, Tokenizer::Fault fault) {
   if (fault == Tokenizer::Fault::open_quote) {
-    fail(tr("{} line {}: a double quote opens a value and is never closed.", name, line),
+    fail(tr("{}: a double quote opens a value and is never closed.", place),
          tr("Close it, and write a quote within a value twice. The file may also be cut short."));
   }
   if (fault == Tokenizer::Fault::long_cell) {
-    fail(tr("{} line {}: a cell is longer than the limit of {}.", name, line,
-            byte_size(max_cell_size)),
+    fail(tr("{}: a cell is longer than the limit of {}.", place, byte_size(max_cell_size)),
          tr("Look for a double quote that is never closed, or give the right --delimiter."));
   }
-  fail(tr("{} line {}: more than the limit of {} columns.", name, line, grouped(max_columns)),
+  fail(tr("{}: more than the limit of {} columns.", place, grouped(max_columns)),
        tr("A table has one row per line. Check the line ends and --delimiter."));
 }
 

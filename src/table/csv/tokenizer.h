@@ -87,7 +87,6 @@ class Tokenizer {
   std::size_t stray_quotes_ = 0;
 };
 
-[[noreturn]] void fail_tokenizing(const std::string& name, std::size_t line,
-                                  Tokenizer::Fault fault);
+[[noreturn]] void fail_tokenizing(const std::string& place, Tokenizer::Fault fault);
 
 }  // namespace sprat::table

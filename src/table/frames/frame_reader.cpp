@@ -22,7 +22,8 @@ void refuse_file_options(const ReadOptions& options, const std::string& name) {
                                     {options.delimiter.has_value(), "--delimiter"},
                                     {options.encoding.has_value(), "--encoding"},
                                     {options.skip_lines.has_value(), "--skip-lines"},
-                                    {options.comment.has_value(), "--comment"}}) {
+                                    {options.comment.has_value(), "--comment"},
+                                    {options.sheet.has_value(), "--sheet"}}) {
     if (given) fail_usage(tr("{} is for files, and {} is in memory.", flag, name));
   }
 }
@@ -149,21 +150,28 @@ class FrameReader final : public BatchReader {
     if (!as_given && rules_.checks_totals()) totals_ = remove_totals(frame_, missing_);
   }
 
+  RawColumns raw(std::span<const std::size_t> columns) const override {
+    std::vector<const FrameColumn*> sources;
+    for (const std::size_t column : columns) sources.push_back(&source_of(column));
+    return raw_columns(frame_, std::move(sources));
+  }
+
  private:
   std::size_t rows() override { return frame_.rows; }
   double most_text_bytes() override { return static_cast<double>(frame_.rows * max_cell_size); }
 
   /// Fails if it cannot be read.
-  const FrameColumn& source_of(const ColumnState& state) const {
-    for (const Array& chunk : frame_.columns[state.position].chunks) {
+  const FrameColumn& source_of(std::size_t position) const {
+    for (const Array& chunk : frame_.columns[position].chunks) {
       const auto* unsupported = std::get_if<Unsupported>(&chunk.cells);
       if (unsupported == nullptr) continue;
-      fail(tr("{}: column {} holds {}, which a model cannot take.", name_, quote(state.column.name),
-              printable(unsupported->contents)),
+      fail(tr("{}: column {} holds {}, which a model cannot take.", name_,
+              quote(layout_.names[position]), printable(unsupported->contents)),
            tr("Convert it to numbers, dates or text, or leave it out."));
     }
-    return frame_.columns[state.position];
+    return frame_.columns[position];
   }
+  const FrameColumn& source_of(const ColumnState& state) const { return source_of(state.position); }
 
   void scan(std::span<ColumnState> columns, Table& table) override {
     table.warnings = totals_.warnings;

@@ -18,6 +18,8 @@
 namespace sprat::table {
 namespace {
 
+constexpr int gzip_wrapper = 16;
+
 /// Text that grows a block at a time, within the limits.
 class Output {
  public:
@@ -61,7 +63,6 @@ class Output {
 void unpack_gzip(const std::string& name, std::string_view bytes, Output& output) {
   const std::size_t size = bytes.size();
   z_stream stream{};
-  constexpr int gzip_wrapper = 16;
   if (inflateInit2(&stream, MAX_WBITS + gzip_wrapper) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> closer(&stream, inflateEnd);
   while (true) {
@@ -123,6 +124,31 @@ Bytes decompress(const std::string& name, const Bytes& packed, const Budget& bud
     unpack_zstd(name, bytes, output);
   }
   return output.take();
+}
+
+std::string gzip_member(std::string_view bytes) {
+  z_stream stream{};
+  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + gzip_wrapper, 8,
+                   Z_DEFAULT_STRATEGY) != Z_OK)
+    throw std::bad_alloc();
+  const std::unique_ptr<z_stream, decltype(&deflateEnd)> closer(&stream, deflateEnd);
+  stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
+  stream.avail_in = static_cast<uInt>(bytes.size());
+  std::string packed(deflateBound(&stream, stream.avail_in), '\0');
+  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_out = static_cast<uInt>(packed.size());
+  if (deflate(&stream, Z_FINISH) != Z_STREAM_END) throw std::bad_alloc();
+  packed.resize(stream.total_out);
+  return packed;
+}
+
+std::string zstd_frame(std::string_view bytes) {
+  std::string packed(ZSTD_compressBound(bytes.size()), '\0');
+  const std::size_t size =
+      ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), ZSTD_CLEVEL_DEFAULT);
+  if (ZSTD_isError(size) != 0) throw std::bad_alloc();
+  packed.resize(size);
+  return packed;
 }
 
 }  // namespace sprat::table

@@ -31,6 +31,9 @@ class Source {
   /// any byte-order mark. `known` are a model's names and levels, which tell more than a guess.
   std::string_view decode(const ReadOptions& options, std::span<const std::string_view> known);
 
+  /// With what they have been converted to, which is UTF-8.
+  void replace(Bytes text) { bytes_ = std::move(text); }
+
   const std::string& name() const { return name_; }
   const Bytes& bytes() const { return bytes_; }
   const std::string& compression() const { return compression_; }
@@ -56,7 +59,7 @@ class Source {
   std::optional<std::pair<std::uintmax_t, std::filesystem::file_time_type>> stamp_;
   Bytes bytes_;
   std::string compression_;
-  std::string encoding_;
+  std::string encoding_ = "utf-8";
   std::vector<Warning> warnings_;
 };
 
