@@ -11,6 +11,7 @@
 #include "report/json.h"
 #include "report/text.h"
 #include "sprat/sprat.h"
+#include "table/parts.h"
 
 namespace sprat::cli {
 

@@ -2,7 +2,6 @@
 #include "commands.h"
 #include "model_argument.h"
 #include "report/recorders.h"
-#include "system/files.h"
 #include "system/terminal.h"
 
 namespace sprat::cli {
@@ -22,8 +21,8 @@ int run_evaluate(const Arguments& given, report::Console& console) {
     fail_usage(tr("{} is for --importance.", repeats ? "--repeats" : "--sample"),
                tr("Add --importance."));
   }
-  check_paths(given, {{tr("the model"), given.model}, {tr("the data"), given.data}});
-  const Model model = load_model_argument("evaluate", given.model, given.data);
+  check_paths(given, {{tr("the model"), given.model}});
+  const Model model = load_model_argument("evaluate", given.model, given.data[0]);
   Assessment result =
       given.assess.importance || given.predicting.explain || given.report || given.threshold
           ? model.assess(given.data, given.assess_options(), &console)
@@ -31,7 +30,7 @@ int run_evaluate(const Arguments& given, report::Console& console) {
   try {
     if (given.report)
       report::write_assessment(*given.report, result, model.summary(), program_name(),
-                               system::input_name(given.data));
+                               table::table_name(given.data));
   } catch (const Error&) {
     // The scores may have taken long, and standard output is for a run that succeeds.
     system::write_text(stderr, text_of(result));

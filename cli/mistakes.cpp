@@ -82,8 +82,10 @@ std::string usage_hint(const Outline& command) {
 [[noreturn]] void reject_argument(const std::string& word, const Outline& command) {
   const std::string output = has_flag(command, "--onnx") ? "--onnx" : "-o";
   const bool may_be_output = has_flag(command, output) && word.find('.') != std::string::npos;
+  const bool takes_files = !command.arguments.empty() && command.arguments.back().type == "DATA";
   fail_usage(
-      tr("{} is one argument too many.", quote(word)),
+      takes_files ? tr("{} is one argument too many, or a file that is not there.", quote(word))
+                  : tr("{} is one argument too many.", quote(word)),
       may_be_output ? tr("To write to that file, put {} before it.", output) : usage_hint(command));
 }
 

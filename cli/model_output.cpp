@@ -95,8 +95,7 @@ void keep_earlier_model(const ModelData& model, Observer& observer) {
 
 std::string checked_model_path(const options::Arguments& given) {
   std::string path = given.output.value_or(default_name);
-  check_paths(given, {{tr("the data"), given.data}},
-              {{tr("the model"), path, options::FileKind::model}});
+  check_paths(given, {}, {{tr("the model"), path, options::FileKind::model}});
   return path;
 }
 

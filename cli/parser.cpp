@@ -6,6 +6,7 @@
 #include "base/language.h"
 #include "commands.h"
 #include "mistakes.h"
+#include "system/files.h"
 #include "system/terminal.h"
 
 namespace sprat::cli {
@@ -62,6 +63,7 @@ void declare(const Entry& entry, CLI::App& command, Arguments& given) {
   } else {
     option->type_name(entry.type)->group(entry.heading);
   }
+  if (row.type.name == "paths") option->expected(1, -1)->take_all()->allow_extra_args();
   if (row.type.name == "columns") option->take_all();
   // The command counts them, since it can say what each is for.
   if (entry.values() > 1) option->take_all()->allow_extra_args();
@@ -158,6 +160,13 @@ const Command* parse(Words words, Arguments& given) {
     reject(refusal, outlines());
   }
   if (chosen == nullptr) reject({}, outlines());
+  // A later word is likelier a slip than a part that has gone.
+  for (std::size_t at = 1; at < given.data.size(); ++at) {
+    std::error_code error;
+    const std::string& word = given.data[at];
+    if (system::is_stream(word) || exists(system::as_path(word), error) || error) continue;
+    reject({.first_word = refusal.first_word, .unplaced = {word}}, outlines());
+  }
   return chosen;
 }
 

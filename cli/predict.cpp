@@ -7,34 +7,27 @@ namespace {
 
 /// Writes the rows as they come, and returns what `predict_in_blocks` does.
 Predictions predict_to_file(const Model& model, const Arguments& given, report::Console& console) {
+  const std::string path = given.output.value_or("-");
+  const PredictOptions options = given.predict_options();
   std::optional<system::DeferredInterrupt> writing;
-  std::optional<system::OutputFile> file;
-  std::optional<Warning> escaped;
+  PredictionWriter writer(path, {given.raw_labels, options.interval.has_value()}, &console);
   // Not before the table has been read, so that a bad one gives no output at all.
-  const auto start = [&](const Predictions& first) {
-    if (!given.raw_labels) escaped = report::formula_warning(first);
-    if (escaped) console.on_warning(*escaped);
-    if (given.output.value_or("-") != "-") writing.emplace();
-    report::write_prediction_header(first.labels, file.emplace(given.output.value_or("-")));
-  };
   const auto take = [&](const Predictions& block) {
-    if (!file) start(block);
-    report::write_predictions(block, !given.raw_labels, *file);
+    if (path != "-" && !writing) writing.emplace();
+    writer.write(block);
   };
-  Predictions predictions =
-      model.predict_in_blocks(given.data, take, given.predict_options(), &console);
-  if (!file) start(predictions);
-  file->commit();
-  if (escaped) predictions.warnings.push_back(*escaped);
+  Predictions predictions = model.predict_in_blocks(given.data, take, options, &console);
+  if (predictions.rows == 0) take(predictions);
+  for (Warning& warning : writer.commit()) predictions.warnings.push_back(std::move(warning));
   return predictions;
 }
 
 }  // namespace
 
 int run_predict(const Arguments& given, report::Console& console) {
-  check_paths(given, {{tr("the model"), given.model}, {tr("the data"), given.data}},
+  check_paths(given, {{tr("the model"), given.model}},
               {{tr("the predictions"), given.output, options::FileKind::predictions}});
-  const Model model = load_model_argument("predict", given.model, given.data);
+  const Model model = load_model_argument("predict", given.model, given.data[0]);
   try {
     const Predictions predictions =
         given.json && !given.output ? model.predict(given.data, given.predict_options(), &console)

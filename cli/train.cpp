@@ -3,7 +3,6 @@
 #include "learning_watch.h"
 #include "model_output.h"
 #include "report/recorders.h"
-#include "system/files.h"
 
 namespace sprat::cli {
 
@@ -12,7 +11,7 @@ int run_train(const Arguments& given, report::Console& console) {
 
   LearningWatch watch(console, given.log_steps != "-");
   report::TrainRecorder files(given.log_steps, {given.tensorboard, given.report}, program_name(),
-                              system::input_name(given.data), watch);
+                              table::table_name(given.data), watch);
   if (given.checkpoint || given.resume) files.keep_log_in_step();
   const TrainResult result = [&] {
     try {

@@ -4,7 +4,6 @@
 #include "model_output.h"
 #include "report/json.h"
 #include "report/recorders.h"
-#include "system/files.h"
 
 namespace sprat::cli {
 
@@ -12,8 +11,7 @@ int run_tune(const Arguments& given, report::Console& console) {
   const std::string model_path = checked_model_path(given);
 
   LearningWatch watch(console);
-  report::TuneRecorder recorder(given.report, program_name(), system::input_name(given.data),
-                                watch);
+  report::TuneRecorder recorder(given.report, program_name(), table::table_name(given.data), watch);
   const auto [model, report] = sprat::tune(given.data, given, &recorder);
   console.clear_bar();
   save_trained(model, given, console);

@@ -8,6 +8,7 @@
 #include "sprat/export.h"
 #include "sprat/observer.h"
 #include "sprat/options.h"
+#include "sprat/paths.h"
 
 namespace sprat {
 
@@ -35,9 +36,12 @@ struct Inspection {
   std::vector<Column> columns;
   std::vector<std::vector<std::string>> preview;  ///< Cells unquoted, but not trimmed.
   std::vector<Warning> warnings;
+  std::string format;  ///< "csv", "parquet", "arrow", "excel" or "jsonl"; of parts, also "mixed".
+  std::size_t files = 1;  ///< The layout is the first's.
+  std::optional<std::string> sheet;
 };
 
-SPRAT_API Inspection inspect(const std::string& path, std::size_t preview_rows = 0,
+SPRAT_API Inspection inspect(const Paths& path, std::size_t preview_rows = 0,
                              const Options& options = {}, Observer* observer = nullptr);
 
 }  // namespace sprat

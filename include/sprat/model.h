@@ -14,6 +14,7 @@
 #include "sprat/export.h"
 #include "sprat/observer.h"
 #include "sprat/options.h"
+#include "sprat/paths.h"
 #include "sprat/rows.h"
 
 namespace sprat {
@@ -23,6 +24,16 @@ struct PredictOptions : Options {
   std::optional<double> interval;  ///< The share of rows that it should cover.
   bool explain = false;
   std::optional<double> threshold;  ///< In place of the model's own.
+  std::vector<std::string> with;
+};
+
+/// One of the input's columns, as its source has it.
+struct CarriedColumn {
+  std::string name;
+  /// As Arrow's libraries print it: "int64", "double", "bool", "date32[day]". CSV has only
+  /// "string".
+  std::string type = "string";
+  std::vector<std::optional<std::string>> cells;  ///< Nothing for a null, or an empty field.
 };
 
 /// One row out for each row in. Out of fold, a row may have no prediction: its numbers are then
@@ -43,6 +54,8 @@ struct Predictions {
   std::vector<std::string> explained;  ///< With `explain`: the columns that the model uses.
   std::vector<double> base;            ///< What each row's contributions are added to.
   std::vector<double> contributions;   ///< Row-major, one for each of `explained`.
+
+  std::vector<CarriedColumn> carried;  ///< With `with`.
 };
 
 /// By name: `log_loss`, `accuracy`, `auc`, `precision`, `recall`, `f1` and `average_precision`, or
@@ -128,21 +141,21 @@ class SPRAT_API Model {
   const infer::CompiledModel& compiled() const { return *compiled_; }
 
   /// Columns are matched by name, in any order. The target may be absent.
-  Predictions predict(const std::string& path, const PredictOptions& options,
+  Predictions predict(const Paths& path, const PredictOptions& options,
                       Observer* observer = nullptr) const;
   /// The same in constant memory: `take` is handed the rows in order, a block at a time. The result
   /// has their count, the labels and the warnings.
-  Predictions predict_in_blocks(const std::string& path,
+  Predictions predict_in_blocks(const Paths& path,
                                 const std::function<void(const Predictions&)>& take,
                                 const PredictOptions& options, Observer* observer = nullptr) const;
   // Both without additions. As templates they yield to the above where `{}` would fit either.
   template <typename = void>
-  Predictions predict(const std::string& path, const Options& options = {},
+  Predictions predict(const Paths& path, const Options& options = {},
                       Observer* observer = nullptr) const {
     return predict(path, PredictOptions{options}, observer);
   }
   template <typename = void>
-  Predictions predict_in_blocks(const std::string& path,
+  Predictions predict_in_blocks(const Paths& path,
                                 const std::function<void(const Predictions&)>& take,
                                 const Options& options = {}, Observer* observer = nullptr) const {
     return predict_in_blocks(path, take, PredictOptions{options}, observer);
@@ -157,10 +170,10 @@ class SPRAT_API Model {
   RowPrediction predict_row(std::span<const Cell> cells,
                             std::span<double> probabilities = {}) const;
 
-  Evaluation evaluate(const std::string& path, const Options& options = {},
+  Evaluation evaluate(const Paths& path, const Options& options = {},
                       Observer* observer = nullptr) const;
   /// `evaluate`, with the errors broken down and each column's importance. See sprat/assessment.h.
-  Assessment assess(const std::string& path, const AssessOptions& options,
+  Assessment assess(const Paths& path, const AssessOptions& options,
                     Observer* observer = nullptr) const;
 
  private:

@@ -8,6 +8,8 @@
 #include "sprat/language.h"
 #include "sprat/model.h"
 #include "sprat/names.h"
+#include "sprat/paths.h"
+#include "sprat/prediction_writer.h"
 #include "sprat/train.h"
 #include "sprat/tune.h"
 

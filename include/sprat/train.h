@@ -45,7 +45,7 @@ struct TrainResult {
   TrainReport report;
 };
 
-SPRAT_API TrainResult train(const std::string& path, const TrainOptions& options = {},
+SPRAT_API TrainResult train(const Paths& path, const TrainOptions& options = {},
                             Observer* observer = nullptr);
 
 }  // namespace sprat

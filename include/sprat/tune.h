@@ -58,7 +58,7 @@ struct TuneResult {
 };
 
 /// Searches the recipe's settings, and combines the best trials into one model.
-SPRAT_API TuneResult tune(const std::string& path, const TuneOptions& options = {},
+SPRAT_API TuneResult tune(const Paths& path, const TuneOptions& options = {},
                           Observer* observer = nullptr);
 
 }  // namespace sprat

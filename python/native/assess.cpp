@@ -19,10 +19,11 @@ nb::tuple assess(const Model& model, nb::handle source, const nb::dict& keywords
                  nb::handle watch) {
   const LanguageScope language(language_in(keywords));
   const table::Data data = as_data(source);
-  const auto arguments = as_options(keywords);
+  auto arguments = as_options(keywords);
   const AssessOptions options = arguments.assess_options();
   const std::optional<std::string>& page = arguments.report;
-  check_paths(arguments, {{tr("the data"), path_in(source)}});
+  arguments.data = paths_in(source);
+  check_paths(arguments, {});
 
   Watcher watcher(watch);
   Assessment result = without_gil([&] {

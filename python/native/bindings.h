@@ -49,6 +49,15 @@ T* at_address(std::uintptr_t address) {
 /// A path is bytes, since it need not be UTF-8.
 inline std::string as_path(const nb::bytes& path) { return {path.c_str(), path.size()}; }
 
+/// None, unless `source` is a path or a list of them.
+inline std::vector<std::string> paths_in(nb::handle source) {
+  if (nb::isinstance<nb::bytes>(source)) return {as_path(nb::borrow<nb::bytes>(source))};
+  std::vector<std::string> paths;
+  if (!nb::isinstance<nb::list>(source)) return paths;
+  for (const nb::handle path : source) paths.push_back(as_path(nb::cast<nb::bytes>(path)));
+  return paths;
+}
+
 /// Nothing, unless `value` is a path.
 inline std::optional<std::string> path_in(nb::handle value) {
   if (!nb::isinstance<nb::bytes>(value)) return std::nullopt;
@@ -60,7 +69,7 @@ inline std::string program_name() { return std::string("sprat ") + version(); }
 
 using Weights = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
-/// From a path, a tuple of a name and a file's contents, or a Frame, which the caller keeps alive.
+/// From paths, a tuple of a name and a file's contents, or a Frame, which the caller keeps alive.
 table::Data as_data(nb::handle source);
 
 /// For a `LanguageScope`, around what a call does outside its `Context`.

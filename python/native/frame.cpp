@@ -120,7 +120,7 @@ std::size_t add_arrow(table::Frame& frame, nb::handle capsule,
 }  // namespace
 
 table::Data as_data(nb::handle source) {
-  if (nb::isinstance<nb::bytes>(source)) return as_path(nb::borrow<nb::bytes>(source));
+  if (const std::vector<std::string> paths = paths_in(source); !paths.empty()) return paths;
   if (nb::isinstance<nb::tuple>(source)) {
     const auto contents = nb::cast<nb::bytes>(source[1]);
     return {nb::cast<std::string>(source[0]), {contents.c_str(), contents.size()}};

@@ -1,5 +1,6 @@
 // _core.Model.
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -9,6 +10,7 @@
 #include "base/language.h"
 #include "bindings.h"
 #include "infer/predict.h"
+#include "options/paths.h"
 #include "report/json.h"
 #include "store/model_file.h"
 #include "store/onnx.h"
@@ -29,21 +31,48 @@ auto operate(nb::handle source, const nb::dict& keywords, nb::handle watch, cons
   });
 }
 
-/// The values as a matrix; lower, upper and base; and the contributions as a matrix.
+/// The values as a matrix; lower, upper and base; the contributions as a matrix; and the name, type
+/// and cells of each carried column. With the keyword `output`, it writes them too.
 nb::tuple predict(const Model& model, nb::handle source, const nb::dict& keywords,
                   nb::handle watch) {
-  infer::Results results =
-      operate(source, keywords, watch,
-              [&](const table::Data& data, const PredictOptions& options, Context& context) {
-                return infer::predict_values(model.compiled(), data, options, context);
-              });
+  const LanguageScope language(language_in(keywords));
+  std::optional<options::Arguments> given;
+  if (keywords.contains("output")) {
+    given.emplace(as_options(keywords)).data = paths_in(source);
+    without_gil([&] {
+      check_paths(*given, {},
+                  {{tr("the predictions"), given->output, options::FileKind::predictions}});
+    });
+  }
+  Predictions whole;
+  infer::Results results = operate(
+      source, keywords, watch,
+      [&](const table::Data& data, const PredictOptions& options, Context& context) {
+        infer::CarriedRows carried(options.with);
+        infer::Results all =
+            infer::predict_values(model.compiled(), data, options, context, &carried);
+        if (!given && options.with.empty()) return all;
+        whole = infer::as_predictions(all, model.data().target.with_threshold(options.threshold));
+        if (options.explain) whole.explained = model.inputs();
+        carried.add_to(whole);
+        if (!given) return all;
+        PredictionWriter writer(*given->output, {given->raw_labels, options.interval.has_value()},
+                                &context.observer());
+        writer.write(whole);
+        writer.commit();
+        return all;
+      });
+  const std::vector<std::string> names = column_names(whole);
+  nb::list carried;
+  for (const CarriedColumn& column : whole.carried)
+    carried.append(nb::make_tuple(names[carried.size()], column.type, column.cells));
   const auto matrix = [](std::vector<double>& values, std::size_t width) {
     const std::size_t rows = values.size() / width;
     return as_array(std::move(values), {rows, width});
   };
   return nb::make_tuple(matrix(results.values, model.data().target.width()),
                         matrix(results.lower, 1), matrix(results.upper, 1), matrix(results.base, 1),
-                        matrix(results.contributions, model.inputs().size()));
+                        matrix(results.contributions, model.inputs().size()), carried);
 }
 
 /// The numbers as a matrix, and for each category its codes, their spellings as training had

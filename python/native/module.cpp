@@ -6,6 +6,7 @@
 #include "sprat/sprat.h"
 #include "system/library.h"
 #include "system/machine.h"
+#include "system/python.h"
 #include "watcher.h"
 
 namespace sprat::python {
@@ -34,6 +35,8 @@ NB_MODULE(_core, module) {
   module.def("version", &sprat::version);
   module.def("usable_cores", &sprat::system::usable_cores);
   module.def("available_memory", &sprat::system::available_memory);
+  module.def("set_host_python",
+             [](const nb::bytes& program) { sprat::system::set_host_python(as_path(program)); });
   module.def("add_library_folder",
              [](const nb::bytes& folder) { sprat::system::add_library_folder(as_path(folder)); });
   module.def("library_folders", [] {

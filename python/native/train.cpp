@@ -32,7 +32,11 @@ struct Call {
     if (weights) data.set_weights({weights->data(), weights->size()});
     if (keywords.contains("keep_out_of_fold")) given.out_of_fold = true;
     given.keep_best_on_stop = true;
-    check_paths(given, {{tr("the data"), path_in(source)}});
+    given.data = paths_in(source);
+    std::vector<options::NamedPath> inputs;
+    if (keywords.contains("validation_source"))
+      inputs = options::parts_of("--validation", paths_in(keywords["validation_source"]));
+    check_paths(given, inputs);
     if (!keywords.contains("validation_source")) return;
     validation = as_data(keywords["validation_source"]);
     given.validation = validation->name();

@@ -220,7 +220,7 @@ class _Estimator(Conventions):
         options = self._options(["device", "memory", "decimal", "date_order", "lang"])
         options |= for_engine("predict", additions)
         show_engine_the_wheels()
-        return self.model_._engine.predict(frame, options, watch)
+        return self.model_._engine.predict(frame, options, watch)[:-1]
 
 
 class Classifier(_Estimator):

@@ -4,23 +4,28 @@ from __future__ import annotations
 
 import io
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from sprat._columns import add_column, as_array, has_zone, is_a, native
-from sprat._core import Frame
+from sprat._core import Frame, set_host_python
 from sprat._errors import Error
-from sprat._options import as_file, encodable
+from sprat._options import as_file, encodable, lists_paths
 from sprat._table import Table
 
 if TYPE_CHECKING:
     from sprat._core import Source
 
+# The libraries for Parquet, Arrow and Excel files run in a process of their own.
+if sys.executable and not hasattr(sys, "frozen"):
+    set_host_python(os.fsencode(sys.executable))
+
 
 def as_source(data: Any, name: str = "data") -> Source:
-    if isinstance(data, str | bytes | os.PathLike | io.IOBase):
+    if isinstance(data, str | bytes | os.PathLike | io.IOBase) or lists_paths(data):
         return as_file(data)
     if hasattr(data, "__arrow_c_stream__") and not _is_in_memory(data):
         # The engine takes a batch at a time, within `memory`.

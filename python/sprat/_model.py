@@ -7,16 +7,19 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from sprat import _core
+from sprat._carried import carried_array
 from sprat._devices import show_engine_the_wheels
 from sprat._errors import Error
 from sprat._frames import as_source
 from sprat._options import (
     EvaluateOptions,
     Options,
+    as_list,
     encode_path,
     existing_path,
     for_engine,
     in_language,
+    spelled,
 )
 from sprat._rows import Rows
 from sprat._watch import Watch
@@ -27,7 +30,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from typing_extensions import Unpack
 
-    from sprat._options import Language, Path
+    from sprat._options import Columns, Language, Path
     from sprat.torch.engine import TorchModel
 
 
@@ -63,7 +66,7 @@ def _typed_labels(labels: list[str]) -> NDArray[Any]:
 class Model:
     """A trained model, from `train`, `tune` or `load`. It never changes, so threads may share it.
 
-    Its methods take a path or a table in memory. Those that predict also take a single row: a dict,
+    Its methods take paths or a table in memory. Those that predict also take a single row: a dict,
     a named tuple, a dataclass or a row of a frame, which gives results for one row. Columns are matched by name, in any order, or by
     position if they have no names. The target may be absent, except for `evaluate`.
 
@@ -154,17 +157,37 @@ class Model:
             raise Error("predict_proba() gives only probabilities.", "Use predict_table().")
         return self._values("predict_proba", data, options)
 
-    def predict_table(self, data: Any, **options: Unpack[Options]) -> dict[str, NDArray[Any]]:
+    def predict_table(
+        self,
+        data: Any,
+        *,
+        with_: Columns | None = None,
+        output: Path | None = None,
+        raw_labels: bool = False,
+        **options: Unpack[Options],
+    ) -> dict[str, NDArray[Any]]:
         """The columns that `sprat predict` writes, by name. `pandas.DataFrame` takes the result.
 
         Args:
+            with_: Columns of `data` to put first: as they are spelt, or in their own type.
+            output: A file to write the columns to as well, in the format that its name ends in.
+            raw_labels: In a CSV file, do not escape text that a spreadsheet would run.
             **options: `interval=0.9` adds `lower` and `upper` to a regression. `explain=True` adds
                 `base`, and `contribution_COLUMN` for each of `features`. Those add up to the
                 value, or to the probability of the positive label, or else of the predicted one.
         """
-        arguments = _arguments("predict_table", self._rows.as_table(data, True), options)
-        values, lower, upper, base, contributions = self._engine.predict(*arguments)
-        table = self._as_table(values, self._decide(values, options.get("threshold")))
+        source, checked, watch = _arguments(
+            "predict_table", self._rows.as_table(data, True), options
+        )
+        if with_ is not None:
+            checked["with_"] = [spelled(name) for name in as_list(with_)]
+        if output is not None:
+            checked |= {"output": encode_path(output), "raw_labels": bool(raw_labels)}
+        values, lower, upper, base, contributions, carried = self._engine.predict(
+            source, checked, watch
+        )
+        table = {name: carried_array(kind, cells) for name, kind, cells in carried}
+        table |= self._as_table(values, self._decide(values, options.get("threshold")))
         if options.get("interval") is not None:
             table |= {"lower": lower[:, 0], "upper": upper[:, 0]}
         if options.get("explain"):

@@ -139,8 +139,25 @@ def _path(convert: Callable[[Path], bytes]) -> Callable[[Any], bytes]:
     return checked
 
 
-def as_file(file: Any) -> bytes | tuple[str, bytes]:
-    """A path, or the name and the contents of an open file."""
+def lists_paths(data: Any) -> bool:
+    """Strings of which none names a file are likelier the cells of a row."""
+    if not isinstance(data, list | tuple) or not data:
+        return False
+    if not all(isinstance(item, str | bytes | os.PathLike) for item in data):
+        return False
+    return (
+        any(isinstance(item, os.PathLike) for item in data)
+        or any(map(os.path.isfile, data))
+        or all(map(os.path.isdir, data))
+    )
+
+
+def as_file(file: Any) -> bytes | list[bytes] | tuple[str, bytes]:
+    """A path, a list of them, or the name and the contents of an open file."""
+    if isinstance(file, list | tuple):
+        if not file:
+            raise Error("the list of files is empty.")
+        return [existing_path(path) for path in file]
     if not hasattr(file, "read") or isinstance(file, os.PathLike):
         return existing_path(file)
     contents = file.read()

@@ -11,6 +11,7 @@ import numpy as np
 from sprat import _core
 from sprat._columns import is_a
 from sprat._errors import SpratWarning, warn
+from sprat._options import lists_paths
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -50,7 +51,7 @@ class Rows:
         """A record as a list of one. If `flat` is allowed, so is a sequence of a row's length."""
         if isinstance(data, np.ndarray | list | tuple) and not hasattr(data, "_fields"):
             is_flat = flat and getattr(data, "ndim", 1) == 1 and len(data) in self._by_width
-            if not is_flat or len(data) < 2 or not all(map(_is_scalar, data)):
+            if not is_flat or len(data) < 2 or not all(map(_is_scalar, data)) or lists_paths(data):
                 return data
             return data[None] if isinstance(data, np.ndarray) else [data]
         record = self._record(data)

@@ -12,7 +12,7 @@ from sprat._options import ReadOptions, as_file, encodable, for_engine
 from sprat._watch import Watch
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
     from numpy.typing import NDArray
     from typing_extensions import Unpack
@@ -139,13 +139,16 @@ class Table:
                 add_codes(frame, column.name, role, column.levels, column.values)
 
 
-def read_csv(path: Path | IO[Any], **options: Unpack[ReadOptions]) -> Table:
-    """Reads delimited text as people save it, and as `sprat train` does.
+def read_csv(path: Path | Sequence[Path] | IO[Any], **options: Unpack[ReadOptions]) -> Table:
+    """Reads a table as people save it, and as `sprat train` does.
+
+    It may be delimited text, Parquet, Arrow IPC, Excel or JSON Lines: a file, a list of files, or
+    a folder of parts.
 
     The layout, the encoding and each column's kind are detected. A guess that could change a value
     draws a `SpratWarning`, and a keyword overrides each: `header`, `delimiter`, `decimal`,
     `encoding`, `skip_lines`, `comment`, `keep_totals`, `date_order`, `missing`, `numeric`,
-    `categorical`, `dates`, `text`.
+    `categorical`, `dates`, `text`, `sheet`.
     """
     checked = for_engine("read_csv", options, ReadOptions.__annotations__)
     with Watch() as watch:

@@ -41,7 +41,7 @@ std::size_t columns_at_once(const table::Table& table, Context& context) {
 
 }  // namespace
 
-Inspection inspect(const std::string& path, std::size_t preview_rows, const Options& options,
+Inspection inspect(const Paths& path, std::size_t preview_rows, const Options& options,
                    Observer* observer) {
   Context context(options, observer);
   const auto reader =
@@ -53,6 +53,9 @@ Inspection inspect(const std::string& path, std::size_t preview_rows, const Opti
   const table::Layout& layout = reader->layout();
   Inspection result = {table.rows,      layout.has_header,  layout.delimiter,
                        layout.encoding, layout.compression, layout.skipped_lines};
+  result.format = layout.format;
+  result.files = layout.files;
+  if (layout.sheet_count > 0) result.sheet = layout.sheet;
   result.columns.resize(table.columns.size());
   const std::size_t target = table::guess_target(layout.names).columns[0];
   const std::size_t at_once = columns_at_once(table, context);

@@ -67,13 +67,13 @@ ModelSummary Model::summary() const {
   return summary;
 }
 
-Predictions Model::predict(const std::string& path, const PredictOptions& options,
+Predictions Model::predict(const Paths& path, const PredictOptions& options,
                            Observer* observer) const {
   Context context(options, observer);
   return infer::predict(*compiled_, path, options, context);
 }
 
-Predictions Model::predict_in_blocks(const std::string& path,
+Predictions Model::predict_in_blocks(const Paths& path,
                                      const std::function<void(const Predictions&)>& take,
                                      const PredictOptions& options, Observer* observer) const {
   Context context(options, observer);
@@ -115,13 +115,12 @@ RowPrediction Model::predict_row(std::span<const Cell> cells,
   return prediction;
 }
 
-Evaluation Model::evaluate(const std::string& path, const Options& options,
-                           Observer* observer) const {
+Evaluation Model::evaluate(const Paths& path, const Options& options, Observer* observer) const {
   Context context(options, observer);
   return infer::evaluate(*compiled_, path, options.read, context);
 }
 
-Assessment Model::assess(const std::string& path, const AssessOptions& options,
+Assessment Model::assess(const Paths& path, const AssessOptions& options,
                          Observer* observer) const {
   Context context(options, observer);
   return infer::assess(*compiled_, path, options, context);

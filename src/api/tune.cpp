@@ -4,7 +4,7 @@
 
 namespace sprat {
 
-TuneResult tune(const std::string& path, const TuneOptions& options, Observer* observer) {
+TuneResult tune(const Paths& path, const TuneOptions& options, Observer* observer) {
   tuning::Tuned tuned = tuning::tune(path, options, observer);
   return {Model(std::make_shared<const ModelData>(std::move(tuned.model))),
           std::move(tuned.report)};

@@ -31,7 +31,7 @@ Predictions finished(Results results, const CompiledModel& model, const features
 }  // namespace
 MatchedTable read_for(const ModelData& model, const table::Data& source, ReadOptions read,
                       bool needs_target, Context& context, Storage storage,
-                      std::optional<std::size_t> weights) {
+                      std::optional<std::size_t> weights, CarriedRows* carried) {
   // Each cell is used once, so holding more would buy no speed. Only --memory raises this.
   // A frame is exempt, since copying it to disk would take longer than predicting.
   const std::size_t ceiling = source.is_frame() ? SIZE_MAX : std::size_t{256} << 20;
@@ -41,8 +41,9 @@ MatchedTable read_for(const ModelData& model, const table::Data& source, ReadOpt
   hints.every_row = !needs_target;
   if (!read.missing) read.missing = model.encoding.missing;
   read.rules = model.encoding.rules.version;
-  const std::unique_ptr<table::Reader> opened = source.open(read, context.pool(), &hints, budget);
+  const std::shared_ptr<table::Reader> opened = source.open(read, context.pool(), &hints, budget);
   table::Reader& reader = *opened;
+  if (carried != nullptr) carried->find_in(opened);
   std::vector<Warning> warnings;
   features::ColumnPlaces places =
       features::match_columns(model.encoding, model.target, needs_target, reader, warnings);
@@ -57,9 +58,10 @@ MatchedTable read_for(const ModelData& model, const table::Data& source, ReadOpt
 }
 
 Results predict_values(const CompiledModel& model, const table::Data& source,
-                       const PredictOptions& options, Context& context) {
+                       const PredictOptions& options, Context& context, CarriedRows* carried) {
   const Additions additions = additions_for(model.data(), options);
-  const MatchedTable matched = read_for(model.data(), source, options.read, false, context);
+  const MatchedTable matched = read_for(model.data(), source, options.read, false, context,
+                                        Storage::on_disk_if_large, {}, carried);
   const std::size_t rows = matched.table.rows;
   Results all;
   run_model(
@@ -103,10 +105,12 @@ Predictions as_predictions(Results results, const features::Target& target) {
 
 Predictions predict(const CompiledModel& model, const table::Data& source,
                     const PredictOptions& options, Context& context) {
-  Results results = predict_values(model, source, options, context);
+  CarriedRows carried(options.with);
+  Results results = predict_values(model, source, options, context, &carried);
   Predictions predictions =
       finished(std::move(results), model, model.data().target.with_threshold(options.threshold),
                options.explain);
+  carried.add_to(predictions);
   predictions.warnings = context.warnings();
   return predictions;
 }
@@ -116,12 +120,15 @@ Predictions predict_in_blocks(const CompiledModel& model, const table::Data& sou
                               const std::function<void(const Predictions&)>& take) {
   const Additions additions = additions_for(model.data(), options);
   const features::Target target = model.data().target.with_threshold(options.threshold);
-  const MatchedTable matched = read_for(model.data(), source, options.read, false, context);
+  CarriedRows carried(options.with);
+  const MatchedTable matched = read_for(model.data(), source, options.read, false, context,
+                                        Storage::on_disk_if_large, {}, &carried);
   run_model(model, matched, features::RowSet(matched.table.rows), additions, false, context,
             [&](std::span<const std::uint32_t>, Results& block) {
-              take(finished(std::move(block), model, target, options.explain));
+              carried.hand_over(finished(std::move(block), model, target, options.explain), take);
             });
   Predictions summary = finished({}, model, target, options.explain);
+  carried.add_to(summary);
   summary.rows = matched.table.rows;
   summary.warnings = context.warnings();
   return summary;

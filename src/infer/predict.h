@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "features/encode.h"
+#include "infer/carried.h"
 #include "infer/compiled.h"
 #include "runtime/context.h"
 #include "sprat/model.h"
@@ -25,7 +26,7 @@ enum class Storage { in_memory, on_disk_if_large };
 MatchedTable read_for(const ModelData& model, const table::Data& source, ReadOptions read,
                       bool needs_target, Context& context,
                       Storage storage = Storage::on_disk_if_large,
-                      std::optional<std::size_t> weights = {});
+                      std::optional<std::size_t> weights = {}, CarriedRows* carried = nullptr);
 
 /// As `Predictions`, in double precision and with nothing decided.
 struct Results {
@@ -37,7 +38,8 @@ struct Results {
 };
 
 Results predict_values(const CompiledModel& model, const table::Data& source,
-                       const PredictOptions& options, Context& context);
+                       const PredictOptions& options, Context& context,
+                       CarriedRows* carried = nullptr);
 
 /// `Results::values` for some of a table's rows, which rise. It says nothing.
 std::vector<double> predict_rows(const ModelData& model, const table::Table& table,

@@ -16,7 +16,8 @@ namespace sprat::options {
 
 /// What only the command takes.
 struct CommandOptions {
-  std::string data, model, benchmark, shell;
+  std::vector<std::string> data;
+  std::string model, benchmark, shell;
   std::optional<std::string> output, onnx, replay, save;
   std::optional<std::size_t> pid;
   std::size_t preview = 0;

@@ -25,22 +25,6 @@ bool is_model(std::string_view bytes) {
   return bytes.find('{', 8) == 8 && opens_with(bytes, R"("format":"sprat")");
 }
 
-/// The header has `prediction`, and no other column but a label's probability.
-bool is_predictions(std::string_view bytes) {
-  constexpr std::string_view first = "prediction";
-  if (!bytes.starts_with(first)) return false;
-  bytes.remove_prefix(first.size());
-  while (bytes.starts_with(",probability_") || bytes.starts_with(",\"probability_")) {
-    std::size_t end = 1;
-    for (bool quoted = false; end < bytes.size(); ++end) {
-      quoted ^= bytes[end] == '"';
-      if (!quoted && (bytes[end] == ',' || bytes[end] == '\n')) break;
-    }
-    bytes.remove_prefix(end);
-  }
-  return bytes.starts_with('\n') || bytes.starts_with("\r\n");
-}
-
 /// The field `ir_version`, and then `producer_name`.
 bool is_onnx(std::string_view bytes) {
   return bytes.size() > 2 && bytes[0] == '\x08' && bytes.substr(2).starts_with("\x12\x05sprat");
@@ -81,12 +65,12 @@ bool is_recording(std::string_view bytes) {
 struct Signature {
   FileKind kind;
   std::string_view name;
-  bool (*matches)(std::string_view bytes);
+  bool (*matches)(std::string_view bytes);  ///< Null for predictions, which have many formats.
 };
 
 constexpr Signature signatures[] = {
     {FileKind::model, tr_later("a sprat model"), is_model},
-    {FileKind::predictions, tr_later("sprat's predictions"), is_predictions},
+    {FileKind::predictions, tr_later("sprat's predictions"), nullptr},
     {FileKind::onnx, tr_later("an exported sprat model"), is_onnx},
     {FileKind::checkpoint, tr_later("a sprat checkpoint"), is_checkpoint},
     {FileKind::step_log, tr_later("a log of steps"), is_step_log},
@@ -95,14 +79,19 @@ constexpr Signature signatures[] = {
 
 }  // namespace
 
-void require_replaceable(const std::string& path, FileKind kind) {
+void require_replaceable(const std::string& path, FileKind kind,
+                         std::span<const std::string> carried) {
   if (system::is_stream(path) || !system::is_regular_file(path)) return;
   const system::InputFile file(path, system::available_memory() / 4);
   const Signature& wanted = *std::ranges::find(signatures, kind, &Signature::kind);
-  if (file.bytes().empty() || wanted.matches(file.bytes())) return;
+  const auto matches = [&](const Signature& signature) {
+    return signature.matches != nullptr ? signature.matches(file.bytes())
+                                        : holds_predictions(path, carried);
+  };
+  if (file.bytes().empty() || matches(wanted)) return;
   std::string_view found = tr_later("something else");
   for (const Signature& other : signatures) {
-    if (other.matches(file.bytes())) found = other.name;
+    if (other.kind != kind && matches(other)) found = other.name;
   }
   fail_usage(tr("{}: {} would replace this file, which holds {}.", printable(path),
                 translated(wanted.name), translated(found)),

@@ -1,11 +1,15 @@
 #include "options/paths.h"
 
+#include <algorithm>
 #include <filesystem>
+#include <iterator>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "options/option.h"
 #include "system/files.h"
+#include "table/parts.h"
+#include "table/writer.h"
 
 namespace sprat::options {
 namespace {
@@ -38,20 +42,32 @@ void refuse_folder_in_place_of(const NamedPath& output, const std::string& tenso
 
 }  // namespace
 
+std::vector<NamedPath> parts_of(const std::string& role, const std::vector<std::string>& paths) {
+  std::vector<NamedPath> files;
+  if (paths.empty()) return files;
+  for (const table::Part& part : table::list_parts(paths).files) files.push_back({role, part.path});
+  return files;
+}
+
 void check_paths(const Arguments& given, std::vector<NamedPath> inputs,
                  std::vector<NamedPath> outputs) {
+  std::ranges::copy(parts_of(tr("the data"), given.data), std::back_inserter(inputs));
   const bool continues =
       given.checkpoint && given.resume && system::same_file(*given.checkpoint, *given.resume);
   for (const Option& option : table()) {
     if (option.type.access == Access::none || !option.is_given(given)) continue;
     if (continues && option.name == "resume") continue;
+    if (option.name == "validation") {
+      std::ranges::copy(parts_of(option.flag, {*given.validation}), std::back_inserter(inputs));
+      continue;
+    }
     for (const std::string& path : paths_in(option.field.get(given))) {
       (option.type.access == Access::reads ? inputs : outputs)
           .push_back({option.flag, path, option.type.writes});
     }
   }
   for (auto input = inputs.begin(); input != inputs.end(); ++input) {
-    for (auto earlier = inputs.begin(); earlier != input; ++earlier)
+    for (auto earlier = inputs.begin(); input->path == "-" && earlier != input; ++earlier)
       refuse_one_stream(*earlier, *input, tr("standard input"));
   }
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
@@ -65,7 +81,8 @@ void check_paths(const Arguments& given, std::vector<NamedPath> inputs,
   for (const NamedPath& output : outputs) {
     if (!output.path) continue;
     system::check_writable(*output.path);
-    require_replaceable(*output.path, output.kind);
+    if (output.kind == FileKind::predictions) table::check_output_format(*output.path);
+    require_replaceable(*output.path, output.kind, given.predicting.with);
   }
   if (!given.tensorboard) return;
   system::check_log_folder(*given.tensorboard);

@@ -12,8 +12,11 @@ struct NamedPath {
   FileKind kind{};  ///< Of an output.
 };
 
+/// The files of a table, with those in any folder.
+std::vector<NamedPath> parts_of(const std::string& role, const std::vector<std::string>& paths);
+
 /// Refuses, before any work, what would lose a file or mix two results in one stream. The files
-/// that the table's options name are added to `inputs` and `outputs`.
+/// of `given.data`, and those that the table's options name, are added to `inputs` and `outputs`.
 void check_paths(const Arguments& given, std::vector<NamedPath> inputs,
                  std::vector<NamedPath> outputs = {});
 

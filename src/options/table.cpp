@@ -54,6 +54,7 @@ constexpr Type widths = {"widths", "W,W", "int | Iterable[int]", parsed<&Value::
 constexpr Type weights = {"weights", "LIST", "ClassWeights", parse_class_weights};
 constexpr Type sizes = {"widths", "N,N", "", parse_sizes};
 constexpr Type process_id = {"whole", "N", "", parse_process_id};
+constexpr Type tables = {"paths", "FILE", "", parse_item};
 constexpr Type folder = {"path", "DIR", "Path", verbatim};
 constexpr Type output_file(FileKind kind) {
   return {"path", "FILE", "Path", verbatim, Access::writes, kind};
@@ -190,9 +191,10 @@ std::vector<Option> make_table() {
   t.heading = "Options";
   t.add("MODEL", text, &A::model, predict | evaluate | export_model,
         {"A file from `sprat train` or `sprat tune`"});
-  t.add("DATA", text, &A::data, readers, {"A table; - is standard input"}).helps = {
-      {evaluate, {"A table with the target column; - is standard input"}},
-      {inspect, {"A table or a model; - is a table on standard input"}}};
+  t.add("DATA", tables, &A::data, readers,
+        {"A table: files, or a folder of parts; - is standard input"})
+      .helps = {{evaluate, {"A table with the target column; - is standard input"}},
+                {inspect, {"A table or a model; - is a table on standard input"}}};
   t.add("BENCHMARK", text, &A::benchmark, bench,
         {"matmul (products of square matrices) or train (training steps)"})
       .field.names = benchmarks;
@@ -200,9 +202,13 @@ std::vector<Option> make_table() {
   Option& output = t.add("output", text, &A::output, train | tune | predict,
                          {"Where to save the model", "model.sprat"}, "FILE");
   output.letter = "-o";
-  output.helps = {{predict, {"Where to write the predictions", "standard output"}}};
+  output.helps = {
+      {predict, {"Where to write: .csv, .parquet, .arrow, .xlsx or .jsonl", "standard output"}}};
+  t.add("with_", columns, &PredictOptions::with, predict,
+        {"Columns of the input to write first, as they are spelt", "none"})
+      .flag = "--with";
   t.add("raw_labels", boolean, &A::raw_labels, predict,
-        {"Do not escape labels that a spreadsheet would run as formulas"});
+        {"Do not escape labels and cells that a spreadsheet would run as formulas"});
   t.add("preview", whole, &A::preview, inspect, {"Show the raw cells of the first N rows", "0"});
   t.add("onnx", output_file(FileKind::onnx), &A::onnx, export_model,
         {"Where to write the ONNX graph; - is standard output", "required"});
@@ -390,6 +396,8 @@ std::vector<Option> make_table() {
   t.add("skip_lines", whole, &R::skip_lines, readers, {"Lines above the table", "detected"});
   t.add("comment", character, &R::comment, readers,
         {"Skip lines that start with this", "detected"});
+  t.add("sheet", column, &R::sheet, readers,
+        {"The sheet of a workbook, by name or position", "the first"}, "NAME");
   t.add("keep_totals", boolean, &R::keep_totals, (readers & ~predict) | estimators,
         {"Rows that add up other rows are data too"});
   t.add("date_order", text, &R::date_order, readers | estimators, {"", "detected"});

@@ -86,15 +86,4 @@ std::string timing_line(const std::vector<std::string>& cells);
 /// A sentence for each device, on where it overtakes the CPU.
 std::vector<std::string> verdicts(const bench::BenchResult& result);
 
-/// The warning for labels that `write_predictions` would escape, if there are any.
-std::optional<Warning> formula_warning(const Predictions& predictions);
-
-/// `prediction`, then `probability_LABEL` for each class.
-void write_prediction_header(const std::vector<std::string>& labels, system::OutputFile& file);
-
-/// The rows below that. With `escape_formulas`, a label that looks like a formula gets a leading
-/// apostrophe.
-void write_predictions(const Predictions& predictions, bool escape_formulas,
-                       system::OutputFile& file);
-
 }  // namespace sprat::report

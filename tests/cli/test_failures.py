@@ -67,7 +67,7 @@ def test_bad_usage_exits_with_2(sprat, numbers, flags, message):
         ("train t.csv --importance", "That is for `sprat evaluate`."),
         ("export m -o m.onnx", "Did you mean --onnx?"),
         ("export m m.onnx", "put --onnx before it"),
-        ("predict m t.csv out.csv", '"out.csv" is one argument too many.\n  To write to that'),
+        ("predict m t.csv out.csv", "too many, or a file that is not there.\n  To write to that"),
         ("train t.csv y", "The form is `sprat train DATA`"),
         ("predict m", "DATA is required.\n  The form is `sprat predict MODEL DATA`"),
         ("train t.csv --target", "--target needs a value."),

@@ -59,7 +59,7 @@ def test_each_flag_has_a_keyword(sprat):
     assert keywords == set(TrainOptions.__annotations__)
     assert keywords_of("tune") == set(TuneOptions.__annotations__)
     given_otherwise = {"target", "task", "weight_column", "seed", "threads"}
-    for_files = {"header", "delimiter", "encoding", "skip_lines", "comment"}
+    for_files = {"header", "delimiter", "encoding", "skip_lines", "comment", "sheet"}
     parameters = inspect.signature(package.Classifier).parameters
     assert keywords - set(parameters) == given_otherwise | for_files | {"loss", "exposure"}
     assert {"loss", "exposure"} < set(inspect.signature(package.Regressor).parameters)

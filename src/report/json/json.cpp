@@ -5,6 +5,7 @@
 
 #include "options/spelling.h"
 #include "sprat/names.h"
+#include "table/writer.h"
 
 // Entries of an object: the named members of `from`, each under its own name. So renaming one of
 // those members changes what users' scripts read.
@@ -182,7 +183,7 @@ std::string as_json(const Assessment& from) {
 
 std::string as_json(const Inspection& from) {
   return finish({SPRAT_ENTRIES(rows, has_header, delimiter, encoding, compression, skipped_lines,
-                               columns, preview)},
+                               columns, preview, format, files, sheet)},
                 from.warnings);
 }
 
@@ -198,19 +199,37 @@ std::string as_json(const Predictions& predictions, const std::optional<std::str
   Json object = {{"rows", predictions.rows}, {"labels", predictions.labels}};
   if (output) {
     object["output"] = *output;
-  } else if (predictions.labels.empty()) {
+    return finish(std::move(object), predictions.warnings);
+  }
+  for (const CarriedColumn& column : predictions.carried) {
+    Json& cells = object["with"][column.name] = Json::array();
+    for (const auto& cell : column.cells)
+      cells.push_back(Json::parse(table::as_json_value(cell, column.type)));
+  }
+  if (predictions.labels.empty()) {
     object["predictions"] = predictions.values;
   } else {
     Json labels = Json::array();
     Json probabilities = Json::array();
     const float* row = predictions.probabilities.data();
     for (const std::size_t label : predictions.classes) {
-      labels.push_back(predictions.labels[label]);
+      labels.push_back(label == Predictions::no_class ? Json() : Json(predictions.labels[label]));
       probabilities.push_back(std::vector(row, row + predictions.labels.size()));
       row += predictions.labels.size();
     }
     object["predictions"] = std::move(labels);
     object["probabilities"] = std::move(probabilities);
+  }
+  if (!predictions.lower.empty()) {
+    object["lower"] = predictions.lower;
+    object["upper"] = predictions.upper;
+  }
+  const std::size_t explained = predictions.explained.size();
+  if (explained > 0) object["base"] = predictions.base;
+  for (std::size_t column = 0; column < explained; ++column) {
+    Json& values = object["contributions"][predictions.explained[column]] = Json::array();
+    for (std::size_t row = 0; row < predictions.rows; ++row)
+      values.push_back(predictions.contributions[row * explained + column]);
   }
   return finish(std::move(object), predictions.warnings);
 }

@@ -128,10 +128,15 @@ std::string as_text(const Importance& importance) {
 }
 
 std::string as_text(const Inspection& inspection) {
-  TextRows layout = {{tr("rows"), grouped(inspection.rows)},
-                     {tr("header"), inspection.has_header ? tr("yes") : tr("no")},
-                     {tr("delimiter"), delimiter_name(inspection.delimiter)},
-                     {tr("encoding"), inspection.encoding}};
+  TextRows layout = {{tr("rows"), grouped(inspection.rows)}};
+  if (inspection.files > 1) layout.push_back({tr("files"), grouped(inspection.files)});
+  if (inspection.format != "csv") layout.push_back({tr("format"), inspection.format});
+  if (inspection.sheet) layout.push_back({tr("sheet"), printable(*inspection.sheet)});
+  layout.push_back({tr("header"), inspection.has_header ? tr("yes") : tr("no")});
+  if (inspection.format == "csv") {
+    layout.push_back({tr("delimiter"), delimiter_name(inspection.delimiter)});
+    layout.push_back({tr("encoding"), inspection.encoding});
+  }
   if (inspection.compression != "none")
     layout.push_back({tr("compression"), inspection.compression});
   if (inspection.skipped_lines > 0)
