@@ -13,7 +13,7 @@ TOOLS := .venv/bin
 # A Python that has benchmarks/requirements.txt. Without one they are installed.
 PEERS ?= build/peers/bin/python
 PEERS_READY = $(if $(filter build/peers/%,$(PEERS)),build/peers/installed)
-CPP_FILES = $(shell find include src cli $(wildcard python) tests benchmarks fuzz examples -name '*.h' -o -name '*.cpp')
+CPP_FILES = $(shell find include src cli $(wildcard python) tests benchmarks fuzz examples -name '*.h' -o -name '*.cpp' -o -name '*.c')
 # These compile only for Windows, so `make tidy-windows` checks them.
 WINDOWS_FILES = $(wildcard src/system/windows/*.cpp tests/*/*_windows_test.cpp)
 # The first argument names a preset, and the second adds flags.

@@ -32,7 +32,11 @@ struct Call {
     if (weights) data.set_weights({weights->data(), weights->size()});
     if (keywords.contains("keep_out_of_fold")) given.out_of_fold = true;
     given.keep_best_on_stop = true;
-    check_paths(given, {{tr("the data"), path_in(source)}});
+    given.data = paths_in(source);
+    std::vector<options::NamedPath> inputs;
+    if (keywords.contains("validation_source"))
+      inputs = options::parts_of("--validation", paths_in(keywords["validation_source"]));
+    check_paths(given, inputs);
     if (!keywords.contains("validation_source")) return;
     validation = as_data(keywords["validation_source"]);
     given.validation = validation->name();
@@ -90,6 +94,15 @@ nb::tuple train(nb::handle source, const std::optional<Weights>& weights, const 
     out_of_fold = std::move(fitted.report.out_of_fold);
     for (const Error& failure : files.finish(fitted.report, model->summary(), ""))
       call.warn_not_written(failure, fitted.report.warnings);
+    try {
+      if (given.out_of_fold_file) {
+        PredictionWriter writer(*given.out_of_fold_file, {}, &call.watcher);
+        writer.write(*out_of_fold);
+        writer.commit();
+      }
+    } catch (const Error& failure) {
+      call.warn_not_written(failure, fitted.report.warnings);
+    }
     return report::as_json(fitted.report, "", true);
   });
   return result_of(*model, report, std::move(out_of_fold));

@@ -1,5 +1,6 @@
 """The installed library, and the project's own checks."""
 
+import csv
 import json
 import shutil
 import subprocess
@@ -8,7 +9,9 @@ import sys
 import pytest
 
 
-def test_a_program_builds_against_the_installed_library(root, prefix, numbers, tmp_path):
+def test_a_program_builds_against_the_installed_library(
+    root, prefix, sprat, numbers, hires, tmp_path
+):
     source = root / "examples" / "library"
     subprocess.run(["cmake", source, f"-DCMAKE_PREFIX_PATH={prefix}"], cwd=tmp_path, check=True)
     subprocess.run(["cmake", "--build", tmp_path], check=True)
@@ -16,6 +19,18 @@ def test_a_program_builds_against_the_installed_library(root, prefix, numbers, t
     assert "log_loss 0." in subprocess.check_output([program, numbers, numbers], text=True)
     failed = subprocess.run([program, "gone.csv", numbers], capture_output=True, text=True)
     assert (failed.returncode, failed.stderr.splitlines()[0]) == (1, "gone.csv: no such file.")
+
+    sprat("train", hires, "--epochs", 2)
+    first = sprat.json("predict", "model.sprat", hires)
+    with hires.open() as file:
+        cells = list(csv.reader(file))[1][1:-1]
+    serve = [tmp_path / "serve_row", tmp_path / "model.sprat"]
+    label, probability = subprocess.check_output([*serve, *cells], text=True).split()
+    assert label == first["predictions"][0]
+    assert float(probability) == pytest.approx(max(first["probabilities"][0]), rel=1e-5)
+    failed = subprocess.run([*serve, "1"], capture_output=True, text=True)
+    assert failed.returncode == 1
+    assert "takes 5 values, but the row has 1.\n  1: start\n" in failed.stderr
 
 
 def write(folder, files):

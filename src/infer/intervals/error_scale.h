@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "features/encodings/formula.h"
+#include "features/encoding.h"
 #include "model/dataset.h"
 #include "model/intervals.h"
 
