@@ -110,7 +110,6 @@ struct Assessment {
   std::vector<Outcome> residuals;
   /// For two labels: up to 200 points, by falling threshold.
   std::vector<OperatingPoint> precision_recall;
-  std::optional<double> threshold;  ///< That decided the labels, if the likeliest did not.
   /// With `explain`: the columns that the model uses, strongest first.
   std::vector<Effect> effects;
 };

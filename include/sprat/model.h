@@ -67,6 +67,7 @@ struct Evaluation {
   Scores scores;
   std::vector<Warning> warnings;
   Scores baseline;  ///< Of always predicting the mean, or the class shares, of these rows.
+  std::optional<double> threshold;  ///< That decided the labels, if the likeliest did not.
 };
 
 struct MetricScore {

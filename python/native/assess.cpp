@@ -2,7 +2,6 @@
 #include "base/language.h"
 #include "infer/evaluate.h"
 
-#include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 
 #include "bindings.h"
@@ -14,9 +13,8 @@
 namespace sprat::python {
 namespace {
 
-/// The scores go beside the JSON, which has no NaN.
-nb::tuple assess(const Model& model, nb::handle source, const nb::dict& keywords,
-                 nb::handle watch) {
+/// As JSON.
+nb::str assess(const Model& model, nb::handle source, const nb::dict& keywords, nb::handle watch) {
   const LanguageScope language(language_in(keywords));
   const table::Data data = as_data(source);
   auto arguments = as_options(keywords);
@@ -29,9 +27,7 @@ nb::tuple assess(const Model& model, nb::handle source, const nb::dict& keywords
   Assessment result = without_gil([&] {
     Context context(options, &watcher);
     if (!options.importance && !options.explain && !options.threshold)
-      return Assessment{
-          .evaluation = infer::evaluate(model.compiled(), data, options.read, context),
-          .threshold = model.data().target.threshold};
+      return Assessment{infer::evaluate(model.compiled(), data, options.read, context)};
     Assessment assessment = infer::assess(model.compiled(), data, options, context);
     try {
       if (page)
@@ -42,8 +38,7 @@ nb::tuple assess(const Model& model, nb::handle source, const nb::dict& keywords
     return assessment;
   });
   if (!arguments.predicting.explain) result.effects.clear();
-  return nb::make_tuple(result.evaluation.scores, result.evaluation.baseline,
-                        report::as_json(result));
+  return as_text(report::as_json(result));
 }
 
 }  // namespace

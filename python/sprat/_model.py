@@ -233,7 +233,7 @@ class Model:
         return table
 
     def evaluate(self, data: Any, **options: Unpack[EvaluateOptions]) -> dict[str, Any]:
-        """`rows`, the scores, and as `baseline` those of a constant: see `sprat evaluate --json`.
+        """`rows`, the scores, and those of a constant, with the keys of `sprat evaluate --json`.
 
         A score that the rows leave undefined, as a single class does the AUC, is NaN.
 
@@ -246,10 +246,9 @@ class Model:
         source, checked, watch = _arguments("evaluate", data, options, EvaluateOptions)
         if not checked.get("importance") and (needless := checked.keys() & {"repeats", "sample"}):
             raise Error(f"`{min(needless)}` is for importance.", "Add importance=True.")
-        scores, baseline, text = _core.assess(self._engine, source, checked, watch)
-        result = from_json(text) | scores | {"baseline": baseline}
+        result = from_json(_core.assess(self._engine, source, checked, watch))
         del result["warnings"]
-        return result
+        return {key: float("nan") if value is None else value for key, value in result.items()}
 
     def save(self, path: Path, *, lang: Language | None = None) -> None:
         """Writes a file for `sprat.load` and the command. It appears whole or not at all."""

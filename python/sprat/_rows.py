@@ -99,7 +99,10 @@ class Rows:
             is_row = data.ndim == 2 and len(data) == 1 and data.dtype.kind in "biufOU"
             return data[0].tolist() if is_row else None
         if type(data) is list:
-            return data[0] if len(data) == 1 and type(data[0]) in (dict, list, tuple) else None
+            row = data[0] if len(data) == 1 else None
+            if type(row) in (dict, list, tuple):
+                return row
+            return dict(row) if isinstance(row, Mapping) else None
         if is_a(data, "pandas", "DataFrame"):
             if len(data) != 1 or (row := self._only_row(data.to_numpy())) is None:
                 return None

@@ -170,11 +170,10 @@ Assessment score_table(
             });
   if (!sum.exact())
     context.note("memory", tr("the AUC is from a histogram: the rows do not all fit"));
-  Assessment assessment = {
-      {sum.rows(), sum.scores(), context.warnings(), baseline_of(target, objective, labelled)}};
+  Assessment assessment = {{sum.rows(), sum.scores(), context.warnings(),
+                            baseline_of(target, objective, labelled), target.threshold}};
   if (target.width() == 2)
     assessment.precision_recall = precision_recall_curve(sum.rankings().all()[0], curve_points);
-  assessment.threshold = target.threshold;
   return assessment;
 }
 

@@ -30,8 +30,7 @@ struct Plan {
   std::shared_ptr<const RowStream> stream;
   /// The run ends after so many checks in a row have found no better weights. If 0, it does not.
   std::size_t patience = 0;
-  std::optional<features::Target>
-      judged;  ///< If its metric, and not the loss, picks the best weights.
+  std::optional<features::Target> judged;  ///< If its metric has a say in which weights are best.
 
   std::size_t steps_per_epoch() const;
 };

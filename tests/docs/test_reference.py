@@ -81,10 +81,10 @@ def keys_in(value):
 def test_every_json_key_is_on_its_commands_pages(shell, numbers, tmp_path):
     (tmp_path / "t.csv").symlink_to(numbers)
     pages_by_line = {
-        "train t.csv --epochs 1 --cv 2": ["validation"],
+        "train t.csv --epochs 1 --cv 2 --metric f1": ["validation", "deciding"],
         "tune t.csv --epochs 1 --trials 2 --members 2": ["tuning", "training"],
         "predict model.sprat t.csv": [],
-        "evaluate model.sprat t.csv --importance": ["validation"],
+        "evaluate model.sprat t.csv --importance --explain": ["validation", "explaining"],
         "inspect t.csv": [],
         "inspect model.sprat": [],
         "export model.sprat --onnx m.onnx": ["export"],
@@ -96,4 +96,5 @@ def test_every_json_key_is_on_its_commands_pages(shell, numbers, tmp_path):
         # A trial's options are flags, with underscores.
         written = set(re.findall(r"\w+", " ".join(code).replace("--", " ").replace("-", "_")))
         keys = keys_in(json.loads(shell(f"sprat {line} --json 2>errors", tmp_path)))
+        keys = {key.removeprefix("baseline_") for key in keys}
         assert keys - written == set(), line

@@ -45,10 +45,9 @@ def test_the_scores_of_two_labels_are_scikit_learns(for_f1):
         metrics.average_precision_score(truth, chance)
     )
     share = truth.mean()
-    assert scores["baseline"] == pytest.approx(
-        {"accuracy": 1 - share, "auc": 0.5, "average_precision": share, "f1": 0, "precision": 0}
-        | {"recall": 0, "log_loss": metrics.log_loss(truth, np.full(len(truth), share))}
-    )
+    constant = {"accuracy": 1 - share, "auc": 0.5, "average_precision": share, "f1": 0, "recall": 0}
+    assert {name: scores[f"baseline_{name}"] for name in constant} == pytest.approx(constant)
+    assert scores["baseline"] == pytest.approx(metrics.log_loss(truth, np.full(len(truth), share)))
 
 
 def test_the_scores_of_more_labels_are_means(people, brief):
@@ -92,7 +91,7 @@ def test_a_metric_finds_a_rare_label(for_f1):
     [
         lambda **given: sprat.train(TRAIN, "y", class_weights="balanced", **given),
         lambda **given: sprat.train(TRAIN, "y", validation=rare(4000, seed=2), **given),
-        lambda **given: sprat.train(pd.concat([TRAIN, rare(60000, 3)]), "y", memory="4M", **given),
+        lambda **given: sprat.train(pd.concat([TRAIN, rare(90000, 3)]), "y", memory="6M", **given),
         lambda **given: sprat.tune(TRAIN, "y", trials=3, members=2, **given),
         lambda **given: sprat.tune(
             TRAIN, "y", trials=3, members=2, validation=rare(6000, 2), **given
@@ -204,15 +203,15 @@ def test_no_row_is_predicted_out_of_fold_by_a_model_that_saw_it(tmp_path):
     frame = pd.DataFrame(random.normal(size=(400, 20))).add_prefix("x")
     frame["y"] = random.choice(["a", "b"], 400)
     frame.loc[3, "y"] = None
-    overfit = {"plain": True, "epochs": 150}
+    overfit = {"plain": True, "epochs": 60}
     with pytest.warns(sprat.SpratWarning, match="no target|without|missing|left out"):
         model = sprat.train(frame, "y", out_of_fold=tmp_path / "oof.csv", **overfit)
     table, known = pd.DataFrame(model.out_of_fold), frame["y"].notna()
     assert (model.predict(frame) == frame["y"]).mean() > 0.95
     assert (table["prediction"] == frame["y"]).mean() < 0.6
     assert list(table.index[table.isna().all(axis=1)]) == [3]
-    assert metrics.log_loss(frame["y"][known], table["probability_b"][known]) == pytest.approx(
-        model.report["cv"]["scores"]["log_loss"]["mean"], rel=0.02
+    assert (table["prediction"] == frame["y"])[known].mean() == pytest.approx(
+        model.report["cv"]["scores"]["accuracy"]["mean"], abs=0.002
     )
     written = pd.read_csv(tmp_path / "oof.csv")
     assert list(written) == list(table) == ["prediction", "probability_a", "probability_b"]

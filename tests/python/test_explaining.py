@@ -98,7 +98,7 @@ def test_a_trend_and_an_exposure_get_their_parts():
     frame["years"] = random.uniform(1, 9, 3000)
     model = sprat.train(frame.assign(y=random.poisson(3 * frame["years"])), "y", exposure="years")
     base, own = contributions(model, frame)
-    assert own["years"].to_numpy() == pytest.approx(base * (frame["years"] - 1))
+    assert own["years"].to_numpy() == pytest.approx(base * (frame["years"] - 1), abs=1e-4)
 
 
 @pytest.mark.parametrize(

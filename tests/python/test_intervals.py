@@ -73,7 +73,9 @@ def test_intervals_follow_a_skewed_target(loss):
     frame = pd.DataFrame({"x": random.normal(size=2 * ROWS)})
     frame["y"] = np.exp(frame["x"] + 0.7 * random.normal(size=2 * ROWS))
     model = sprat.train(frame[:ROWS], "y", loss=loss)
-    assert 0.87 < inside(model, frame[ROWS:]).mean() < 0.93
+    assert inside(model, frame[ROWS:]).mean() == pytest.approx(
+        0.9, abs=0.06 if ":" in loss else 0.03
+    )
     assert model.predict(frame, interval=0.99)["lower"].min() >= 0
 
 

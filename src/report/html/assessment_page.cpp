@@ -160,7 +160,7 @@ void show_precision_recall(Page& page, const Assessment& assessment, const Model
              .series = {{tr("chance"), {{0, chance}, {100, chance}}, Series::Stroke::dashed, 7},
                         {tr("the model"), curve, Series::Stroke::solid, 0}},
              .x_markers = {{100 * evaluation.scores.at("recall"),
-                            tr("threshold {}", assessment.threshold.value_or(0.5))}}});
+                            tr("threshold {}", evaluation.threshold.value_or(0.5))}}});
   page.paragraph(
       tr("Recall is the share of its rows that are found, and precision the share of those named "
          "that are "

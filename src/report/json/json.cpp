@@ -174,8 +174,11 @@ std::string as_json(const bench::BenchResult& from) {
 std::string as_json(const Assessment& from) {
   Json object = {{"rows", from.evaluation.rows}};
   object.update(json_of(from.evaluation.scores));
-  object["baseline"] = json_of(from.evaluation.baseline);
-  if (from.threshold) object["threshold"] = *from.threshold;
+  // Flat, so that every entry is still a number.
+  const Scores& baseline = from.evaluation.baseline;
+  object["baseline"] = baseline.at(baseline.contains("rmse") ? "rmse" : "log_loss");
+  for (const auto& [name, score] : baseline) object["baseline_" + name] = score;
+  if (from.evaluation.threshold) object["threshold"] = *from.evaluation.threshold;
   if (from.importance) object["importance"] = json_of(*from.importance);
   if (!from.effects.empty()) object["effects"] = json_of(from.effects);
   return finish(std::move(object), from.evaluation.warnings);

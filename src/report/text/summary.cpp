@@ -107,6 +107,8 @@ std::string as_text(const Evaluation& evaluation) {
   for (const auto& [name, score] : evaluation.scores)
     rows.push_back(
         {name, rounded(score), tr("a constant has {}", rounded(evaluation.baseline.at(name)))});
+  if (evaluation.threshold)
+    rows.push_back({tr("threshold"), fmt::to_string(*evaluation.threshold)});
   return aligned(rows);
 }
 

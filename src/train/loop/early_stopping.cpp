@@ -36,7 +36,11 @@ double EarlyStopping::error_of(std::size_t member, const Outputs& outputs, doubl
   const infer::HeldOutOutputs own = {{rows}, {outputs}, logit_scale};
   const double value =
       infer::attainable_metric(infer::pool_members({&own, 1}, data_, *judged_), *judged_);
-  return std::isnan(value) ? loss : infer::shortfall(*judged_->metric, value);
+  if (std::isnan(value)) return loss;
+  const double shortfall = infer::shortfall(*judged_->metric, value);
+  // Ranks and decisions are noisy on few rows, and are content with weights whose probabilities
+  // are far off. So the loss keeps half the say.
+  return judged_->task == Task::regression ? shortfall : std::sqrt((shortfall + tie) * loss);
 }
 
 std::vector<Parameters> EarlyStopping::parameters() const {
