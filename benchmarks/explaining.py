@@ -25,6 +25,7 @@ NOISES: dict[str, Callable[[Any], Any]] = {
     "in proportion to an input": lambda x: 0.1 + np.abs(x[:, 3]),
     "exponential in four inputs": lambda x: np.exp(0.4 * x[:, 2:6].sum(axis=1)),
     "six times as large past a step": lambda x: np.where(x[:, 4] > 0.84, 3, 0.5),
+    "ten times as large in a fifth of 50 codes": lambda x: np.where(x[:, 7] % 5 == 0, 3, 0.3),
     "set by the product of two inputs": lambda x: np.exp(np.tanh(2 * x[:, 3] * x[:, 4])),
 }
 
@@ -58,13 +59,16 @@ def show_varying_noise(name: str) -> None:
     for seed in range(5):
         random = np.random.default_rng(seed)
         x = random.normal(size=(10_000, 8))
+        x[:, 7] = random.integers(0, 50, len(x))
         noise = NOISES[name](x)
         y = 2 * x[:, 0] + np.sin(2 * x[:, 1]) + noise * random.normal(size=len(x))
-        inside = covered(sprat.Regressor().fit(x[:5000], y[:5000]).model_, x[5000:], y[5000:])
+        inside = covered(
+            sprat.Regressor(categorical=7).fit(x[:5000], y[:5000]).model_, x[5000:], y[5000:]
+        )
         noisiest = noise[5000:] >= np.quantile(noise[5000:], 0.8)
         results.append((100 * inside.mean(), 100 * inside[noisiest].mean()))
     overall, noisy = np.mean(results, axis=0)
-    print(f"noise {name:<34} {overall:.1f}%, and {noisy:.1f}% in the noisiest fifth", flush=True)
+    print(f"noise {name:<42} {overall:.1f}%, and {noisy:.1f}% in the noisiest fifth", flush=True)
 
 
 def show_contributions(entry: dict[str, str], table: Any) -> None:

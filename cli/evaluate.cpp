@@ -23,10 +23,10 @@ int run_evaluate(const Arguments& given, report::Console& console) {
   }
   check_paths(given, {{tr("the model"), given.model}});
   const Model model = load_model_argument("evaluate", given.model, given.data[0]);
-  Assessment result =
-      given.assess.importance || given.predicting.explain || given.report || given.threshold
-          ? model.assess(given.data, given.assess_options(), &console)
-          : Assessment{model.evaluate(given.data, given, &console)};
+  Assessment result = given.assess.importance || given.predicting.explain || given.report ||
+                              given.threshold || given.predicting.interval
+                          ? model.assess(given.data, given.assess_options(), &console)
+                          : Assessment{model.evaluate(given.data, given, &console)};
   try {
     if (given.report)
       report::write_assessment(*given.report, result, model.summary(), program_name(),

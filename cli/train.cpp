@@ -16,6 +16,10 @@ void write_out_of_fold(const std::string& path, TrainReport& report, Observer& o
 }  // namespace
 
 int run_train(const Arguments& given, report::Console& console) {
+  TrainOptions options = given;
+  options.out_of_fold_with = given.predicting.with;
+  if (!options.out_of_fold && !options.out_of_fold_with.empty())
+    fail_usage(tr("in training, --with is for --out-of-fold."), tr("Add --out-of-fold FILE."));
   const std::string model_path = checked_model_path(given);
 
   LearningWatch watch(console, given.log_steps != "-");
@@ -24,7 +28,7 @@ int run_train(const Arguments& given, report::Console& console) {
   if (given.checkpoint || given.resume) files.keep_log_in_step();
   TrainResult result = [&] {
     try {
-      TrainResult trained = sprat::train(given.data, given, &files);
+      TrainResult trained = sprat::train(given.data, options, &files);
       save_trained(trained.model, given, console);
       return trained;
     } catch (const Error& cause) {

@@ -44,6 +44,7 @@ struct AssessOptions : Options {
   std::uint64_t seed = 0;
   std::optional<double> threshold;  ///< In place of the model's own.
   bool explain = false;
+  std::optional<double> interval;
 };
 
 /// What a model loses when one column's values are shuffled among the rows.

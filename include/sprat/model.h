@@ -62,12 +62,20 @@ struct Predictions {
 /// `rmse`, `mae` and `r2`. NaN where the rows leave one undefined, as a single class does the AUC.
 using Scores = std::map<std::string, double>;
 
+/// How intervals did on some rows.
+struct Coverage {
+  double share = 0;  ///< That they were meant to hold.
+  double coverage = 0;
+  double width = 0;  ///< Their mean.
+};
+
 struct Evaluation {
   std::size_t rows = 0;
   Scores scores;
   std::vector<Warning> warnings;
   Scores baseline;  ///< Of always predicting the mean, or the class shares, of these rows.
-  std::optional<double> threshold;  ///< That decided the labels, if the likeliest did not.
+  std::optional<double> threshold;   ///< That decided the labels, if the likeliest did not.
+  std::optional<Coverage> interval;  ///< If `assess` was asked for one.
 };
 
 struct MetricScore {

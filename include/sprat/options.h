@@ -59,6 +59,7 @@ struct TrainOptions : Options, ColumnOptions, Hyperparameters, CheckpointOptions
   std::optional<double> threshold;        ///< To store, in place of one that `metric` chooses.
   /// Keeps the predictions of `cv`, which is 5 unless it is set, in `TrainReport::out_of_fold`.
   bool out_of_fold = false;
+  std::vector<std::string> out_of_fold_with;  ///< The columns of `--with`.
 };
 
 }  // namespace sprat

@@ -18,7 +18,8 @@ struct Validation {
   double model = 0;
   double linear = 0;
   double constant = 0;
-  bool given = false;  ///< Whether the rows are those of `TrainOptions::validation`.
+  bool given = false;     ///< Whether the rows are those of `TrainOptions::validation`.
+  bool of_rates = false;  ///< Whether each target and prediction was divided by its exposure.
 };
 
 struct TrainReport {
@@ -37,7 +38,7 @@ struct TrainReport {
   std::optional<CrossValidation> cv;
   std::optional<MetricScore> aim;          ///< With `metric`, on the rows of `validation`.
   std::optional<double> threshold;         ///< If the model has one.
-  std::optional<Predictions> out_of_fold;  ///< One for each row of the table.
+  std::optional<Predictions> out_of_fold;  ///< One for each row that `predict` would count.
 };
 
 struct TrainResult {

@@ -26,7 +26,7 @@ nb::str assess(const Model& model, nb::handle source, const nb::dict& keywords, 
   Watcher watcher(watch);
   Assessment result = without_gil([&] {
     Context context(options, &watcher);
-    if (!options.importance && !options.explain && !options.threshold)
+    if (!options.importance && !options.explain && !options.threshold && !options.interval)
       return Assessment{infer::evaluate(model.compiled(), data, options.read, context)};
     Assessment assessment = infer::assess(model.compiled(), data, options, context);
     try {

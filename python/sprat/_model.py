@@ -137,13 +137,15 @@ class Model:
         del summary["warnings"]
         return summary
 
-    def predict(self, data: Any, **options: Unpack[Options]) -> Any:
+    def predict(
+        self, data: Any, *, with_: Columns | None = None, **options: Unpack[Options]
+    ) -> Any:
         """An array of each row's value or label. `threshold` overrides the model's.
 
-        With `interval` or `explain`, it returns what `predict_table` does.
+        With `with_`, `interval` or `explain`, it returns what `predict_table` does.
         """
-        if options.get("interval") is not None or options.get("explain"):
-            return self.predict_table(data, **options)
+        if with_ is not None or options.get("interval") is not None or options.get("explain"):
+            return self.predict_table(data, with_=with_, **options)
         values = self._values("predict", data, options)
         if values.shape[1] == 1:
             return values[:, 0]
@@ -243,7 +245,9 @@ class Model:
                 what each column adds to the predictions. `report` names a page to write, with
                 plots of those and of the errors.
         """
-        source, checked, watch = _arguments("evaluate", data, options, EvaluateOptions)
+        source, checked, watch = _arguments(
+            "evaluate", self._rows.as_table(data, False), options, EvaluateOptions
+        )
         if not checked.get("importance") and (needless := checked.keys() & {"repeats", "sample"}):
             raise Error(f"`{min(needless)}` is for importance.", "Add importance=True.")
         result = from_json(_core.assess(self._engine, source, checked, watch))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Mapping, Sized
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,12 @@ def _picker(keys: list[Any]) -> Callable[[Any], tuple[Any, ...]]:
     return operator.itemgetter(*keys) if len(keys) > 1 else lambda row: (row[keys[0]],)
 
 
+@functools.lru_cache(maxsize=4096)
+def _folded(name: Any) -> str:
+    """About as the engine compares names."""
+    return "".join(filter(str.isalnum, str(name).casefold()))
+
+
 def _is_scalar(value: Any) -> bool:
     return (
         isinstance(value, str | bytes)
@@ -39,6 +46,7 @@ class Rows:
         self._has_header = summary["has_header"]
         columns = summary["columns"]
         self._names = [column["name"] for column in columns if column["used"]]
+        self._folded = set(map(_folded, self._names))
         self._by_name = _picker(self._names)
         # A row without names has all the columns, or all but the target.
         rest = [column for column in columns if column["name"] != summary["target"]]
@@ -48,31 +56,42 @@ class Rows:
         }
 
     def as_table(self, data: Any, flat: bool) -> Any:
-        """A record as a list of one. If `flat` is allowed, so is a sequence of a row's length."""
-        if isinstance(data, np.ndarray | list | tuple) and not hasattr(data, "_fields"):
+        """Records as a list of dicts. If `flat` is allowed, a row's values may stand alone too."""
+        if isinstance(data, list | tuple) and not hasattr(data, "_fields") and len(data) > 0:
+            records = [self._record(row) for row in data] if self._record(data[0]) else [None]
+            if all(records):
+                return records
+        if isinstance(data, np.ndarray | list | tuple) and not self._record(data):
             is_flat = flat and getattr(data, "ndim", 1) == 1 and len(data) in self._by_width
             if not is_flat or len(data) < 2 or not all(map(_is_scalar, data)) or lists_paths(data):
                 return data
-            return data[None] if isinstance(data, np.ndarray) else [data]
+            if not isinstance(data, np.ndarray):
+                return [data]
+            return data if data.dtype.names else data[None]
         record = self._record(data)
         if not record:
             return data
-        inputs = [record[name] for name in self._names if name in record]
+        inputs = [value for name, value in record.items() if _folded(name) in self._folded]
         return [record] if all(map(_is_scalar, inputs or record.values())) else data
 
     def _record(self, data: Any) -> Mapping[Any, Any] | None:
         if isinstance(data, Mapping):
             return None if is_a(data, "scipy.sparse", "spmatrix", "sparray") else data
-        if isinstance(data, tuple) and hasattr(data, "_fields"):
-            return dict(zip(data._fields, data, strict=True))
         if isinstance(data, np.void) and data.dtype.names:
             return {name: data[name] for name in data.dtype.names}
         if hasattr(type(data), "__dataclass_fields__"):
             return {name: getattr(data, name) for name in data.__dataclass_fields__}
-        if is_a(data, "pandas", "Series") and len(data) <= 2**20:
-            record = dict(zip(data.index.tolist(), data.tolist(), strict=True))
-            return None if record.keys().isdisjoint(self._names) else record
-        return None
+        if isinstance(data, tuple) and hasattr(data, "_fields"):
+            # pandas puts _1 and so on for names that are no identifiers, so only positions tell.
+            is_renamed = any(name.startswith("_") for name in data._fields)
+            names, values = () if is_renamed else data._fields, data
+        elif is_a(data, "pandas", "Series") and len(data) <= 2**20:
+            names, values = data.index.tolist(), data.tolist()
+        else:
+            return None
+        # A Series may be a column, and a tuple's names may be no column's.
+        is_named = not self._folded.isdisjoint(map(_folded, names))
+        return dict(zip(names, values, strict=True)) if is_named else None
 
     def predict(self, data: Any, name: str, quiet: bool = False) -> NDArray[np.float64] | None:
         """`name` is for a warning that columns were matched by position, unless it is `quiet`."""

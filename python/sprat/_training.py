@@ -44,8 +44,9 @@ def train(
             progress bar appears in a terminal or a notebook.
         **options: The command's flags, with underscores: `hidden=(64, 64)`, `time_limit=30`,
             `memory="2G"`. `validation` is a path or a table. `out_of_fold` is a path to write, or
-            True; either fills the model's `out_of_fold`. `cv=5` adds scores to the model's `report`. With one path as both
-            `checkpoint` and `resume`, a call that was killed goes on from where it was.
+            True; either fills the model's `out_of_fold`. `cv=5` adds scores to the model's
+            `report`. With one path as both `checkpoint` and `resume`, a call that was killed goes
+            on from where it was.
 
     Raises:
         KeyboardInterrupt: After Ctrl-C. Its `model` is the best so far, or None.

@@ -88,7 +88,11 @@ sprat_status predict_into(const Model& model, const InputRows& rows, std::size_t
   require_pointer(wanted, "results");
   PredictOptions options = {{.device = "cpu"}};
   if (threads > 0) options.threads = threads;
-  if (wanted->lower != nullptr || wanted->upper != nullptr) options.interval = wanted->interval;
+  if (wanted->lower != nullptr || wanted->upper != nullptr) {
+    if (!(wanted->interval > 0 && wanted->interval < 1))
+      fail_usage(tr("`interval` must be between 0 and 1."));
+    options.interval = wanted->interval;
+  }
   options.explain = wanted->base != nullptr || wanted->contributions != nullptr;
   Context context(options, nullptr);
   const infer::Results results = infer::predict_values(

@@ -137,7 +137,9 @@ Scores baseline_of(features::Target target, const Objective& objective,
     RunningVariance values;
     labelled.for_each([&](std::size_t, double value) { values.add(value); });
     labelled.for_each([&](std::size_t, double value) { sum.add({&values.mean, 1}, {&value, 1}); });
-    return sum.scores();
+    Scores scores = sum.scores();
+    if (!std::isnan(scores["r2"])) scores["r2"] = 0;  // All that it has is rounding.
+    return scores;
   }
   std::vector<double> shares(target.width());
   labelled.for_each([&](std::size_t, double label) { ++shares[static_cast<std::size_t>(label)]; });
@@ -151,7 +153,7 @@ Scores baseline_of(features::Target target, const Objective& objective,
 /// in order. `target` has the threshold.
 Assessment score_table(
     const CompiledModel& model, const features::Target& target, const MatchedTable& matched,
-    Context& context,
+    const Additions& additions, Context& context,
     FunctionRef<void(const features::TargetValues&, std::span<const double>)> on_scored) {
   std::vector<Warning> warnings;
   const features::Labelled labelled =
@@ -162,16 +164,28 @@ Assessment score_table(
       80 * static_cast<double>((labelled.rows.size() + 1) * target.width());
   ScoreSum sum(target, objective,
                static_cast<std::size_t>(context.budget().cap(for_exact_auc, table::part::sample)));
-  run_model(model, matched, labelled.rows, {}, false, context,
+  Coverage covered;
+  const auto count = static_cast<double>(labelled.rows.size());
+  run_model(model, matched, labelled.rows, additions, false, context,
             [&](std::span<const std::uint32_t> rows, Results& results) {
               const features::TargetValues actual = labelled.values_of(rows);
               sum.add(results.values, actual.values);
               on_scored(actual, results.values);
+              for (std::size_t at = 0; at < results.lower.size(); ++at) {
+                covered.coverage +=
+                    results.lower[at] <= actual.values[at] && actual.values[at] <= results.upper[at]
+                        ? 1
+                        : 0;
+                covered.width += results.upper[at] - results.lower[at];
+              }
             });
   if (!sum.exact())
     context.note("memory", tr("the AUC is from a histogram: the rows do not all fit"));
   Assessment assessment = {{sum.rows(), sum.scores(), context.warnings(),
                             baseline_of(target, objective, labelled), target.threshold}};
+  if (additions.interval)
+    assessment.evaluation.interval = {additions.interval->share, covered.coverage / count,
+                                      covered.width / count};
   if (target.width() == 2)
     assessment.precision_recall = precision_recall_curve(sum.rankings().all()[0], curve_points);
   return assessment;
@@ -181,7 +195,7 @@ Assessment score_table(
 Evaluation evaluate(const CompiledModel& model, const table::Data& source, const ReadOptions& read,
                     Context& context) {
   return score_table(model, model.data().target,
-                     read_for(model.data(), source, read, true, context), context,
+                     read_for(model.data(), source, read, true, context), {}, context,
                      [](const auto&, auto) {})
       .evaluation;
 }
@@ -214,6 +228,8 @@ Assessment assess(const CompiledModel& compiled, const table::Data& source,
   options::validate(options);
   const ModelData& model = compiled.data();
   const features::Target target = model.target.with_threshold(options.threshold);
+  Additions additions;
+  if (options.interval) additions.interval = error_bounds(model, *options.interval);
   const MatchedTable matched = read_for(model, source, options.read, true, context);
   const bool regression = model.target.task == Task::regression;
   const std::size_t width = model.target.width();
@@ -230,7 +246,7 @@ Assessment assess(const CompiledModel& compiled, const table::Data& source,
   ClassCounts counts(target);
 
   Assessment assessment = score_table(
-      compiled, target, matched, context,
+      compiled, target, matched, additions, context,
       [&](const features::TargetValues& actual, std::span<const double> results) {
         for (std::size_t at = 0; at < actual.rows.size(); ++at) {
           const auto result = results.subspan(at * width, width);

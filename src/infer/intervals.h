@@ -17,6 +17,7 @@ Intervals fit_intervals(const ModelData& model, const HeldOut& held_out, const D
 struct ErrorBounds {
   double low = 0;
   double high = 0;
+  double share = 0;  ///< Of the errors that lie between them.
 };
 
 /// Fails, and says what to do, if the model cannot tell what holds that `share` of its errors.

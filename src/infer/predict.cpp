@@ -50,7 +50,7 @@ MatchedTable read_for(const ModelData& model, const table::Data& source, ReadOpt
   context.warn(warnings);
   std::vector<table::ColumnRequest> requests = features::column_requests(
       model.encoding, model.target, needs_target, places, reader.layout());
-  if (weights && places[*weights])
+  if (weights && places[*weights] && !model.encoding.columns[*weights].used)
     requests[*places[*weights]] = {.kind = ColumnKind::number, .wide = true};
   table::Table table = reader.read(requests);
   context.warn(table.warnings);

@@ -7,6 +7,7 @@ AssessOptions Arguments::assess_options() const {
   static_cast<Options&>(whole) = *this;
   whole.seed = seed;
   whole.threshold = threshold;
+  whole.interval = predicting.interval;
   whole.explain = predicting.explain || report;
   return whole;
 }

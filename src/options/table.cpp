@@ -204,9 +204,10 @@ std::vector<Option> make_table() {
   output.letter = "-o";
   output.helps = {
       {predict, {"Where to write: .csv, .parquet, .arrow, .xlsx or .jsonl", "standard output"}}};
-  t.add("with_", columns, &PredictOptions::with, predict,
-        {"Columns of the input to write first, as they are spelt", "none"})
-      .flag = "--with";
+  Option& with = t.add("with_", columns, &PredictOptions::with, predict | train,
+                       {"Columns of the input to write first, as they are spelt", "none"});
+  with.flag = "--with";
+  with.helps = {{train, {"Columns of the input to write first in --out-of-fold", "none"}}};
   t.add("raw_labels", boolean, &A::raw_labels, predict,
         {"Do not escape labels and cells that a spreadsheet would run as formulas"});
   t.add("preview", whole, &A::preview, inspect, {"Show the raw cells of the first N rows", "0"});
@@ -344,9 +345,10 @@ std::vector<Option> make_table() {
         Bounds{0, 1}, "P")
       .helps = {
       {predict | evaluate, {"Predict the positive label from this probability on", "the model's"}}};
-  t.add("interval", number, &PredictOptions::interval, predict,
+  t.add("interval", number, &PredictOptions::interval, predict | evaluate,
         {"Add lower and upper, which hold this share of true values", "none"},
-        Bounds{0, 1, true, true}, "P");
+        Bounds{0, 1, true, true}, "P")
+      .helps = {{evaluate, {"Measure how many true values such intervals hold", "none"}}};
   t.add("explain", boolean, &PredictOptions::explain, predict | evaluate,
         {"Add base, and each column's contribution to the prediction"})
       .helps = {{evaluate, {"List the columns by how much they add to the predictions"}}};

@@ -60,6 +60,7 @@ void validate(const TrainOptions& options) { check_all({{options}}); }
 
 void validate(const AssessOptions& options) {
   Arguments arguments = {{}, {}, options};
+  arguments.predicting.interval = options.interval;
   arguments.threshold = options.threshold;
   check_all(arguments);
 }

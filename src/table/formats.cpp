@@ -134,6 +134,12 @@ std::vector<std::string> stored_names(const std::string& path) {
   return layout.sheet_count > 1 ? std::vector<std::string>() : layout.names;
 }
 
+bool Data::opens_once() const {
+  const auto* paths = std::get_if<Paths>(&contents_);
+  return paths != nullptr ? std::ranges::any_of(paths->all, system::is_stream)
+                          : std::holds_alternative<ArrowArrayStream*>(contents_);
+}
+
 std::string Data::name() const {
   if (is_frame()) return std::get<const Frame*>(contents_)->name;
   const auto* paths = std::get_if<Paths>(&contents_);

@@ -138,6 +138,8 @@ class Data {
 
   /// For messages.
   std::string name() const;
+  /// A pipe, or an Arrow stream.
+  bool opens_once() const;
   bool is_frame() const { return std::holds_alternative<const Frame*>(contents_); }
 
   /// With `hints`, the table is one to predict: a row of nothing but separators between other rows

@@ -159,6 +159,13 @@ std::string Origins::place(std::size_t line) const {
                         : tr("{} row {}", file.name, numbers.line(line));
 }
 
+std::pair<std::size_t, std::size_t> Table::origin(std::size_t row) const {
+  const std::size_t line = lines.line(row);
+  if (!origins) return {0, line};
+  const auto after = std::ranges::upper_bound(origins->files, line, {}, &Origins::File::first_line);
+  return {after - origins->files.begin() - 1, origins->numbers.line(line)};
+}
+
 std::string Table::place(std::size_t row) const {
   if (origins) return origins->place(lines.line(row));
   if (in_memory) return tr("{} row {} (from 0)", name, lines.line(row) - 1);

@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/buffer.h"
@@ -167,6 +168,8 @@ struct Table {
 
   /// "patients.csv line 412", or "X row 410 (from 0)".
   std::string place(std::size_t row) const;
+  /// The same as a file's index and a number in it, which are alike however the table was read.
+  std::pair<std::size_t, std::size_t> origin(std::size_t row) const;
 };
 
 /// Cells on disk are read a page at a time, so rows should be asked for in rising order.

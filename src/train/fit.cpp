@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "model/first_layer.h"
 #include "options/validate.h"
@@ -16,6 +17,7 @@
 #include "train/recipe.h"
 #include "train/trends.h"
 #include "train/validation/cross_validation.h"
+#include "train/validation/out_of_fold.h"
 
 namespace sprat::training {
 namespace {
@@ -150,6 +152,7 @@ PrepareOptions prepare_options(const TrainOptions& options, const table::Data* v
           .knots = options.knots,
           .members = options.members,
           .folds = options.cv || options.out_of_fold,
+          .out_of_fold = !options.cv && options.out_of_fold,
           .memory_given = options.memory.has_value(),
           .shuffle = options.shuffle,
           .seed = options.seed,
@@ -159,6 +162,11 @@ PrepareOptions prepare_options(const TrainOptions& options, const table::Data* v
 Fitted fit(const table::Data& source, const TrainOptions& options, Context& context,
            const table::Data* validation) {
   options::validate(options);
+  if (options.out_of_fold && source.opens_once()) {
+    fail_usage(
+        tr("--out-of-fold reads the table twice, and {} can be read only once.", source.name()),
+        tr("Save it as a file first."));
+  }
   Checkpoints checkpoints(options, options::checkpoint_flags(options), context);
   const std::optional<double> deadline = checkpoints.deadline(options.time_limit);
   PrepareOptions preparation = prepare_options(options, validation);
@@ -174,10 +182,13 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
   std::optional<CrossValidation> cv;
   std::optional<Predictions> out_of_fold;
   if (preparation.folds) {
+    std::optional<OutOfFoldRows> rows;
+    if (options.out_of_fold) rows.emplace(source, prepared, options, options.out_of_fold_with);
+    Predictions held_out;
     cv = cross_validate(prepared, options.cv.value_or(usual_folds), options, deadline,
-                        options.out_of_fold ? &out_of_fold.emplace() : nullptr, context);
+                        rows ? &held_out : nullptr, context);
+    if (rows) out_of_fold = std::move(*rows).arrange(held_out);
   }
-
   std::optional<ValidationShown> shown(prepared);
   const Objective& objective = *plan.job.network.objective;
   const double loss_unit = objective.loss_unit(prepared.target.spread);
@@ -221,7 +232,9 @@ Fitted fit(const table::Data& source, const TrainOptions& options, Context& cont
     report.validation = {std::string(objective.traits().main_score),
                          objective.score(errors.model, spread),
                          objective.score(linear / loss_unit, spread),
-                         objective.score(errors.constant, spread), prepared.validation != nullptr};
+                         objective.score(errors.constant, spread),
+                         prepared.validation != nullptr,
+                         prepared.encoding.exposure.has_value()};
   }
   ModelData model = {
       std::move(prepared.encoding), std::move(prepared.target), {}, prepared.total_rows()};

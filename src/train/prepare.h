@@ -36,6 +36,7 @@ struct PrepareOptions {
   // What else the memory must hold.
   std::optional<std::size_t> members;
   bool folds = false;
+  bool out_of_fold = false;   ///< Whether that is what the folds are for, for messages.
   bool memory_given = false;  ///< Whether the limit is the user's own, for messages.
 
   // For rows that go to disk.

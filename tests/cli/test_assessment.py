@@ -18,7 +18,7 @@ def write(path, header, rows):
 
 def test_folds_reach_the_terminal_the_json_and_the_page(sprat, hires, tmp_path):
     cv = sprat.json("train", hires, *BRIEF, "--cv", 4, "--report", "r.html")["cv"]
-    assert sorted(cv["scores"]) == ["accuracy", "auc", "log_loss"]
+    assert " ".join(cv["scores"]) == "accuracy auc average_precision f1 log_loss precision recall"
     text = sprat("train", hires, *BRIEF, "--cv", 4).stdout
     page = read_page(tmp_path / "r.html")
     assert "over 4 folds" in text
@@ -78,7 +78,12 @@ def test_importance_reaches_the_terminal_the_json_and_the_page(sprat, hires, tmp
         [f"{column['mean']:.4g}", f"{column['spread']:.4g}", column["name"]] for column in columns
     ]
     page = read_page(tmp_path / "r.html")
-    assert page.texts("h2") == ["Importance", "Confusion", "Calibration"]
+    assert page.texts("h2")[:4] == [
+        "Importance",
+        "Confusion",
+        "Precision and recall",
+        "Calibration",
+    ]
     bars = page.figure("Rise in log loss when a column is shuffled")
     assert bars.texts("th") == [column["name"] for column in columns]
 

@@ -26,7 +26,14 @@ def test_the_demo_needs_no_flags(sprat, hires):
     assert len(rows) == 3001
     assert all(label == ("long" if float(p) > 0.5 else "short") for label, p, _ in rows[1:])
     scores = sprat.json("evaluate", "model.sprat", hires)
-    assert scores.keys() == {"rows", "log_loss", "accuracy", "auc", "warnings"}
+    names = {"log_loss", "accuracy", "auc", "precision", "recall", "f1", "average_precision"}
+    assert scores.keys() == {
+        "rows",
+        "baseline",
+        "warnings",
+        *names,
+        *map("baseline_{}".format, names),
+    }
     assert scores["auc"] > 0.94
 
 
@@ -62,7 +69,9 @@ def test_regression(sprat, numbers):
     actual = [float(row[-1]) for row in rows_of(table.read_text())[1:]]
     errors = [abs(p - a) for p, a in zip(predicted, actual, strict=True)]
     scores = sprat.json("evaluate", "model.sprat", table)
-    assert scores.keys() == {"rows", "rmse", "mae", "r2", "warnings"}
+    assert scores.keys() >= {"rows", "rmse", "mae", "r2", "warnings"}
+    assert scores["r2"] == pytest.approx(1 - (scores["rmse"] / scores["baseline"]) ** 2)
+    assert scores["baseline_r2"] == 0
     assert scores["mae"] == pytest.approx(statistics.mean(errors))
 
 

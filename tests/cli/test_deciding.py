@@ -59,21 +59,34 @@ def test_validation_and_out_of_fold_files(sprat, hires, tmp_path):
         assert "would overwrite" in sprat.error("train", *flags, "--out-of-fold", output, status=2)
 
 
+@pytest.mark.parametrize("parts", [1, 2])
+def test_out_of_fold_has_the_rows_of_predict(sprat, tmp_path, parts):
+    lines = [f"r{row},{row % 17},{row % 5},{10 * (row % 17)}" for row in range(200)]
+    total = "Total," + ",".join(
+        str(sum(int(line.split(",")[at]) for line in lines)) for at in (1, 2, 3)
+    )
+    lines[50:50] = ["id,x,z,y", ",,,"]
+    names = [f"{part}.csv" for part in range(parts)]
+    for name in names:
+        (tmp_path / name).write_text("\n".join(["id,x,z,y", *lines, total, ""]))
+    sprat("train", *names, "--task", "regression", "--out-of-fold", "oof.csv", "--with", "id,y")
+    rows = rows_of((tmp_path / "oof.csv").read_text())
+    expected = rows_of(sprat("predict", "model.sprat", *names, "--with", "id").stdout)
+    assert [row["id"] for row in rows] == [row["id"] for row in expected]
+    for row in rows:
+        if row["id"].startswith("r"):
+            assert float(row["prediction"]) == pytest.approx(float(row["y"]), abs=9)
+        else:
+            assert row["prediction"] == ""
+    assert "only once" in sprat.error("train", "-", "--out-of-fold", "o.csv", input="", status=2)
+
+
 def test_a_run_resumes_only_with_its_metric_and_validation_rows(sprat, hires, tmp_path):
     header, *lines = hires.read_text().splitlines(keepends=True)
     (tmp_path / "later.csv").write_text("".join([header, *lines[:200]]))
-    flags = [
-        "train",
-        hires,
-        "--validation",
-        "later.csv",
-        "--checkpoint",
-        "c",
-        "--resume",
-        "c",
-        "--epochs",
-        3,
-    ]
+    (tmp_path / "past.csv").write_text("".join([header, *lines[400:]]))
+    flags = ["train", "past.csv", "--validation", "later.csv", "--epochs", 3]
+    flags += ["--checkpoint", "c", "--resume", "c"]
     sprat(*flags, "--metric", "f1")
     first = (tmp_path / "model.sprat").read_bytes()
     sprat(*flags, "--metric", "f1")

@@ -18,7 +18,7 @@ NAMES = re.compile(
     r"sprat|train|cpu|gpu|cuda|opencl|auto|silu|relu|adamw?|sgd|cosine|constant|accuracy|auc|rmse"
     r"|mae|utf|gram|hidden|act|lr|decay|drop|batch|epochs|knots|waves|smooth|select|sparse"
     r"|optimizer|schedule|numbers|categories|ngrams|float|ms|ns|classification|regression"
-    r"|activation|dropout|selu|gelu|null"
+    r"|activation|dropout|selu|gelu|null|precision|recall"
 )
 
 

@@ -59,7 +59,7 @@ def test_results_do_not_depend_on_the_limit(sprat, table):
     exact = sprat.json("evaluate", "model.sprat", table)
     assert exact["accuracy"] > 0.9
     assert sprat.json("evaluate", "model.sprat", table, *SMALL) == exact | {
-        "auc": pytest.approx(exact["auc"], abs=1e-4)
+        name: pytest.approx(exact[name], abs=1e-4) for name in ("auc", "average_precision")
     }
 
 

@@ -44,7 +44,10 @@ TEST(Scores, Classification) {
   for (const double p : {0.1, 0.4, 0.4, 0.8}) probabilities.insert(probabilities.end(), {1 - p, p});
   EXPECT_THAT(exact_scores(probabilities, std::vector<double>{0, 0, 1, 1}),
               ElementsAre(Pair("accuracy", 0.75), Pair("auc", 0.875),
-                          Pair("log_loss", DoubleEq(-std::log(0.9 * 0.6 * 0.4 * 0.8) / 4))));
+                          Pair("average_precision", DoubleEq((1 + 2.0 / 3) / 2)),
+                          Pair("f1", DoubleEq(2.0 / 3)),
+                          Pair("log_loss", DoubleEq(-std::log(0.9 * 0.6 * 0.4 * 0.8) / 4)),
+                          Pair("precision", 1), Pair("recall", 0.5)));
   EXPECT_TRUE(std::isnan(exact_scores(probabilities, std::vector<double>(4, 1)).at("auc")));
 }
 
@@ -61,7 +64,7 @@ TEST(Scores, ALargeMeanCostsNoPrecision) {
               1 - 5.0 / 26, 1e-9);
 }
 
-TEST(Scores, PastTheirMemoryOnlyTheAucChangesAndHardlyAtAll) {
+TEST(Scores, PastTheirMemoryOnlyTheRankingsChangeAndHardlyAtAll) {
   for (const std::size_t classes : {2, 5}) {
     Random random(classes);
     std::vector<double> chances;
@@ -84,9 +87,12 @@ TEST(Scores, PastTheirMemoryOnlyTheAucChangesAndHardlyAtAll) {
     }
     const Scores exact = exact_scores(chances, labels);
     EXPECT_FALSE(sum.exact());
-    EXPECT_THAT(sum.scores(), ElementsAre(Pair("accuracy", exact.at("accuracy")),
-                                          Pair("auc", testing::DoubleNear(exact.at("auc"), 1e-5)),
-                                          Pair("log_loss", exact.at("log_loss"))));
+    for (const auto& [name, score] : sum.scores())
+      EXPECT_NEAR(score, exact.at(name),
+                  name == "auc"                 ? 1e-5
+                  : name == "average_precision" ? 1e-3
+                                                : 0)
+          << name;
   }
 }
 

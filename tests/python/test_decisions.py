@@ -92,7 +92,7 @@ def test_a_metric_finds_a_rare_label(for_f1):
         lambda **given: sprat.train(TRAIN, "y", class_weights="balanced", **given),
         lambda **given: sprat.train(TRAIN, "y", validation=rare(4000, seed=2), **given),
         lambda **given: sprat.train(pd.concat([TRAIN, rare(90000, 3)]), "y", memory="6M", **given),
-        lambda **given: sprat.tune(TRAIN, "y", trials=3, members=2, **given),
+        lambda **given: sprat.tune(TRAIN, "y", trials=3, **given),
         lambda **given: sprat.tune(
             TRAIN, "y", trials=3, members=2, validation=rare(6000, 2), **given
         ),
@@ -102,6 +102,11 @@ def test_a_metric_finds_a_rare_label(for_f1):
 def test_the_threshold_suits_the_metric_however_it_is_trained(learn):
     model = learn(positive="fraud", metric="f1")
     assert model.evaluate(TEST)["f1"] > best_f1(model) - 0.05
+
+
+def test_f1_is_of_the_rare_label_unless_another_is_named(for_f1):
+    assert sprat.train(TRAIN, "y", metric="f1").threshold == for_f1.threshold
+    assert sprat.train(TRAIN, "y", metric="f1", positive="ok").summary()["positive"] == "ok"
 
 
 def test_a_search_is_ranked_by_its_metric():
@@ -168,6 +173,8 @@ def test_a_metric_chooses_the_loss_of_a_regression(metric):
         ({"target": "y", "threshold": 2}, "at most 1"),
         ({"target": "y", "metric": "f1", "plain": True}, "keeps its last weights"),
         ({"target": "y", "validation": TEST.drop(columns="y")}, "is not in the table"),
+        ({"target": "y", "validation": TRAIN[:50]}, "all its rows are among those to train on"),
+        ({"target": "y", "validation": TEST.assign(y="ok"), "metric": "f1"}, 'every row is "ok"'),
         ({"target": "y", "validation": TEST.assign(y="new")}, '"new"'),
     ],
 )
@@ -188,6 +195,17 @@ def test_the_validation_rows_score_and_do_not_train(rows, memory):
     assert model.report["validation"]["model"] == pytest.approx(model.evaluate(given)["rmse"])
     assert np.mean(given["y"] - model.predict(given)) == pytest.approx(0.5, abs=0.06)
     assert model.summary()["interval_rows"] == 500
+
+
+def test_copies_of_training_rows_do_not_validate():
+    with pytest.warns(sprat.SpratWarning, match="left out 500 rows that the training table has"):
+        model = sprat.train(TRAIN[:2000], "y", validation=TRAIN[1500:3000])
+    assert model.report["validation"]["model"] == pytest.approx(
+        model.evaluate(TRAIN[2000:3000])["log_loss"]
+    )
+    # Here equal rows are no copies.
+    coarse = TRAIN.round(0)
+    assert sprat.train(coarse[:2000], "y", validation=coarse[2000:]).report["warnings"] == []
 
 
 def test_an_estimator_takes_a_pair_to_validate_on():

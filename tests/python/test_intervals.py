@@ -17,7 +17,9 @@ def noisy(noise, rows=2 * ROWS, seed=0):
     random = np.random.default_rng(seed)
     frame = pd.DataFrame(random.normal(size=(rows, 4)), columns=list("abcd"))
     frame["shop"] = random.choice(list("pqrst"), rows)
+    frame["code"] = random.integers(0, 50, rows)
     scale = noise(frame)
+    frame["code"] = "k" + frame["code"].astype(str)
     return frame.assign(
         y=2 * frame["a"] + np.sin(2 * frame["b"]) + scale * random.normal(size=rows)
     ), scale
@@ -29,8 +31,9 @@ def noisy(noise, rows=2 * ROWS, seed=0):
         lambda frame: 0.1 + frame["c"].abs(),
         lambda frame: np.exp(0.5 * frame["a"] + 0.5 * frame["d"]),
         lambda frame: 0.5 + 2.5 * (frame["shop"] == "r"),
+        lambda frame: 0.3 + 2.7 * (frame["code"] % 5 == 0),
     ],
-    ids=["one input", "two inputs", "a category"],
+    ids=["one input", "two inputs", "a category", "many levels"],
 )
 def test_intervals_are_wider_where_the_noise_is(noise):
     frame, scale = noisy(noise)
@@ -40,6 +43,7 @@ def test_intervals_are_wider_where_the_noise_is(noise):
     assert 0.87 < covered.mean() < 0.93
     assert covered[scale >= scale.quantile(0.85)].mean() > 0.82
     assert covered[scale <= scale.quantile(0.2)].mean() < 0.98
+    assert model.evaluate(new, interval=0.9)["coverage"] == pytest.approx(covered.mean())
     for share in (0.5, 0.99):
         assert inside(model, new, share).mean() == pytest.approx(share, abs=(1 - share) ** 0.5 / 12)
 

@@ -52,13 +52,13 @@ def test_keywords_train_what_the_flags_do(flags, keywords, sprat, numbers):
 def test_each_flag_has_a_keyword(sprat):
     def keywords_of(command):
         flags = re.findall(r"^  (?:-\w,)?--(?:no-)?([a-z-]+)", sprat(command, "-h").stdout, re.M)
-        own = set(flags) - {"help", "output", "json", "quiet"}
+        own = set(flags) - {"help", "output", "json", "quiet", "with"}
         return {"ray_address" if flag == "ray" else flag.replace("-", "_") for flag in own}
 
     keywords = keywords_of("train")
     assert keywords == set(TrainOptions.__annotations__)
     assert keywords_of("tune") == set(TuneOptions.__annotations__)
-    given_otherwise = {"target", "task", "weight_column", "seed", "threads"}
+    given_otherwise = {"target", "task", "weight_column", "seed", "threads", "validation"}
     for_files = {"header", "delimiter", "encoding", "skip_lines", "comment", "sheet"}
     parameters = inspect.signature(package.Classifier).parameters
     assert keywords - set(parameters) == given_otherwise | for_files | {"loss", "exposure"}

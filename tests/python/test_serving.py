@@ -61,11 +61,24 @@ def test_every_form_of_a_row_is_taken_at_once(model, people, monkeypatch):
         assert heard(model, form) == expected
 
 
+def test_a_list_of_records_is_matched_by_name(model, people):
+    frame = people[0].dropna()[:3].iloc[:, ::-1]
+    person = dataclasses.make_dataclass("Person", frame.columns)
+    for records in (
+        list(frame.itertuples(index=False)),
+        [row for _, row in frame.iterrows()],
+        [person(**record) for record in frame.to_dict("records")],
+        list(frame.to_records()),
+    ):
+        assert heard(model, records) == heard(model, frame)
+        assert heard(model, records[:1]) == heard(model, frame[:1])
+
+
 def test_a_row_that_lacks_a_column_is_told_so(model, people):
     (record,) = people[0].dropna()[:1].to_dict("records")
-    assert heard(model, {name.upper(): value for name, value in record.items()}) == heard(
-        model, record
-    )
+    assert heard(
+        model, {"tags": [1]} | {name.upper(): value for name, value in record.items()}
+    ) == heard(model, record)
     del record["age"]
     with pytest.raises(sprat.Error, match='needs column "age"'):
         model.predict(record)

@@ -98,7 +98,8 @@ def test_importance_agrees_with_permutation_importance(people, kind):
     assert sorted(column["name"] for column in ours["columns"]) == sorted(x)
     for column in ours["columns"]:
         assert column["mean"] == column["scores"][ours["metric"]]["mean"]
-        for name, score in column["scores"].items():
+        for name in SCORERS[kind]:
+            score = column["scores"][name]
             draws = theirs[name].importances[list(x).index(column["name"])]
             # The shuffles differ, so the means agree to within their standard error.
             assert abs(score["mean"] - draws.mean()) <= 4 * draws.std() * np.sqrt(2 / repeats)

@@ -158,6 +158,7 @@ TEST_F(Streaming, EncodingsLabelsAndWarningsComeFromAllRows) {
       EXPECT_EQ(warned(streamed.report.warnings, code), warned(whole.report.warnings, code));
     EXPECT_THAT(warned(streamed.report.warnings, "stray_values"), HasSubstr("line 4002"));
     streamed.model.bags = whole.model.bags;
+    streamed.model.mean_input = whole.model.mean_input;              // It is of a sample.
     streamed.model.encoding.crosses = whole.model.encoding.crosses;  // They need more memory.
     store::save_model(whole.model, scratch.path("whole"));
     store::save_model(streamed.model, scratch.path("streamed"));

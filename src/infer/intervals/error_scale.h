@@ -28,6 +28,7 @@ struct ErrorSample {
 
 /// Adds a term at a time, while one of the `inputs` or the prediction explains more of the errors'
 /// sizes than chance would. Each error is then divided by a scale that was fitted without it.
-std::vector<Intervals::Term> fit_error_scale(std::span<ErrorSample> samples, std::size_t inputs);
+std::vector<Intervals::Term> fit_error_scale(std::span<ErrorSample> samples,
+                                             std::span<const features::Input> inputs);
 
 }  // namespace sprat::infer

@@ -53,7 +53,7 @@ Intervals fit_intervals(const ModelData& model, const HeldOut& held_out, const D
   }
   if (samples.size() < 2) return {};
 
-  Intervals intervals = {samples.size(), fit_error_scale(samples, model.encoding.inputs.size())};
+  Intervals intervals = {samples.size(), fit_error_scale(samples, model.encoding.inputs)};
   std::vector<double> errors;
   for (const ErrorSample& sample : samples) {
     errors.push_back(sample.error);
@@ -75,8 +75,9 @@ ErrorBounds error_bounds(const ModelData& model, double share) {
   const Intervals& intervals = model.intervals;
   if (intervals.rows == 0) {
     fail(tr("the model has no record of its errors, so it cannot give an interval."),
-         model.encoding.is_dense()
-             ? tr("Train it again without --plain, which holds no rows out.")
+         model.encoding.is_dense() ? tr("Train it again without --plain, which holds no rows out.")
+         : !model.mean_input.empty()
+             ? tr("Too few rows were held out. Train it again with more.")
              : tr("An earlier release saved it. Train it again with this one."),
          "no_intervals");
   }
@@ -93,7 +94,7 @@ ErrorBounds error_bounds(const ModelData& model, double share) {
   }
   const double start = std::clamp((1 - share) / 2, below - share, below);
   return {std::min(error_quantile(intervals, start), 0.0),
-          std::max(error_quantile(intervals, start + share), 0.0)};
+          std::max(error_quantile(intervals, start + share), 0.0), share};
 }
 
 std::pair<double, double> interval_of(const ModelData& model, const ErrorBounds& bounds,

@@ -148,7 +148,8 @@ void show_precision_recall(Page& page, const Assessment& assessment, const Model
   for (const OperatingPoint& point : points) {
     curve.push_back({100 * point.recall, 100 * point.precision});
     if (10 * point.recall + 1e-9 < static_cast<double>(rows.size() + 1)) continue;
-    rows.push_back({fmt::format("{:.3g}", point.threshold),
+    // Just below it, so that the row which has it is among those that it finds.
+    rows.push_back({fmt::format("{:.6g}", point.threshold * (1 - 1e-5)),
                     fmt::format("{:.1f}%", 100 * point.recall),
                     fmt::format("{:.1f}%", 100 * point.precision)});
   }
@@ -269,6 +270,11 @@ void write_assessment(const std::string& path, const Assessment& assessment,
     baseline[0].push_back(rounded(score));
   }
   page.table(titles, baseline);
+
+  if (const auto& interval = evaluation.interval) {
+    page.paragraph(tr("Intervals for {:.4g}% hold {:.1f}% of the rows. Their mean width is {}.",
+                      100 * interval->share, 100 * interval->coverage, rounded(interval->width)));
+  }
 
   if (assessment.importance) show_importance(page, *assessment.importance);
   if (model.task == Task::classification) {

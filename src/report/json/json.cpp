@@ -179,6 +179,8 @@ std::string as_json(const Assessment& from) {
   object["baseline"] = baseline.at(baseline.contains("rmse") ? "rmse" : "log_loss");
   for (const auto& [name, score] : baseline) object["baseline_" + name] = score;
   if (from.evaluation.threshold) object["threshold"] = *from.evaluation.threshold;
+  if (const auto& interval = from.evaluation.interval)
+    object.update({{"coverage", interval->coverage}, {"interval_width", interval->width}});
   if (from.importance) object["importance"] = json_of(*from.importance);
   if (!from.effects.empty()) object["effects"] = json_of(from.effects);
   return finish(std::move(object), from.evaluation.warnings);

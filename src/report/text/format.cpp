@@ -73,7 +73,8 @@ std::string metric_name(std::string metric) {
   for (char& c : metric) c = c == '_' ? ' ' : acronym ? static_cast<char>(std::toupper(c)) : c;
   // Those that are words. An acronym is the same in every language.
   [[maybe_unused]] static constexpr const char* words[] = {
-      tr_later("log loss"), tr_later("accuracy"), tr_later("deviance"), tr_later("pinball")};
+      tr_later("log loss"), tr_later("accuracy"), tr_later("deviance"), tr_later("pinball"),
+      tr_later("average precision")};
   return std::string(translated(metric));
 }
 

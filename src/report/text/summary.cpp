@@ -43,13 +43,14 @@ std::string as_text(const TrainReport& report, const std::string& model_path) {
   std::string text = tr("trained {} in {}, final loss {}\n", count_of(report.steps, "step"),
                         duration(report.train_seconds), rounded(report.final_loss));
   if (const auto& scores = report.validation) {
-    text += scores->given
-                ? tr("score   {} {} on --validation; a linear model has {}, a constant {}\n",
-                     scores->metric, rounded(scores->model), rounded(scores->linear),
-                     rounded(scores->constant))
-                : tr("score   {} {} out of fold; a linear model has {}, a constant {}\n",
-                     scores->metric, rounded(scores->model), rounded(scores->linear),
-                     rounded(scores->constant));
+    const std::string metric =
+        scores->of_rates ? tr("{} per unit of exposure", scores->metric) : scores->metric;
+    text +=
+        scores->given
+            ? tr("score   {} {} on --validation; a linear model has {}, a constant {}\n", metric,
+                 rounded(scores->model), rounded(scores->linear), rounded(scores->constant))
+            : tr("score   {} {} out of fold; a linear model has {}, a constant {}\n", metric,
+                 rounded(scores->model), rounded(scores->linear), rounded(scores->constant));
   }
   text += aim_line(report.aim);
   if (report.cv) {
@@ -107,6 +108,11 @@ std::string as_text(const Evaluation& evaluation) {
   for (const auto& [name, score] : evaluation.scores)
     rows.push_back(
         {name, rounded(score), tr("a constant has {}", rounded(evaluation.baseline.at(name)))});
+  if (const auto& interval = evaluation.interval) {
+    rows.push_back(
+        {"coverage", rounded(interval->coverage), tr("of {} intended", interval->share)});
+    rows.push_back({"interval_width", rounded(interval->width)});
+  }
   if (evaluation.threshold)
     rows.push_back({tr("threshold"), fmt::to_string(*evaluation.threshold)});
   return aligned(rows);

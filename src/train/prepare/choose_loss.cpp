@@ -79,6 +79,19 @@ Choice choose(const Distribution& values, bool exposed, std::optional<Metric> me
   return {"squared", ""};
 }
 
+void make_rare_label_positive(features::FittedTarget& fitted, Context& context) {
+  features::Target& target = fitted.target;
+  if (target.labels.size() != 2) return;
+  std::size_t others = 0;
+  fitted.labelled.for_each([&](std::size_t, double label) {
+    others += label != static_cast<double>(target.positive) ? 1 : 0;
+  });
+  if (4 * others > fitted.labelled.rows.size()) return;
+  target.positive = 1 - target.positive;
+  context.note("metric", tr("it is of {}, the rare label (--positive overrides)",
+                            quote(target.labels[target.positive])));
+}
+
 bool takes_exposure(const Objective& objective) {
   return objective.traits().variance_power >= 1 && objective.traits().variance_power < 2;
 }
@@ -150,7 +163,7 @@ std::optional<Task> requested_task(const ColumnOptions& options) {
 }
 
 void set_metric(features::FittedTarget& fitted, const table::Table& table,
-                const ColumnOptions& options) {
+                const ColumnOptions& options, Context& context) {
   fitted.target.metric = options.metric;
   if (options.metric && task_of(*options.metric) != fitted.target.task) {
     fail_usage(
@@ -160,6 +173,9 @@ void set_metric(features::FittedTarget& fitted, const table::Table& table,
                  name_of(*options.metric)),
         tr("Choose another metric, or another --task."));
   }
+  if ((options.metric == Metric::f1 || options.metric == Metric::average_precision) &&
+      !options.positive)
+    make_rare_label_positive(fitted, context);
   if (options.metric != Metric::rmsle) return;
   fitted.labelled.for_each([&](std::size_t row, double value) {
     if (value < 0)

@@ -13,9 +13,10 @@ namespace sprat::training {
 /// What the options say or imply. Fails for a loss that does not exist, or contradicts them.
 std::optional<Task> requested_task(const ColumnOptions& options);
 
-/// Fails unless the options' metric suits the target.
+/// Fails unless the options' metric suits the target. One that is about the positive label makes a
+/// rare label that, unless the options name another.
 void set_metric(features::FittedTarget& fitted, const table::Table& table,
-                const ColumnOptions& options);
+                const ColumnOptions& options, Context& context);
 
 /// Names the target's objective, and says why. Fails if it cannot take one of the values.
 void choose_loss(features::FittedTarget& fitted, const table::Table& table,

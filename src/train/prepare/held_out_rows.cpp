@@ -11,6 +11,82 @@
 
 namespace sprat::training {
 
+namespace {
+
+std::size_t hash_of(const Dataset& data, std::size_t row, std::size_t floats) {
+  return std::hash<std::string_view>()(
+      {reinterpret_cast<const char*>(data.row(row)), floats * sizeof(float)});
+}
+
+/// Calls `visit(a dataset, a row of it, its row of the table)` for each training row, on disk or
+/// not.
+void for_each_encoded(const TrainingRows& rows, const Prepared& prepared, const auto& visit) {
+  Dataset block(prepared.stream ? 256 : 0, rows.shape());
+  std::size_t done = 0;
+  rows.rows().for_each_block(256, [&](std::span<const std::uint32_t> some) {
+    if (prepared.stream) rows.encode(some, block, 0);
+    for (std::size_t at = 0; at < some.size(); ++at, ++done)
+      visit(prepared.stream ? block : prepared.data, prepared.stream ? at : done, some[at]);
+  });
+}
+
+/// Those of `given` that equal a training row, if they are more than the training rows' own repeats
+/// would explain. In a table of few values, equal rows are independent.
+std::vector<RowIndex> copies_among(std::span<const RowIndex> given, const TrainingRows& training,
+                                   const Prepared& prepared) {
+  const Dataset& data = prepared.data;
+  const std::size_t floats = data.inputs() + 1;
+  std::vector<RowIndex> probes(std::min<std::size_t>(given.front(), 2000));
+  for (std::size_t at = 0; at < probes.size(); ++at)
+    probes[at] = static_cast<RowIndex>(at * given.front() / probes.size());
+  std::unordered_map<std::size_t, std::size_t> counts;
+  for (const std::span<const RowIndex> some : {given, std::span<const RowIndex>(probes)}) {
+    for (const RowIndex row : some) counts[hash_of(data, row, floats)] = 0;
+  }
+  for_each_encoded(training, prepared, [&](const Dataset& from, std::size_t row, std::uint32_t) {
+    if (const auto found = counts.find(hash_of(from, row, floats)); found != counts.end())
+      ++found->second;
+  });
+  const auto count_of_row = [&](RowIndex row) { return counts[hash_of(data, row, floats)]; };
+  const double usual = static_cast<double>(std::ranges::count_if(
+                           probes, [&](RowIndex row) { return count_of_row(row) > 1; })) /
+                       static_cast<double>(probes.size());
+  std::vector<RowIndex> copies;
+  std::ranges::copy_if(given, std::back_inserter(copies),
+                       [&](RowIndex row) { return count_of_row(row) > 0; });
+  const auto rows = static_cast<double>(given.size());
+  const double chance =
+      4 * std::sqrt(usual * (1 - usual) * (1 / rows + 1 / static_cast<double>(probes.size())));
+  if (static_cast<double>(copies.size()) / rows <= usual + chance + 0.01) copies.clear();
+  return copies;
+}
+
+void leave_out_copies(const GivenValidation& given, const std::string& name,
+                      const TrainingRows& training, Prepared& prepared, Context& context) {
+  const std::vector<RowIndex> copies = copies_among(given.rows, training, prepared);
+  if (copies.empty()) return;
+  for (const RowIndex row : copies) prepared.data.weight(row) = 0;
+  if (prepared.data.total_weight(given.rows) == 0) {
+    fail(tr("{}: all its rows are among those to train on, so it cannot judge the model.", name),
+         tr("Give --validation other rows, or leave it out."));
+  }
+  context.warn({"validation_overlaps", tr("{}: left out {} that the training table has too.", name,
+                                          count_of(copies.size(), "row"))});
+}
+
+void require_both_labels(const GivenValidation& given, const std::string& name,
+                         const features::Target& target) {
+  const std::vector<double>& labels = given.labelled.values;
+  if (target.labels.empty() || target.metric.value_or(Metric::log_loss) == Metric::log_loss ||
+      std::ranges::min(labels) < std::ranges::max(labels))
+    return;
+  fail(tr("{}: every row is {}, so --metric cannot be measured on it.", name,
+          quote(target.labels[static_cast<std::size_t>(labels[0])])),
+       tr("Give --validation other rows, or leave it out."));
+}
+
+}  // namespace
+
 ValidationReader::ValidationReader(const PrepareOptions& options, const Prepared& prepared,
                                    std::optional<std::size_t> weights, Context& context)
     : matched_(infer::read_for({prepared.encoding, prepared.target}, *options.validation,
@@ -64,12 +140,15 @@ void ValidationReader::append_to(Prepared& prepared, const TrainingRows& trainin
          tr("Use another --loss, or name the value with --missing if it marks a missing one."));
   }
   if (data.total_weight(given.rows) == 0) fail(tr("{}: every row's weight is zero.", table.name));
+  require_both_labels(given, table.name, prepared.target);
+  leave_out_copies(given, table.name, training, prepared, context);
   data.set_rows(first);
   given.matched = std::move(matched_);
   prepared.validation = std::make_unique<const GivenValidation>(std::move(given));
 }
 
 std::vector<float> exposures_of(const TrainingRows& rows, const Prepared& prepared) {
+  const Dataset& data = prepared.data;
   std::vector<float> exposures;
   if (!prepared.stream) {
     for (const std::uint32_t row : rows.rows())
@@ -78,22 +157,15 @@ std::vector<float> exposures_of(const TrainingRows& rows, const Prepared& prepar
   }
   // The sample has been shuffled, so its rows are known by their floats, of which the weight tells
   // exposures apart.
-  const auto hash_of = [](const Dataset& data, std::size_t row) {
-    return std::hash<std::string_view>()(
-        {reinterpret_cast<const char*>(data.row(row)), data.stride() * sizeof(float)});
-  };
   std::unordered_map<std::size_t, float> by_hash;
-  for (std::size_t row = 0; row < prepared.data.rows(); ++row) by_hash[hash_of(prepared.data, row)];
-  Dataset block(256, rows.shape());
-  rows.rows().for_each_block(block.rows(), [&](std::span<const std::uint32_t> some) {
-    rows.encode(some, block, 0);
-    for (std::size_t at = 0; at < some.size(); ++at) {
-      if (const auto found = by_hash.find(hash_of(block, at)); found != by_hash.end())
-        found->second = static_cast<float>(rows.exposure(some[at]));
-    }
+  for (std::size_t row = 0; row < data.rows(); ++row)
+    by_hash[hash_of(data, row, data.stride())] = 0;
+  for_each_encoded(rows, prepared, [&](const Dataset& from, std::size_t at, std::uint32_t row) {
+    if (const auto found = by_hash.find(hash_of(from, at, from.stride())); found != by_hash.end())
+      found->second = static_cast<float>(rows.exposure(row));
   });
-  for (std::size_t row = 0; row < prepared.data.rows(); ++row)
-    exposures.push_back(by_hash[hash_of(prepared.data, row)]);
+  for (std::size_t row = 0; row < data.rows(); ++row)
+    exposures.push_back(by_hash[hash_of(data, row, data.stride())]);
   return exposures;
 }
 

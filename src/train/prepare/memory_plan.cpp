@@ -30,7 +30,7 @@ std::size_t rows_to_reserve(std::size_t rows) {
 }
 
 const char* flag_that_needs_all_rows(const PrepareOptions& options) {
-  if (options.folds) return "--cv";
+  if (options.folds) return options.out_of_fold ? "--out-of-fold" : "--cv";
   if (options.columns.group_column) return "--group-column";
   return options.columns.time_column ? "--time-column" : nullptr;
 }

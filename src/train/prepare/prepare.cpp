@@ -145,7 +145,7 @@ Prepared prepare(const table::Data& source, const PrepareOptions& options, Conte
       features::fit_target(*reader, table, roles.target, of_target, warnings);
   context.note("task", fitted.explanation);
   if (roles.exposure) require_exposure(fitted, table, *roles.exposure);
-  set_metric(fitted, table, options.columns);
+  set_metric(fitted, table, options.columns, context);
   fitted.target = fitted.target.with_threshold(options.threshold);
   choose_loss(fitted, table, options.columns, options.plain, context);
   if (fitted.target.task == Task::regression && !options.plain)

@@ -39,13 +39,10 @@ void note_missed_label(const infer::HeldOut& held_out, features::Target target, 
   if (rare == 0 || 5 * rare > held_out.rows.size()) return;
   const double recall = infer::scores_of(held_out, target).at("recall");
   if (recall >= 0.5) return;
-  const std::string label = quote(target.labels[target.positive]);
-  context.note("decide", is_positive ? tr("{} is rare, and only {:.0f}% of its rows are predicted "
-                                          "as it; --metric f1 finds more",
-                                          label, 100 * recall)
-                                     : tr("{} is rare, and only {:.0f}% of its rows are predicted "
-                                          "as it; with it as --positive, --metric f1 finds more",
-                                          label, 100 * recall));
+  context.note(
+      "decide",
+      tr("{} is rare, and only {:.0f}% of its rows are predicted as it; --metric f1 finds more",
+         quote(target.labels[target.positive]), 100 * recall));
 }
 
 }  // namespace
@@ -81,7 +78,11 @@ void fit_decisions(ModelData& model, infer::HeldOut& held_out, const Prepared& p
   }
   if (!target.threshold) target.threshold = infer::choose_threshold(held_out, target);
   if (target.threshold) return note_threshold(held_out, target, context);
-  if (target.width() == 2 && !target.metric) note_missed_label(held_out, target, context);
+  if (target.width() != 2) return;
+  if (target.metric.value_or(Metric::log_loss) == Metric::log_loss)
+    return note_missed_label(held_out, target, context);
+  context.warn({"no_threshold", tr("the held-out rows have only one label, so no threshold was "
+                                   "chosen. Give --threshold, or more rows of the rare label.")});
 }
 
 std::optional<MetricScore> metric_score(const infer::HeldOut& held_out,
