@@ -219,7 +219,7 @@ class Model:
         if threshold is None:
             return np.asarray(values.argmax(axis=1))
         positive = self._summary["labels"].index(self._summary["positive"])
-        return np.where(values[:, positive] >= threshold, positive, 1 - positive)
+        return np.asarray(np.where(values[:, positive] >= threshold, positive, 1 - positive))
 
     def _as_table(
         self, values: NDArray[np.float64], classes: NDArray[Any]

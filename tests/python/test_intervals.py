@@ -49,7 +49,7 @@ def test_intervals_are_wider_where_the_noise_is(noise):
 
 
 @pytest.mark.parametrize("learn", [sprat.train, sprat.tune])
-@pytest.mark.parametrize(("rows", "memory"), [(ROWS, None), (70000, "4M")])
+@pytest.mark.parametrize(("rows", "memory"), [(ROWS, None), (90000, "6M")])
 def test_intervals_hold_for_a_search_and_for_a_stream(learn, rows, memory):
     frame, _ = noisy(lambda frame: 0.1 + frame["c"].abs(), rows + ROWS)
     search = {"trials": 2, "members": 2, "epochs": 3, "hidden": 16} if learn is sprat.tune else {}
