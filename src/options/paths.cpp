@@ -30,6 +30,14 @@ void refuse_overwriting(const NamedPath& output, const NamedPath& other) {
              tr("Choose another path."));
 }
 
+void refuse_new_part(const NamedPath& output, const NamedPath& folder) {
+  if (!output.path || !table::would_be_part(*output.path, *folder.path)) return;
+  fail_usage(
+      tr("{}: it is in a folder of {}, so the next run would read it as a part of the table.",
+         printable(*output.path), folder.role),
+      tr("Choose a path outside the folder, or start the name with an underscore."));
+}
+
 void refuse_folder_in_place_of(const NamedPath& output, const std::string& tensorboard) {
   for (std::filesystem::path folder = system::as_path(tensorboard);
        output.path && folder.has_relative_path(); folder = folder.parent_path()) {
@@ -45,7 +53,9 @@ void refuse_folder_in_place_of(const NamedPath& output, const std::string& tenso
 std::vector<NamedPath> parts_of(const std::string& role, const std::vector<std::string>& paths) {
   std::vector<NamedPath> files;
   if (paths.empty()) return files;
-  for (const table::Part& part : table::list_parts(paths).files) files.push_back({role, part.path});
+  const table::Parts parts = table::list_parts(paths);
+  for (const table::Part& part : parts.files) files.push_back({role, part.path});
+  for (const std::string& folder : parts.folders) files.push_back({role, folder, {}, true});
   return files;
 }
 
@@ -72,7 +82,12 @@ void check_paths(const Arguments& given, std::vector<NamedPath> inputs,
   }
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
     if (given.json) refuse_one_stream({"--json", "-"}, *output, tr("on standard output"));
-    for (const NamedPath& input : inputs) refuse_overwriting(*output, input);
+    for (const NamedPath& input : inputs) {
+      if (!input.is_folder) refuse_overwriting(*output, input);
+    }
+    for (const NamedPath& input : inputs) {
+      if (input.is_folder) refuse_new_part(*output, input);
+    }
     for (auto earlier = outputs.begin(); earlier != output; ++earlier) {
       refuse_one_stream(*earlier, *output, tr("on standard output"));
       refuse_overwriting(*output, *earlier);

@@ -64,6 +64,7 @@ class FolderWalk {
  public:
   std::vector<Part> files;
   std::vector<std::string> skipped;
+  std::vector<std::string> folders;
 
   /// `folder.path` is a folder.
   void enter(const Part& folder) {
@@ -71,6 +72,7 @@ class FolderWalk {
     const fs::path path = system::as_path(folder.path);
     std::error_code error;
     if (!entered_.insert(fs::canonical(path, error)).second) return;  // A link has led back.
+    folders.push_back(folder.path);
     std::vector<std::pair<std::string, std::string>> names;
     for (fs::directory_iterator entry(path, error), end; !error && entry != end;
          entry.increment(error)) {
@@ -130,12 +132,22 @@ Parts list_parts(const Paths& paths) {
           tr("Files count if they end in .csv, .parquet or the like. Name any others one by one."));
     }
     parts.files.insert(parts.files.end(), walk.files.begin(), walk.files.end());
+    parts.folders.insert(parts.folders.end(), walk.folders.begin(), walk.folders.end());
     if (walk.skipped.empty()) continue;
     parts.warnings.push_back(
         {"files_skipped", tr("{}: files that are not named like tables were skipped: {}.",
                              printable(path), quote_list(walk.skipped, 3))});
   }
   return parts;
+}
+
+bool would_be_part(const std::string& path, const std::string& folder) {
+  if (path == "-") return false;
+  std::error_code ignored;
+  const std::filesystem::path file = std::filesystem::absolute(system::as_path(path), ignored);
+  const std::string name = system::path_text(file.filename());
+  return !is_bookkeeping(name) && is_named_like_table(name) &&
+         std::filesystem::equivalent(file.parent_path(), system::as_path(folder), ignored);
 }
 
 std::string table_name(const Paths& paths) {

@@ -1,5 +1,6 @@
 // The type that a format gives a column, by the name that Arrow's libraries print: "int64",
 // "double", "bool", "timestamp[ms]". "null" is of a column without values, and "json" of lists.
+// "percent" is of a sheet's numbers that are spelled as 35.5%. A duration is spelled in seconds.
 #pragma once
 
 #include <string>
@@ -13,7 +14,7 @@ constexpr bool is_integer_type(std::string_view type) {
 
 constexpr bool is_number_type(std::string_view type) {
   return is_integer_type(type) || type == "float" || type == "double" ||
-         type.starts_with("decimal");
+         type.starts_with("decimal") || type.starts_with("duration");
 }
 
 /// One that holds the values of both.

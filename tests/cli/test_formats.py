@@ -11,6 +11,7 @@ import random
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
@@ -19,6 +20,8 @@ import pytest
 
 ENDINGS = ["csv", "parquet", "arrow", "xlsx", "jsonl"]
 BRIEF = ("--hidden", "8", "--members", "2", "--epochs", "1", "--device", "cpu")
+# One table, saved by xlwt and odfpy, and by openpyxl with a password from msoffcrypto-tool.
+WORKBOOKS = Path(__file__).parents[1] / "data/workbooks"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 
 
@@ -270,6 +273,106 @@ def test_no_output_overwrites_a_part(sprat, line):
     assert part.read_bytes() == before
 
 
+def test_no_output_becomes_a_part(sprat, line):
+    save(sprat.folder / "parts/year=2024/a.csv", [{"x": 1, "y": 2}])
+    for out in ("parts/out.csv", "./parts/year=2024/../out", "parts/year=2024/out.jsonl.gz"):
+        for command in (["predict", line], ["train"], ["train", "line.csv", "--validation"]):
+            error = sprat.error(*command, "parts/", "-o", out, status=2)
+            assert "would read it as a part" in error
+    for out in ("parts/_out.csv", "parts.csv") * 2:
+        sprat("predict", line, "parts", "-o", out)
+        assert len(load(sprat.folder / out)) == 1
+
+
+@pytest.mark.parametrize(("ending", "mark"), [("tsv", "\t"), ("TAB", "\t"), ("psv", "|")])
+def test_the_delimiter_is_that_of_the_name(sprat, line, ending, mark):
+    notes = ["a,b", "a\tb", "a|b"]
+    save(sprat.folder / "t.jsonl", [{"x": 1, "note": note} for note in notes])
+    for _ in range(2):
+        sprat("predict", line, "t.jsonl", "--with", "note", "-o", f"out.{ending}")
+    text = (sprat.folder / f"out.{ending}").read_text()
+    assert text.startswith(f"note{mark}prediction\na,b{mark}")
+    assert [row["note"] for row in csv.DictReader(io.StringIO(text), delimiter=mark)] == notes
+
+
+def test_an_output_is_packed_with_zstd(sprat, line):
+    sprat("predict", line, "line.csv", "-o", "out.csv.zst")
+    with pa.input_stream(sprat.folder / "out.csv.zst", compression="zstd") as file:
+        assert file.read().decode() == sprat("predict", line, "line.csv").stdout
+
+
+def test_a_key_twice_in_a_line_has_its_own_advice(sprat):
+    (sprat.folder / "t.jsonl").write_text('{"x": 1}\n{"x": 1, "x": 2}\n')
+    error = sprat.error("inspect", "t.jsonl")
+    assert 'line 2: it has the key "x" twice' in error
+    assert "rename one" in error
+    assert "jq" not in error
+
+
+def save_percents(folder, count):
+    """t.xlsx, whose table starts at B2, and its CSV. `late` is empty but for the last rows."""
+    book = openpyxl.Workbook()
+    lines = ["share,literal,late,y"]
+    for column, name in enumerate(lines[0].split(","), 2):
+        book.active.cell(2, column, name)
+    for at in range(count):
+        share, late = at % 997, at % 7 if at >= count - 40 else None
+        cells = [
+            (share / 1000, "0.0%"),
+            (at % 9, '0"%"'),
+            (late and late / 100, "0%"),
+            (share, "0"),
+        ]
+        for column, (value, pattern) in enumerate(cells, 2):
+            book.active.cell(at + 3, column, value).number_format = pattern
+        lines.append(f"{share / 10}%,{at % 9},{'' if late is None else f'{late}%'},{share}")
+    book.save(folder / "t.xlsx")
+    (folder / "t.csv").write_text("\n".join(lines) + "\n")
+
+
+def test_a_sheet_s_percents_are_read_as_in_its_csv(sprat):
+    save_percents(sprat.folder, 1100)
+    assert model_of(sprat, "t.xlsx") == model_of(sprat, "t.csv")
+    assert (
+        sprat("predict", "trained", "t.xlsx").stdout == sprat("predict", "trained", "t.csv").stdout
+    )
+    for ending, share in (("csv", "35.5%"), ("parquet", "35.5%"), ("xlsx", 0.355)):
+        sprat("predict", "trained", "t.xlsx", "--with", "share", "-o", f"out.{ending}")
+        assert load(sprat.folder / f"out.{ending}")[355]["share"] == share
+
+
+@posix
+def test_percents_that_cannot_be_told_draw_a_warning(sprat, monkeypatch):
+    save_percents(sprat.folder, 50)
+    (sprat.folder / "modules").mkdir()
+    (sprat.folder / "modules/openpyxl.py").write_text("raise ImportError('absent')")
+    monkeypatch.setenv("PYTHONPATH", str(sprat.folder / "modules"))
+    assert "percents_unknown" in codes(sprat.json("inspect", "t.xlsx"))
+
+
+def test_percent_signs_that_training_lacked_are_to_be_written_as_there(sprat, line):
+    save(sprat.folder / "t.csv", [{"x": "1%"}, {"x": "2%"}])
+    assert "write 0.8 here too" in sprat("predict", line, "t.csv").stderr
+
+
+def test_an_empty_row_of_a_sheet_gives_what_its_csv_does(sprat, line):
+    save_sheets(sprat.folder / "t.xlsx", {"Sheet1": [["id", "x"], ["a", 1], [], ["Total", 1]]})
+    (sprat.folder / "t.csv").write_text("id,x\na,1\n,\nTotal,1\n")
+    found, expected = (sprat("predict", line, name).stdout for name in ("t.xlsx", "t.csv"))
+    assert found == expected
+    assert len(found.splitlines()) == 4
+
+
+@pytest.mark.parametrize("name", ["t.xls", "t.ods"])
+def test_other_kinds_of_workbook_are_read(sprat, name):
+    about = sprat.json("inspect", WORKBOOKS / name, "--preview", 1)
+    assert (about["rows"], about["preview"]) == (5, [["é1", "1.5", "0.125", "2024-01-01", "False"]])
+
+
+def test_a_workbook_with_a_password_is_not_called_damaged(sprat):
+    assert "the workbook has a password" in sprat.error("inspect", WORKBOOKS / "locked.xlsx")
+
+
 def test_a_sheet_as_people_lay_it_out(sprat):
     rows = [[None, f"n{at}", at * 1.5, at % 2 == 0, datetime.time(at)] for at in range(1, 9)]
     rows[3][2] = "#DIV/0!"
@@ -416,6 +519,8 @@ def test_carried_columns_keep_their_types(sprat, line):
             "local": pa.array([moment, None], pa.timestamp("ms")),
             "zoned": pa.array([1, None], pa.timestamp("ns", "Europe/Rome")),
             "text": ["", None],
+            "wait": pa.array([-1500, None], pa.duration("ms")),
+            "age": pa.array([2**62 + 1, 1], pa.duration("ns")),
         }
     )
     pq.write_table(table, sprat.folder / "new.parquet")

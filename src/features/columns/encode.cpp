@@ -32,8 +32,8 @@ std::optional<std::string> change_of_format(const SourceColumn& source,
   const table::CellFormat& before = source.format;
   const table::CellFormat& now = column.format;
   if (source.kind == ColumnKind::number && before.percent != now.percent) {
-    return now.percent ? tr("has percent signs, unlike in training. 80% is read as 80, so it must "
-                            "not be written 0.8")
+    return now.percent ? tr("has percent signs, unlike in training. 80% is read as 80. If training "
+                            "had 0.8 for 80%, write 0.8 here too")
                        : tr("has no percent signs, unlike in training. 80% is read as 80, so it "
                             "must not be written 0.8");
   }

@@ -84,7 +84,7 @@ class CsvReader final : public BatchReader {
     for (ColumnState& state : columns) {
       ColumnRequest& request = state.request;
       const StoredType& type = text_.types[state.position];
-      state.has_decimal_point = is_number_type(type.name);
+      state.has_decimal_point = is_number_type(type.name) || type.name == "percent";
       if (type.categorical && !request.kind) request.kind = ColumnKind::category;
       if (request.skip || request.kind.value_or(ColumnKind::number) != ColumnKind::number) continue;
       numeric.emplace_back(&state)->floats_with = text_.structure.likely_decimal;

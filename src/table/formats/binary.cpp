@@ -109,6 +109,14 @@ TextTable open_workbook(std::unique_ptr<Source> source, Opening& opening) {
         {"sheet_guessed", tr("{}: the sheet {} was read, and not {}. To choose, give --sheet.",
                              name, quote(table.layout.sheet), quote_list(others))});
   }
+  if (const std::string fault = found.at("formats_fault"); !fault.empty()) {
+    table.structure.warnings.push_back(
+        {"percents_unknown",
+         tr("{}: openpyxl is needed to tell which cells are percents, and it failed: {}. A cell "
+            "shown as 80% may be read as 0.8. Run `pip install openpyxl`, or save the sheet as "
+            "CSV.",
+            name, printable(fault))});
+  }
   return table;
 }
 

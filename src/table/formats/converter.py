@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import csv
 import datetime
+import decimal
 import importlib
 import io
 import json
@@ -24,6 +25,9 @@ REPLIES = os.fdopen(os.dup(1), "wb")
 TURN = threading.Lock()  # Arrow reads on threads of its own.
 # A spreadsheet's number has no more digits than this.
 EXACT_DIGITS = 15
+TIME_UNITS = ["s", "ms", "us", "ns"]
+# What a number format shows as it stands, or uses as a colour, a condition or padding.
+FORMAT_LITERALS = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].')
 NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
@@ -128,6 +132,23 @@ def spell_floats(values: Any) -> Any:
     return pc.if_else(whole, digits, values.cast("string"))
 
 
+def spell_durations(values: Any) -> Any:
+    """In seconds, to the last tick."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    places = 3 * TIME_UNITS.index(values.type.unit)
+    ticks = values.cast("int64")
+    rounded = ticks.cast("float64", safe=False)
+    if (pc.max(pc.abs(rounded)).as_py() or 0) < 10**EXACT_DIGITS:
+        return pc.divide(rounded, 10.0**places)
+    texts = [
+        None if count is None else f"{decimal.Decimal(count).scaleb(-places).normalize():f}"
+        for count in ticks.to_pylist()
+    ]
+    return pa.array(texts, pa.large_string())
+
+
 def spell_column(values: Any) -> tuple[Any, str]:
     """Values that Arrow's CSV writer spells as the engine does, and the name of their type."""
     import pyarrow as pa
@@ -153,8 +174,7 @@ def spell_column(values: Any) -> tuple[Any, str]:
     if types.is_floating(kind):
         return values.cast("float32"), "float"
     if types.is_duration(kind):
-        ticks = 1000.0 ** ["s", "ms", "us", "ns"].index(kind.unit)
-        return pc.divide(values.cast("int64").cast("float64", safe=False), ticks), "double"
+        return spell_durations(values), str(kind)
     if types.is_timestamp(kind) or types.is_time(kind):
         return pc.replace_substring_regex(values.cast("string"), r"\.0+(\D|$)", r"\1"), str(kind)
     if types.is_decimal(kind):
@@ -254,10 +274,20 @@ def arrow_type(name: str) -> Any:
 
     if zoned := re.fullmatch(r"timestamp\[(\w+), tz=(.+)\]", name):
         return pa.timestamp(zoned[1], zoned[2])
-    if decimal := re.fullmatch(r"decimal\d+\((\d+), (-?\d+)\)", name):
-        digits, scale = int(decimal[1]), int(decimal[2])
+    if fixed := re.fullmatch(r"decimal\d+\((\d+), (-?\d+)\)", name):
+        digits, scale = int(fixed[1]), int(fixed[2])
         return pa.decimal128(digits, scale) if digits <= 38 and scale >= 0 else pa.string()
-    return pa.string() if name in ("json", "null") else pa.type_for_alias(name)
+    if name in ("time64[s]", "time64[ms]"):
+        return pa.time32(name[7:-1])
+    return pa.string() if name in ("json", "null", "percent") else pa.type_for_alias(name)
+
+
+def as_durations(seconds: Any, kind: Any) -> Any:
+    import pyarrow as pa
+
+    places = 3 * TIME_UNITS.index(kind.unit)
+    ticks = [text and round(decimal.Decimal(text).scaleb(places)) for text in seconds.to_pylist()]
+    return pa.array(ticks, kind)
 
 
 class ArrowWriter:
@@ -276,8 +306,11 @@ class ArrowWriter:
             self.file = create(Output(), self.schema)
 
     def add(self, text: bytes) -> None:
+        import pyarrow as pa
         import pyarrow.csv
 
+        durations = [field for field in self.schema if pa.types.is_duration(field.type)]
+        types = {field.name: field.type for field in self.schema}
         table = pyarrow.csv.read_csv(
             io.BytesIO(text),
             pyarrow.csv.ReadOptions(
@@ -285,12 +318,15 @@ class ArrowWriter:
             ),
             pyarrow.csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
-                column_types=self.schema,
+                column_types=types | {field.name: pa.string() for field in durations},
                 null_values=[""],
                 strings_can_be_null=True,
                 quoted_strings_can_be_null=False,
             ),
         )
+        for field in durations:
+            place = self.schema.get_field_index(field.name)
+            table = table.set_column(place, field, as_durations(table[place], field.type))
         self.file.write_table(table)
 
     def close(self) -> None:
@@ -317,6 +353,70 @@ def spell_cell(value: Any) -> tuple[str, str]:
     return str(value), "date32[day]" if isinstance(value, datetime.date) else "time64[us]"
 
 
+def spell_percent(value: float) -> tuple[str, str]:
+    return f"{decimal.Decimal(f'{value:.{EXACT_DIGITS}g}').scaleb(2):f}%", "percent"
+
+
+def is_percent_format(pattern: str) -> bool:
+    return "%" in pattern and "%" in FORMAT_LITERALS.sub("", pattern).split(";")[0]
+
+
+class Percents:
+    """Which numbers of an .xlsx are shown as percents, which calamine does not tell.
+
+    openpyxl is many times slower, so it reads only the first rows, and on to each column's first
+    number. Below that, a column goes by the last of its numbers that was looked up.
+    """
+
+    FIRST_ROWS = 1000
+
+    def __init__(self, data: bytes, sheet: Any) -> None:
+        self.fault = ""
+        self.first_column = sheet.start[1]
+        self.rows: Iterator[Any] | None = self.read_rows(data, sheet.name)
+        self.number = 0
+        self.row: Any = ()
+        self.latest: dict[int, bool] = {}
+
+    @staticmethod
+    def read_rows(data: bytes, name: str) -> Iterator[Any]:
+        if not data.startswith(b"PK"):
+            return
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        if "xl/styles.xml" not in archive.namelist():
+            return
+        import openpyxl
+        from openpyxl.styles.numbers import BUILTIN_FORMATS
+        from openpyxl.styles.stylesheet import Stylesheet
+        from openpyxl.xml.functions import fromstring
+
+        styles = Stylesheet.from_tree(fromstring(archive.read("xl/styles.xml")))
+        patterns = BUILTIN_FORMATS | styles.custom_formats
+        if any(is_percent_format(patterns.get(each.numFmtId, "")) for each in styles.cellXfs.xf):
+            sheet = openpyxl.load_workbook(
+                io.BytesIO(data), read_only=True, data_only=True, keep_links=False
+            )[name]
+            sheet.reset_dimensions()  # Some programs record too small a range.
+            yield from sheet.iter_rows()
+
+    def has(self, number: int, column: int) -> bool:
+        """For a cell that holds a number. Rows count from 1, and are asked for in order."""
+        if self.rows is None or (number > self.FIRST_ROWS and column in self.latest):
+            return self.latest.get(column, False)
+        try:
+            while self.number < number:
+                self.row = next(self.rows)
+                self.number += 1
+            pattern = self.row[self.first_column + column].number_format
+            self.latest[column] = is_percent_format(pattern or "")
+        except StopIteration:
+            self.rows = None
+        except Exception as error:  # It is absent, or stricter than calamine.
+            self.fault = " ".join(str(error).split()).rstrip(".") or type(error).__name__
+            self.rows = None
+        return self.latest.get(column, False)
+
+
 def choose_sheet(book: Any, wanted: str | None) -> tuple[Any, list[str]]:
     """With the names of the others that could have been meant."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
@@ -341,7 +441,7 @@ def choose_sheet(book: Any, wanted: str | None) -> tuple[Any, list[str]]:
 
 
 def read_excel(request: dict[str, Any]) -> Any:
-    from python_calamine import CalamineWorkbook, PasswordError
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
     data = Input(request["size"]).read()
     # calamine stops at a sheet's last cell, and so before its checksum.
@@ -351,17 +451,24 @@ def read_excel(request: dict[str, Any]) -> Any:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     except PasswordError:
         raise Refusal("locked", "") from None
+    except CalamineError:
+        # Without its name, calamine takes a locked .xlsx, which has this stream, for no format.
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise Refusal("locked", "") from None
+        raise
     sheet, others = choose_sheet(book, request.get("sheet"))
     if sheet is None or sheet.start is None:
         raise Refusal("empty", "")
 
     # The rows start with the sheet's first, and the columns with the first that is used.
     last_rows: list[dict[str, int]] = [{} for _ in range(sheet.width)]
+    percents = Percents(data, sheet)
     lines, size, blanks = [], 0, 0
     for number, row in enumerate(sheet.iter_rows(), 1):
         fields = []
-        for value, seen in zip(row, last_rows, strict=True):
-            field, kind = spell_cell(value)
+        for column, (value, seen) in enumerate(zip(row, last_rows, strict=True)):
+            is_percent = type(value) in (int, float) and percents.has(number, column)
+            field, kind = spell_percent(value) if is_percent else spell_cell(value)
             seen[kind] = number
             fields.append(field)
         # Those at the end are left out: formulas that were filled down past the table.
@@ -382,6 +489,7 @@ def read_excel(request: dict[str, Any]) -> Any:
         "sheet_count": len(book.sheet_names),
         "others": others,
         "last_rows": last_rows,
+        "formats_fault": percents.fault,
     }
 
 
@@ -393,9 +501,9 @@ class ExcelWriter:
         self.output = io.BufferedWriter(Output(), 1 << 20)
         self.book = xlsxwriter.Workbook(self.output, options)
         self.sheet = self.book.add_worksheet()
-        self.text, self.date, self.moment, self.time = (
+        self.text, self.date, self.moment, self.time, self.percent = (
             self.book.add_format({"num_format": pattern})
-            for pattern in ("@", "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "hh:mm:ss")
+            for pattern in ("@", "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "hh:mm:ss", "0.00%")
         )
         self.types = request["types"]
         self.row = 0
@@ -415,7 +523,9 @@ class ExcelWriter:
         place = self.row, column
         if kind == "bool":
             self.sheet.write_boolean(*place, text == "True")
-        elif kind.startswith(("int", "uint", "decimal", "float", "double")):
+        elif kind == "percent" and text.endswith("%"):
+            self.sheet.write_number(*place, float(text[:-1] + "e-2"), self.percent)
+        elif kind.startswith(("int", "uint", "decimal", "float", "double", "duration")):
             digits = text.lstrip("-0.") if text.lstrip("-").isdigit() else ""
             if kind.startswith("decimal"):
                 digits = text.replace(".", "").strip("-0")

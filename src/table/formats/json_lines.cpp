@@ -46,8 +46,13 @@ class LineParser {
   std::vector<StoredType> types;
   std::vector<std::optional<std::string_view>> cells;
 
+  struct Fault {
+    std::string what;
+    std::string hint = tr("JSON Lines has one whole object on each line. `jq -c .` puts them so.");
+  };
+
   /// Fills `cells`, or else returns what is wrong.
-  std::optional<std::string> parse(std::string_view line) {
+  std::optional<Fault> parse(std::string_view line) {
     if (try_parse(line) || try_parse(without_special_numbers(line))) return std::nullopt;
     return fault_;
   }
@@ -92,8 +97,8 @@ class LineParser {
 
   bool parse_error(std::size_t position, const std::string& /*token*/,
                    const nlohmann::json::exception& /*error*/) {
-    fault_ = position > size_ ? tr("the object does not end on its line")
-                              : tr("it is not valid JSON at byte {}", position);
+    fault_ = Fault{position > size_ ? tr("the object does not end on its line")
+                                    : tr("it is not valid JSON at byte {}", position)};
     return false;
   }
 
@@ -121,7 +126,7 @@ class LineParser {
 
   bool add_cell(std::optional<std::string_view> text, std::string_view type) {
     if (prefixes_.empty()) {
-      fault_ = tr("it is not an object");
+      fault_ = Fault{tr("it is not an object")};
       return false;
     }
     const std::size_t column = columns.find_or_add(name_);
@@ -132,7 +137,8 @@ class LineParser {
       types.push_back({"null"});
     }
     if (std::exchange(serials_[column], serial_) == serial_) {
-      fault_ = tr("it has the key {} twice", quote(name_));
+      fault_ = Fault{tr("it has the key {} twice", quote(name_)),
+                     tr("Each key becomes a column. Remove or rename one of the two.")};
       return false;
     }
     if (previous_) columns.precedes(*previous_, column);
@@ -168,7 +174,7 @@ class LineParser {
   std::vector<std::size_t> prefixes_;  ///< How much of `name_` each open object accounts for.
   std::string array_;
   std::size_t depth_ = 0;  ///< Within the outermost array.
-  std::string fault_;
+  std::optional<Fault> fault_;
 };
 
 /// Without the keys that are null in some lines, and objects in the others.
@@ -219,8 +225,7 @@ TextTable open_json_lines(std::unique_ptr<Source> source, std::string_view text,
              tr("Put each object on a line, as `jq -c '.[]'` does."));
       }
       if (const auto fault = parser.parse(line)) {
-        fail(tr("{} line {}: {}.", name, number, *fault),
-             tr("JSON Lines has one whole object on each line. `jq -c .` puts them so."));
+        fail(tr("{} line {}: {}.", name, number, fault->what), fault->hint);
       }
       if (parser.cells.size() > max_columns || parser.cells.size() * number > most_cells) {
         fail(tr("{} line {}: the lines so far have {} different keys, too many for a table.", name,

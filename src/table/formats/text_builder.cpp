@@ -9,10 +9,11 @@
 
 namespace sprat::table {
 
-void append_field(std::optional<std::string_view> cell, std::string& line) {
+void append_field(std::optional<std::string_view> cell, std::string& line, char delimiter) {
   if (!cell) return;
-  const auto is_special = [](char c) {
-    return c == ',' || c == '"' || c == ';' || c == '\t' || is_line_end(c);
+  const auto is_special = [delimiter](char c) {
+    return c == delimiter || c == '"' || (c == ';' && delimiter == ',') || c == '\t' ||
+           is_line_end(c);
   };
   if (!cell->empty() && std::ranges::none_of(*cell, is_special) && !cell->starts_with(utf8_bom)) {
     line += *cell;

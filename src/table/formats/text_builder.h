@@ -17,7 +17,7 @@ namespace sprat::table {
 
 /// As a field of comma-separated text: a null is empty, and an empty string is in quotes. It is
 /// also quoted for other separators, on which a spreadsheet may split instead.
-void append_field(std::optional<std::string_view> cell, std::string& line);
+void append_field(std::optional<std::string_view> cell, std::string& line, char delimiter = ',');
 
 /// The columns of rows that each have some of them.
 class ColumnSet {

@@ -23,6 +23,7 @@ struct OutputFormat {
   std::string_view name;  ///< As converter.py knows it.
   std::string_view title;
   const PythonLibrary* library = nullptr;
+  char delimiter = ',';
 };
 
 constexpr auto output_formats = std::to_array<OutputFormat>({
@@ -34,6 +35,9 @@ constexpr auto output_formats = std::to_array<OutputFormat>({
     {".ipc", "arrow", "Arrow", &pyarrow},
     {".arrows", "arrow_stream", "Arrow", &pyarrow},
     {".xlsx", "excel", "Excel", &xlsxwriter},
+    {.ending = ".tsv", .name = "csv", .delimiter = '\t'},
+    {.ending = ".tab", .name = "csv", .delimiter = '\t'},
+    {.ending = ".psv", .name = "csv", .delimiter = '|'},
     {".jsonl", "jsonl"},
     {".ndjson", "jsonl"},
     {".json", "jsonl"},
@@ -53,7 +57,7 @@ OutputFormat output_format_of(const std::string& path) {
 class LineWriter : public Writer {
  public:
   void add(std::optional<std::string_view> cell) final {
-    if (column_ > 0) line_ += ',';
+    if (column_ > 0) line_ += delimiter_;
     append(column_, cell, line_);
     if (++column_ < columns_.size()) return;
     end_line(line_);
@@ -63,12 +67,12 @@ class LineWriter : public Writer {
   void commit() override { file_.commit(); }
 
  protected:
-  LineWriter(const std::string& path, std::vector<Heading> columns)
-      : file_(path), columns_(std::move(columns)) {}
+  LineWriter(const std::string& path, std::vector<Heading> columns, char delimiter = ',')
+      : file_(path), columns_(std::move(columns)), delimiter_(delimiter) {}
 
   virtual void append(std::size_t /*column*/, std::optional<std::string_view> cell,
                       std::string& line) {
-    append_field(cell, line);
+    append_field(cell, line, delimiter_);
   }
   virtual void end_line(std::string& line) = 0;
 
@@ -76,14 +80,15 @@ class LineWriter : public Writer {
   std::vector<Heading> columns_;
 
  private:
+  char delimiter_;
   std::string line_;
   std::size_t column_ = 0;
 };
 
 class CsvWriter final : public LineWriter {
  public:
-  CsvWriter(const std::string& path, std::vector<Heading> columns)
-      : LineWriter(path, std::move(columns)) {}
+  CsvWriter(const std::string& path, std::vector<Heading> columns, char delimiter)
+      : LineWriter(path, std::move(columns), delimiter) {}
 
  private:
   // Readers skip a blank line.
@@ -195,7 +200,7 @@ std::unique_ptr<Writer> create_writer(const std::string& path, std::vector<Headi
   if (format.library != nullptr)
     return std::make_unique<ConvertedWriter>(path, std::move(columns), format);
   if (format.name == "jsonl") return std::make_unique<JsonLinesWriter>(path, std::move(columns));
-  auto writer = std::make_unique<CsvWriter>(path, columns);
+  auto writer = std::make_unique<CsvWriter>(path, columns, format.delimiter);
   for (const Heading& column : columns) writer->add(column.name);
   return writer;
 }
