@@ -154,6 +154,10 @@ void bind_frame(nb::module_& module) {
            [](table::Frame& frame, const nb::tuple& format) {
              frame.columns.at(frame.columns.size() - 1).format = format_from_tuple(format);
            })
+      .def("set_stored_type",
+           [](table::Frame& frame, std::string type) {
+             frame.columns.at(frame.columns.size() - 1).stored_type = std::move(type);
+           })
       .def("add_matrix", add_matrix)
       .def("add_strings", add_strings)
       .def("add_unreadable",

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from sprat._carried import TIME_UNITS, type_of, zone_name
 from sprat._errors import Error
 
 if TYPE_CHECKING:
@@ -118,7 +119,7 @@ def _add_array(frame: Frame, name: str, array: NDArray[Any]) -> None:
         frame.add_numbers(name, native(array))
 
 
-def _add_times(frame: Frame, name: str, array: NDArray[Any]) -> None:
+def _add_times(frame: Frame, name: str, array: NDArray[Any], zone: str = "") -> None:
     """Dates, or durations, which count as numbers of seconds."""
     if isinstance(array, np.ma.MaskedArray):
         array = array.filled(array.dtype.type("NaT", "s"))
@@ -129,6 +130,10 @@ def _add_times(frame: Frame, name: str, array: NDArray[Any]) -> None:
     ticks = native(array).view(np.int64)
     dates = array.dtype.kind == "M"
     frame.add_numbers(name, ticks, _bits(np.isnat(array)), dates, factor * count, divisor)
+    if zone:
+        frame.set_stored_type(f"timestamp[{unit}, tz={zone}]")
+    elif not dates and unit != "ps":
+        frame.set_stored_type(f"duration[{unit if unit in TIME_UNITS else 's'}]")
 
 
 def _set_offsets(frame: Frame, offsets: NDArray[np.timedelta64]) -> None:
@@ -156,10 +161,12 @@ def _add_pandas(frame: Frame, name: str, series: Any) -> None:
     if isinstance(dtype, np.dtype):
         _add_array(frame, name, series.to_numpy())
     elif is_a(dtype, "pandas", "CategoricalDtype"):
-        add_codes(frame, name, "categories", map(_spell, dtype.categories), values.codes)
+        levels = list(dtype.categories)
+        add_codes(frame, name, "categories", map(_spell, levels), values.codes)
+        frame.set_stored_type(type_of(levels))
     elif is_a(dtype, "pandas", "DatetimeTZDtype"):
         instants = values.tz_convert(None).to_numpy()
-        _add_times(frame, name, instants)
+        _add_times(frame, name, instants, zone_name(dtype.tz))
         _set_offsets(frame, values.tz_localize(None).to_numpy() - instants)
     elif is_a(dtype, "pandas", "PeriodDtype"):
         _add_times(frame, name, values.to_timestamp().to_numpy())
@@ -230,6 +237,7 @@ def _add_objects(frame: Frame, name: str, cells: list[Any]) -> None:
         add_codes(frame, name, "cells", map(_spell_cell, present), codes)
     else:
         frame.add_numbers(name, numbers[codes], _bits(codes < 0))
+    frame.set_stored_type(type_of(present))
 
 
 def _as_numbers(values: list[Any]) -> NDArray[Any] | None:

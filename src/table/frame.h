@@ -107,6 +107,8 @@ struct FrameColumn {
   std::vector<Array> chunks;  ///< At least one. All have the same `type`.
   /// Of numbers or dates that sprat has read from text.
   std::optional<CellFormat> format;
+  /// For `--with`, where the chunks do not tell it: see value_type.h.
+  std::string stored_type;
 
   std::size_t rows() const {
     return chunks.empty() ? 0 : chunks.back().first_row + chunks.back().rows;

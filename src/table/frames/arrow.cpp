@@ -1,4 +1,6 @@
 // Arrow's record batches as frames.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -130,13 +132,18 @@ bool fits_64_bits(const Slice& slice, std::size_t size) {
 }
 
 /// `details` is "precision,scale" or "precision,scale,bits".
-Array read_decimals(std::string_view details, const Slice& slice) {
+std::array<int, 3> decimal_fields(std::string_view details) {
   std::array<int, 3> fields = {0, 0, 128};
   for (int& field : fields) {
     std::from_chars(details.data(), details.data() + details.size(), field);
     details =
         details.find(',') == std::string_view::npos ? "" : details.substr(details.find(',') + 1);
   }
+  return fields;
+}
+
+Array read_decimals(std::string_view details, const Slice& slice) {
+  const std::array<int, 3> fields = decimal_fields(details);
   const int scale = fields[1];
   const auto size = static_cast<std::size_t>(fields[2] / 8);
   if (size != 4 && size != 8 && size != 16 && size != 32)
@@ -202,6 +209,27 @@ Array read_array(const ArrowSchema& schema, const Slice& slice) {
   return {slice.rows, dictionary_strings({}, 0, [](std::size_t) { return -1; })};
 }
 
+// Not translated: the names of types.
+std::string stored_type_of(const ArrowSchema& schema) {
+  if (schema.dictionary != nullptr) return stored_type_of(*schema.dictionary);
+  const std::string_view format = schema.format;
+  if (format == "b") return "bool";
+  if (format == "tdm") return "date32[day]";
+  if (format.starts_with("d:")) {
+    const auto [digits, scale, bits] = decimal_fields(format.substr(2));
+    return scale < 0 ? "" : fmt::format("decimal{}({}, {})", bits, digits, scale);
+  }
+  const NumberFormat* number = find_number_format(format);
+  if (number == nullptr) return {};
+  const std::string_view unit = time_unit(number->divisor);
+  if (format.starts_with("tD")) return fmt::format("duration[{}]", unit);
+  if (format.starts_with("ts") && format.size() > number->code.size())
+    return fmt::format("timestamp[{}, tz={}]", unit, format.substr(number->code.size()));
+  return number_type_name(
+      {.type = number->type, .factor = number->factor, .divisor = number->divisor},
+      number->logical);
+}
+
 /// An empty structure that is released with its last owner, if it has been filled by then.
 template <typename Structure>
 std::shared_ptr<Structure> make_owned() {
@@ -255,6 +283,7 @@ std::size_t add_arrow_stream(ArrowArrayStream& stream, Frame& frame, bool one_co
       }
       FrameColumn& column = frame.columns[before + at];
       column.name = field.name != nullptr ? field.name : "";
+      if (column.chunks.empty()) column.stored_type = stored_type_of(field);
       column.append(read_array(field, slice));
       if (copy) copy(column.chunks.back());
     }

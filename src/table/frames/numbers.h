@@ -48,6 +48,12 @@ bool holds_long_codes(const FrameColumn& column, const ColumnStats& stats);
 /// Its strings, or its numbers as a file would spell them.
 Strings as_strings(const Array& array);
 
+/// As Arrow names the tick of which a second has `divisor`. One that it lacks gets the nearest.
+std::string_view time_unit(double divisor);
+
+/// See value_type.h.
+std::string number_type_name(const Numbers& numbers, LogicalType type);
+
 /// The first row with a floating-point number so large that its type skips whole numbers there.
 std::optional<std::size_t> find_rounded_code(const FrameColumn& column);
 
