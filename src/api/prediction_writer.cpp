@@ -37,6 +37,7 @@ std::string type_of_labels(const std::vector<std::string>& labels) {
 
 std::vector<table::Heading> headings_of(const Predictions& from, bool interval) {
   std::vector<table::Heading> all;
+  all.reserve(from.carried.size());
   for (const CarriedColumn& column : from.carried) all.push_back({column.name, column.type});
   all.push_back({"prediction", from.labels.empty() ? "double" : type_of_labels(from.labels)});
   for (const std::string& label : from.labels) all.push_back({"probability_" + label, "float"});

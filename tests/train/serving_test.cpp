@@ -53,8 +53,8 @@ TEST_F(Serving, ARowAloneHasTheBitsOfTheSameRowInAFile) {
   const Model model = trained(true);
   ASSERT_THAT(model.inputs(), ElementsAre("x", "colour", "when", "note"));
   Random random(1);
-  std::vector<Fields> rows;
-  for (int row = 0; row < 300; ++row) rows.push_back(order(random));
+  std::vector<Fields> rows(300);
+  for (Fields& row : rows) row = order(random);
   const std::vector<Fields> odd = {{"", "NA", "", ""},
                                    {"1e9", "purple", "1990-01-01", "never seen before"},
                                    {" 1,5 ", " RED ", "25/03/2024", "BROKEN"},

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <unordered_map>
+#include <utility>
 
 #include "base/text.h"
 #include "features/columns/drift.h"
@@ -51,11 +52,13 @@ struct RowEncoder::Compiled {
       for (Level level = 0; level < source.levels.size(); ++level)
         column.levels.emplace(source.levels[level], level);
     }
-    // Backwards, since a column's first input takes its whole value.
-    for (auto input = of.inputs.rbegin(); input != of.inputs.rend(); ++input) {
-      Column& column = columns[cell_of[input->column]];
+    std::optional<std::size_t> previous;
+    for (const Input& input : of.inputs) {
+      // A column's first input takes its whole value.
+      if (std::exchange(previous, input.column) == input.column) continue;
+      Column& column = columns[cell_of[input.column]];
       column.has_levels = column.source->kind == ColumnKind::category;
-      if (!column.has_levels) column.plausible = plausible_range(*column.source, *input);
+      if (!column.has_levels) column.plausible = plausible_range(*column.source, input);
     }
     texts.reserve(of.texts.size());
     for (const NGrams& text : of.texts) texts.emplace_back(text);

@@ -10,7 +10,7 @@
 namespace sprat::infer {
 namespace {
 
-constexpr std::size_t most_points = 20;
+constexpr std::size_t most_effect_points = 20;
 
 void add_to_mean(Effect::Point& point, double value, double contribution) {
   const auto rows = static_cast<double>(++point.rows);
@@ -22,7 +22,7 @@ void add_to_mean(Effect::Point& point, double value, double contribution) {
 std::vector<Effect::Point> by_value(std::vector<std::pair<double, double>> pairs) {
   std::ranges::sort(pairs);
   std::vector<Effect::Point> points;
-  const std::size_t run = divide_up(pairs.size(), most_points);
+  const std::size_t run = divide_up(pairs.size(), most_effect_points);
   for (std::size_t at = 0; at < pairs.size(); ++at) {
     if (at == 0 || (points.back().rows >= run && pairs[at].first != pairs[at - 1].first))
       points.emplace_back();
@@ -44,7 +44,7 @@ std::vector<Effect::Point> by_level(const std::vector<std::pair<double, double>>
   points.reserve(known.size());
   for (auto& entry : known) points.push_back(std::move(entry.second));
   std::ranges::stable_sort(points, std::greater(), &Effect::Point::rows);
-  points.resize(std::min(points.size(), most_points));
+  points.resize(std::min(points.size(), most_effect_points));
   return points;
 }
 

@@ -89,7 +89,8 @@ ErrorBounds error_bounds(const ModelData& model, double share) {
   }
   // Both tails get half of the rest, unless that would leave the prediction itself outside.
   double below = 0;
-  for (double step = 0.5; step > 1e-6; step /= 2) {
+  for (int bit = 1; bit <= 20; ++bit) {
+    const double step = std::ldexp(1, -bit);
     if (error_quantile(intervals, below + step) < 0) below += step;
   }
   const double start = std::clamp((1 - share) / 2, below - share, below);

@@ -41,10 +41,10 @@ std::size_t skip_ascii(std::string_view bytes, std::size_t at) {
   return at;
 }
 
-using Converter = std::unique_ptr<std::remove_pointer_t<iconv_t>, decltype(&iconv_close)>;
+using Iconv = std::unique_ptr<std::remove_pointer_t<iconv_t>, decltype(&iconv_close)>;
 
 /// Null if this system does not know `encoding`.
-Converter open_converter(const std::string& encoding) {
+Iconv open_converter(const std::string& encoding) {
   // To iconv, an empty name is the locale's encoding, and "//IGNORE" drops bad bytes.
   if (encoding.empty() || encoding.find('/') != std::string::npos) return {nullptr, iconv_close};
   iconv_t handle = iconv_open("UTF-8", encoding.c_str());
@@ -142,7 +142,7 @@ EncodingGuess guess_code_page(const WordSample& sample, const std::string& detec
 
 /// Empty unless `text` is valid in `encoding`.
 std::string converted(std::string text, const std::string& encoding) {
-  const Converter converter = open_converter(encoding);
+  const Iconv converter = open_converter(encoding);
   std::string result(4 * text.size(), '\0');
   char* in = text.data();
   char* out = result.data();
@@ -276,7 +276,7 @@ std::string canonical_encoding(std::string_view encoding) {
 
 Bytes to_utf8(const std::string& name, const Bytes& bytes, const std::string& encoding,
               const Budget& budget) {
-  const Converter converter = open_converter(encoding);
+  const Iconv converter = open_converter(encoding);
   if (!converter) {
     fail_usage(
         tr("--encoding: {} is not an encoding this system knows.", quote(encoding)),
