@@ -62,9 +62,7 @@ void encode_curve(const CurveIndex& curve, double missing, table::Cells& cells, 
                              [&](std::uint32_t row) { return cells.number(row); });
     }
     if (narrows) std::ranges::transform(values, values.begin(), narrowed);
-    curve.encode(values, missing);
-    for (std::size_t i = 0; i < values.size(); ++i)
-      out[(first + i) * stride] = static_cast<float>(values[i]);
+    curve.encode(values, static_cast<float>(missing), out + first * stride, stride);
   }
 }
 

@@ -17,7 +17,8 @@ CurveIndex::CurveIndex(const PiecewiseLinear& curve) : curve_(curve) {
   }
 }
 
-void CurveIndex::encode(std::span<double> values, double missing) const {
+void CurveIndex::encode(std::span<double> values, float missing, float* out,
+                        std::size_t stride) const {
   if (curve_.part != DatePart::whole) {
     for (double& value : values) value = std::isnan(value) ? value : date_part(value, curve_.part);
   }
@@ -27,26 +28,25 @@ void CurveIndex::encode(std::span<double> values, double missing) const {
     const double* knots = curve_.knots.data();
     const auto last = static_cast<std::int32_t>(curve_.rows()) - 2;
     std::array<double, most_values> scaled;
-    std::array<double, most_values> low;
-    std::array<double, most_values> high;
-    std::array<std::int32_t, most_values> left;
+    std::array<std::int32_t, most_values> cell;
+    std::int64_t gaps = 0;
     for (std::size_t i = 0; i < count; ++i) {
+      gaps += std::isnan(value[i]) ? 1 : 0;
       scaled[i] = PiecewiseLinear::scale(parameters_of(scaling),
                                          std::isnan(value[i]) ? scaling.centre : value[i]);
-      left[i] = cell_of(scaled[i]);
+      cell[i] = cell_of(scaled[i]);
     }
     for (std::size_t i = 0; i < count; ++i) {
-      std::int32_t knot = left_[left[i]];
+      const double own = scaled[i];
+      std::int64_t left = left_[cell[i]];
       // A cell seldom has two knots, so only the first step is taken without a branch.
-      knot = std::min(knot + (knots[knot + 1] <= scaled[i] ? 1 : 0), last);
-      while (knots[knot + 1] <= scaled[i] && knot < last) ++knot;
-      left[i] = knot;
-      low[i] = knots[knot];
-      high[i] = knots[knot + 1];
+      left = std::min<std::int64_t>(left + (knots[left + 1] <= own ? 1 : 0), last);
+      while (knots[left + 1] <= own && left < last) ++left;
+      out[i * stride] = static_cast<float>(
+          static_cast<double>(left) + PiecewiseLinear::fraction(own, knots[left], knots[left + 1]));
     }
-    for (std::size_t i = 0; i < count; ++i) {
-      const double position = left[i] + PiecewiseLinear::fraction(scaled[i], low[i], high[i]);
-      value[i] = std::isnan(value[i]) ? missing : position;
+    for (std::size_t i = 0; gaps > 0 && i < count; ++i) {
+      if (std::isnan(value[i])) out[i * stride] = missing;
     }
   });
 }

@@ -19,8 +19,9 @@ class CurveIndex {
 
   explicit CurveIndex(const PiecewiseLinear& curve);
 
-  /// Replaces each number by its position, and NaN by `missing`.
-  void encode(std::span<double> values, double missing) const;
+  /// Writes each number's position, or for NaN `missing`, `stride` floats apart. It uses up
+  /// `values`.
+  void encode(std::span<double> values, float missing, float* out, std::size_t stride) const;
 
  private:
   static constexpr std::size_t cells = 512;

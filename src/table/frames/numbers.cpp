@@ -61,6 +61,14 @@ void load_doubles(const Array& chunk, std::size_t start, std::span<const double>
                   std::optional<int> usual_offset, std::span<double> out) {
   const Numbers numbers = std::get<Numbers>(chunk.cells);
   with_type(numbers, [&]<typename Stored>(Stored) {
+    if constexpr (std::is_floating_point_v<Stored>) {
+      if (numbers.stride == sizeof(Stored)) {  // Known to the compiler, it can work in vectors.
+        const std::byte* first = numbers.first + start * sizeof(Stored);
+        for (std::size_t i = 0; i < out.size(); ++i)
+          out[i] = load<Stored>(first + i * sizeof(Stored));
+        return;
+      }
+    }
     for (std::size_t i = 0; i < out.size(); ++i)
       out[i] = static_cast<double>(number_at<Stored>(numbers, start + i));
   });
