@@ -56,11 +56,11 @@ TEST(OptionTable, EachRowHasItsOwnNameFlagAndField) {
 TEST(OptionTable, EveryFieldOfThePublicStructsHasARow) {
   constexpr std::size_t bases = 4;
   // `read` is counted by its fields, `balance_classes` is part of --class-weights,
-  // `keep_best_on_stop` is the caller's own, and `rules` is a model's. The files of reports are in
-  // no public struct.
-  constexpr std::size_t without_row = 4;
+  // `keep_best_on_stop` is the caller's own, `rules` is a model's, and `out_of_fold_with` is the
+  // command line's alone. The files of reports are in no public struct.
+  constexpr std::size_t without_row = 5;
   constexpr std::size_t reports = 3;
-  constexpr std::size_t shared_by_assess = 2;  // Its base and the seed.
+  constexpr std::size_t shared_by_assess = 3;  // Its base, the seed and the threshold.
   EXPECT_EQ(std::ranges::count(table(), true, &Option::in_python) - reports,
             field_count<ReadOptions>() + field_count<Options>() + field_count<ColumnOptions>() +
                 field_count<Hyperparameters>() + field_count<CheckpointOptions>() +
