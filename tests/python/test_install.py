@@ -95,7 +95,7 @@ def test_either_order_of_import_works_in_a_conda_environment(root, tmp_path):
 def test_only_numpy_is_required(installed):
     required = [each for each in installed.requires if "extra ==" not in each]
     assert [re.match(r"\w+", each)[0] for each in required] == ["numpy"]
-    assert sorted(installed.metadata.get_all("Provides-Extra")) == ["cuda", "ray", "torch"]
+    assert set(installed.metadata.get_all("Provides-Extra")) == {"cuda", "formats", "ray", "torch"}
 
 
 def test_the_stub_declares_what_the_module_has():
