@@ -1,4 +1,4 @@
-"""Stacks of real interpreters. Only which lines are seen is checked, and not for how long."""
+"""Stacks of real interpreters: which lines are charged, and not for how many seconds."""
 
 import json
 import subprocess
@@ -50,6 +50,8 @@ for turn in range(15):
     _, saved = doctor.run([python, "训练 é.py"])
     lines = hot(saved)
     lines["sleeps"] = lines.pop("…")  # Its line speaks of a password, so its comment is hidden.
+    # A stray sample may fall on the next line, but the time of the native call must not.
+    assert lines.pop("follows", {"share": 0})["share"] < lines["holds the lock"]["share"] / 2
     places = {name: (each["file"], each["line"]) for name, each in lines.items()}
     numbers = {"sleeps": 305, "encodes": 308, "holds the lock": 312}
     assert places == {name: ("训练 é.py", number) for name, number in numbers.items()}
