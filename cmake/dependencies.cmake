@@ -122,12 +122,6 @@ else()
   sprat_fetch(zstd https://github.com/facebook/zstd v1.5.4 FOLDER build/cmake
               SET ZSTD_BUILD_PROGRAMS=OFF ZSTD_BUILD_SHARED=OFF ZSTD_LEGACY_SUPPORT=OFF
                   ZSTD_MULTITHREAD_SUPPORT=OFF)
-  # Only the tests compress, and that is most of the library.
-  if(NOT SPRAT_BUILD_TESTS)
-    get_target_property(zstd_files libzstd_static SOURCES)
-    list(FILTER zstd_files EXCLUDE REGEX "/(compress|dictBuilder)/[^/]*$")
-    set_target_properties(libzstd_static PROPERTIES SOURCES "${zstd_files}")
-  endif()
   target_link_libraries(sprat_zstd INTERFACE libzstd_static)
   target_include_directories(sprat_zstd SYSTEM INTERFACE ${zstd_SOURCE_DIR}/lib)
 endif()
