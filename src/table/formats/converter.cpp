@@ -82,31 +82,11 @@ void Converter::send(std::string_view verb, std::size_t size) {
 }
 
 Converter::Message Converter::receive() {
-  for (bool running = true;; running = process_->read(received_, 0.05)) {
+  while (true) {
     if (poll_) poll_();
-    if (std::optional<Message> message = take_message()) return std::move(*message);
-    if (running) continue;
-    const std::string_view errors = trim(process_->error_output());
-    return {"gone", errors.empty() ? tr("it ended without a word.")
-                                   : std::string(trim(errors.substr(errors.rfind('\n') + 1)))};
+    if (auto message = system::receive_message(*process_, received_, 0.05))
+      return std::move(*message);
   }
-}
-
-std::optional<Converter::Message> Converter::take_message() {
-  for (std::size_t end = 0; (end = received_.find('\n')) != std::string::npos;) {
-    std::istringstream line(received_.substr(0, end));
-    std::string sender;
-    Message message;
-    std::size_t size = 0;
-    if (line >> sender >> message.verb >> size && sender == "sprat") {
-      if (received_.size() - end - 1 < size) return std::nullopt;
-      message.body = received_.substr(end + 1, size);
-      received_.erase(0, end + 1 + size);
-      return message;
-    }
-    received_.erase(0, end + 1);  // What a wrapper or a start-up file printed.
-  }
-  return std::nullopt;
 }
 
 }  // namespace sprat::table

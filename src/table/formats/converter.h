@@ -4,12 +4,11 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/function_ref.h"
-#include "system/child.h"
+#include "system/messages.h"
 #include "table/source/bytes.h"
 
 namespace sprat::table {
@@ -26,10 +25,7 @@ inline constexpr PythonLibrary xlsxwriter = {"xlsxwriter", "XlsxWriter"};
 
 class Converter {
  public:
-  struct Message {
-    std::string verb;
-    std::string body;
-  };
+  using Message = system::Message;
 
   /// Starts the first Python that has the library. If none has, the error is about the file `name`
   /// in that `format`, and says how to get it. `poll` throws to stop any wait.
@@ -44,7 +40,6 @@ class Converter {
  private:
   void send(std::string_view verb, std::size_t size);
   Message receive();
-  std::optional<Message> take_message();
 
   std::function<void()> poll_;
   std::unique_ptr<system::Coprocess> process_;

@@ -1,7 +1,8 @@
 """Converts between comma-separated text and Parquet, Arrow IPC or Excel, by their libraries.
 
-The engine embeds this and runs it as a process: see converter.cpp. A message is a line with a verb
-and a size, and then that many bytes. The engine opens all the files, and words all the errors.
+The engine embeds this and runs it as a process: see converter.cpp. A request is a line with a verb
+and a size, and then that many bytes. system/messages.h gives the form of a reply. The engine opens
+all the files, and words all the errors.
 """
 
 from __future__ import annotations
@@ -36,7 +37,7 @@ class Refusal(Exception):
 
 
 def send(verb: str, body: bytes) -> None:
-    REPLIES.write(f"\nsprat {verb} {len(body)}\n".encode())
+    REPLIES.write(f"\nsprat {verb} 0 {len(body)}\n".encode())
     REPLIES.write(body)
     REPLIES.flush()
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <sstream>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -18,11 +18,6 @@ constexpr const char* bootstrap =
     "import sys; sys.path[:] = filter(None, sys.path); from sprat._ray import main; main()";
 
 constexpr double connect_seconds = 60;
-
-std::string last_line(std::string_view text) {
-  text = trim(text);
-  return printable(trim(text.substr(text.rfind('\n') + 1)));
-}
 
 }  // namespace
 
@@ -79,29 +74,10 @@ void Driver::send(std::string_view verb, std::uint64_t subject, std::string_view
 }
 
 std::optional<Driver::Message> Driver::receive(double seconds) {
-  if (std::optional<Message> message = take_message()) return message;
-  const bool running = process_->read(received_, seconds);
-  std::optional<Message> message = take_message();
-  if (message || running) return message;
-  const std::string reason = last_line(process_->error_output());
-  return Message{"gone", 0, reason.empty() ? tr("it ended without a word.") : reason};
-}
-
-std::optional<Driver::Message> Driver::take_message() {
-  for (std::size_t end = 0; (end = received_.find('\n')) != std::string::npos;) {
-    std::istringstream line(received_.substr(0, end));
-    Message message;
-    std::string prediction;
-    std::size_t size = 0;
-    if (line >> prediction >> message.verb >> message.subject >> size && prediction == "sprat") {
-      if (received_.size() - end - 1 < size) return std::nullopt;
-      message.body = received_.substr(end + 1, size);
-      received_.erase(0, end + 1 + size);
-      return message;
-    }
-    received_.erase(0, end + 1);  // What a wrapper or a start-up file printed.
-  }
-  return std::nullopt;
+  std::optional<system::Message> message = system::receive_message(*process_, received_, seconds);
+  if (!message) return std::nullopt;
+  if (message->verb == "gone") message->body = printable(message->body);
+  return Message{std::move(*message)};
 }
 
 }  // namespace sprat::tuning

@@ -11,7 +11,7 @@
 
 #include "runtime/context.h"
 #include "sprat/error.h"
-#include "system/child.h"
+#include "system/messages.h"
 
 namespace sprat::tuning {
 
@@ -25,11 +25,8 @@ struct Cluster {
 
 class Driver {
  public:
-  struct Message {
-    std::string verb;
-    std::uint64_t subject = 0;  ///< A worker or a request.
-    std::string body;
-
+  /// Its subject is a worker or a request.
+  struct Message : system::Message {
     /// Of a body that is a message, a line feed and a hint.
     Error error(const std::string& place) const;
   };
@@ -46,7 +43,6 @@ class Driver {
   /// Returns why the command will not do, if it will not.
   std::optional<std::string> start(std::vector<std::string> command, const Cluster& cluster,
                                    Context& context);
-  std::optional<Message> take_message();
 
   std::unique_ptr<system::Coprocess> process_;
   std::string received_;
