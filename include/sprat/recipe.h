@@ -12,6 +12,8 @@ enum class Activation { sigmoid, tanh, relu, silu, gelu, selu, identity };
 enum class Optimizer { sgd, adam, adamw };
 enum class Schedule { constant, cosine };
 enum class Effort { quick, normal, thorough };
+/// Of the factors in training's large products. Weights and sums are always float32.
+enum class Precision { float32, bf16 };
 
 /// The networks and how they learn. An unset field is chosen from the table, or with `plain` takes
 /// the textbook's value.

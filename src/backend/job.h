@@ -74,6 +74,8 @@ struct Job {
   std::size_t batch_size = 32;
   bool shuffle = true;
   std::vector<Member> members;
+  /// A back end may be more precise than this.
+  Precision precision = Precision::float32;
 };
 
 }  // namespace sprat

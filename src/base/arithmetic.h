@@ -20,6 +20,7 @@ struct Range {
 
   constexpr std::size_t size() const { return end - begin; }
   constexpr bool empty() const { return begin == end; }
+  constexpr bool operator==(const Range&) const = default;
 };
 
 /// Part `part` of `count` items that are cut into `parts` nearly equal runs.

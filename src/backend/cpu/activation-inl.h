@@ -176,6 +176,7 @@ HWY_INLINE Vector dropout_factors(const DropoutMask& mask, hn::Vec<Words> positi
                             splat(static_cast<float>(mask.gain)));
 }
 
+/// `slopes` may be null.
 inline void drop_block(DropoutMask mask, MaskIndex index, float* values, float* slopes,
                        Block block) {
   auto row_start = hn::Iota(Words(), 0) * word(index.across) + word(index.first + mask.key);
@@ -184,7 +185,7 @@ inline void drop_block(DropoutMask mask, MaskIndex index, float* values, float* 
     for (std::size_t at = row * block.stride; at < row * block.stride + block.width; at += lanes) {
       const Vector factor = dropout_factors(mask, position);
       store(load(values + at) * factor, values + at);
-      store(load(slopes + at) * factor, slopes + at);
+      if (slopes != nullptr) store(load(slopes + at) * factor, slopes + at);
       position = position + word(lanes * index.across);
     }
   }

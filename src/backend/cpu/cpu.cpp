@@ -12,6 +12,7 @@
 #include "backend/cpu/general/optimizer.h"
 #include "backend/cpu/general/trainer.h"
 #include "base/arithmetic.h"
+#include "system/machine.h"
 
 namespace sprat::cpu {
 namespace {
@@ -266,6 +267,13 @@ class CpuBackend final : public Backend {
 };
 
 }  // namespace
+
+Buffer<float> working_buffer(std::size_t size) {
+  auto buffer = Buffer<float>::uninitialized(size);
+  system::advise_huge_pages(buffer.data(), size * sizeof(float));
+  std::ranges::fill(buffer, 0.0F);
+  return buffer;
+}
 
 std::unique_ptr<Predictor> make_predictor(ThreadPool& pool, const Network& network,
                                           Evaluators members) {

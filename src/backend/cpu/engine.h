@@ -42,6 +42,9 @@ class SquareProduct {
   virtual void fetch(float* c, std::size_t part, std::size_t parts) const = 0;
 };
 
+/// Zeros, on large pages if it would fill one: they spread evenly over the second cache's sets.
+Buffer<float> working_buffer(std::size_t size);
+
 /// The most rows that an engine holds activations for. A larger batch is taken in slabs.
 inline constexpr std::size_t slab_rows = 512;
 

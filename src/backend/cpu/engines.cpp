@@ -2,8 +2,12 @@
 // An -inl.h header that several others include has Highway's per-target guard. The rest have none.
 
 // Headers that are not compiled for each target come first, outside any target's attributes.
+#include "backend/cpu/bfloat16.h"
 #include "backend/cpu/engine.h"
+#include "backend/cpu/pieces.h"
 #include "backend/cpu/targets.h"
+// After targets.h, since it includes one of Highway's.
+#include "backend/cpu/lookahead.h"
 #include "backend/sampling.h"
 
 #undef HWY_TARGET_INCLUDE

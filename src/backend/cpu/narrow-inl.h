@@ -190,7 +190,7 @@ class NarrowLearner final : public Learner {
 
  private:
   /// A layer's sizes, its offset among the variables, and those of its chunks.
-  struct Stage {
+  struct Layer {
     std::size_t inputs;
     std::size_t outputs;
     std::size_t weight;
@@ -224,7 +224,7 @@ class NarrowLearner final : public Learner {
 
     const std::size_t last = layers_.size() - 1;
     for (std::size_t index = 0; index <= last; ++index) {
-      const Stage& layer = layers_[index];
+      const Layer& layer = layers_[index];
       float* out = (index == last ? deltas : values) + layer.out;
       mix_layer(values + layer.in, layer.inputs, weights + layer.weight, layer.outputs, 1,
                 weights + layer.bias(), out, layer.outputs);
@@ -251,7 +251,7 @@ class NarrowLearner final : public Learner {
     }
 
     for (std::size_t index = last + 1; index-- > 0;) {
-      const Stage& layer = layers_[index];
+      const Layer& layer = layers_[index];
       if (index > 0) {
         mix_layer(deltas + layer.out, layer.outputs, weights + layer.weight, 1, layer.outputs,
                   nullptr, deltas + layer.in, layer.inputs);
@@ -293,7 +293,7 @@ class NarrowLearner final : public Learner {
   Activation activation_ = job_.network.chain().activation;
   BatchCursor cursor_;
   UpdateClock clock_;
-  std::vector<Stage> layers_;
+  std::vector<Layer> layers_;
   std::size_t chunks_;
   Variables variables_;
   Buffer<float> rates_;

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backend/cpu/engine.h"
 #include "backend/cpu/vector-inl.h"
 #include "backend/job.h"
 #include "base/buffer.h"
@@ -19,12 +20,26 @@ namespace sprat::cpu::HWY_NAMESPACE {
 /// Trainable numbers and the optimiser's memory of them, all at the same offsets.
 struct Variables {
   Variables() = default;
-  explicit Variables(std::size_t size) : values(size), means(size), squares(size) {}
+  explicit Variables(std::size_t size) : values(working_buffer(size)), means(working_buffer(size)), squares(working_buffer(size)) {}
 
   Buffer<float> values;
   Buffer<float> means;
   Buffer<float> squares;
 };
+
+/// An estimate and one step of Newton's method, for a normal `value`.
+HWY_INLINE Vector inverse_root(Vector value) {
+  const Vector guess = hn::ApproximateReciprocalSqrt(value);
+  return guess * hn::NegMulAdd(splat(0.5F) * value * guess, guess, splat(1.5F));
+}
+
+/// Adam's division and its root would both wait for the divider. AVX-512's estimate is close enough
+/// to leave an error of 2 in 10 million, and the floor is far below epsilon.
+HWY_INLINE Vector root_plus(Vector square, Vector epsilon) {
+  if constexpr (lanes < 16) return hn::Sqrt(square) + epsilon;
+  square = hn::Min(hn::Max(square, splat(1e-36F)), splat(1e37F));
+  return hn::MulAdd(square, inverse_root(square), epsilon);
+}
 
 /// One step's update, with its constants in vectors.
 class Update {
@@ -66,7 +81,7 @@ class Update {
           hn::MulAdd(keep_square_, load(square), take_square_ * gradient * gradient);
       store(first, mean);
       store(second, square);
-      store(hn::NegMulAdd(step * correction_, first / (hn::Sqrt(second) + epsilon_), weight),
+      store(hn::NegMulAdd(step * correction_, first / root_plus(second, epsilon_), weight),
             value);
       return;
     }

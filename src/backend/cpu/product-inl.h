@@ -20,7 +20,23 @@ inline constexpr std::size_t tile_rows = 6;
 inline constexpr std::size_t tile_vectors = has_32_registers ? 4 : 2;
 inline constexpr std::size_t panel_width = tile_vectors * lanes;
 
-/// Where a matrix lies in a buffer. Its columns come in panels, each as wide as a tile.
+/// A matrix from some element on. Its columns come in panels, each as wide as a tile.
+template <typename Number>
+struct PanelsOf {
+  Number* data;
+  std::size_t stride;  ///< From one panel to the next.
+
+  Number* at(std::size_t row, std::size_t column) const {
+    return data + column / panel_width * stride + row * panel_width + column % panel_width;
+  }
+  /// `column` starts a panel.
+  PanelsOf from(std::size_t row, std::size_t column) const { return {at(row, column), stride}; }
+  operator PanelsOf<const Number>() const { return {data, stride}; }
+};
+using Panels = PanelsOf<float>;
+using ConstPanels = PanelsOf<const float>;
+
+/// Where a matrix lies in a buffer.
 struct Matrix {
   std::size_t offset = 0;
   std::size_t rows = 0;
@@ -30,6 +46,11 @@ struct Matrix {
 
   std::size_t at(std::size_t row, std::size_t column) const {
     return offset + column / panel_width * panel_stride + row * row_stride + column % panel_width;
+  }
+  /// For one that `Arena::panels` placed.
+  template <typename Number>
+  PanelsOf<Number> in(Number* buffer) const {
+    return {buffer + offset, panel_stride};
   }
   std::size_t padded_columns() const { return round_up(columns, lanes); }
   /// `count` rows of the panel that starts at `column`.
@@ -69,7 +90,22 @@ class Arena {
 enum class Finish {
   store,
   multiply,  ///< By what the result's place held before.
-  relu,      ///< Also writes the slopes.
+  relu,
+  gate,  ///< The way back through a ReLU, whose results say where its slope is 0.
+};
+
+/// All of a product but its multiplications.
+struct Epilogue {
+  Finish finish = Finish::store;
+  const float* bias = nullptr;  ///< For each column.
+  const float* gate = nullptr;  ///< Laid out as the result.
+  float gain = 1;               ///< Of an open gate, which dropout raises.
+
+  /// For the part of the result that starts in `column`, `offset` floats on.
+  Epilogue from(std::size_t column, std::size_t offset) const {
+    return {finish, bias != nullptr ? bias + column : nullptr,
+            gate != nullptr ? gate + offset : nullptr, gain};
+  }
 };
 
 /// A run of rows in one panel of a result: `c = bias + a × b`.
@@ -82,9 +118,7 @@ struct Product {
   std::size_t depth;
   float* c;
   Block shape;
-  Finish finish = Finish::store;
-  const float* bias = nullptr;
-  float* slopes = nullptr;  ///< Laid out as `c`.
+  Epilogue epilogue = {};
 };
 
 template <std::size_t rows, std::size_t vectors>
@@ -102,21 +136,34 @@ HWY_INLINE void add_outer_product(const float* a, std::size_t a_step, const floa
 }
 
 template <Finish finish, std::size_t rows, std::size_t vectors>
-HWY_INLINE void finish_tile(const Vector (&sums)[rows][vectors], float* c, float* slopes,
-                            std::size_t stride) {
+HWY_INLINE void finish_tile(const Vector (&sums)[rows][vectors], float* c, std::size_t stride,
+                            const float* gate = nullptr, float gain = 1) {
   SPRAT_UNROLL
   for (std::size_t r = 0; r < rows; ++r) {
     SPRAT_UNROLL
     for (std::size_t v = 0; v < vectors; ++v) {
       const std::size_t at = r * stride + v * lanes;
-      if constexpr (finish == Finish::relu) {
-        const Activated activated = activate<Activation::relu>(sums[r][v]);
-        store(activated.value, c + at);
-        store(activated.slope, slopes + at);
-      } else {
-        store(finish == Finish::multiply ? sums[r][v] * load(c + at) : sums[r][v], c + at);
-      }
+      Vector sum = sums[r][v];
+      if constexpr (finish == Finish::multiply) sum = sum * load(c + at);
+      if constexpr (finish == Finish::relu) sum = activate<Activation::relu>(sum).value;
+      if constexpr (finish == Finish::gate)
+        sum = hn::IfThenZeroElse(load(gate + at) <= zero(), sum * splat(gain));
+      store(sum, c + at);
     }
+  }
+}
+
+/// Writes the tile that lies `offset` floats into the result `c`.
+template <std::size_t rows, std::size_t vectors>
+HWY_INLINE void finish_tile(const Epilogue& epilogue, const Vector (&sums)[rows][vectors], float* c,
+                            std::size_t offset, std::size_t stride) {
+  c += offset;
+  switch (epilogue.finish) {
+    case Finish::store: return finish_tile<Finish::store>(sums, c, stride);
+    case Finish::multiply: return finish_tile<Finish::multiply>(sums, c, stride);
+    case Finish::relu: return finish_tile<Finish::relu>(sums, c, stride);
+    case Finish::gate:
+      return finish_tile<Finish::gate>(sums, c, stride, epilogue.gate + offset, epilogue.gain);
   }
 }
 
@@ -126,11 +173,12 @@ template <bool transposed, std::size_t rows, std::size_t vectors>
 HWY_NOINLINE void multiply_tiles(const Product& product, std::size_t first, std::size_t end) {
   const std::size_t a_stride = product.a_stride;
   const std::size_t b_stride = product.b_stride;
+  const Epilogue epilogue = product.epilogue;
   for (; first < end; first += rows) {
     Vector sums[rows][vectors];
     SPRAT_UNROLL
     for (std::size_t v = 0; v < vectors; ++v) {
-      const Vector start = product.bias != nullptr ? load(product.bias + v * lanes) : zero();
+      const Vector start = epilogue.bias != nullptr ? load(epilogue.bias + v * lanes) : zero();
       SPRAT_UNROLL
       for (std::size_t r = 0; r < rows; ++r) sums[r][v] = start;
     }
@@ -151,15 +199,7 @@ HWY_NOINLINE void multiply_tiles(const Product& product, std::size_t first, std:
       }
     }
 
-    const std::size_t stride = product.shape.stride;
-    float* c = product.c + first * stride;
-    if (product.finish == Finish::store) {
-      finish_tile<Finish::store>(sums, c, nullptr, stride);
-    } else if (product.finish == Finish::multiply) {
-      finish_tile<Finish::multiply>(sums, c, nullptr, stride);
-    } else if constexpr (!transposed) {
-      finish_tile<Finish::relu>(sums, c, product.slopes + first * stride, stride);
-    }
+    finish_tile(epilogue, sums, product.c, first * product.shape.stride, product.shape.stride);
   }
 }
 
@@ -201,48 +241,52 @@ void multiply(const Product& product) {
 }
 
 /// Multiplies by the transpose of `columns` of `a`, over `product.depth` of its first rows.
-inline void multiply_transposed(const float* buffer, const Matrix& a, Range columns,
-                                Product product) {
-  product.a_stride = a.row_stride;
+inline void multiply_transposed(ConstPanels a, Range columns, Product product) {
+  product.a_stride = panel_width;
   for (std::size_t column = columns.begin; column < columns.end; column += product.shape.rows) {
-    product.a = buffer + a.at(0, column);
+    product.a = a.at(0, column);
     product.shape.rows = std::min(columns.end - column, panel_width - column % panel_width);
     multiply<true>(product);
-    product.c += product.shape.rows * product.shape.stride;
+    const std::size_t done = product.shape.rows * product.shape.stride;
+    product.c += done;
+    product.epilogue = product.epilogue.from(0, done);
   }
 }
 
-/// Copies `rows` of the panel of `from` at `column` to their place in its transpose.
-inline void transpose_panel(const float* source, const Matrix& from, Range rows, std::size_t column,
-                            float* target, const Matrix& to) {
-  const std::size_t width = from.block(0, column).width;
-  for (std::size_t row = rows.begin; row < rows.end; row += lanes) {
-    const float* sources[lanes];
+/// Both `rows` and `columns` of `from` are rounded up to whole vectors.
+inline void transpose(ConstPanels from, std::size_t rows, std::size_t columns, Panels to) {
+  for (std::size_t row = 0; row < rows; row += lanes) {
+    for (std::size_t column = 0; column < columns; column += lanes) {
+      const float* sources[lanes];
+      SPRAT_UNROLL
+      for (std::size_t r = 0; r < lanes; ++r) sources[r] = from.at(row, column) + r * panel_width;
+      Vector turned[lanes];
+      load_transposed(sources, 0, turned);
+      float* destination = to.at(column, row);
+      SPRAT_UNROLL
+      for (std::size_t c = 0; c < lanes; ++c) store(turned[c], destination + c * panel_width);
+    }
+  }
+}
+
+/// Writes the sums of a panel's first `width` columns.
+inline void sum_rows(const float* panel, std::size_t rows, std::size_t width, float* sums) {
+  Vector parts[2][tile_vectors];
+  SPRAT_UNROLL
+  for (std::size_t v = 0; v < tile_vectors; ++v) {
+    parts[0][v] = rows % 2 == 0 ? zero() : load(panel + v * lanes);
+    parts[1][v] = zero();
+  }
+  for (std::size_t row = rows % 2; row < rows; row += 2) {
     SPRAT_UNROLL
-    for (std::size_t r = 0; r < lanes; ++r)
-      sources[r] = source + from.at(row, column) + r * panel_width;
-    for (std::size_t at = 0; at < width; at += lanes) {
-      Vector columns[lanes];
-      load_transposed(sources, at, columns);
-      float* destination = target + to.at(column + at, row);
-      SPRAT_UNROLL
-      for (std::size_t c = 0; c < lanes; ++c) store(columns[c], destination + c * panel_width);
+    for (std::size_t at = 0; at < 2 * tile_vectors; ++at) {
+      Vector& part = parts[at / tile_vectors][at % tile_vectors];
+      part = part + load(panel + row * panel_width + at * lanes);
     }
   }
-}
-
-/// Writes the sums of a block's columns.
-inline void sum_rows(const float* values, const Block& block, float* sums) {
-  for (std::size_t column = 0; column < block.width; column += lanes) {
-    Vector parts[4] = {zero(), zero(), zero(), zero()};
-    const float* from = values + column;
-    std::size_t left = block.rows;
-    for (; left >= 4; left -= 4, from += 4 * block.stride) {
-      SPRAT_UNROLL
-      for (std::size_t i = 0; i < 4; ++i) parts[i] = parts[i] + load(from + i * block.stride);
-    }
-    for (; left > 0; --left, from += block.stride) parts[0] = parts[0] + load(from);
-    store((parts[0] + parts[1]) + (parts[2] + parts[3]), sums + column);
+  SPRAT_UNROLL
+  for (std::size_t v = 0; v < tile_vectors; ++v) {
+    if (v * lanes < width) store(parts[0][v] + parts[1][v], sums + v * lanes);
   }
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "backend/cpu/optimizer-inl.h"
-#include "backend/cpu/tiled_forward-inl.h"
+#include "backend/cpu/tiled_backward-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sprat::cpu::HWY_NAMESPACE {
@@ -57,12 +57,6 @@ class SparseTable {
   }
 
  private:
-  /// An estimate and one step of Newton's method, in place of a root and a division.
-  static HWY_INLINE Vector inverse_root(Vector value) {
-    const Vector guess = hn::ApproximateReciprocalSqrt(value);
-    return guess * hn::NegMulAdd(splat(0.5F) * value * guess, guess, splat(1.5F));
-  }
-
   template <std::size_t vectors>
   void add_columns(const EmbeddingPlan& plan, Slab& slab, std::size_t count, std::size_t column) {
     const Embedding& shape = plan.embeddings[embedding_];

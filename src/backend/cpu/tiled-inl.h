@@ -21,8 +21,12 @@ class TiledLearner final : public Learner {
     const std::size_t rows = round_up(std::min(job_.batch_size, slab_rows), row_unit);
     auto space = std::make_unique<Space>(weights_.layout(), rows);
     if (job_.batch_size > slab_rows) space->carried = Buffer<float>(weights_.size());
-    for (std::size_t rank = 0; rank < team_size; ++rank)
-      space->scratch.push_back(weights_.make_scratch(rows));
+    const std::vector<Stage> stages = weights_.stages();
+    space->all_pieces = share_of(stages, 0, 1);
+    for (std::size_t rank = 0; rank < team_size; ++rank) {
+      space->threads.push_back({Backward(weights_.layout(), space->slab), weights_.make_scratch(rows),
+                                share_of(stages, rank, team_size)});
+    }
     return space;
   }
 
@@ -37,35 +41,30 @@ class TiledLearner final : public Learner {
   void run(std::span<const float> schedule, double* losses, Workspace& workspace,
            const Team& team) override {
     auto& space = static_cast<Space&>(workspace);
-    const std::span<const Piece> pieces = my_pieces(team);
-    BatchCursor cursor = cursor_;
+    Thread& own = space.threads[team.rank];
+    const std::vector<Piece>& pieces = team.size > 1 ? own.pieces : space.all_pieces;
+    Lookahead lookahead(data_, cursor_, team);
+    const std::uint64_t steps = cursor_.step() + schedule.size();
     UpdateClock clock = clock_;
     for (const float factor : schedule) {
       const Update update = clock.next(job_.rule, factor);
       double loss = 0;
-      for (std::size_t first = 0; first < cursor.size(); first += slab_rows) {
-        const std::size_t rows = std::min(slab_rows, cursor.size() - first);
-        const Range units = share(divide_up(rows, row_unit), team.rank, team.size);
-        const std::size_t end = std::min(units.end * row_unit, rows);
-        learn_from(cursor, first, {std::min(units.begin * row_unit, end), end}, space);
+      for (bool last = false; !last;) {
+        const Share& mine = lookahead.next();
+        learn_from(mine, space, own.backward, lookahead);
         team.barrier.wait();
 
-        const PieceContext context = {space.slab,
-                                      rows,
-                                      first == 0,
-                                      first + rows == cursor.size(),
-                                      space.carried.data(),
-                                      update,
-                                      space.scratch[team.rank]};
+        last = mine.slab.end == mine.batch_size;
+        const PieceContext context = {space.slab, mine.slab.size(), mine.slab.begin == 0, last, space.carried.data(),
+                                      update, own.scratch, own.backward, lookahead};
         for (const Piece& piece : pieces) weights_.learn(piece, context);
-        if (team.rank == 0) loss += total_loss(space, rows);
+        if (team.rank == 0) loss += total_loss(space, mine.slab.size());
         team.barrier.wait();
       }
       if (team.rank == 0) *losses++ = loss;
-      cursor.advance();
     }
     if (team.rank > 0 || schedule.empty()) return;
-    cursor_ = cursor;
+    cursor_.seek(steps);
     clock_ = clock;
   }
 
@@ -90,8 +89,11 @@ class TiledLearner final : public Learner {
   }
 
  private:
-  /// Threads share rows in whole cache lines of the head's outputs.
-  static constexpr std::size_t row_unit = 16;
+  struct Thread {
+    Backward backward;
+    PieceScratch scratch;
+    std::vector<Piece> pieces;
+  };
 
   struct Space final : Workspace {
     Space(const WeightLayout& layout, std::size_t rows) : slab(layout, rows), losses(rows) {}
@@ -99,25 +101,20 @@ class TiledLearner final : public Learner {
     Slab slab;
     Buffer<float> losses;
     Buffer<float> carried;
-    std::vector<PieceScratch> scratch;
+    std::vector<Thread> threads;
+    std::vector<Piece> all_pieces;  ///< For a member that has no team.
   };
 
-  /// A run of pieces with this thread's share of the cost. It is the same at every step, so the
-  /// optimiser's memory of them stays in this core's cache.
-  std::span<const Piece> my_pieces(const Team& team) const {
-    const std::vector<Piece>& pieces = weights_.pieces();
-    double total = 0;
-    for (const Piece& piece : pieces) total += piece.cost;
-    Range mine;
-    double before = 0;
-    for (const Piece& piece : pieces) {
-      const auto owner = static_cast<std::size_t>((before + piece.cost / 2) / total *
-                                                  static_cast<double>(team.size));
-      mine.begin += owner < team.rank ? 1 : 0;
-      mine.end += owner <= team.rank ? 1 : 0;
-      before += piece.cost;
+  /// The more that the kernels prepare, or the larger the weights, the more rows go together.
+  static std::size_t block_for(const WeightLayout& layout) {
+    constexpr std::size_t cached_weights = 1 << 16;
+    std::size_t weights = 0;
+    for (std::size_t layer = 0; layer < layout.head; ++layer) {
+      if (layout.methods[layer] != Method::plain) return long_block_rows;
+      if (!layout.is_embedding(layer))
+        weights += layout.weights[layer].rows * layout.weights[layer].columns;
     }
-    return {pieces.data() + mine.begin, mine.size()};
+    return weights > cached_weights ? long_block_rows : block_rows;
   }
 
   static double total_loss(const Space& space, std::size_t rows) {
@@ -126,81 +123,46 @@ class TiledLearner final : public Learner {
     return sum_of_lanes(sum);
   }
 
-  /// Forward and backward over `rows` of the slab that starts at row `first` of the batch.
-  void learn_from(const BatchCursor& cursor, std::size_t first, Range rows, Space& space) const {
-    std::array<RowIndex, slab_rows> indices;
-    cursor.fill({first + rows.begin, first + rows.end}, indices.data() + rows.begin);
-    prefetch_rows(data_, indices.data() + rows.begin, std::min(block_rows, rows.size()));
-    for (std::size_t row = rows.begin; row < rows.end; row += block_rows) {
-      const Range block = {row, std::min(row + block_rows, rows.end)};
-      gather_block(weights_.layout(), data_, indices.data() + row, block, space.slab);
-      prefetch_rows(data_, indices.data() + block.end, std::min(block_rows, rows.end - block.end));
-      learn_from_block(cursor, first, block, indices.data() + row, space);
+  /// Forward and backward.
+  void learn_from(const Share& mine, Space& space, Backward& backward, Lookahead& lookahead) const {
+    const WeightLayout& layout = weights_.layout();
+    const DropoutContext dropout = {member_, mine.step, mine.slab.begin};
+    backward.start(weights_.values(), static_cast<float>(DropoutMask(0, member_.dropout).gain));
+    for (std::size_t row = mine.rows.begin; row < mine.rows.end; row += block_) {
+      const Range block = {row, std::min(row + block_, mine.rows.end)};
+      gather_block(layout, data_, &mine.indices[row], block, space.slab);
+      for (std::size_t layer = 0; layer < layout.head; ++layer) {
+        lookahead.prefetch();
+        forward_hidden(layout, weights_.values(), layer, block, space.slab,
+                       member_.dropout > 0 ? &dropout : nullptr, backward.rounded());
+      }
+      lookahead.prefetch();
+      forward_head(layout, weights_.values(), block, space.slab);
+      apply_loss(&mine.indices[row], block, 1 / static_cast<float>(mine.batch_size), space);
+      for (std::size_t layer = layout.head; layer > 0; --layer) {
+        lookahead.prefetch();
+        backward.propagate(layer, block, weights_.transposed(layer));
+      }
     }
   }
 
-  void learn_from_block(const BatchCursor& cursor, std::size_t first, Range rows,
-                        const RowIndex* indices, Space& space) const {
-    const WeightLayout& layout = weights_.layout();
+  /// Replaces the outputs of `rows` by their gradient.
+  void apply_loss(const RowIndex* indices, Range rows, float per_row, Space& space) const {
     Slab& slab = space.slab;
-    std::array<float, RowShape::most_target_columns * block_rows> targets{};
-    std::array<float, block_rows> shares{};
-    const float per_row = 1 / static_cast<float>(cursor.size());
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      targets[i] = data_.target(indices[i]);
-      shares[i] = data_.weight(indices[i]) * per_row;
+    std::array<float, RowShape::most_target_columns * long_block_rows> targets;
+    std::array<float, long_block_rows> shares;
+    const std::size_t padded = round_up(rows.size(), lanes);
+    for (std::size_t i = 0; i < padded; ++i)
+      shares[i] = i < rows.size() ? data_.weight(indices[i]) * per_row : 0;
+    for (std::size_t column = 0; column < data_.target_columns(); ++column) {
+      for (std::size_t i = 0; i < padded; ++i)
+        targets[column * padded + i] = i < rows.size() ? data_.targets(indices[i])[column] : 0;
     }
-    for (std::size_t column = 1; column < data_.target_columns(); ++column) {
-      for (std::size_t i = 0; i < rows.size(); ++i)
-        targets[column * block_rows + i] = data_.targets(indices[i])[column];
-    }
-
-    const DropoutContext dropout = {member_, cursor.step(), first};
-    forward_block(layout, weights_.values(), rows, slab, member_.dropout > 0 ? &dropout : nullptr);
     for (std::size_t i = 0; i < rows.size(); i += lanes) {
       store(loss_({slab.at(slab.outputs, 0, rows.begin + i), slab.outputs.rows, panel_width,
-                   targets.data() + i, block_rows},
+                   targets.data() + i, padded},
                   load(shares.data() + i)),
             space.losses.data() + rows.begin + i);
-    }
-    for (std::size_t layer = layout.head; layer > 0; --layer) backward(layer, rows, slab);
-  }
-
-  /// From the gradient of a layer's outputs to that of the sums before its inputs.
-  void backward(std::size_t layer, Range rows, Slab& slab) const {
-    const WeightLayout& layout = weights_.layout();
-    const Matrix& deltas = slab.deltas[layer];
-    std::size_t column = 0;
-    if (layer < layout.head) {
-      const Matrix& next = slab.deltas[layer + 1];
-      for (const std::size_t sparse =
-               slab.sparse_columns(layer + 1, rows, {0, next.columns}, deltas.columns);
-           column < sparse; column += group_width) {
-        multiply_sparse<false>(
-            {slab.at(next, rows.begin, 0), next.panel_stride, slab.pattern(layer + 1, rows.begin),
-             weights_.transposed_panel(layer, column), weights_.transposed_panel_stride(layer),
-             next.columns, slab.at(deltas, rows.begin, column), deltas.panel_stride, rows.size(),
-             Finish::multiply});
-      }
-    }
-    for (; column < deltas.columns; column += panel_width) {
-      Product product = {nullptr,
-                         0,
-                         nullptr,
-                         panel_width,
-                         layout.chain.widths[layer + 1],
-                         slab.at(deltas, rows.begin, column),
-                         deltas.block(rows.size(), column),
-                         Finish::multiply};
-      if (layer == layout.head) {
-        product.b = weights_.values() + layout.weights[layer].at(0, column);
-        multiply_transposed(slab.buffer.data(), slab.outputs, rows, product);
-      } else {
-        product.a = slab.at(slab.deltas[layer + 1], rows.begin, 0);
-        product.a_stride = slab.deltas[layer + 1].panel_stride;
-        product.b = weights_.transposed_panel(layer, column);
-        multiply<false>(product);
-      }
     }
   }
 
@@ -211,6 +173,7 @@ class TiledLearner final : public Learner {
   BatchCursor cursor_;
   UpdateClock clock_;
   TiledWeights weights_;
+  std::size_t block_ = block_for(weights_.layout());
 };
 
 }  // namespace sprat::cpu::HWY_NAMESPACE

@@ -5,20 +5,12 @@
 #include <optional>
 #include <vector>
 
+#include "backend/cpu/lookahead.h"
+#include "backend/cpu/pieces.h"
 #include "backend/cpu/sparse_table-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sprat::cpu::HWY_NAMESPACE {
-
-struct Piece {
-  enum class Kind { weights, biases, embedding };
-
-  Kind kind;
-  std::size_t layer;
-  std::size_t index;  ///< The first column of a group of weights, or the number of an embedding.
-  Range rows;         ///< Of the weight matrix.
-  double cost;        ///< In products for each row of data.
-};
 
 /// One thread's buffers for a piece.
 struct PieceScratch {
@@ -36,12 +28,14 @@ struct PieceContext {
   float* carried;  ///< The earlier slabs' gradients, at the variables' offsets.
   const Update& update;
   PieceScratch& scratch;
+  Backward& backward;
+  Lookahead& lookahead;
 };
 
 class TiledWeights {
  public:
   TiledWeights(const Job& job, const Member& member)
-      : job_(job), member_(member), layout_(job.network) {
+      : job_(job), member_(member), layout_(job.network, &job) {
     Arena arena = layout_.arena;
     Arena constants;
     for (std::size_t embedding = 0; embedding < job.bases.size(); ++embedding) {
@@ -64,23 +58,37 @@ class TiledWeights {
       transposes_.push_back(layer == 0 ? Matrix() : constants.panels(weight.columns, weight.rows));
     }
     variables_ = Variables(arena.size());
-    derived_ = Buffer<float>(constants.size());
+    derived_ = working_buffer(constants.size());
     load_start();
-    cut_into_pieces();
   }
 
   const WeightLayout& layout() const { return layout_; }
   const float* values() const { return variables_.values.data(); }
   std::size_t size() const { return variables_.values.size(); }
-  const std::vector<Piece>& pieces() const { return pieces_; }
 
-  /// A hidden layer's weights as outputs × inputs, for the backward pass. Not the first layer's.
-  const float* transposed_panel(std::size_t layer, std::size_t column) const {
-    return derived_.data() + transposes_[layer].at(0, column);
+  /// A layer's weights as outputs × inputs, for the backward pass. Not the first layer's.
+  ConstPanels transposed(std::size_t layer) const {
+    return layer == layout_.head ? layout_.weights[layer].in(values())
+                                 : transposes_[layer].in(derived_.data());
   }
 
-  std::size_t transposed_panel_stride(std::size_t layer) const {
-    return transposes_[layer].panel_stride;
+  /// A network with embeddings is one stage, since a table may cost more than all the rest.
+  std::vector<Stage> stages() const {
+    std::vector<Stage> stages(tables_.empty() ? layout_.head + 1 : 1);
+    for (std::size_t layer = 0; layer <= layout_.head; ++layer) {
+      Stage& stage = stages[tables_.empty() ? layer : 0];
+      const auto outputs = static_cast<double>(layout_.chain.widths[layer + 1]);
+      stage.push_back({Piece::Kind::biases, layer, 2 * outputs});
+      if (!layout_.is_embedding(layer)) {
+        cut_weights(layer, stage);
+        continue;
+      }
+      for (std::size_t embedding = 0; embedding < tables_.size(); ++embedding) {
+        const auto inputs = static_cast<double>(layout_.chain.embeddings[embedding].inputs());
+        stage.push_back({Piece::Kind::embedding, embedding, 5 * inputs * outputs});
+      }
+    }
+    return stages;
   }
 
   PieceScratch make_scratch(std::size_t slab) const {
@@ -91,7 +99,7 @@ class TiledWeights {
           std::max({rows, layout_.chain.embeddings[embedding].rows, job_.bases[embedding].terms});
     }
     const std::size_t table = rows * layout_.biases[0].row_stride;
-    std::size_t largest = std::max(table, piece_rows * group_width);
+    std::size_t largest = table;
     for (const Matrix& bias : layout_.biases) largest = std::max(largest, bias.row_stride);
     return {Buffer<float>(largest), Buffer<float>(table), RowGroups(slab, rows)};
   }
@@ -107,16 +115,15 @@ class TiledWeights {
   }
 
   void learn(const Piece& piece, const PieceContext& context) {
+    context.lookahead.prefetch();
     switch (piece.kind) {
       case Piece::Kind::weights: return learn_weights(piece, context);
-      case Piece::Kind::biases: return learn_biases(piece.layer, context);
+      case Piece::Kind::biases: return learn_biases(piece.index, context);
       case Piece::Kind::embedding: return learn_embedding(piece.index, context);
     }
   }
 
  private:
-  static constexpr std::size_t piece_rows = mask_bits;
-
   /// What stands behind an embedding's table. The two bases are constants, and lie in `derived_`.
   struct Table {
     Matrix coefficients;
@@ -160,11 +167,9 @@ class TiledWeights {
     pack_into(variables_.values, flat);
     for (std::size_t layer = 1; layer < layout_.head; ++layer) {
       const Matrix& weight = layout_.weights[layer];
-      for (std::size_t column = 0; column < weight.columns; column += panel_width) {
-        transpose_panel(values(), weight, {0, weight.rows}, column, derived_.data(),
-                        transposes_[layer]);
-      }
-    }
+      transpose(weight.in(values()), weight.rows, weight.columns,
+                transposes_[layer].in(derived_.data()));
+}
     for (std::size_t embedding = 0; embedding < tables_.size(); ++embedding) build_table(embedding);
   }
 
@@ -178,27 +183,22 @@ class TiledWeights {
     set_values(starting_values(job_, member_));
   }
 
-  /// Neighbouring pieces read the same activations.
-  void cut_into_pieces() {
-    for (std::size_t layer = 0; layer <= layout_.head; ++layer) {
-      const Matrix& weight = layout_.weights[layer];
-      const auto outputs = static_cast<double>(layout_.chain.widths[layer + 1]);
-      pieces_.push_back({Piece::Kind::biases, layer, 0, {}, 2 * outputs});
-      if (layout_.is_embedding(layer)) {
-        for (std::size_t embedding = 0; embedding < tables_.size(); ++embedding) {
-          const auto inputs = static_cast<double>(layout_.chain.embeddings[embedding].inputs());
-          pieces_.push_back({Piece::Kind::embedding, layer, embedding, {}, 5 * inputs * outputs});
-        }
-        continue;
-      }
-      for (std::size_t first = 0; first < weight.rows; first += piece_rows) {
-        const Range rows = {first, std::min(first + piece_rows, weight.rows)};
-        for (std::size_t column = 0; column < weight.columns; column += group_width) {
-          const std::size_t area = std::max(rows.size(), tile_rows) *
-                                   std::min(group_width, weight.padded_columns() - column);
-          pieces_.push_back({Piece::Kind::weights, layer, column, rows, static_cast<double>(area)});
-        }
-      }
+  /// In the order that lets neighbours share what their kernel prepares: a table of some inputs'
+  /// subset sums, or else some outputs' deltas.
+  void cut_weights(std::size_t layer, Stage& stage) const {
+    const Matrix& weight = layout_.weights[layer];
+    const bool by_rows = layout_.methods[layer] == Method::subset_sums;
+    const bool skips = layout_.is_relu() && !by_rows && layout_.can_skip(layer, weight.rows);
+    const std::size_t height = skips ? sparse_width() : mask_bits;
+    const std::size_t down = divide_up(weight.rows, height);
+    const std::size_t across = divide_up(weight.columns, mask_bits);
+    for (std::size_t at = 0; at < down * across; ++at) {
+      const std::size_t row = (by_rows ? at / across : at % down) * height;
+      const std::size_t column = (by_rows ? at % across : at / down) * mask_bits;
+      const Range rows = {row, std::min(row + height, weight.rows)};
+      const Range columns = {column, std::min(column + mask_bits, weight.columns)};
+      const std::size_t area = std::max(rows.size(), tile_rows) * round_up(columns.size(), lanes);
+      stage.push_back({Piece::Kind::weights, layer, static_cast<double>(area), rows, columns});
     }
   }
 
@@ -219,59 +219,23 @@ class TiledWeights {
   }
 
   void learn_weights(const Piece& piece, const PieceContext& context) {
-    Slab& slab = context.slab;
-    const std::size_t layer = piece.layer;
-    const Range columns = {piece.index,
-                           std::min(piece.index + group_width, layout_.weights[layer].columns)};
-    float* gradient = context.scratch.gradient.data();
-    const bool sparse = layer < layout_.head && slab.sparse_columns(layer, {0, context.rows},
-                                                                    piece.rows, columns.size()) > 0;
-    if (sparse) {
-      const Matrix& deltas = slab.deltas[layer + 1];
-      multiply_sparse<true>({slab.at(slab.values[layer], 0, piece.rows.begin),
-                             slab.values[layer].panel_stride,
-                             slab.pattern(layer, 0, piece.rows.begin),
-                             slab.at(deltas, 0, columns.begin), deltas.panel_stride, context.rows,
-                             gradient, piece_rows * panel_width, piece.rows.size()});
-    }
-    for (std::size_t column = columns.begin; column < columns.end; column += panel_width) {
-      if (!sparse) panel_gradient(piece, column, context, gradient);
-      update_panel(piece, column, context, gradient);
-      if (sparse) gradient += piece_rows * panel_width;
-    }
+    context.backward.weight_gradient(piece.index, {piece.rows, piece.columns}, context.rows,
+                                     [&](Range rows, std::size_t column, float* gradient) {
+                                       update_panel(piece.index, rows, column, context, gradient);
+                                     });
   }
 
-  void panel_gradient(const Piece& piece, std::size_t column, const PieceContext& context,
-                      float* gradient) const {
-    Slab& slab = context.slab;
-    const std::size_t layer = piece.layer;
-    const Matrix& weight = layout_.weights[layer];
-    const Block block = weight.block(piece.rows.size(), column);
-    if (layer == layout_.head) {
-      multiply<false>({slab.at(slab.outputs, piece.rows.begin, 0), slab.outputs.panel_stride,
-                       slab.at(slab.values[layer], 0, column), panel_width, context.rows, gradient,
-                       block});
-      // Padding units have activations too. Their weights must stay 0, or they would learn.
-      for (std::size_t spare = weight.columns - column; spare < block.width; ++spare) {
-        for (std::size_t row = 0; row < block.rows; ++row) gradient[row * panel_width + spare] = 0;
-      }
-    } else {
-      multiply_transposed(slab.buffer.data(), slab.values[layer], piece.rows,
-                          {nullptr, 0, slab.at(slab.deltas[layer + 1], 0, column), panel_width,
-                           context.rows, gradient, block});
-    }
-  }
-
-  void update_panel(const Piece& piece, std::size_t column, const PieceContext& context,
+  void update_panel(std::size_t layer, Range rows, std::size_t column, const PieceContext& context,
                     float* gradient) {
-    const std::size_t layer = piece.layer;
     const Matrix& weight = layout_.weights[layer];
-    const Block block = weight.block(piece.rows.size(), column);
-    const std::size_t offset = weight.at(piece.rows.begin, column);
+    const Block block = weight.block(rows.size(), column);
+    const std::size_t offset = weight.at(rows.begin, column);
+    context.lookahead.prefetch();
     if (!complete(gradient, offset, block, context)) return;
     context.update.apply(gradient, member_.rates[layer].weight, variables_, offset, block);
     if (layer > 0 && layer < layout_.head) {
-      transpose_panel(values(), weight, piece.rows, column, derived_.data(), transposes_[layer]);
+      transpose(weight.in(values()).from(rows.begin, column), block.rows, block.width,
+                transposes_[layer].in(derived_.data()).from(column, rows.begin));
     }
   }
 
@@ -290,7 +254,7 @@ class TiledWeights {
     } else {
       const Matrix& deltas = slab.deltas[layer + 1];
       for (std::size_t column = 0; column < bias.columns; column += panel_width) {
-        sum_rows(slab.at(deltas, 0, column), deltas.block(context.rows, column), gradient + column);
+        sum_rows(slab.at(deltas, 0, column), context.rows, deltas.block(0, column).width, gradient + column);
       }
     }
     const Block block = {1, bias.row_stride, bias.row_stride};
@@ -368,7 +332,6 @@ class TiledWeights {
   std::vector<Matrix> transposes_;
   Variables variables_;
   Buffer<float> derived_;
-  std::vector<Piece> pieces_;
 };
 
 }  // namespace sprat::cpu::HWY_NAMESPACE

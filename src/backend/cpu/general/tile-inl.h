@@ -96,7 +96,7 @@ HWY_NOINLINE void multiply_tiles(const Multiplication& m, Range range, std::size
         return hn::IfThenZeroElse(load(gate + at) <= zero(), sum);
       });
     }
-    finish_tile<Finish::store>(sums, c, nullptr, c_down);
+    finish_tile<Finish::store>(sums, c, c_down);
   }
 }
 

@@ -1,0 +1,256 @@
+// By AVX512-BF16, whose one instruction adds two products to each of 16 sums. Highway 1.0 does not
+// have it.
+#include "backend/cpu/bfloat16.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+#include "base/arithmetic.h"
+#include "base/buffer.h"
+
+#if defined(__x86_64__) && defined(__GNUC__)
+#include <immintrin.h>
+
+#define SPRAT_BF16 [[gnu::target("avx512f,avx512bw,avx512vl,avx512dq,avx512bf16,bmi,popcnt")]]
+#define SPRAT_EACH _Pragma("GCC unroll 32")
+
+namespace sprat::cpu {
+namespace {
+
+using Half = std::uint16_t;
+using Mask = std::uint64_t;
+
+constexpr std::size_t lanes = 16;
+constexpr std::size_t run = Runs<float>::length;
+constexpr std::size_t run_vectors = run / lanes;
+constexpr std::size_t tile_rows = 6;
+
+/// A bit for each of the first `count` columns of a run.
+Mask first_columns(std::size_t count) { return count < run ? (Mask{1} << count) - 1 : ~Mask{0}; }
+
+SPRAT_BF16 inline __m512 load_vector(const float* from, Mask columns, std::size_t vector) {
+  return _mm512_maskz_loadu_ps(static_cast<__mmask16>(columns >> vector * lanes),
+                               from + vector * lanes);
+}
+
+SPRAT_BF16 inline __m512i round_both(__m512 low, __m512 high) {
+  return reinterpret_cast<__m512i>(_mm512_cvtne2ps_pbh(high, low));
+}
+
+/// A word of `left` multiplies the same word of each lane of `right`.
+SPRAT_BF16 inline __m512 add_pairs(__m512 sums, const Half* left, __m512i right) {
+  std::int32_t pair = 0;
+  std::memcpy(&pair, left, sizeof pair);
+  return _mm512_dpbf16_ps(sums, reinterpret_cast<__m512bh>(_mm512_set1_epi32(pair)),
+                          reinterpret_cast<__m512bh>(right));
+}
+
+class Avx512Product final : public Bfloat16Product {
+ public:
+  Avx512Product(std::size_t rows, std::size_t depth)
+      : left_(round_up(rows, tile_rows) * round_up(depth, run)),
+        masks_(round_up(rows, tile_rows) * divide_up(depth, run)),
+        right_(std::max(round_up(depth, 2) * run, (run + 1) * group_columns)) {}
+
+  SPRAT_BF16 void load_left(Runs<const float> a, std::size_t rows, std::size_t depth,
+                            bool sparse) override {
+    rows_ = rows;
+    depth_ = depth;
+    sparse_ = sparse;
+    for (std::size_t done = 0; done < depth; done += run) {
+      const Mask columns = first_columns(depth - done);
+      for (std::size_t row = 0; row < rows; ++row) {
+        const std::size_t slot = slot_of(row, done);
+        if (sparse) {
+          masks_[slot] = pack_nonzeros(a.at(row, done), columns, &left_[slot * run]);
+        } else {
+          pack_all(a.at(row, done), columns, &left_[slot * run]);
+        }
+      }
+    }
+  }
+
+  SPRAT_BF16 void multiply(Runs<const float> b, std::size_t columns, Runs<float> c,
+                           Combine combine) override {
+    const std::size_t step = sparse_ ? group_columns : run;
+    for (std::size_t column = 0; column < columns; column += step) {
+      const Runs<const float> from = {b.at(0, column), b.row_stride, b.run_stride};
+      const Runs<float> to = {c.at(0, column), c.row_stride, c.run_stride};
+      const std::size_t count = std::min(step, columns - column);
+      if (sparse_) {
+        multiply_sparse(from, count, to);
+      } else {
+        multiply_dense(from, first_columns(count), to, combine);
+      }
+    }
+  }
+
+ private:
+  /// The left factor has a slot for each run of each row, and the rows of a run lie together.
+  std::size_t slot_of(std::size_t row, std::size_t column) const {
+    return column / run * round_up(rows_, tile_rows) + row;
+  }
+
+  SPRAT_BF16 static void pack_all(const float* from, Mask columns, Half* to) {
+    SPRAT_EACH
+    for (std::size_t v = 0; v < run_vectors; v += 2) {
+      _mm512_store_si512(to + v * lanes, round_both(load_vector(from, columns, v),
+                                                    load_vector(from, columns, v + 1)));
+    }
+  }
+
+  /// Returns where they were. An odd number of them is followed by a zero.
+  SPRAT_BF16 static Mask pack_nonzeros(const float* from, Mask columns, Half* to) {
+    Mask all = 0;
+    std::size_t count = 0;
+    SPRAT_EACH
+    for (std::size_t v = 0; v < run_vectors; ++v) {
+      const __m512 values = load_vector(from, columns, v);
+      const __mmask16 kept = _mm512_cmp_ps_mask(values, _mm512_setzero_ps(), _CMP_NEQ_UQ);
+      const __m256bh packed = _mm512_cvtneps_pbh(_mm512_maskz_compress_ps(kept, values));
+      std::memcpy(to + count, &packed, sizeof packed);
+      count += __builtin_popcount(kept);
+      all |= Mask{kept} << v * lanes;
+    }
+    if (count < run) to[count] = 0;
+    return all;
+  }
+
+  /// One run of columns. A lane of the right factor holds a column's numbers of two rows.
+  SPRAT_BF16 void multiply_dense(Runs<const float> b, Mask columns, Runs<float> c,
+                                 Combine combine) {
+    const __m512i weave = _mm512_set_epi16(31, 15, 30, 14, 29, 13, 28, 12, 27, 11, 26, 10, 25, 9, 24,
+                                           8, 23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0);
+    for (std::size_t k = 0; k < depth_; k += 2) {
+      const bool paired = k + 1 < depth_;
+      SPRAT_EACH
+      for (std::size_t v = 0; v < run_vectors; ++v) {
+        const __m512i both =
+            round_both(load_vector(b.at(k, 0), columns, v),
+                       load_vector(b.at(paired ? k + 1 : k, 0), paired ? columns : 0, v));
+        _mm512_store_si512(&right_[k * run + 2 * v * lanes], _mm512_permutexvar_epi16(weave, both));
+      }
+    }
+    for (std::size_t row = 0; row < rows_; row += tile_rows)
+      multiply_tile(row, columns, c, combine);
+  }
+
+  /// Rows past the last are multiplied too, as whatever their slots hold, and then dropped.
+  SPRAT_BF16 void multiply_tile(std::size_t first, Mask columns, Runs<float> c,
+                                Combine combine) const {
+    __m512 sums[tile_rows * run_vectors];
+    SPRAT_EACH
+    for (__m512& sum : sums) sum = _mm512_setzero_ps();
+    const Half* right = right_.data();
+    for (std::size_t done = 0; done < depth_; done += run) {
+      const Half* left = &left_[slot_of(first, done) * run];
+      for (const Half* end = left + std::min(run, depth_ - done); left < end;
+           left += 2, right += 2 * run) {
+        SPRAT_EACH
+        for (std::size_t at = 0; at < tile_rows * run_vectors; ++at) {
+          sums[at] = add_pairs(sums[at], left + at / run_vectors * run,
+                               _mm512_load_si512(right + at % run_vectors * 2 * lanes));
+        }
+      }
+    }
+    const std::size_t rows = rows_ - first;
+    SPRAT_EACH
+    for (std::size_t at = 0; at < tile_rows * run_vectors; ++at) {
+      if (at / run_vectors >= rows) continue;
+      float* to = c.at(first + at / run_vectors, 0);
+      const std::size_t v = at % run_vectors;
+      __m512 sum = sums[at];
+      if (combine == Combine::add) sum += load_vector(to, columns, v);
+      if (combine == Combine::multiply) sum *= load_vector(to, columns, v);
+      _mm512_mask_storeu_ps(to + v * lanes, static_cast<__mmask16>(columns >> v * lanes), sum);
+    }
+  }
+
+  /// Any two rows of the right factor may be wanted together, so they are kept apart, and woven in
+  /// the registers. A square of it stays in the first cache while all rows pass.
+  template <std::size_t runs = group_columns / run>
+  SPRAT_BF16 void multiply_sparse(Runs<const float> b, std::size_t columns, Runs<float> c) {
+    constexpr std::size_t width = runs * run;
+    if constexpr (runs > 1) {
+      if (columns <= width - run) return multiply_sparse<runs - 1>(b, columns, c);
+    }
+    // Weaving takes four words from each quarter of a vector. This order makes them 16 in a row.
+    const __m512i order = _mm512_set_epi64(7, 3, 6, 2, 5, 1, 4, 0);
+    std::fill_n(&right_[run * width], width, Half{0});
+    for (std::size_t done = 0; done < depth_; done += run) {
+      for (std::size_t column = 0; column < width; column += run) {
+        const Mask present = first_columns(columns - column);
+        for (std::size_t k = 0; k < std::min(run, depth_ - done); ++k) {
+          const float* from = b.at(done + k, column);
+          SPRAT_EACH
+          for (std::size_t v = 0; v < run_vectors; v += 2) {
+            const __m512i both =
+                round_both(load_vector(from, present, v), load_vector(from, present, v + 1));
+            _mm512_store_si512(&right_[k * width + column + v * lanes],
+                               _mm512_maskz_permutexvar_epi64(0xff, order, both));
+          }
+        }
+      }
+      add_square<width>(done, c);
+    }
+  }
+
+  template <std::size_t width>
+  SPRAT_BF16 [[gnu::noinline]] void add_square(std::size_t done, Runs<float> c) const {
+    const Half* right = right_.data();
+    const Mask* masks = &masks_[slot_of(0, done)];
+    const Half* slots = &left_[slot_of(0, done) * run];
+    for (std::size_t row = 0, rows = rows_; row < rows; ++row) {
+      __m512 sums[width / lanes];
+      SPRAT_EACH
+      for (std::size_t v = 0; v < width / lanes; ++v)
+        sums[v] = done == 0 ? _mm512_setzero_ps() : _mm512_loadu_ps(c.at(row, v * lanes));
+      const Half* left = slots + row * run;
+      for (Mask mask = masks[row]; mask != 0; left += 2) {
+        const Half* first = right + _tzcnt_u64(mask) * width;
+        mask = _blsr_u64(mask);
+        // If no bit is left this is row 64, which is zero.
+        const Half* second = right + _tzcnt_u64(mask) * width;
+        mask = _blsr_u64(mask);
+        SPRAT_EACH
+        for (std::size_t v = 0; v < width / lanes; v += 2) {
+          __m512i low = _mm512_load_si512(first + v * lanes);
+          __m512i high = _mm512_load_si512(second + v * lanes);
+          asm("" : "+v"(low), "+v"(high));  // Or each is loaded twice.
+          sums[v] = add_pairs(sums[v], left, _mm512_unpacklo_epi16(low, high));
+          sums[v + 1] = add_pairs(sums[v + 1], left, _mm512_unpackhi_epi16(low, high));
+        }
+      }
+      SPRAT_EACH
+      for (std::size_t v = 0; v < width / lanes; ++v)
+        _mm512_storeu_ps(c.at(row, v * lanes), sums[v]);
+    }
+  }
+
+  Buffer<Half> left_;
+  Buffer<Mask> masks_;
+  Buffer<Half> right_;
+  std::size_t rows_ = 0;
+  std::size_t depth_ = 0;
+  bool sparse_ = false;
+};
+
+}  // namespace
+
+bool has_bfloat16() { return __builtin_cpu_supports("avx512bf16") != 0; }
+
+std::unique_ptr<Bfloat16Product> make_bfloat16_product(std::size_t rows, std::size_t depth) {
+  return std::make_unique<Avx512Product>(rows, depth);
+}
+
+}  // namespace sprat::cpu
+#else
+namespace sprat::cpu {
+
+bool has_bfloat16() { return false; }
+
+std::unique_ptr<Bfloat16Product> make_bfloat16_product(std::size_t, std::size_t) { return nullptr; }
+
+}  // namespace sprat::cpu
+#endif
