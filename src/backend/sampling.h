@@ -36,12 +36,16 @@ class Permutation {
       for (std::uint32_t i = 0; i < run_length; ++i) cells[i] = first + i;
       self.scatter(cells);
       const std::size_t count = std::min<std::size_t>(run_length, positions.size() - done);
-      for (std::size_t i = 0; i < count; ++i) {
-        // The few that land on the grid's spare cells move on until they are back in range.
+      // The few that land on the grid's spare cells move on until they are back in range.
+      std::uint32_t largest = 0;
+      for (const std::uint32_t cell : cells) largest = std::max(largest, cell);
+      for (std::size_t i = 0; largest >= self.size_ && i < count; ++i) {
         std::array cell = {cells[i]};
         while (cell[0] >= self.size_) [[unlikely]] self.scatter(cell);
-        images[done + i] = labels[cell[0]];
+        cells[i] = cell[0];
       }
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < count; ++i) images[done + i] = labels[cells[i]];
     }
   }
 

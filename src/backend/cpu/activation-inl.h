@@ -66,6 +66,18 @@ HWY_INLINE Vector clamp_magnitude(Vector x, float limit) {
 /// 1 / (1 + 2^(-z / ln 2)), within 2e-7. It is a third of a tiny network's step, so it has its
 /// own exponential, shorter than the one above.
 HWY_INLINE Vector sigmoid(Vector z) {
+#if HWY_TARGET == HWY_AVX3
+  // One instruction takes the fraction, and another scales by 2 to the whole part, and saturates.
+  const __m512 power = (z * splat(-std::numbers::log2e_v<float>)).raw;
+  const Vector rest{_mm512_reduce_ps(power, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
+  // The minimax polynomial for 2^rest on [0, 1].
+  Vector series = hn::MulAdd(rest, splat(0.0018671305F), splat(0.00901702941F));
+  series = hn::MulAdd(rest, series, splat(0.0557999138F));
+  series = hn::MulAdd(rest, series, splat(0.24016445F));
+  series = hn::MulAdd(rest, series, splat(0.693151312F));
+  series = hn::MulAdd(rest, series, splat(1));
+  return splat(1) / (splat(1) + Vector{_mm512_maskz_scalef_ps(0xffff, series.raw, power)});
+#else
   z = clamp_magnitude(z, 87);
   const Vector slope = splat(-std::numbers::log2e_v<float>);
   const Vector rounded = hn::MulAdd(z, slope, splat(rounder));
@@ -77,6 +89,7 @@ HWY_INLINE Vector sigmoid(Vector z) {
   series = hn::MulAdd(rest, series, splat(0.693146978F));
   series = hn::MulAdd(rest, series, splat(1));
   return splat(1) / hn::MulAdd(power_of_two(rounded), series, splat(1));
+#endif
 }
 
 template <Activation kind>
@@ -134,8 +147,9 @@ HWY_INLINE void activate_run(float* values, float* slopes, std::size_t count) {
 }
 
 template <Activation kind>
-void activate_block(float* values, float* slopes, Block block) {
-  if (block.width == block.stride) block = {1, block.rows * block.width, 0};
+void activate_block(float* values, float* slopes, const Block& block) {
+  if (block.width == block.stride)
+    return activate_run<kind>(values, slopes, block.rows * block.width);
   for (std::size_t row = 0; row < block.rows; ++row) {
     activate_run<kind>(values + row * block.stride, slopes + row * block.stride, block.width);
   }

@@ -38,6 +38,12 @@ SPRAT_BF16 inline __m512i round_both(__m512 low, __m512 high) {
   return reinterpret_cast<__m512i>(_mm512_cvtne2ps_pbh(high, low));
 }
 
+/// Into the second cache.
+[[gnu::always_inline]] inline void prefetch_run(const float* from) {
+  SPRAT_EACH
+  for (std::size_t at = 0; at < run; at += lanes) __builtin_prefetch(from + at, 0, 2);
+}
+
 /// A word of `left` multiplies the same word of each lane of `right`.
 SPRAT_BF16 inline __m512 add_pairs(__m512 sums, const Half* left, __m512i right) {
   std::int32_t pair = 0;
@@ -192,16 +198,18 @@ class Avx512Product final : public Bfloat16Product {
           }
         }
       }
-      add_square<width>(done, c);
+      const float* next = done + run < depth_ ? b.at(done + run, 0) : b.at(0, width);
+      add_square<width>(done, c, {next, b.row_stride, b.run_stride});
     }
   }
 
   template <std::size_t width>
-  SPRAT_BF16 [[gnu::noinline]] void add_square(std::size_t done, Runs<float> c) const {
+  SPRAT_BF16 [[gnu::noinline]] void add_square(std::size_t done, Runs<float> c, Runs<const float> next) const {
     const Half* right = right_.data();
     const Mask* masks = &masks_[slot_of(0, done)];
     const Half* slots = &left_[slot_of(0, done) * run];
     for (std::size_t row = 0, rows = rows_; row < rows; ++row) {
+      if (row < width) prefetch_run(next.at(row % run, row / run * run));
       __m512 sums[width / lanes];
       SPRAT_EACH
       for (std::size_t v = 0; v < width / lanes; ++v)

@@ -61,26 +61,33 @@ HWY_INLINE void gather_chunk(const Dataset& data, const RowIndex* rows, float* c
 class RowQueue {
  public:
   /// `wanted` is at least the rows that will be taken.
-  explicit RowQueue(std::size_t wanted) : wanted_(wanted) {}
+  RowQueue(const BatchCursor& cursor, std::size_t wanted) : cursor_(cursor), wanted_(wanted) {}
 
-  /// The rows of `part` of the cursor's batch, padded with the first. Parts are taken in order.
-  HWY_INLINE std::array<RowIndex, chunk_rows> take(const BatchCursor& cursor, Range part) {
-    if (next_ + part.size() > known_) {
-      known_ = std::min({capacity, cursor.left_in_epoch() - part.begin, wanted_});
-      cursor.fill<64>({part.begin, part.begin + known_}, queue_.data());
-      next_ = 0;
+  /// The next chunk of a batch, which lasts until the next call. A short one is followed by other
+  /// rows of the dataset.
+  HWY_INLINE const RowIndex* take() {
+    const std::size_t count = std::min(chunk_rows, cursor_.size() - taken_);
+    if (next_ + count > known_) refill();
+    wanted_ -= count;
+    taken_ += count;
+    if (taken_ == cursor_.size()) {
+      taken_ = 0;
+      cursor_.advance();
     }
-    std::array<RowIndex, chunk_rows> rows;
-    std::copy_n(queue_.data() + next_, chunk_rows, rows.data());
-    for (std::size_t spare = part.size(); spare < chunk_rows; ++spare) rows[spare] = rows[0];
-    next_ += part.size();
-    wanted_ -= part.size();
-    return rows;
+    return &queue_[std::exchange(next_, next_ + count)];
   }
 
  private:
   static constexpr std::size_t capacity = 256;
 
+  HWY_NOINLINE void refill() {
+    known_ = std::min({capacity, cursor_.left_in_epoch() - taken_, wanted_});
+    cursor_.fill<64>({taken_, taken_ + known_}, queue_.data());
+    next_ = 0;
+  }
+
+  BatchCursor cursor_;
+  std::size_t taken_ = 0;  ///< Of the cursor's batch.
   std::size_t wanted_;
   std::array<RowIndex, capacity + chunk_rows> queue_{};
   std::size_t next_ = 0;

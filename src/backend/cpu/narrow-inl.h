@@ -46,18 +46,17 @@ HWY_INLINE void mix_chunks(const float* in, std::size_t inputs, const float* wei
   }
 }
 
+/// Takes as many outputs at once as half of the registers hold. A few would wait on their own sums.
+template <std::size_t group = (has_32_registers ? 16 : 8) / chunk_vectors>
 HWY_INLINE void mix_layer(const float* in, std::size_t inputs, const float* weight,
                           std::size_t down, std::size_t across, const float* bias, float* out,
-                          std::size_t outputs) {
-  constexpr std::size_t group = 8 / chunk_vectors;  // Eight sums in flight hide their latency.
-  std::size_t o = 0;
-  for (; o + group <= outputs; o += group) {
-    mix_chunks<group>(in, inputs, weight + o * across, down, across,
-                      bias != nullptr ? bias + o : nullptr, out + o * chunk_rows);
+                          std::size_t outputs, std::size_t first = 0) {
+  for (; first + group <= outputs; first += group) {
+    mix_chunks<group>(in, inputs, weight + first * across, down, across,
+                      bias != nullptr ? bias + first : nullptr, out + first * chunk_rows);
   }
-  for (; o < outputs; ++o) {
-    mix_chunks<1>(in, inputs, weight + o * across, down, across,
-                  bias != nullptr ? bias + o : nullptr, out + o * chunk_rows);
+  if constexpr (group > 1) {
+    if (first < outputs) mix_layer<group - 1>(in, inputs, weight, down, across, bias, out, outputs, first);
   }
 }
 
@@ -94,17 +93,16 @@ HWY_INLINE void correlate_chunks(const float* in, std::size_t inputs, const floa
   }
 }
 
-template <bool accumulate>
+template <bool accumulate, std::size_t group = (has_32_registers ? 16 : 8) / chunk_vectors>
 HWY_INLINE void correlate_layer(const float* in, std::size_t inputs, const float* deltas,
-                                std::size_t outputs, float* partials) {
-  std::size_t o = 0;
-  for (; o + 2 <= outputs; o += 2) {
-    correlate_chunks<accumulate, 2>(in, inputs, deltas + o * chunk_rows, partials + o * lanes,
-                                    outputs);
+                                std::size_t outputs, float* partials, std::size_t first = 0) {
+  for (; first + group <= outputs; first += group) {
+    correlate_chunks<accumulate, group>(in, inputs, deltas + first * chunk_rows,
+                                        partials + first * lanes, outputs);
   }
-  if (o < outputs) {
-    correlate_chunks<accumulate, 1>(in, inputs, deltas + o * chunk_rows, partials + o * lanes,
-                                    outputs);
+  if constexpr (group > 1) {
+    if (first < outputs)
+      correlate_layer<accumulate, group - 1>(in, inputs, deltas, outputs, partials, first);
   }
 }
 
@@ -114,7 +112,6 @@ class NarrowLearner final : public Learner {
       : job_(job), member_(member), data_(data), cursor_(job, member) {
     std::size_t count = 0;
     std::size_t input = 0;
-    chunks_ = round_up(data.stride(), strip_width);
     for (const LayerShape& shape : job.network.shapes()) {
       layers_.push_back(
           {shape.inputs, shape.outputs, count, input * chunk_rows, chunks_ * chunk_rows});
@@ -133,6 +130,8 @@ class NarrowLearner final : public Learner {
 
   std::unique_ptr<Workspace> make_workspace(std::size_t /*team_size*/) const override {
     auto space = std::make_unique<Space>();
+    space->rows = Buffer<float>(round_up(data_.stride(), strip_width) * chunk_rows);
+    space->coming = Buffer<float>(space->rows.size());
     space->values = Buffer<float>(chunks_ * chunk_rows);
     space->deltas = Buffer<float>(chunks_ * chunk_rows);
     space->partials = Buffer<float>(variables_.values.size() * lanes);
@@ -145,9 +144,11 @@ class NarrowLearner final : public Learner {
   void run(std::span<const float> schedule, double* losses, Workspace& workspace,
            const Team& /*team*/) override {
     auto& space = static_cast<Space&>(workspace);
-    RowQueue queue(schedule.size() * std::min(job_.batch_size, member_.rows.size()));
+    RowQueue queue(cursor_, schedule.size() * std::min(job_.batch_size, member_.rows.size()) + chunk_rows);
+    gather_chunk(data_, queue.take(), space.coming.data());
     for (const float factor : schedule) {
       const std::size_t size = cursor_.size();
+      const Update update = clock_.next(job_.rule, factor);
       double loss = 0;
       // Sums run over a slab at most, so that a huge batch loses no precision.
       for (std::size_t first = 0; first < size; first += slab_rows) {
@@ -159,10 +160,9 @@ class NarrowLearner final : public Learner {
               slab_loss + learn_from<true>({at, std::min(at + chunk_rows, end)}, queue, space);
         }
         loss += sum_of_lanes(slab_loss);
-        sum_partials(space, first > 0);
+        learn_from_partials(space, first > 0, end == size, update);
       }
       *losses++ = loss;
-      update(clock_.next(job_.rule, factor), space.gradient.data());
       cursor_.advance();
     }
   }
@@ -201,6 +201,8 @@ class NarrowLearner final : public Learner {
   };
 
   struct Space final : Workspace {
+    Buffer<float> rows;    ///< A chunk for each column of the dataset.
+    Buffer<float> coming;  ///< The same, of the next rows.
     Buffer<float> values;
     Buffer<float> deltas;  ///< Slopes on the way forward.
     Buffer<float> partials;
@@ -220,13 +222,14 @@ class NarrowLearner final : public Learner {
     float* deltas = space.deltas.data();
     const float* weights = variables_.values.data();
 
-    gather_chunk(data_, queue.take(cursor_, part).data(), values);
+    std::swap(space.rows, space.coming);
+    const float* inputs = space.rows.data();
 
     const std::size_t last = layers_.size() - 1;
     for (std::size_t index = 0; index <= last; ++index) {
       const Layer& layer = layers_[index];
       float* out = (index == last ? deltas : values) + layer.out;
-      mix_layer(values + layer.in, layer.inputs, weights + layer.weight, layer.outputs, 1,
+      mix_layer(index == 0 ? inputs : values + layer.in, layer.inputs, weights + layer.weight, layer.outputs, 1,
                 weights + layer.bias(), out, layer.outputs);
       if (index == last) break;
       const Block block = {layer.outputs, chunk_rows, chunk_rows};
@@ -237,7 +240,7 @@ class NarrowLearner final : public Learner {
       }
     }
 
-    const float* targets = values + data_.inputs() * chunk_rows;
+    const float* targets = inputs + data_.inputs() * chunk_rows;
     const float* row_weights = targets + data_.target_columns() * chunk_rows;
     const Vector per_row = splat(1 / static_cast<float>(cursor_.size()));
     Vector loss = zero();
@@ -249,6 +252,8 @@ class NarrowLearner final : public Learner {
                            targets + at, chunk_rows},
                           share);
     }
+    // The loss is one long chain, which leaves the processor free for this.
+    gather_chunk(data_, queue.take(), space.coming.data());
 
     for (std::size_t index = last + 1; index-- > 0;) {
       const Layer& layer = layers_[index];
@@ -256,33 +261,34 @@ class NarrowLearner final : public Learner {
         mix_layer(deltas + layer.out, layer.outputs, weights + layer.weight, 1, layer.outputs,
                   nullptr, deltas + layer.in, layer.inputs);
       }
-      correlate_layer<accumulate>(values + layer.in, layer.inputs, deltas + layer.out,
+      correlate_layer<accumulate>(index == 0 ? inputs : values + layer.in, layer.inputs, deltas + layer.out,
                                   layer.outputs, space.partials.data() + layer.weight * lanes);
     }
     return loss;
   }
 
-  static HWY_INLINE void sum_partials(Space& space, bool accumulate) {
+  /// Sums them across their lanes, and applies the gradient if that `completes` the batch.
+  HWY_INLINE void learn_from_partials(Space& space, bool accumulate, bool completes,
+                                      const Update& rule) {
     const float* partials = space.partials.data();
-    float* const end = space.gradient.end();
-    for (float* gradient = space.gradient.data(); gradient < end; gradient += lanes) {
-      Vector group[lanes];
-      SPRAT_UNROLL
-      for (std::size_t i = 0; i < lanes; ++i, partials += lanes) group[i] = load(partials);
-      const Vector sums = sum_each(group);
-      store(accumulate ? sums + load(gradient) : sums, gradient);
-    }
-  }
-
-  HWY_INLINE void update(const Update& rule, const float* gradient) {
+    float* carried = space.gradient.data();
     float* values = variables_.values.data();
     float* means = variables_.means.data();
     float* squares = variables_.squares.data();
     const float* rates = rates_.data();
     const float* decays = decays_.data();
     for (std::size_t at = 0, size = rates_.size(); at < size; at += lanes) {
-      rule.apply(load(gradient + at), load(rates + at), load(decays + at), values + at, means + at,
-                 squares + at);
+      Vector group[lanes];
+      SPRAT_UNROLL
+      for (std::size_t i = 0; i < lanes; ++i, partials += lanes) group[i] = load(partials);
+      Vector gradient = sum_each(group);
+      if (accumulate) gradient = gradient + load(carried + at);
+      if (completes) {
+        rule.apply(gradient, load(rates + at), load(decays + at), values + at, means + at,
+                   squares + at);
+      } else {
+        store(gradient, carried + at);
+      }
     }
   }
 
@@ -294,7 +300,7 @@ class NarrowLearner final : public Learner {
   BatchCursor cursor_;
   UpdateClock clock_;
   std::vector<Layer> layers_;
-  std::size_t chunks_;
+  std::size_t chunks_ = 0;
   Variables variables_;
   Buffer<float> rates_;
   Buffer<float> decays_;

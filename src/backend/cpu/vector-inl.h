@@ -54,21 +54,49 @@ HWY_INLINE Vector evens(Vector low, Vector high) { return hn::ConcatEven(Floats(
 HWY_INLINE Vector odds(Vector low, Vector high) { return hn::ConcatOdd(Floats(), high, low); }
 #endif
 
-#if HWY_TARGET == HWY_AVX2
-// AVX2 has no single instruction for `evens`, and is slow across its two halves. These versions
-// work within the halves and cross once.
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+// Moves within groups of four lanes are quicker than those across them, which are left to the end.
 
 HWY_INLINE Vector zip_low(Vector a, Vector b) { return hn::InterleaveLower(Floats(), a, b); }
 HWY_INLINE Vector zip_high(Vector a, Vector b) { return hn::InterleaveUpper(Floats(), a, b); }
 HWY_INLINE Vector zip_sum(Vector a, Vector b) { return zip_low(a, b) + zip_high(a, b); }
 
+/// Lane i of each group is the sum of that group of `v[i]`.
+HWY_INLINE Vector sum_groups(const Vector* v) {
+  return zip_sum(zip_sum(v[0], v[2]), zip_sum(v[1], v[3]));
+}
+#endif
+
+/// Lane i of the result is the sum of the lanes of `v[i]`. It may overwrite `v`.
 HWY_INLINE Vector sum_each(Vector (&v)[lanes]) {
-  const Vector first = zip_sum(zip_sum(v[0], v[2]), zip_sum(v[1], v[3]));
-  const Vector second = zip_sum(zip_sum(v[4], v[6]), zip_sum(v[5], v[7]));
+#if HWY_TARGET == HWY_AVX2
+  const Vector first = sum_groups(v);
+  const Vector second = sum_groups(v + 4);
   return hn::ConcatUpperLower(Floats(), second, first) +
          hn::ConcatLowerUpper(Floats(), second, first);
+#elif HWY_TARGET == HWY_AVX3
+  Vector sums[4] = {sum_groups(v), sum_groups(v + 4), sum_groups(v + 8), sum_groups(v + 12)};
+  SPRAT_UNROLL
+  for (std::size_t at = 0; at < 3; ++at) {
+    const __m512 low = sums[2 * at % 4].raw;
+    const __m512 high = sums[(2 * at + 1) % 4].raw;
+    sums[at % 2] = Vector{_mm512_maskz_shuffle_f32x4(0xffff, low, high, 0x88)} +
+                   Vector{_mm512_maskz_shuffle_f32x4(0xffff, low, high, 0xdd)};
+  }
+  return sums[0];
+#else
+  SPRAT_UNROLL
+  for (std::size_t pairs = lanes / 2; pairs > 0; pairs /= 2) {
+    SPRAT_UNROLL
+    for (std::size_t i = 0; i < pairs; ++i) {
+      v[i] = evens(v[2 * i], v[2 * i + 1]) + odds(v[2 * i], v[2 * i + 1]);
+    }
+  }
+  return v[0];
+#endif
 }
 
+#if HWY_TARGET == HWY_AVX2
 HWY_INLINE void load_transposed(const float* const (&rows)[lanes], std::size_t column,
                                 Vector (&columns)[lanes]) {
   const hn::Half<Floats> half;
@@ -87,18 +115,6 @@ HWY_INLINE void load_transposed(const float* const (&rows)[lanes], std::size_t c
   }
 }
 #else
-/// Lane i of the result is the sum of the lanes of `v[i]`. Overwrites `v`.
-HWY_INLINE Vector sum_each(Vector (&v)[lanes]) {
-  SPRAT_UNROLL
-  for (std::size_t pairs = lanes / 2; pairs > 0; pairs /= 2) {
-    SPRAT_UNROLL
-    for (std::size_t i = 0; i < pairs; ++i) {
-      v[i] = evens(v[2 * i], v[2 * i + 1]) + odds(v[2 * i], v[2 * i + 1]);
-    }
-  }
-  return v[0];
-}
-
 /// Takes the vectors as one row-major matrix of `count` columns, and gives each vector a column.
 template <std::size_t count>
 HWY_INLINE void unweave(Vector (&v)[count]) {
