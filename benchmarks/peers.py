@@ -2,6 +2,7 @@
 nothing is printed, and JAX runs the whole job as one compiled program."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from itertools import pairwise
 from typing import Any
 
@@ -16,7 +17,7 @@ from sklearn.neural_network import MLPClassifier
 Fit = Callable[[], object]
 
 
-def pytorch(shape: Shape, x: Any, y: Any) -> Fit:
+def pytorch(shape: Shape, x: Any, y: Any, bf16: bool = False) -> Fit:
     network = chain(shape)
     optimizer = optimizer_for(network, shape, fused=True)
     x, y = torch.from_numpy(x), torch.from_numpy(y)[:, None]
@@ -28,7 +29,9 @@ def pytorch(shape: Shape, x: Any, y: Any) -> Fit:
             batches = zip(x[order].split(shape.batch), y[order].split(shape.batch), strict=True)
             for inputs, targets in batches:
                 optimizer.zero_grad()
-                loss(network(inputs), targets).backward()
+                with torch.autocast("cpu", torch.bfloat16) if bf16 else nullcontext():
+                    value = loss(network(inputs), targets)
+                value.backward()
                 optimizer.step()
 
     return fit

@@ -25,10 +25,11 @@ CORES = sorted(os.sched_getaffinity(0))
 os.sched_setaffinity(0, CORES[:1])
 os.environ["OMP_NUM_THREADS"] = "1"
 
-from peers import PEERS, jax_scan  # noqa: E402
+from peers import PEERS, jax_scan, pytorch  # noqa: E402
 from shapes import SHAPES, Shape, make_table, write_table  # noqa: E402
 
 MEMBERS = 256
+PARTS = ["tutorial", "members", "bf16", *SHAPES]
 
 
 def run(command: Sequence[object], cores: Sequence[int]) -> str:
@@ -90,6 +91,23 @@ def compare_steps(build: Path, name: str, rounds: int, peak: float, folder: Path
     return "| " + " | ".join(cells) + " |"
 
 
+def compare_precisions(build: Path, name: str, rounds: int, folder: Path) -> str:
+    shape = SHAPES[name]
+    command = train_command(build, shape, write_table(shape, folder / "table.csv"), folder)
+    fit = pytorch(shape, *make_table(shape), bf16=True)
+    fit()
+    times = [
+        [
+            seconds_of(fit),
+            *(train_seconds([*command, "--precision", p], shape, 1) for p in ("float32", "bf16")),
+        ]
+        for _ in range(rounds)
+    ]
+    theirs, usual, ours = (min(column) / shape.steps * 1e6 for column in zip(*times, strict=True))
+    ratios = f"{usual / ours:.2f}× | {theirs / ours:.2f}×"
+    return f"| {name} | {theirs:,.0f} | {usual:,.0f} | {ours:,.0f} | {ratios} |"
+
+
 def compare_members(build: Path, rounds: int, folder: Path) -> None:
     shape = SHAPES["tiny"]
     command = train_command(build, shape, write_table(shape, folder / "table.csv"), folder)
@@ -135,10 +153,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a CMake build folder with the benchmarks")
     parser.add_argument("--data", type=Path, help="a folder with diabetes.csv; else a stand-in")
-    parser.add_argument("--only", nargs="+", choices=["tutorial", "members", *SHAPES])
+    parser.add_argument("--only", nargs="+", choices=PARTS)
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
-    chosen = arguments.only or ["tutorial", "members", *SHAPES]
+    chosen = arguments.only or PARTS
     warnings.simplefilter("ignore")
 
     with tempfile.TemporaryDirectory() as name:
@@ -147,6 +165,12 @@ def main() -> None:
             compare_tutorial(arguments.build, arguments.data, folder)
         if "members" in chosen:
             compare_members(arguments.build, arguments.rounds, folder)
+        if "bf16" in chosen and "avx512_bf16" in Path("/proc/cpuinfo").read_text():
+            print("| µs per step | PyTorch, autocast | float32 | bf16 | Over float32 | Lead |")
+            print("|---|" + "--:|" * 5)
+            for shape in ("medium", "wide"):
+                print(compare_precisions(arguments.build, shape, arguments.rounds, folder))
+            print(flush=True)
         if not set(chosen) & set(SHAPES):
             return
         peak, instructions = measure_peak(arguments.build)

@@ -43,13 +43,22 @@ Job make_job(const Shape& shape) {
   return job;
 }
 
+struct Variant {
+  cpu::Engine engine = cpu::Engine::automatic;
+  Precision precision = Precision::float32;
+  std::size_t instruction_set = 0;  ///< Among this processor's, best first.
+};
+
 /// The argument is the number of threads.
-void step(benchmark::State& state, const Shape& shape,
-          cpu::Engine engine = cpu::Engine::automatic) {
+void step(benchmark::State& state, const Shape& shape, Variant variant = {}) {
+  const std::vector<cpu::InstructionSet> sets = cpu::instruction_sets();
+  const cpu::InstructionSet& set = sets[std::min(variant.instruction_set, sets.size() - 1)];
+  state.SetLabel(std::string(set.name));
   ThreadPool pool(state.range(0));
-  const auto backend = cpu::make_backend(pool, cpu::instruction_sets().front(), engine);
+  const auto backend = cpu::make_backend(pool, set, variant.engine);
   const Dataset data = random_rows(shape);
-  const Job job = make_job(shape);
+  Job job = make_job(shape);
+  job.precision = variant.precision;
   const auto trainer = backend->trainer(job, data);
   const std::vector<float> schedule(shape.rows / shape.batch_size, 1);
   std::vector<double> losses(schedule.size());
@@ -68,7 +77,16 @@ void crossover(benchmark::State& state, cpu::Engine engine) {
   const auto width = static_cast<std::size_t>(state.range(1));
   const auto batch_size = static_cast<std::size_t>(state.range(2));
   step(state, {{width, width, width, 1}, Activation::relu, Optimizer::adam, batch_size, 1024},
-       engine);
+       {engine});
+}
+
+void bf16_step(benchmark::State& state, const Shape& shape) {
+  step(state, shape, {.precision = Precision::bf16});
+}
+
+/// On AVX2, if the processor has AVX-512.
+void narrower_step(benchmark::State& state, const Shape& shape) {
+  step(state, shape, {.instruction_set = 1});
 }
 
 /// A graph with its variables, built a layer at a time. Its sources are `Input`s in order.
@@ -252,6 +270,12 @@ BENCHMARK_CAPTURE(step, tiny, tiny)->Apply(one_and_two_threads);
 BENCHMARK_CAPTURE(step, small, small)->Apply(one_and_two_threads);
 BENCHMARK_CAPTURE(step, medium, medium)->Apply(one_and_two_threads);
 BENCHMARK_CAPTURE(step, wide, wide)->Apply(one_and_two_threads);
+BENCHMARK_CAPTURE(bf16_step, medium, medium)->Apply(one_and_two_threads);
+BENCHMARK_CAPTURE(bf16_step, wide, wide)->Apply(one_and_two_threads);
+BENCHMARK_CAPTURE(narrower_step, tiny, tiny)->Apply(one_and_two_threads);
+BENCHMARK_CAPTURE(narrower_step, small, small)->Apply(one_and_two_threads);
+BENCHMARK_CAPTURE(narrower_step, medium, medium)->Apply(one_and_two_threads);
+BENCHMARK_CAPTURE(narrower_step, wide, wide)->Apply(one_and_two_threads);
 BENCHMARK_CAPTURE(graph_step, tiny, tiny)->Apply(threads_and_steps);
 BENCHMARK_CAPTURE(graph_step, small, small)->Apply(threads_and_steps);
 BENCHMARK_CAPTURE(graph_step, medium, medium)->Apply(threads_and_steps);

@@ -31,6 +31,8 @@ template <>
 inline constexpr auto names_of<Effort> = std::to_array<std::string_view>({"quick", "normal",
                                                                           "thorough"});
 template <>
+inline constexpr auto names_of<Precision> = std::to_array<std::string_view>({"float32", "bf16"});
+template <>
 inline constexpr auto names_of<ColumnKind> = std::to_array<std::string_view>({"number", "category",
                                                                               "date", "text"});
 template <>

@@ -43,6 +43,7 @@ struct Hyperparameters {
   std::optional<double> sparse_lr;
 
   std::optional<Effort> effort;  ///< Trades time for error, through the fields that are unset.
+  std::optional<Precision> precision;
 };
 
 /// The default recipe with nothing left to choose. Each field is the flag of the same name.
@@ -63,6 +64,7 @@ struct Recipe {
   double selection = 0;
   bool shuffle = true;
   double sparse_lr = 1;
+  Precision precision = Precision::float32;
 
   bool operator==(const Recipe&) const = default;
 };

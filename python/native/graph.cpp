@@ -138,6 +138,9 @@ void bind_names(nb::module_& module) {
       .value("sum", Reduction::sum)
       .value("mean", Reduction::mean)
       .value("weighted_mean", Reduction::weighted_mean);
+  nb::enum_<Precision>(module, "Precision")
+      .value("float32", Precision::float32)
+      .value("bf16", Precision::bf16);
   nb::enum_<Method>(module, "Method")
       .value("sgd", Method::sgd)
       .value("adam", Method::adam)
@@ -151,9 +154,9 @@ void bind_graph(nb::module_& module) {
   nb::class_<graph::Graph>(module, "Graph")
       .def("__init__",
            [](graph::Graph* self, const nb::iterable& layers, const nb::iterable& tensors,
-              std::vector<graph::Value> outputs, const nb::iterable& loss) {
+              std::vector<graph::Value> outputs, const nb::iterable& loss, Precision precision) {
              new (self) graph::Graph(each_of(layers, as_layer), each_of(tensors, as_tensor),
-                                     std::move(outputs), each_of(loss, as_term));
+                                     std::move(outputs), each_of(loss, as_term), precision);
            })
       .def_prop_ro("products_per_row", &graph::Graph::products_per_row)
       .def("needs_gradient", &graph::Graph::needs_gradient);

@@ -187,9 +187,19 @@ class Method(enum.Enum):
 _Records: TypeAlias = Iterable[tuple[Any, ...]]
 _Places: TypeAlias = list[tuple[int, int]]  # Each source's address, and its stride in floats.
 
+class Precision(enum.Enum):
+    float32 = ...
+    bf16 = ...
+
 class Graph:
     def __init__(
-        self, layers: _Records, tensors: _Records, outputs: Sequence[int], loss: _Records, /
+        self,
+        layers: _Records,
+        tensors: _Records,
+        outputs: Sequence[int],
+        loss: _Records,
+        precision: Precision,
+        /,
     ) -> None: ...
     @property
     def products_per_row(self) -> float: ...

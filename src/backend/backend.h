@@ -152,6 +152,9 @@ class Backend {
   /// Its own product first, then any library's. The back end must outlive them.
   virtual std::vector<std::unique_ptr<Multiplier>> multipliers(std::size_t /*side*/) { return {}; }
 
+  /// Whether it has any use for `Precision::bf16`.
+  virtual bool has_bfloat16() const { return false; }
+
   /// Nothing if the work is done where the data already is.
   virtual std::optional<DeviceCounters> counters() const { return std::nullopt; }
 };

@@ -121,11 +121,12 @@ std::vector<TensorId> parameters(const Layer& layer) {
 }
 
 Graph::Graph(std::vector<Layer> layers, std::vector<Tensor> tensors, std::vector<Value> outputs,
-             std::vector<LossTerm> loss)
+             std::vector<LossTerm> loss, Precision precision)
     : layers_(std::move(layers)),
       tensors_(std::move(tensors)),
       outputs_(std::move(outputs)),
       loss_(std::move(loss)),
+      precision_(precision),
       readers_(layers_.size()) {
   const auto read = [this](Value value, std::size_t limit) {
     require(value < limit, "a value is read before it is made");

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "graph/layers.h"
+#include "sprat/recipe.h"
 
 namespace sprat::graph {
 
@@ -32,12 +33,14 @@ class Graph {
  public:
   /// Fails unless all references and sizes agree, so that no back end needs to check them.
   Graph(std::vector<Layer> layers, std::vector<Tensor> tensors, std::vector<Value> outputs,
-        std::vector<LossTerm> loss);
+        std::vector<LossTerm> loss, Precision precision = Precision::float32);
 
   const std::vector<Layer>& layers() const { return layers_; }
   const std::vector<Tensor>& tensors() const { return tensors_; }
   const std::vector<Value>& outputs() const { return outputs_; }
   const std::vector<LossTerm>& loss() const { return loss_; }
+  /// Of the products in a `Linear`. A back end may be more precise.
+  Precision precision() const { return precision_; }
 
   std::size_t width(Value value) const { return layers_[value].width; }
   /// The width of each of a batch's arrays. Each is read by exactly one `Input`.
@@ -59,6 +62,7 @@ class Graph {
   std::vector<Tensor> tensors_;
   std::vector<Value> outputs_;
   std::vector<LossTerm> loss_;
+  Precision precision_;
   std::vector<std::size_t> sources_;
   std::vector<bool> needs_gradient_;
   std::vector<std::size_t> readers_;

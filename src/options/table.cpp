@@ -318,6 +318,10 @@ std::vector<Option> make_table() {
       .in_recipe = [](const Recipe& recipe) { return recipe.optimizer == Optimizer::sgd; };
   t.add("shuffle", boolean, &A::shuffle, learners, {}, same_effect, &Recipe::shuffle).negation =
       "Keep the file's order of rows";
+  t.add("precision", text, &A::precision, learners,
+        {"float32, or bf16 for faster products in wide layers, on a CPU that has it", "float32"},
+        &Recipe::precision)
+      .in_recipe = [](const Recipe& recipe) { return recipe.precision != Precision::float32; };
 
   t.heading = "How to judge it";
   t.add("metric", text, &A::metric, learners,

@@ -72,6 +72,13 @@ void Context::note_device(std::size_t threads, const std::string& remark) {
   note("device", reason.empty() ? named : tr("{}: {}", named, reason));
 }
 
+void Context::note_precision(Precision asked, bool used) {
+  if (asked == Precision::float32) return;
+  note("floats", !backend_->has_bfloat16() ? tr("float32: bf16 needs a CPU with AVX512-BF16 or AMX")
+                 : used ? tr("bf16 in the products of wide layers, with float32 weights and sums")
+                        : tr("float32: the layers or the batch are too small to gain from bf16"));
+}
+
 double Context::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }

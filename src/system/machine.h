@@ -20,6 +20,9 @@ std::size_t available_memory();
 /// Asks for large pages behind memory that has not been touched yet. It is only advice.
 void advise_huge_pages(void* address, std::size_t size);
 
+/// Asks the system to keep AMX's registers for this process's threads. False if it will not.
+bool allow_amx();
+
 /// The CPU's model, or "CPU" if the system does not say.
 std::string processor_name();
 

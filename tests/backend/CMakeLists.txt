@@ -1,5 +1,6 @@
 sprat_test(backend
-  SOURCES agreement_test.cpp reference_test.cpp sampling_test.cpp state_test.cpp
+  SOURCES agreement_test.cpp bfloat16_test.cpp pieces_test.cpp reference_test.cpp sampling_test.cpp
+          state_test.cpp
   USES sprat_cpu)
 # Under a sanitizer each shape takes fifty times as long.
 set(random_shapes 150)

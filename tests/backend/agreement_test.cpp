@@ -166,6 +166,17 @@ TEST_P(Agreement, ReluLayersFromNearlyDeadToNearlyLinear) {
   }
 }
 
+TEST_P(Agreement, WideReluLayersBeforeASingleOutput) {
+  const std::vector<Shape> shapes = {
+      {.widths = {33, 47, 1}, .rows = 700, .batch_size = 530},
+      {.widths = {140, 270, 81, 1}, .dropout = 0.2, .rows = 50, .batch_size = 35},
+      {.widths = {3, 290, 260, 1}, .embeddings = GetParam().takes_embeddings, .batch_size = 33}};
+  for (Shape shape : shapes) {
+    shape.activation = Activation::relu;
+    EXPECT_TRUE(matches_reference(Problem(shape), 3)) << shape.widths[1];
+  }
+}
+
 TEST_P(Agreement, AveragesAndTheirSnapshots) {
   const Problem problem(
       {.widths = {5, 9, 1}, .embeddings = GetParam().takes_embeddings, .members = 2});
@@ -214,6 +225,22 @@ TEST_P(Agreement, ThreadCountChangesNoBit) {
                            .members = members});
     const Outcome expected = run(problem, 3);
     for (const std::size_t threads : {2, 3, 7})
+      EXPECT_EQ(run(problem, 3, threads), expected) << threads;
+  }
+}
+
+TEST_P(Agreement, ThreadCountChangesNoBitWhereZerosAreSkipped) {
+  if (backend_->device() != "cpu" || !GetParam().takes_embeddings) return;
+  // A third of the units are off, so some threads' shares count as sparse and others' do not.
+  Problem problem({.widths = {130, 200, 270, 150, 1},
+                   .activation = Activation::relu,
+                   .rows = 700,
+                   .batch_size = 550});
+  for (LayerParameters& layer : problem.job.members[0].start) std::ranges::fill(layer.bias, 0.12F);
+  for (const Precision precision : {Precision::float32, Precision::bf16}) {
+    problem.job.precision = precision;
+    const Outcome expected = run(problem, 3);
+    for (const std::size_t threads : {2, 3, 5})
       EXPECT_EQ(run(problem, 3, threads), expected) << threads;
   }
 }

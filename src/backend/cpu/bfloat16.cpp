@@ -1,5 +1,5 @@
 // By AVX512-BF16, whose one instruction adds two products to each of 16 sums. Highway 1.0 does not
-// have it.
+// have it. Where there is AMX, that takes the same rounded factors, and never skips zeros.
 #include "backend/cpu/bfloat16.h"
 
 #include <algorithm>
@@ -25,6 +25,7 @@ constexpr std::size_t lanes = 16;
 constexpr std::size_t run = Runs<float>::length;
 constexpr std::size_t run_vectors = run / lanes;
 constexpr std::size_t tile_rows = 6;
+static_assert(run == amx::width);
 
 /// A bit for each of the first `count` columns of a run.
 Mask first_columns(std::size_t count) { return count < run ? (Mask{1} << count) - 1 : ~Mask{0}; }
@@ -32,6 +33,14 @@ Mask first_columns(std::size_t count) { return count < run ? (Mask{1} << count) 
 SPRAT_BF16 inline __m512 load_vector(const float* from, Mask columns, std::size_t vector) {
   return _mm512_maskz_loadu_ps(static_cast<__mmask16>(columns >> vector * lanes),
                                from + vector * lanes);
+}
+
+SPRAT_BF16 inline void put(__m512 sum, float* to, Mask columns, std::size_t vector,
+                           Combine combine) {
+  if (combine == Combine::add) sum += load_vector(to, columns, vector);
+  if (combine == Combine::multiply) sum *= load_vector(to, columns, vector);
+  _mm512_mask_storeu_ps(to + vector * lanes, static_cast<__mmask16>(columns >> vector * lanes),
+                        sum);
 }
 
 SPRAT_BF16 inline __m512i round_both(__m512 low, __m512 high) {
@@ -54,21 +63,24 @@ SPRAT_BF16 inline __m512 add_pairs(__m512 sums, const Half* left, __m512i right)
 
 class Avx512Product final : public Bfloat16Product {
  public:
-  Avx512Product(std::size_t rows, std::size_t depth)
-      : left_(round_up(rows, tile_rows) * round_up(depth, run)),
-        masks_(round_up(rows, tile_rows) * divide_up(depth, run)),
-        right_(std::max(round_up(depth, 2) * run, (run + 1) * group_columns)) {}
-
+  Avx512Product(std::size_t rows, std::size_t depth, amx::Kernel tiles)
+      : tiles_(tiles),
+        row_unit_(tiles != nullptr ? amx::block : tile_rows),
+        masks_(round_up(rows, row_unit_) * divide_up(depth, run)),
+        left_(masks_.size() * run),
+        right_(std::max(round_up(depth, amx::block) * run, (run + 1) * group_columns)),
+        sums_(tiles != nullptr ? round_up(rows, row_unit_) * run : 0) {}
   SPRAT_BF16 void load_left(Runs<const float> a, std::size_t rows, std::size_t depth,
                             bool sparse) override {
     rows_ = rows;
     depth_ = depth;
-    sparse_ = sparse;
+    padded_rows_ = round_up(rows, row_unit_);
+    sparse_ = sparse && tiles_ == nullptr;
     for (std::size_t done = 0; done < depth; done += run) {
       const Mask columns = first_columns(depth - done);
       for (std::size_t row = 0; row < rows; ++row) {
         const std::size_t slot = slot_of(row, done);
-        if (sparse) {
+        if (sparse_) {
           masks_[slot] = pack_nonzeros(a.at(row, done), columns, &left_[slot * run]);
         } else {
           pack_all(a.at(row, done), columns, &left_[slot * run]);
@@ -95,7 +107,7 @@ class Avx512Product final : public Bfloat16Product {
  private:
   /// The left factor has a slot for each run of each row, and the rows of a run lie together.
   std::size_t slot_of(std::size_t row, std::size_t column) const {
-    return column / run * round_up(rows_, tile_rows) + row;
+    return column / run * padded_rows_ + row;
   }
 
   SPRAT_BF16 static void pack_all(const float* from, Mask columns, Half* to) {
@@ -126,8 +138,9 @@ class Avx512Product final : public Bfloat16Product {
   /// One run of columns. A lane of the right factor holds a column's numbers of two rows.
   SPRAT_BF16 void multiply_dense(Runs<const float> b, Mask columns, Runs<float> c,
                                  Combine combine) {
-    const __m512i weave = _mm512_set_epi16(31, 15, 30, 14, 29, 13, 28, 12, 27, 11, 26, 10, 25, 9, 24,
-                                           8, 23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0);
+    const __m512i weave =
+        _mm512_set_epi16(31, 15, 30, 14, 29, 13, 28, 12, 27, 11, 26, 10, 25, 9, 24, 8, 23, 7, 22, 6,
+                         21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0);
     for (std::size_t k = 0; k < depth_; k += 2) {
       const bool paired = k + 1 < depth_;
       SPRAT_EACH
@@ -138,8 +151,18 @@ class Avx512Product final : public Bfloat16Product {
         _mm512_store_si512(&right_[k * run + 2 * v * lanes], _mm512_permutexvar_epi16(weave, both));
       }
     }
-    for (std::size_t row = 0; row < rows_; row += tile_rows)
-      multiply_tile(row, columns, c, combine);
+    if (tiles_ == nullptr) {
+      for (std::size_t row = 0; row < rows_; row += tile_rows)
+        multiply_tile(row, columns, c, combine);
+      return;
+    }
+    const std::size_t depth = round_up(depth_, amx::block);
+    std::fill(right_.data() + round_up(depth_, 2) * run, right_.data() + depth * run, Half{0});
+    tiles_({left_.data(), right_.data(), sums_.data(), padded_rows_, depth});
+    for (std::size_t at = 0; at < rows_ * run_vectors; ++at) {
+      put(_mm512_load_ps(&sums_[at * lanes]), c.at(at / run_vectors, 0), columns, at % run_vectors,
+          combine);
+    }
   }
 
   /// Rows past the last are multiplied too, as whatever their slots hold, and then dropped.
@@ -163,13 +186,8 @@ class Avx512Product final : public Bfloat16Product {
     const std::size_t rows = rows_ - first;
     SPRAT_EACH
     for (std::size_t at = 0; at < tile_rows * run_vectors; ++at) {
-      if (at / run_vectors >= rows) continue;
-      float* to = c.at(first + at / run_vectors, 0);
-      const std::size_t v = at % run_vectors;
-      __m512 sum = sums[at];
-      if (combine == Combine::add) sum += load_vector(to, columns, v);
-      if (combine == Combine::multiply) sum *= load_vector(to, columns, v);
-      _mm512_mask_storeu_ps(to + v * lanes, static_cast<__mmask16>(columns >> v * lanes), sum);
+      if (at / run_vectors < rows)
+        put(sums[at], c.at(first + at / run_vectors, 0), columns, at % run_vectors, combine);
     }
   }
 
@@ -204,7 +222,8 @@ class Avx512Product final : public Bfloat16Product {
   }
 
   template <std::size_t width>
-  SPRAT_BF16 [[gnu::noinline]] void add_square(std::size_t done, Runs<float> c, Runs<const float> next) const {
+  SPRAT_BF16 [[gnu::noinline]] void add_square(std::size_t done, Runs<float> c,
+                                               Runs<const float> next) const {
     const Half* right = right_.data();
     const Mask* masks = &masks_[slot_of(0, done)];
     const Half* slots = &left_[slot_of(0, done) * run];
@@ -236,10 +255,14 @@ class Avx512Product final : public Bfloat16Product {
     }
   }
 
-  Buffer<Half> left_;
+  amx::Kernel tiles_;
+  std::size_t row_unit_;
   Buffer<Mask> masks_;
+  Buffer<Half> left_;
   Buffer<Half> right_;
+  Buffer<float> sums_;  ///< For AMX.
   std::size_t rows_ = 0;
+  std::size_t padded_rows_ = 0;
   std::size_t depth_ = 0;
   bool sparse_ = false;
 };
@@ -248,8 +271,9 @@ class Avx512Product final : public Bfloat16Product {
 
 bool has_bfloat16() { return __builtin_cpu_supports("avx512bf16") != 0; }
 
-std::unique_ptr<Bfloat16Product> make_bfloat16_product(std::size_t rows, std::size_t depth) {
-  return std::make_unique<Avx512Product>(rows, depth);
+std::unique_ptr<Bfloat16Product> make_bfloat16_product(std::size_t rows, std::size_t depth,
+                                                       amx::Kernel tiles) {
+  return std::make_unique<Avx512Product>(rows, depth, tiles);
 }
 
 }  // namespace sprat::cpu
@@ -258,7 +282,9 @@ namespace sprat::cpu {
 
 bool has_bfloat16() { return false; }
 
-std::unique_ptr<Bfloat16Product> make_bfloat16_product(std::size_t, std::size_t) { return nullptr; }
+std::unique_ptr<Bfloat16Product> make_bfloat16_product(std::size_t, std::size_t, amx::Kernel) {
+  return nullptr;
+}
 
 }  // namespace sprat::cpu
 #endif

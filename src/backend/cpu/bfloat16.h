@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <memory>
 
+#include "backend/cpu/amx.h"
+
 namespace sprat::cpu {
 
 /// A matrix whose columns come in runs of 64.
@@ -40,15 +42,16 @@ class Bfloat16Product {
                         Combine combine) = 0;
 };
 
-/// Whether this processor multiplies bfloat16 faster than float32.
+/// Whether this processor has AVX512-BF16, as all that have AMX do.
 bool has_bfloat16();
 
-/// Whether a matrix of weights is large enough to repay the rounding.
-constexpr bool is_worth_rounding(std::size_t inputs, std::size_t outputs) {
-  return inputs >= 64 && outputs >= 64 && inputs * outputs >= std::size_t{128} * 128;
+/// Whether a layer and its batch are large enough to repay the rounding.
+constexpr bool is_worth_rounding(std::size_t inputs, std::size_t outputs, std::size_t rows) {
+  return inputs >= 64 && outputs >= 64 && inputs * outputs >= std::size_t{128} * 128 && rows >= 32;
 }
 
-/// For left factors of up to `rows` by `depth`, if `has_bfloat16()`.
-std::unique_ptr<Bfloat16Product> make_bfloat16_product(std::size_t rows, std::size_t depth);
+/// For left factors of up to `rows` by `depth`, if `has_bfloat16()`. Only tests give `tiles`.
+std::unique_ptr<Bfloat16Product> make_bfloat16_product(std::size_t rows, std::size_t depth,
+                                                       amx::Kernel tiles = amx::kernel());
 
 }  // namespace sprat::cpu

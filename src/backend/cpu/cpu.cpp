@@ -6,6 +6,7 @@
 #include <deque>
 #include <utility>
 
+#include "backend/cpu/amx.h"
 #include "backend/cpu/engine.h"
 #include "backend/cpu/flush_denormals.h"
 #include "backend/cpu/general/executor.h"
@@ -125,8 +126,11 @@ class CpuTrainer final : public Trainer {
   }
 
   TrainerSetup setup() const override {
-    return {{"instruction_set", std::string(set_name_)},
-            {"engine", learners_[0]->engine() == Engine::narrow ? "narrow" : "tiled"}};
+    TrainerSetup setup = {
+        {"instruction_set", std::string(set_name_)},
+        {"engine", learners_[0]->engine() == Engine::narrow ? "narrow" : "tiled"}};
+    if (learners_[0]->rounds()) setup["precision"] = amx::kernel() != nullptr ? "bf16-amx" : "bf16";
+    return setup;
   }
 
  private:
@@ -190,6 +194,7 @@ class CpuBackend final : public Backend {
 
   std::string device() const override { return "cpu"; }
   std::string detail() const override { return std::string(set_.name); }
+  bool has_bfloat16() const override { return set_.has_bfloat16; }
 
   double bytes_needed(const Network& network, std::size_t members) const override {
     const auto padded = [](std::size_t count, std::size_t unit) {
@@ -198,6 +203,7 @@ class CpuBackend final : public Backend {
     constexpr std::size_t vector = 16;  // The widest, as is the panel.
     constexpr std::size_t panel = 64;
     double weights = 0;
+    double widest = 0;
     double row = 6 * static_cast<double>(network.inputs()) + panel;
     for (const LayerShape& shape : network.shapes()) {
       const std::size_t inputs = shape.weight_rows;
@@ -206,6 +212,7 @@ class CpuBackend final : public Backend {
       weights += tables ? padded(inputs + 1, vector) * padded(outputs, vector)
                         : std::max(padded(inputs + 1, vector) * padded(outputs, panel),
                                    padded(outputs, vector) * padded(inputs + 1, panel));
+      widest = std::max({widest, padded(outputs, panel), tables ? 0 : padded(inputs, panel)});
       row += 2 * padded(outputs, panel);
     }
     // Values, two moments and a transpose; with embeddings, as much again for their coefficients.
@@ -213,9 +220,14 @@ class CpuBackend final : public Backend {
     // A small workspace belongs to the program, as its thread's stack does.
     constexpr double uncounted = 1 << 20;
     const double workspace = sizeof(float) * (weights + slab_rows * row);
+    // A thread turns a block of one layer's deltas and of its gradient, and may round a factor.
+    const double block = std::min<double>(widest, long_block_rows);
+    const double scratch =
+        sizeof(float) * block * (slab_rows + block + std::max<double>(widest, slab_rows));
     return sizeof(float) * static_cast<double>(members) * copies * weights +
            static_cast<double>(std::min(members, pool_.size())) *
-               std::max(0.0, workspace - uncounted);
+               std::max(0.0, workspace - uncounted) +
+           static_cast<double>(pool_.size()) * std::max(0.0, scratch - uncounted);
   }
 
   void follow(const TrainerSetup& setup) override {

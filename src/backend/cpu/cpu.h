@@ -30,6 +30,7 @@ struct InstructionSet {
   /// Does nothing but independent multiply-adds, and returns how many operations that was.
   double (*saturate)(std::size_t rounds);
   const general::Kernels& (*general_kernels)();
+  bool has_bfloat16 = false;
 };
 
 /// Those that this processor runs, best first.

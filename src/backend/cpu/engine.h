@@ -27,6 +27,8 @@ class Learner {
   virtual Parameters parameters() const = 0;
 
   virtual Engine engine() const = 0;
+  /// Whether any layer multiplies in bfloat16.
+  virtual bool rounds() const { return false; }
   virtual MemberState state() const = 0;
   virtual void restore(std::uint64_t steps, const MemberState& state) = 0;
 };
@@ -47,5 +49,7 @@ Buffer<float> working_buffer(std::size_t size);
 
 /// The most rows that an engine holds activations for. A larger batch is taken in slabs.
 inline constexpr std::size_t slab_rows = 512;
+/// Kernels that prepare a factor repay it over up to this many rows of the result.
+inline constexpr std::size_t long_block_rows = 256;
 
 }  // namespace sprat::cpu

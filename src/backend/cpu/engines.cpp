@@ -112,7 +112,7 @@ std::vector<InstructionSet> instruction_sets() {
                       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
                       __builtin_cpu_supports("avx512bw");
 #endif
-  offer(avx512, {"AVX-512", SPRAT_ENTRIES(HWY_CHOOSE_AVX3)});
+  offer(avx512, {"AVX-512", SPRAT_ENTRIES(HWY_CHOOSE_AVX3), has_bfloat16()});
   offer(avx2, {"AVX2", SPRAT_ENTRIES(HWY_CHOOSE_AVX2)});
   offer(sse4, {"SSE4", SPRAT_ENTRIES(HWY_CHOOSE_SSE4)});
 #else

@@ -30,7 +30,8 @@ class LeftFactor {
       const Epilogue own = epilogue.from(column, part.data - c.data);
       if (rounded_ != nullptr) {
         width = std::min(Bfloat16Product::group_columns, columns - column);
-        rounded_->multiply({b.at(0, column), panel_width, b.stride}, width, {part.data, panel_width, c.stride},
+        rounded_->multiply({b.at(0, column), panel_width, b.stride}, width,
+                           {part.data, panel_width, c.stride},
                            own.finish == Finish::multiply ? Combine::multiply : Combine::store);
         if (own.bias != nullptr || own.gate != nullptr) finish(part, width, own);
       } else if (group_ > 0 && column + group_ <= columns) {
@@ -38,8 +39,14 @@ class LeftFactor {
         multiply_sparse({values_, pattern_, b.from(0, column), part, rows_, depth_, own});
       } else {
         width = std::min(panel_width, columns - column);
-        HWY_NAMESPACE::multiply<false>({values_.data, values_.stride, b.at(0, column), panel_width,
-                                        depth_, part.data, {rows_, width, panel_width}, own});
+        HWY_NAMESPACE::multiply<false>({values_.data,
+                                        values_.stride,
+                                        b.at(0, column),
+                                        panel_width,
+                                        depth_,
+                                        part.data,
+                                        {rows_, width, panel_width},
+                                        own});
       }
     }
   }

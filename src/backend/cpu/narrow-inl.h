@@ -56,7 +56,8 @@ HWY_INLINE void mix_layer(const float* in, std::size_t inputs, const float* weig
                       bias != nullptr ? bias + first : nullptr, out + first * chunk_rows);
   }
   if constexpr (group > 1) {
-    if (first < outputs) mix_layer<group - 1>(in, inputs, weight, down, across, bias, out, outputs, first);
+    if (first < outputs)
+      mix_layer<group - 1>(in, inputs, weight, down, across, bias, out, outputs, first);
   }
 }
 
@@ -144,7 +145,8 @@ class NarrowLearner final : public Learner {
   void run(std::span<const float> schedule, double* losses, Workspace& workspace,
            const Team& /*team*/) override {
     auto& space = static_cast<Space&>(workspace);
-    RowQueue queue(cursor_, schedule.size() * std::min(job_.batch_size, member_.rows.size()) + chunk_rows);
+    RowQueue queue(cursor_,
+                   schedule.size() * std::min(job_.batch_size, member_.rows.size()) + chunk_rows);
     gather_chunk(data_, queue.take(), space.coming.data());
     for (const float factor : schedule) {
       const std::size_t size = cursor_.size();
@@ -229,8 +231,8 @@ class NarrowLearner final : public Learner {
     for (std::size_t index = 0; index <= last; ++index) {
       const Layer& layer = layers_[index];
       float* out = (index == last ? deltas : values) + layer.out;
-      mix_layer(index == 0 ? inputs : values + layer.in, layer.inputs, weights + layer.weight, layer.outputs, 1,
-                weights + layer.bias(), out, layer.outputs);
+      mix_layer(index == 0 ? inputs : values + layer.in, layer.inputs, weights + layer.weight,
+                layer.outputs, 1, weights + layer.bias(), out, layer.outputs);
       if (index == last) break;
       const Block block = {layer.outputs, chunk_rows, chunk_rows};
       activate_block(activation_, out, deltas + layer.out, block);
@@ -261,8 +263,9 @@ class NarrowLearner final : public Learner {
         mix_layer(deltas + layer.out, layer.outputs, weights + layer.weight, 1, layer.outputs,
                   nullptr, deltas + layer.in, layer.inputs);
       }
-      correlate_layer<accumulate>(index == 0 ? inputs : values + layer.in, layer.inputs, deltas + layer.out,
-                                  layer.outputs, space.partials.data() + layer.weight * lanes);
+      correlate_layer<accumulate>(index == 0 ? inputs : values + layer.in, layer.inputs,
+                                  deltas + layer.out, layer.outputs,
+                                  space.partials.data() + layer.weight * lanes);
     }
     return loss;
   }

@@ -20,7 +20,8 @@ namespace sprat::cpu::HWY_NAMESPACE {
 /// Trainable numbers and the optimiser's memory of them, all at the same offsets.
 struct Variables {
   Variables() = default;
-  explicit Variables(std::size_t size) : values(working_buffer(size)), means(working_buffer(size)), squares(working_buffer(size)) {}
+  explicit Variables(std::size_t size)
+      : values(working_buffer(size)), means(working_buffer(size)), squares(working_buffer(size)) {}
 
   Buffer<float> values;
   Buffer<float> means;
@@ -81,8 +82,7 @@ class Update {
           hn::MulAdd(keep_square_, load(square), take_square_ * gradient * gradient);
       store(first, mean);
       store(second, square);
-      store(hn::NegMulAdd(step * correction_, first / root_plus(second, epsilon_), weight),
-            value);
+      store(hn::NegMulAdd(step * correction_, first / root_plus(second, epsilon_), weight), value);
       return;
     }
     if (has_momentum_) {

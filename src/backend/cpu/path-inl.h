@@ -85,7 +85,8 @@ class TiledPath final : public PathIntegrator {
     for (std::size_t column = 0; column < out.columns; column += panel_width) {
       multiply<false>({buffer + in.offset, in.panel_stride, weights_.data() + weight.at(0, column),
                        panel_width, in.columns, buffer + out.at(0, column), out.block(rows, column),
-                       bias != nullptr ? Epilogue{.bias = weights_.data() + bias->offset + column} : Epilogue{Finish::multiply}});
+                       bias != nullptr ? Epilogue{.bias = weights_.data() + bias->offset + column}
+                                       : Epilogue{Finish::multiply}});
     }
   }
 

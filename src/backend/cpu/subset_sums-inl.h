@@ -1,7 +1,7 @@
-// Products whose left factor has rank one, but for its zeros: a[r][k] is u[r] × v[k] or 0. Such is the
-// gradient of a ReLU layer that feeds a single output. A row of the result is then u[r] times the sum
-// of a subset of the rows v[k] × b[k]. By the method of the Four Russians, the 16 subsets of every
-// four rows are summed beforehand, and one addition takes the place of four multiply-adds.
+// Products whose left factor has rank one, but for its zeros: a[r][k] is u[r] × v[k] or 0. Such is
+// the gradient of a ReLU layer that feeds a single output. A row of the result is then u[r] times
+// the sum of a subset of the rows v[k] × b[k]. By the method of the Four Russians, the 16 subsets
+// of every four rows are summed beforehand, and one addition takes the place of four multiply-adds.
 
 #include <bit>
 
@@ -17,7 +17,7 @@ struct SubsetProduct {
   ConstPanels v;
   ConstPanels b;
   Panels c;
-  std::size_t rows;
+  Range rows;  ///< Of `a` and `c`.
   std::size_t depth;
   std::size_t columns;
   Epilogue epilogue;  ///< With no bias, and not `Finish::multiply`.
@@ -73,12 +73,13 @@ HWY_NOINLINE void add_subsets(const SubsetProduct& product, std::size_t done, st
   const float* next = last ? product.b.at(0, column + subset_width) : b + depth * panel_width;
   const Mask* masks = product.pattern.at(0, done);
   const ConstPanels u = product.u;
+  const std::size_t first = product.rows.begin * panel_width;
   float* c = product.c.at(0, column);
   const Epilogue epilogue = product.epilogue.from(column, c - product.c.data);
-  for (std::size_t row = 0, rows = product.rows; row < rows; ++row) {
+  for (std::size_t row = product.rows.begin, end = product.rows.end; row < end; ++row) {
     const std::size_t at = row * panel_width;
     for (std::size_t line = 0; line < subset_width; line += 16) {
-      if (row < mask_bits) prefetch(next + at + line);
+      if (at - first < mask_bits * panel_width) prefetch(next + (at - first) + line);
       if (done == 0 && epilogue.gate != nullptr) prefetch(epilogue.gate + at + line);
     }
     // Half of the terms are scaled one by one, to keep the multipliers busy beside the adders.
@@ -91,7 +92,8 @@ HWY_NOINLINE void add_subsets(const SubsetProduct& product, std::size_t done, st
                          (subsets - 1) << entry_bits;
       SPRAT_UNROLL
       for (std::size_t i = 0; i < subset_vectors; ++i) {
-        const Vector term = load(&table[0][0][0] + group * subsets * subset_width + i * lanes + entry);
+        const Vector term =
+            load(&table[0][0][0] + group * subsets * subset_width + i * lanes + entry);
         Vector& sum = chains[group % 4][i];
         if (group % 2 == 0) {
           sum = group < 4 ? term : sum + term;

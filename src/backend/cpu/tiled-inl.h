@@ -24,8 +24,8 @@ class TiledLearner final : public Learner {
     const std::vector<Stage> stages = weights_.stages();
     space->all_pieces = share_of(stages, 0, 1);
     for (std::size_t rank = 0; rank < team_size; ++rank) {
-      space->threads.push_back({Backward(weights_.layout(), space->slab), weights_.make_scratch(rows),
-                                share_of(stages, rank, team_size)});
+      space->threads.push_back({Backward(weights_.layout(), space->slab),
+                                weights_.make_scratch(rows), share_of(stages, rank, team_size)});
     }
     return space;
   }
@@ -55,8 +55,9 @@ class TiledLearner final : public Learner {
         team.barrier.wait();
 
         last = mine.slab.end == mine.batch_size;
-        const PieceContext context = {space.slab, mine.slab.size(), mine.slab.begin == 0, last, space.carried.data(),
-                                      update, own.scratch, own.backward, lookahead};
+        const PieceContext context = {space.slab,  mine.slab.size(),     mine.slab.begin == 0,
+                                      last,        space.carried.data(), update,
+                                      own.scratch, own.backward,         lookahead};
         for (const Piece& piece : pieces) weights_.learn(piece, context);
         if (team.rank == 0) loss += total_loss(space, mine.slab.size());
         team.barrier.wait();
@@ -80,6 +81,9 @@ class TiledLearner final : public Learner {
   }
 
   Engine engine() const override { return Engine::tiled; }
+  bool rounds() const override {
+    return std::ranges::count(weights_.layout().methods, Method::bfloat16) > 0;
+  }
   MemberState state() const override { return weights_.state(); }
 
   void restore(std::uint64_t steps, const MemberState& state) override {

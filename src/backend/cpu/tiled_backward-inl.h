@@ -11,9 +11,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace sprat::cpu::HWY_NAMESPACE {
 
-/// Kernels that prepare a factor repay it over up to this many rows of the result.
-inline constexpr std::size_t long_block_rows = 256;
-
 /// A rectangle of a layer's weights. Its sides start at multiples of `mask_bits`.
 struct Rectangle {
   Range rows;
@@ -63,31 +60,30 @@ class Backward {
   /// outputs × inputs.
   void propagate(std::size_t layer, Range rows, ConstPanels weight) {
     const Matrix& deltas = slab_.deltas[layer];
-    const Panels result = slab_.from(deltas, rows.begin);
+    const Panels result = slab_.from(deltas);
     const std::size_t depth = layout_.chain.widths[layer + 1];
-    const Epilogue slopes =
-        layout_.is_relu()
-            ? Epilogue{Finish::gate, nullptr, slab_.at(slab_.values[layer], rows.begin, 0), gain_}
-            : Epilogue{Finish::multiply};
+    const Epilogue slopes = layout_.is_relu() ? Epilogue{Finish::gate, nullptr,
+                                                         slab_.at(slab_.values[layer], 0, 0), gain_}
+                                              : Epilogue{Finish::multiply};
     if (layer == layout_.head) {
       for (std::size_t column = 0; column < deltas.columns; column += panel_width) {
-        float* part = result.at(0, column);
+        float* part = result.at(rows.begin, column);
         multiply_transposed(slab_.from(slab_.outputs), rows,
                             {nullptr, 0, weight.at(0, column), panel_width, depth, part,
                              deltas.block(0, column), slopes.from(column, part - result.data)});
       }
       return;
     }
-    const Pattern pattern = slab_.pattern(layer + 1).from(rows.begin, 0);
+    const Pattern pattern = slab_.pattern(layer + 1);
     if (layout_.methods[layer] == Method::subset_sums) {
-      return multiply_subsets({pattern, slab_.from(slab_.outputs, 0, rows.begin),
-                               head_.in(buffer_.data()), weight, result, rows.size(), depth,
-                               deltas.columns, slopes});
+      return multiply_subsets({pattern, slab_.from(slab_.outputs), head_.in(buffer_.data()), weight,
+                               result, rows, depth, deltas.columns, slopes});
     }
     LeftFactor(slab_.from(slab_.deltas[layer + 1], rows.begin),
-               layout_.can_skip(layer, deltas.columns) ? pattern : Pattern(), rows.size(), depth,
-               rounded_for(layer))
-        .multiply(weight, deltas.columns, result, slopes);
+               layout_.can_skip(layer, deltas.columns) ? pattern.from(rows.begin, 0) : Pattern(),
+               rows.size(), depth, rounded_for(layer))
+        .multiply(weight, deltas.columns, result.from(rows.begin, 0),
+                  slopes.from(0, rows.begin * panel_width));
   }
 
   /// Sums over the slab's first `count` rows.
@@ -163,8 +159,14 @@ class Backward {
       const Range rows = {first, std::min(first + step, part.rows.end)};
       const ConstPanels inputs = slab_.from(slab_.values[layer], 0, first);
       if (by_subsets) {
-        multiply_subsets({pattern, head_.in(buffer_.data()).from(0, part.columns.begin),
-                          slab_.from(slab_.outputs), inputs, turned, outputs, count, rows.size()});
+        multiply_subsets({pattern,
+                          head_.in(buffer_.data()).from(0, part.columns.begin),
+                          slab_.from(slab_.outputs),
+                          inputs,
+                          turned,
+                          {0, outputs},
+                          count,
+                          rows.size()});
       } else {
         deltas->multiply(inputs, rows.size(), turned, {});
       }

@@ -16,8 +16,8 @@ struct DropoutContext {
 };
 
 /// Copies the inputs of the dataset's `indices` to `rows` of the slab.
-inline HWY_NOINLINE void gather_block(const WeightLayout& layout, const Dataset& data, const RowIndex* indices,
-                         Range rows, Slab& slab) {
+inline HWY_NOINLINE void gather_block(const WeightLayout& layout, const Dataset& data,
+                                      const RowIndex* indices, Range rows, Slab& slab) {
   if (layout.is_embedding(0)) {
     for (std::size_t row = rows.begin; row < rows.end; ++row) {
       const float* source = data.row(*indices++);
@@ -51,9 +51,9 @@ inline HWY_NOINLINE void gather_block(const WeightLayout& layout, const Dataset&
   }
 }
 
-inline HWY_NOINLINE void forward_hidden(const WeightLayout& layout, const float* weights, std::size_t layer,
-                           Range rows, Slab& slab, const DropoutContext* dropout,
-                           Bfloat16Product* rounded) {
+inline HWY_NOINLINE void forward_hidden(const WeightLayout& layout, const float* weights,
+                                        std::size_t layer, Range rows, Slab& slab,
+                                        const DropoutContext* dropout, Bfloat16Product* rounded) {
   const Matrix& out = slab.values[layer + 1];
   const Matrix& weight = layout.weights[layer];
   const float* bias = weights + layout.biases[layer].offset;

@@ -38,7 +38,8 @@ struct WeightLayout {
       methods.push_back(job != nullptr ? method_for(layer, *job) : Method::plain);
       // A layer's inputs are its own left factor, and their gradient is that of the layer before.
       has_pattern.push_back(layer > 0 && is_relu() &&
-                            (can_skip(layer, outputs) || methods[layer - 1] == Method::subset_sums ||
+                            (can_skip(layer, outputs) ||
+                             methods[layer - 1] == Method::subset_sums ||
                              (job != nullptr && can_skip(layer - 1, chain.widths[layer - 1]))));
     }
   }
@@ -76,7 +77,7 @@ struct WeightLayout {
     const std::size_t outputs = chain.widths[layer + 1];
     if (layer == head || is_embedding(layer) || job.batch_size < 32) return Method::plain;
     if (job.precision == Precision::bf16 && panel_width == Runs<float>::length && has_bfloat16() &&
-        is_worth_rounding(inputs, outputs))
+        is_worth_rounding(inputs, outputs, job.batch_size))
       return Method::bfloat16;
     const bool feeds_one_output = layer + 1 == head && chain.widths.back() == 1;
     return is_relu() && feeds_one_output && inputs >= 32 && outputs >= 32 ? Method::subset_sums

@@ -169,7 +169,7 @@ class TiledWeights {
       const Matrix& weight = layout_.weights[layer];
       transpose(weight.in(values()), weight.rows, weight.columns,
                 transposes_[layer].in(derived_.data()));
-}
+    }
     for (std::size_t embedding = 0; embedding < tables_.size(); ++embedding) build_table(embedding);
   }
 
@@ -254,7 +254,8 @@ class TiledWeights {
     } else {
       const Matrix& deltas = slab.deltas[layer + 1];
       for (std::size_t column = 0; column < bias.columns; column += panel_width) {
-        sum_rows(slab.at(deltas, 0, column), context.rows, deltas.block(0, column).width, gradient + column);
+        sum_rows(slab.at(deltas, 0, column), context.rows, deltas.block(0, column).width,
+                 gradient + column);
       }
     }
     const Block block = {1, bias.row_stride, bias.row_stride};

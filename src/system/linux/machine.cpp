@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -97,6 +98,15 @@ void advise_huge_pages(void* address, std::size_t size) {
   if (std::align(huge_page, huge_page, address, size) != nullptr) {
     ::madvise(address, size / huge_page * huge_page, MADV_HUGEPAGE);
   }
+}
+
+bool allow_amx() {
+#ifdef __x86_64__
+  // ARCH_REQ_XCOMP_PERM and XFEATURE_XTILEDATA, which headers before Linux 5.16 lack.
+  return ::syscall(SYS_arch_prctl, 0x1023, 18) == 0;
+#else
+  return false;
+#endif
 }
 
 std::string processor_name() {

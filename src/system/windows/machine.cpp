@@ -76,6 +76,12 @@ std::size_t available_memory() {
 // Large pages take a privilege that users do not have.
 void advise_huge_pages(void* /*address*/, std::size_t /*size*/) {}
 
+// Windows needs no asking: it makes room for the tiles when a thread first uses them.
+bool allow_amx() {
+  constexpr DWORD64 tile_state = DWORD64{3} << 17;
+  return (::GetEnabledXStateFeatures() & tile_state) == tile_state;
+}
+
 std::string processor_name() {
   std::array<wchar_t, 256> name{};
   DWORD size = sizeof name;

@@ -26,7 +26,9 @@ constexpr double most_cost = 0.02;
 
 void take_over(const store::SavedPlan& saved, const std::vector<MemberState>& states, Plan& plan) {
   std::vector<Member> dealt = std::move(plan.job.members);
+  const Precision precision = plan.job.precision;  // Like the device, it is each run's own.
   plan.job = saved.job;
+  plan.job.precision = precision;
   for (std::size_t index = 0; index < dealt.size(); ++index) {
     Member& member = plan.job.members[index];
     member.rows = std::move(dealt[index].rows);

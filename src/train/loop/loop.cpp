@@ -134,6 +134,7 @@ class Loop {
     const std::size_t threads = trainer_->threads();
     const bool too_small = threads < context_.pool().size() && context_.backend().device() == "cpu";
     context_.note_device(threads, too_small ? tr("a step is too small to share among more") : "");
+    context_.note_precision(plan_.job.precision, trainer_->setup().contains("precision"));
   }
 
   double seconds_left() const {

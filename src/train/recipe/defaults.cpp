@@ -147,7 +147,8 @@ Recipe default_recipe(const Prepared& prepared, const Hyperparameters& options,
                    .smoothness = options.smoothness.value_or(usual.smoothness()),
                    .selection = options.selection.value_or(usual.selection()),
                    .shuffle = options.shuffle,
-                   .sparse_lr = options.sparse_lr.value_or(1)};
+                   .sparse_lr = options.sparse_lr.value_or(1),
+                   .precision = options.precision.value_or(Precision::float32)};
   const std::size_t steps = recipe.epochs * divide_up(member_rows, recipe.batch_size);
   recipe.lr = options.lr.value_or(usual.rate() / last_root(recipe));
   recipe.weight_decay = options.weight_decay.value_or(

@@ -37,6 +37,7 @@ Plan plain_plan(const Prepared& prepared, const Hyperparameters& options, Contex
   job.rule = {options.optimizer.value_or(Optimizer::adam), options.momentum.value_or(0)};
   job.batch_size = std::min(options.batch_size.value_or(32), prepared.total_rows());
   job.shuffle = options.shuffle;
+  job.precision = options.precision.value_or(Precision::float32);
 
   Member pattern = {.dropout = options.dropout.value_or(0)};
   pattern.rows.resize(prepared.data.rows());

@@ -83,6 +83,7 @@ Plan empty_plan(const Prepared& prepared, const Recipe& recipe) {
   job.rule.momentum = recipe.momentum;
   job.batch_size = recipe.batch_size;
   job.shuffle = recipe.shuffle;
+  job.precision = recipe.precision;
   return plan;
 }
 

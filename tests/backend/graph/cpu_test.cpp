@@ -33,6 +33,26 @@ GraphProblem with_plain_sgd(GraphProblem problem) {
   return problem;
 }
 
+TEST_P(CpuGraph, Bfloat16IsCloseAndTheSameOnAnyThreads) {
+  GraphBuilder net(3);
+  graph::Value x = net.linear(net.numbers(70, true), 531);
+  const graph::Value skipped = x = net.unary(x, graph::Function::tanh);
+  x = net.add(graph::Linear{x, net.tensor(std::size_t{531} * 101, -0.07, 0.07), {}, true}, 101);
+  x = net.binary(net.linear(x, 531), graph::Operator::add, skipped);
+  net.outputs = {net.unary(net.linear(x, 67), graph::Function::tanh)};
+  net.loss = {{net.unary(net.linear(x, 1), graph::Function::power, 2)}};
+  // Two slabs, and a last panel that is too short to be rounded.
+  GraphProblem problem = net.finish(600, 600);
+  const GraphOutcome exact = pass_on(*backend_, problem);
+  const graph::Graph& graph = problem.graph;
+  problem.graph = {graph.layers(), graph.tensors(), graph.outputs(), graph.loss(), Precision::bf16};
+  const GraphOutcome rounded = pass_on(*backend_, problem);
+  EXPECT_EQ(rounded != exact, backend_->has_bfloat16());
+  EXPECT_TRUE(agree(rounded, exact, 0.02));
+  ThreadPool pool(3);
+  EXPECT_TRUE(agree(pass_on(*GetParam().make(pool), problem), rounded, 0));
+}
+
 /// Floats of every exponent and both signs, and more where functions bend and saturate.
 std::vector<float> all_over_the_range() {
   std::vector<float> numbers;

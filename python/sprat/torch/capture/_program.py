@@ -71,7 +71,12 @@ class Program:
             guard.memory(first, span[1] - first)
         self._require_separate(list(real.baked.values()))
 
-    def graph(self, trainable: Sequence[bool], dropout: bool = True) -> _core.Graph:
+    def graph(
+        self,
+        trainable: Sequence[bool],
+        dropout: bool = True,
+        precision: _core.Precision = _core.Precision.float32,
+    ) -> _core.Graph:
         layers = [
             ("unary", *layer[1:3], _core.Function.affine, 1, 0, 0)
             if layer[0] == "dropout" and not dropout
@@ -79,7 +84,7 @@ class Program:
             for layer in self.layers
         ]
         tensors = zip((tensor.numel() for tensor in self.tensors), trainable, strict=True)
-        return _core.Graph(layers, tensors, self.outputs, self.loss)
+        return _core.Graph(layers, tensors, self.outputs, self.loss, precision)
 
     def masks(self, seed: int, device: _core.Device) -> list[Tensor]:
         """What each dropout multiplies by in a pass with that seed. A mask depends on its layer's
@@ -92,7 +97,9 @@ class Program:
         places = [at for at, layer in enumerate(layers) if layer[0] == "dropout"]
         ones = torch.ones(self.rows, layers[0][1], dtype=torch.float32)
         found = [ones.new_empty(self.rows, layers[at][1]) for at in places]
-        executor = _core.Executor(device, _core.Graph(layers, [], places, []))
+        executor = _core.Executor(
+            device, _core.Graph(layers, [], places, [], _core.Precision.float32)
+        )
         addresses = [one.data_ptr() for one in found]
         executor.forward(_core.Variables([]), sources_of([ones])[0], self.rows, seed, addresses)
         return [one.sign() / (1 - layers[at][3]) for at, one in zip(places, found, strict=True)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from types import MethodType
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
@@ -22,7 +22,7 @@ from sprat.torch.capture import (
     watch_tensor,
 )
 
-from ._devices import watch_device
+from ._devices import precision_named, watch_device
 from ._forms import has_simple_form
 from ._node import Arguments, Fault, Node
 from ._optimizer import WRAPPER_MARKS, Settings, State
@@ -96,7 +96,9 @@ class _Update:
 class Acceleration:
     """What `accelerate` has done to a model and its optimiser."""
 
-    def __init__(self, model: nn.Module, optimizer: Optimizer, example: Any) -> None:
+    def __init__(
+        self, model: nn.Module, optimizer: Optimizer, example: Any, precision: str
+    ) -> None:
         self.uses_dropout = False
         """If so, the masks differ from torch's. It is known once the model has been called."""
         self.steps = 0
@@ -108,7 +110,9 @@ class Acceleration:
         self._updates: dict[tuple[bool, ...], _Update] = {}
         self._last_update: _Update | None = None
         call = Call(model)
-        self._nodes = ProgramCache(call, watch_device, partial(Node, call))
+        self._nodes = ProgramCache(
+            call, watch_device, partial(Node, call, precision_named(precision))
+        )
         self._recent: list[tuple[Callable[..., Any], _core.Guard, Node]] = []
         self._is_proven = False
         self._replaced: list[tuple[dict[str, Any], str, Any]] = []
@@ -227,7 +231,13 @@ class Acceleration:
         return self._updates[present]
 
 
-def accelerate(model: nn.Module, optimizer: Optimizer, *, example: Any = None) -> Acceleration:
+def accelerate(
+    model: nn.Module,
+    optimizer: Optimizer,
+    *,
+    example: Any = None,
+    precision: Literal["float32", "bf16"] = "float32",
+) -> Acceleration:
     """Changes both in place, so that your own loop runs faster, with any loss.
 
     The model's forward and backward passes each become one call into the engine, and so does the
@@ -237,9 +247,11 @@ def accelerate(model: nn.Module, optimizer: Optimizer, *, example: Any = None) -
     Args:
         example: A batch of the model's input, or a tuple of its arguments. The comparison with
             PyTorch is then made now, and not at the model's first call.
+        precision: "bf16" rounds the factors of wide layers' products, which is faster on a CPU with
+            AVX512-BF16 or AMX. Weights and sums stay float32. Elsewhere it changes nothing.
 
     Raises:
         Unsupported: If the engine cannot run them exactly. So does the model's first call, for what
             only a batch shows. Both are then as they were.
     """
-    return Acceleration(model, optimizer, example)
+    return Acceleration(model, optimizer, example, precision)

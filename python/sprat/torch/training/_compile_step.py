@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -52,6 +52,7 @@ def compile_step(
     *,
     clip_grad_norm: float | None = None,
     clip_grad_value: float | None = None,
+    precision: Literal["float32", "bf16"] = "float32",
 ) -> Callable[[Any, Any], float]:
     """A function that replaces the body of a training loop.
 
@@ -67,13 +68,15 @@ def compile_step(
     Args:
         clip_grad_norm, clip_grad_value: As `torch.nn.utils.clip_grad_norm_` and `clip_grad_value_`
             on the optimiser's parameters, before each update.
+        precision: "bf16" rounds the factors of wide layers' products, which is faster on a CPU with
+            AVX512-BF16 or AMX. Weights and sums stay float32. Elsewhere it changes nothing.
 
     Raises:
         Unsupported: If the engine cannot do exactly that. So does `step`, for what only a batch
             shows. Nothing has been changed.
     """
     call = Call(model, criterion)
-    stepper = Stepper(call, optimizer, Clipping(clip_grad_value, clip_grad_norm))
+    stepper = Stepper(call, optimizer, Clipping(clip_grad_value, clip_grad_norm), precision)
     screen(call)
     programs = stepper.programs
     repeats: list[_Repeat] = []

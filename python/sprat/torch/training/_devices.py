@@ -32,6 +32,12 @@ def open_device(name: str) -> _core.Device:
     return _open[key]
 
 
+def precision_named(name: str) -> _core.Precision:
+    if name not in ("float32", "bf16"):
+        raise ValueError(f'`precision` is "float32" or "bf16", not {name!r}')
+    return _core.Precision[name]
+
+
 def watch_device(guard: _core.Guard, name: str = "cpu") -> _core.Device:
     """The device, for as long as `guard` holds."""
     device = open_device(name)

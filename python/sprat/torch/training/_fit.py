@@ -135,6 +135,7 @@ def fit(
     clip_grad_norm: float | None = None,
     clip_grad_value: float | None = None,
     device: str = "cpu",
+    precision: Literal["float32", "bf16"] = "float32",
     on_epoch: Callable[[History], object] | None = None,
     progress: bool | None = None,
 ) -> History:
@@ -152,6 +153,8 @@ def fit(
             on the optimiser's parameters, before each update.
         device: "cpu", "gpu", "cuda[:N]" or "opencl[:N]", as `sprat.devices()` lists them, or
             "auto" to time a long job on both. The model itself stays on the CPU.
+        precision: "bf16" rounds the factors of wide layers' products, which is faster on a CPU with
+            AVX512-BF16 or AMX. Weights and sums stay float32. Elsewhere it changes nothing.
         on_epoch: Called with the history after each epoch, with the model up to date. Training
             stops if it returns True.
         progress: Whether to show a bar. By default one is shown in a terminal or a notebook.
@@ -174,7 +177,11 @@ def fit(
         raise ValueError("`data` is an iterator, which is spent after one epoch. Pass its loader.")
     clipping = Clipping(clip_grad_value, clip_grad_norm)
     stepper = Stepper(
-        Call(model, criterion), optimizer, clipping, "cpu" if device == "auto" else str(device)
+        Call(model, criterion),
+        optimizer,
+        clipping,
+        precision,
+        "cpu" if device == "auto" else str(device),
     )
     step_scheduler, epoch_scheduler = (
         (scheduler, None) if scheduler_interval == "step" else (None, scheduler)

@@ -35,12 +35,14 @@ class Fault(Exception):
 
 
 class Node:
-    def __init__(self, call: Call, program: Program, device: _core.Device) -> None:
+    def __init__(
+        self, call: Call, precision: _core.Precision, program: Program, device: _core.Device
+    ) -> None:
         self.losses = Losses()
         self.program = program
         self._call = call
         self._device = device
-        graph = program.graph(program.trainable)
+        graph = program.graph(program.trainable, precision=precision)
         self._executor = _core.Executor(device, graph)
         self._variables = self.program.variables()
         self._templates = [torch.empty(shape, dtype=torch.float32) for shape in program.shapes]

@@ -22,7 +22,7 @@ from sprat.torch.capture import (
     unflatten,
 )
 
-from ._devices import watch_device
+from ._devices import precision_named, watch_device
 from ._optimizer import Settings, State
 
 
@@ -35,7 +35,12 @@ class Binding:
     """A graph, with the memory of the optimiser's state and of the gradients."""
 
     def __init__(
-        self, program: Program, settings: Settings, clipping: Clipping, device: _core.Device
+        self,
+        program: Program,
+        settings: Settings,
+        clipping: Clipping,
+        device: _core.Device,
+        precision: _core.Precision,
     ) -> None:
         self._program = program  # It owns the constants.
         self._listed = settings.parameters()
@@ -45,7 +50,8 @@ class Binding:
         # A tensor's own memory could be moved from under the engine, and would have to be watched.
         self._memory = {id(tensor): torch.zeros_like(tensor).numpy() for tensor in trained}
         self._gradients = {key: torch.from_numpy(array) for key, array in self._memory.items()}
-        graph = program.graph([id(tensor) in self._gradients for tensor in program.tensors])
+        learns = [id(tensor) in self._gradients for tensor in program.tensors]
+        graph = program.graph(learns, precision=precision)
         self.products_per_row = graph.products_per_row
         self.size = sum(tensor.numel() for tensor in trained)
         self.trainer = _core.Trainer(device, graph, clipping.value or 0, clipping.norm or 0)
@@ -84,7 +90,12 @@ class Ready(NamedTuple):
 
 class Stepper:
     def __init__(
-        self, call: Call, optimizer: Optimizer, clipping: Clipping, device: str = "cpu"
+        self,
+        call: Call,
+        optimizer: Optimizer,
+        clipping: Clipping,
+        precision: str,
+        device: str = "cpu",
     ) -> None:
         for name, limit in zip(clipping._fields, clipping, strict=True):
             if limit is not None and not limit > 0:
@@ -98,6 +109,7 @@ class Stepper:
         self.programs = ProgramCache(call, self._open, self._prepare)
         self.last: tuple[Ready, Binding] | None = None  # Of the last step, if it was the engine's.
         self._clipping = clipping
+        self._precision = precision_named(precision)
         self._shared: weakref.WeakValueDictionary[Any, _Shared] = weakref.WeakValueDictionary()
         self._loaded: Binding | None = None
         self._has_warned = False
@@ -138,7 +150,9 @@ class Stepper:
         binding = ready.shared.binding
         if binding is None or not binding.state.guard.holds():
             self.release()
-            binding = Binding(ready.program, self.settings, self._clipping, ready.device)
+            binding = Binding(
+                ready.program, self.settings, self._clipping, ready.device, self._precision
+            )
             ready.shared.binding = binding
         if binding is not self._loaded:
             self.release()

@@ -124,6 +124,10 @@ void PanelExecutor::reserve(std::size_t rows, std::size_t threads, bool gradient
   if (gradients) grow(gradients_, size(pass_.gradients, plan_.gradient_columns));
   if (scratch_.size() < threads * scratch_size)
     scratch_ = Buffer<float>::uninitialized(threads * scratch_size);
+  if (graph_.precision() == Precision::bf16 && kernels_.lanes == 16 && has_bfloat16()) {
+    while (rounded_.size() < threads)
+      rounded_.push_back(make_bfloat16_product(rounded_rows, rounded_depth));
+  }
   pass_.values.data = values_.data();
   pass_.gradients.data = gradients_.data();
 }
@@ -142,7 +146,8 @@ void PanelExecutor::begin(const GraphBatch& batch, Range places, VariableSpan va
 }
 
 Worker PanelExecutor::worker(const Team& team) {
-  return {team.rank, team.size, scratch_.data() + team.rank * scratch_size};
+  return {team.rank, team.size, scratch_.data() + team.rank * scratch_size,
+          rounded_.empty() ? nullptr : rounded_[team.rank].get()};
 }
 
 /// Each thread takes its own panels through as many steps as it can. All meet for a BatchNorm's
@@ -150,7 +155,7 @@ Worker PanelExecutor::worker(const Team& team) {
 void PanelExecutor::run(std::span<const Step> steps, Range rows, const Team& team) {
   const Range panels = {rows.begin / panel_rows, divide_up(rows.end, panel_rows)};
   const Worker member = worker(team);
-  const Worker alone = {.scratch = member.scratch};
+  const Worker alone = {.scratch = member.scratch, .rounded = member.rounded};
   const std::size_t busiest = team.size > 1 ? divide_up(panels.size(), team.size) * panel_rows : 0;
   const bool uneven = 7 * busiest * team.size > 8 * rows.size();
   const auto is_shared = [uneven](const Step& step) {

@@ -45,6 +45,7 @@ class PanelExecutor final : public Executor {
   Buffer<float> values_;
   Buffer<float> gradients_;
   Buffer<float> scratch_;
+  std::vector<std::unique_ptr<Bfloat16Product>> rounded_;  ///< For each thread, or none.
   std::vector<Statistic> statistics_;
   std::vector<double> loss_factors_;
   Pass pass_;

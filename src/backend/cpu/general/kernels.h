@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 
+#include "backend/cpu/bfloat16.h"
 #include "backend/cpu/engine.h"
 #include "backend/cpu/general/plan.h"
 #include "backend/general.h"
@@ -24,6 +25,10 @@ inline constexpr std::size_t column_group = 16;
 inline constexpr std::size_t line_floats = 16;
 /// The floats that a worker has to itself.
 inline constexpr std::size_t scratch_size = (slab_rows + line_floats) * panel_rows;
+
+/// The most of a left factor that is rounded at once: whole tiles of either kernel.
+inline constexpr std::size_t rounded_rows = 96;
+inline constexpr std::size_t rounded_depth = slab_rows;
 
 /// Some columns, from some panel on.
 struct Strip {
@@ -90,6 +95,7 @@ struct Worker {
   std::size_t rank = 0;
   std::size_t count = 1;
   float* scratch = nullptr;
+  Bfloat16Product* rounded = nullptr;  ///< If large products are in bfloat16.
 
   /// Its own of `size` items, cut at multiples of `unit`.
   Range part(std::size_t size, std::size_t unit = 1) const {

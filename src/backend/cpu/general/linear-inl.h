@@ -30,6 +30,13 @@ inline Multiplication panel_product(const Step& step, const Panel& panel, Range 
           .gate = step.relu && step.backward ? panel.value(step.in + columns.begin) : nullptr};
 }
 
+/// For the paths that do not finish in their tiles. `at` is the place of `sum` in the result.
+HWY_INLINE Vector finished(const Multiplication& m, Vector sum, std::size_t row, std::size_t at) {
+  if (m.bias != nullptr) sum = sum + splat(m.bias[row]);
+  if (m.relu) sum = activate<Activation::relu>(sum).value;
+  return m.gate != nullptr ? hn::IfThenZeroElse(load(m.gate + at) <= zero(), sum) : sum;
+}
+
 /// Takes the depth in blocks. Weights that are read across their rows need a line for each step of
 /// depth, and those lines must last until the next tiles have used the rest of them.
 inline void multiply_in_blocks(const Multiplication& whole) {
@@ -46,6 +53,44 @@ inline void multiply_in_blocks(const Multiplication& whole) {
     multiply(m);
     m.bias = nullptr;
     m.accumulate = true;
+  }
+}
+
+inline bool takes_bfloat16(const Step& step, std::size_t rows, const Worker& worker) {
+  return worker.rounded != nullptr && is_worth_rounding(step.from.width, step.to.width, rows);
+}
+
+/// Loads `rows` and `depth` of the weights as the left factor.
+inline void round_weights(const Multiplication& m, Range rows, Range depth, const Worker& worker) {
+  const float* first = m.a + rows.begin * m.a_down + depth.begin * m.a_across;
+  if (m.a_across == 1)
+    return worker.rounded->load_left({first, m.a_down}, rows.size(), depth.size(), false);
+  const Runs<float> turned = {worker.scratch, panel_rows, rounded_rows * panel_rows};
+  for (std::size_t done = 0; done < depth.size(); done += panel_rows) {
+    RowStarts starts;
+    const std::size_t count = std::min(panel_rows, depth.size() - done);
+    for (std::size_t k = 0; k < count; ++k) starts[k] = first + (done + k) * m.a_across;
+    to_columns(starts, count, rows.size(), turned.at(0, done), turned.row_stride);
+  }
+  worker.rounded->load_left({turned.data, turned.row_stride, turned.run_stride}, rows.size(),
+                            depth.size(), false);
+}
+
+inline HWY_NOINLINE void multiply_rounded(const Multiplication& m, const Worker& worker) {
+  constexpr std::size_t block = scratch_size / rounded_rows / panel_rows * panel_rows;
+  static_assert(block <= rounded_depth);
+  for (std::size_t first = 0; first < m.rows; first += rounded_rows) {
+    const Range rows = {first, std::min(first + rounded_rows, m.rows)};
+    for (std::size_t done = 0; done < m.depth; done += block) {
+      round_weights(m, rows, {done, std::min(done + block, m.depth)}, worker);
+      worker.rounded->multiply({m.b + done * m.b_down, m.b_down}, m.width,
+                               {m.c + first * m.c_down, m.c_down},
+                               m.accumulate || done > 0 ? Combine::add : Combine::store);
+    }
+    for (std::size_t row = rows.begin; row < rows.end; ++row) {
+      for (std::size_t at = row * m.c_down; at < row * m.c_down + m.width; at += lanes)
+        store(finished(m, load(m.c + at), row, at), m.c + at);
+    }
   }
 }
 
@@ -127,11 +172,7 @@ inline HWY_NOINLINE void multiply_few(const Multiplication& m, std::size_t rows,
     to_columns(starts, rows, lanes, turned[0], lanes);
     for (std::size_t c = 0; c < lanes; ++c) {
       const std::size_t at = (column + c) * m.c_down;
-      Vector sum = load(turned[c]);
-      if (m.bias != nullptr) sum = sum + splat(m.bias[column + c]);
-      if (m.relu) sum = activate<Activation::relu>(sum).value;
-      if (m.gate != nullptr) sum = hn::IfThenZeroElse(load(m.gate + at) <= zero(), sum);
-      put(sum, m.c + at, m.accumulate);
+      put(finished(m, load(turned[c]), column + c, at), m.c + at, m.accumulate);
     }
   }
 }
@@ -140,6 +181,8 @@ inline HWY_NOINLINE void multiply_few(const Multiplication& m, std::size_t rows,
 inline HWY_NOINLINE void product(const Step& step, const Panel& panel, const Worker& worker) {
   const FlushDenormals flush;
   Range columns = worker.part(step.to.width, column_group);
+  if (takes_bfloat16(step, panel.rows, worker))
+    return multiply_rounded(panel_product(step, panel, columns), worker);
   if (panel.rows <= few_rows && step.from.width >= 4 * lanes) {
     while (columns.size() >= lanes) {
       const std::size_t end = columns.begin + std::min(few_span, columns.size() / lanes * lanes);
@@ -175,13 +218,23 @@ inline HWY_NOINLINE void sum_across_lanes(const OuterProduct& outer, const Tenso
 
 /// Turns `columns` of `right`, and passes `rows` of the weights by them.
 inline void multiply_turned(const OuterProduct& outer, const TensorGradient& gradient, Range rows,
-                            Range columns, float* scratch) {
+                            Range columns, float* scratch, Bfloat16Product* rounded) {
   const std::size_t whole = columns.size() / lanes * lanes;
   const std::size_t padded = round_up(columns.size(), lanes);
   // A long stride that is a power of two would crowd a few of the cache's sets.
   const std::size_t stride = padded > panel_rows ? padded + line_floats : padded;
   to_rows(outer.right.from_column(columns.begin), gradient.rows, padded, scratch, stride);
   float* const to = gradient.to + columns.begin;
+  if (rounded != nullptr) {
+    for (std::size_t first = rows.begin; first < rows.end; first += rounded_rows) {
+      const Strip left = outer.left.from_column(first);
+      rounded->load_left({left.data, left.pitch, left.frame_size},
+                         std::min(rounded_rows, rows.end - first), gradient.rows, false);
+      rounded->multiply({scratch, stride}, columns.size(), {to + first * outer.width, outer.width},
+                        gradient.accumulate ? Combine::add : Combine::store);
+    }
+    return;
+  }
   Multiplication m = {.a = outer.left.from_column(rows.begin).data,
                       .a_down = outer.left.pitch,
                       .a_across = 1,
@@ -222,6 +275,7 @@ inline void weight_gradient(const Step& step, const TensorGradient& gradient,
           : OuterProduct{gradient.from, gradient.in, step.from.width, step.to.width};
   if (outer.height <= 6 || outer.width <= lanes / 4)
     return sum_across_lanes(outer, gradient, worker);
+  Bfloat16Product* rounded = takes_bfloat16(step, gradient.rows, worker) ? worker.rounded : nullptr;
   // With few rows the time goes on writing the gradient, which is quickest in long runs.
   const std::size_t span = panel_rows * (gradient.rows <= 32 ? 16 : 1);
   static_assert(32 * (16 * panel_rows + line_floats) <= scratch_size);
@@ -233,7 +287,8 @@ inline void weight_gradient(const Step& step, const TensorGradient& gradient,
     const Range rows = {std::max(own.begin, start) - start,
                         std::min(own.end - start, outer.height)};
     const Range columns = {block * span, std::min((block + 1) * span, outer.width)};
-    if (rows.begin < rows.end) multiply_turned(outer, gradient, rows, columns, worker.scratch);
+    if (rows.begin < rows.end)
+      multiply_turned(outer, gradient, rows, columns, worker.scratch, rounded);
   }
 }
 
