@@ -169,8 +169,11 @@ TEST_P(Agreement, ReluLayersFromNearlyDeadToNearlyLinear) {
 TEST_P(Agreement, WideReluLayersBeforeASingleOutput) {
   const std::vector<Shape> shapes = {
       {.widths = {33, 47, 1}, .rows = 700, .batch_size = 530},
-      {.widths = {140, 270, 81, 1}, .dropout = 0.2, .rows = 50, .batch_size = 35},
-      {.widths = {3, 290, 260, 1}, .embeddings = GetParam().takes_embeddings, .batch_size = 33}};
+      {.widths = {140, 270, 81, 1}, .dropout = 0.2, .rows = 70, .batch_size = 49},
+      {.widths = {3, 290, 260, 1},
+       .embeddings = GetParam().takes_embeddings,
+       .rows = 70,
+       .batch_size = 48}};
   for (Shape shape : shapes) {
     shape.activation = Activation::relu;
     EXPECT_TRUE(matches_reference(Problem(shape), 3)) << shape.widths[1];

@@ -34,4 +34,4 @@ def test_the_best_settings_of_a_search_keep_it(sprat, hires):
 
 
 def test_an_unknown_precision_is_refused(sprat, hires):
-    assert "float32 or bf16" in sprat.error("train", hires, "--precision", "fp16", status=2)
+    assert "float32, bf16" in sprat.error("train", hires, "--precision", "fp16", status=2)

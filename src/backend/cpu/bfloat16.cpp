@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "base/arithmetic.h"
 #include "base/buffer.h"
@@ -153,7 +154,7 @@ class Avx512Product final : public Bfloat16Product {
     }
     if (tiles_ == nullptr) {
       for (std::size_t row = 0; row < rows_; row += tile_rows)
-        multiply_tile(row, columns, c, combine);
+        multiply_tile(row, columns, c, combine, b);
       return;
     }
     const std::size_t depth = round_up(depth_, amx::block);
@@ -166,13 +167,19 @@ class Avx512Product final : public Bfloat16Product {
   }
 
   /// Rows past the last are multiplied too, as whatever their slots hold, and then dropped.
-  SPRAT_BF16 void multiply_tile(std::size_t first, Mask columns, Runs<float> c,
-                                Combine combine) const {
+  /// Meanwhile it fetches its share of the next run of `b`.
+  SPRAT_BF16 void multiply_tile(std::size_t first, Mask columns, Runs<float> c, Combine combine,
+                                Runs<const float> b) const {
+    const std::size_t each = divide_up(depth_ * tile_rows, padded_rows_);
+    const float* next = b.at(first / tile_rows * each, run);
+    std::size_t to_fetch = each;
     __m512 sums[tile_rows * run_vectors];
     SPRAT_EACH
     for (__m512& sum : sums) sum = _mm512_setzero_ps();
     const Half* right = right_.data();
     for (std::size_t done = 0; done < depth_; done += run) {
+      for (std::size_t count = 0; count < 4 && to_fetch > 0; ++count, --to_fetch)
+        prefetch_run(std::exchange(next, next + b.row_stride));
       const Half* left = &left_[slot_of(first, done) * run];
       for (const Half* end = left + std::min(run, depth_ - done); left < end;
            left += 2, right += 2 * run) {
@@ -203,9 +210,12 @@ class Avx512Product final : public Bfloat16Product {
     const __m512i order = _mm512_set_epi64(7, 3, 6, 2, 5, 1, 4, 0);
     std::fill_n(&right_[run * width], width, Half{0});
     for (std::size_t done = 0; done < depth_; done += run) {
+      Mask wanted = 0;  // Units that are off for all rows need no rounding.
+      for (std::size_t row = 0; row < rows_; ++row) wanted |= masks_[slot_of(row, done)];
       for (std::size_t column = 0; column < width; column += run) {
         const Mask present = first_columns(columns - column);
-        for (std::size_t k = 0; k < std::min(run, depth_ - done); ++k) {
+        for (Mask left = wanted; left != 0; left = _blsr_u64(left)) {
+          const std::size_t k = _tzcnt_u64(left);
           const float* from = b.at(done + k, column);
           SPRAT_EACH
           for (std::size_t v = 0; v < run_vectors; v += 2) {
@@ -229,6 +239,7 @@ class Avx512Product final : public Bfloat16Product {
     const Half* slots = &left_[slot_of(0, done) * run];
     for (std::size_t row = 0, rows = rows_; row < rows; ++row) {
       if (row < width) prefetch_run(next.at(row % run, row / run * run));
+      if (masks[row] == 0 && done > 0) continue;
       __m512 sums[width / lanes];
       SPRAT_EACH
       for (std::size_t v = 0; v < width / lanes; ++v)

@@ -111,7 +111,7 @@ class TiledLearner final : public Learner {
 
   /// The more that the kernels prepare, or the larger the weights, the more rows go together.
   static std::size_t block_for(const WeightLayout& layout) {
-    constexpr std::size_t cached_weights = 1 << 16;
+    constexpr std::size_t cached_weights = 1 << 18;
     std::size_t weights = 0;
     for (std::size_t layer = 0; layer < layout.head; ++layer) {
       if (layout.methods[layer] != Method::plain) return long_block_rows;

@@ -75,13 +75,14 @@ struct WeightLayout {
   Method method_for(std::size_t layer, const Job& job) const {
     const std::size_t inputs = chain.widths[layer];
     const std::size_t outputs = chain.widths[layer + 1];
-    if (layer == head || is_embedding(layer) || job.batch_size < 32) return Method::plain;
+    if (layer == head || is_embedding(layer)) return Method::plain;
     if (job.precision == Precision::bf16 && panel_width == Runs<float>::length && has_bfloat16() &&
         is_worth_rounding(inputs, outputs, job.batch_size))
       return Method::bfloat16;
     const bool feeds_one_output = layer + 1 == head && chain.widths.back() == 1;
-    return is_relu() && feeds_one_output && inputs >= 32 && outputs >= 32 ? Method::subset_sums
-                                                                          : Method::plain;
+    return is_relu() && feeds_one_output && job.batch_size >= 48 && inputs >= 32 && outputs >= 32
+               ? Method::subset_sums
+               : Method::plain;
   }
 };
 
