@@ -137,12 +137,13 @@ TEST(Following, TakesUpAnInstructionSetAndAnEngine) {
   }
 }
 
-TEST(Following, TakesUpAPathAndASlabEvenIfTheTableNoLongerFits) {
+TEST(Following, TakesUpAPathASlabAndASliceEvenIfTheTableNoLongerFits) {
   ThreadPool pool(1);
   const Problem problem({.widths = {4, 6, 1}, .members = 2});
   for (const gpu::Adapter& adapter : usable_adapters()) {
-    expect_to_follow(*gpu::make_backend(adapter, pool, {.path = gpu::Path::tiled, .slab = 5}),
-                     *gpu::make_backend(adapter, pool, {.block = 2}), problem);
+    expect_to_follow(
+        *gpu::make_backend(adapter, pool, {.path = gpu::Path::tiled, .slab = 5, .slice = 2}),
+        *gpu::make_backend(adapter, pool, {.block = 2}), problem);
   }
 }
 

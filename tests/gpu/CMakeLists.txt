@@ -3,7 +3,7 @@ if(under_tsan)
   return()
 endif()
 
-sprat_test(gpu SOURCES general_test.cpp paths_test.cpp
+sprat_test(gpu SOURCES general_test.cpp paths_test.cpp planning_test.cpp workload.cpp
            USES sprat_cpu sprat_graph_problems sprat_train)
 
 # The rest tests kernels and declarations, to which a sanitizer adds nothing.
@@ -39,6 +39,14 @@ sprat_test(cuda SOURCES cuda_headers_test.cpp nvrtc_test.cpp
            ENVIRONMENT SPRAT_LIBRARY_PATH=${SPRAT_NVRTC_12})
 # All from one release, since cuBLAS's header needs many of its others.
 target_include_directories(cuda_tests SYSTEM PRIVATE ${SPRAT_CUBLAS_HEADERS})
+
+add_executable(kernel_report kernel_report.cpp workload.cpp)
+target_include_directories(kernel_report PRIVATE ..)
+target_link_libraries(kernel_report PRIVATE sprat_gpu sprat_system)
+sprat_unoptimised(kernel_report)
+add_custom_target(gpu_report USES_TERMINAL
+  COMMAND ${CMAKE_COMMAND} -E env SPRAT_LIBRARY_PATH=${SPRAT_NVRTC_12} $<TARGET_FILE:kernel_report>
+  DEPENDS kernel_report)
 
 # One file under the names of the driver and of each NVRTC, so that it hides any real ones.
 set(stand_in ${CMAKE_CURRENT_BINARY_DIR}/stand_in)

@@ -33,6 +33,7 @@ class ForwardingQueue : public gpu::Queue {
   }
   void launch(const gpu::Launch& launch) override { queue_->launch(launch); }
   std::unique_ptr<gpu::Fence> fence() override { return queue_->fence(); }
+  double time(std::span<const gpu::Launch> launches) override { return queue_->time(launches); }
   std::unique_ptr<gpu::Graph> record(std::span<const gpu::Launch> launches) override {
     return queue_->record(launches);
   }

@@ -18,14 +18,17 @@ std::vector<Source> default_sources() {
   std::vector<Source> sources = {
       group_source(tutorial, Optimizer::sgd, group_shape(tutorial, 32, limits).value()),
       scatter_source(),
+      reduce_source(Optimizer::adamw),
+      fill_source(),
       coefficients_source(Optimizer::adamw),
       expand_source(Optimizer::adamw),
       mean_source(),
       average_source()};
   for (const Tile tile : all_tiles) {
+    const Network network(DenseChain{{1, 1, 1}, {}, Activation::silu});
     sources.insert(
         sources.end(),
-        {pass_source(tile, Network(DenseChain{{1, 1, 1}, {}, Activation::silu})),
+        {pass_source(tile, network), pass_source(tile.with_vectors(), network),
          update_source(tile, Optimizer::adamw), matmul_source(tile), general_source(tile)});
   }
   return sources;
@@ -74,14 +77,17 @@ TEST(Nvrtc, EveryActivationAndOptimiserCompilesAndLocalMemoryIsAsPlanned) {
   }
 }
 
-TEST(Nvrtc, TheGeneralPathHasNoDoublesAndNoAtomicFloats) {
+TEST(Nvrtc, TheGeneralPathHasNoDoublesAndNoSumIsAtomic) {
   const std::string ptx = ptx_of(general_source(modest_tile));
   EXPECT_THAT(ptx, AllOf(HasSubstr(".f32"), Not(HasSubstr(".f64"))));
-  EXPECT_THAT(ptx, Not(testing::ContainsRegex("\t(atom|red)\\.[a-z.]*f32")));
+  EXPECT_THAT(ptx + ptx_of(scatter_source()),
+              Not(testing::ContainsRegex("\t(atom|red)\\.[a-z.]*f32")));
 }
 
 TEST(Nvrtc, TilesAreReadAsVectors) {
   EXPECT_THAT(ptx_of(matmul_source(modest_tile)), HasSubstr("ld.shared.v4"));
+  EXPECT_THAT(ptx_of(matmul_source(modest_tile.with_vectors())), HasSubstr("ld.global.nc.v4"));
+  EXPECT_THAT(ptx_of(scatter_source()), HasSubstr("ld.shared.v4"));
 }
 
 TEST(ChooseCompiler, SuitsBothTheCardAndTheDriver) {

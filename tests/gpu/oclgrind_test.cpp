@@ -157,6 +157,21 @@ TEST(Oclgrind, Embeddings) {
                {.fused = true, .slab = 5});
 }
 
+TEST(Oclgrind, SlicesOfSparseTables) {
+  expect_clean({.widths = {4, 3, 1},
+                .embeddings = true,
+                .levels = 80,
+                .slots = 2,
+                .rows = 12,
+                .batch_size = 8},
+               {.fused = true, .slab = 5, .slice = 3});
+}
+
+TEST(Oclgrind, VectorLoadsAndTheKernelThatFills) {
+  expect_clean({.widths = {4, 8, 4, 1}, .rows = 6, .batch_size = 5},
+               {.path = Path::tiled, .tile = gpu::modest_tile.with_vectors(), .transfer = 50});
+}
+
 TEST(Oclgrind, Averages) {
   const Problem problem({.widths = {2, 2, 1}, .embeddings = true, .rows = 8, .members = 2});
   ThreadPool pool(1);

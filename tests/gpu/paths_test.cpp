@@ -1,7 +1,7 @@
-// What only the GPU back end has: tiles, fusion, slabs, streaming, its memory and its counters.
+// What only the GPU back end has: tiles, fusion, slabs, slices, streaming, memory and counters.
 #include <gmock/gmock.h>
 
-#include "backend/gpu/sources.h"
+#include "backend/gpu/session.h"
 #include "backend/problem.h"
 #include "gpu/adapters.h"
 #include "runtime/devices.h"
@@ -67,6 +67,50 @@ TEST_P(Gpu, TilesAndFusionChangeNoBit) {
   }
 }
 
+TEST_P(Gpu, VectorLoadsChangeNoBit) {
+  // Some layers' terms come in whole vectors, and only the first member's weights are aligned.
+  const Problem problem(
+      {.widths = {12, 72, 38, 8, 1}, .rows = 100, .batch_size = 70, .members = 2});
+  const Outcome expected = run(problem, {Path::tiled});
+  for (const gpu::Tile tile : {gpu::all_tiles.front(), gpu::all_tiles.back()}) {
+    if (tile.threads() > adapter_.limits.group_size) continue;
+    EXPECT_EQ(run(problem, {Path::tiled, tile.with_vectors()}), expected) << tile.rows();
+  }
+}
+
+TEST_P(Gpu, ATunedStepGivesTheSameBits) {
+  const EmptyCache cache;
+  const Problem problem({.widths = {16, 64, 64, 1}, .rows = 2600, .batch_size = 2100});
+  const auto backend = open();
+  EXPECT_EQ(train(*backend, problem, 3), run(problem, {.tile = gpu::modest_tile}, 3));
+  EXPECT_FALSE(cache.files().empty());
+  EXPECT_TRUE(backend->trainer(problem.job, problem.data)->setup().contains("slice"));
+}
+
+/// The last slice is short, and in the last batch some are empty.
+TEST_P(Gpu, BatchesOfSeveralSlices) {
+  for (const bool embeddings : {false, true}) {
+    const Problem problem(bag(embeddings));
+    expect_reference(problem, {.path = Path::tiled, .slice = 16});
+    expect_reference(problem, {.path = Path::tiled, .slab = 24, .slice = 10});
+    EXPECT_EQ(run(problem, {.path = Path::tiled, .tile = gpu::all_tiles[1], .slice = 16}),
+              run(problem, {.path = Path::tiled, .slice = 16}));
+  }
+}
+
+/// Three rounds for each slot, so several windows; and pieces of the table that no row reads.
+TEST_P(Gpu, SparseTablesWithManySlotsOrRows) {
+  const Problem problem({.widths = {22, 40, 1},
+                         .embeddings = true,
+                         .levels = 3000,
+                         .slots = 20,
+                         .rows = 400,
+                         .batch_size = 300,
+                         .members = 2});
+  expect_reference(problem, {});
+  expect_reference(problem, {.slab = 200, .slice = 130});
+}
+
 TEST_P(Gpu, BatchesOfSeveralSlabsOrChunks) {
   expect_reference(Problem(bag(false)), {.path = Path::tiled, .slab = 24});
   expect_reference(Problem(bag(true)), {.slab = 24});
@@ -95,6 +139,7 @@ TEST_P(Gpu, EmbeddingsOfSeveralPieces) {
     problem.data.row(row)[1] = static_cast<float>(row % 160);
   }
   expect_reference(problem, {});
+  expect_reference(problem, {.slice = 150});
 }
 
 TEST_P(Gpu, StreamingChangesNoBit) {
@@ -115,6 +160,45 @@ TEST_P(Gpu, ATableThatDoesNotFitIsStreamed) {
   const auto backend = open();
   EXPECT_EQ(train(*backend, problem, 80), expected);
   EXPECT_GT(backend->counters()->table_uploads, 2);
+}
+
+TEST_P(Gpu, CopiesAndFillsInPiecesChangeNoBit) {
+  class Wary final : public ForwardingQueue {
+   public:
+    using ForwardingQueue::ForwardingQueue;
+
+    void write(gpu::Memory& memory, std::size_t offset, std::span<const std::byte> bytes) override {
+      EXPECT_LE(bytes.size(), 4000);
+      queue_->write(memory, offset, bytes);
+    }
+    void read(const gpu::Memory& memory, std::size_t offset, std::span<std::byte> bytes) override {
+      EXPECT_LE(bytes.size(), 4000);
+      queue_->read(memory, offset, bytes);
+    }
+    void fill(gpu::Memory& memory, Range words, std::uint32_t value) override {
+      EXPECT_LE(words.end, 1000);
+      queue_->fill(memory, words, value);
+    }
+  };
+  const Problem problem(bag(true));
+  const Outcome expected = run(problem, {});
+  adapter_.open = [inner = adapter_.open](const Device& device) {
+    return std::make_unique<Wary>(inner(device));
+  };
+  EXPECT_EQ(run(problem, {.transfer = 1000}), expected);
+}
+
+/// A CPU commits only the pages that are touched.
+TEST_P(Gpu, AFillReachesPastTwoGibibytesOrToTheEndOfTheLargestBuffer) {
+  gpu::Session session(adapter_, pool_, {});
+  const std::size_t size = std::min(session.free_words(), (std::size_t{1} << 29) + 3);
+  const gpu::Array array = session.allocate(size, "the networks");
+  std::vector<float> values(8, 1);
+  session.write<float>(array, values, size - 8);
+  session.fill(array, {size - 6, size - 1}, 0);
+  session.finish();
+  session.read(array, size - 8, values);
+  EXPECT_THAT(values, testing::ElementsAre(1, 1, 0, 0, 0, 0, 0, 1));
 }
 
 TEST_P(Gpu, NetworksThatDoNotFitAreRefused) {
@@ -169,9 +253,9 @@ TEST_P(Gpu, TheMeanLossIsThatOfTheMembers) {
   EXPECT_TRUE(all_close(mean, std::span(all).first(70), 1e-6));
 }
 
-TEST_P(Gpu, ProductsAreRightAndTheProbeIsRemembered) {
+TEST_P(Gpu, ProductsAreRightAndTheirTuningIsRemembered) {
   const EmptyCache cache;
-  constexpr std::size_t side = 261;
+  constexpr std::size_t side = 260;
   std::vector<float> a(side * side);
   std::vector<float> b(side * side);
   for (std::size_t i = 0; i < a.size(); ++i) {

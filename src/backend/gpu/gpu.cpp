@@ -8,6 +8,14 @@
 namespace sprat::gpu {
 namespace {
 
+/// 0 if there is none.
+std::size_t number_in(const TrainerSetup& setup, const std::string& key) {
+  const std::string text = entry_of(setup, key);
+  std::size_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
 class GpuBackend final : public Backend {
  public:
   GpuBackend(const Adapter& adapter, ThreadPool& pool, const Overrides& overrides)
@@ -26,11 +34,11 @@ class GpuBackend final : public Backend {
   void follow(const TrainerSetup& setup) override {
     // Another card would round differently anyway, and may not suit the same choices.
     if (entry_of(setup, "gpu") != session_.device().name) return;
-    const std::string slab = entry_of(setup, "slab");
-    std::size_t rows = 0;
-    std::from_chars(slab.data(), slab.data() + slab.size(), rows);
-    if (rows > 0)
-      session_.follow(entry_of(setup, "path") == "group" ? Path::group : Path::tiled, rows);
+    const std::size_t slab = number_in(setup, "slab");
+    const std::size_t slice = number_in(setup, "slice");
+    if (slab == 0) return;
+    session_.follow(entry_of(setup, "path") == "group" ? Path::group : Path::tiled,
+                    {slab, slice > 0 ? slice : slab});
   }
 
   std::unique_ptr<Trainer> trainer(const Job& job, const Dataset& data) override {

@@ -37,8 +37,10 @@ struct Tile {
   std::size_t across = 0;
   std::size_t row_span = 0;  ///< Each holds `row_span` × `column_span` sums.
   std::size_t column_span = 0;
-  std::size_t depth = 0;  ///< The terms that are in local memory at a time.
+  std::size_t depth = 0;   ///< The terms that are in local memory at a time.
+  std::size_t vector = 1;  ///< The terms to a load from global memory, where they allow it: 1 or 4.
 
+  constexpr Tile with_vectors() const { return {down, across, row_span, column_span, depth, 4}; }
   constexpr std::size_t rows() const { return down * row_span; }
   constexpr std::size_t columns() const { return across * column_span; }
   constexpr std::size_t threads() const { return down * across; }
@@ -60,9 +62,11 @@ enum class Path {
 struct Overrides {
   std::optional<Path> path;
   std::optional<Tile> tile;
-  std::optional<bool> fused;         ///< All stages of a pass in one launch, or each in its own.
-  std::optional<std::size_t> slab;   ///< On the general path, the terms to a slice of a sum.
-  std::optional<std::size_t> block;  ///< Streams the table, in blocks of this many steps.
+  std::optional<bool> fused;            ///< All stages of a pass in one launch, or each in its own.
+  std::optional<std::size_t> slab;      ///< On the general path, the terms to a slice of a sum.
+  std::optional<std::size_t> slice;     ///< The rows of a slab that one group sums.
+  std::optional<std::size_t> block;     ///< Streams the table, in blocks of this many steps.
+  std::optional<std::size_t> transfer;  ///< The most words to a copy or a fill.
 };
 
 /// `adapter` must be usable, and `pool` must outlive the back end.

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "backend/gpu/kernels/records.h"
@@ -31,21 +33,26 @@ class Layout {
   /// For predicting: how many of its listed rows a member has.
   void set_rows(std::size_t member, std::size_t rows);
 
-  /// Appends to the plan a task for each tile of each layer.
-  Tasks add_update_tasks(Tile tile);
-  /// The same for each embedding's table or coefficients, as `rows` says.
-  Tasks add_embedding_tasks(unsigned EmbeddingRecord::*rows, std::size_t height, std::size_t width);
+  /// A task for each tile of each layer. The first call for a tile appends them to the plan.
+  Tasks update_tasks(Tile tile);
+  /// Appends a task for each piece of each embedding's table.
+  Tasks add_scatter_tasks();
+  /// The same for each `basis_tile` of the tables or the coefficients, as `rows` says.
+  Tasks add_basis_tasks(unsigned EmbeddingRecord::*rows);
+
+  /// For timing: the same shapes, but all members share one list of rows, which is one slab long.
+  Layout one_slab() const;
 
   /// The `plan` buffer.
   std::span<const std::uint32_t> plan();
 
-  /// The start of a member's slice of `weights`, which is all that `unpack` reads.
+  /// The start of a member's part of `weights`, which is all that `unpack` reads.
   std::size_t predicting_size() const { return job_.coefficients_at; }
-  Parameters unpack(std::span<const float> slice) const;
+  Parameters unpack(std::span<const float> part) const;
 
-  /// Between a member's slice and the order of a `MemberState`, which leaves out the tables.
-  std::vector<float> variables_of(std::span<const float> slice) const;
-  void place_variables(std::span<const float> variables, std::span<float> slice) const;
+  /// Between a member's part and the order of a `MemberState`, which leaves out the tables.
+  std::vector<float> variables_of(std::span<const float> part) const;
+  void place_variables(std::span<const float> variables, std::span<float> part) const;
 
  private:
   void arrange(std::span<const Basis> bases, const Session& session);
@@ -62,6 +69,7 @@ class Layout {
   std::vector<EmbeddingRecord> embeddings_;
   std::vector<MemberRecord> members_;
   std::vector<std::uint32_t> plan_;
+  std::map<std::pair<std::size_t, std::size_t>, Tasks> update_tasks_;  ///< By the tile's size.
 };
 
 }  // namespace sprat::gpu

@@ -1,7 +1,8 @@
 #include <algorithm>
 
 #include "backend/gpu/engines.h"
-#include "backend/gpu/probe.h"
+#include "backend/gpu/product.h"
+#include "backend/gpu/tuner.h"
 #include "base/language.h"
 
 namespace sprat::gpu {
@@ -40,20 +41,28 @@ class GpuMultiplier final : public Multiplier {
     const auto side = static_cast<double>(side_);
     const std::string what = tr("matrices of side {}", side_);
     session_.require(3 * side * side, side * side, what);
-    const std::vector<TileSpeed> speeds =
-        blas_ ? std::vector<TileSpeed>() : tile_speeds(session_, side * side * side);
+    if (!blas_) launches_ = own_launches();
     for (Array* array : {&c_, &b_, &a_}) *array = session_.allocate(side_ * side_, what);
     // A library may read C even though it is multiplied by zero.
     session_.fill(c_, {0, c_.size()}, 0);
-    if (blas_) return;
+    for (Launch& launch : launches_)
+      launch.buffers = {.table = a_.get(), .weights = b_.get(), .results = c_.get()};
+  }
 
-    const TileSpeed best = std::ranges::min(speeds, {}, [&](const TileSpeed& speed) {
-      const Tile& tile = speed.tile;
-      return speed.seconds(side, divide_up(side_, tile.rows()) * divide_up(side_, tile.columns()));
-    });
-    const auto rounds_in_50_ms = static_cast<std::size_t>(0.05 / (side * best.crowded));
-    launches_ = Product{a_, b_, c_, side_, side_, side_}.launches(
-        session_, best.tile, std::max<std::size_t>(rounds_in_50_ms, 1) * best.units);
+  std::vector<Launch> own_launches() {
+    const Product product = {side_, side_, side_};
+    const TileSpeed scalar =
+        quickest_tile(session_, product, tiles_for(session_, product.products()));
+    const TileSpeed best =
+        is_tuned(session_, product.products()) && side_ % 4 == 0
+            ? quickest_tile(session_, product, {scalar.tile, scalar.tile.with_vectors()})
+            : scalar;
+    const std::size_t units = session_.limits().units;
+    const Product round = {units * best.tile.rows(), best.tile.columns(), side_};
+    const auto rounds_in_50_ms =
+        static_cast<std::size_t>(0.05 * best.products_per_second / round.products());
+    return product.launches(session_, best.tile, {},
+                            std::max<std::size_t>(rounds_in_50_ms, 1) * units);
   }
 
   Session& session_;

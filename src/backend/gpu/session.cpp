@@ -4,10 +4,23 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/function_ref.h"
 #include "base/text.h"
 #include "system/machine.h"
 
 namespace sprat::gpu {
+namespace {
+
+/// 256 MiB. OpenCL sets no limit below a buffer's size, but NVIDIA's driver has hung or failed on a
+/// fill of 2 GiB (PyOpenCL's issue 395). A piece is also over soon enough for a desktop.
+constexpr std::size_t most_transfer_words = std::size_t{1} << 26;
+
+void in_pieces(Range whole, std::size_t most, FunctionRef<void(Range)> take) {
+  for (std::size_t first = whole.begin; first < whole.end; first += most)
+    take({first, std::min(first + most, whole.end)});
+}
+
+}  // namespace
 
 void Array::Release::operator()(Memory* memory) const {
   session->used_ -= words;
@@ -18,6 +31,7 @@ Session::Session(const Adapter& adapter, ThreadPool& pool, const Overrides& over
     : device_(adapter.device),
       limits_(adapter.limits),
       overrides_(overrides),
+      transfer_words_(overrides.transfer.value_or(most_transfer_words)),
       pool_(pool),
       queue_(adapter.open(device_)),
       budget_(queue_->free_memory() / sizeof(float)) {
@@ -57,9 +71,17 @@ const Kernel* Session::kernel(const Source& source) {
   return kernel.get();
 }
 
+void Session::write_uncounted(const Array& array, std::size_t first,
+                              std::span<const std::byte> bytes) {
+  in_pieces({0, bytes.size()}, transfer_words_ * sizeof(float), [&](Range piece) {
+    queue_->write(*array.get(), first * sizeof(float) + piece.begin,
+                  bytes.subspan(piece.begin, piece.size()));
+  });
+}
+
 void Session::write_bytes(const Array& array, std::size_t first, std::span<const std::byte> bytes) {
   if (bytes.empty()) return;
-  queue_->write(*array.get(), first * sizeof(float), bytes);
+  write_uncounted(array, first, bytes);
   ++counters_.uploads;
   counters_.uploaded_bytes += bytes.size();
 }
@@ -70,13 +92,25 @@ void Session::write_table(const Array& array, std::span<const float> rows, std::
 }
 
 void Session::read(const Array& array, std::size_t first, std::span<float> values) {
-  queue_->read(*array.get(), first * sizeof(float), std::as_writable_bytes(values));
+  in_pieces({0, values.size()}, transfer_words_, [&](Range piece) {
+    queue_->read(*array.get(), (first + piece.begin) * sizeof(float),
+                 std::as_writable_bytes(values.subspan(piece.begin, piece.size())));
+  });
   ++counters_.downloads;
   counters_.downloaded_bytes += values.size_bytes();
 }
 
 void Session::fill(const Array& array, Range words, std::uint32_t value) {
-  queue_->fill(*array.get(), words, value);
+  if (words.end <= transfer_words_) return queue_->fill(*array.get(), words, value);
+  // A driver that mishandles a large size may do the same with a large offset.
+  const Source source = fill_source();
+  in_pieces(words, transfer_words_, [&](Range piece) {
+    const std::uint64_t first = piece.begin;
+    queue_->launch({kernel(source),
+                    divide_up(piece.size(), source.threads),
+                    {.turns = array.get()},
+                    {word(first), word(first >> 32), word(piece.size()), value}});
+  });
 }
 
 void Session::launch(std::span<const Launch> launches) {

@@ -14,17 +14,10 @@
 
 namespace sprat::gpu {
 
-struct TileSpeed {
-  Tile tile;
-  double launch = 0;   ///< Seconds for a launch that has next to nothing to do.
-  double alone = 0;    ///< Seconds for each term of one group's sums, on an otherwise idle device.
-  double crowded = 0;  ///< What each further group on a multiprocessor adds to that.
-  std::size_t units = 1;
-
-  /// For `groups` that each have `terms` to add, apart from the launch.
-  double seconds(double terms, std::size_t groups) const {
-    return terms * (alone + crowded * static_cast<double>(divide_up(groups, units) - 1));
-  }
+/// How a batch's sums are grouped, in rows. kernels/records.h describes both.
+struct Grouping {
+  std::size_t slab = 0;
+  std::size_t slice = 0;
 };
 
 class Session;
@@ -59,17 +52,17 @@ class Session {
   const Overrides& overrides() const { return overrides_; }
   const DeviceCounters& counters() const { return counters_; }
   ThreadPool& pool() { return pool_; }
-  /// What probe.h has found out so far.
-  std::vector<TileSpeed>& speeds() { return speeds_; }
+  /// What tuner.h has found out so far.
+  std::map<std::string, std::string>& tunings() { return tunings_; }
   /// For work that is not counted.
   Queue& queue() { return *queue_; }
 
-  /// Fixes the two choices that decide how a trainer's sums are grouped.
-  void follow(Path path, std::size_t slab) {
+  /// Fixes the choices that decide how a trainer's sums are grouped.
+  void follow(Path path, Grouping grouping) {
     overrides_.path = path;
-    training_slab_ = slab;
+    training_grouping_ = grouping;
   }
-  std::optional<std::size_t> training_slab() const { return training_slab_; }
+  std::optional<Grouping> training_grouping() const { return training_grouping_; }
 
   /// The most that one more array could hold.
   std::size_t free_words() const;
@@ -87,6 +80,7 @@ class Session {
   void write(const Array& array, std::span<const Word> words, std::size_t first = 0) {
     write_bytes(array, first, std::as_bytes(words));
   }
+  void write_uncounted(const Array& array, std::size_t first, std::span<const std::byte> bytes);
   void write_table(const Array& array, std::span<const float> rows, std::size_t first = 0);
   void read(const Array& array, std::size_t first, std::span<float> values);
 
@@ -111,13 +105,14 @@ class Session {
   Device device_;
   Limits limits_;
   Overrides overrides_;
-  std::optional<std::size_t> training_slab_;
+  std::size_t transfer_words_;
+  std::optional<Grouping> training_grouping_;
   ThreadPool& pool_;
   std::unique_ptr<Queue> queue_;
   std::size_t budget_;  ///< In words.
   std::size_t used_ = 0;
   DeviceCounters counters_;
-  std::vector<TileSpeed> speeds_;
+  std::map<std::string, std::string> tunings_;
   std::map<std::string, std::unique_ptr<Kernel>> kernels_;
   std::deque<std::unique_ptr<Fence>> bursts_;
   const Dataset* kept_ = nullptr;

@@ -13,10 +13,18 @@ namespace sprat::gpu {
 
 // The files of kernels/, which the build embeds.
 extern const std::string_view activation_cl, average_cl, batches_cl, coefficients_cl, dialect_cl,
-    expand_cl, formulas_cl, functions_cl, general_cl, group_cl, loss_cl, matmul_cl, mean_cl,
-    optimizer_cl, pass_cl, product_cl, program_h, records_h, rules_cl, scatter_cl, update_cl;
+    expand_cl, fill_cl, formulas_cl, functions_cl, general_cl, group_cl, loss_cl, matmul_cl,
+    mean_cl, optimizer_cl, pass_cl, product_cl, program_h, records_h, reduce_cl, rules_cl,
+    scatter_cl, slices_cl, update_cl;
 
 namespace {
+
+/// The threads that share a column in scatter.cl. It decides how sums are grouped.
+constexpr std::size_t scatter_parts = 4;
+
+constexpr std::size_t piece_floats(std::size_t rows, std::size_t column_bits) {
+  return (rows + 3) * scatter_parts << column_bits;
+}
 
 std::string define(std::string_view name, std::size_t value) {
   return fmt::format("#define {} {}\n", name, value);
@@ -60,8 +68,8 @@ std::string optimizers(Optimizer optimizer) {
 std::string products(Tile tile) {
   return define("DOWN", tile.down) + define("ACROSS", tile.across) +
          define("ROW_SPAN", tile.row_span) + define("COLUMN_SPAN", tile.column_span) +
-         define("DEPTH", tile.depth) + define("LEFT_LINES", std::bit_ceil(tile.rows())) +
-         std::string(product_cl);
+         define("DEPTH", tile.depth) + define("VECTOR", tile.vector) +
+         define("LEFT_LINES", std::bit_ceil(tile.rows())) + std::string(product_cl);
 }
 
 /// Comments hold characters beyond ASCII, which a driver's compiler need not take.
@@ -84,6 +92,10 @@ Source assemble(const char* name, std::size_t threads,
 }
 
 }  // namespace
+
+std::size_t piece_column_bits(std::size_t table_rows) {
+  return piece_floats(table_rows, 5) <= piece_floats(piece_rows, 4) ? 5 : 4;
+}
 
 double group_local_bytes(const Network& network, std::size_t chunk) {
   const auto outputs = static_cast<double>(network.chain().units() - network.inputs());
@@ -118,12 +130,18 @@ Source pass_source(Tile tile, const Network& network) {
 }
 
 Source update_source(Tile tile, Optimizer optimizer) {
-  return assemble("update", tile.threads(), {optimizers(optimizer), products(tile), update_cl});
+  return assemble("update", tile.threads(),
+                  {optimizers(optimizer), products(tile), slices_cl, update_cl});
 }
 
 Source scatter_source() {
-  return assemble("scatter", 4 * piece_columns,
-                  {define("PIECE", piece_rows), define("COLUMNS", piece_columns), scatter_cl});
+  return assemble("scatter", scatter_parts << 5,
+                  {define("PIECE", piece_rows), define("PIECE_FLOATS", piece_floats(piece_rows, 4)),
+                   define("PARTS", scatter_parts), slices_cl, scatter_cl});
+}
+
+Source reduce_source(Optimizer optimizer) {
+  return assemble("reduce", modest_tile.threads(), {optimizers(optimizer), reduce_cl});
 }
 
 Source coefficients_source(Optimizer optimizer) {
@@ -139,6 +157,8 @@ Source expand_source(Optimizer optimizer) {
 Source mean_source() { return assemble("mean", modest_tile.threads(), {mean_cl}); }
 
 Source average_source() { return assemble("average", modest_tile.threads(), {average_cl}); }
+
+Source fill_source() { return assemble("fill", modest_tile.threads(), {fill_cl}); }
 
 Source matmul_source(Tile tile) {
   return assemble("matmul", tile.threads(), {products(tile), matmul_cl});

@@ -11,7 +11,8 @@ namespace sprat::gpu {
 
 /// The part of an embedding's table that one group of `scatter` sums. A number's rows fit in one.
 inline constexpr std::size_t piece_rows = 72;
-inline constexpr std::size_t piece_columns = 16;
+/// Its columns are 2 to this power. A short table has local memory for twice as many.
+std::size_t piece_column_bits(std::size_t table_rows);
 /// For the products with a basis: a number's coefficients fit in its rows. A scale's gradient is
 /// summed tile by tile, so this tile may not depend on a measurement.
 inline constexpr Tile basis_tile = {8, 16, 5, 4, 32};
@@ -30,10 +31,12 @@ Source group_source(const Network& network, Optimizer optimizer, GroupShape shap
 Source pass_source(Tile tile, const Network& network);
 Source update_source(Tile tile, Optimizer optimizer);
 Source scatter_source();
+Source reduce_source(Optimizer optimizer);
 Source coefficients_source(Optimizer optimizer);
 Source expand_source(Optimizer optimizer);
 Source mean_source();
 Source average_source();
+Source fill_source();
 Source matmul_source(Tile tile);
 /// Serves every graph. Only the `modest_tile`'s may be given sums of a formula.
 Source general_source(Tile tile);

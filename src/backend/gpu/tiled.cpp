@@ -1,122 +1,122 @@
 #include "backend/gpu/tiled.h"
 
-#include <algorithm>
-#include <limits>
+#include <fmt/format.h>
 
-#include "backend/gpu/probe.h"
+#include <numeric>
+#include <set>
+
+#include "backend/gpu/stages.h"
 
 namespace sprat::gpu {
 namespace {
 
-constexpr double never = std::numeric_limits<double>::infinity();
+/// The kernels that tuning may compile beyond those that it starts with: for other tiles, and then
+/// for vector loads.
+constexpr std::size_t kernels_for_tiles = 4;
+constexpr std::size_t kernels_for_vectors = 2;
 
-/// A stage of pass.cl, as the product that it is or that would take as long.
-struct Stage {
-  std::size_t columns;
-  std::size_t terms;
-};
-
-/// Terms are added 16 at a time. A tile's start and its own reads and writes cost about 56 more.
-double tile_terms(std::size_t terms) { return static_cast<double>(round_up(terms, 16) + 56); }
-
-/// What the optimiser adds to a tile of the gradient.
-constexpr std::size_t optimizer_terms = 48;
-
-std::vector<Stage> stages_of(const Layout& layout) {
-  const std::vector<std::size_t>& widths = layout.network().chain().widths;
-  std::vector<Stage> stages = {{widths[0] + 2, 16}};
-  for (std::size_t layer = 0; layer + 1 < widths.size(); ++layer) {
-    // An embedding's two rows come from global memory, not from a staged tile.
-    const bool embeddings = layout.layers()[layer].inputs == 0;
-    stages.push_back({widths[layer + 1], widths[layer] * (embeddings ? 12 : 1)});
-  }
-  if (layout.job().predicting != 0) return stages;
-  stages.push_back({1, 4 * widths.back()});
-  for (std::size_t layer = widths.size() - 2; layer > 0; --layer)
-    stages.push_back({widths[layer], widths[layer + 1]});
-  return stages;
+Launch pass_launch(Session& session, const Layout& layout, const Stages& stages, const Run& run) {
+  return {session.kernel(pass_source(run.tile, layout.network())),
+          stages.groups(run),
+          {},
+          {word(run.stages.begin), word(run.stages.end), word(stages.parts(run))}};
 }
 
-double products_of(const Layout& layout) {
-  return layout.network().products_per_row() * layout.job().slab * layout.job().members;
+/// With `groups` for each task.
+Launch task_launch(Session& session, const Source& source, Tasks tasks, std::size_t groups) {
+  return {session.kernel(source), groups * tasks.count, {}, {tasks.at, tasks.count}};
 }
 
-std::size_t blocks_of(const JobRecord& job, Tile tile) {
-  return job.members * divide_up(job.slab, tile.rows());
-}
-
-/// The launches of one slab's pass.
-struct Pass {
-  struct Run {
-    Tile tile;
-    Range stages;
-    std::size_t parts;
-  };
-
-  std::vector<Run> runs;
-  double seconds = never;
-};
-
-/// Fusing stages saves launches, but only a stage on its own can spread its columns over the
-/// device. This finds the quickest way to cut the stages into launches, and the tile for each.
-Pass quickest_pass(const Layout& layout, std::span<const TileSpeed> speeds,
-                   const Session& session) {
-  const std::vector<Stage> stages = stages_of(layout);
-  const std::optional<bool> fused = session.overrides().fused;
-  std::vector<Pass> best(stages.size() + 1);
-  best[0].seconds = 0;
-  for (std::size_t end = 1; end <= stages.size(); ++end) {
-    for (const TileSpeed& speed : speeds) {
-      const std::size_t blocks = blocks_of(layout.job(), speed.tile);
-      double terms = 0;
-      for (std::size_t begin = end; begin-- > 0;) {
-        const std::size_t tiles = divide_up(stages[begin].columns, speed.tile.columns());
-        terms += static_cast<double>(tiles) * tile_terms(stages[begin].terms);
-        const bool single = begin + 1 == end;
-        if (fused && (*fused ? begin > 0 : !single)) continue;
-        const std::size_t parts = single ? tiles : 1;
-        const double seconds = best[begin].seconds + speed.launch +
-                               speed.seconds(terms / static_cast<double>(parts), blocks * parts);
-        if (seconds >= best[end].seconds) continue;
-        best[end] = best[begin];
-        best[end].runs.push_back({speed.tile, {begin, end}, parts});
-        best[end].seconds = seconds;
-      }
-    }
-  }
-  return best.back();
-}
-
-/// For the first slab.
-std::vector<Launch> launches_of(const Pass& pass, const Layout& layout, Session& session) {
+/// The pass and the update of a batch's first slab.
+std::vector<Launch> slab_launches(Session& session, Layout& layout, Optimizer optimizer,
+                                  const Runs& runs) {
+  const Stages stages(session, layout);
+  const JobRecord& job = layout.job();
   std::vector<Launch> launches;
-  launches.reserve(pass.runs.size());
-  for (const Pass::Run& run : pass.runs) {
-    launches.push_back({session.kernel(pass_source(run.tile, layout.network())),
-                        blocks_of(layout.job(), run.tile) * run.parts,
-                        {},
-                        {word(run.stages.begin), word(run.stages.end), word(run.parts)}});
+  launches.reserve(runs.size());
+  for (const Run& run : runs) {
+    launches.push_back(stages.is_update(run)
+                           ? task_launch(session, update_source(run.tile, optimizer),
+                                         layout.update_tasks(run.tile),
+                                         std::size_t{job.members} * job.slices)
+                           : pass_launch(session, layout, stages, run));
   }
   return launches;
 }
 
-void add_pass(Sequence& sequence, std::span<const Launch> launches, double seconds,
-              std::size_t first_slot) {
-  for (Launch launch : launches) {
-    launch.numbers[3] = word(first_slot);
-    sequence.launches.push_back(launch);
+/// Each of these kernels takes its slab's first slot as its last number.
+Sequence for_each_slab(const JobRecord& job, std::vector<Launch> slab, double seconds) {
+  Sequence sequence;
+  for (std::size_t first_slot = 0; first_slot < job.batch; first_slot += job.slab) {
+    for (Launch& launch : slab) launch.numbers.back() = word(first_slot);
+    sequence.launches.insert(sequence.launches.end(), slab.begin(), slab.end());
+    sequence.seconds += seconds;
   }
-  sequence.seconds += seconds;
+  return sequence;
 }
 
-double update_seconds(const Layout& layout, const TileSpeed& speed) {
-  std::size_t tiles = 0;
-  for (const LayerRecord& layer : layout.layers()) {
-    tiles += divide_up(layer.inputs + 1, speed.tile.rows()) *
-             divide_up(layer.outputs, speed.tile.columns());
+/// Tries each of `changes` on the best way so far, if it needs no more than `most_kernels` in all.
+void try_changes(Tuner& tuner, const Stages& stages, const Runs& changes,
+                 std::size_t most_kernels) {
+  const auto kernel_of = [&](const Run& run) {
+    return std::tuple(stages.is_update(run), run.tile.rows(), run.tile.columns(), run.tile.vector);
+  };
+  std::set<decltype(kernel_of({}))> kernels;
+  for (const Run& run : tuner.best().runs) kernels.insert(kernel_of(run));
+  most_kernels += kernels.size();
+  for (const Run& change : changes) {
+    if (kernels.size() < most_kernels) kernels.insert(kernel_of(change));
+    if (kernels.contains(kernel_of(change))) tuner.consider(with_run(tuner.best().runs, change));
   }
-  return speed.launch + speed.seconds(tile_terms(layout.job().slab + optimizer_terms),
-                                      tiles * layout.job().members);
+}
+
+/// Times whole slabs of the job's own shape, on zeros, and changes one launch at a time.
+std::optional<Tuning> tune(Session& session, Layout layout, Optimizer optimizer) {
+  const Stages stages(session, layout);
+  for (const Tile tile : stages.tiles()) layout.update_tasks(tile);
+  const JobRecord& job = layout.job();
+  const std::size_t members = job.members;
+  const std::size_t size = members * job.weight_size;
+  const std::size_t fields = job.inputs + layout.network().objective->traits().target_columns + 1;
+  const std::vector<Array> arrays =
+      scratch_arrays(session, {layout.plan().size(), job.slab * fields, job.slab, size, size, size,
+                               members * job.slices * job.gradient_size, members * job.work_size,
+                               turn_slots, 1, members, turn_slots});
+  if (arrays.empty()) return std::nullopt;
+  std::vector<RowIndex> rows(job.slab);
+  std::iota(rows.begin(), rows.end(), 0);
+  session.write_uncounted(arrays[0], 0, std::as_bytes(layout.plan()));
+  session.write_uncounted(arrays[2], 0, std::as_bytes(std::span(rows)));
+
+  const Buffers buffers = {arrays[0].get(), arrays[1].get(), arrays[2].get(), arrays[3].get(),
+                           arrays[4].get(), arrays[5].get(), arrays[6].get(), arrays[7].get(),
+                           arrays[8].get(), arrays[9].get(), arrays[10].get()};
+  const auto launches = [&](const Runs& runs) {
+    std::vector<Launch> slab =
+        Sequence{slab_launches(session, layout, optimizer, runs)}.on(buffers);
+    // With turns of its own, the update never moves the pass on from the first.
+    slab.back().buffers.turns = arrays.back().get();
+    return slab;
+  };
+  Tuner tuner(session, stages.estimated(), launches);
+  try_changes(tuner, stages, stages.alternatives(tuner.best().runs), kernels_for_tiles);
+  try_changes(tuner, stages, stages.with_vectors(tuner.best().runs), kernels_for_vectors);
+  return tuner.best();
+}
+
+Tuning quickest_way(Session& session, const Layout& layout, Optimizer optimizer) {
+  const Stages stages(session, layout);
+  if (!stages.worth_tuning()) return stages.estimated();
+  const JobRecord& job = layout.job();
+  // The folds of one table differ by a few rows, and share a result.
+  std::string work =
+      fmt::format("{} {} {} {} {}\n", job.members, divide_up(job.slab, modest_tile.rows()),
+                  job.slices, job.embeddings, fmt::join(layout.network().chain().widths, " "));
+  for (const Tile tile : stages.tiles())
+    work += pass_source(tile, layout.network()).text + update_source(tile, optimizer).text;
+  const std::optional<Tuning> tuned =
+      remembered(session, work, [&] { return tune(session, layout.one_slab(), optimizer); });
+  return tuned ? *tuned : stages.estimated();
 }
 
 }  // namespace
@@ -129,43 +129,25 @@ std::vector<Launch> Sequence::on(const Buffers& buffers) const {
 
 TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
   const JobRecord& job = layout.job();
-  const std::vector<TileSpeed> speeds = tile_speeds(session, products_of(layout));
-  const Pass pass = quickest_pass(layout, speeds, session);
-  const TileSpeed speed = std::ranges::min(
-      speeds, {}, [&](const TileSpeed& candidate) { return update_seconds(layout, candidate); });
-  const auto over = [&](const Source& source, Tasks tasks) {
-    return Launch{session.kernel(source),
-                  std::size_t{job.members} * tasks.count,
-                  {},
-                  {tasks.at, tasks.count}};
-  };
-
-  std::vector<Launch> gradients = {
-      over(update_source(speed.tile, optimizer), layout.add_update_tasks(speed.tile))};
+  const Tuning way = quickest_way(session, layout, optimizer);
+  std::vector<Launch> slab = slab_launches(session, layout, optimizer, way.runs);
   if (job.embeddings != 0) {
-    gradients.push_back(
-        over(scatter_source(),
-             layout.add_embedding_tasks(&EmbeddingRecord::rows, piece_rows, piece_columns)));
+    slab.push_back(task_launch(session, scatter_source(), layout.add_scatter_tasks(),
+                               std::size_t{job.members} * job.slices));
   }
-
-  const std::vector<Launch> passes = launches_of(pass, layout, session);
-  TiledStep tiled;
+  TiledStep tiled = {.step = for_each_slab(job, slab, way.seconds)};
   Sequence& step = tiled.step;
-  for (std::size_t first_slot = 0; first_slot < job.batch; first_slot += job.slab) {
-    add_pass(step, passes, pass.seconds, first_slot);
-    for (Launch launch : gradients) {
-      launch.numbers[2] = word(first_slot);
-      step.launches.push_back(launch);
-    }
-    step.seconds += update_seconds(layout, speed);
+  if (job.slices > 1) {
+    const Source source = reduce_source(optimizer);
+    const std::size_t groups = divide_up(job.scales_at + 1, source.threads);
+    step.launches.push_back({session.kernel(source), job.members * groups, {}, {word(groups)}});
   }
   if (job.embeddings != 0) {
-    const auto tiles_of = [&](unsigned EmbeddingRecord::*rows) {
-      return layout.add_embedding_tasks(rows, basis_tile.rows(), basis_tile.columns());
-    };
-    step.launches.push_back(
-        over(coefficients_source(optimizer), tiles_of(&EmbeddingRecord::terms)));
-    Launch expand = over(expand_source(optimizer), tiles_of(&EmbeddingRecord::rows));
+    step.launches.push_back(task_launch(session, coefficients_source(optimizer),
+                                        layout.add_basis_tasks(&EmbeddingRecord::terms),
+                                        job.members));
+    Launch expand = task_launch(session, expand_source(optimizer),
+                                layout.add_basis_tasks(&EmbeddingRecord::rows), job.members);
     tiled.start.launches.push_back(expand);
     expand.numbers[2] = 1;
     step.launches.push_back(expand);
@@ -178,12 +160,12 @@ TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
 }
 
 Sequence tiled_prediction(Session& session, const Layout& layout) {
-  const Pass pass = quickest_pass(layout, tile_speeds(session, products_of(layout)), session);
-  const std::vector<Launch> passes = launches_of(pass, layout, session);
-  Sequence sequence;
-  for (std::size_t first_slot = 0; first_slot < layout.job().batch; first_slot += layout.job().slab)
-    add_pass(sequence, passes, pass.seconds, first_slot);
-  return sequence;
+  const Stages stages(session, layout);
+  const Tuning way = stages.estimated();
+  std::vector<Launch> slab;
+  slab.reserve(way.runs.size());
+  for (const Run& run : way.runs) slab.push_back(pass_launch(session, layout, stages, run));
+  return for_each_slab(layout.job(), slab, way.seconds);
 }
 
 }  // namespace sprat::gpu

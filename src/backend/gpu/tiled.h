@@ -20,10 +20,10 @@ struct TiledStep {
   Sequence step;
 };
 
-/// Adds its tasks to `layout`.
+/// Adds its tasks to `layout`. The first large step of each shape is tuned on the device.
 TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer);
 
-/// Leaves the outputs for a batch in `results`.
+/// Leaves the outputs for a batch in `results`. It is not tuned, which would outlast most of them.
 Sequence tiled_prediction(Session& session, const Layout& layout);
 
 }  // namespace sprat::gpu

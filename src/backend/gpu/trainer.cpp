@@ -20,18 +20,19 @@ class GpuTrainer final : public Trainer {
       : session_(session), layout_(job, session), members_(job.members.size()) {
     const JobRecord& record = layout_.job();
     const std::size_t size = members_ * record.weight_size;
+    const std::size_t gradients = members_ * record.slices * record.gradient_size;
     // Averages and snapshots come later, but a job without memory for them must be refused now.
     const std::size_t later =
         job.members[0].held_out.empty() ? 0 : 2 * members_ * layout_.predicting_size();
-    session.require(4 * static_cast<double>(size) + static_cast<double>(later),
-                    static_cast<double>(size), tr_later("the networks"));
+    session.require(3 * static_cast<double>(size) + static_cast<double>(gradients + later),
+                    static_cast<double>(std::max(size, gradients)), tr_later("the networks"));
     stepper_ = make_stepper(session, layout_, job.rule.optimizer);
     step_seconds_ = stepper_->seconds();
 
     for (Array* array : {&weights_, &means_, &squares_})
       *array = session.allocate(size, tr_later("the networks"));
     if (stepper_->path() == Path::tiled) {
-      gradients_ = session.allocate(size, tr_later("the networks"));
+      gradients_ = session.allocate(gradients, tr_later("the networks"));
       work_ = session.allocate(members_ * record.work_size, tr_later("a batch"));
     }
     const std::size_t words = std::min<std::size_t>(session.free_words() / 16, 1 << 24);
@@ -74,16 +75,16 @@ class GpuTrainer final : public Trainer {
   void rows_changed() override { feed_->reload(); }
 
   Parameters parameters(std::size_t member) const override {
-    std::vector<float> slice(layout_.predicting_size());
-    session_.read(weights_, member * layout_.job().weight_size, slice);
-    return layout_.unpack(slice);
+    std::vector<float> part(layout_.predicting_size());
+    session_.read(weights_, member * layout_.job().weight_size, part);
+    return layout_.unpack(part);
   }
 
   MemberState state(std::size_t member) const override {
-    std::vector<float> slice(layout_.job().weight_size);
+    std::vector<float> part(layout_.job().weight_size);
     const auto variables = [&](const Array& array) {
-      session_.read(array, member * slice.size(), slice);
-      return layout_.variables_of(slice);
+      session_.read(array, member * part.size(), part);
+      return layout_.variables_of(part);
     };
     session_.finish();
     return {variables(weights_), variables(means_), variables(squares_)};
@@ -103,10 +104,14 @@ class GpuTrainer final : public Trainer {
   /// Tiles and the cut into launches are measured too, but they change no bit.
   TrainerSetup setup() const override {
     const Device& device = session_.device();
-    return {{"gpu", device.name},
-            {"driver", device.driver},
-            {"path", stepper_->path() == Path::group ? "group" : "tiled"},
-            {"slab", std::to_string(layout_.job().slab)}};
+    const JobRecord& job = layout_.job();
+    TrainerSetup setup = {{"gpu", device.name},
+                          {"driver", device.driver},
+                          {"path", stepper_->path() == Path::group ? "group" : "tiled"},
+                          {"slab", std::to_string(job.slab)}};
+    if (stepper_->path() == Path::tiled && job.slices > 1)
+      setup["slice"] = std::to_string(job.slice);
+    return setup;
   }
 
   std::unique_ptr<Averages> averages(Backend& /*backend*/, const Job& job,

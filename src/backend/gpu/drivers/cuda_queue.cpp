@@ -188,6 +188,14 @@ class CudaQueue final : public Queue {
 
   std::unique_ptr<Fence> fence() override { return std::make_unique<CudaFence>(card_, stream_.id); }
 
+  double time(std::span<const Launch> launches) override {
+    const std::unique_ptr<Graph> graph = record(launches);
+    return least_seconds([&] {
+      graph->replay();
+      fence()->wait();
+    });
+  }
+
   std::unique_ptr<Graph> record(std::span<const Launch> launches) override {
     SPRAT_CUDA(card_, cuStreamBeginCapture_v2, stream_.id, capture_this_thread);
     int status = 0;

@@ -1,9 +1,23 @@
 #include "backend/gpu/drivers/driver.h"
 
+#include <algorithm>
+#include <chrono>
+
 #include "base/error.h"
 #include "base/text.h"
 
 namespace sprat::gpu {
+
+double least_seconds(FunctionRef<void()> run) {
+  using Clock = std::chrono::steady_clock;
+  Clock::duration least = Clock::duration::max();
+  for (int count = 0; count < timed_runs; ++count) {
+    const Clock::time_point start = Clock::now();
+    run();
+    least = std::min(least, Clock::now() - start);
+  }
+  return std::chrono::duration<double>(least).count();
+}
 
 void fail_in_driver(std::string_view device, Fault fault, std::string_view call,
                     std::string_view status) {

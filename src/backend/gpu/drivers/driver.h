@@ -12,6 +12,7 @@
 
 #include "backend/gpu/gpu.h"
 #include "base/arithmetic.h"
+#include "base/function_ref.h"
 
 namespace sprat::gpu {
 
@@ -102,12 +103,19 @@ class Queue : public Handle {
   virtual void fill(Memory& memory, Range words, std::uint32_t value) = 0;
   virtual void launch(const Launch& launch) = 0;
   virtual std::unique_ptr<Fence> fence() = 0;
+  /// The `least_seconds` of `launches`, queued as a step's would be. Its waits may spin.
+  virtual double time(std::span<const Launch> launches) = 0;
 
   /// Null if the driver has no graphs.
   virtual std::unique_ptr<Graph> record(std::span<const Launch> /*launches*/) { return nullptr; }
   /// Null if the library is not installed.
   virtual std::unique_ptr<Blas> blas() = 0;
 };
+
+/// The first also warms up.
+inline constexpr int timed_runs = 3;
+/// Of `timed_runs` calls.
+double least_seconds(FunctionRef<void()> run);
 
 enum class Fault { out_of_memory, lost, other };
 

@@ -185,6 +185,14 @@ class OpenclQueue final : public Queue {
     return fence;
   }
 
+  /// A fence's sleeps would blur the timing by an eighth.
+  double time(std::span<const Launch> launches) override {
+    return least_seconds([&] {
+      for (const Launch& each : launches) launch(each);
+      SPRAT_CALL(clFinish, queue_.get());
+    });
+  }
+
   std::unique_ptr<Blas> blas() override {
     Clblast::Sgemm* sgemm = nullptr;
     if (!system::Library({"libclblast.so.1", "clblast.dll"}).find("CLBlastSgemm", sgemm))

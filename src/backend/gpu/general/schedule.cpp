@@ -4,7 +4,8 @@
 #include <bit>
 #include <utility>
 
-#include "backend/gpu/probe.h"
+#include "backend/gpu/product.h"
+#include "backend/gpu/tuner.h"
 
 namespace sprat::gpu::general {
 namespace {
@@ -142,12 +143,10 @@ class Scheduler {
   }
 
   Tile best_tile(const Instruction& code) const {
-    const auto seconds = [&](const TileSpeed& speed) {
-      const std::size_t groups = divide_up(program_.height(code), speed.tile.rows()) *
-                                 divide_up(code.width, speed.tile.columns()) * code.slices;
-      return speed.seconds(1, groups);
-    };
-    return std::ranges::min(tile_speeds(session_, products(code)), {}, seconds).tile;
+    // Its slices stand one above the other.
+    const Product product = {program_.height(code) * code.slices, code.width,
+                             divide_up(program_.terms(code), code.slices)};
+    return quickest_tile(session_, product, tiles_for(session_, products(code))).tile;
   }
 
   void cut_into_blocks(Fusion& fusion) const {

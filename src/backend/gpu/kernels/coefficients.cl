@@ -12,7 +12,8 @@ KERNEL coefficients(BUFFERS, uint tasks_at, uint tasks, uint unused, uint also_u
   const bool identity = embedding.basis_at == 0;
   const struct Factor left = {(GLOBAL const float*)plan + embedding.basis_at + task.row,
                               embedding.terms, embedding.terms - task.row, false, 0};
-  const struct Factor right = {gradients + own + embedding.first_row * width + task.column, width,
+  gradients += (ulong)batch.member * job.slices * job.gradient_size;
+  const struct Factor right = {gradients + embedding.first_row * width + task.column, width,
                                width - task.column, false, 0};
   const struct Rule rule = rule_for(plan, schedule, batch);
   const struct RateRecord rate = rate_for(plan, batch.member, 0);

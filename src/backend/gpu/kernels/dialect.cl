@@ -16,6 +16,7 @@
 #define FULL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define LEADING_ZEROS(bits) clz(bits)
 #define ATOMIC_MIN(word, value) atomic_min(word, value)
+#define ATOMIC_OR(word, value) atomic_or(word, value)
 
 #else
 
@@ -33,6 +34,7 @@ typedef unsigned long long ulong;
 #define FULL_BARRIER() __syncthreads()
 #define LEADING_ZEROS(bits) __clz(bits)
 #define ATOMIC_MIN(word, value) atomicMin(word, value)
+#define ATOMIC_OR(word, value) atomicOr(word, value)
 #define as_uint(value) __float_as_uint(value)
 #define as_float(bits) __uint_as_float(bits)
 

@@ -1,4 +1,4 @@
-// results = table × weights, of `height` × `depth` and `depth` × `width`, for the probe and the
+// results = table × weights, of `height` × `depth` and `depth` × `width`, for tuning and the
 // benchmark. A launch makes the tiles from `first_tile` on.
 
 KERNEL matmul(BUFFERS, uint height, uint width, uint depth, uint first_tile) {

@@ -1,5 +1,6 @@
 // One tile of a matrix product. A group is DOWN × ACROSS threads, each holds ROW_SPAN × COLUMN_SPAN
 // sums, and DEPTH terms are staged at a time. Terms are added in order, so a tile changes no bit.
+// If VECTOR is 4, terms that lie side by side in global memory are loaded four at a time.
 
 #define TILE_ROWS (DOWN * ROW_SPAN)
 #define TILE_COLUMNS (ACROSS * COLUMN_SPAN)
@@ -63,16 +64,27 @@ struct Share {
   uint term;
   uint most;  ///< The loads that lie within the factor's lines.
   float filler;
+  bool vectors;  ///< It makes only every fourth load, but of four terms.
 };
 
 #define LINE_STEP (THREADS / DEPTH)
 #define FOR_EACH_LOAD(lines) \
   UNROLL for (uint load = 0; load < MOST_LOADS; ++load) if (load < LOADS(lines))
+#define FOR_EACH_VECTOR(lines) \
+  UNROLL for (uint load = 0; load < MOST_LOADS; load += 4) if (load < LOADS(lines))
 
-FUNCTION struct Share share_of(struct Factor factor, uint lines) {
+/// Whether every vector of `depth` terms would be whole and aligned.
+FUNCTION bool has_vectors(struct Factor factor, uint depth) {
+  const uint first_word = (uint)(size_t)factor.start / 4;
+  return VECTOR == 4 && factor.along && ((first_word | factor.pitch | depth) & 3) == 0;
+}
+
+FUNCTION struct Share share_of(struct Factor factor, uint lines, uint depth) {
   struct Share share;
-  share.line = factor.along ? THREAD / DEPTH : THREAD % lines;
-  share.term = factor.along ? THREAD % DEPTH : THREAD / lines * LOADS(lines);
+  share.vectors = has_vectors(factor, depth);
+  const uint first = share.vectors ? 4 * THREAD : THREAD;
+  share.line = factor.along ? first / DEPTH : THREAD % lines;
+  share.term = factor.along ? first % DEPTH : THREAD / lines * LOADS(lines);
   share.next = factor.start + (factor.along ? share.line * factor.pitch + share.term
                                             : share.term * factor.pitch + share.line);
   share.stride = factor.along ? LINE_STEP * factor.pitch : factor.pitch;
@@ -88,16 +100,39 @@ FUNCTION void fetch(float* values, struct Share* share, uint lines, bool along, 
   const uint left = count_from(share->term, DEPTH, terms);
   const uint count = along && left > 0 ? share->most : min(share->most, left);
   GLOBAL const float* from = share->next;
-  FOR_EACH_LOAD(lines) {
-    values[load] = load < count ? *from : share->filler;
-    from += share->stride;
+  if (share->vectors) {
+    FOR_EACH_VECTOR(lines) {
+      float4 four;
+      four.x = four.y = four.z = four.w = share->filler;
+      if (load < count) four = *(GLOBAL const float4*)from;
+      values[load] = four.x;
+      values[load + 1] = four.y;
+      values[load + 2] = four.z;
+      values[load + 3] = four.w;
+      from += 4 * share->stride;
+    }
+  } else {
+    FOR_EACH_LOAD(lines) {
+      values[load] = load < count ? *from : share->filler;
+      from += share->stride;
+    }
   }
   share->next += share->leap;
 }
 
 FUNCTION void stage(LOCAL float* tile, const float* values, struct Share share, uint lines,
                     bool along) {
-  if (along) {
+  if (share.vectors) {
+    tile += share.line * PITCH + share.term;
+    FOR_EACH_VECTOR(lines) {
+      float4 four;
+      four.x = values[load];
+      four.y = values[load + 1];
+      four.z = values[load + 2];
+      four.w = values[load + 3];
+      *(LOCAL float4*)(tile + load * LINE_STEP * PITCH) = four;
+    }
+  } else if (along) {
     tile += share.line * PITCH + share.term;
     FOR_EACH_LOAD(lines) tile[load * LINE_STEP * PITCH] = values[load];
   } else {
@@ -129,8 +164,8 @@ FUNCTION void multiply(Sums sums, struct Factor left, struct Factor right, uint 
   float next_left[MOST_LOADS];
   float next_right[MOST_LOADS];
   left.count = min(left.count, (uint)TILE_ROWS);
-  struct Share left_share = share_of(left, LEFT_LINES);
-  struct Share right_share = share_of(right, TILE_COLUMNS);
+  struct Share left_share = share_of(left, LEFT_LINES, depth);
+  struct Share right_share = share_of(right, TILE_COLUMNS, depth);
   if (depth > 0) {
     fetch(next_left, &left_share, LEFT_LINES, left.along, depth);
     fetch(next_right, &right_share, TILE_COLUMNS, right.along, depth);

@@ -1,8 +1,9 @@
 // What the host tells the kernels. This file is C++, OpenCL C and CUDA at once.
 //
-// The `plan` buffer is a JobRecord and then the arrays that it points to. `weights`, `means`,
-// `squares` and `gradients` share one layout, a slice for each member; `work` has another.
-// A field named `_at` is an offset in four-byte words.
+// The `plan` buffer is a JobRecord and then the arrays that it points to. `weights`, `means` and
+// `squares` share one layout, a part for each member; `work` has another. `gradients` has a part
+// for each slice of each member: that of `weights` up to the scales, and then the loss. A field
+// named `_at` is an offset in four-byte words.
 #ifndef SPRAT_GPU_RECORDS_H
 #define SPRAT_GPU_RECORDS_H
 
@@ -39,12 +40,15 @@ struct JobRecord {
   unsigned predicting;
   unsigned order;
   unsigned batch;
-  unsigned slab;  ///< The rows of a batch that `work` holds at a time.
+  unsigned slab;   ///< The rows of a batch that `work` holds at a time.
+  unsigned slice;  ///< The rows of a slab whose gradients one group sums.
+  unsigned slices;
 
   // Of each member.
   unsigned list_size;
   unsigned weight_size;
   unsigned work_size;
+  unsigned gradient_size;  ///< Of each of its slices.
 
   // In `weights`, which starts with any embeddings' tables.
   unsigned scales_at;
@@ -104,6 +108,7 @@ struct EmbeddingRecord {
   unsigned interpolated;
   unsigned first_input;
   unsigned slots;
+  unsigned column_bits;  ///< A piece of its table, in scatter.cl, has `1 << column_bits` columns.
   unsigned first_term;
   unsigned terms;
   unsigned basis_at;  ///< In `plan`, or 0 for the identity.

@@ -1,87 +1,167 @@
-// The gradient of up to PIECE rows and COLUMNS columns of an embedding's table. The threads of a
-// column each take a part of the batch, in order, into sums of their own. So there are no atomics,
-// and the result is repeatable.
+// One slice's gradient of a piece of an embedding's table: up to PIECE rows of a few columns.
+//
+// The lookups come in rounds, of one for each thread, which decodes it for all the columns. Then the
+// PARTS threads of a column take turns at runs of AHEAD, in order, each into sums of its own. So no
+// sum is atomic, and the result is repeatable.
 
-#define PARTS (THREADS / COLUMNS)
 #define AHEAD 8
+#define WINDOW 32  // The rounds that are sifted at a time, with a bit for each.
 
-/// Of `count` rows of the batch, those from `first` on. Any past the end get the row `outside`.
-FUNCTION void look_up(uint2* pairs, GLOBAL const uint2* lookups, uint first, uint count,
-                      uint outside) {
-  const uint left = count_from(first, AHEAD, count);
-  lookups += first;
-  UNROLL for (uint i = 0; i < AHEAD; ++i) {
-    pairs[i].x = outside;
-    pairs[i].y = 0;
-    if (i < left) pairs[i] = lookups[i];
-  }
+/// A piece's sums have a line for each *place*: a spare, its rows, and two more spares.
+struct Piece {
+  uint top;  ///< Its first row, among all the tables'.
+  uint height;
+  uint pitch;  ///< Of a line, which has a sum for each part of each column.
+  bool interpolated;
+  bool slots;
+};
+
+/// Each input has `1 << bits` rounds, of which the last may be short or empty.
+struct Lookups {
+  GLOBAL const uint2* start;
+  uint pitch;  ///< From one input to the next.
+  uint count;  ///< Of each input.
+  uint bits;
+  uint rounds;
+};
+
+FUNCTION uint first_row_of(struct Lookups lookups, uint round) {
+  return (round & ((1u << lookups.bits) - 1)) * THREADS;
 }
 
-/// Adds one input's part to a thread's `sums`, which are of the table's rows from `top` on.
-FUNCTION void add_input(LOCAL float* sums, GLOBAL const uint2* lookups, GLOBAL const float* deltas,
-                        uint width, uint count, uint top, uint height, bool slot) {
-  const uint part = THREAD / COLUMNS;
-  uint2 next[AHEAD];
-  look_up(next, lookups, part * AHEAD, count, top + height);
-  NO_UNROLL for (uint first = part * AHEAD; first < count; first += PARTS * AHEAD) {
-    uint places[AHEAD];
-    float rests[AHEAD];
-    uint least = height + 1;
+/// This thread's lookup in a round. Past the end it is of a row that no table has.
+FUNCTION uint2 look_up(struct Lookups lookups, uint round) {
+  const uint row = first_row_of(lookups, round) + THREAD;
+  uint2 pair;
+  pair.x = 1u << 31;
+  pair.y = 0;
+  if (round < lookups.rounds && row < lookups.count) {
+    pair = lookups.start[(round >> lookups.bits) * lookups.pitch + row];
+  }
+  return pair;
+}
+
+/// It is `height + 1` if the lookup adds nothing to the piece, as an empty slot does.
+FUNCTION uint place_of(struct Piece piece, uint2 pair) {
+  // A row far above the piece wraps around to a large number.
+  const uint place = min(pair.x + 1 - piece.top, piece.height + 1);
+  const bool idle = (place == 0 && !piece.interpolated) || (piece.slots && pair.y == 0);
+  return idle ? piece.height + 1 : place;
+}
+
+/// The rounds from `first` on in which this thread's lookup adds to the piece, from the top bit down.
+FUNCTION uint sift(struct Piece piece, struct Lookups lookups, uint first) {
+  uint found = 0;
+  NO_UNROLL for (uint run = 0; run < min((uint)WINDOW, lookups.rounds - first); run += AHEAD) {
+    uint2 pairs[AHEAD];
+    UNROLL for (uint i = 0; i < AHEAD; ++i) pairs[i] = look_up(lookups, first + run + i);
     UNROLL for (uint i = 0; i < AHEAD; ++i) {
-      // A row far above the piece wraps around to a large number.
-      places[i] = min(next[i].x + 1 - top, height + 1);
-      rests[i] = as_float(next[i].y);
-      least = min(least, places[i]);
+      if (place_of(piece, pairs[i]) <= piece.height) found |= 1u << 31 >> (run + i);
     }
-    look_up(next, lookups, first + PARTS * AHEAD, count, top + height);
-    if (least > height) continue;
-    // The loads go out together, since the additions have to take turns.
-    float own[AHEAD];
-    GLOBAL const float* from = deltas + first * width;
-    UNROLL for (uint i = 0; i < AHEAD; ++i, from += width) {
-      own[i] = i < count - first ? *from : 0.0f;
-    }
+  }
+  return found;
+}
+
+FUNCTION uint first_round_in(struct Lookups lookups, uint window, uint wanted) {
+  return wanted == 0 ? lookups.rounds : window + (uint)LEADING_ZEROS(wanted);
+}
+
+/// Adds a run of lookups to a thread's `sums`. `deltas` is its column, from the run's first row on.
+FUNCTION void add_run(LOCAL float* sums, struct Piece piece, LOCAL const uint* staged_places,
+                      LOCAL const float* shares, GLOBAL const float* deltas, uint width) {
+  uint places[AHEAD];
+  uint least = piece.height + 1;
+  UNROLL for (uint i = 0; i < AHEAD; ++i) least = min(least, places[i] = staged_places[i]);
+  if (least > piece.height) return;
+  // The loads go out together, since the additions have to take turns.
+  float own[AHEAD];
+  float own_shares[AHEAD];
+  UNROLL for (uint i = 0; i < AHEAD; ++i, deltas += width) {
+    own[i] = places[i] <= piece.height ? *deltas : 0.0f;
+    own_shares[i] = shares[i];
+  }
+  if (piece.interpolated) {
     UNROLL for (uint i = 0; i < AHEAD; ++i) {
-      LOCAL float* pair = sums + places[i] * THREADS;
+      LOCAL float* pair = sums + places[i] * piece.pitch;
       const float near = pair[0];
-      const float far = pair[THREADS];
-      pair[0] = fma(slot ? rests[i] : 1 - rests[i], own[i], near);
-      pair[THREADS] = fma(slot ? 0.0f : rests[i], own[i], far);
+      const float far = pair[piece.pitch];
+      pair[0] = fma(1 - own_shares[i], own[i], near);
+      pair[piece.pitch] = fma(own_shares[i], own[i], far);
+    }
+  } else {
+    UNROLL for (uint i = 0; i < AHEAD; ++i) {
+      LOCAL float* sum = sums + places[i] * piece.pitch;
+      *sum = fma(own_shares[i], own[i], *sum);
     }
   }
 }
 
-KERNEL scatter(BUFFERS, uint tasks_at, uint tasks, uint first_slot, uint unused) {
-  // One spare row above and two below take whatever lies outside the piece.
-  SHARED float piece[(PIECE + 3) * THREADS];
+KERNEL scatter(BUFFERS, uint tasks_at, uint tasks, uint unused, uint first_slot) {
+  SHARED float sums[PIECE_FLOATS];
+  SHARED uint places[THREADS];
+  SHARED float shares[THREADS];  // The far row's, if there are two.
+  SHARED uint sifted[1];
   const struct JobRecord job = RECORD(JobRecord, 0, 0);
   const struct TaskRecord task = RECORD(TaskRecord, tasks_at, GROUP % tasks);
   const struct EmbeddingRecord embedding = RECORD(EmbeddingRecord, job.embeddings_at, task.item);
   const struct LayerRecord layer = RECORD(LayerRecord, job.layers_at, 0);
-  const struct Batch batch = batch_at(plan, turns, GROUP / tasks, turns[update_turn]);
-  const uint part = THREAD / COLUMNS;
-  const uint lane = THREAD % COLUMNS;
+  const struct Slice slice = slice_for(plan, turns, tasks, first_slot);
+  const uint columns = 1u << embedding.column_bits;
+  const uint part = THREAD >> embedding.column_bits;
+  const uint lane = THREAD & (columns - 1);
   const uint column = task.column + lane;
+  const bool adds = part < PARTS && column < layer.outputs;
 
-  const uint top = embedding.first_row + task.row;
-  const uint height = min((uint)PIECE, embedding.rows - task.row);
-  LOCAL float* sums = piece + THREAD;
-  for (uint row = 0; row < height + 3; ++row) sums[row * THREADS] = 0;
+  const struct Piece piece = {embedding.first_row + task.row,
+                              min((uint)PIECE, embedding.rows - task.row), PARTS * columns,
+                              embedding.interpolated && !embedding.slots, embedding.slots > 0};
+  for (uint at = THREAD; at < (piece.height + 3) * piece.pitch; at += THREADS) sums[at] = 0;
 
-  work += (ulong)batch.member * job.work_size;
-  GLOBAL const float* deltas = work + layer.deltas_at + min(column, layer.outputs - 1);
-  const uint count = count_from(first_slot, job.slab, batch.size);
-  NO_UNROLL for (uint input = 0; input < max(embedding.slots, 1u); ++input) {
-    add_input(sums, (GLOBAL const uint2*)work + (embedding.first_input + input) * job.slab, deltas,
-              layer.outputs, count, top, height, embedding.slots > 0);
-  }
-  LOCAL_BARRIER();
+  work += (ulong)slice.batch.member * job.work_size;
+  GLOBAL const float* deltas = work + (layer.deltas_at + slice.top * layer.outputs + column);
+  const uint last_round = (max(slice.count, 1u) - 1) / THREADS;
+  const uint bits = 32 - (uint)LEADING_ZEROS(last_round);
+  const struct Lookups lookups = {
+      (GLOBAL const uint2*)work + (embedding.first_input * job.slab + slice.top), job.slab,
+      slice.count, bits, ((max(embedding.slots, 1u) - 1) << bits) + last_round + 1};
+  // Most rounds have nothing for one piece of a large table, or hold only empty slots.
+  const bool sifts = piece.slots || embedding.rows > PIECE;
+
+  // As in product.cl, no barrier may be skipped, so a window with nothing takes an empty round.
+  uint window = 0;
+  NO_UNROLL do {
+    if (THREAD == 0) sifted[0] = 0;
+    LOCAL_BARRIER();
+    const uint found = sifts ? sift(piece, lookups, window) : 0;
+    if (found != 0) ATOMIC_OR(sifted, found);
+    LOCAL_BARRIER();
+    uint wanted = sifts ? sifted[0] : ~0u << (WINDOW - min((uint)WINDOW, lookups.rounds - window));
+    uint2 pair = look_up(lookups, first_round_in(lookups, window, wanted));
+    NO_UNROLL do {
+      const uint first_row = first_row_of(lookups, first_round_in(lookups, window, wanted));
+      places[THREAD] = place_of(piece, pair);
+      shares[THREAD] = piece.interpolated || piece.slots ? as_float(pair.y) : 1.0f;
+      LOCAL_BARRIER();
+      if (wanted != 0) wanted ^= 1u << 31 >> LEADING_ZEROS(wanted);
+      // This arrives while the arithmetic runs.
+      pair = look_up(lookups, first_round_in(lookups, window, wanted));
+      if (adds) {
+        NO_UNROLL for (uint run = part; run < THREADS / AHEAD; run += PARTS) {
+          add_run(sums + THREAD, piece, places + run * AHEAD, shares + run * AHEAD,
+                  deltas + (first_row + run * AHEAD) * layer.outputs, layer.outputs);
+        }
+      }
+      LOCAL_BARRIER();
+    } while (wanted != 0);
+    window += WINDOW;
+  } while (window < lookups.rounds);
 
   if (column >= layer.outputs) return;
-  gradients += (ulong)batch.member * job.weight_size + top * layer.outputs + column;
-  for (uint row = part; row < height; row += PARTS) {
+  gradients += slice.gradients_at + (piece.top * layer.outputs + column);
+  for (uint row = part; row < piece.height; row += THREADS >> embedding.column_bits) {
     float sum = first_slot == 0 ? 0.0f : gradients[row * layer.outputs];
-    for (uint at = lane; at < THREADS; at += COLUMNS) sum += piece[(row + 1) * THREADS + at];
+    LOCAL const float* line = sums + (row + 1) * piece.pitch + lane;
+    UNROLL for (uint other = 0; other < PARTS; ++other) sum += line[other * columns];
     gradients[row * layer.outputs] = sum;
   }
 }
