@@ -86,7 +86,8 @@ TEST(Nvrtc, TheGeneralPathHasNoDoublesAndNoSumIsAtomic) {
 
 TEST(Nvrtc, TilesAreReadAsVectors) {
   EXPECT_THAT(ptx_of(matmul_source(modest_tile)), HasSubstr("ld.shared.v4"));
-  EXPECT_THAT(ptx_of(matmul_source(modest_tile.with_vectors())), HasSubstr("ld.global.nc.v4"));
+  EXPECT_THAT(ptx_of(matmul_source(modest_tile.with_vectors())),
+              AllOf(HasSubstr("ld.global.nc.v4"), HasSubstr("st.shared.v4")));
   EXPECT_THAT(ptx_of(scatter_source()), HasSubstr("ld.shared.v4"));
 }
 

@@ -94,7 +94,7 @@ TEST_F(Planning, TuningIsBoundedInKernelsAndInTime) {
   std::set<std::string> used;
   for (const MockDevice::Launch& launch : device_.launches) used.insert(launch.source.text);
   EXPECT_GT(device_.compiled.size(), used.size());
-  EXPECT_LE(device_.compiled.size(), used.size() + 6);
+  EXPECT_LE(device_.compiled.size(), used.size() + 4);
 
   device_.timings = 0;
   device_.seconds = [](const MockDevice::Launch&) { return 0.05; };

@@ -130,23 +130,23 @@ class Counter {
     }
   }
 
-  /// Without a basis it is a copy.
-  void through_basis(const gpu::EmbeddingRecord& own, double height, double depth,
-                     double result_words) {
-    const bool copies = own.basis_at == 0;
-    product(height, layer(0).outputs, copies ? 0 : depth, result_words + (copies ? 1 : 0));
-    if (!copies) terms_ = std::max(terms_, depth);
-  }
-
   void coefficients() {
-    for (std::size_t index = 0; index < job_.embeddings; ++index)
-      through_basis(embedding(index), embedding(index).terms, embedding(index).rows,
-                    optimizer_words);
+    for (std::size_t index = 0; index < job_.embeddings; ++index) {
+      const gpu::EmbeddingRecord own = embedding(index);
+      // With no basis it reads the gradient as it is, and writes the table too.
+      const double depth = own.basis_at == 0 ? 0 : own.rows;
+      product(own.terms, layer(0).outputs, depth, optimizer_words + (depth == 0 ? 2 : 0));
+      terms_ = std::max(terms_, depth);
+    }
   }
 
   void expand() {
-    for (std::size_t index = 0; index < job_.embeddings; ++index)
-      through_basis(embedding(index), embedding(index).rows, embedding(index).terms, 1);
+    for (std::size_t index = 0; index < job_.embeddings; ++index) {
+      const gpu::EmbeddingRecord own = embedding(index);
+      if (own.basis_at == 0) continue;
+      product(own.rows, layer(0).outputs, own.terms, 1);
+      terms_ = std::max<double>(terms_, own.terms);
+    }
   }
 
   const MockDevice::Launch& launch_;

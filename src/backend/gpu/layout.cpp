@@ -224,9 +224,10 @@ Tasks Layout::add_scatter_tasks() {
   return tasks;
 }
 
-Tasks Layout::add_basis_tasks(unsigned EmbeddingRecord::*rows) {
+Tasks Layout::add_basis_tasks(unsigned EmbeddingRecord::*rows, bool identities) {
   Tasks tasks;
   for (std::size_t item = 0; item < embeddings_.size(); ++item) {
+    if (embeddings_[item].basis_at == 0 && !identities) continue;
     add_tiles(tasks, item, embeddings_[item].*rows, layers_[0].outputs, basis_tile.rows(),
               basis_tile.columns());
   }

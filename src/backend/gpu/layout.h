@@ -37,8 +37,9 @@ class Layout {
   Tasks update_tasks(Tile tile);
   /// Appends a task for each piece of each embedding's table.
   Tasks add_scatter_tasks();
-  /// The same for each `basis_tile` of the tables or the coefficients, as `rows` says.
-  Tasks add_basis_tasks(unsigned EmbeddingRecord::*rows);
+  /// The same for each `basis_tile` of the tables or the coefficients, as `rows` says. Those
+  /// with no basis are left out unless `identities`.
+  Tasks add_basis_tasks(unsigned EmbeddingRecord::*rows, bool identities = true);
 
   /// For timing: the same shapes, but all members share one list of rows, which is one slab long.
   Layout one_slab() const;

@@ -13,9 +13,6 @@ double tile_terms(std::size_t terms) { return static_cast<double>(round_up(terms
 /// What the optimiser adds to a tile of the gradient.
 constexpr std::size_t optimizer_terms = 48;
 
-/// A way that is expected to take this much longer than the best is not worth timing.
-constexpr double hopeless = 1.3;
-
 }  // namespace
 
 Stages::Stages(const Session& session, const Layout& layout) : session_(session), layout_(layout) {
@@ -109,18 +106,20 @@ Runs Stages::alternatives(const Runs& runs) const {
       ranges.push_back({stage, stage + 1});
     if (at > 0) ranges.push_back({runs[at - 1].stages.begin, own.end});
   }
-  const auto expected = [&](const Run& run) { return seconds(with_run(runs, run)); };
+  // If the run took only half of its estimate. That favours the long runs, which matter most.
+  const auto at_best = [&](const Run& run) {
+    return seconds(with_run(runs, run)) - seconds(run) / 2;
+  };
   Runs found;
   for (const Range stages : ranges) {
     for (const Tile tile : tiles_) {
       const Run run = {tile, stages};
-      if (allows(stages) && std::ranges::count(runs, run) == 0 &&
-          expected(run) < hopeless * seconds(runs)) {
+      if (allows(stages) && std::ranges::count(runs, run) == 0 && at_best(run) < seconds(runs)) {
         found.push_back(run);
       }
     }
   }
-  std::ranges::stable_sort(found, {}, expected);
+  std::ranges::stable_sort(found, {}, at_best);
   return found;
 }
 

@@ -28,8 +28,8 @@ class Stages {
 
   /// The quickest way by the estimates.
   Tuning estimated() const;
-  /// Runs that might improve on `runs`, the likeliest first: with each tile, every one of its own,
-  /// two neighbours fused, or a single stage.
+  /// Runs that might improve on `runs`, the most promising first: with each tile, every one of its
+  /// own, two neighbours fused, or a single stage.
   Runs alternatives(const Runs& runs) const;
   /// Those of `runs` that could load vectors, as they then are, the longest first.
   Runs with_vectors(const Runs& runs) const;

@@ -12,8 +12,8 @@ namespace {
 
 /// The kernels that tuning may compile beyond those that it starts with: for other tiles, and then
 /// for vector loads.
-constexpr std::size_t kernels_for_tiles = 4;
-constexpr std::size_t kernels_for_vectors = 2;
+constexpr std::size_t kernels_for_tiles = 3;
+constexpr std::size_t kernels_for_vectors = 1;
 
 Launch pass_launch(Session& session, const Layout& layout, const Stages& stages, const Run& run) {
   return {session.kernel(pass_source(run.tile, layout.network())),
@@ -55,7 +55,7 @@ Sequence for_each_slab(const JobRecord& job, std::vector<Launch> slab, double se
   return sequence;
 }
 
-/// Tries each of `changes` on the best way so far, if it needs no more than `most_kernels` in all.
+/// Tries each of `changes` on the best way so far, as far as `most_kernels` new kernels go.
 void try_changes(Tuner& tuner, const Stages& stages, const Runs& changes,
                  std::size_t most_kernels) {
   const auto kernel_of = [&](const Run& run) {
@@ -146,11 +146,15 @@ TiledStep tiled_step(Session& session, Layout& layout, Optimizer optimizer) {
     step.launches.push_back(task_launch(session, coefficients_source(optimizer),
                                         layout.add_basis_tasks(&EmbeddingRecord::terms),
                                         job.members));
-    Launch expand = task_launch(session, expand_source(optimizer),
-                                layout.add_basis_tasks(&EmbeddingRecord::rows), job.members);
-    tiled.start.launches.push_back(expand);
-    expand.numbers[2] = 1;
-    step.launches.push_back(expand);
+    const Source source = expand_source(optimizer);
+    const auto expand = [&](Tasks tasks, std::size_t scales) {
+      const std::size_t groups = tasks.count + divide_up(scales, source.threads);
+      return Launch{
+          session.kernel(source), job.members * groups, {}, {tasks.at, tasks.count, word(groups)}};
+    };
+    tiled.start.launches.push_back(expand(layout.add_basis_tasks(&EmbeddingRecord::rows), 0));
+    step.launches.push_back(
+        expand(layout.add_basis_tasks(&EmbeddingRecord::rows, false), job.embeddings));
     step.seconds *= 2;  // The embeddings' three kernels cost about as much as the rest.
   }
   // The optimiser reads and writes three numbers for each weight, at perhaps 15 GB/s for each unit.

@@ -1,4 +1,5 @@
-// Takes a table's gradient back through its basis, and updates one tile of its coefficients.
+// Takes a table's gradient back through its basis, and updates one tile of its coefficients. A
+// table with no basis is a copy of them, which is kept up here.
 
 KERNEL coefficients(BUFFERS, uint tasks_at, uint tasks, uint unused, uint also_unused) {
   SHARED float tiles[TILE_FLOATS];
@@ -27,23 +28,27 @@ KERNEL coefficients(BUFFERS, uint tasks_at, uint tasks, uint unused, uint also_u
 
   const ulong corner =
       own + job.coefficients_at + (embedding.first_term + task.row) * width + task.column;
+  GLOBAL float* copy = weights + own + (embedding.first_row + task.row) * width + task.column;
+  const bool sparse = embedding.sparse_gain > 0;
   const uint height = min((uint)TILE_ROWS, left.count);
   float partial = 0;
-#define INSIDE (row < height && column < right.count)
-#define AT (corner + (row * width + column))
+// A sparse table's rows that the batch did not read would stay as they are.
+#define MOVES (row < height && column < right.count && !(sparse && sums[i][j] == 0))
+#define AT (row * width + column)
   FOR_EACH_BAND(height) {
     struct Variable variables[BAND][COLUMN_SPAN] = {{{0, 0, 0}}};
-    FOR_EACH_IN_BAND if (INSIDE) LOAD(variables[i][j], weights, means, squares, AT);
+    FOR_EACH_IN_BAND if (MOVES) LOAD(variables[i][j], weights, means, squares, corner + AT);
     FOR_EACH_IN_BAND {
       partial = fma(sums[i][j], variables[i][j].value, partial);
-      if (embedding.sparse_gain > 0) {
+      if (sparse) {
         apply_sparsely(embedding.sparse_gain * rate.step * rule.factor, embedding.sparse_floor,
                        sums[i][j], &variables[i][j]);
       } else {
         apply(rule, rate, scale * sums[i][j], &variables[i][j]);
       }
     }
-    FOR_EACH_IN_BAND if (INSIDE) STORE(variables[i][j], weights, means, squares, AT);
+    FOR_EACH_IN_BAND if (MOVES) STORE(variables[i][j], weights, means, squares, corner + AT);
+    if (identity) FOR_EACH_IN_BAND if (MOVES) copy[AT] = variables[i][j].value;
   }
 
   // The tile's part of the scale's gradient, summed in two rounds.

@@ -122,22 +122,16 @@ FUNCTION void fetch(float* values, struct Share* share, uint lines, bool along, 
 
 FUNCTION void stage(LOCAL float* tile, const float* values, struct Share share, uint lines,
                     bool along) {
-  if (share.vectors) {
-    tile += share.line * PITCH + share.term;
-    FOR_EACH_VECTOR(lines) {
-      float4 four;
-      four.x = values[load];
-      four.y = values[load + 1];
-      four.z = values[load + 2];
-      four.w = values[load + 3];
-      *(LOCAL float4*)(tile + load * LINE_STEP * PITCH) = four;
-    }
-  } else if (along) {
+  if (along && !share.vectors) {
     tile += share.line * PITCH + share.term;
     FOR_EACH_LOAD(lines) tile[load * LINE_STEP * PITCH] = values[load];
+    return;
+  }
+  // The mask changes nothing, but tells the compiler that it may store vectors.
+  tile += share.line * PITCH + (share.term & ~3u);
+  if (share.vectors) {
+    FOR_EACH_LOAD(lines) tile[(load & ~3u) * LINE_STEP * PITCH + (load & 3)] = values[load];
   } else {
-    // The mask changes nothing, but tells the compiler that it may store vectors.
-    tile += share.line * PITCH + (share.term & ~3u);
     FOR_EACH_LOAD(lines) tile[load] = values[load];
   }
 }

@@ -1,8 +1,8 @@
 // One slice's gradient of a piece of an embedding's table: up to PIECE rows of a few columns.
 //
-// The lookups come in rounds, of one for each thread, which decodes it for all the columns. Then the
-// PARTS threads of a column take turns at runs of AHEAD, in order, each into sums of its own. So no
-// sum is atomic, and the result is repeatable.
+// The lookups come in rounds, of one for each thread, which decodes it for all the columns. Then
+// the PARTS threads of a column take turns at runs of AHEAD, in order, each into sums of its own.
+// So no sum is atomic, and the result is repeatable.
 
 #define AHEAD 8
 #define WINDOW 32  // The rounds that are sifted at a time, with a bit for each.
@@ -49,7 +49,7 @@ FUNCTION uint place_of(struct Piece piece, uint2 pair) {
   return idle ? piece.height + 1 : place;
 }
 
-/// The rounds from `first` on in which this thread's lookup adds to the piece, from the top bit down.
+/// The rounds in which this thread's lookup adds to the piece. The top bit is round `first`.
 FUNCTION uint sift(struct Piece piece, struct Lookups lookups, uint first) {
   uint found = 0;
   NO_UNROLL for (uint run = 0; run < min((uint)WINDOW, lookups.rounds - first); run += AHEAD) {
@@ -67,22 +67,23 @@ FUNCTION uint first_round_in(struct Lookups lookups, uint window, uint wanted) {
 }
 
 /// Adds a run of lookups to a thread's `sums`. `deltas` is its column, from the run's first row on.
-FUNCTION void add_run(LOCAL float* sums, struct Piece piece, LOCAL const uint* staged_places,
+FUNCTION void add_run(LOCAL float* sums, struct Piece piece, LOCAL const uint* staged_lines,
                       LOCAL const float* shares, GLOBAL const float* deltas, uint width) {
-  uint places[AHEAD];
-  uint least = piece.height + 1;
-  UNROLL for (uint i = 0; i < AHEAD; ++i) least = min(least, places[i] = staged_places[i]);
-  if (least > piece.height) return;
+  const uint last = piece.height * piece.pitch;
+  uint lines[AHEAD];
+  uint least = ~0u;
+  UNROLL for (uint i = 0; i < AHEAD; ++i) least = min(least, lines[i] = staged_lines[i]);
+  if (least > last) return;
   // The loads go out together, since the additions have to take turns.
   float own[AHEAD];
   float own_shares[AHEAD];
   UNROLL for (uint i = 0; i < AHEAD; ++i, deltas += width) {
-    own[i] = places[i] <= piece.height ? *deltas : 0.0f;
+    own[i] = lines[i] <= last ? *deltas : 0.0f;
     own_shares[i] = shares[i];
   }
   if (piece.interpolated) {
     UNROLL for (uint i = 0; i < AHEAD; ++i) {
-      LOCAL float* pair = sums + places[i] * piece.pitch;
+      LOCAL float* pair = sums + lines[i];
       const float near = pair[0];
       const float far = pair[piece.pitch];
       pair[0] = fma(1 - own_shares[i], own[i], near);
@@ -90,15 +91,14 @@ FUNCTION void add_run(LOCAL float* sums, struct Piece piece, LOCAL const uint* s
     }
   } else {
     UNROLL for (uint i = 0; i < AHEAD; ++i) {
-      LOCAL float* sum = sums + places[i] * piece.pitch;
-      *sum = fma(own_shares[i], own[i], *sum);
+      sums[lines[i]] = fma(own_shares[i], own[i], sums[lines[i]]);
     }
   }
 }
 
 KERNEL scatter(BUFFERS, uint tasks_at, uint tasks, uint unused, uint first_slot) {
   SHARED float sums[PIECE_FLOATS];
-  SHARED uint places[THREADS];
+  SHARED uint lines[THREADS];    // Where in `sums` each lookup of a round goes.
   SHARED float shares[THREADS];  // The far row's, if there are two.
   SHARED uint sifted[1];
   const struct JobRecord job = RECORD(JobRecord, 0, 0);
@@ -139,7 +139,7 @@ KERNEL scatter(BUFFERS, uint tasks_at, uint tasks, uint unused, uint first_slot)
     uint2 pair = look_up(lookups, first_round_in(lookups, window, wanted));
     NO_UNROLL do {
       const uint first_row = first_row_of(lookups, first_round_in(lookups, window, wanted));
-      places[THREAD] = place_of(piece, pair);
+      lines[THREAD] = place_of(piece, pair) * piece.pitch;
       shares[THREAD] = piece.interpolated || piece.slots ? as_float(pair.y) : 1.0f;
       LOCAL_BARRIER();
       if (wanted != 0) wanted ^= 1u << 31 >> LEADING_ZEROS(wanted);
@@ -147,7 +147,7 @@ KERNEL scatter(BUFFERS, uint tasks_at, uint tasks, uint unused, uint first_slot)
       pair = look_up(lookups, first_round_in(lookups, window, wanted));
       if (adds) {
         NO_UNROLL for (uint run = part; run < THREADS / AHEAD; run += PARTS) {
-          add_run(sums + THREAD, piece, places + run * AHEAD, shares + run * AHEAD,
+          add_run(sums + THREAD, piece, lines + run * AHEAD, shares + run * AHEAD,
                   deltas + (first_row + run * AHEAD) * layer.outputs, layer.outputs);
         }
       }
