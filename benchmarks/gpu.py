@@ -11,6 +11,7 @@ import ctypes
 import dataclasses
 import functools
 import json
+import math
 import os
 import subprocess
 import sys
@@ -22,10 +23,13 @@ from statistics import fmean
 from typing import Any
 
 import gpu_peers
-from shapes import SHAPES, Shape, write_table
+import numpy as np
+from shapes import SHAPES, Shape, make_table
 
 LEAST_GPU_USE = 0.9
 MOST_HOST_CORES = 0.1
+# In a shorter run, use is sampled too seldom.
+LEAST_SECONDS = 1.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,10 +38,16 @@ class Job:
     shape: Shape
     members: int
     lead: float | None = None  # The goal, if it has one: over eager PyTorch, a model at a time.
+    # If given, it trains by the default recipe, and the inputs after so many numbers are flags.
+    numbers: int | None = None
+
+    @property
+    def plain(self) -> bool:
+        return self.numbers is None
 
     @property
     def flags(self) -> list[str]:
-        return ["--plain", "--members", str(self.members)]
+        return [*(["--plain"] if self.plain else []), "--members", str(self.members)]
 
 
 JOBS = [
@@ -45,6 +55,8 @@ JOBS = [
     Job("small", SHAPES["small"], 1),
     Job("medium", SHAPES["medium"], 1, 5),
     Job("wide", SHAPES["wide"], 1),
+    Job("large batch", dataclasses.replace(SHAPES["small"], batch=8192, rows=65536), 1),
+    Job("embeddings", Shape((54, 128, 128, 1), "silu", "adamw", 512, 32768, 1), 8, numbers=10),
 ]
 
 
@@ -123,15 +135,25 @@ def train(sprat: Path, device: str, job: Job, epochs: int, table: Path) -> Run:
     return Run(seconds, report["steps"], max(map(fmean, cards), default=None), cores)
 
 
-def time_sprat(sprat: Path, device: str, job: Job, seconds: float) -> Run:
-    """The first runs fill the cache of compiled kernels, and find the epochs for `seconds`."""
-    with tempfile.TemporaryDirectory() as folder:
-        table = write_table(job.shape, Path(folder) / "table.csv")
-        epochs = 1
-        train(sprat, device, job, epochs, table)
-        while (run := train(sprat, device, job, epochs, table)).seconds < 0.75 * seconds:
-            epochs = int(epochs * min(seconds / run.seconds, 50)) + 1
-        return run
+@functools.cache
+def table_for(job: Job, folder: Path) -> Path:
+    x, y = make_table(job.shape)
+    if not job.plain:
+        x[:, job.numbers :] = x[:, job.numbers :] > 1
+        # Not a product, for which the recipe would add a cross.
+        y = (x[:, 0] + x[:, 1] ** 2 + x[:, -1] > 1).astype("float32")
+    path = folder / f"{job.title}.csv"
+    np.savetxt(path, np.column_stack([x, y]), "%.7g", ",")
+    return path
+
+
+def time_sprat(sprat: Path, device: str, job: Job, table: Path, seconds: float) -> Run:
+    """The first runs fill the cache of kernels and tunings, and find the epochs for `seconds`."""
+    epochs = 1
+    train(sprat, device, job, epochs, table)
+    while (run := train(sprat, device, job, epochs, table)).seconds < 0.75 * seconds:
+        epochs = int(epochs * min(seconds / run.seconds, 200)) + 1
+    return run
 
 
 @functools.cache
@@ -147,18 +169,17 @@ def time_peer(shape: Shape, members: int, device: str | None, graphs: bool, seco
         return f"failed: {str(error).splitlines()[0]}"
 
 
-def compare(sprat: Path, device: dict[str, Any], job: Job, seconds: float) -> bool:
+def compare(run: Run, device: dict[str, Any], job: Job, peer_seconds: float) -> bool:
     """Prints a job's tables, and says whether its goals hold."""
-    print(f"### {job.title}\n", flush=True)
-    run = time_sprat(sprat, device["id"], job, seconds)
     ours = run.seconds / run.steps / job.members
     print("| | µs for a step of one model | sprat's lead |\n|---|--:|--:|")
     print(f"| sprat, {run.steps:,} steps in {run.seconds:.1f} s | {ours * 1e6:,.3f} | |")
     peer_device = gpu_peers.device_for(device["name"], device["gpu"])
     leads = {}
-    for members in sorted({1, job.members}):
+    # PyTorch has nothing like the default recipe.
+    for members in sorted({1, job.members}) if job.plain else []:
         for graphs in [False, True]:
-            theirs = time_peer(job.shape, members, peer_device, graphs, seconds / 2)
+            theirs = time_peer(job.shape, members, peer_device, graphs, peer_seconds)
             title = f"PyTorch, {'CUDA graphs' if graphs else 'eager'}"
             title += f", {members} models stacked" if members > 1 else ""
             if isinstance(theirs, str):
@@ -196,6 +217,9 @@ def main() -> int:
     parser.add_argument("sprat", type=Path, help="the command")
     parser.add_argument("devices", nargs="+", help="ids from `sprat devices`")
     parser.add_argument("--seconds", type=float, default=4, help="the length of sprat's runs")
+    parser.add_argument(
+        "--time-limit", type=float, default=math.inf, help="seconds; runs are shortened to suit"
+    )
     arguments = parser.parse_args()
     sprat = arguments.sprat.resolve()
     listed = json.loads(subprocess.check_output([sprat, "devices", "--json"]))["devices"]
@@ -203,21 +227,33 @@ def main() -> int:
     if not set(arguments.devices) <= set(usable):
         parser.error(f"the usable devices are {', '.join(usable)}")
 
+    deadline = time.monotonic() + arguments.time_limit
+    runs_left = len(arguments.devices) * len(JOBS)
+    peer_seconds = min(arguments.seconds / 2, arguments.time_limit / 150)
     met = True
-    for device in (usable[name] for name in arguments.devices):
-        print(f"## {device['id']}: {device['name']}, beside PyTorch {gpu_peers.version()}\n")
-        if not device["gpu"]:
-            print("A rehearsal: this is not a GPU, and PyTorch runs on the CPU.\n")
-        peer_device = gpu_peers.device_for(device["name"], device["gpu"])
-        # The goals' baselines come first, because a failed capture can spoil CUDA's state.
-        for job in JOBS:
-            time_peer(job.shape, 1, peer_device, False, arguments.seconds / 2)
-        for job in JOBS:
-            try:
-                met &= compare(sprat, device, job, arguments.seconds)
-            except RuntimeError as error:
-                print(f"Failed: {error}.\n", flush=True)
-                met = False
+    with tempfile.TemporaryDirectory() as folder:
+        for device in (usable[name] for name in arguments.devices):
+            print(f"## {device['id']}: {device['name']}, beside PyTorch {gpu_peers.version()}\n")
+            if not device["gpu"]:
+                print("A rehearsal: this is not a GPU, and PyTorch runs on the CPU.\n")
+            peer_device = gpu_peers.device_for(device["name"], device["gpu"])
+            # The goals' baselines come first, because a failed capture can spoil CUDA's state.
+            for job in JOBS:
+                if job.plain:
+                    time_peer(job.shape, 1, peer_device, False, peer_seconds)
+            for job in JOBS:
+                # The rest of a job's share goes to compiling, to shorter runs and to its peers.
+                share = (deadline - time.monotonic()) / runs_left
+                runs_left -= 1
+                seconds = min(arguments.seconds, max(share / 5, LEAST_SECONDS))
+                print(f"### {job.title}\n", flush=True)
+                try:
+                    table = table_for(job, Path(folder))
+                    run = time_sprat(sprat, device["id"], job, table, seconds)
+                    met &= compare(run, device, job, peer_seconds)
+                except RuntimeError as error:
+                    print(f"Failed: {error}.\n", flush=True)
+                    met = False
     return 0 if met else 1
 
 

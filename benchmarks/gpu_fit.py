@@ -6,6 +6,7 @@ Exits with 1 if a device's first losses are not the CPU's.
 """
 
 import argparse
+import math
 import sys
 import time
 from collections.abc import Callable
@@ -53,7 +54,12 @@ def main() -> int:
     parser.add_argument("devices", nargs="+")
     parser.add_argument("--only", nargs="+", choices=NETWORKS, default=NETWORKS)
     parser.add_argument("--seconds", type=float, default=3, help="the least for each timing")
+    parser.add_argument(
+        "--time-limit", type=float, default=math.inf, help="seconds; timings are shortened to suit"
+    )
     given = parser.parse_args()
+    deadline = time.monotonic() + given.time_limit
+    timings_left = len(given.only) * (1 + len(given.devices))
 
     print("| Network | Device | A step | Host's cores | Difference in loss |")
     print("|---|---|--:|--:|--:|")
@@ -66,7 +72,10 @@ def main() -> int:
             expected = losses if expected is None else expected
             gap = float((losses - expected).abs().max())
             agreed = agreed and gap <= TOLERANCE
-            seconds, cores = measure(fit, given.seconds)
+            # With its shorter tries a timing can take 4.5 times its least, and others must compile.
+            share = (deadline - time.monotonic()) / timings_left
+            timings_left -= 1
+            seconds, cores = measure(fit, min(given.seconds, share / 6))
             cells = [name, device, f"{seconds * 1e6:,.1f} µs", f"{cores:.2f}", f"{gap:.0e}"]
             print("|", " | ".join(cells), "|", flush=True)
     return 0 if agreed else 1

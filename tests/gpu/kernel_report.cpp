@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <cstdio>
 #include <map>
-#include <numeric>
 #include <regex>
+#include <tuple>
+#include <utility>
 
 #include "backend/gpu/drivers/nvrtc.h"
 #include "gpu/mock_device.h"
@@ -99,21 +100,25 @@ void take_step(MockDevice& device, const Job& job) {
   trainer->run(std::vector{1.0F}, losses);
 }
 
-/// For each card, every kernel that was compiled, by its text.
-using Compiled = std::array<std::map<std::string, gpu::Source>, cards.size()>;
+/// Every kernel that was compiled, by its text.
+using Sources = std::map<std::string, gpu::Source>;
 
-Compiled print_launches() {
+Sources print_launches() {
   fmt::print("| Job | Kernel |");
   for (const Card& card : cards)
     fmt::print(" {}: tiles | Launches × groups | Terms | Per byte |", card.name);
   fmt::print("\n|---|---|---|--:|--:|--:|---|--:|--:|--:|\n");
-  Compiled compiled;
+  Sources sources;
+  std::size_t most_timings = 0;
+  std::size_t most_kernels = 0;
   for (Example& example : examples()) {
     std::vector<std::pair<std::string, std::array<Use, cards.size()>>> uses;
     for (std::size_t card = 0; card < cards.size(); ++card) {
       MockDevice device(cards[card]);
       take_step(device, example.job);
-      for (const gpu::Source& source : device.compiled) compiled[card][source.text] = source;
+      for (const gpu::Source& source : device.compiled) sources[source.text] = source;
+      most_timings = std::max(most_timings, device.timings);
+      most_kernels = std::max(most_kernels, device.compiled.size());
       for (const MockDevice::Launch& launch : device.launches) {
         Use& use = entry(uses, launch.source.name)[card];
         const gpu::Tile tile = tile_of(launch.source);
@@ -128,7 +133,9 @@ Compiled print_launches() {
                  use[0].cells(), use[1].cells());
     }
   }
-  return compiled;
+  fmt::print("\nNone of these jobs times more than {} ways, or compiles more than {} kernels.\n",
+             most_timings, most_kernels);
+  return sources;
 }
 
 /// The most of any form of a kernel, such as for each activation.
@@ -139,9 +146,7 @@ struct Resources {
   std::size_t local = 0;
 };
 
-void print_resources(const Compiled& compiled) {
-  std::map<std::string, gpu::Source> sources = compiled[0];
-  sources.insert(compiled[1].begin(), compiled[1].end());
+void print_resources(const Sources& sources) {
   std::map<std::tuple<std::string, std::size_t, std::string>, Resources> table;
   for (std::size_t card = 0; card < cards.size(); ++card) {
     // A driver for CUDA 12 rules out NVRTC 13, which has dropped compute 6.1.
