@@ -157,11 +157,12 @@ TEST(Oclgrind, Embeddings) {
                {.fused = true, .slab = 5});
 }
 
+/// Two pieces of one table, and two windows of slots for another.
 TEST(Oclgrind, SlicesOfSparseTables) {
-  expect_clean({.widths = {4, 3, 1},
+  expect_clean({.widths = {35, 3, 1},
                 .embeddings = true,
                 .levels = 80,
-                .slots = 2,
+                .slots = 33,
                 .rows = 12,
                 .batch_size = 8},
                {.fused = true, .slab = 5, .slice = 3});

@@ -142,6 +142,10 @@ TEST_P(Gpu, EmbeddingsOfSeveralPieces) {
   expect_reference(problem, {.slice = 150});
 }
 
+TEST_P(Gpu, MoreScalesThanAGroupHasThreads) {
+  expect_reference(Problem({.widths = {140, 4, 1}, .embeddings = true, .members = 2}), {});
+}
+
 TEST_P(Gpu, StreamingChangesNoBit) {
   for (const Shape& shape : {tutorial, bag(true)}) {
     const Problem problem(shape);
