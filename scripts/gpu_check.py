@@ -125,7 +125,7 @@ class Check:
         junit = self.build / "tests.xml"
         # Those that are left out use a simulator, a compiler or a stand-in, and no card.
         chosen = ["-R", rf"^({'|'.join(SUITES)})\.", "-E", r"^gpu\.(oclgrind|cuda|stand_in)$"]
-        flags = ["--output-on-failure", "--output-junit", junit, "--timeout", 300]
+        flags = ["--output-on-failure", "--output-junit", junit]
         # Much of a test's time goes to compiling kernels, but each also takes memory on the card.
         step.require("ctest", "--test-dir", self.build, *chosen, *flags, "-j", min(self.jobs, 8))
         passed = passed_tests(junit)

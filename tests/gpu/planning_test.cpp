@@ -119,6 +119,16 @@ TEST_F(Planning, AProductIsTimedInItsOwnShape) {
   EXPECT_NEAR(speed.products_per_second * 1e-5, 4096 * 200 * 300, 1);
 }
 
+TEST_F(Planning, WithNoMemoryToTimeItAProductGoesByTheEstimate) {
+  gpu::Session session(device_.adapter(), pool_, {});
+  const gpu::Array taken = session.allocate(session.free_words() - 1000, "the networks");
+  EXPECT_EQ(
+      gpu::quickest_tile(session, {4096, 4096, 300}, {all_tiles.begin(), all_tiles.end()}).tile,
+      all_tiles.back());
+  EXPECT_EQ(device_.timings, 0);
+  EXPECT_TRUE(cache_.files().empty());
+}
+
 TEST_F(Planning, NoDriverIsAskedToFillGibibytes) {
   gpu::Session session(device_.adapter(), pool_, {});
   const gpu::Array array = session.allocate(std::size_t{5} << 30, "the networks");

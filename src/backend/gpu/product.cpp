@@ -45,13 +45,13 @@ TileSpeed quickest_tile(Session& session, Product product, std::vector<Tile> til
   std::erase_if(tiles, [&](Tile tile) { return expected(tile) > 2 * best.seconds; });
 
   const auto tune = [&]() -> std::optional<Tuning> {
-    const std::vector<Array> arrays = scratch_arrays(
-        session, {part.height * part.depth, part.depth * part.width, part.height * part.width});
-    if (arrays.empty()) return std::nullopt;
+    ScratchArrays scratch(session);
+    const Buffers buffers = {.table = scratch.zeros(part.height * part.depth),
+                             .weights = scratch.zeros(part.depth * part.width),
+                             .results = scratch.zeros(part.height * part.width)};
+    if (!scratch.complete()) return std::nullopt;
     const auto launches = [&](const Runs& runs) {
-      return part.launches(
-          session, runs.front().tile,
-          {.table = arrays[0].get(), .weights = arrays[1].get(), .results = arrays[2].get()});
+      return part.launches(session, runs.front().tile, buffers);
     };
     Tuner tuner(session, best, launches);
     for (const Tile tile : std::span(tiles).subspan(1)) tuner.consider({{tile}});

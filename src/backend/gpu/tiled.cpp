@@ -78,24 +78,28 @@ std::optional<Tuning> tune(Session& session, Layout layout, Optimizer optimizer)
   const std::size_t members = job.members;
   const std::size_t size = members * job.weight_size;
   const std::size_t fields = job.inputs + layout.network().objective->traits().target_columns + 1;
-  const std::vector<Array> arrays =
-      scratch_arrays(session, {layout.plan().size(), job.slab * fields, job.slab, size, size, size,
-                               members * job.slices * job.gradient_size, members * job.work_size,
-                               turn_slots, 1, members, turn_slots});
-  if (arrays.empty()) return std::nullopt;
   std::vector<RowIndex> rows(job.slab);
   std::iota(rows.begin(), rows.end(), 0);
-  session.write_uncounted(arrays[0], 0, std::as_bytes(layout.plan()));
-  session.write_uncounted(arrays[2], 0, std::as_bytes(std::span(rows)));
+  ScratchArrays scratch(session);
+  const Buffers buffers = {.plan = scratch.holding(layout.plan()),
+                           .table = scratch.zeros(job.slab * fields),
+                           .rows = scratch.holding(rows),
+                           .weights = scratch.zeros(size),
+                           .means = scratch.zeros(size),
+                           .squares = scratch.zeros(size),
+                           .gradients = scratch.zeros(members * job.slices * job.gradient_size),
+                           .work = scratch.zeros(members * job.work_size),
+                           .turns = scratch.zeros(turn_slots),
+                           .schedule = scratch.zeros(1),
+                           .results = scratch.zeros(members)};
+  // With turns of its own, the update never moves the pass on from the first.
+  const Memory* update_turns = scratch.zeros(turn_slots);
+  if (!scratch.complete()) return std::nullopt;
 
-  const Buffers buffers = {arrays[0].get(), arrays[1].get(), arrays[2].get(), arrays[3].get(),
-                           arrays[4].get(), arrays[5].get(), arrays[6].get(), arrays[7].get(),
-                           arrays[8].get(), arrays[9].get(), arrays[10].get()};
   const auto launches = [&](const Runs& runs) {
     std::vector<Launch> slab =
         Sequence{slab_launches(session, layout, optimizer, runs)}.on(buffers);
-    // With turns of its own, the update never moves the pass on from the first.
-    slab.back().buffers.turns = arrays.back().get();
+    slab.back().buffers.turns = update_turns;
     return slab;
   };
   Tuner tuner(session, stages.estimated(), launches);

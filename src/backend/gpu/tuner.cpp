@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 #include <utility>
 
 #include "base/language.h"
@@ -91,20 +90,34 @@ double Tuner::time(const Runs& runs) {
   return seconds / static_cast<double>(repeats_);
 }
 
-std::vector<Array> scratch_arrays(Session& session, std::initializer_list<std::size_t> sizes) {
-  std::vector<Array> arrays;
-  if (std::reduce(sizes.begin(), sizes.end()) > session.free_words()) return arrays;
-  for (const std::size_t size : sizes)
-    session.fill(arrays.emplace_back(session.allocate(size, tr_later("the probe"))), {0, size}, 0);
-  session.queue().fence()->wait();
-  return arrays;
+const Array& ScratchArrays::allocate(std::size_t size) {
+  complete_ = complete_ && size <= session_.free_words();
+  return arrays_.emplace_back(complete_ ? session_.allocate(size, tr_later("the probe")) : Array());
+}
+
+Memory* ScratchArrays::zeros(std::size_t size) {
+  const Array& array = allocate(size);
+  if (array) {
+    session_.fill(array, {0, size}, 0);
+    // It may be freed before anything else is queued.
+    session_.queue().fence()->wait();
+  }
+  return array.get();
+}
+
+Memory* ScratchArrays::holding(std::span<const std::uint32_t> words) {
+  const Array& array = allocate(words.size());
+  if (array) session_.write_uncounted(array, 0, std::as_bytes(words));
+  return array.get();
 }
 
 std::optional<Tuning> remembered(Session& session, const std::string& work,
                                  FunctionRef<std::optional<Tuning>()> tune) {
   const Device& device = session.device();
+  // Not translated: a key of the cache.
   const std::string key =
       fmt::format("tuning {}\n{}\n{}\n{}", sizeof(Run), device.name, device.driver, work);
+
   std::string& bytes = session.tunings()[key];
   if (bytes.empty()) bytes = system::read_cached(key).value_or("");
   if (bytes.empty()) {

@@ -1,7 +1,6 @@
 // Chooses tiles by timing the work itself on the device. No such choice changes a bit.
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <vector>
@@ -59,8 +58,23 @@ class Tuner {
   double spent_ = 0;
 };
 
-/// Arrays of zeros to time work on. There are none if the device has too little memory just now.
-std::vector<Array> scratch_arrays(Session& session, std::initializer_list<std::size_t> sizes);
+/// Arrays to time work on.
+class ScratchArrays {
+ public:
+  explicit ScratchArrays(Session& session) : session_(session) {}
+
+  Memory* zeros(std::size_t size);
+  Memory* holding(std::span<const std::uint32_t> words);
+  /// False if the device had too little memory for one of them, which is then null.
+  bool complete() const { return complete_; }
+
+ private:
+  const Array& allocate(std::size_t size);
+
+  Session& session_;
+  std::vector<Array> arrays_;
+  bool complete_ = true;
+};
 
 /// What `tune` gives, or gave for the same `work` on this device and driver, in any process.
 std::optional<Tuning> remembered(Session& session, const std::string& work,
