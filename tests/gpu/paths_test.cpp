@@ -81,9 +81,11 @@ TEST_P(Gpu, VectorLoadsChangeNoBit) {
 TEST_P(Gpu, ATunedStepGivesTheSameBits) {
   const EmptyCache cache;
   const Problem problem({.widths = {16, 64, 64, 1}, .rows = 2600, .batch_size = 2100});
+  const Outcome expected = run(problem, {.tile = gpu::modest_tile}, 3);
+  const std::size_t files = cache.files().size();
   const auto backend = open();
-  EXPECT_EQ(train(*backend, problem, 3), run(problem, {.tile = gpu::modest_tile}, 3));
-  EXPECT_FALSE(cache.files().empty());
+  EXPECT_EQ(train(*backend, problem, 3), expected);
+  EXPECT_GT(cache.files().size(), files);
   EXPECT_TRUE(backend->trainer(problem.job, problem.data)->setup().contains("slice"));
 }
 
