@@ -1,11 +1,13 @@
 #include "table/profile.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <vector>
 
 #include "base/language.h"
 #include "table/cells/external_sorter.h"
+#include "table/cells/float_counts.h"
 #include "table/naming.h"
 #include "table/row_order.h"
 
@@ -55,6 +57,47 @@ ColumnProfile profile_levels(const Column& column, const RowSet& rows) {
     result.distinct += std::min(count, listed ? 1 : column.unlisted->count);
     if (listed && count >= frequent_count(rows.size())) result.frequent += count;
   }
+  return result;
+}
+
+std::optional<double> mean_of(long double sum, std::size_t count) {
+  if (count == 0) return std::nullopt;
+  return static_cast<double>(sum / static_cast<long double>(count));
+}
+
+ColumnProfile profile_floats(std::span<const float> values) {
+  const FloatCounts counts = count_floats(values, frequent_count(values.size()));
+  return {counts.present, counts.distinct, counts.frequent,
+          mean_of(counts.sum.total(), counts.present)};
+}
+
+/// For numbers and dates, wherever they are.
+ColumnProfile profile_by_sorting(const Column& column, const RowSet& rows) {
+  ExternalSorter<double> sorter(profile_bytes(column, rows.size()));
+  Cells cells(column);
+  for (const std::uint32_t row : rows) {
+    if (const double value = cells.number(row); !std::isnan(value)) sorter.add(value);
+  }
+  ColumnProfile result;
+  const std::size_t frequent = frequent_count(rows.size());
+  const bool wide = column.is_wide();
+  long double wide_sum = 0;
+  FloatSum narrow_sum;
+  double previous = 0;
+  std::size_t run = 0;
+  std::move(sorter).drain([&](double value) {
+    run = result.present++ == 0 || value != previous ? 1 : run + 1;
+    result.distinct += run == 1;
+    result.frequent += run == frequent ? run : run > frequent;
+    if (wide) {
+      wide_sum += value;
+    } else {
+      narrow_sum.add(std::bit_cast<std::uint32_t>(static_cast<float>(value)));
+    }
+    previous = value;
+  });
+  if (column.kind == ColumnKind::number)
+    result.mean = mean_of(wide ? wide_sum : narrow_sum.total(), result.present);
   return result;
 }
 
@@ -213,26 +256,9 @@ std::size_t profile_bytes(const Column& column, std::size_t rows) {
 
 ColumnProfile profile(const Column& column, const RowSet& rows) {
   if (column.is_coded()) return profile_levels(column, rows);
-  ExternalSorter<double> sorter(profile_bytes(column, rows.size()));
-  Cells cells(column);
-  for (const std::uint32_t row : rows) {
-    if (const double value = cells.number(row); !std::isnan(value)) sorter.add(value);
-  }
-  ColumnProfile result;
-  const std::size_t frequent = frequent_count(rows.size());
-  long double sum = 0;
-  double previous = 0;
-  std::size_t run = 0;
-  std::move(sorter).drain([&](double value) {
-    run = result.present++ == 0 || value != previous ? 1 : run + 1;
-    result.distinct += run == 1;
-    result.frequent += run == frequent ? run : run > frequent;
-    sum += value;
-    previous = value;
-  });
-  if (column.kind == ColumnKind::number && result.present > 0)
-    result.mean = static_cast<double>(sum / static_cast<long double>(result.present));
-  return result;
+  const bool counts = !column.narrow.empty() && rows.is_whole() && rows.size() >= fewest_to_count;
+  return counts ? profile_floats(std::span(column.narrow).first(rows.size()))
+                : profile_by_sorting(column, rows);
 }
 
 }  // namespace sprat::table
