@@ -1,7 +1,6 @@
 #include "describe.h"
 #include "picking.h"
-#include "table/csv/row_cursor.h"
-#include "table/csv/tokenizer.h"
+#include "table/values.h"
 
 namespace sprat::test {
 namespace {
@@ -61,51 +60,6 @@ TEST(Property, ThreadsChangeNothingEvenInAMalformedFile) {
     }
     RC_ASSERT(describe_reading(text, {}, nullptr, three, pick(1, 40)) ==
               describe_reading(text, {}, nullptr, one, table::default_chunk_size));
-  });
-}
-
-TEST(Property, ChosenFieldsAreThoseOfTheWholeRow) {
-  check_property(500, [] {
-    table::Body body = {
-        .name = "t.csv", .delimiter = ",;\t|\x01 "[pick(0, 6)], .width = pick(1, 30)};
-    const std::string within = fmt::format("\"a{0}{0}\r\n\"\"\"", body.delimiter);
-    // "-" follows "," in ASCII, and the last byte of "¬" differs from it by the top bit.
-    const Strings odd = {within, " " + within, "5\"", "-", "¬", "a longer cell", "\"\""};
-    std::string text;
-    const std::size_t rows = pick(1, 6);
-    for (std::size_t row = 0; row < rows; ++row) {
-      text += "x";
-      for (std::size_t column = 1; column < body.width; ++column)
-        text += body.delimiter + (pick(0, 5) == 0 ? pick(odd) : joined({"1", ".25"}, 3));
-      text += pick({"\n", "\r\n", "\r"});
-    }
-    body.text = text;
-    std::vector<std::size_t> chosen;
-    for (std::size_t column = pick(0, 12); column < body.width; column += pick(1, 12))
-      chosen.push_back(column);
-
-    const auto describe = [&](bool whole) {
-      std::string seen;
-      const auto take = [&](std::size_t column, table::Field field) {
-        if (std::ranges::binary_search(chosen, column)) seen += field.unescaped() + "/";
-      };
-      try {
-        for (table::RowCursor cursor(body, text, 1); cursor.next_row();) {
-          if (whole) {
-            cursor.read_row(
-                [&](std::size_t column, table::Tokenizer& row) { take(column, row.field()); });
-          } else {
-            cursor.read_fields(
-                chosen, [&](std::size_t at, table::Field field) { take(chosen[at], field); });
-          }
-          seen += fmt::format("{} {};", cursor.line(), cursor.issues().stray_quotes.count);
-        }
-      } catch (const Error& error) {
-        seen += error.what();
-      }
-      return seen;
-    };
-    RC_ASSERT(describe(false) == describe(true));
   });
 }
 

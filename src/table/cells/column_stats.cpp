@@ -42,13 +42,6 @@ Example FormCounts::first(Forms forms) const {
   return earliest;
 }
 
-Example* FormCounts::add(Form form, Example example, std::size_t cells) {
-  const auto index = static_cast<std::size_t>(form);
-  const bool earliest = counts[index] == 0 || example.row < firsts[index].row;
-  counts[index] += cells;
-  return earliest ? &(firsts[index] = example) : nullptr;
-}
-
 const Annotations& ColumnStats::annotations() const {
   static const Annotations none;
   return annotations_ ? *annotations_ : none;
@@ -135,12 +128,13 @@ Cell CellCounter::add_quantity(ColumnStats& stats, Example cell, std::size_t cel
   return found;
 }
 
-void Strays::add(std::size_t row, std::string_view text) {
-  if (count++ == 0 || row < first_row) {
+void Strays::add(std::size_t row, std::string_view text, std::size_t cells) {
+  if (count == 0 || row < first_row) {
     first_row = row;
     first_text = text;
   }
-  texts.add(text, {}, 1);
+  count += cells;
+  texts.add(text, {}, cells);
 }
 
 void Strays::merge(const Strays& other) {

@@ -27,7 +27,12 @@ struct FormCounts {
   Example first(Forms forms) const;
 
   /// Returns the form's example if that is now `example`, or else null.
-  Example* add(Form form, Example example, std::size_t cells);
+  Example* add(Form form, Example example, std::size_t cells) {
+    const auto index = static_cast<std::size_t>(form);
+    const bool earliest = counts[index] == 0 || example.row < firsts[index].row;
+    counts[index] += cells;
+    return earliest ? &(firsts[index] = example) : nullptr;
+  }
 };
 
 /// With this many different numbers before it, a word is a unit and not part of a label.
@@ -92,7 +97,8 @@ struct Strays {
   std::string first_text;
   Tally<std::string, most_placeholders> texts;
 
-  void add(std::size_t row, std::string_view text);
+  /// For `cells` cells like that of `row`, which is the first of them.
+  void add(std::size_t row, std::string_view text, std::size_t cells = 1);
   void merge(const Strays& other);
 };
 

@@ -33,6 +33,7 @@ ColumnWriter::ColumnWriter(ColumnState& state, std::size_t level_bytes, std::siz
 }
 
 void ColumnWriter::add(const ColumnBatch& batch) {
+  if (has_given_up()) return;
   state_.column.missing += batch.missing + batch.strays.count;
   state_.strays.merge(batch.strays);
   levels_.join(batch.levels.levels(), batch.codes);
@@ -40,7 +41,7 @@ void ColumnWriter::add(const ColumnBatch& batch) {
 }
 
 void ColumnWriter::finish() {
-  if (!state_.column.is_coded()) return;
+  if (!state_.column.is_coded() || has_given_up()) return;
   LevelFilter commonest = std::move(levels_).finish();
   state_.has_codes = state_.request.needed || !commonest;
   if (!state_.has_codes) state_.request.needed = std::move(commonest);

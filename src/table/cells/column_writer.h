@@ -38,14 +38,20 @@ class ColumnWriter {
   ColumnWriter(ColumnState& state, std::size_t level_bytes, std::size_t rows, std::size_t width);
 
   ColumnState& state() const { return state_; }
+  /// For a column that has not been planned, on which depend the levels that must be listed. If
+  /// they do not all fit, it is left without codes.
+  void give_up_when_full() { may_give_up_ = true; }
   void add(const ColumnBatch& batch);
   /// Unless the request says which levels are `needed`, a column that lost some of its commonest
   /// is left with the request that would keep them in another pass.
   void finish();
 
  private:
+  bool has_given_up() const { return may_give_up_ && levels_.is_full(); }
+
   ColumnState& state_;
   LevelEncoder levels_;
+  bool may_give_up_ = false;
 };
 
 }  // namespace sprat::table

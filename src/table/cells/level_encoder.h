@@ -34,6 +34,9 @@ class LevelEncoder {
   /// Adds the next chunk's levels, and renumbers its codes to match.
   void join(const std::vector<std::string>& levels, std::span<std::int32_t> codes);
 
+  /// Whether a level has come that the capacity did not hold.
+  bool is_full() const { return full_; }
+
   /// Sets the column's `levels` and `unlisted`. If some that are left out occur more than once,
   /// returns a filter for the commonest, with which a second reading would list them.
   LevelFilter finish() &&;

@@ -1,35 +1,15 @@
 #include "table/csv/chunks.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "table/csv/splitter.h"
 #include "table/source/limits.h"
 
 namespace sprat::table {
 namespace {
-
-/// Finds one byte at rising positions, without searching any text twice.
-class Finder {
- public:
-  Finder(std::string_view text, char byte) : end_(text.data() + text.size()), byte_(byte) {}
-
-  /// The end of the text if there is no more.
-  const char* next(const char* from) {
-    if (found_ == nullptr || found_ < from) {
-      const void* found = std::memchr(from, byte_, end_ - from);
-      found_ = found != nullptr ? static_cast<const char*>(found) : end_;
-    }
-    return found_;
-  }
-
- private:
-  const char* end_;
-  const char* found_ = nullptr;
-  char byte_;
-};
 
 /// Rows and lines are counted from the start of `text`, which reaches to the end of the last row.
 struct Count {
@@ -43,17 +23,13 @@ Count count_rows(const Body& body, std::string_view part) {
   Count count;
   RowCursor cursor(body, part, 0);
   Tokenizer& tokenizer = cursor.tokenizer();
-  Finder feeds(part, '\n');
-  Finder returns(part, '\r');
-  Finder quotes(part, '"');
+  Splitter splitter(body, part, Splitter::Wanted::lines);
   for (std::size_t expected = 0; cursor.next_row(); ++count.rows) {
     if (count.rows == 0 || cursor.line() != expected) {
       count.runs.emplace_back(count.rows, cursor.line());
     }
     expected = cursor.line() + 1;
-    const char* start = tokenizer.position();
-    const char* line_end = std::min(feeds.next(start), returns.next(start));
-    if (quotes.next(start) >= line_end) {
+    if (const char* line_end = splitter.split(tokenizer.position()).end) {
       tokenizer.accept(line_end);
       continue;
     }

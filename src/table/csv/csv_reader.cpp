@@ -4,29 +4,36 @@
 #include <utility>
 
 #include "base/error.h"
-#include "table/cells/cell_parser.h"
-#include "table/csv/scan.h"
+#include "table/csv/column_pass.h"
 #include "table/csv/text_table.h"
 #include "table/value_type.h"
 
 namespace sprat::table {
 namespace {
 
-/// `row` is counted from the start of `batch`.
-void convert_cell(Field field, std::size_t row, const ColumnWriter& writer,
-                  const MissingValues& missing, ColumnBatch& batch) {
-  field.text = trim_cell(field.text);
-  const bool absent = is_missing(field.text, missing, batch.column.format);
-  batch.missing += absent;
-  if (batch.column.is_coded()) {
-    batch.codes[row] = absent          ? missing_code
-                       : field.escaped ? batch.levels.code(field.unescaped())
-                                       : batch.levels.code(field.text);
-    return;
+/// For each column, whether most of its first few values are words. A wrong guess costs only time.
+std::vector<bool> guess_words(const Body& body, const CellCounter& counter) {
+  constexpr std::size_t most_rows = 64;
+  constexpr std::size_t enough = 5;
+  struct Votes {
+    std::size_t present = 0;
+    std::size_t words = 0;
+  };
+  std::vector<Votes> votes(body.width);
+  RowCursor cursor(body, body.text, body.first_line);
+  for (std::size_t row = 0; row < most_rows && cursor.next_row(); ++row) {
+    cursor.read_row([&](std::size_t column, Tokenizer& tokenizer) {
+      const std::string_view text = trim_cell(tokenizer.field().text);
+      if (votes[column].present == enough || counter.missing.contains(text)) return;
+      ColumnStats stats;
+      counter.add(stats, {row, text});
+      ++votes[column].present;
+      votes[column].words += stats.count(Form::word);
+    });
   }
-  const std::optional<double> value = absent ? no_value : read_value(field.text, writer.state());
-  batch.doubles[row] = value.value_or(no_value);
-  if (!value) batch.strays.add(batch.first_row + row, field.text);
+  std::vector<bool> words;
+  for (const Votes& own : votes) words.push_back(2 * own.words > own.present);
+  return words;
 }
 
 class CsvReader final : public BatchReader {
@@ -71,6 +78,8 @@ class CsvReader final : public BatchReader {
     return *index_;
   }
 
+  CellCounter counter() const { return {text_.structure.likely_decimal, missing_, rules_}; }
+
   std::size_t rows() override { return index().rows(); }
   double most_text_bytes() override {
     return static_cast<double>(text_.structure.body.text.size());
@@ -80,49 +89,38 @@ class CsvReader final : public BatchReader {
     table.origins = text_.structure.body.origins;
     table.columns[0].unnamed_index = text_.structure.unnamed_index;
     table.lines = index().lines();
+    const std::vector<bool> words = guess_words(index().body(), counter());
+    std::vector<ColumnTask> tasks;
     States numeric;
+    States coded;
     for (ColumnState& state : columns) {
       ColumnRequest& request = state.request;
       const StoredType& type = text_.types[state.position];
       state.has_decimal_point = is_number_type(type.name) || type.name == "percent";
       if (type.categorical && !request.kind) request.kind = ColumnKind::category;
-      if (request.skip || request.kind.value_or(ColumnKind::number) != ColumnKind::number) continue;
-      numeric.emplace_back(&state)->floats_with = text_.structure.likely_decimal;
+      if (request.skip) continue;
+      Column& column = state.column;
+      column.kind =
+          request.kind.value_or(words[state.position] ? ColumnKind::category : ColumnKind::number);
+      if (column.kind == ColumnKind::number)
+        numeric.emplace_back(&state)->floats_with = counter().decimal;
+      if (column.is_coded()) coded.push_back(&state);
+      tasks.push_back({.state = &state, .counts = !request.kind || !column.is_coded()});
     }
     allocate(numeric, false);
-    issues_ = scan_rows(index(), columns, {text_.structure.likely_decimal, missing_, rules_});
+    std::vector<ColumnWriter> writers = make_writers(coded);
+    for (auto writer = writers.begin(); ColumnTask & task : tasks) {
+      if (!task.state->column.is_coded()) continue;
+      task.writer = &*writer++;
+      task.writer->give_up_when_full();
+    }
+    issues_ = pass_over_columns(index(), tasks, counter(), context_.pool);
   }
 
   void yield_batches(std::span<ColumnWriter> writers) override {
-    std::vector<std::size_t> positions;
-    for (const ColumnWriter& writer : writers) positions.push_back(writer.state().position);
-    std::vector<std::vector<ColumnBatch>> batches(index().chunks().size());
-    const auto for_each_writer = [&](FunctionRef<void(std::size_t)> work) {
-      if (batches.size() > 1) return context_.pool.for_each(writers.size(), work);
-      for (std::size_t slot = 0; slot < writers.size(); ++slot) work(slot);
-    };
-    index().for_each_chunk(
-        [&](const Chunk& chunk, RowCursor& cursor) {
-          std::vector<ColumnBatch>& own = batches[chunk.index];
-          own.reserve(writers.size());
-          const Range range = {chunk.first_row, chunk.first_row + chunk.rows};
-          for (const ColumnWriter& writer : writers) own.emplace_back(writer.state().column, range);
-          for (std::size_t row = 0; row < chunk.rows; ++row) {
-            cursor.expect_row();
-            cursor.read_fields(positions, [&](std::size_t slot, Field field) {
-              convert_cell(field, row, writers[slot], missing_, own[slot]);
-            });
-          }
-        },
-        [&](Range wave) {
-          for_each_writer([&](std::size_t slot) {
-            for (std::size_t at = wave.begin; at < wave.end; ++at)
-              writers[slot].add(batches[at][slot]);
-          });
-          for (std::size_t at = wave.begin; at < wave.end; ++at)
-            batches[at] = std::vector<ColumnBatch>();
-        });
-    for_each_writer([&](std::size_t slot) { writers[slot].finish(); });
+    std::vector<ColumnTask> tasks;
+    for (ColumnWriter& writer : writers) tasks.push_back({&writer.state(), false, &writer});
+    pass_over_columns(index(), tasks, counter(), context_.pool);
   }
 
   void review_table(Table& table) override {

@@ -1,4 +1,4 @@
-// The reader's innermost loop: numbers as programs write them, to the precision of float32.
+// Numbers as programs write them, to the precision of float32.
 #pragma once
 
 #include <array>
@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "table/csv/swar.h"
 #include "table/values.h"
 
 namespace sprat::table {
@@ -21,7 +22,6 @@ inline constexpr std::array<double, 23> exact_powers = {
 inline std::size_t append_digits(const char* at, std::uint64_t& number) {
   static constexpr std::array<std::uint64_t, 9> scales = {
       1, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000};
-  constexpr std::uint64_t each_byte = 0x0101010101010101;
   std::uint64_t bytes = 0;
   std::memcpy(&bytes, at, sizeof bytes);
   bytes ^= '0' * each_byte;
@@ -29,23 +29,21 @@ inline std::size_t append_digits(const char* at, std::uint64_t& number) {
   const std::uint64_t others = ((bytes + 0x76 * each_byte) | bytes) & (0x80 * each_byte);
   const std::size_t count = static_cast<unsigned>(std::countr_zero(others)) / 8;
   const std::size_t half_shift = 32 - 4 * count;  // A shift by 64 would be undefined.
-  bytes = bytes << half_shift << half_shift;
-  // Neighbours are joined into numbers of two digits, then four, then eight.
-  bytes = (bytes * (1 + (10 << 8)) >> 8) & 0x00ff00ff00ff00ff;
-  bytes = (bytes * (1 + (100 << 16)) >> 16) & 0x0000ffff0000ffff;
-  bytes = bytes * (1 + (std::uint64_t{10'000} << 32)) >> 32;
-  number = number * scales[count] + bytes;
+  number = number * scales[count] + join_digits(bytes << half_shift << half_shift);
   return count;
 }
 
-/// Whether an error of a few units in the last place could change which float `value` rounds to.
-inline bool is_near_float_tie(double value) {
-  constexpr std::uint64_t dropped = std::uint64_t{1} << 29;
-  constexpr std::uint64_t margin = 8;
-  return (std::bit_cast<std::uint64_t>(value) - dropped / 2 + margin) % dropped < 2 * margin;
-}
-
 }  // namespace detail
+
+// In units of a double's last place.
+inline constexpr std::int64_t float_step = std::int64_t{1} << 29;
+inline constexpr std::int64_t tie_margin = 8;
+
+/// Whether an error of a few of those could change which float `value` rounds to.
+inline bool is_near_float_tie(double value) {
+  const std::int64_t bits = std::bit_cast<std::int64_t>(value) + tie_margin - float_step / 2;
+  return (bits & (float_step - 1)) < 2 * tie_margin;
+}
 
 /// `scan_quick_number` reads this far ahead, whatever it finds.
 inline constexpr std::ptrdiff_t quick_number_reach = 48;
@@ -55,7 +53,6 @@ inline constexpr std::ptrdiff_t quick_number_reach = 48;
 /// Beyond that it may be a unit or two off, but it rounds to the same float.
 [[gnu::always_inline]] inline const char* scan_quick_number(const char* at, char decimal,
                                                             Cell& cell) {
-  if constexpr (std::endian::native != std::endian::little) return nullptr;
   const bool negative = *at == '-';
   at += negative;
   const bool leading_zero = *at == '0';
@@ -90,7 +87,7 @@ inline constexpr std::ptrdiff_t quick_number_reach = 48;
     at += 1 + (down | (at[1] == '+'));
     std::uint64_t size = 0;
     const std::size_t count = detail::append_digits(at, size);
-    if (count == 0 || count == 8) return nullptr;
+    if (count == 0 || count == 8 || (!marked && count > 2)) return nullptr;
     at += count;
     power += static_cast<std::ptrdiff_t>(size) * (down ? -1 : 1);
     if (power < -22 || power > 22) return nullptr;
@@ -99,7 +96,7 @@ inline constexpr std::ptrdiff_t quick_number_reach = 48;
   // Up to 2^53 both operands are exact, so the one operation rounds correctly.
   const double magnitude = power <= 0 ? static_cast<double>(digits) / detail::exact_powers[-power]
                                       : static_cast<double>(digits) * detail::exact_powers[power];
-  if (length > exact_digits && detail::is_near_float_tie(magnitude)) return nullptr;
+  if (length > exact_digits && is_near_float_tie(magnitude)) return nullptr;
   cell.value = std::bit_cast<double>(std::bit_cast<std::uint64_t>(magnitude) |
                                      std::uint64_t{negative} << 63);
   cell.form = form_of({whole, places, negative, leading_zero, marked, exponent}, decimal);

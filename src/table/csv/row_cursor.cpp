@@ -39,7 +39,9 @@ RowCursor::RowCursor(const Body& body, std::string_view part, std::size_t first_
       tokenizer_({part.data(), body.text.data() + body.text.size()}, body.delimiter),
       stop_(part.data() + part.size()),
       next_total_(first_total_from(part.data())),
-      first_line_(first_line) {
+      first_line_(first_line),
+      sees_past_quote_(body.comment != '"' &&
+                       (body.header.empty() || !body.header[0].starts_with('"'))) {
   for (std::size_t byte = 0; byte < may_be_skipped_.size(); ++byte) {
     may_be_skipped_[byte] = byte <= '#' || byte >= 0x80;
   }
@@ -51,14 +53,6 @@ RowCursor::RowCursor(const Body& body, std::string_view part, std::size_t first_
 
 void RowCursor::expect_row() {
   if (!next_row()) fail(tr("{}: the file changed while it was being read.", body_.name));
-}
-
-void RowCursor::skip_fields(std::size_t first, std::size_t end) {
-  for (std::size_t column = first; column < end; ++column) {
-    require_field(column);
-    if (end - column > 2) column += tokenizer_.skip_plain_fields(end - column - 1);
-    tokenizer_.field();
-  }
 }
 
 /// The end of the body if there is none.

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -64,8 +63,10 @@ class RowCursor {
   /// Moves to the next row, past blank lines, comments, totals and copies of the header.
   bool next_row() {
     if (tokenizer_.position() >= stop_) return false;
-    const bool doubtful = may_be_skipped_[static_cast<unsigned char>(*tokenizer_.position())] ||
-                          tokenizer_.position() >= next_total_;
+    const char* lead = tokenizer_.position();
+    lead += *lead == '"' && lead + 1 != stop_ && sees_past_quote_;
+    const bool doubtful =
+        may_be_skipped_[static_cast<unsigned char>(*lead)] || tokenizer_.position() >= next_total_;
     if (doubtful && !find_row()) return false;
     row_start_ = tokenizer_.position();
     line_ = first_line_ + tokenizer_.lines();
@@ -79,29 +80,14 @@ class RowCursor {
   std::size_t line() const { return line_; }
 
   /// Calls `take(column, tokenizer)`, which must consume one field, for each column of the
-  /// current row from `first` on. Fails if the row is ragged.
+  /// current row. Fails if the row is ragged.
   template <typename Take>
-  void read_row(const Take& take, std::size_t first = 0) {
+  void read_row(const Take& take) {
     const std::size_t width = body_.width;
-    for (std::size_t column = first; column < width; ++column) {
-      require_field(column);
+    for (std::size_t column = 0; column < width; ++column) {
+      if (column > 0 && !tokenizer_.in_record()) fail_row();
       take(column, tokenizer_);
     }
-    end_row();
-  }
-
-  /// Calls `take(index, field)` for each of `columns`, which rise. It checks the row as `read_row`
-  /// does, but for the length of the other cells.
-  template <typename Take>
-  void read_fields(std::span<const std::size_t> columns, const Take& take) {
-    std::size_t next = 0;
-    for (std::size_t index = 0; index < columns.size(); ++index) {
-      if (next < columns[index]) skip_fields(next, columns[index]);
-      require_field(columns[index]);
-      take(index, tokenizer_.field());
-      next = columns[index] + 1;
-    }
-    skip_fields(next, body_.width);
     end_row();
   }
 
@@ -109,10 +95,6 @@ class RowCursor {
   const RowIssues& issues() const { return issues_; }
 
  private:
-  void require_field(std::size_t column) {
-    if (column > 0 && !tokenizer_.in_record()) fail_row();
-  }
-  void skip_fields(std::size_t first, std::size_t end);
   bool find_row();
   const char* first_total_from(const char* at) const;
   bool is_row(Tokenizer& ahead);
@@ -128,6 +110,7 @@ class RowCursor {
   std::size_t line_ = 0;
   std::size_t quotes_seen_ = 0;
   std::array<bool, 256> may_be_skipped_{};  ///< By a line's first byte.
+  bool sees_past_quote_;                    ///< A quote before that byte does not count.
   std::vector<Field> fields_;
   RowIssues issues_;
 };

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "table/csv/swar.h"
 #include "table/source/limits.h"
 
 namespace sprat::table {
@@ -14,7 +15,6 @@ namespace sprat::table {
 namespace {
 
 // Eight bytes are tested at once. A byte is marked by its top bit.
-constexpr std::uint64_t each_byte = 0x0101010101010101;
 constexpr std::uint64_t top_bits = 0x80 * each_byte;
 
 /// Marks the first byte below `bound`. A borrow may mark later ones too.
@@ -26,15 +26,9 @@ constexpr std::uint64_t first_equal(std::uint64_t bytes, char wanted) {
   return first_below(bytes ^ (wanted * each_byte), 1);
 }
 
-constexpr std::uint64_t all_equal(std::uint64_t bytes, char wanted) {
-  bytes ^= wanted * each_byte;
-  return ~(((bytes & ~top_bits) + ~top_bits) | bytes) & top_bits;
-}
-
 /// Moves, a word at a time, over bytes that are not the delimiter, a quote or a control character
 /// up to CR. Within a word of `limit` it stops early.
 const char* skip_ordinary(const char* at, const char* limit, char delimiter) {
-  if constexpr (std::endian::native != std::endian::little) return at;
   for (std::uint64_t bytes = 0; limit - at >= 8; at += 8) {
     std::memcpy(&bytes, at, sizeof bytes);
     const std::uint64_t found =
@@ -59,25 +53,6 @@ Field Tokenizer::field() {
     if (Field quoted; quoted_field(start, quoted)) return quoted;
   }
   return bare_field(delimiter_ == ' ' ? start : at_);
-}
-
-std::size_t Tokenizer::skip_plain_fields(std::size_t most) {
-  if (std::endian::native != std::endian::little || delimiter_ == ' ') return 0;
-  std::size_t skipped = 0;
-  const char* next = at_;
-  std::uint64_t stops = 0;
-  for (const char* at = at_; skipped < most && stops == 0 && end_ - at >= 8; at += 8) {
-    std::uint64_t bytes = 0;
-    std::memcpy(&bytes, at, sizeof bytes);
-    stops = first_equal(bytes, '"') | first_equal(bytes, '\n') | first_equal(bytes, '\r');
-    std::uint64_t ends = all_equal(bytes, delimiter_) & (stops - 1) & ~stops;
-    skipped += (ends >> 7) * each_byte >> 56;
-    for (; skipped > most; --skipped) ends ^= std::bit_floor(ends);
-    next = ends != 0 ? at + 8 - std::countl_zero(ends) / 8 : next;
-  }
-  at_ = next;
-  in_record_ = in_record_ || skipped > 0;
-  return skipped;
 }
 
 void Tokenizer::record(std::vector<Field>& fields) {

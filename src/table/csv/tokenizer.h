@@ -41,10 +41,6 @@ class Tokenizer {
 
   Field field();
 
-  /// Moves past up to `most` fields that end in a delimiter and have no quote, and returns how
-  /// many. It is several times quicker than `field`, and does not check their length.
-  std::size_t skip_plain_fields(std::size_t most);
-
   /// Replaces `fields` with those up to the end of the record.
   void record(std::vector<Field>& fields);
 
