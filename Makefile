@@ -130,7 +130,7 @@ bench-memory: dev
 	$(TOOLS)/python benchmarks/memory.py build/dev
 
 bench-reader: dev $(PEERS_READY)
-	$(PEERS) benchmarks/reader/compare.py build/dev/benchmarks/reader/reader_benchmark
+	$(PEERS) benchmarks/reader/compare.py build/dev $(if $(DATA_FOLDER),--data "$(DATA_FOLDER)")
 
 bench-loader: wheel-env
 	$(WHEEL_ENV)/bin/python benchmarks/loader.py
