@@ -14,7 +14,7 @@ Inspection::Column describe(const table::Table& table, std::size_t index, std::s
   const table::Column& column = table.columns[index];
   const std::size_t rows = table.rows;
   const auto reason = table::reason_to_ignore(table, index, table::RowSet(rows), target);
-  const table::ColumnProfile contents = table::profile(column, rows);
+  const table::ColumnSummary contents = table::summarize(column, rows);
   Inspection::Column result = {column.name,    column.kind,       !reason,      reason.value_or(""),
                                column.missing, contents.distinct, contents.mean};
   if (!reason && table::holds_keys(column, rows)) {

@@ -13,7 +13,7 @@ namespace sprat::table {
 /// part goes to disk. docs/memory.md lists the same parts.
 namespace part {
 
-inline constexpr double text = 1.0 / 8;     ///< Piped, unpacked or converted.
+inline constexpr double text = 1.0 / 8;     ///< A whole file's, kept between passes.
 inline constexpr double chunks = 1.0 / 8;   ///< The text being parsed, and what it yields.
 inline constexpr double columns = 3.0 / 8;  ///< Their cells.
 inline constexpr double levels = 1.0 / 32;  ///< The spellings of categories, which get copied.

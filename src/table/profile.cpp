@@ -65,42 +65,6 @@ std::optional<double> mean_of(long double sum, std::size_t count) {
   return static_cast<double>(sum / static_cast<long double>(count));
 }
 
-ColumnProfile profile_floats(std::span<const float> values) {
-  const FloatCounts counts = count_floats(values, frequent_count(values.size()));
-  return {counts.present, counts.distinct, counts.frequent,
-          mean_of(counts.sum.total(), counts.present)};
-}
-
-/// For numbers and dates, wherever they are.
-ColumnProfile profile_by_sorting(const Column& column, const RowSet& rows) {
-  ExternalSorter<double> sorter(profile_bytes(column, rows.size()));
-  Cells cells(column);
-  for (const std::uint32_t row : rows) {
-    if (const double value = cells.number(row); !std::isnan(value)) sorter.add(value);
-  }
-  ColumnProfile result;
-  const std::size_t frequent = frequent_count(rows.size());
-  const bool wide = column.is_wide();
-  long double wide_sum = 0;
-  FloatSum narrow_sum;
-  double previous = 0;
-  std::size_t run = 0;
-  std::move(sorter).drain([&](double value) {
-    run = result.present++ == 0 || value != previous ? 1 : run + 1;
-    result.distinct += run == 1;
-    result.frequent += run == frequent ? run : run > frequent;
-    if (wide) {
-      wide_sum += value;
-    } else {
-      narrow_sum.add(std::bit_cast<std::uint32_t>(static_cast<float>(value)));
-    }
-    previous = value;
-  });
-  if (column.kind == ColumnKind::number)
-    result.mean = mean_of(wide ? wide_sum : narrow_sum.total(), result.present);
-  return result;
-}
-
 bool are_mostly_single(const ColumnProfile& contents) {
   return contents.present >= telling_rows && 3 * contents.distinct > 2 * contents.present;
 }
@@ -256,9 +220,41 @@ std::size_t profile_bytes(const Column& column, std::size_t rows) {
 
 ColumnProfile profile(const Column& column, const RowSet& rows) {
   if (column.is_coded()) return profile_levels(column, rows);
-  const bool counts = !column.narrow.empty() && rows.is_whole() && rows.size() >= fewest_to_count;
-  return counts ? profile_floats(std::span(column.narrow).first(rows.size()))
-                : profile_by_sorting(column, rows);
+  ExternalSorter<double> sorter(profile_bytes(column, rows.size()));
+  Cells cells(column);
+  for (const std::uint32_t row : rows) {
+    if (const double value = cells.number(row); !std::isnan(value)) sorter.add(value);
+  }
+  ColumnProfile result;
+  const std::size_t frequent = frequent_count(rows.size());
+  const bool wide = column.is_wide();
+  long double wide_sum = 0;
+  FloatSum narrow_sum;
+  double previous = 0;
+  std::size_t run = 0;
+  std::move(sorter).drain([&](double value) {
+    run = result.present++ == 0 || value != previous ? 1 : run + 1;
+    result.distinct += run == 1;
+    result.frequent += run == frequent ? run : run > frequent;
+    if (wide) {
+      wide_sum += value;
+    } else {
+      narrow_sum.add(std::bit_cast<std::uint32_t>(static_cast<float>(value)));
+    }
+    previous = value;
+  });
+  if (column.kind == ColumnKind::number)
+    result.mean = mean_of(wide ? wide_sum : narrow_sum.total(), result.present);
+  return result;
+}
+
+ColumnSummary summarize(const Column& column, std::size_t rows) {
+  if (column.narrow.empty() || rows < fewest_to_count) {
+    const ColumnProfile contents = profile(column, rows);
+    return {contents.distinct, contents.mean};
+  }
+  const FloatCounts counts = count_floats(column.narrow);
+  return {counts.distinct, mean_of(counts.sum.total(), counts.present)};
 }
 
 }  // namespace sprat::table

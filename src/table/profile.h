@@ -55,7 +55,16 @@ ColumnProfile profile(const Column& column, const RowSet& rows);
 inline ColumnProfile profile(const Column& column, std::size_t rows) {
   return profile(column, RowSet(rows));
 }
-/// The memory that takes.
+
+/// The part of a whole column's profile that is several times quicker to find.
+struct ColumnSummary {
+  std::size_t distinct = 0;
+  std::optional<double> mean;
+};
+
+ColumnSummary summarize(const Column& column, std::size_t rows);
+
+/// The memory that either takes.
 std::size_t profile_bytes(const Column& column, std::size_t rows);
 
 }  // namespace sprat::table

@@ -35,9 +35,11 @@ constexpr bool equal_ignoring_case(std::string_view first, std::string_view seco
                     [](char a, char b) { return to_lower(a) == to_lower(b); });
 }
 
-/// Removes `prefix` from `text` if it is there.
-constexpr bool take_prefix(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
+/// Removes `prefix` from `text` if it is there. Inlined, a literal is compared without a call.
+[[gnu::always_inline]] constexpr bool take_prefix(std::string_view& text, std::string_view prefix) {
+  if (text.size() < prefix.size() ||
+      std::char_traits<char>::compare(text.data(), prefix.data(), prefix.size()) != 0)
+    return false;
   text.remove_prefix(prefix.size());
   return true;
 }

@@ -225,7 +225,7 @@ TEST(FastPaths, CountedFloatsGiveTheProfileOfSortedOnes) {
     const std::size_t rows = pick(table::fewest_to_count, 6000);
     const std::size_t different = pick(1, 3000);
     const int exponents = static_cast<int>(pick(1, 4) * pick(1, 80));
-    table::Column column = {.narrow = Buffer<float>(rows + 1)};
+    table::Column column = {.narrow = Buffer<float>(rows)};
     for (float& value : column.narrow) {
       Random own(random.below(different));
       const float size = std::ldexp(static_cast<float>(own.below(1 << 24)),
@@ -233,14 +233,9 @@ TEST(FastPaths, CountedFloatsGiveTheProfileOfSortedOnes) {
       const auto absent = static_cast<float>(table::no_value);
       value = own.below(20) == 0 ? absent : own.below(2) == 0 ? size : -size;
     }
-    // Only a whole column is counted.
-    table::RowSet some(rows + 1);
-    some.remove(rows);
-    const table::ColumnProfile counted = table::profile(column, rows);
-    const table::ColumnProfile sorted = table::profile(column, some);
-    RC_ASSERT(counted.present == sorted.present);
+    const table::ColumnSummary counted = table::summarize(column, rows);
+    const table::ColumnProfile sorted = table::profile(column, rows);
     RC_ASSERT(counted.distinct == sorted.distinct);
-    RC_ASSERT(counted.frequent == sorted.frequent);
     RC_ASSERT(counted.mean == sorted.mean);
   });
 }

@@ -23,6 +23,17 @@ Spelling spelling_of(std::string_view text, char decimal) {
   return spelling;
 }
 
+/// Whether two digits have a dash, slash or colon between them, as no number's do.
+bool has_date_mark(std::string_view text) {
+  for (std::size_t at = 1; at + 1 < text.size(); ++at) {
+    const char mark = text[at];
+    if ((mark == '-' || mark == '/' || mark == ':') && is_digit(text[at - 1]) &&
+        is_digit(text[at + 1]))
+      return true;
+  }
+  return false;
+}
+
 std::optional<Cell> as_number(std::string_view text, char decimal) {
   const std::optional<Amount> point = parse_amount(text, '.');
   const std::optional<Amount> comma = parse_amount(text, ',');
@@ -148,6 +159,7 @@ std::vector<double> MissingValues::numbers() const {
 }
 
 Cell classify_number(std::string_view text, char decimal) {
+  if (has_date_mark(text)) return {Form::word};
   if (const auto value = parse_plain_number(text, decimal))
     return {form_of(spelling_of(text, decimal), decimal), *value};
   return as_number(text, decimal).value_or(Cell{Form::word});

@@ -39,7 +39,8 @@ Digits take_integer(std::string_view& text, std::size_t most = 9) {
 
 /// Whether any of `characters` were removed.
 bool skip_any(std::string_view& text, std::string_view characters) {
-  const std::size_t count = std::min(text.find_first_not_of(characters), text.size());
+  const auto is_skipped = [&](char c) { return std::ranges::count(characters, c) > 0; };
+  const std::size_t count = std::ranges::find_if_not(text, is_skipped) - text.begin();
   text.remove_prefix(count);
   return count > 0;
 }

@@ -1,6 +1,7 @@
 // Dates and times, as they are written.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 
@@ -31,7 +32,7 @@ std::optional<double> parse_digit_date(double number, std::string_view pattern,
 
 /// For a cell that `parse_moment` accepts: whether it has no date.
 inline bool is_time_of_day(std::string_view text) {
-  return text.substr(0, 3).find(':') != std::string_view::npos;
+  return std::ranges::count(text.substr(0, 3), ':') > 0;
 }
 
 /// A time with an offset, on the clock of a column whose `CellFormat::utc_offset` is `usual`. A

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "base/buffer.h"
@@ -21,33 +22,29 @@ constexpr std::uint32_t halves = 1U << half_bits;
 /// Adding 0 makes -0 into 0.
 std::uint32_t bits_of(float value) { return std::bit_cast<std::uint32_t>(value + 0.0F); }
 
-/// Counts values that share their high half, by their low ones. `seen` is all zero before and
-/// after.
-void count_bucket(std::uint32_t high, std::span<const std::uint16_t> lows, std::size_t frequent,
-                  std::uint8_t* seen, FloatCounts& counts) {
-  std::size_t distinct = 0;
-  std::size_t frequent_values = 0;
-  std::size_t further = 0;  // Items whose value was frequent already.
-  std::uint64_t sum = 0;
-  for (const std::uint16_t low : lows) {
-    const std::size_t times = seen[low];
-    const std::size_t is_further = times == frequent ? 1 : 0;
-    distinct += times == 0 ? 1 : 0;
-    frequent_values += times == frequent - 1 ? 1 : 0;
-    further += is_further;
-    seen[low] = static_cast<std::uint8_t>(times + 1 - is_further);
-    sum += low;
+/// A set of low halves that is emptied in constant time: an entry holds the number of the *round* in
+/// which its value was last added.
+class LowHalves {
+ public:
+  void clear() {
+    if (++round_ != 0) return;
+    std::ranges::fill(rounds_, 0);
+    round_ = 1;
   }
-  if (lows.size() > halves / 32) {
-    std::fill_n(seen, halves, 0);
-  } else {
-    for (const std::uint16_t low : lows) seen[low] = 0;
+
+  /// Returns how many are new.
+  std::size_t add(std::span<const std::uint16_t> lows) {
+    std::uint8_t* const rounds = rounds_.data();
+    const std::uint8_t round = round_;
+    std::size_t added = 0;
+    for (const std::uint16_t low : lows) added += std::exchange(rounds[low], round) != round;
+    return added;
   }
-  counts.present += lows.size();
-  counts.distinct += distinct;
-  counts.frequent += frequent_values * frequent + further;
-  counts.sum.add(high << half_bits, lows.size(), sum);
-}
+
+ private:
+  std::vector<std::uint8_t> rounds_ = std::vector<std::uint8_t>(halves);
+  std::uint8_t round_ = 1;
+};
 
 }  // namespace
 
@@ -71,7 +68,7 @@ long double FloatSum::total() const {
 
 /// One pass of a radix sort puts the values into buckets by the high half of their bits. Within a
 /// bucket, a table of all low halves is small enough to stay in the cache.
-FloatCounts count_floats(std::span<const float> values, std::size_t frequent) {
+FloatCounts count_floats(std::span<const float> values) {
   std::vector<std::uint32_t> places(halves);
   for (const float value : values) ++places[bits_of(value) >> half_bits];
   std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
@@ -82,10 +79,15 @@ FloatCounts count_floats(std::span<const float> values, std::size_t frequent) {
   }
 
   FloatCounts counts;
-  std::vector<std::uint8_t> seen(halves);
+  LowHalves seen;
   for (std::uint32_t high = 0, start = 0; high < halves; start = places[high++]) {
     if (places[high] == start || std::isnan(std::bit_cast<float>(high << half_bits))) continue;
-    count_bucket(high, {&lows[start], places[high] - start}, frequent, seen.data(), counts);
+    const std::span<const std::uint16_t> bucket(&lows[start], places[high] - start);
+    seen.clear();
+    counts.present += bucket.size();
+    counts.distinct += seen.add(bucket);
+    counts.sum.add(high << half_bits, bucket.size(),
+                   std::accumulate(bucket.begin(), bucket.end(), std::uint64_t{0}));
   }
   return counts;
 }

@@ -23,15 +23,13 @@ class FloatSum {
 struct FloatCounts {
   std::size_t present = 0;
   std::size_t distinct = 0;
-  std::size_t frequent = 0;  ///< The items whose value is.
   FloatSum sum;
 };
 
 /// With fewer values, sorting is quicker.
 inline constexpr std::size_t fewest_to_count = 2048;
 
-/// NaN is left out, and -0 is 0. A value is frequent if it occurs `frequent` times, which is from 2
-/// to 254. It takes two bytes for each value, and a third of a megabyte.
-FloatCounts count_floats(std::span<const float> values, std::size_t frequent);
+/// NaN is left out, and -0 is 0. It takes two bytes for each value, and a third of a megabyte.
+FloatCounts count_floats(std::span<const float> values);
 
 }  // namespace sprat::table

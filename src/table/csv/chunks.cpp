@@ -97,6 +97,7 @@ void ChunkIndex::for_each_chunk(FunctionRef<void(const Chunk&, RowCursor&)> work
     const Chunk& chunk = chunks_[index];
     RowCursor cursor(body_, chunk.text, chunk.first_line);
     work(chunk, cursor);
+    source_.bytes().evict(chunk.text);  // Its cells take its place.
   };
   source_.for_each_part(parts, read, after);
 }

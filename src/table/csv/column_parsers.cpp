@@ -23,6 +23,10 @@ struct Deferred {
   std::int32_t entry;
 };
 
+PlainNumbers::Set set_of_all(std::span<const Token> tokens) {
+  return ~PlainNumbers::Set{0} >> (PlainNumbers::most - tokens.size());
+}
+
 /// Returns the set of the tokens that it declines.
 PlainNumbers::Set read_plain_numbers(std::span<const Token> tokens, char decimal,
                                      const MissingValues& missing, PlainNumbers& numbers) {
@@ -33,7 +37,7 @@ PlainNumbers::Set read_plain_numbers(std::span<const Token> tokens, char decimal
     for (auto* set : {&numbers.whole, &numbers.fraction, &numbers.fraction_or_group})
       *set &= ~(PlainNumbers::Set{1} << at);
   }
-  return ~numbers.taken() & ~PlainNumbers::Set{0} >> (PlainNumbers::most - tokens.size());
+  return ~numbers.taken() & set_of_all(tokens);
 }
 
 /// Calls `visit(index)`, in rising order.
@@ -78,24 +82,9 @@ class NumberScanner final : public ColumnParser {
       : chunk_(chunk), stats_(stats), floats_(floats) {}
 
   void add(std::span<const Token> tokens, std::size_t first_row) override {
-    const char decimal = chunk_.counter.decimal;
     PlainNumbers numbers;
-    const auto declined = read_plain_numbers(tokens, decimal, chunk_.counter.missing, numbers);
-    const auto count = [&](Form form, PlainNumbers::Set set) {
-      if (set == 0 || stats_.count(form) > 0) {
-        stats_.counts[static_cast<std::size_t>(form)] += std::popcount(set);
-        return;
-      }
-      const int first = std::countr_zero(set);
-      stats_.add(form, {chunk_.first_row + first_row + first, trim_cell(tokens[first].text())},
-                 std::popcount(set));
-    };
-    count(Form::missing, numbers.empty);
-    count(Form::whole, numbers.whole);
-    count(decimal == '.' ? Form::point : Form::comma, numbers.fraction);
-    count(decimal == '.' ? Form::point_or_group : Form::comma_or_group, numbers.fraction_or_group);
     const std::span values = std::span(numbers.values).first(tokens.size());
-    for_each_in(declined,
+    for_each_in(count_plain(tokens, first_row, numbers),
                 [&](std::size_t at) { values[at] = read_or_defer(tokens[at], first_row + at); });
     if (floats_.empty()) return;
     with_wide_vectors([values, &stats = stats_, out = &floats_[first_row]] {
@@ -117,7 +106,35 @@ class NumberScanner final : public ColumnParser {
   }
 
  private:
-  /// A long number, or one with an exponent, seldom comes twice.
+  /// Returns the set of the other tokens. After a block of nothing else, such as dates or numbers
+  /// with exponents, it does not try the next few.
+  PlainNumbers::Set count_plain(std::span<const Token> tokens, std::size_t first_row,
+                                PlainNumbers& numbers) {
+    constexpr std::size_t pause = 15;
+    if (blocks_to_skip_ > 0) {
+      --blocks_to_skip_;
+      return set_of_all(tokens);
+    }
+    const char decimal = chunk_.counter.decimal;
+    const auto declined = read_plain_numbers(tokens, decimal, chunk_.counter.missing, numbers);
+    if (numbers.taken() == 0) blocks_to_skip_ = pause;
+    const auto count = [&](Form form, PlainNumbers::Set set) {
+      if (set == 0 || stats_.count(form) > 0) {
+        stats_.counts[static_cast<std::size_t>(form)] += std::popcount(set);
+        return;
+      }
+      const int first = std::countr_zero(set);
+      stats_.add(form, {chunk_.first_row + first_row + first, trim_cell(tokens[first].text())},
+                 std::popcount(set));
+    };
+    count(Form::missing, numbers.empty);
+    count(Form::whole, numbers.whole);
+    count(decimal == '.' ? Form::point : Form::comma, numbers.fraction);
+    count(decimal == '.' ? Form::point_or_group : Form::comma_or_group, numbers.fraction_or_group);
+    return declined;
+  }
+
+  /// A number with an exponent seldom comes twice.
   double read_or_defer(const Token& token, std::size_t row) {
     std::string_view text = token.text();
     take_prefix(text, " ");
@@ -138,6 +155,7 @@ class NumberScanner final : public ColumnParser {
   const ChunkContext& chunk_;
   ColumnStats& stats_;
   std::span<float> floats_;
+  std::size_t blocks_to_skip_ = 0;
   DistinctTokens others_;
   std::vector<Deferred> deferred_;
 };

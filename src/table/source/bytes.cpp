@@ -29,11 +29,16 @@ Bytes::Bytes(const std::string& path, const Budget& budget) {
     view_ = file->bytes();
     owner_ = std::move(file);
     mapped_ = true;
+    fits_ = budget.holds(static_cast<double>(view_.size()), part::text);
   }
 }
 
-void Bytes::release(std::string_view part) const {
+void Bytes::evict(std::string_view part) const {
   if (mapped_) system::release_pages(part);
+}
+
+void Bytes::release(std::string_view part) const {
+  if (!fits_) evict(part);
 }
 
 void Bytes::passed(std::string_view part) const {

@@ -25,6 +25,9 @@ class Bytes {
   std::string_view view() const { return view_; }
 
   /// Drops `part` of the view from the resident set. It stays readable.
+  void evict(std::string_view part) const;
+  /// The same, unless the budget holds the whole file: mapping it again for each pass would take a
+  /// fifth of the time.
   void release(std::string_view part) const;
   /// The same for a reader that moves forward. Touching one byte may have mapped megabytes around
   /// it, so this reaches back too.
@@ -42,6 +45,7 @@ class Bytes {
   std::string_view view_;
   std::shared_ptr<void> owner_;
   bool mapped_ = false;
+  bool fits_ = false;
 };
 
 /// Collects bytes: in memory while the budget allows, and from then on in a scratch file.

@@ -14,7 +14,7 @@ namespace sprat::training {
 namespace {
 
 constexpr double most_block_bytes = 4 << 20;
-constexpr std::size_t pending_floats = 1 << 14;
+constexpr std::size_t pending_floats = 1 << 16;
 /// With buckets this large, even a terabyte is written in pieces of 64 KiB.
 constexpr double most_bucket_bytes = 256 << 20;
 
@@ -51,15 +51,20 @@ class BucketShuffle {
   }
 
   void finish(FunctionRef<void()> poll) {
+    slots_ = std::vector<RowIndex>();  // `order` takes its room.
+    Dataset piece(std::min(divide_up(pending_floats, chunk_.stride()), chunk_.rows()), chunk_.shape());
     for (std::size_t bucket = 0; bucket < buckets_; ++bucket) {
       poll();
       const std::size_t size = filled(bucket, rows_);
       file_.read(offset(bucket, 0), floats_of(chunk_, {0, size}));
-      for (std::size_t left = size; left > 1; --left) {
-        if (const std::size_t other = random_.below(left); other != left - 1)
-          std::swap_ranges(chunk_.row(left - 1), chunk_.row(left), chunk_.row(other));
+      // Swapping the rows themselves would wait for memory at each.
+      const std::vector<RowIndex> order = shuffled_indices(size, random_);
+      for (std::size_t first = 0; first < size; first += piece.rows()) {
+        const std::size_t count = std::min(piece.rows(), size - first);
+        for (std::size_t row = 0; row < count; ++row)
+          std::copy_n(chunk_.row(order[first + row]), piece.stride(), piece.row(row));
+        file_.write(offset(bucket, first), floats_of(piece, {0, count}));
       }
-      file_.write(offset(bucket, 0), floats_of(chunk_, {0, size}));
     }
   }
 
