@@ -8,13 +8,14 @@
 #include <utility>
 #include <vector>
 
+#include "base/buffer.h"
 #include "base/random.h"
 
 namespace sprat::training {
 namespace {
 
 constexpr double most_block_bytes = 4 << 20;
-constexpr std::size_t pending_floats = 1 << 16;
+constexpr std::size_t piece_floats = 1 << 16;
 /// With buckets this large, even a terabyte is written in pieces of 64 KiB.
 constexpr double most_bucket_bytes = 256 << 20;
 
@@ -35,40 +36,60 @@ std::vector<RowIndex> shuffled_indices(std::size_t count, Random& random) {
 class BucketShuffle {
  public:
   BucketShuffle(system::ScratchFile& file, std::size_t rows, RowShape shape, std::size_t chunk_rows,
-                Random& random)
+                Random& random, ThreadPool& pool)
       : file_(file),
         rows_(rows),
         buckets_(divide_up(rows, chunk_rows)),
         chunk_(divide_up(rows, buckets_), shape),
-        random_(random) {}
+        random_(random),
+        pool_(pool) {}
 
-  void add(const float* row) {
-    if (slots_.empty())
-      slots_ = shuffled_indices(std::min(chunk_.rows(), rows_ - written_), random_);
-    std::copy_n(row, chunk_.stride(), chunk_.row(slots_.back()));
-    slots_.pop_back();
-    if (slots_.empty()) scatter();
+  /// `count` rows, one after the other.
+  void add(const float* rows, std::size_t count) {
+    const std::size_t stride = chunk_.stride();
+    for (std::size_t taken = 0; count > 0; count -= taken, rows += taken * stride) {
+      if (slots_.empty())
+        slots_ = shuffled_indices(std::min(chunk_.rows(), rows_ - written_), random_);
+      taken = std::min(count, slots_.size());
+      for_each_piece(taken, [&](Range piece) {
+        for (std::size_t row = piece.begin; row < piece.end; ++row)
+          std::copy_n(rows + row * stride, stride, chunk_.row(slots_[slots_.size() - 1 - row]));
+      });
+      slots_.resize(slots_.size() - taken);
+      if (slots_.empty()) scatter();
+    }
   }
 
   void finish(FunctionRef<void()> poll) {
     slots_ = std::vector<RowIndex>();  // `order` takes its room.
-    Dataset piece(std::min(divide_up(pending_floats, chunk_.stride()), chunk_.rows()), chunk_.shape());
     for (std::size_t bucket = 0; bucket < buckets_; ++bucket) {
       poll();
       const std::size_t size = filled(bucket, rows_);
-      file_.read(offset(bucket, 0), floats_of(chunk_, {0, size}));
-      // Swapping the rows themselves would wait for memory at each.
+      for_each_piece(size, [&](Range piece) {
+        file_.read(offset(bucket, piece.begin), floats_of(chunk_, piece));
+      });
+      // Swapping the rows themselves would wait for memory at each, and on one thread.
       const std::vector<RowIndex> order = shuffled_indices(size, random_);
-      for (std::size_t first = 0; first < size; first += piece.rows()) {
-        const std::size_t count = std::min(piece.rows(), size - first);
-        for (std::size_t row = 0; row < count; ++row)
-          std::copy_n(chunk_.row(order[first + row]), piece.stride(), piece.row(row));
-        file_.write(offset(bucket, first), floats_of(piece, {0, count}));
-      }
+      for_each_piece(size, [&](Range piece) {
+        const std::size_t stride = chunk_.stride();
+        auto rows = Buffer<float>::uninitialized(piece.size() * stride);
+        for (std::size_t row = 0; row < piece.size(); ++row)
+          std::copy_n(chunk_.row(order[piece.begin + row]), stride, &rows[row * stride]);
+        file_.write(offset(bucket, piece.begin), std::span(rows));
+      });
     }
   }
 
  private:
+  /// In parallel.
+  void for_each_piece(std::size_t rows, FunctionRef<void(Range)> work) {
+    const std::size_t size = divide_up(piece_floats, chunk_.stride());
+    if (rows <= size) return work({0, rows});
+    pool_.for_each(divide_up(rows, size), [&](std::size_t index) {
+      work({index * size, std::min((index + 1) * size, rows)});
+    });
+  }
+
   /// Once `written` rows have been scattered.
   std::size_t filled(std::size_t bucket, std::size_t written) const {
     return (written + buckets_ - 1 - bucket) / buckets_;
@@ -95,6 +116,7 @@ class BucketShuffle {
   std::size_t buckets_;
   Dataset chunk_;
   Random& random_;
+  ThreadPool& pool_;
   std::vector<RowIndex> slots_;  ///< Of the chunk, still empty.
   std::size_t written_ = 0;
 };
@@ -113,10 +135,9 @@ class Spiller {
   Spilled shuffled() && {
     {
       BucketShuffle shuffle(*file_, total_, rows_.shape(),
-                            rows_within(most_bucket_bytes, table::part::sample), random_);
-      for_each_block([&](Dataset& block) {
-        for (std::size_t row = 0; row < block.rows(); ++row) shuffle.add(block.row(row));
-      });
+                            rows_within(most_bucket_bytes, table::part::sample), random_,
+                            context_.pool());
+      for_each_block([&](Dataset& block) { shuffle.add(block.row(0), block.rows()); });
       shuffle.finish([&] { context_.poll(); });
     }
     Dataset sample(plan_.sample, rows_.shape());
@@ -165,7 +186,8 @@ class Spiller {
     std::optional<BucketShuffle> shuffle;
     if (plan_.shuffle) {
       shuffle.emplace(*file_, streamed, rows_.shape(),
-                      rows_within(most_bucket_bytes, table::part::sample), random_);
+                      rows_within(most_bucket_bytes, table::part::sample), random_,
+                      context_.pool());
     }
     std::vector<float> pending;
     std::size_t written = 0;
@@ -173,9 +195,9 @@ class Spiller {
       if (reserves) return keep(row, reserved_slots, 0);
       if (random_.below(streamed - written++) < other_slots.size())
         keep(row, other_slots, reserved);
-      if (shuffle) return shuffle->add(row);
+      if (shuffle) return shuffle->add(row, 1);
       pending.insert(pending.end(), row, row + sample.stride());
-      if (pending.size() < pending_floats && written < streamed) return;
+      if (pending.size() < piece_floats && written < streamed) return;
       file_->write(written * rows_.row_bytes() - pending.size() * sizeof(float),
                    std::span(pending));
       pending.clear();
@@ -245,13 +267,15 @@ std::shared_ptr<const RowStream> shuffled_copy(const RowStream& source, Function
   const auto bucket_bytes = static_cast<std::size_t>(
       std::min(most_bucket_bytes, table::part::sample * static_cast<double>(source.memory())));
   Random random(0);
-  BucketShuffle shuffle(*file, total, source.shape(), divide_up(bucket_bytes, row_bytes), random);
+  ThreadPool alone(1);
+  BucketShuffle shuffle(*file, total, source.shape(), divide_up(bucket_bytes, row_bytes), random,
+                        alone);
   Dataset block(source.window_rows(0), source.shape());
   for (std::size_t first = 0; first < total; first += block.rows()) {
     poll();
     const Range rows = {first, std::min(first + block.rows(), total)};
     source.read(rows, block, 0);
-    for (std::size_t row = 0; row < rows.size(); ++row) shuffle.add(block.row(row));
+    shuffle.add(block.row(0), rows.size());
   }
   shuffle.finish(poll);
   return std::make_shared<const RowStream>(std::move(file), Range{0, total}, source.shape(),
