@@ -164,7 +164,16 @@ class Bench:
 
     def print_row(self, name: str, threads: int, ours: Result, *more: str) -> None:
         size = f"{self.path.stat().st_size / 1e6:.0f} MB"
-        print("", name, size, threads, f"{ours['seconds']:.2f} s", *more, "", sep=" | ", flush=True)
+        print(
+            f"| {name}",
+            size,
+            threads,
+            f"{ours['seconds']:.2f} s",
+            *more,
+            sep=" | ",
+            end=" |\n",
+            flush=True,
+        )
 
     def numbers(self) -> None:
         print_head("Numbers", "Polars", "Heap", "Resident")

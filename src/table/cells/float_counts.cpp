@@ -22,8 +22,8 @@ constexpr std::uint32_t halves = 1U << half_bits;
 /// Adding 0 makes -0 into 0.
 std::uint32_t bits_of(float value) { return std::bit_cast<std::uint32_t>(value + 0.0F); }
 
-/// A set of low halves that is emptied in constant time: an entry holds the number of the *round* in
-/// which its value was last added.
+/// A set of low halves that is emptied in constant time: an entry holds the number of the *round*
+/// in which its value was last added.
 class LowHalves {
  public:
   void clear() {

@@ -124,10 +124,16 @@ HWY_INLINE PlainNumbers::Set as_set(Lanes chosen) {
 
 /// A token's *stop* is its first byte after the sign that is no digit: the decimal mark, or the
 /// zero after its end. The digits of the head before it move up into its place, which leaves an
-/// integer of 15 digits. That is the number times the place value of the stop. Both are exact in a
-/// double, so one division rounds correctly. Any digits after the head are the integer's fraction.
-HWY_INLINE void read_lanes(const Token* tokens, char decimal, std::size_t first,
-                           PlainNumbers& numbers) {
+/// integer of 15 digits. That is the number times the place value of the stop.
+struct Digits {
+  Heads scaled;
+  Heads scale;
+  Words sign;  ///< As a double has it.
+};
+
+/// Sorts the tokens into the sets by their heads alone.
+HWY_INLINE Digits read_heads(const Token* tokens, char decimal, std::size_t first,
+                             PlainNumbers& numbers) {
   static_assert(sizeof(Token) == 4 * sizeof(std::uint64_t));
   Heads text;
   Words extent;
@@ -135,17 +141,13 @@ HWY_INLINE void read_lanes(const Token* tokens, char decimal, std::size_t first,
   hn::LoadInterleaved4(words, reinterpret_cast<const std::uint64_t*>(tokens), text.low, text.high,
                        extent, address);
   const Counts size = hn::BitCast(counts, hn::ShiftRight<1>(extent));
-  const auto starts_with = [](Words some, char byte) HWY_ATTR {
-    return is_zero(hn::Xor(hn::And(some, word(0xff)), word(byte)));
+  const auto starts_with = [&](std::uint64_t start, std::uint64_t mask) HWY_ATTR {
+    return all_bits(is_zero(hn::And(hn::Xor(text.low, word(start)), word(mask))));
   };
-  const auto skip = [](Words some, Lanes chosen) HWY_ATTR {
-    return hn::IfThenElse(hn::RebindMask(words, chosen), hn::ShiftRight<8>(some), some);
-  };
-  const Lanes spaced = starts_with(text.low, ' ');
-  const Lanes negative = starts_with(skip(text.low, spaced), '-');
-  const Lanes leading_zero = starts_with(skip(skip(text.low, spaced), negative), '0');
-  const Words prefix = hn::Or(hn::And(all_bits(hn::Or(spaced, negative)), word(0xff)),
-                              hn::And(all_bits(hn::And(spaced, negative)), word(0xff00)));
+  const Words spaced_minus = starts_with(' ' | '-' << 8, 0xffff);
+  const Words negative = hn::Or(starts_with('-', 0xff), spaced_minus);
+  const Words prefix = hn::Or(hn::And(hn::Or(starts_with(' ', 0xff), negative), word(0xff)),
+                              hn::And(spaced_minus, word(0xff00)));
 
   const Heads values = differ(text, repeated('0'));
   const Heads digits = {mark_digits(values.low), mark_digits(values.high)};
@@ -154,61 +156,87 @@ HWY_INLINE void read_lanes(const Token* tokens, char decimal, std::size_t first,
   const Heads through = move_up(before, 0xff);
   const Heads stop = differ(before, through);
   const Heads kept = intersect(values, digits);
-  const Heads closed = differ(kept, intersect(differ(kept, move_up(kept, 0)), through));
-  Doubles scaled = join_sixteen(closed);
-  Counts accounted = count_marks(known);
-  const Lanes inexact = hn::Gt(size, number(Token::head_size));
-  if (!hn::AllFalse(counts, inexact)) {
-    std::array<std::uint64_t, lanes> tails;
-    std::transform(tokens, tokens + lanes, tails.begin(), tail_of);
-    const Words tail = hn::Xor(hn::LoadU(words, tails.data()), repeated('0').low);
-    const Words tail_digits = mark_digits(tail);
-    const Doubles rest = to_doubles(join_eight(hn::And(tail, tail_digits)));
-    scaled = hn::Add(scaled, hn::Mul(rest, hn::Set(doubles, 1e-8)));
-    accounted = hn::Add(accounted, count_marks({tail_digits, word(0)}));
-  }
-  const Doubles magnitude = hn::Div(scaled, join_sixteen(intersect(stop, repeated(1))));
 
   const Heads unlike_mark = intersect(differ(text, repeated(decimal)), stop);
   const Lanes marked = is_zero(hn::Or(unlike_mark.low, unlike_mark.high));
+  const Counts head_size = number(Token::head_size);
   const Counts stop_at = count_marks(before);
   const Counts whole = hn::Sub(stop_at, count_marks({prefix, word(0)}));
-  const Lanes complete = hn::Eq(hn::Add(accounted, hn::IfThenElseZero(marked, number(1))), size);
-  const Lanes plain = hn::AndNot(
-      hn::And(inexact, are_near_float_ties(magnitude)),
-      hn::And(complete,
-              hn::And(hn::Gt(whole, number(0)), hn::Lt(stop_at, number(Token::head_size)))));
+  const Counts accounted = hn::Add(count_marks(known), hn::IfThenElseZero(marked, number(1)));
+  const Lanes plain = hn::And(hn::Eq(accounted, hn::Min(size, head_size)),
+                              hn::And(hn::Gt(whole, number(0)), hn::Lt(stop_at, head_size)));
 
   // As `form_of` has it. What may be a code is declined.
+  const Words first_digit = hn::Xor(prefix, move_up({prefix, prefix}, 0xff).low);
+  const Lanes leading_zero = is_zero(hn::And(values.low, first_digit));
   const Lanes like_code = hn::And(leading_zero, hn::Gt(whole, number(1)));
   const Lanes like_group = hn::AndNot(
       leading_zero, hn::And(hn::Eq(size, hn::Add(stop_at, number(4))), hn::Lt(whole, number(4))));
-  const Lanes wholes = hn::AndNot(hn::Or(marked, like_code), plain);
   const Lanes fractions = hn::And(marked, plain);
-
-  const Doubles value =
-      hn::Or(magnitude, hn::BitCast(doubles, hn::ShiftLeft<63>(all_bits(negative))));
-  const auto taken = hn::RebindMask(doubles, hn::Or(wholes, fractions));
-  hn::StoreU(hn::IfThenElse(taken, value, hn::Set(doubles, no_value)), doubles,
-             &numbers.values[first]);
   numbers.empty |= as_set(hn::Eq(size, number(0))) << first;
-  numbers.whole |= as_set(wholes) << first;
+  numbers.whole |= as_set(hn::AndNot(hn::Or(marked, like_code), plain)) << first;
   numbers.fraction |= as_set(hn::AndNot(like_group, fractions)) << first;
   numbers.fraction_or_group |= as_set(hn::And(like_group, fractions)) << first;
-  numbers.inexact |= as_set(hn::And(inexact, fractions)) << first;
+  numbers.inexact |= as_set(hn::And(hn::Gt(size, head_size), fractions)) << first;
+
+  return {differ(kept, intersect(differ(kept, move_up(kept, 0)), through)),
+          intersect(stop, repeated(1)), hn::ShiftLeft<63>(negative)};
 }
 
+/// Adds the digits after the heads to `scaled`, as its fraction. Returns the lanes that have
+/// anything else there.
+HWY_INLINE Lanes read_tails(const Token* tokens, Doubles& scaled) {
+  std::array<std::uint64_t, lanes> tails;
+  std::array<std::int64_t, lanes> sizes;
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    tails[lane] = tail_of(tokens[lane]);
+    sizes[lane] = static_cast<std::int64_t>(tokens[lane].size() - Token::head_size);
+  }
+  const Words values = hn::Xor(hn::LoadU(words, tails.data()), repeated('0').low);
+  const Words digits = mark_digits(values);
+  const Doubles rest = to_doubles(join_eight(hn::And(values, digits)));
+  scaled = hn::Add(scaled, hn::Mul(rest, hn::Set(doubles, 1e-8)));
+  return hn::Gt(hn::LoadU(counts, sizes.data()), count_marks({digits, word(0)}));
+}
+
+/// Without a tail both integers are exact in a double, so the one division rounds correctly.
+HWY_INLINE void read_values(const Token* tokens, const Digits& digits, std::size_t first,
+                            PlainNumbers& numbers) {
+  const PlainNumbers::Set own = ((PlainNumbers::Set{1} << lanes) - 1) << first;
+  const bool has_tails = (numbers.inexact & own) != 0;
+  Doubles scaled = join_sixteen(digits.scaled);
+  const PlainNumbers::Set faulty = has_tails ? as_set(read_tails(tokens, scaled)) : 0;
+  const Doubles magnitude = hn::Div(scaled, join_sixteen(digits.scale));
+  if (has_tails)
+    numbers.fraction &=
+        ~((faulty | as_set(are_near_float_ties(magnitude))) << first & numbers.inexact);
+
+  const PlainNumbers::Set taken = (numbers.taken() & ~numbers.empty & own) >> first;
+  const Doubles value = hn::Or(magnitude, hn::BitCast(doubles, digits.sign));
+  hn::StoreU(
+      hn::IfThenElse(hn::LoadMaskBits(doubles, reinterpret_cast<const std::uint8_t*>(&taken)),
+                     value, hn::Set(doubles, no_value)),
+      doubles, &numbers.values[first]);
+}
+
+/// In one loop, each vector's long chain of steps would leave the processor little to overlap.
 void read_plain_numbers(std::span<const Token> tokens, char decimal, PlainNumbers& numbers) {
+  const std::size_t full = tokens.size() / lanes * lanes;
+  std::array<Token, lanes> last;
+  if (full < tokens.size()) {
+    last.fill(Token::of({"declined"}));
+    std::ranges::copy(tokens.subspan(full), last.begin());
+  }
+  const auto from = [&](std::size_t first) { return first < full ? &tokens[first] : last.data(); };
+
   numbers.empty = numbers.whole = numbers.fraction = numbers.fraction_or_group = numbers.inexact =
       0;
-  std::size_t first = 0;
-  for (; first + lanes <= tokens.size(); first += lanes)
-    read_lanes(&tokens[first], decimal, first, numbers);
-  if (first == tokens.size()) return;
-  std::array<Token, lanes> last;
-  last.fill(Token::of({"declined"}));
-  std::ranges::copy(tokens.subspan(first), last.begin());
-  read_lanes(last.data(), decimal, first, numbers);
+  Digits digits[PlainNumbers::most / lanes];
+  for (std::size_t first = 0; first < tokens.size(); first += lanes)
+    digits[first / lanes] = read_heads(from(first), decimal, first, numbers);
+  for (std::size_t first = 0; first < tokens.size(); first += lanes)
+    read_values(from(first), digits[first / lanes], first, numbers);
+  numbers.inexact &= numbers.fraction;
 }
 
 #endif
