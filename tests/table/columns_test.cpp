@@ -209,6 +209,10 @@ TEST(Categories, LookAlikesAreNamed) {
     EXPECT_THAT(read_cells({"New York", "Rome", twin}).warning("similar_categories"),
                 HasSubstr("line 4"));
   }
+  for (const char* twin : {"Sheriff\u2019s A-Z", "Sheriff's A\u2013Z"}) {
+    EXPECT_THAT(read_cells({"Sheriff's A-Z", "Rome", twin}).warning("similar_categories"),
+                HasSubstr("line 4"));
+  }
   EXPECT_EQ(read_cells({"a", "A", "pé", "pè", "a b", "ab"}).codes(), Strings{});
 }
 

@@ -48,13 +48,20 @@ std::string without_accents(std::string_view level) {
   return result;
 }
 
-/// `level` with each run of blanks as one space. Text from a web page has no-break spaces.
-std::string with_plain_spaces(std::string_view level) {
+/// `level` with each run of blanks as one space, and with quotes and dashes as a keyboard has them.
+/// Text from a web page or a word processor has other ones.
+std::string as_typed(std::string_view level) {
   std::string result;
   while (!level.empty()) {
-    const auto take = [&](std::string_view blank) { return take_prefix(level, blank); };
+    const auto take = [&](std::string_view mark) { return take_prefix(level, mark); };
     if (std::ranges::any_of(blanks, take)) {
       if (!result.ends_with(' ')) result += ' ';
+    } else if (take("\u2018") || take("\u2019")) {
+      result += '\'';
+    } else if (take("\u201c") || take("\u201d")) {
+      result += '"';
+    } else if (take("\u2013") || take("\u2014")) {
+      result += '-';
     } else {
       result += level.front();
       level.remove_prefix(1);
@@ -72,7 +79,7 @@ std::optional<std::pair<std::size_t, std::size_t>> find_twin_levels(
   const bool separate_accents = std::any_of(levels.begin(), levels.end(), has_separate_accent);
   std::unordered_map<std::string, std::size_t> seen;
   for (std::size_t level = 0; level < levels.size(); ++level) {
-    std::string key = with_plain_spaces(narrowed(levels[level]));
+    std::string key = as_typed(narrowed(levels[level]));
     if (key.ends_with('.')) key.pop_back();
     if (key.size() > 1) key = lower_case(key);  // The letters "a" and "A" may well be two classes.
     if (separate_accents) key = without_accents(key);
