@@ -18,8 +18,8 @@ std::string some_rows(char delimiter, std::size_t width, std::size_t rows) {
   const std::string within = fmt::format("\"a{0}{0}b\"", delimiter);
   // "-" follows "," in ASCII, and the last byte of "¬" differs from it by the top bit.
   const Strings plain = {"1", "-", "¬", within, "\"\"", "\"x\"", "a_cell_of_more_than_16_bytes"};
-  const Strings odd = {"",         " " + within, within + " ", "5\"",  "\"a\"b",
-                       "\"\"\"\"", "\"a\r\nb\"", "\t",         "a\tb", std::string(1, '\0')};
+  const Strings odd = {"",        " " + within, within + " ", "5\"",  "\"a\"b",
+                       R"("""")", "\"a\r\nb\"", "\t",         "a\tb", std::string(1, '\0')};
   const Strings lines = {"\n", "#\"\n", "\"", std::string(1, delimiter), "\"h\"\n"};
   const std::size_t rarity = pick(2, 200);
   std::string text;
@@ -144,7 +144,7 @@ TEST(FastPaths, PlainNumbersAreThoseOfClassifyOnEveryInstructionSet) {
     for (const table::CsvKernels& kernels : table::csv_kernels()) {
       table::PlainNumbers numbers;
       kernels.read_plain_numbers(tokens, decimal, numbers);
-      RC_ASSERT(numbers.taken() >> (cells.size() - 1) <= 1U);
+      RC_ASSERT((numbers.taken() >> (cells.size() - 1)) <= 1U);
       taken += std::popcount(numbers.taken());
       for (std::size_t at = 0; at < cells.size(); ++at) {
         const auto is_in = [&](table::PlainNumbers::Set set) { return (set >> at & 1) != 0; };
@@ -196,7 +196,7 @@ TEST(FastPaths, DistinctTokensAreThoseOfAMap) {
 /// The first rows decide whether the scan lists a column's levels or stores its numbers.
 TEST(FastPaths, TheFirstRowsDecideNothing) {
   const Strings kinds[] = {{"1", "2.5", "-3", "16777217"},
-                           {"x", "y", "\"z\"\"\""},
+                           {"x", "y", R"("z""")"},
                            {"2024-03-05", "2024-03-06"},
                            {"true", "false"},
                            {"5 kg", "6 kg"},

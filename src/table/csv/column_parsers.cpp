@@ -95,6 +95,7 @@ class NumberScanner final : public ColumnParser {
 
   void finish() override {
     std::vector<double> values;
+    values.reserve(others_.entries().size());
     for (const Entry& entry : others_.entries())
       values.push_back(count_entry(chunk_, entry, stats_));
     if (floats_.empty()) return;
@@ -222,6 +223,7 @@ class ValueParser final : public ColumnParser {
 
   void finish() override {
     std::vector<double> values;
+    values.reserve(others_.entries().size());
     for (const Entry& entry : others_.entries()) values.push_back(value_of(entry));
     for (const auto [row, entry] : deferred_) batch_.doubles[row] = values[entry];
   }

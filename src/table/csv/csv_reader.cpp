@@ -32,6 +32,7 @@ std::vector<bool> guess_words(const Body& body, const CellCounter& counter) {
     });
   }
   std::vector<bool> words;
+  words.reserve(votes.size());
   for (const Votes& own : votes) words.push_back(2 * own.words > own.present);
   return words;
 }

@@ -8,8 +8,8 @@ namespace sprat::table::HWY_NAMESPACE {
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
 
 /// Without vectors, `scan_quick_number` is the quicker.
-void read_plain_numbers(std::span<const Token> /*tokens*/, char /*decimal*/,
-                        PlainNumbers& numbers) {
+inline void read_plain_numbers(std::span<const Token> /*tokens*/, char /*decimal*/,
+                               PlainNumbers& numbers) {
   numbers = {};
   numbers.values.fill(no_value);
 }
@@ -220,7 +220,7 @@ HWY_INLINE void read_values(const Token* tokens, const Digits& digits, std::size
 }
 
 /// In one loop, each vector's long chain of steps would leave the processor little to overlap.
-void read_plain_numbers(std::span<const Token> tokens, char decimal, PlainNumbers& numbers) {
+inline void read_plain_numbers(std::span<const Token> tokens, char decimal, PlainNumbers& numbers) {
   const std::size_t full = tokens.size() / lanes * lanes;
   std::array<Token, lanes> last;
   if (full < tokens.size()) {

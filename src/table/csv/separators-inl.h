@@ -136,8 +136,8 @@ HWY_INLINE std::size_t list_separators(std::string_view text, char delimiter, Li
   return lines;
 }
 
-std::size_t find_separators(std::string_view text, char delimiter, LineEnd* line_ends,
-                            std::uint32_t* field_ends) {
+inline std::size_t find_separators(std::string_view text, char delimiter, LineEnd* line_ends,
+                                   std::uint32_t* field_ends) {
   return field_ends != nullptr ? list_separators<true>(text, delimiter, line_ends, field_ends)
                                : list_separators<false>(text, delimiter, line_ends, nullptr);
 }

@@ -4,6 +4,16 @@
 #include <utility>
 
 namespace sprat::table {
+namespace {
+
+/// Whole vectors of rows, and few enough tokens to stay near the core.
+std::size_t height_for(std::size_t width) {
+  constexpr std::size_t most_tokens = 2048;
+  constexpr std::size_t lanes = 8;
+  return std::clamp(most_tokens / (width + 1) / lanes * lanes, lanes, PlainNumbers::most);
+}
+
+}  // namespace
 
 TokenBlock::TokenBlock(const Body& body, std::string_view part, RowCursor& cursor, std::size_t rows,
                        std::span<const std::size_t> columns)
@@ -12,9 +22,7 @@ TokenBlock::TokenBlock(const Body& body, std::string_view part, RowCursor& curso
       splitter_(body, part, Splitter::Wanted::fields),
       columns_(columns),
       all_rows_(rows),
-      // Whole vectors of rows, and few enough tokens to stay near the core.
-      height_(std::min(
-          std::clamp<std::size_t>(256 / (columns.size() + 1) * 8, 8, PlainNumbers::most), rows)),
+      height_(std::min(height_for(columns.size()), rows)),
       // With a power of two, a row's tokens would compete for a few sets of the cache.
       stride_(height_ + 2),
       tokens_(Buffer<Token>::uninitialized(stride_ * columns.size())) {}
@@ -47,8 +55,10 @@ void TokenBlock::take_split(const Splitter::Row& row, Token* out) {
   const std::size_t stride = stride_;
   for (const std::size_t column : columns_) {
     const char* start = column == 0 ? row_start : origin + ends[column - 1] + 1;
-    const std::size_t quote = *start == '"' ? 1 : 0;
-    *out = Token::of_padded({{start + quote, origin + ends[column] - quote}});
+    const char* end = origin + ends[column];
+    // The length counts only if another program has just changed the file.
+    const int quote = (*start == '"') & (end - start > 1);
+    *out = Token::of_padded({{start + quote, end - quote}});
     out += stride;
   }
   cursor_.tokenizer().accept(row.end);
