@@ -1,11 +1,13 @@
 #include "table/profile.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <vector>
 
 #include "base/language.h"
 #include "table/cells/external_sorter.h"
+#include "table/cells/float_counts.h"
 #include "table/naming.h"
 #include "table/row_order.h"
 
@@ -56,6 +58,11 @@ ColumnProfile profile_levels(const Column& column, const RowSet& rows) {
     if (listed && count >= frequent_count(rows.size())) result.frequent += count;
   }
   return result;
+}
+
+std::optional<double> mean_of(long double sum, std::size_t count) {
+  if (count == 0) return std::nullopt;
+  return static_cast<double>(sum / static_cast<long double>(count));
 }
 
 bool are_mostly_single(const ColumnProfile& contents) {
@@ -220,19 +227,34 @@ ColumnProfile profile(const Column& column, const RowSet& rows) {
   }
   ColumnProfile result;
   const std::size_t frequent = frequent_count(rows.size());
-  long double sum = 0;
+  const bool wide = column.is_wide();
+  long double wide_sum = 0;
+  FloatSum narrow_sum;
   double previous = 0;
   std::size_t run = 0;
   std::move(sorter).drain([&](double value) {
     run = result.present++ == 0 || value != previous ? 1 : run + 1;
     result.distinct += run == 1;
     result.frequent += run == frequent ? run : run > frequent;
-    sum += value;
+    if (wide) {
+      wide_sum += value;
+    } else {
+      narrow_sum.add(std::bit_cast<std::uint32_t>(static_cast<float>(value)));
+    }
     previous = value;
   });
-  if (column.kind == ColumnKind::number && result.present > 0)
-    result.mean = static_cast<double>(sum / static_cast<long double>(result.present));
+  if (column.kind == ColumnKind::number)
+    result.mean = mean_of(wide ? wide_sum : narrow_sum.total(), result.present);
   return result;
+}
+
+ColumnSummary summarize(const Column& column, std::size_t rows) {
+  if (column.narrow.empty() || rows < fewest_to_count) {
+    const ColumnProfile contents = profile(column, rows);
+    return {contents.distinct, contents.mean};
+  }
+  const FloatCounts counts = count_floats(column.narrow);
+  return {counts.distinct, mean_of(counts.sum.total(), counts.present)};
 }
 
 }  // namespace sprat::table
