@@ -4,11 +4,10 @@
 // Headers that are not compiled for each target come first, outside any target's attributes.
 #include "backend/cpu/bfloat16.h"
 #include "backend/cpu/engine.h"
-#include "backend/cpu/pieces.h"
-#include "backend/cpu/targets.h"
-// After targets.h, since it includes one of Highway's.
 #include "backend/cpu/lookahead.h"
+#include "backend/cpu/pieces.h"
 #include "backend/sampling.h"
+#include "base/instruction_sets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/engines.cpp"
@@ -96,29 +95,11 @@ std::vector<InstructionSet> instruction_sets() {
 #define SPRAT_ENTRIES(CHOOSE)                                                                 \
   CHOOSE(make_learner), CHOOSE(make_evaluator), CHOOSE(make_integrator), CHOOSE(make_square), \
       CHOOSE(saturate), CHOOSE(general_kernels)
-#if HWY_ARCH_X86
-#ifdef _MSC_VER
-  const bool sse4 = (hwy::SupportedTargets() & HWY_SSE4) != 0;
-  const bool avx2 = (hwy::SupportedTargets() & HWY_AVX2) != 0;
-  const bool avx512 = (hwy::SupportedTargets() & HWY_AVX3) != 0;
-#else
-  // Highway's own query would load its shared library, whose start-up calibrates a timer for
-  // longer than a small job takes. These are the features that it compiles each target for.
-  const bool sse4 = __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("pclmul") &&
-                    __builtin_cpu_supports("aes");
-  const bool avx2 = sse4 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                    __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
-  const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") &&
-                      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
-                      __builtin_cpu_supports("avx512bw");
-#endif
-  offer(avx512, {"AVX-512", SPRAT_ENTRIES(HWY_CHOOSE_AVX3), has_bfloat16()});
-  offer(avx2, {"AVX2", SPRAT_ENTRIES(HWY_CHOOSE_AVX2)});
-  offer(sse4, {"SSE4", SPRAT_ENTRIES(HWY_CHOOSE_SSE4)});
-#else
-  // Every 64-bit Arm has it. Highway's query also wants AES, which a Raspberry Pi 4 lacks.
-  offer(HWY_ARCH_ARM_A64 != 0, {"NEON", SPRAT_ENTRIES(HWY_CHOOSE_NEON)});
-#endif
+  const InstructionSets has = supported_instruction_sets();
+  offer(has.avx512, {"AVX-512", SPRAT_ENTRIES(HWY_CHOOSE_AVX3), has_bfloat16()});
+  offer(has.avx2, {"AVX2", SPRAT_ENTRIES(HWY_CHOOSE_AVX2)});
+  offer(has.sse4, {"SSE4", SPRAT_ENTRIES(HWY_CHOOSE_SSE4)});
+  offer(has.neon, {"NEON", SPRAT_ENTRIES(HWY_CHOOSE_NEON)});
   offer(true, {"portable", SPRAT_ENTRIES(HWY_CHOOSE_FALLBACK)});
 #undef SPRAT_ENTRIES
   return sets;

@@ -4,7 +4,7 @@
 #include "backend/cpu/general/kernels.h"
 
 #include "backend/cpu/flush_denormals.h"
-#include "backend/cpu/targets.h"
+#include "base/instruction_sets.h"
 #include "model/layers.h"
 #include "model/objective.h"
 
