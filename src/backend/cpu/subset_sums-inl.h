@@ -116,6 +116,24 @@ HWY_NOINLINE void add_subsets(const SubsetProduct& product, std::size_t done, st
   }
 }
 
+/// The sums of the first `width` columns of a panel of `a`, which is zero where `gate` is.
+inline void sum_open_rows(const float* gate, std::size_t rows, std::size_t width, ConstPanels u,
+                          const float* v, float* sums) {
+  Vector parts[tile_vectors];
+  SPRAT_UNROLL
+  for (Vector& part : parts) part = zero();
+  for (std::size_t row = 0; row < rows; ++row, gate += panel_width) {
+    const Vector factor = splat(*u.at(0, row));
+    SPRAT_UNROLL
+    for (std::size_t i = 0; i < tile_vectors; ++i)
+      parts[i] = parts[i] + hn::IfThenZeroElse(load(gate + i * lanes) <= zero(), factor);
+  }
+  SPRAT_UNROLL
+  for (std::size_t i = 0; i < tile_vectors; ++i) {
+    if (i * lanes < width) store(parts[i] * load(v + i * lanes), sums + i * lanes);
+  }
+}
+
 inline void multiply_subsets(const SubsetProduct& product) {
   for (std::size_t column = 0; column < product.columns; column += subset_width) {
     for (std::size_t done = 0; done < product.depth; done += mask_bits)

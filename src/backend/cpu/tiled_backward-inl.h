@@ -66,6 +66,7 @@ class Backward {
                                                          slab_.at(slab_.values[layer], 0, 0), gain_}
                                               : Epilogue{Finish::multiply};
     if (layer == layout_.head) {
+      if (layout_.methods[layer - 1] == Method::subset_sums) return;  // They need only its factors.
       for (std::size_t column = 0; column < deltas.columns; column += panel_width) {
         float* part = result.at(rows.begin, column);
         multiply_transposed(slab_.from(slab_.outputs), rows,
@@ -86,7 +87,30 @@ class Backward {
                   slopes.from(0, rows.begin * panel_width));
   }
 
-  /// Sums over the slab's first `count` rows.
+  /// This and the next sum over the slab's first `count` rows. It writes whole vectors.
+  void bias_gradient(std::size_t layer, std::size_t count, float* gradient) const {
+    const Matrix& bias = layout_.biases[layer];
+    if (layer == layout_.head) {
+      std::fill_n(gradient, bias.row_stride, 0.0F);
+      for (std::size_t output = 0; output < bias.columns; ++output) {
+        Vector sum = zero();
+        for (std::size_t row = 0; row < count; row += lanes)
+          sum = sum + load(slab_.at(slab_.outputs, output, row));
+        gradient[output] = sum_of_lanes(sum);
+      }
+      return;
+    }
+    for (std::size_t column = 0; column < bias.columns; column += panel_width) {
+      const std::size_t width = bias.block(0, column).width;
+      if (layout_.methods[layer] == Method::subset_sums) {
+        sum_open_rows(slab_.at(slab_.values[layer + 1], 0, column), count, width,
+                      slab_.from(slab_.outputs), &buffer_[head_.offset + column], gradient + column);
+      } else {
+        sum_rows(slab_.at(slab_.deltas[layer + 1], 0, column), count, width, gradient + column);
+      }
+    }
+  }
+
   void weight_gradient(std::size_t layer, Rectangle part, std::size_t count, Use use) {
     for (std::size_t first = part.columns.begin; first < part.columns.end;
          first += long_block_rows) {

@@ -80,7 +80,7 @@ struct WeightLayout {
         is_worth_rounding(inputs, outputs, job.batch_size))
       return Method::bfloat16;
     const bool feeds_one_output = layer + 1 == head && chain.widths.back() == 1;
-    return is_relu() && feeds_one_output && job.batch_size >= 48 && inputs >= 32 && outputs >= 32
+    return is_relu() && feeds_one_output && job.batch_size >= 32 && inputs >= 32 && outputs >= 32
                ? Method::subset_sums
                : Method::plain;
   }

@@ -240,24 +240,9 @@ class TiledWeights {
   }
 
   void learn_biases(std::size_t layer, const PieceContext& context) {
-    Slab& slab = context.slab;
     const Matrix& bias = layout_.biases[layer];
     float* gradient = context.scratch.gradient.data();
-    if (layer == layout_.head) {
-      std::fill_n(gradient, bias.row_stride, 0.0F);
-      for (std::size_t output = 0; output < bias.columns; ++output) {
-        Vector sum = zero();
-        for (std::size_t row = 0; row < context.rows; row += lanes)
-          sum = sum + load(slab.at(slab.outputs, output, row));
-        gradient[output] = sum_of_lanes(sum);
-      }
-    } else {
-      const Matrix& deltas = slab.deltas[layer + 1];
-      for (std::size_t column = 0; column < bias.columns; column += panel_width) {
-        sum_rows(slab.at(deltas, 0, column), context.rows, deltas.block(0, column).width,
-                 gradient + column);
-      }
-    }
+    context.backward.bias_gradient(layer, context.rows, gradient);
     const Block block = {1, bias.row_stride, bias.row_stride};
     if (!complete(gradient, bias.offset, block, context)) return;
     context.update.apply(gradient, member_.rates[layer].bias, variables_, bias.offset, block);
