@@ -4,7 +4,6 @@
 // Headers that are not compiled for each target come first, outside any target's attributes.
 #include "backend/cpu/bfloat16.h"
 #include "backend/cpu/engine.h"
-#include "backend/cpu/lookahead.h"
 #include "backend/cpu/pieces.h"
 #include "backend/sampling.h"
 #include "base/instruction_sets.h"

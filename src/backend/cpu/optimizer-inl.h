@@ -105,6 +105,7 @@ class Update {
     for (std::size_t row = 0; row < block.rows; ++row) {
       for (std::size_t at = row * block.stride; at < row * block.stride + block.width;
            at += lanes) {
+        prefetch_to_write(values + at + 384);  // A team's other threads have read them.
         self.apply(load(gradient + at), step, decay, values + at, means + at, squares + at);
       }
     }

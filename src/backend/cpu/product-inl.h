@@ -253,10 +253,18 @@ inline void multiply_transposed(ConstPanels a, Range columns, Product product) {
   }
 }
 
-/// Both `rows` and `columns` of `from` are rounded up to whole vectors.
-inline void transpose(ConstPanels from, std::size_t rows, std::size_t columns, Panels to) {
+/// Both `rows` and `columns` of `from` are rounded up to whole vectors. `shared` says that other
+/// threads have read `to`.
+inline HWY_NOINLINE void transpose(ConstPanels from, std::size_t rows, std::size_t columns,
+                                   Panels to, bool shared = false) {
   for (std::size_t row = 0; row < rows; row += lanes) {
     for (std::size_t column = 0; column < columns; column += lanes) {
+      if (shared) {
+        const float* next =
+            column + lanes < columns ? to.at(column + lanes, row) : to.at(0, row + lanes);
+        SPRAT_UNROLL
+        for (std::size_t c = 0; c < lanes; ++c) prefetch_to_write(next + c * panel_width);
+      }
       const float* sources[lanes];
       SPRAT_UNROLL
       for (std::size_t r = 0; r < lanes; ++r) sources[r] = from.at(row, column) + r * panel_width;

@@ -55,9 +55,9 @@ class TiledLearner final : public Learner {
         team.barrier.wait();
 
         last = mine.slab.end == mine.batch_size;
-        const PieceContext context = {space.slab,  mine.slab.size(),     mine.slab.begin == 0,
-                                      last,        space.carried.data(), update,
-                                      own.scratch, own.backward,         lookahead};
+        const PieceContext context = {
+            space.slab, mine.slab.size(), mine.slab.begin == 0, last,      space.carried.data(),
+            update,     own.scratch,      own.backward,         lookahead, team.size > 1};
         for (const Piece& piece : pieces) weights_.learn(piece, context);
         if (team.rank == 0) loss += total_loss(space, mine.slab.size());
         team.barrier.wait();

@@ -104,7 +104,8 @@ class Backward {
       const std::size_t width = bias.block(0, column).width;
       if (layout_.methods[layer] == Method::subset_sums) {
         sum_open_rows(slab_.at(slab_.values[layer + 1], 0, column), count, width,
-                      slab_.from(slab_.outputs), &buffer_[head_.offset + column], gradient + column);
+                      slab_.from(slab_.outputs), &buffer_[head_.offset + column],
+                      gradient + column);
       } else {
         sum_rows(slab_.at(slab_.deltas[layer + 1], 0, column), count, width, gradient + column);
       }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "backend/cpu/lookahead.h"
+#include "backend/cpu/lookahead-inl.h"
 #include "backend/cpu/pieces.h"
 #include "backend/cpu/sparse_table-inl.h"
 
@@ -30,6 +30,7 @@ struct PieceContext {
   PieceScratch& scratch;
   Backward& backward;
   Lookahead& lookahead;
+  bool shared;  ///< By a team.
 };
 
 class TiledWeights {
@@ -235,7 +236,7 @@ class TiledWeights {
     context.update.apply(gradient, member_.rates[layer].weight, variables_, offset, block);
     if (layer > 0 && layer < layout_.head) {
       transpose(weight.in(values()).from(rows.begin, column), block.rows, block.width,
-                transposes_[layer].in(derived_.data()).from(column, rows.begin));
+                transposes_[layer].in(derived_.data()).from(column, rows.begin), context.shared);
     }
   }
 

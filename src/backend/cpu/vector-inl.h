@@ -45,6 +45,19 @@ HWY_INLINE void prefetch(const float* address) {
 #endif
 }
 
+/// Takes a line that is about to be written out of the other cores' caches.
+HWY_INLINE void prefetch_to_write(const float* address) {
+#if HWY_COMPILER_MSVC
+  hwy::Prefetch(address);
+#elif HWY_ARCH_X86
+  asm("prefetchw %a0"
+      :
+      : "p"(address));  // The builtin needs a feature that Highway's targets lack.
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 // The even, or the odd, lanes of `low` followed by those of `high`.
 #if HWY_TARGET == HWY_SCALAR
 HWY_INLINE Vector evens(Vector low, Vector /*high*/) { return low; }

@@ -1,16 +1,15 @@
 // A thread's rows of each slab, worked out and sent for while it is busy with the slab before.
-#pragma once
-
-#include <hwy/cache_control.h>
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #include "backend/cpu/engine.h"
+#include "backend/cpu/vector-inl.h"
 #include "backend/sampling.h"
 
-namespace sprat::cpu {
+HWY_BEFORE_NAMESPACE();
+namespace sprat::cpu::HWY_NAMESPACE {
 
 /// Threads share rows in whole cache lines of the head's outputs.
 inline constexpr std::size_t row_unit = 16;
@@ -32,7 +31,7 @@ class Lookahead {
       : data_(data), cursor_(cursor), team_(team) {}
 
   /// The result lasts until the next call.
-  [[gnu::always_inline]] const Share& next() {
+  const Share& next() {
     if (coming_ == nullptr) find(shares_[0], 0);
     const Share& now = *coming_;
     const bool ends_batch = now.slab.end == now.batch_size;
@@ -44,7 +43,7 @@ class Lookahead {
   }
 
   /// Asks for a few more of the next share's rows. The processor follows a long row itself.
-  [[gnu::always_inline]] void prefetch() {
+  HWY_INLINE void prefetch() {
     ++calls_;
     const std::size_t last = std::min<std::size_t>(data_.stride(), 96) - 1;
     for (std::size_t count = std::min(each_, wanted_.size()); count > 0; --count) {
@@ -55,7 +54,7 @@ class Lookahead {
   }
 
  private:
-  [[gnu::always_inline]] void find(Share& share, std::size_t first) {
+  void find(Share& share, std::size_t first) {
     const std::size_t rows = std::min(slab_rows, cursor_.size() - first);
     const Range units = sprat::share(divide_up(rows, row_unit), team_.rank, team_.size);
     share.step = cursor_.step();
@@ -78,4 +77,5 @@ class Lookahead {
   std::size_t calls_ = 0;
 };
 
-}  // namespace sprat::cpu
+}  // namespace sprat::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
