@@ -142,11 +142,12 @@ class Model {
   }
 
   /// The last layer is the loss. The arguments are the threads, and the steps in a call.
-  void train(benchmark::State& state, graph::Method method, std::size_t batch_size) {
+  void train(benchmark::State& state, graph::Method method, std::size_t batch_size,
+             Precision precision = Precision::float32) {
     ThreadPool pool(state.range(0));
     const auto backend = cpu::make_backend(pool);
     const graph::Graph graph(layers_, tensors_, {},
-                             {{static_cast<graph::Value>(layers_.size() - 1)}});
+                             {{static_cast<graph::Value>(layers_.size() - 1)}}, precision);
     const auto trainer = backend->graph_trainer(graph);
     trainer->load(variables_);
     trainer->feed(sources_, rows_);
@@ -183,7 +184,8 @@ class Model {
 };
 
 /// The same chain on the general path.
-void graph_step(benchmark::State& state, const Shape& shape) {
+void graph_step(benchmark::State& state, const Shape& shape,
+                Precision precision = Precision::float32) {
   const bool sigmoids = shape.activation == Activation::sigmoid;
   const auto function = sigmoids ? graph::Function::sigmoid : graph::Function::relu;
   Model model(shape.rows);
@@ -198,7 +200,7 @@ void graph_step(benchmark::State& state, const Shape& shape) {
     model.logit_loss(x);
   }
   model.train(state, shape.optimizer == Optimizer::sgd ? graph::Method::sgd : graph::Method::adam,
-              shape.batch_size);
+              shape.batch_size, precision);
 }
 
 /// 16 numbers and 8 embeddings of 16, then three layers of 256 with BatchNorm and dropout.
@@ -280,6 +282,7 @@ BENCHMARK_CAPTURE(graph_step, tiny, tiny)->Apply(threads_and_steps);
 BENCHMARK_CAPTURE(graph_step, small, small)->Apply(threads_and_steps);
 BENCHMARK_CAPTURE(graph_step, medium, medium)->Apply(threads_and_steps);
 BENCHMARK_CAPTURE(graph_step, wide, wide)->Apply(threads_and_steps);
+BENCHMARK_CAPTURE(graph_step, wide_bf16, wide, Precision::bf16)->Apply(threads_and_steps);
 BENCHMARK_CAPTURE(graph_step, wide_1_row, with_batch(wide, 1))->Apply(threads_and_steps);
 BENCHMARK_CAPTURE(graph_step, wide_8_rows, with_batch(wide, 8))->Apply(threads_and_steps);
 BENCHMARK_CAPTURE(graph_step, wide_32_rows, with_batch(wide, 32))->Apply(threads_and_steps);

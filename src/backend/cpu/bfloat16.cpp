@@ -77,15 +77,14 @@ class Avx512Product final : public Bfloat16Product {
     depth_ = depth;
     padded_rows_ = round_up(rows, row_unit_);
     sparse_ = sparse && tiles_ == nullptr;
-    for (std::size_t done = 0; done < depth; done += run) {
-      const Mask columns = first_columns(depth - done);
+    // In the order of memory.
+    if (a.run_stride < a.row_stride) {
       for (std::size_t row = 0; row < rows; ++row) {
-        const std::size_t slot = slot_of(row, done);
-        if (sparse_) {
-          masks_[slot] = pack_nonzeros(a.at(row, done), columns, &left_[slot * run]);
-        } else {
-          pack_all(a.at(row, done), columns, &left_[slot * run]);
-        }
+        for (std::size_t done = 0; done < depth; done += run) pack_run(a, row, done);
+      }
+    } else {
+      for (std::size_t done = 0; done < depth; done += run) {
+        for (std::size_t row = 0; row < rows; ++row) pack_run(a, row, done);
       }
     }
   }
@@ -109,6 +108,17 @@ class Avx512Product final : public Bfloat16Product {
   /// The left factor has a slot for each run of each row, and the rows of a run lie together.
   std::size_t slot_of(std::size_t row, std::size_t column) const {
     return column / run * padded_rows_ + row;
+  }
+
+  SPRAT_BF16 [[gnu::always_inline]] void pack_run(Runs<const float> a, std::size_t row,
+                                                  std::size_t done) {
+    const Mask columns = first_columns(depth_ - done);
+    const std::size_t slot = slot_of(row, done);
+    if (sparse_) {
+      masks_[slot] = pack_nonzeros(a.at(row, done), columns, &left_[slot * run]);
+    } else {
+      pack_all(a.at(row, done), columns, &left_[slot * run]);
+    }
   }
 
   SPRAT_BF16 static void pack_all(const float* from, Mask columns, Half* to) {

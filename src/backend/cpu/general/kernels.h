@@ -27,7 +27,7 @@ inline constexpr std::size_t line_floats = 16;
 inline constexpr std::size_t scratch_size = (slab_rows + line_floats) * panel_rows;
 
 /// The most of a left factor that is rounded at once: whole tiles of either kernel.
-inline constexpr std::size_t rounded_rows = 96;
+inline constexpr std::size_t rounded_rows = 192;
 inline constexpr std::size_t rounded_depth = slab_rows;
 
 /// Some columns, from some panel on.

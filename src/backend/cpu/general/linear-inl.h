@@ -77,8 +77,9 @@ inline void round_weights(const Multiplication& m, Range rows, Range depth, cons
 }
 
 inline HWY_NOINLINE void multiply_rounded(const Multiplication& m, const Worker& worker) {
-  constexpr std::size_t block = scratch_size / rounded_rows / panel_rows * panel_rows;
-  static_assert(block <= rounded_depth);
+  constexpr std::size_t turned_depth = scratch_size / rounded_rows / panel_rows * panel_rows;
+  static_assert(turned_depth <= rounded_depth);
+  const std::size_t block = m.a_across == 1 ? rounded_depth : turned_depth;
   for (std::size_t first = 0; first < m.rows; first += rounded_rows) {
     const Range rows = {first, std::min(first + rounded_rows, m.rows)};
     for (std::size_t done = 0; done < m.depth; done += block) {
