@@ -36,7 +36,7 @@ PAIRED = re.compile(rf',\s*(?:{STRING}\s*)*"[^"\n]*[\u3000-\u9fff\uff00-\uffef]'
 EXEMPTION = re.compile(r"// Not translated.*?(?:\n\n|\Z)", re.DOTALL)
 # Calls that look at text, or that fault a programmer.
 SILENT = re.compile(
-    r"(starts|ends)_with|take_prefix|count_of|volatile|_Pragma|static_assert"
+    r"(starts|ends)_with|take_prefix|count_of|asm|volatile|_Pragma|static_assert"
     r"|(value|type|index|logic)_error|invalid_argument|out_of_range"
 )
 # Words that are read or stored, programs, markup, and the doctor's own pairs of words.

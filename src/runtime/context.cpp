@@ -72,11 +72,18 @@ void Context::note_device(std::size_t threads, const std::string& remark) {
   note("device", reason.empty() ? named : tr("{}: {}", named, reason));
 }
 
-void Context::note_precision(Precision asked, bool used) {
+void Context::note_precision(Precision asked, std::optional<bool> used) {
   if (asked == Precision::float32) return;
-  note("floats", !backend_->has_bfloat16() ? tr("float32: bf16 needs a CPU with AVX512-BF16 or AMX")
-                 : used ? tr("bf16 in the products of wide layers, with float32 weights and sums")
-                        : tr("float32: the layers or the batch are too small to gain from bf16"));
+  if (!backend_->has_bfloat16()) {
+    note("floats", tr("float32: bf16 needs a CPU with AVX512-BF16 or AMX"));
+  } else if (!used) {
+    note("floats", tr("bf16 where a trial's layers are wide enough, and float32 elsewhere"));
+  } else if (*used) {
+    note("floats", tr("bf16 in the products of wide layers, with float32 weights and sums"));
+  } else {
+    note("floats", tr("float32: bf16 needs 32 rows in a batch, and wide layers other than the "
+                      "embeddings' own"));
+  }
 }
 
 double Context::seconds() const {

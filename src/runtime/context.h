@@ -36,8 +36,8 @@ class Context {
   /// One line. `remark` stands in for a reason if the device was named.
   void note_device(std::size_t threads, const std::string& remark);
 
-  /// One line, if bf16 was asked for. `used` is whether any layer takes it.
-  void note_precision(Precision asked, bool used);
+  /// One line, if bf16 was asked for. `used` is whether any layer takes it, if that is known.
+  void note_precision(Precision asked, std::optional<bool> used);
 
   /// Since the operation began.
   double seconds() const;

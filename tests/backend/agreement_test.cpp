@@ -215,6 +215,22 @@ TEST_P(Agreement, ConfidentLogitsGiveFiniteLosses) {
   }
 }
 
+TEST_P(Agreement, AdamsFirstStepIsNeverMoreThanItsRate) {
+  // The squares of the gradients go from 0 to beyond float32.
+  for (const float scale : {0.0F, 1e-20F, 1.0F, 1e9F, 1e10F, 1e11F, 1e13F}) {
+    Problem problem({.widths = {3, 1}, .objective = make_objective("squared")});
+    problem.job.rule = {Optimizer::adam};
+    problem.job.members[0].rates = {{{0.01, 0}, {0.01, 0}}};
+    for (std::size_t row = 0; row < problem.data.rows(); ++row) {
+      for (float& input : std::span(problem.data.row(row), 3)) input *= scale;
+    }
+    const std::vector<float> start = flatten(problem.job.members[0].start);
+    const std::vector<float> moved = run(problem, 1).parameters;
+    for (std::size_t at = 0; at < start.size(); ++at)
+      EXPECT_LE(std::abs(moved[at] - start[at]), 0.010001) << scale;
+  }
+}
+
 TEST_P(Agreement, ThreadCountChangesNoBit) {
   for (const std::size_t members : {1, 3}) {
     const Problem problem({.widths = {4, 100, 70, 3},

@@ -1,7 +1,10 @@
 """--precision."""
 
+from pathlib import Path
+
 import pytest
 
+CPU = Path("/proc/cpuinfo")
 WIDE = ["--hidden", "128,128", "--epochs", 2, "--members", 2, "--batch-size", 64, "--device", "cpu"]
 
 
@@ -20,6 +23,8 @@ def test_bf16_changes_the_model_exactly_when_it_says_so(sprat, hires, flags):
     assert train("--precision", "float32") == usual
     said, predictions = train("--precision", "bf16")
     assert (predictions != usual[1]) == ("bf16 in the products" in said)
+    if CPU.exists():
+        assert (predictions != usual[1]) == ("avx512_bf16" in CPU.read_text())
     assert train("--precision", "bf16", "--threads", 1)[1] == predictions
 
 

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "backend/cpu/engine.h"
 #include "backend/cpu/vector-inl.h"
@@ -31,15 +32,16 @@ struct Variables {
 /// An estimate and one step of Newton's method, for a normal `value`.
 HWY_INLINE Vector inverse_root(Vector value) {
   const Vector guess = hn::ApproximateReciprocalSqrt(value);
-  return guess * hn::NegMulAdd(splat(0.5F) * value * guess, guess, splat(1.5F));
+  return guess * hn::NegMulAdd(value * guess, splat(0.5F) * guess, splat(1.5F));
 }
 
 /// Adam's division and its root would both wait for the divider. AVX-512's estimate is close enough
-/// to leave an error of 2 in 10 million, and the floor is far below epsilon.
+/// to leave an error of 2 in 10 million. Only its argument is clamped, so 0 and infinity are kept.
 HWY_INLINE Vector root_plus(Vector square, Vector epsilon) {
   if constexpr (lanes < 16) return hn::Sqrt(square) + epsilon;
-  square = hn::Min(hn::Max(square, splat(1e-36F)), splat(1e37F));
-  return hn::MulAdd(square, inverse_root(square), epsilon);
+  const Vector normal = hn::Min(hn::Max(square, splat(std::numeric_limits<float>::min())),
+                                splat(std::numeric_limits<float>::max()));
+  return hn::MulAdd(square, inverse_root(normal), epsilon);
 }
 
 /// One step's update, with its constants in vectors.

@@ -12,7 +12,8 @@ namespace sprat::cpu::HWY_NAMESPACE {
 inline std::size_t sparse_width() {
 #if HWY_ARCH_X86 && !defined(_MSC_VER)
   if constexpr (lanes == 16) {
-    // Zen 4 has 32 KiB, and gives a vector both of its units. Zen 5 has 48, and takes two at once.
+    // Zen 4's cache has 32 KiB, and it takes one multiply-add a cycle. Zen 5's has 48 KiB, and it
+    // takes two.
     if (__builtin_cpu_is("amd") != 0) return __builtin_cpu_is("amdfam19h") != 0 ? 64 : 128;
   }
 #endif

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "backend/cpu/optimizer-inl.h"
-#include "backend/cpu/tiled_backward-inl.h"
+#include "backend/cpu/tiled_layout-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sprat::cpu::HWY_NAMESPACE {

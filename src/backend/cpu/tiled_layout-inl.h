@@ -1,5 +1,11 @@
 // Where the tiled engine keeps weights and activations, and which kernels each layer gets. That
 // depends on the job alone, and never on the threads.
+#if defined(SPRAT_CPU_TILED_LAYOUT_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SPRAT_CPU_TILED_LAYOUT_INL_H
+#undef SPRAT_CPU_TILED_LAYOUT_INL_H
+#else
+#define SPRAT_CPU_TILED_LAYOUT_INL_H
+#endif
 
 #include <vector>
 
@@ -127,3 +133,5 @@ struct Slab {
 
 }  // namespace sprat::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+
+#endif

@@ -8,6 +8,7 @@
 #include "backend/cpu/lookahead-inl.h"
 #include "backend/cpu/pieces.h"
 #include "backend/cpu/sparse_table-inl.h"
+#include "backend/cpu/tiled_backward-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sprat::cpu::HWY_NAMESPACE {

@@ -119,7 +119,7 @@ class LocalRunner final : public Runner {
     on_gpu_ = device != "cpu";
     const std::size_t workers = on_gpu_ ? 1 : context.pool().size();
     context.note_device(workers, "");
-    context.note_precision(typical.entries.front().recipe.precision, true);
+    context.note_precision(typical.entries.front().recipe.precision, std::nullopt);
     return {workers, on_gpu_, device};
   }
 

@@ -42,6 +42,8 @@ class Node:
         self.program = program
         self._call = call
         self._device = device
+        if not any(program.trainable):  # As under no_grad: a prediction is never rounded.
+            precision = _core.Precision.float32
         graph = program.graph(program.trainable, precision=precision)
         self._executor = _core.Executor(device, graph)
         self._variables = self.program.variables()

@@ -1,6 +1,7 @@
 """`precision="bf16"`, in each of the three ways in."""
 
 import copy
+from pathlib import Path
 
 import pytest
 import torch
@@ -8,7 +9,7 @@ from torch import nn
 
 import sprat.torch
 
-HAS_BF16 = torch.cpu._is_avx512_bf16_supported()
+CPU = Path("/proc/cpuinfo")
 LOSS = nn.MSELoss()
 STEPS = 5
 
@@ -52,10 +53,23 @@ def test_products_are_rounded_only_when_asked(train):
     usual, rounded = movement(train), movement(train, precision="bf16")
     assert (usual - expected).norm() < 1e-4 * expected.norm()
     assert (rounded - expected).norm() < 0.05 * expected.norm()
-    assert torch.equal(rounded, usual) != HAS_BF16
+    if CPU.exists():
+        assert torch.equal(rounded, usual) != ("avx512_bf16" in CPU.read_text())
 
 
 @pytest.mark.parametrize("train", [by_fit, by_step, by_accelerate])
 def test_an_unknown_precision_is_refused(train):
     with pytest.raises(ValueError, match='"float32" or "bf16", not \'fp16\''):
         movement(train, precision="fp16")
+
+
+def test_an_accelerated_model_still_predicts_in_float32():
+    torch.manual_seed(0)
+    model, x = (
+        nn.Sequential(nn.Linear(128, 256), nn.ReLU(), nn.Linear(256, 1)),
+        torch.randn(64, 128),
+    )
+    expected = model(x).detach()
+    by_accelerate(model, torch.optim.SGD(model.parameters(), 0), x, expected, precision="bf16")
+    with torch.no_grad():
+        torch.testing.assert_close(model(x), expected, rtol=0, atol=1e-5)
