@@ -188,12 +188,14 @@ def test_the_validation_rows_score_and_do_not_train(rows, memory):
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"x": random.normal(size=rows + 500), "z": random.normal(size=rows + 500)})
     frame["y"] = 3 * frame["x"] + 0.1 * random.normal(size=len(frame))
-    # Were they learnt from, their shift would show.
-    given = frame[rows:].assign(y=lambda own: own["y"] + 0.5)
+    # Were they learnt from, their shift would show. It changes sign, since early stopping alone
+    # would favour the weights that happen to lean towards a constant one.
+    side = np.sign(frame["z"][rows:])
+    given = frame[rows:].assign(y=lambda own: own["y"] + 0.5 * side)
     model = sprat.train(frame[:rows], "y", validation=given, memory=memory)
     assert model.report["rows"] == rows
     assert model.report["validation"]["model"] == pytest.approx(model.evaluate(given)["rmse"])
-    assert np.mean(given["y"] - model.predict(given)) == pytest.approx(0.5, abs=0.06)
+    assert np.mean((given["y"] - model.predict(given)) * side) == pytest.approx(0.5, abs=0.06)
     assert model.summary()["interval_rows"] == 500
 
 

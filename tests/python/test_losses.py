@@ -45,7 +45,9 @@ def test_each_loss_estimates_its_own_statistic(loss, statistic):
         {"group": group, "y": random.exponential(np.where(group == "a", 300, 900))}
     )
     expected = frame.groupby("group")["y"].agg(lambda y: statistic(y.to_numpy()))
-    np.testing.assert_allclose(package.train(frame, loss=loss).predict(GROUPS), expected, rtol=0.07)
+    # One seed's estimate of a high quantile can be a tenth off.
+    found = [package.train(frame, loss=loss, seed=seed).predict(GROUPS) for seed in range(5)]
+    np.testing.assert_allclose(np.median(found, axis=0), expected, rtol=0.07)
 
 
 @pytest.mark.parametrize("loss", ["absolute", "huber"])
