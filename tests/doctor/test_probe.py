@@ -162,7 +162,7 @@ def test_try_workers_measures_and_ends_before_training(doctor, short_trials):
     trials = saved["recording"]["script"]["loaders"][0]["tuning"]["trials"]
     settings = {(trial["workers"], trial["persistent"]) for trial in trials}
     assert settings >= {(0, False), (1, True), (3, False)}
-    row = r"^ +\d+ +(-|yes|no)( +[\d.]+ (µs|ms|s)){3} +\d+\.\d +[\d.]+ [MG]iB"
+    row = r"^ +\d+ +(-|yes|no)( +[\d.]+ (µs|ms|s)){3} +(\d+\.\d +[\d.]+ [MG]iB|- +-)"
     assert len(re.findall(row, result.stderr, re.MULTILINE)) == len(trials)
     assert "left_behind" not in verdicts.codes(saved)
 

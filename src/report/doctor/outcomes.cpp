@@ -88,9 +88,11 @@ TextRows trial_rows(const doctor::Tuning& tuning, const Recording& recording,
         // The samples at its two ends also hold the trials before and after.
         const double margin = std::min(0.15, (trial.ended - trial.began) / 4);
         const doctor::Window window(recording.samples, trial.began + margin, trial.ended - margin);
-        row[5] =
-            fmt::format("{:.1f}", std::min(window.mean(&Sample::cpu), recording.machine.cores));
-        row[6] = byte_size(window.most(&Sample::memory));
+        if (const double memory = window.most(&Sample::memory); memory > 0) {  // It was sampled.
+          row[5] =
+              fmt::format("{:.1f}", std::min(window.mean(&Sample::cpu), recording.machine.cores));
+          row[6] = byte_size(memory);
+        }
       }
     }
     rows.push_back(std::move(row));
