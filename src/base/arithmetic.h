@@ -1,6 +1,7 @@
 // Integer helpers for sizes.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 namespace sprat {
@@ -26,6 +27,12 @@ struct Range {
 /// Part `part` of `count` items that are cut into `parts` nearly equal runs.
 constexpr Range share(std::size_t count, std::size_t part, std::size_t parts) {
   return {count * part / parts, count * (part + 1) / parts};
+}
+
+/// The same, cut only at multiples of `unit`.
+constexpr Range share(std::size_t count, std::size_t part, std::size_t parts, std::size_t unit) {
+  const Range units = share(divide_up(count, unit), part, parts);
+  return {std::min(units.begin * unit, count), std::min(units.end * unit, count)};
 }
 
 }  // namespace sprat

@@ -56,11 +56,10 @@ class Lookahead {
  private:
   void find(Share& share, std::size_t first) {
     const std::size_t rows = std::min(slab_rows, cursor_.size() - first);
-    const Range units = sprat::share(divide_up(rows, row_unit), team_.rank, team_.size);
     share.step = cursor_.step();
     share.batch_size = cursor_.size();
     share.slab = {first, first + rows};
-    share.rows = {std::min(units.begin * row_unit, rows), std::min(units.end * row_unit, rows)};
+    share.rows = sprat::share(rows, team_.rank, team_.size, row_unit);
     cursor_.fill({first + share.rows.begin, first + share.rows.end},
                  share.indices.data() + share.rows.begin);
     coming_ = &share;

@@ -11,8 +11,7 @@ namespace sprat::cpu::HWY_NAMESPACE {
 /// reads both factors straight through.
 class TiledSquare final : public SquareProduct {
  public:
-  explicit TiledSquare(std::size_t side)
-      : side_(side), strips_(divide_up(side, tile_rows)), a_(strips_ * tile_rows * side) {
+  explicit TiledSquare(std::size_t side) : side_(side), a_(round_up(side, tile_rows) * side) {
     Arena arena;
     b_ = arena.panels(side, side);
     c_ = arena.row_major(side, side);
@@ -56,12 +55,10 @@ class TiledSquare final : public SquareProduct {
 
  private:
   Range rows_of(std::size_t part, std::size_t parts) const {
-    const Range strips = share(strips_, part, parts);
-    return {std::min(strips.begin * tile_rows, side_), std::min(strips.end * tile_rows, side_)};
+    return share(side_, part, parts, tile_rows);
   }
 
   std::size_t side_;
-  std::size_t strips_;
   Buffer<float> a_;
   Matrix b_;
   Matrix c_;

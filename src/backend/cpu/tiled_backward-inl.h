@@ -29,7 +29,7 @@ class Backward {
     std::size_t depth = 0;
     for (std::size_t layer = 0; layer < layout.head; ++layer) {
       const Matrix& weight = layout.weights[layer];
-      if (layout.methods[layer] == Method::plain && !may_turn(layer, weight.rows)) continue;
+      if (layout.methods[layer] == Method::plain && !layout.can_skip(layer, weight.rows)) continue;
       inputs = std::max(inputs, std::min(weight.rows, long_block_rows));
       outputs = std::max(outputs, std::min(weight.columns, long_block_rows));
       if (layout.methods[layer] == Method::bfloat16)
@@ -119,17 +119,13 @@ class Backward {
                                {first, std::min(first + long_block_rows, part.columns.end)}};
       const bool turned =
           layout_.methods[layer] != Method::plain ||
-          (may_turn(layer, part.rows.size()) &&
+          (layout_.can_skip(layer, part.rows.size()) &&
            slab_.pattern(layer + 1).from(0, first).is_sparse(count, block.columns.size()));
       turned ? turned_gradient(layer, block, count, use) : dense_gradient(layer, block, count, use);
     }
   }
 
  private:
-  bool may_turn(std::size_t layer, std::size_t inputs) const {
-    return layout_.is_relu() && layout_.can_skip(layer, inputs);
-  }
-
   Bfloat16Product* rounded_for(std::size_t layer) const {
     return layout_.methods[layer] == Method::bfloat16 ? rounded() : nullptr;
   }
@@ -166,7 +162,7 @@ class Backward {
     const std::size_t outputs = round_up(part.columns.size(), lanes);
     Pattern pattern;
     const bool by_subsets = layout_.methods[layer] == Method::subset_sums;
-    if (by_subsets || may_turn(layer, layout_.weights[layer].rows)) {
+    if (by_subsets || layout_.can_skip(layer, layout_.weights[layer].rows)) {
       pattern = {turned_masks_.data(), long_block_rows};
       transpose(slab_.pattern(layer + 1).from(0, part.columns.begin), count, outputs, pattern);
     }

@@ -43,10 +43,9 @@ struct WeightLayout {
       biases.push_back(arena.row_major(1, outputs));
       methods.push_back(job != nullptr ? method_for(layer, *job) : Method::plain);
       // A layer's inputs are its own left factor, and their gradient is that of the layer before.
-      has_pattern.push_back(layer > 0 && is_relu() &&
-                            (can_skip(layer, outputs) ||
-                             methods[layer - 1] == Method::subset_sums ||
-                             (job != nullptr && can_skip(layer - 1, chain.widths[layer - 1]))));
+      has_pattern.push_back(
+          layer > 0 && (can_skip(layer, outputs) || methods[layer - 1] == Method::subset_sums ||
+                        (job != nullptr && can_skip(layer - 1, chain.widths[layer - 1]))));
     }
   }
 
@@ -55,7 +54,7 @@ struct WeightLayout {
 
   /// Whether a product of this layer with so many `columns` could skip zeros.
   bool can_skip(std::size_t layer, std::size_t columns) const {
-    return layer < head && !is_embedding(layer) && sparse_width() > 0 &&
+    return is_relu() && layer < head && !is_embedding(layer) && sparse_width() > 0 &&
            round_up(columns, lanes) >= sparse_width();
   }
 

@@ -190,7 +190,7 @@ class TiledWeights {
   void cut_weights(std::size_t layer, Stage& stage) const {
     const Matrix& weight = layout_.weights[layer];
     const bool by_rows = layout_.methods[layer] == Method::subset_sums;
-    const bool skips = layout_.is_relu() && !by_rows && layout_.can_skip(layer, weight.rows);
+    const bool skips = !by_rows && layout_.can_skip(layer, weight.rows);
     const std::size_t height = skips ? sparse_width() : mask_bits;
     const std::size_t down = divide_up(weight.rows, height);
     const std::size_t across = divide_up(weight.columns, mask_bits);

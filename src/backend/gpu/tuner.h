@@ -23,10 +23,7 @@ struct Run {
   Tile tile;
   Range stages;
 
-  bool operator==(const Run& other) const {
-    return tile == other.tile && stages.begin == other.stages.begin &&
-           stages.end == other.stages.end;
-  }
+  bool operator==(const Run&) const = default;
 };
 
 using Runs = std::vector<Run>;

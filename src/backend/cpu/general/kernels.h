@@ -100,8 +100,7 @@ struct Worker {
   /// Its own of `size` items, cut at multiples of `unit`.
   Range part(std::size_t size, std::size_t unit = 1) const {
     if (count == 1) return {0, size};
-    const Range units = share(divide_up(size, unit), rank, count);
-    return {std::min(units.begin * unit, size), std::min(units.end * unit, size)};
+    return share(size, rank, count, unit);
   }
 };
 
